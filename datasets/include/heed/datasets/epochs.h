@@ -1,0 +1,76 @@
+// What all loaders share: which examples make each batch, and the iterator that walks them.
+#pragma once
+
+#include <heed/core/dtype.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <iterator>
+#include <span>
+#include <utility>
+#include <vector>
+
+namespace heed::datasets::detail {
+
+/// One pass over the examples.
+struct Epoch {
+  Index number = 0;
+  Index batch_size = 1;
+  std::vector<Index> order;
+
+  /// The examples of one batch: fewer in the last, and none past it.
+  std::span<const Index> batch(Index position) const;
+};
+
+/// Deals out epochs 0, 1, ..., whose order depends on the seed and the epoch's number alone.
+class Epochs {
+ public:
+  Epochs(Index examples, Index batch_size, bool shuffle, std::uint64_t seed);
+
+  /// Per epoch.
+  Index batches() const;
+  Epoch next();
+
+ private:
+  Index examples_;
+  Index batch_size_;
+  bool shuffle_;
+  std::uint64_t seed_;
+  Index next_number_ = 0;
+};
+
+/// Walks one epoch, calling `loader.collate(examples, epoch_number)` for each batch.
+template <class Loader, class Batch>
+class BatchIterator {
+ public:
+  using iterator_concept = std::input_iterator_tag;
+  using value_type = Batch;
+  using difference_type = std::ptrdiff_t;
+
+  BatchIterator(const Loader& loader, Epoch epoch) : loader_(&loader), epoch_(std::move(epoch)) {
+    load();
+  }
+
+  const Batch& operator*() const { return batch_; }
+  const Batch* operator->() const { return &batch_; }
+  BatchIterator& operator++() {
+    ++position_;
+    load();
+    return *this;
+  }
+  void operator++(int) { ++*this; }
+  bool operator==(std::default_sentinel_t) const { return examples().empty(); }
+
+ private:
+  std::span<const Index> examples() const { return epoch_.batch(position_); }
+  void load() {
+    if (!examples().empty()) batch_ = loader_->collate(examples(), epoch_.number);
+  }
+
+  const Loader* loader_;
+  Epoch epoch_;
+  Index position_ = 0;
+  Batch batch_;
+};
+
+}  // namespace heed::datasets::detail

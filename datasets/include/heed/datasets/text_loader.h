@@ -1,0 +1,80 @@
+// Labelled texts as batches of token ids.
+#pragma once
+
+#include <heed/core/sequences.h>
+#include <heed/datasets/epochs.h>
+#include <heed/datasets/text_dataset.h>
+#include <heed/datasets/vocabulary.h>
+
+#include <cstdint>
+#include <iterator>
+#include <span>
+#include <vector>
+
+namespace heed::datasets {
+
+struct TextBatch {
+  Sequences tokens = {};  ///< i64 [tokens]. A text without tokens has length 0.
+  Tensor labels = {};     ///< i64 [batch]
+
+  Index size() const { return tokens.size(); }
+};
+
+/// What is left of a text that is too long. `both` keeps half from each end, and an odd token at
+/// the start.
+enum class Keep { start, end, both };
+
+/// At most `max_length` of `tokens`; 0 is no limit.
+///
+///     truncated<int>({1, 2, 3, 4, 5}, 3, Keep::both);  // 1, 2, 5
+template <class T>
+std::vector<T> truncated(std::vector<T> tokens, Index max_length, Keep keep) {
+  if (max_length < 0) throw Error("truncated: max_length must be 0 or more, not {}", max_length);
+  if (max_length == 0 || std::ssize(tokens) <= max_length) return tokens;
+  const Index tail = keep == Keep::start ? 0 : keep == Keep::end ? max_length : max_length / 2;
+  tokens.erase(tokens.begin() + (max_length - tail), tokens.end() - tail);
+  return tokens;
+}
+
+struct TextLoaderOptions {
+  Index batch_size = 32;
+  bool shuffle = false;
+  std::uint64_t seed = 0;
+  Index max_length = 0;  ///< In tokens. 0 is no limit.
+  Keep keep = Keep::both;
+  /// The chance that a token becomes `unknown_id`, drawn from the seed, the epoch and the example.
+  double word_dropout = 0;
+};
+
+/// Encodes a data set once and keeps the ids, so neither the data nor the vocabulary need outlive
+/// it. Batches are not grouped by length: without padding there is nothing to gain.
+///
+///     TextLoader loader(imdb.train, vocabulary, {.batch_size = 64, .shuffle = true});
+///     for (const TextBatch& batch : loader) step(batch.tokens, batch.labels);
+class TextLoader {
+ public:
+  using Iterator = detail::BatchIterator<TextLoader, TextBatch>;
+
+  TextLoader(const TextDataset& data, const Vocabulary& vocabulary,
+             const TextLoaderOptions& options = {});
+
+  /// Batches per epoch. The last may be smaller.
+  Index size() const { return epochs_.batches(); }
+  Index examples() const { return std::ssize(labels_); }
+
+  /// Starts the next epoch.
+  Iterator begin() { return {*this, epochs_.next()}; }
+  std::default_sentinel_t end() const { return {}; }
+
+ private:
+  friend Iterator;
+
+  TextBatch collate(std::span<const Index> examples, Index epoch) const;
+
+  TextLoaderOptions options_;
+  detail::Epochs epochs_;
+  std::vector<std::vector<std::int32_t>> ids_;
+  std::vector<Index> labels_;
+};
+
+}  // namespace heed::datasets

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <heed/datasets/text_dataset.h>
+#include <heed/datasets/tokenizer.h>
+
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace heed::datasets {
+
+struct VocabularyOptions {
+  Index max_size = 0;   ///< Counts the two special ids. 0 is no limit.
+  Index min_count = 1;  ///< Rarer tokens are left out.
+};
+
+/// A tokeniser and an id for each token it knows. It never changes, so copies share one table and
+/// any number of threads may use it at once.
+///
+///     const auto vocabulary = Vocabulary::build(imdb.train, {.max_size = 20'000});
+///     const std::vector<Index> ids = vocabulary.encode("Not bad at all.");
+class Vocabulary {
+ public:
+  /// The special ids print as `<pad>` and `<unk>`, but no text gets them by that spelling.
+  static constexpr Index padding_id = 0;
+  static constexpr Index unknown_id = 1;
+
+  /// Numbers the tokens of `data` from 2, the most frequent first and ties in byte order.
+  static Vocabulary build(const TextDataset& data, const VocabularyOptions& options = {});
+
+  static Vocabulary load(const std::filesystem::path& path);
+  /// Writes JSON, replacing `path` atomically.
+  void save(const std::filesystem::path& path) const;
+
+  /// The number of ids, the special ones included.
+  Index size() const;
+  /// The id of a token as the tokeniser spells it, or `unknown_id`.
+  Index id(std::string_view token) const;
+  const std::string& token(Index id) const;
+  const Tokenizer& tokenizer() const { return tokenizer_; }
+
+  /// The id of each token of `text`.
+  std::vector<Index> encode(std::string_view text) const;
+
+ private:
+  struct Table;
+
+  explicit Vocabulary(std::shared_ptr<const Table> table);
+
+  Tokenizer tokenizer_;
+  std::shared_ptr<const Table> table_;
+};
+
+}  // namespace heed::datasets

@@ -1,0 +1,28 @@
+#include <heed/core/random.h>
+#include <heed/datasets/epochs.h>
+
+#include <algorithm>
+#include <numeric>
+
+namespace heed::datasets::detail {
+
+std::span<const Index> Epoch::batch(Index position) const {
+  const Index begin = std::min(position * batch_size, std::ssize(order));
+  return std::span(order).subspan(begin, std::min(batch_size, std::ssize(order) - begin));
+}
+
+Epochs::Epochs(Index examples, Index batch_size, bool shuffle, std::uint64_t seed)
+    : examples_(examples), batch_size_(batch_size), shuffle_(shuffle), seed_(seed) {
+  if (batch_size < 1) throw Error("loader: batch_size must be at least 1, not {}", batch_size);
+}
+
+Index Epochs::batches() const { return examples_ == 0 ? 0 : (examples_ - 1) / batch_size_ + 1; }
+
+Epoch Epochs::next() {
+  Epoch epoch{next_number_++, batch_size_, std::vector<Index>(examples_)};
+  std::iota(epoch.order.begin(), epoch.order.end(), 0);
+  if (shuffle_) Generator(seed_).fork("shuffle").fork(epoch.number).shuffle(epoch.order);
+  return epoch;
+}
+
+}  // namespace heed::datasets::detail

@@ -1,0 +1,107 @@
+#include <fmt/ranges.h>
+#include <heed/datasets/imdb.h>
+#include <heed/datasets/locate.h>
+#include <pwd.h>
+#include <unistd.h>
+
+#include <array>
+#include <cstdlib>
+#include <optional>
+
+#include "datasets/src/download.h"
+#include "datasets/src/imdb_layout.h"
+
+namespace heed::datasets {
+namespace {
+
+struct NamedDataset {
+  std::string name;
+  detail::RemoteFile remote;
+  // The data within a folder, if it is there: a failed download leaves a folder without any.
+  std::optional<std::filesystem::path> (*find_in)(const std::filesystem::path&);
+};
+
+const std::vector<NamedDataset>& named_datasets() {
+  static const std::vector<NamedDataset> all = {
+      {"imdb",
+       {"https://ai.stanford.edu/~amaas/data/sentiment/aclImdb_v1.tar.gz", 84'125'825,
+        "c40f74a18d3b61f90feba1e17730e0d38e8b97c05fde7008942e91923d1658fe"},
+       detail::find_imdb},
+  };
+  return all;
+}
+
+const NamedDataset* dataset_named(std::string_view name) {
+  for (const NamedDataset& dataset : named_datasets()) {
+    if (dataset.name == name) return &dataset;
+  }
+  return nullptr;
+}
+
+std::string listed_dataset_names() { return fmt::format("{}", fmt::join(dataset_names(), ", ")); }
+
+// Empty if it is not set.
+std::string environment_variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value == nullptr ? "" : value;
+}
+
+bool is_offline() {
+  const std::string value = environment_variable("HEED_OFFLINE");
+  return !value.empty() && value != "0";
+}
+
+std::filesystem::path home_folder() {
+  if (const std::string home = environment_variable("HOME"); !home.empty()) return home;
+  passwd account{};
+  passwd* found = nullptr;
+  std::array<char, 1 << 14> strings{};
+  getpwuid_r(getuid(), &account, strings.data(), strings.size(), &found);
+  if (found == nullptr) throw DataUnavailable("no cache folder: set HOME or XDG_CACHE_HOME");
+  return account.pw_dir;
+}
+
+}  // namespace
+
+std::vector<std::string> dataset_names() {
+  std::vector<std::string> names;
+  for (const NamedDataset& dataset : named_datasets()) names.push_back(dataset.name);
+  return names;
+}
+
+std::filesystem::path cache_folder() {
+  // The XDG specification says to ignore a relative path.
+  const std::filesystem::path caches = environment_variable("XDG_CACHE_HOME");
+  return (caches.is_absolute() ? caches : home_folder() / ".cache") / "heed";
+}
+
+std::filesystem::path locate(std::string_view name, const LocateOptions& options) {
+  const NamedDataset* dataset = dataset_named(name);
+  if (dataset == nullptr) {
+    throw Error("no data set is named '{}'; the names are: {}", name, listed_dataset_names());
+  }
+  const std::filesystem::path data = environment_variable("HEED_DATA");
+  if (!data.empty() && dataset->find_in(data / name)) return data / name;
+
+  std::filesystem::path cached = cache_folder() / name;
+  if (dataset->find_in(cached)) return cached;
+
+  const detail::RemoteFile& remote = dataset->remote;
+  const std::filesystem::path file = cached / std::filesystem::path(remote.url).filename();
+  if (is_offline()) throw detail::not_downloaded(remote, file, "HEED_OFFLINE is set");
+  detail::download(remote, file, options);
+  return cached;
+}
+
+TextSplits load_text_splits(const std::string& name_or_path, const LocateOptions& options) {
+  if (dataset_named(name_or_path) != nullptr) return load_imdb(locate(name_or_path, options));
+  std::error_code ignored;
+  if (std::filesystem::status(name_or_path, ignored).type() ==
+      std::filesystem::file_type::not_found) {
+    throw Error("'{}' is no file, folder or data set name; the names are: {}", name_or_path,
+                listed_dataset_names());
+  }
+  return load_imdb(name_or_path);
+}
+
+}  // namespace heed::datasets

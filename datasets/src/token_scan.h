@@ -1,0 +1,17 @@
+// The tokeniser for callers that only look at each token, and so need no string made for it.
+#pragma once
+
+#include <heed/core/dtype.h>
+
+#include <string_view>
+
+#include "core/kernels/function_ref.h"
+
+namespace heed::datasets::detail {
+
+// `token` lasts only as long as the call.
+using TokenVisitor = kernels::FunctionRef<void(std::string_view token, Index begin, Index end)>;
+
+void scan_tokens(std::string_view text, TokenVisitor visit);
+
+}  // namespace heed::datasets::detail

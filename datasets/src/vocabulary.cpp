@@ -1,0 +1,167 @@
+#include <heed/core/files.h>
+#include <heed/core/runtime.h>
+#include <heed/datasets/vocabulary.h>
+
+#include <algorithm>
+#include <array>
+#include <nlohmann/json.hpp>
+#include <utility>
+
+#include "core/kernels/parallel.h"
+#include "datasets/src/token_map.h"
+#include "datasets/src/token_scan.h"
+
+namespace heed::datasets {
+namespace {
+
+constexpr const char* vocabulary_format = "heed-vocabulary";
+constexpr int vocabulary_version = 1;
+constexpr std::array<const char*, 2> special_tokens = {"<pad>", "<unk>"};
+constexpr Index special_count = std::ssize(special_tokens);
+
+void count_tokens_of(std::string_view text, detail::TokenMap& counts) {
+  detail::scan_tokens(text, [&](std::string_view token, Index, Index) {
+    const auto found = counts.find(token);
+    if (found == counts.end()) {
+      counts.emplace(token, 1);
+    } else {
+      ++found->second;
+    }
+  });
+}
+
+// Counts add up the same however the texts are divided, so there can be one share per thread.
+detail::TokenMap count_tokens(const TextDataset& data) {
+  const Index share = kernels::ceil_div(data.size(), std::min(threads(), 16));
+  std::vector<detail::TokenMap> counts(kernels::ceil_div(data.size(), share));
+  kernels::parallel_blocks(data.size(), share, [&](Index begin, Index end) {
+    for (Index example = begin; example < end; ++example) {
+      try {
+        count_tokens_of(data.texts[example], counts[begin / share]);
+      } catch (const Error& error) {
+        throw Error("Vocabulary: example {}: {}", example, error.what());
+      }
+    }
+  });
+  detail::TokenMap total = std::move(counts.back());
+  counts.pop_back();
+  for (const detail::TokenMap& part : counts) {
+    for (const auto& [token, count] : part) total[token] += count;
+  }
+  return total;
+}
+
+// Checks all but that the tokens are distinct.
+std::vector<std::string> read_vocabulary_tokens(const std::filesystem::path& path) {
+  const std::string name = path.string();
+  auto file = nlohmann::json::parse(heed::detail::read_file(path), nullptr, false);
+  if (file.is_discarded()) throw Error("{}: damaged vocabulary: not valid JSON in UTF-8", name);
+  if (!file.is_object() || file["format"] != vocabulary_format) {
+    throw Error("{}: not a vocabulary: its \"format\" is not \"{}\"", name, vocabulary_format);
+  }
+
+  const nlohmann::json& version = file["version"];
+  if (!version.is_number_unsigned() || version == 0) {
+    throw Error("{}: damaged vocabulary: \"version\" is not a positive integer", name);
+  }
+  if (version.get<std::uint64_t>() > vocabulary_version) {
+    throw Error("{}: vocabulary version {} needs a newer heed; this one reads up to version {}",
+                name, version.dump(), vocabulary_version);
+  }
+
+  const nlohmann::json& list = file["tokens"];
+  const auto is_token = [](const nlohmann::json& item) {
+    return item.is_string() && !item.get_ref<const std::string&>().empty();
+  };
+  if (!list.is_array() || !std::all_of(list.begin(), list.end(), is_token)) {
+    throw Error("{}: damaged vocabulary: \"tokens\" is not a list of non-empty strings", name);
+  }
+  auto tokens = list.get<std::vector<std::string>>();
+  if (std::ssize(tokens) < special_count ||
+      !std::equal(special_tokens.begin(), special_tokens.end(), tokens.begin())) {
+    throw Error("{}: damaged vocabulary: \"tokens\" does not start with <pad> and <unk>", name);
+  }
+  return tokens;
+}
+
+}  // namespace
+
+struct Vocabulary::Table {
+  explicit Table(std::vector<std::string> all) : tokens(std::move(all)) {
+    ids.reserve(2 * tokens.size());  // Half empty, for short chains.
+    for (Index id = special_count; id < std::ssize(tokens); ++id) ids.emplace(tokens[id], id);
+  }
+
+  std::vector<std::string> tokens;
+  detail::TokenMap ids;  // Without the special tokens, so that no spelling reaches them.
+};
+
+Vocabulary::Vocabulary(std::shared_ptr<const Table> table) : table_(std::move(table)) {}
+
+Vocabulary Vocabulary::build(const TextDataset& data, const VocabularyOptions& options) {
+  if (options.max_size != 0 && options.max_size < special_count) {
+    throw Error("Vocabulary: max_size must be 0 (no limit) or at least {}, not {}", special_count,
+                options.max_size);
+  }
+  if (options.min_count < 1) {
+    throw Error("Vocabulary: min_count must be at least 1, not {}", options.min_count);
+  }
+  validate(data);
+  if (data.empty()) throw Error("Vocabulary: the data set has no examples");
+
+  const detail::TokenMap counts = count_tokens(data);
+  std::vector<std::pair<Index, std::string_view>> ranked;  // Negated, so the commonest sort first.
+  for (const auto& [token, count] : counts) {
+    if (count >= options.min_count) ranked.emplace_back(-count, token);
+  }
+  std::sort(ranked.begin(), ranked.end());
+  if (options.max_size != 0) {
+    ranked.resize(std::min(std::ssize(ranked), options.max_size - special_count));
+  }
+
+  std::vector<std::string> tokens(special_tokens.begin(), special_tokens.end());
+  for (const auto& entry : ranked) tokens.emplace_back(entry.second);
+  return Vocabulary(std::make_shared<const Table>(std::move(tokens)));
+}
+
+Vocabulary Vocabulary::load(const std::filesystem::path& path) {
+  Vocabulary vocabulary(std::make_shared<const Table>(read_vocabulary_tokens(path)));
+  for (Index id = special_count; id < vocabulary.size(); ++id) {
+    const std::string& token = vocabulary.token(id);
+    const bool is_special = token == special_tokens[0] || token == special_tokens[1];
+    if (is_special || vocabulary.id(token) != id) {
+      throw Error("{}: damaged vocabulary: the token {} occurs twice", path.string(),
+                  nlohmann::json(token).dump());
+    }
+  }
+  return vocabulary;
+}
+
+void Vocabulary::save(const std::filesystem::path& path) const {
+  const nlohmann::json file = {
+      {"format", vocabulary_format}, {"version", vocabulary_version}, {"tokens", table_->tokens}};
+  heed::detail::write_file(path, file.dump(1) + '\n');
+}
+
+Index Vocabulary::size() const { return std::ssize(table_->tokens); }
+
+Index Vocabulary::id(std::string_view token) const {
+  const auto found = table_->ids.find(token);
+  return found == table_->ids.end() ? unknown_id : found->second;
+}
+
+const std::string& Vocabulary::token(Index id) const {
+  if (id < 0 || id >= size()) {
+    throw Error("Vocabulary: id {} is outside a vocabulary of {} tokens", id, size());
+  }
+  return table_->tokens[id];
+}
+
+std::vector<Index> Vocabulary::encode(std::string_view text) const {
+  std::vector<Index> ids;
+  detail::scan_tokens(text,
+                      [&](std::string_view token, Index, Index) { ids.push_back(id(token)); });
+  return ids;
+}
+
+}  // namespace heed::datasets
