@@ -1,0 +1,32 @@
+cmake_minimum_required(VERSION 3.22)
+project(heed VERSION 0.1.0 LANGUAGES CXX
+        DESCRIPTION "Sequence and attention models on CPUs")
+
+option(HEED_BUILD_MODELS "Build datasets, models and the command line (needs ICU, libarchive)" ON)
+option(HEED_BUILD_PROGRAMS "Build the heed command" ${PROJECT_IS_TOP_LEVEL})
+option(HEED_BUILD_TESTS "Build the tests, examples and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(HEED_WERROR "Treat warnings as errors" OFF)
+set(HEED_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+
+list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
+include(GNUInstallDirs)
+include(cmake/targets.cmake)
+
+set(HEED_ROOMS core autograd nn optim)
+if(HEED_BUILD_MODELS)
+  list(APPEND HEED_ROOMS datasets models)
+endif()
+foreach(room IN LISTS HEED_ROOMS)
+  if(EXISTS ${PROJECT_SOURCE_DIR}/${room}/CMakeLists.txt)
+    add_subdirectory(${room})
+  endif()
+endforeach()
+
+if(HEED_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

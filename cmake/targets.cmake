@@ -1,0 +1,38 @@
+# How every heed target is built. Nothing here reaches users' own targets.
+
+# Gives TARGET heed's warnings and optimisation, and builds it from a few unity files.
+function(heed_configure target)
+  set_target_properties(${target} PROPERTIES
+    CXX_EXTENSIONS OFF UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 8)
+  target_compile_features(${target} PUBLIC cxx_std_20)
+  # Without contraction a loop's vector body and scalar tail round alike on every CPU.
+  target_compile_options(${target} PRIVATE
+    -Wall -Wextra -ffp-contract=off -fno-math-errno -fno-trapping-math
+    -fopenmp-simd -ffunction-sections -fdata-sections
+    $<$<BOOL:${HEED_WERROR}>:-Werror>
+    $<$<CONFIG:>:-O3>)
+  if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION MATCHES "^12\\.")
+    # GCC 12 reports an overlapping copy inside std::string for "text" + string.
+    target_compile_options(${target} PRIVATE -Wno-restrict)
+  endif()
+  # GCC takes a source file inside a unity file for a header, and objects to its local types.
+  target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
+  if(HEED_SANITIZE)
+    target_compile_options(${target} PRIVATE -fsanitize=${HEED_SANITIZE} -fno-sanitize-recover=all)
+    target_link_options(${target} PUBLIC -fsanitize=${HEED_SANITIZE})
+  endif()
+endfunction()
+
+# Defines heed::ROOM from the current folder's src/ and include/, plus any further sources.
+function(heed_add_room room)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
+  add_library(heed_${room} STATIC ${sources} ${ARGN})
+  add_library(heed::${room} ALIAS heed_${room})
+  heed_configure(heed_${room})
+  set_target_properties(heed_${room} PROPERTIES EXPORT_NAME ${room} POSITION_INDEPENDENT_CODE ON)
+  target_compile_options(heed_${room} PRIVATE -fno-semantic-interposition)
+  target_include_directories(heed_${room}
+    PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
+           $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>
+    PRIVATE ${PROJECT_SOURCE_DIR})
+endfunction()

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <fmt/core.h>
+
+#include <stdexcept>
+#include <string>
+
+namespace heed {
+
+/// Everything heed throws. The message names the op or file, then the offending values.
+class Error : public std::runtime_error {
+ public:
+  explicit Error(const std::string& message) : std::runtime_error(message) {}
+
+  template <class First, class... Rest>
+  Error(fmt::format_string<const First&, const Rest&...> format, const First& first,
+        const Rest&... rest)
+      : std::runtime_error(fmt::vformat(format, fmt::make_format_args(first, rest...))) {}
+};
+
+namespace detail {
+
+/// Lets fmt print any heed type that has a `to_string`.
+struct ToStringFormatter {
+  static constexpr auto parse(fmt::format_parse_context& context) { return context.begin(); }
+
+  template <class T>
+  auto format(const T& value, fmt::format_context& context) const {
+    return fmt::format_to(context.out(), "{}", to_string(value));
+  }
+};
+
+}  // namespace detail
+}  // namespace heed

@@ -1,0 +1,23 @@
+// How heed uses this machine.
+#pragma once
+
+#include <string>
+
+namespace heed {
+
+/// Sizes the one thread pool, from 1 to 1024. Results do not depend on it.
+void set_threads(int count);
+/// By default, the CPUs that the affinity mask and the cgroup quota allow.
+int threads();
+
+struct RuntimeInfo {
+  std::string version;
+  std::string instruction_set;  ///< "avx512", "avx2", "neon" or "portable".
+  std::string gemm_engine;      ///< For large f32 products: "openblas" or "packed".
+  std::string gemm_reason;
+  std::string openblas;  ///< Its version and build, in its own words.
+};
+
+RuntimeInfo runtime_info();
+
+}  // namespace heed

@@ -1,0 +1,157 @@
+#pragma once
+
+#include <heed/core/shape.h>
+
+#include <iosfwd>
+#include <map>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace heed {
+
+class Tensor;
+
+namespace detail {
+
+class Storage;
+struct TensorAccess;
+
+/// All that core knows of autograd: a leaf, or the tape that recorded a value.
+class Tracker {
+ public:
+  virtual ~Tracker() = default;
+  virtual bool requires_grad() const = 0;
+  virtual bool has_grad() const = 0;
+  virtual Tensor grad() const = 0;
+  /// Records that row i of `result` is row `rows[i]` of `source`, or a constant where that is -1.
+  /// Both are read as matrices of `width` columns.
+  virtual void record_rows(const char* op, const Tensor& source, Tensor& result,
+                           std::vector<Index> rows, Index width) const = 0;
+};
+
+struct Slot {
+  std::shared_ptr<Tracker> tracker;
+  int value = -1;  // The position on the tracker's tape; -1 for a leaf.
+};
+
+template <Number T>
+using Widened = std::conditional_t<std::is_floating_point_v<T>, double, Index>;
+
+}  // namespace detail
+
+/// A handle to an n-dimensional array. Copies and views share the elements.
+///
+///     const Tensor x = tensor<float>({{1, 2}, {3, 4}});
+///     x.size(-1);           // 2
+///     x.at<float>({1, 0});  // 3
+class Tensor {
+ public:
+  /// No tensor at all, as for an absent bias. Ops refuse it.
+  Tensor() = default;
+
+  bool defined() const { return storage_ != nullptr; }
+  DType dtype() const { return dtype_; }
+  const Shape& shape() const { return shape_; }
+  int rank() const { return shape_.rank(); }
+  Index size(int axis) const { return shape_[axis]; }
+  Index numel() const { return numel_; }
+  /// Whether the elements lie in row-major order with no gaps.
+  bool is_contiguous() const { return contiguous_; }
+
+  /// One entry of the first axis, as a view. A negative position counts from the end.
+  Tensor operator[](Index position) const;
+
+  /// The only element, converted to T.
+  template <Number T>
+  T item() const {
+    return static_cast<T>(element<detail::Widened<T>>(nullptr));
+  }
+  /// One element, converted to T. Negative positions count from the end.
+  template <Number T>
+  T at(const Shape& position) const {
+    return static_cast<T>(element<detail::Widened<T>>(&position));
+  }
+  /// All elements in row-major order, converted to T.
+  template <Number T>
+  std::vector<T> to_vector() const {
+    if constexpr (Element<T> && !std::same_as<T, bool>) {
+      std::vector<T> values(numel_);
+      copy_out(values.data(), dtype_of<T>);
+      return values;
+    } else {
+      const auto values = to_vector<std::conditional_t<std::same_as<T, bool>, double, Index>>();
+      return {values.begin(), values.end()};
+    }
+  }
+  /// The elements of a contiguous tensor of T, without a copy, for as long as the tensor lives.
+  template <Element T>
+  std::span<const T> data() const& {
+    return {static_cast<const T*>(bytes("data", dtype_of<T>)), static_cast<std::size_t>(numel_)};
+  }
+  template <Element T>
+  std::span<const T> data() const&& = delete;
+
+  /// Changes a contiguous tensor in place, through every handle to it. A tape that saved the old
+  /// values will refuse to use the new ones.
+  ///
+  ///     x.write<float>([](std::span<float> values) { values[0] = 1; });
+  template <Element T, std::invocable<std::span<T>> Writer>
+  void write(Writer&& writer) {
+    T* elements = static_cast<T*>(bytes("write", dtype_of<T>));
+    const WriteScope scope(*this);
+    writer(std::span<T>(elements, static_cast<std::size_t>(numel_)));
+  }
+  /// Overwrites the elements with those of `source`, of the same shape and dtype.
+  void assign(const Tensor& source);
+
+  /// A new leaf on the same elements: `backward` will leave its gradient in `grad()`.
+  Tensor with_grad() const;  // Defined by autograd.
+  /// The same elements as a constant.
+  Tensor detach() const;
+  /// Whether this is a trainable leaf, or a value on a live tape.
+  bool requires_grad() const { return slot_.tracker && slot_.tracker->requires_grad(); }
+  bool has_grad() const { return slot_.tracker && slot_.tracker->has_grad(); }
+  /// A leaf's accumulated gradient; an error where there is none.
+  Tensor grad() const;
+
+ private:
+  friend struct detail::TensorAccess;
+
+  class WriteScope {
+   public:
+    explicit WriteScope(const Tensor& target);
+    WriteScope(const WriteScope&) = delete;
+    WriteScope& operator=(const WriteScope&) = delete;
+    ~WriteScope();
+
+   private:
+    std::shared_ptr<detail::Storage> storage_;
+  };
+
+  template <class T>
+  T element(const Shape* position) const;
+  void copy_out(void* destination, DType dtype) const;
+  void* bytes(const char* op, DType dtype) const;
+
+  std::shared_ptr<detail::Storage> storage_;
+  detail::Slot slot_;
+  std::byte* first_ = nullptr;
+  Shape shape_;
+  Shape strides_;  // In elements; 0 along an expanded axis.
+  Index numel_ = 0;
+  DType dtype_ = DType::f32;
+  bool contiguous_ = true;
+};
+
+using NamedTensors = std::map<std::string, Tensor>;
+
+/// Nested rows, with the middle of a long axis left out.
+std::string to_string(const Tensor& tensor);
+std::ostream& operator<<(std::ostream& stream, const Tensor& tensor);
+
+}  // namespace heed
+
+template <>
+struct fmt::formatter<heed::Tensor> : heed::detail::ToStringFormatter {};

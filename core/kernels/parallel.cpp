@@ -1,0 +1,160 @@
+#include "core/kernels/parallel.h"
+
+#include <heed/core/runtime.h>
+
+#include <atomic>
+#include <chrono>
+#include <condition_variable>
+#include <exception>
+#include <mutex>
+#include <thread>
+#include <vector>
+
+#include "core/kernels/cpu_count.h"
+#include "core/kernels/denormals.h"
+
+namespace heed::kernels {
+namespace {
+
+constexpr int max_threads = 1024;
+
+// Waking a sleeping thread takes longer than most gaps between two kernels, so waiters poll for a
+// while first. They yield as they poll, in case there are more threads than cores.
+constexpr auto polling_time = std::chrono::microseconds(500);
+
+class Signal {
+ public:
+  template <class Condition>
+  void wait_until(const Condition& ready) {
+    const auto deadline = std::chrono::steady_clock::now() + polling_time;
+    while (!ready()) {
+      if (std::chrono::steady_clock::now() > deadline) {
+        std::unique_lock lock(mutex_);
+        changed_.wait(lock, ready);
+        return;
+      }
+      std::this_thread::yield();
+    }
+  }
+
+  void notify() {
+    { const std::lock_guard lock(mutex_); }  // Lets a waiter that has just checked fall asleep.
+    changed_.notify_all();
+  }
+
+ private:
+  std::mutex mutex_;
+  std::condition_variable changed_;
+};
+
+class Pool {
+ public:
+  // Never destroyed, so that a static object's destructor or a detached thread can still compute.
+  static Pool& instance() {
+    static Pool& pool = *new Pool;
+    return pool;
+  }
+
+  int size() const { return size_; }
+
+  void resize(int size) {
+    const std::lock_guard turn(turn_);
+    if (size == size_) return;
+    stopping_ = true;
+    work_.notify();
+    for (std::thread& worker : workers_) worker.join();
+    workers_.clear();
+    stopping_ = false;
+    size_ = size;
+  }
+
+  // Returns false, having done nothing, if the pool is busy.
+  bool try_run(Index count, FunctionRef<void(Index)> task) {
+    if (in_task_ || size_ == 1) return false;
+    const std::unique_lock turn(turn_, std::try_to_lock);
+    if (!turn) return false;
+    while (std::ssize(workers_) + 1 < size_) workers_.emplace_back([this] { serve(); });
+
+    task_ = &task;
+    count_ = failed_task_ = count;
+    unfinished_ = count;
+    unclaimed_ = count;
+    work_.notify();
+    run_tasks();
+    done_.wait_until([&] { return unfinished_ == 0; });
+    if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
+    return true;
+  }
+
+ private:
+  void serve() {
+    const FlushDenormals flush;
+    while (!stopping_) {
+      run_tasks();
+      work_.wait_until([&] { return unclaimed_ > 0 || stopping_; });
+    }
+  }
+
+  // A job ends with its last task, not its last worker: a descheduled worker holds nothing up.
+  void run_tasks() {
+    in_task_ = true;
+    for (Index left = unclaimed_; left > 0;) {
+      if (!unclaimed_.compare_exchange_weak(left, left - 1)) continue;
+      run_task(count_ - left);
+      if (--unfinished_ == 0) done_.notify();
+      left = unclaimed_;
+    }
+    in_task_ = false;
+  }
+
+  void run_task(Index index) {
+    try {
+      (*task_)(index);
+    } catch (...) {
+      const std::lock_guard lock(failure_mutex_);
+      if (index < failed_task_) {
+        failed_task_ = index;
+        failure_ = std::current_exception();
+      }
+    }
+  }
+
+  static inline thread_local bool in_task_ = false;
+
+  std::atomic<int> size_ = std::min(available_cpus(), max_threads);
+  std::mutex turn_;
+  std::vector<std::thread> workers_;
+  std::atomic<bool> stopping_ = false;
+  Signal work_, done_;
+
+  // The current job. Its fields are read only by a thread that has claimed one of its tasks.
+  const FunctionRef<void(Index)>* task_ = nullptr;
+  Index count_ = 0;
+  std::atomic<Index> unclaimed_ = 0, unfinished_ = 0;
+  std::mutex failure_mutex_;
+  Index failed_task_ = 0;
+  std::exception_ptr failure_;
+};
+
+}  // namespace
+
+void parallel_for(Index count, FunctionRef<void(Index)> task) {
+  const FlushDenormals flush;
+  if (count > 1 && Pool::instance().try_run(count, task)) return;
+  for (Index index = 0; index < count; ++index) task(index);
+}
+
+}  // namespace heed::kernels
+
+namespace heed {
+
+void set_threads(int count) {
+  if (count < 1 || count > kernels::max_threads) {
+    throw Error("set_threads: {} is not between 1 and {}", count, kernels::max_threads);
+  }
+  kernels::Pool::instance().resize(count);
+}
+
+int threads() { return kernels::Pool::instance().size(); }
+
+}  // namespace heed

@@ -1,0 +1,60 @@
+#include "core/kernels/rows.h"
+
+#include <heed/core/runtime.h>
+
+#include <algorithm>
+
+#include "core/kernels/instantiate.h"
+#include "core/kernels/parallel.h"
+#include "core/kernels/vector_math.h"
+
+namespace heed::kernels {
+
+template <class T>
+void gather_rows(Matrix<T> out, Matrix<const T> source, std::span<const Index> rows, T fill) {
+  parallel_blocks(out.rows, items_per_grain(out.columns), [&](Index begin, Index end) {
+    for (Index i = begin; i < end; ++i) {
+      if (rows[i] < 0) {
+        std::fill_n(out.row(i), out.columns, fill);
+      } else {
+        std::copy_n(source.row(rows[i]), out.columns, out.row(i));
+      }
+    }
+  });
+}
+
+template <class T>
+void scatter_add_rows(Matrix<T> out, Matrix<const T> source, std::span<const Index> rows) {
+  // Each destination row has one owner, so its sum has one order however many owners there are.
+  const Index owners =
+      std::clamp<Index>(source.rows * source.columns / parallel_grain, 1, threads());
+  parallel_for(owners, [&](Index owner) {
+    for (Index i = 0; i < source.rows; ++i) {
+      if (rows[i] >= 0 && rows[i] % owners == owner) {
+        add_scaled<T>(out.row(rows[i]), source.row(i), 1, out.columns);
+      }
+    }
+  });
+}
+
+Distinct find_distinct(std::span<const Index> values) {
+  std::vector<std::pair<Index, Index>> sorted(values.size());  // (value, original position)
+  for (Index i = 0; i < std::ssize(values); ++i) sorted[i] = {values[i], i};
+  std::sort(sorted.begin(), sorted.end(), [](auto& a, auto& b) { return a.first < b.first; });
+
+  Distinct distinct{{}, std::vector<Index>(values.size())};
+  for (const auto& [value, original] : sorted) {
+    if (distinct.values.empty() || distinct.values.back() != value) {
+      distinct.values.push_back(value);
+    }
+    distinct.positions[original] = std::ssize(distinct.values) - 1;
+  }
+  return distinct;
+}
+
+HEED_FOR_FLOATS(gather_rows);
+HEED_FOR_TYPE(gather_rows, Index);
+HEED_FOR_TYPE(gather_rows, bool);
+HEED_FOR_FLOATS(scatter_add_rows);
+
+}  // namespace heed::kernels

@@ -1,0 +1,26 @@
+// Picking rows out of a matrix, and its derivative. Rows are contiguous.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "core/kernels/view.h"
+
+namespace heed::kernels {
+
+// out[i] = source[rows[i]], or `fill` where rows[i] is -1.
+template <class T>
+void gather_rows(Matrix<T> out, Matrix<const T> source, std::span<const Index> rows, T fill = {});
+
+// out[rows[i]] += source[i], in the order of i, skipping -1.
+template <class T>
+void scatter_add_rows(Matrix<T> out, Matrix<const T> source, std::span<const Index> rows);
+
+struct Distinct {
+  std::vector<Index> values;     // Ascending.
+  std::vector<Index> positions;  // Of each original in `values`.
+};
+
+Distinct find_distinct(std::span<const Index> values);
+
+}  // namespace heed::kernels

@@ -1,0 +1,60 @@
+// The plain, non-owning views that kernels work on, and the step from a dtype to a C++ type.
+#pragma once
+
+#include <heed/core/shape.h>
+
+#include <cstddef>
+
+namespace heed::kernels {
+
+struct View {
+  std::byte* data;
+  const Shape& shape;
+  const Shape& strides;  // In elements.
+  Index count;
+  DType dtype;
+  bool contiguous;
+};
+
+template <class T>
+struct Matrix {
+  T* data = nullptr;
+  Index rows = 0;
+  Index columns = 0;
+  Index row_stride = columns;
+  Index column_stride = 1;
+
+  T* row(Index i) const { return data + i * row_stride; }
+  T& operator()(Index i, Index j) const { return data[i * row_stride + j * column_stride]; }
+  Matrix transposed() const { return {data, columns, rows, column_stride, row_stride}; }
+  Matrix row_range(Index first, Index count) const {
+    return {row(first), count, columns, row_stride, column_stride};
+  }
+  Matrix column_range(Index first, Index count) const {
+    return {data + first * column_stride, rows, count, row_stride, column_stride};
+  }
+  operator Matrix<const T>() const requires(!std::is_const_v<T>) {
+    return {data, rows, columns, row_stride, column_stride};
+  }
+};
+
+// Each calls `body.template operator()<T>()`, as in `with_float(dtype, [&]<class T>() { ... })`.
+template <class Body>
+decltype(auto) with_float(DType dtype, Body&& body) {
+  if (dtype == DType::f32) return body.template operator()<float>();
+  return body.template operator()<double>();
+}
+
+template <class Body>
+decltype(auto) with_number(DType dtype, Body&& body) {
+  if (dtype == DType::i64) return body.template operator()<Index>();
+  return with_float(dtype, body);
+}
+
+template <class Body>
+decltype(auto) with_element(DType dtype, Body&& body) {
+  if (dtype == DType::boolean) return body.template operator()<bool>();
+  return with_number(dtype, body);
+}
+
+}  // namespace heed::kernels

@@ -1,0 +1,80 @@
+#include <heed/core/creation.h>
+
+#include <cmath>
+
+#include "core/kernels/checks.h"
+#include "core/kernels/elementwise.h"
+#include "core/kernels/tensor_access.h"
+
+namespace heed {
+namespace {
+
+Tensor filled(const char* op, const Shape& shape, double value, DType dtype) {
+  detail::check_sizes(op, shape);
+  detail::check_representable(op, value, dtype);
+  Tensor result = detail::empty(shape, dtype);
+  kernels::fill(detail::view(result), value);
+  return result;
+}
+
+}  // namespace
+
+Tensor zeros(const Shape& shape, DType dtype) { return filled("zeros", shape, 0, dtype); }
+Tensor ones(const Shape& shape, DType dtype) { return filled("ones", shape, 1, dtype); }
+
+Tensor full(const Shape& shape, double value, DType dtype) {
+  return filled("full", shape, value, dtype);
+}
+
+Tensor zeros_like(const Tensor& other) {
+  detail::check_defined("zeros_like", other);
+  return zeros(other.shape(), other.dtype());
+}
+
+Tensor ones_like(const Tensor& other) {
+  detail::check_defined("ones_like", other);
+  return ones(other.shape(), other.dtype());
+}
+
+Tensor eye(Index size, DType dtype) {
+  Tensor result = filled("eye", {size, size}, 0, dtype);
+  const Tensor diagonal = detail::strided(result, {size}, {size + 1});
+  kernels::fill(detail::view(diagonal), 1);
+  return result;
+}
+
+Tensor arange(Index stop, DType dtype) {
+  return detail::arange(0, static_cast<double>(stop), 1, dtype);
+}
+
+Tensor detail::arange(double start, double stop, double step, DType dtype) {
+  const double count = std::ceil((stop - start) / step);
+  if (!(std::abs(count) < 0x1p48) || dtype == DType::boolean) {
+    throw Error("arange: cannot count from {} to {} in {} steps of {}", start, stop, dtype, step);
+  }
+  check_representable("arange", start, dtype);
+  check_representable("arange", step, dtype);
+  Tensor result = empty({static_cast<Index>(std::max(count, 0.0))}, dtype);
+  kernels::with_number(dtype, [&]<class T>() {
+    for (Index i = 0; i < result.numel(); ++i) {
+      elements<T>(result)[i] = static_cast<T>(start + static_cast<double>(i) * step);
+    }
+  });
+  return result;
+}
+
+Tensor detail::tensor_for(const Shape& shape, DType dtype, std::size_t count) {
+  check_sizes("tensor", shape);
+  if (shape.numel() != static_cast<Index>(count)) {
+    throw Error("tensor: {} values do not fill the shape {}", count, shape);
+  }
+  return empty(shape, dtype);
+}
+
+void detail::check_row_length(std::size_t length, std::size_t expected) {
+  if (length != expected) {
+    throw Error("tensor: one row has {} entries and another {}", expected, length);
+  }
+}
+
+}  // namespace heed

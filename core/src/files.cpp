@@ -1,0 +1,84 @@
+#include <fcntl.h>
+#include <heed/core/error.h>
+#include <heed/core/files.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <cerrno>
+#include <system_error>
+#include <utility>
+
+namespace heed::detail {
+namespace {
+
+std::string last_system_error() { return std::generic_category().message(errno); }
+
+}  // namespace
+
+InputFile::InputFile(const std::filesystem::path& path) : path_(path) {
+  std::error_code error;
+  size_ = std::filesystem::file_size(path, error);
+  if (error) throw Error("cannot read {}: {}", path.string(), error.message());
+  descriptor_ = open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  if (descriptor_ < 0) throw Error("cannot read {}: {}", path.string(), last_system_error());
+}
+
+InputFile::~InputFile() { close(descriptor_); }
+
+void InputFile::read(std::uint64_t offset, void* destination, std::size_t bytes) const {
+  for (std::size_t done = 0; done < bytes;) {
+    const ssize_t count = pread(descriptor_, static_cast<char*>(destination) + done, bytes - done,
+                                static_cast<off_t>(offset + done));
+    if (count > 0) {
+      done += count;
+    } else if (count == 0 || errno != EINTR) {
+      throw Error("cannot read {}: {}", path_.string(),
+                  count == 0 ? "it ends early" : last_system_error());
+    }
+  }
+}
+
+std::string read_file(const std::filesystem::path& path) {
+  const InputFile file(path);
+  std::string bytes(file.size(), '\0');
+  file.read(0, bytes.data(), bytes.size());
+  return bytes;
+}
+
+AtomicFile::AtomicFile(std::filesystem::path path) : path_(std::move(path)), temporary_(path_) {
+  static std::atomic<int> files_made = 0;
+  temporary_ += fmt::format(".{}-{}.part", getpid(), files_made++);
+  descriptor_ = open(temporary_.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+  if (descriptor_ < 0) fail();
+}
+
+AtomicFile::~AtomicFile() {
+  if (descriptor_ >= 0) close(descriptor_);
+  unlink(temporary_.c_str());
+}
+
+void AtomicFile::write(std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t count = ::write(descriptor_, bytes.data(), bytes.size());
+    if (count < 0 && errno != EINTR) fail();
+    if (count > 0) bytes.remove_prefix(count);
+  }
+}
+
+void AtomicFile::commit() {
+  if (fsync(descriptor_) != 0 || close(std::exchange(descriptor_, -1)) != 0) fail();
+  if (rename(temporary_.c_str(), path_.c_str()) != 0) fail();
+}
+
+void AtomicFile::fail() const {
+  const std::string cause = last_system_error();
+  throw Error("cannot write {}: {}", path_.string(), cause);
+}
+
+void write_file(const std::filesystem::path& path, std::string_view bytes) {
+  AtomicFile file(path);
+  file.write(bytes);
+  file.commit();
+}
+
+}  // namespace heed::detail

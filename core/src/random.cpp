@@ -1,0 +1,90 @@
+#include <heed/core/random.h>
+
+#include <cmath>
+#include <limits>
+#include <numbers>
+
+#include "core/kernels/checks.h"
+#include "core/kernels/parallel.h"
+#include "core/kernels/tensor_access.h"
+
+namespace heed {
+namespace {
+
+// Element i takes draws [i * draws, (i + 1) * draws), so threads can start anywhere in the stream.
+template <class T, class Draw>
+Tensor drawn(const char* op, const Shape& shape, Generator& random, int draws, const Draw& draw) {
+  detail::check_sizes(op, shape);
+  Tensor result = detail::empty(shape, dtype_of<T>);
+  T* values = detail::elements<T>(result);
+  kernels::parallel_blocks(result.numel(), kernels::parallel_grain, [&](Index begin, Index end) {
+    Generator local = random;
+    local.skip(begin * draws);
+    for (Index i = begin; i < end; ++i) values[i] = static_cast<T>(draw(local));
+  });
+  random.skip(result.numel() * draws);
+  return result;
+}
+
+void check_random_dtype(const char* op, DType dtype) {
+  if (!is_floating(dtype)) throw Error("{}: makes f32 or f64, not {}; see randint", op, dtype);
+}
+
+}  // namespace
+
+Generator Generator::fork(std::uint64_t purpose) const {
+  return Generator(State{mix(state_.key ^ mix(purpose + golden)) + state_.counter, 0});
+}
+
+Generator Generator::fork(std::string_view purpose) const {
+  Generator result = fork(purpose.size());
+  for (const char letter : purpose) result = result.fork(static_cast<unsigned char>(letter));
+  return result;
+}
+
+// Box and Muller's transform, which always takes two draws.
+double Generator::normal() {
+  const double radius = std::sqrt(-2 * std::log(1 - uniform()));
+  return radius * std::cos(2 * std::numbers::pi * uniform());
+}
+
+// The high half of a 128-bit product: one draw, with a bias below bound / 2^64.
+Index Generator::below(Index bound) {
+  detail::check_positive("below", "the bound", bound);
+  return static_cast<Index>((static_cast<__uint128_t>(bits()) * bound) >> 64);
+}
+
+Generator& default_generator() {
+  thread_local Generator generator;
+  return generator;
+}
+
+void manual_seed(std::uint64_t seed) { default_generator() = Generator(seed); }
+
+Tensor rand(const Shape& shape, DType dtype, Generator& random) {
+  check_random_dtype("rand", dtype);
+  return kernels::with_float(dtype, [&]<class T>() {
+    // Rounding to f32 could otherwise reach 1.
+    constexpr double largest = 1 - std::numeric_limits<T>::epsilon() / 2;
+    return drawn<T>("rand", shape, random, 1,
+                    [&](Generator& from) { return std::min(from.uniform(), largest); });
+  });
+}
+
+Tensor randn(const Shape& shape, DType dtype, Generator& random) {
+  check_random_dtype("randn", dtype);
+  return kernels::with_float(dtype, [&]<class T>() {
+    return drawn<T>("randn", shape, random, 2, [](Generator& from) { return from.normal(); });
+  });
+}
+
+Tensor randint(Index low, Index high, const Shape& shape, Generator& random) {
+  Index span = 0;
+  if (low >= high || __builtin_sub_overflow(high, low, &span)) {
+    throw Error("randint: cannot draw from [{}, {})", low, high);
+  }
+  return drawn<Index>("randint", shape, random, 1,
+                      [&](Generator& from) { return low + from.below(span); });
+}
+
+}  // namespace heed

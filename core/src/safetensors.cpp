@@ -1,0 +1,245 @@
+// The file is an 8-byte little-endian length, a JSON header of that length, then the tensors'
+// bytes.
+#include <heed/core/files.h>
+#include <heed/core/safetensors.h>
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <cstring>
+#include <nlohmann/json.hpp>
+#include <set>
+
+#include "core/kernels/checks.h"
+#include "core/kernels/tensor_access.h"
+
+namespace heed {
+namespace {
+
+static_assert(std::endian::native == std::endian::little);
+
+using Json = nlohmann::json;
+
+constexpr std::uint64_t largest_header = 100'000'000;
+constexpr int deepest_header = 3;
+constexpr const char* metadata_key = "__metadata__";
+
+float from_f16(std::uint16_t bits) {
+  const int exponent = (bits >> 10) & 31;
+  const auto fraction = static_cast<float>(bits & 1023);
+  const float size = exponent == 31  ? (fraction == 0 ? INFINITY : NAN)
+                     : exponent == 0 ? std::ldexp(fraction, -24)
+                                     : std::ldexp(1024 + fraction, exponent - 25);
+  return (bits & 0x8000) != 0 ? -size : size;
+}
+
+float from_bf16(std::uint16_t bits) { return std::bit_cast<float>(std::uint32_t{bits} << 16); }
+
+template <class Stored>
+Stored unchanged(Stored value) {
+  return value;
+}
+
+template <class Stored, class T, auto convert = unchanged<Stored>>
+void widen(const char* bytes, const Tensor& out) {
+  for (Index i = 0; i < out.numel(); ++i) {
+    Stored stored;
+    std::memcpy(&stored, bytes + i * sizeof stored, sizeof stored);
+    detail::elements<T>(out)[i] = static_cast<T>(convert(stored));
+  }
+}
+
+struct StoredType {
+  std::string_view name;
+  std::uint64_t size;
+  DType dtype;
+  void (*widen)(const char*, const Tensor&);  // Null where the bytes are already ours.
+};
+
+// Each dtype is saved as the first row that has it.
+constexpr std::array<StoredType, 10> stored_types{{
+    {"F32", 4, DType::f32, nullptr},
+    {"F64", 8, DType::f64, nullptr},
+    {"I64", 8, DType::i64, nullptr},
+    {"BOOL", 1, DType::boolean, widen<std::uint8_t, bool>},
+    {"F16", 2, DType::f32, widen<std::uint16_t, float, from_f16>},
+    {"BF16", 2, DType::f32, widen<std::uint16_t, float, from_bf16>},
+    {"I32", 4, DType::i64, widen<std::int32_t, Index>},
+    {"I16", 2, DType::i64, widen<std::int16_t, Index>},
+    {"I8", 1, DType::i64, widen<std::int8_t, Index>},
+    {"U8", 1, DType::i64, widen<std::uint8_t, Index>},
+}};
+
+struct StoredTensor {
+  std::string name;
+  const StoredType* type = nullptr;
+  Shape shape;
+  std::uint64_t begin = 0;
+  std::uint64_t end = 0;
+};
+
+struct Header {
+  std::uint64_t data_start = 0;
+  std::vector<StoredTensor> tensors;
+  Metadata metadata;
+};
+
+// A JSON parser keeps the last of two equal keys; here they would hide a tensor.
+Json parse_without_duplicates(const std::string& text) {
+  std::vector<std::set<std::string>> keys;
+  return Json::parse(text, [&](int depth, Json::parse_event_t event, const Json& parsed) {
+    if (depth > deepest_header) throw Error("the header is nested too deeply");
+    if (event == Json::parse_event_t::object_start) keys.emplace_back();
+    if (event == Json::parse_event_t::object_end) keys.pop_back();
+    if (event == Json::parse_event_t::key &&
+        !keys.back().insert(parsed.get<std::string>()).second) {
+      throw Error("the header has the duplicate key {}", parsed.dump());
+    }
+    return true;
+  });
+}
+
+std::vector<std::uint64_t> sizes_in(const Json& entry, const std::string& name, const char* key) {
+  if (!entry.contains(key) || !entry[key].is_array() ||
+      !std::all_of(entry[key].begin(), entry[key].end(),
+                   [](const Json& size) { return size.is_number_unsigned(); })) {
+    throw Error("the {} of '{}' is not a list of sizes", key, name);
+  }
+  return entry[key];
+}
+
+StoredTensor describe_tensor(const std::string& name, const Json& entry) {
+  const auto sizes = sizes_in(entry, name, "shape");
+  const auto offsets = sizes_in(entry, name, "data_offsets");
+  const std::string dtype = entry.value("dtype", "");
+  const auto* type = std::find_if(stored_types.begin(), stored_types.end(),
+                                  [&](const StoredType& known) { return known.name == dtype; });
+  if (type == stored_types.end()) throw Error("'{}' has the unsupported dtype '{}'", name, dtype);
+
+  std::uint64_t bytes = type->size;
+  for (const std::uint64_t size : sizes) {
+    if (__builtin_mul_overflow(bytes, size, &bytes))
+      throw Error("the size of '{}' overflows", name);
+  }
+  const Shape shape(sizes);
+  detail::check_sizes(name.c_str(), shape);
+  if (offsets.size() != 2 || offsets[1] < offsets[0] || offsets[1] - offsets[0] != bytes) {
+    throw Error("'{}' is {} {} and needs {} bytes, but its offsets are {}", name, dtype, shape,
+                bytes, entry["data_offsets"].dump());
+  }
+  return {name, type, shape, offsets[0], offsets[1]};
+}
+
+void check_tiling(std::vector<StoredTensor>& tensors, std::uint64_t data_bytes) {
+  std::sort(tensors.begin(), tensors.end(), [](const StoredTensor& a, const StoredTensor& b) {
+    return std::pair(a.begin, a.end) < std::pair(b.begin, b.end);
+  });
+  std::uint64_t covered = 0;
+  for (const StoredTensor& tensor : tensors) {
+    if (tensor.begin < covered) throw Error("'{}' overlaps another tensor", tensor.name);
+    if (tensor.begin > covered) throw Error("there is a hole before '{}'", tensor.name);
+    covered = tensor.end;
+  }
+  if (covered > data_bytes)
+    throw Error("it is cut off: {} bytes are missing", covered - data_bytes);
+  if (covered < data_bytes) throw Error("{} bytes follow the last tensor", data_bytes - covered);
+}
+
+Header parse_header(const detail::InputFile& file) {
+  std::uint64_t length = 0;
+  if (file.size() < sizeof length) throw Error("it has only {} bytes", file.size());
+  file.read(0, &length, sizeof length);
+  if (length > largest_header) throw Error("its header would be {} bytes, over 100 MB", length);
+  if (length > file.size() - sizeof length) throw Error("it is cut off inside the header");
+  std::string text(length, '\0');
+  file.read(sizeof length, text.data(), length);
+
+  const Json json = parse_without_duplicates(text);
+  if (!json.is_object()) throw Error("the header is not a JSON object");
+  Header header{sizeof length + length, {}, {}};
+  for (const auto& item : json.items()) {
+    if (item.key() != metadata_key) {
+      header.tensors.push_back(describe_tensor(item.key(), item.value()));
+    } else if (!item.value().is_null()) {
+      header.metadata = item.value().get<Metadata>();
+    }
+  }
+  check_tiling(header.tensors, file.size() - header.data_start);
+  return header;
+}
+
+Header read_header(const detail::InputFile& file, const std::filesystem::path& path) {
+  try {
+    return parse_header(file);
+  } catch (const Json::exception& error) {
+    throw Error("{} is not a valid safetensors file: bad header: {}", path.string(), error.what());
+  } catch (const Error& error) {
+    throw Error("{} is not a valid safetensors file: {}", path.string(), error.what());
+  }
+}
+
+std::string header_text(const NamedTensors& tensors, const Metadata& metadata) {
+  Json header = Json::object();
+  if (!metadata.empty()) header[metadata_key] = metadata;
+  Index offset = 0;
+  for (const auto& [name, tensor] : tensors) {
+    if (!tensor.defined()) throw Error("save_safetensors: '{}' is undefined", name);
+    if (name == metadata_key) throw Error("save_safetensors: the name '{}' is reserved", name);
+    const auto* type = stored_types.begin();
+    while (type->dtype != tensor.dtype()) ++type;
+    const Index begin = offset;
+    offset += tensor.numel() * element_size(tensor.dtype());
+    header[name] = {{"dtype", type->name},
+                    {"shape", std::vector(tensor.shape().begin(), tensor.shape().end())},
+                    {"data_offsets", {begin, offset}}};
+  }
+  try {
+    std::string text = header.dump();
+    text.append(-text.size() % 8, ' ');  // Aligns the data, for readers that map the file.
+    return text;
+  } catch (const Json::type_error&) {
+    throw Error("save_safetensors: a name or a metadata value is not valid UTF-8");
+  }
+}
+
+}  // namespace
+
+void save_safetensors(const std::filesystem::path& path, const NamedTensors& tensors,
+                      const Metadata& metadata) {
+  const std::string header = header_text(tensors, metadata);
+  const std::uint64_t length = header.size();
+  detail::AtomicFile file(path);
+  file.write({reinterpret_cast<const char*>(&length), sizeof length});
+  file.write(header);
+  for (const auto& [name, tensor] : tensors) {
+    const Tensor values = detail::dense(tensor);
+    file.write({detail::elements<char>(values),
+                static_cast<std::size_t>(values.numel() * element_size(values.dtype()))});
+  }
+  file.commit();
+}
+
+NamedTensors load_safetensors(const std::filesystem::path& path) {
+  const detail::InputFile file(path);
+  const Header header = read_header(file, path);
+  NamedTensors tensors;
+  for (const StoredTensor& stored : header.tensors) {
+    const Tensor tensor = detail::empty(stored.shape, stored.type->dtype);
+    const std::size_t bytes = stored.end - stored.begin;
+    if (stored.type->widen == nullptr) {
+      file.read(header.data_start + stored.begin, detail::elements<char>(tensor), bytes);
+    } else {
+      std::string narrow(bytes, '\0');
+      file.read(header.data_start + stored.begin, narrow.data(), bytes);
+      stored.type->widen(narrow.data(), tensor);
+    }
+    tensors.emplace(stored.name, tensor);
+  }
+  return tensors;
+}
+
+Metadata load_safetensors_metadata(const std::filesystem::path& path) {
+  return read_header(detail::InputFile(path), path).metadata;
+}
+
+}  // namespace heed

@@ -1,0 +1,86 @@
+#include <heed/core/tensor.h>
+
+#include "core/kernels/checks.h"
+#include "core/kernels/elementwise.h"
+#include "core/kernels/tensor_access.h"
+
+namespace heed {
+
+Tensor Tensor::operator[](Index position) const {
+  const Index row = detail::checked_position("operator[]", *this, 0, position);
+  Tensor result = detail::selected(*this, 0, row);
+  if (slot_.tracker) slot_.tracker->record_rows("operator[]", *this, result, {row}, result.numel());
+  return result;
+}
+
+template <class T>
+T Tensor::element(const Shape* position) const {
+  Index offset = 0;
+  if (position == nullptr) {
+    detail::check_defined("item", *this);
+    if (numel_ != 1) throw Error("item: needs one element, but the shape is {}", shape_);
+  } else {
+    detail::check_defined("at", *this);
+    bool inside = position->rank() == rank();
+    for (int axis = 0; inside && axis < rank(); ++axis) {
+      const Index index = (*position)[axis];
+      inside = index >= -size(axis) && index < size(axis);
+      if (inside) offset += (index < 0 ? index + size(axis) : index) * strides_[axis];
+    }
+    if (!inside) throw Error("at: {} is not a position in the shape {}", *position, shape_);
+  }
+  T value{};
+  detail::strided(*this, {}, {}, offset).copy_out(&value, dtype_of<T>);
+  return value;
+}
+
+template double Tensor::element(const Shape*) const;
+template Index Tensor::element(const Shape*) const;
+
+void Tensor::copy_out(void* destination, DType dtype) const {
+  detail::check_defined("to_vector", *this);
+  kernels::copy({static_cast<std::byte*>(destination), shape_, detail::contiguous_strides(shape_),
+                 numel_, dtype, true},
+                detail::view(*this));
+}
+
+void* Tensor::bytes(const char* op, DType dtype) const {
+  detail::check_defined(op, *this);
+  if (dtype != dtype_) throw Error("{}: the tensor holds {}, not {}", op, dtype_, dtype);
+  if (!contiguous_) throw Error("{}: this view of shape {} is not contiguous", op, shape_);
+  return first_;
+}
+
+// The version rises at both ends, so that nothing derived from half-written values survives.
+Tensor::WriteScope::WriteScope(const Tensor& target) : storage_(target.storage_) {
+  storage_->raise_version();
+}
+
+Tensor::WriteScope::~WriteScope() { storage_->raise_version(); }
+
+void Tensor::assign(const Tensor& source) {
+  detail::check_same_dtype("assign", *this, source);
+  detail::check_shape("assign", "the source", source, shape_);
+  for (int axis = 0; axis < rank(); ++axis) {
+    if (strides_[axis] == 0 && shape_[axis] > 1 && numel_ > 0) {
+      throw Error("assign: axis {} of this view of shape {} is expanded", axis, shape_);
+    }
+  }
+  const Tensor apart = source.storage_ == storage_ ? detail::copied(source) : source;
+  const WriteScope scope(*this);
+  kernels::copy(detail::view(*this), detail::view(apart));
+}
+
+Tensor Tensor::detach() const {
+  Tensor constant = *this;
+  constant.slot_ = {};
+  return constant;
+}
+
+Tensor Tensor::grad() const {
+  if (!slot_.tracker)
+    throw Error("grad: this tensor is a constant; use with_grad() to make a leaf");
+  return slot_.tracker->grad();
+}
+
+}  // namespace heed
