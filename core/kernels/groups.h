@@ -1,0 +1,43 @@
+// Reductions down runs of rows. A run is one sequence of a batch, or one axis of a dense tensor,
+// so both kinds of op share these kernels. Arrays are contiguous.
+#pragma once
+
+#include <heed/core/dtype.h>
+
+namespace heed::kernels {
+
+struct Groups {
+  Index count = 0;
+  Index width = 1;                 // Columns, each reduced on its own.
+  Index length = 0;                // Rows in every group, unless there are offsets.
+  const Index* offsets = nullptr;  // [count + 1]
+
+  Index first(Index group) const { return offsets != nullptr ? offsets[group] : group * length; }
+  Index size(Index group) const { return first(group + 1) - first(group); }
+  Index rows() const { return first(count); }
+};
+
+enum class Divide { no, by_size };
+
+// y [count, width] from x [rows, width], summed in double precision. An empty group gives zeros.
+template <class T>
+void sum_groups(T* y, const T* x, const Groups& groups, Divide divide = Divide::no);
+
+// y [rows, width] from x [count, width].
+template <class T>
+void spread_groups(T* y, const T* x, const Groups& groups, Divide divide = Divide::no);
+
+enum class Extreme { largest, smallest };
+
+// y and positions are [count, width]. NaN wins, and so does the first of equals. An empty group
+// gives 0 at position -1.
+template <class T>
+void find_extremes(T* y, Index* positions, const T* x, const Groups& groups, Extreme extreme);
+
+enum class Softmax { plain, log };
+
+// y [rows, width]; and, unless null, each group's logsumexp [count, width].
+template <class T>
+void softmax_groups(T* y, T* logsumexp, const T* x, const Groups& groups, Softmax kind);
+
+}  // namespace heed::kernels

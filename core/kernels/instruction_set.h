@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string>
+
+namespace heed::kernels {
+
+enum class InstructionSet { portable, neon, avx2, avx512 };
+
+// The widest that this CPU has, or no wider than HEED_ISA names.
+InstructionSet instruction_set();
+
+std::string to_string(InstructionSet set);
+
+}  // namespace heed::kernels

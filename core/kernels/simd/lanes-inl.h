@@ -1,0 +1,123 @@
+// What every vector kernel shares: a loop whose tail runs the same code as its body, and the
+// activation functions. Highway includes this once per instruction set, hence the unusual guard.
+#if defined(HEED_LANES_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef HEED_LANES_INL_H
+#undef HEED_LANES_INL_H
+#else
+#define HEED_LANES_INL_H
+#endif
+
+#include <heed/core/dtype.h>
+#include <hwy/highway.h>
+
+#include <hwy/contrib/math/math-inl.h>
+
+#include <cmath>
+#include <cstring>
+
+HWY_BEFORE_NAMESPACE();
+namespace heed::kernels::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+template <class T>
+using Tag = hn::ScalableTag<T>;
+template <class T>
+using Vec = hn::Vec<Tag<T>>;
+template <class T>
+inline constexpr Index lanes = hn::MaxLanes(Tag<T>());
+
+template <class T>
+HWY_INLINE Vec<T> splat(T value) {
+  return hn::Set(Tag<T>(), value);
+}
+
+// One vector's place in a set of arrays. The last may be partial: its other lanes load as zero.
+template <class T, bool partial>
+struct Place {
+  Index first;
+  Index count;
+
+  HWY_INLINE Vec<T> load(const T* array) const {
+    if constexpr (!partial) return hn::LoadU(Tag<T>(), array + first);
+    HWY_ALIGN T padded[lanes<T>] = {};
+    std::memcpy(padded, array + first, count * sizeof(T));
+    return hn::Load(Tag<T>(), padded);
+  }
+
+  HWY_INLINE void store(T* array, Vec<T> value) const {
+    if constexpr (!partial) return hn::StoreU(value, Tag<T>(), array + first);
+    HWY_ALIGN T padded[lanes<T>];
+    hn::Store(value, Tag<T>(), padded);
+    std::memcpy(array + first, padded, count * sizeof(T));
+  }
+
+  HWY_INLINE void add(T* array, Vec<T> value) const { store(array, load(array) + value); }
+};
+
+// Calls body(place) for each vector of `count` elements.
+template <class T, class Body>
+HWY_INLINE void for_each_vector(Index count, const Body& body) {
+  Index first = 0;
+  for (; first + lanes<T> <= count; first += lanes<T>) body(Place<T, false>{first, lanes<T>});
+  if (first < count) body(Place<T, true>{first, count - first});
+}
+
+template <class V>
+HWY_INLINE auto sum_lanes(V x) {
+  return hn::GetLane(hn::SumOfLanes(hn::DFromV<V>(), x));
+}
+
+template <class V>
+inline constexpr bool is_f64 = std::is_same_v<hn::TFromV<V>, double>;
+
+// f64 takes the C library's functions, lane by lane: they hold over the whole range.
+template <class V>
+HWY_INLINE V each_lane(V x, double (*function)(double)) {
+  HWY_ALIGN double values[lanes<double>];
+  hn::Store(x, Tag<double>(), values);
+  for (double& value : values) value = function(value);
+  return hn::Load(Tag<double>(), values);
+}
+
+template <class V>
+HWY_INLINE V keeping_nan(V x, V result) {
+  return hn::IfThenElse(hn::IsNaN(x), x, result);
+}
+
+// Written with comparisons, because Min and Max treat NaN differently on each CPU. NaN gives `low`.
+template <class V>
+HWY_INLINE V within(V x, float low, float high) {
+  const V above_low = hn::IfThenElse(x > splat(low), x, splat(low));
+  return hn::Min(above_low, splat(high));
+}
+
+template <class V>
+HWY_INLINE V exp_of(V x) {
+  if constexpr (is_f64<V>) {
+    return each_lane(x, std::exp);
+  } else {
+    // Highway's Exp holds within ±104, which is already 0 or infinity in f32.
+    return keeping_nan(x, hn::Exp(Tag<float>(), within(x, -104.f, 104.f)));
+  }
+}
+
+template <class V>
+HWY_INLINE V tanh_of(V x) {
+  if constexpr (is_f64<V>) {
+    return each_lane(x, std::tanh);
+  } else {
+    return keeping_nan(x, hn::Tanh(Tag<float>(), within(x, -10.f, 10.f)));
+  }
+}
+
+template <class V>
+HWY_INLINE V sigmoid_of(V x) {
+  const V one = splat<hn::TFromV<V>>(1);
+  return one / (one + exp_of(hn::Neg(x)));
+}
+
+}  // namespace heed::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

@@ -1,0 +1,208 @@
+#include "core/kernels/panels.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "core/kernels/simd/panels.cpp"
+#include <hwy/foreach_target.h>
+
+#include "core/kernels/simd/lanes-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace heed::kernels::HWY_NAMESPACE {
+
+// 6 x 4 sums and their operands fill 32 registers; with 16 there is room for 6 x 2.
+inline constexpr int tile_vectors = HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_NEON ? 4 : 2;
+inline constexpr Index steps_per_prefetch = 4;
+
+template <class T>
+inline constexpr Index width = Index{tile_vectors} * lanes<T>;
+
+template <class T>
+Index panel_width() {
+  return width<T>;
+}
+
+template <class T>
+void pack_panels(T* panels, Index panel_stride, Matrix<const T> b) {
+  constexpr Index band = 16;  // A cache line of a column-major b.
+  for (Index top = 0; top < b.rows; top += band) {
+    const Index depth = std::min(band, b.rows - top);
+    for (Index left = 0; left < b.columns; left += width<T>) {
+      T* to = panels + left / width<T> * panel_stride + top * width<T>;
+      const Index columns = std::min(width<T>, b.columns - left);
+      if (columns < width<T>) std::fill_n(to, depth * width<T>, 0);
+      if (b.column_stride == 1) {
+        for (Index k = 0; k < depth; ++k) {
+          for_each_vector<T>(columns, [&](auto at) HWY_ATTR {
+            at.store(to + k * width<T>, at.load(&b(top + k, left)));
+          });
+        }
+      } else {
+        for (Index j = 0; j < columns; ++j) {
+          for (Index k = 0; k < depth; ++k) to[k * width<T> + j] = b(top + k, left + j);
+        }
+      }
+    }
+  }
+}
+
+template <class T>
+void pack_tiles(T* tiles, Matrix<const T> a) {
+  constexpr Index band = 8;  // Fills whole cache lines of each tile before moving on.
+  for (Index start = 0; start < a.columns; start += band) {
+    const Index end = std::min(start + band, a.columns);
+    for (Index top = 0; top < a.rows; top += tile_rows) {
+      T* to = tiles + top * a.columns;
+      for (Index k = start; k < end; ++k) {
+        if (top + tile_rows <= a.rows) {
+          std::memcpy(to + k * tile_rows, &a(top, k), tile_rows * sizeof(T));
+        } else {
+          std::copy_n(&a(top, k), a.rows - top, to + k * tile_rows);
+        }
+      }
+    }
+  }
+}
+
+// The tile of c whose corner is (top, left).
+template <class T, int rows, int vectors>
+HWY_NOINLINE void multiply_tile(const PanelProduct<T>& p, Index top, Index left) {
+  const T* a = p.a.data + top / tile_rows * p.a_tile_stride;
+  const T* b = p.b.data + left / width<T> * p.b.stride;
+  const Index a_row = p.a.row_stride;
+  const Index a_step = p.a.column_stride;
+
+  Vec<T> sums[rows][vectors];
+#pragma GCC unroll 24
+  for (int i = 0; i < rows * vectors; ++i) sums[i / vectors][i % vectors] = splat<T>(0);
+
+  const auto step = [&]() HWY_ATTR __attribute__((always_inline)) {
+    Vec<T> right[vectors];
+#pragma GCC unroll 4
+    for (int j = 0; j < vectors; ++j) right[j] = hn::Load(Tag<T>(), b + j * lanes<T>);
+#pragma GCC unroll 6
+    for (int i = 0; i < rows; ++i) {
+      const Vec<T> factor = splat(a[i * a_row]);
+#pragma GCC unroll 4
+      for (int j = 0; j < vectors; ++j) sums[i][j] = hn::MulAdd(factor, right[j], sums[i][j]);
+    }
+    a += a_step;
+    b += width<T>;
+  };
+  Index depth = p.a.columns;
+  if (p.upcoming != nullptr) {
+    for (const char* line : p.upcoming->take(depth / steps_per_prefetch)) {
+      __builtin_prefetch(line, 0, 2);
+#pragma GCC unroll 1
+      for (Index k = 0; k < steps_per_prefetch; ++k) step();
+      depth -= steps_per_prefetch;
+    }
+  }
+  for (; depth > 0; --depth) step();
+
+  const Matrix<T> c = p.c;
+  const Matrix<const T> base = p.base;
+  const Index columns = std::min(c.columns - left, vectors * lanes<T>);
+  if (columns == vectors * lanes<T>) {
+#pragma GCC unroll 24
+    for (int n = 0; n < rows * vectors; ++n) {
+      const int i = n / vectors;
+      const Place<T, false> at{left + n % vectors * lanes<T>, lanes<T>};
+      const Vec<T> sum = sums[i][n % vectors];
+      at.store(c.row(top + i), base.data != nullptr ? at.load(base.row(top + i)) + sum : sum);
+    }
+    return;
+  }
+  HWY_ALIGN T spilled[rows * vectors * lanes<T>];
+#pragma GCC unroll 24
+  for (int n = 0; n < rows * vectors; ++n) {
+    hn::Store(sums[n / vectors][n % vectors], Tag<T>(), spilled + n * lanes<T>);
+  }
+  for (Index i = 0; i < rows; ++i) {
+    for (Index j = 0; j < columns; ++j) {
+      const T sum = spilled[i * vectors * lanes<T> + j];
+      c.row(top + i)[left + j] = base.data != nullptr ? base.row(top + i)[left + j] + sum : sum;
+    }
+  }
+}
+
+template <class T>
+using TileKernel = void (*)(const PanelProduct<T>&, Index, Index);
+
+// Indexed by (rows - 1) * tile_vectors + (vectors - 1).
+template <class T, int... index>
+constexpr std::array<TileKernel<T>, sizeof...(index)> tile_kernels(
+    std::integer_sequence<int, index...>) {
+  return {&multiply_tile<T, index / tile_vectors + 1, index % tile_vectors + 1>...};
+}
+
+template <class T>
+void multiply_panels(const PanelProduct<T>& p) {
+  static constexpr auto kernels =
+      tile_kernels<T>(std::make_integer_sequence<int, tile_rows * tile_vectors>());
+  for (Index top = 0; top < p.c.rows; top += tile_rows) {
+    const Index rows = std::min(tile_rows, p.c.rows - top);
+    for (Index left = 0; left < p.c.columns; left += width<T>) {
+      const Index last_vector = (std::min(width<T>, p.c.columns - left) - 1) / lanes<T>;
+      kernels[(rows - 1) * tile_vectors + last_vector](p, top, left);
+    }
+  }
+}
+
+template <class T>
+double burn_multiply_adds(Index rounds) {
+  constexpr int chains = tile_rows * tile_vectors;
+  volatile T opaque = 0.5;  // Keeps the compiler from folding the loop.
+  const Vec<T> factor = splat<T>(opaque);
+  Vec<T> sums[chains];
+#pragma GCC unroll 24
+  for (int i = 0; i < chains; ++i) sums[i] = splat<T>(opaque);
+  for (Index round = 0; round < rounds; ++round) {
+#pragma GCC unroll 24
+    for (int i = 0; i < chains; ++i) sums[i] = hn::MulAdd(factor, factor, sums[i]);
+  }
+#pragma GCC unroll 24
+  for (int i = 0; i < chains; ++i) opaque = sum_lanes(sums[i]);
+  return 2.0 * chains * lanes<T> * static_cast<double>(rounds);
+}
+
+}  // namespace heed::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+#include "core/kernels/simd/dispatch.h"
+
+namespace heed::kernels {
+
+template <class T>
+Index panel_width() {
+  return HEED_KERNEL(panel_width, T)();
+}
+
+template <class T>
+void pack_panels(T* panels, Index panel_stride, Matrix<const T> b) {
+  HEED_KERNEL(pack_panels, T)(panels, panel_stride, b);
+}
+
+template <class T>
+void pack_tiles(T* tiles, Matrix<const T> a) {
+  HEED_KERNEL(pack_tiles, T)(tiles, a);
+}
+
+template <class T>
+void multiply_panels(const PanelProduct<T>& product) {
+  HEED_KERNEL(multiply_panels, T)(product);
+}
+
+template <class T>
+double burn_multiply_adds(Index rounds) {
+  return HEED_KERNEL(burn_multiply_adds, T)(rounds);
+}
+
+HEED_FOR_FLOATS(panel_width);
+HEED_FOR_FLOATS(pack_panels);
+HEED_FOR_FLOATS(pack_tiles);
+HEED_FOR_FLOATS(multiply_panels);
+HEED_FOR_TYPE(burn_multiply_adds, float);
+
+}  // namespace heed::kernels
+#endif

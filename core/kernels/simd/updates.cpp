@@ -1,0 +1,82 @@
+#include "core/kernels/updates.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "core/kernels/simd/updates.cpp"
+#include <hwy/foreach_target.h>
+
+#include "core/kernels/simd/lanes-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace heed::kernels::HWY_NAMESPACE {
+
+// weight -= lr * direction(place, gradient), after the decay.
+template <class T, class Direction>
+HWY_INLINE void descend(const UpdateRun<T> run, Decay decay, double lr,
+                        const Direction& direction) {
+  const Vec<T> l2 = splat<T>(decay.l2), shrink = splat<T>(decay.shrink), rate = splat<T>(lr);
+  for_each_vector<T>(run.count, [&](auto at) HWY_ATTR {
+    const Vec<T> weight = at.load(run.weights);
+    const Vec<T> gradient = hn::MulAdd(l2, weight, at.load(run.gradient));
+    at.store(run.weights, hn::NegMulAdd(rate, direction(at, gradient), shrink * weight));
+  });
+}
+
+// average = keep * average + (1 - keep) * value
+template <class T>
+struct Averager {
+  explicit Averager(double keep) : old_share(splat<T>(keep)), new_share(splat<T>(1 - keep)) {}
+
+  template <class At>
+  HWY_INLINE Vec<T> operator()(At at, T* averages, Vec<T> value) const {
+    const Vec<T> average = hn::MulAdd(old_share, at.load(averages), new_share * value);
+    at.store(averages, average);
+    return average;
+  }
+
+  Vec<T> old_share, new_share;
+};
+
+template <class T>
+void update_sgd(const SgdRule& rule, const UpdateRun<T>& run) {
+  const Vec<T> momentum = splat<T>(rule.momentum);
+  descend(run, rule.decay, rule.lr, [&, run](auto at, Vec<T> g) HWY_ATTR {
+    if (run.first == nullptr) return g;
+    const Vec<T> velocity = hn::MulAdd(momentum, at.load(run.first), g);
+    at.store(run.first, velocity);
+    return rule.nesterov ? hn::MulAdd(momentum, velocity, g) : velocity;
+  });
+}
+
+template <class T>
+void update_adam(const AdamRule& rule, const UpdateRun<T>& run) {
+  const Averager<T> first(rule.beta1), second(rule.beta2);
+  const Vec<T> unbias = splat<T>(1 / std::sqrt(rule.second_correction)), eps = splat<T>(rule.eps);
+  descend(run, rule.decay, rule.lr / rule.first_correction, [&, run](auto at, Vec<T> g) HWY_ATTR {
+    return first(at, run.first, g) /
+           hn::MulAdd(hn::Sqrt(second(at, run.second, g * g)), unbias, eps);
+  });
+}
+
+}  // namespace heed::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+#include "core/kernels/simd/dispatch.h"
+
+namespace heed::kernels {
+
+template <class T>
+void update_sgd(const SgdRule& rule, const UpdateRun<T>& run) {
+  HEED_KERNEL(update_sgd, T)(rule, run);
+}
+
+template <class T>
+void update_adam(const AdamRule& rule, const UpdateRun<T>& run) {
+  HEED_KERNEL(update_adam, T)(rule, run);
+}
+
+HEED_FOR_FLOATS(update_sgd);
+HEED_FOR_FLOATS(update_adam);
+
+}  // namespace heed::kernels
+#endif

@@ -1,0 +1,41 @@
+// Optimisers' update rules over contiguous arrays, each one pass on the calling thread. They follow
+// PyTorch's equations.
+#pragma once
+
+#include <heed/core/dtype.h>
+
+namespace heed::kernels {
+
+template <class T>
+struct UpdateRun {
+  T* weights;
+  const T* gradient;
+  T* first;  // The rule's running averages, where it has them.
+  T* second;
+  Index count;
+};
+
+// What every rule does first: gradient += l2 * weight; weight *= shrink.
+struct Decay {
+  double l2 = 0;
+  double shrink = 1;
+};
+
+struct SgdRule {
+  Decay decay;
+  double lr, momentum;
+  bool nesterov;
+};
+
+struct AdamRule {
+  Decay decay;
+  double lr, beta1, beta2, eps;
+  double first_correction, second_correction;  // 1 - beta^step
+};
+
+template <class T>
+void update_sgd(const SgdRule& rule, const UpdateRun<T>& run);
+template <class T>
+void update_adam(const AdamRule& rule, const UpdateRun<T>& run);
+
+}  // namespace heed::kernels

@@ -1,0 +1,34 @@
+// Vector loops over contiguous arrays, on the calling thread. T is float or double, and an output
+// may be one of the inputs.
+#pragma once
+
+#include <heed/core/dtype.h>
+
+namespace heed::kernels {
+
+enum class Function { exp, log, sqrt, tanh, sigmoid };
+
+// y = function(x)
+template <class T>
+void apply(Function function, T* y, const T* x, Index count);
+
+// y += scale * x
+template <class T>
+void add_scaled(T* y, const T* x, T scale, Index count);
+
+// y = scale * x
+template <class T>
+void set_scaled(T* y, const T* x, T scale, Index count);
+
+template <class T>
+T dot(const T* a, const T* b, Index count);
+
+// u . tanh(x)
+template <class T>
+T tanh_dot(const T* x, const T* u, Index count);
+
+// Sets dx and adds to du, for the gradient `grad` of tanh_dot(x, u).
+template <class T>
+void tanh_dot_backward(T* dx, T* du, const T* x, const T* u, T grad, Index count);
+
+}  // namespace heed::kernels
