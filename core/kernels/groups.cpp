@@ -114,6 +114,21 @@ void spread_groups(T* y, const T* x, const Groups& groups, Divide divide) {
 }
 
 template <class T>
+void accumulate_groups(T* x, const Groups& groups) {
+  const Index width = groups.width;
+  split_groups(groups, [&](Index begin, Index end) {
+    std::vector<Total<T>> totals(width);
+    for (Index group = begin; group < end; ++group) {
+      std::fill(totals.begin(), totals.end(), 0);
+      for (Index i = groups.first(group); i < groups.first(group + 1); ++i) {
+        add_columns(totals.data(), x + i * width, 1, width);
+        for (Index j = 0; j < width; ++j) x[i * width + j] = static_cast<T>(totals[j]);
+      }
+    }
+  });
+}
+
+template <class T>
 void find_extremes(T* y, Index* positions, const T* x, const Groups& groups, Extreme extreme) {
   const Index width = groups.width;
   split_groups(groups, [&](Index begin, Index end) {
@@ -169,6 +184,8 @@ void softmax_groups(T* y, T* logsumexp, const T* x, const Groups& groups, Softma
 HEED_FOR_FLOATS(sum_groups);
 HEED_FOR_TYPE(sum_groups, Index);
 HEED_FOR_FLOATS(spread_groups);
+HEED_FOR_FLOATS(accumulate_groups);
+HEED_FOR_TYPE(accumulate_groups, Index);
 HEED_FOR_FLOATS(find_extremes);
 HEED_FOR_TYPE(find_extremes, Index);
 HEED_FOR_FLOATS(softmax_groups);

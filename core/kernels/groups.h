@@ -27,6 +27,10 @@ void sum_groups(T* y, const T* x, const Groups& groups, Divide divide = Divide::
 template <class T>
 void spread_groups(T* y, const T* x, const Groups& groups, Divide divide = Divide::no);
 
+// Replaces each element of x [rows, width] with the total of its column of the group so far.
+template <class T>
+void accumulate_groups(T* x, const Groups& groups);
+
 enum class Extreme { largest, smallest };
 
 // y and positions are [count, width]. NaN wins, and so does the first of equals. An empty group

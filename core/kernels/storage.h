@@ -24,7 +24,8 @@ class Storage {
     derived_.reset();
   }
 
-  // Names one kind of derived data for one view of the elements.
+  // One of these kinds, then whatever tells views of the elements apart.
+  static constexpr Index packed_matrix = 1, repeated_rows = 2;
   using Key = std::array<Index, 6>;
   using Derived = std::shared_ptr<const void>;
 

@@ -1,5 +1,5 @@
-// The inside of a Tensor, for the rooms that hand tensors to kernels. Nothing here records on a
-// tape or checks its arguments.
+// The inside of a Tensor, for the rooms that hand tensors to kernels. Nothing here checks its
+// arguments.
 #pragma once
 
 #include <heed/core/tensor.h>
@@ -42,6 +42,11 @@ Tensor reshaped(const Tensor& x, const Shape& shape);
 // A contiguous copy.
 Tensor copied(const Tensor& x, DType dtype);
 inline Tensor copied(const Tensor& x) { return copied(x, x.dtype()); }
+
+// Reads `source` as rows of `width`, and lays the chosen ones out in `shape`; row -1 is `fill`.
+// This alone carries the gradient, under the name `op`.
+Tensor pick_rows(const char* op, const Tensor& source, std::vector<Index> rows, Index width,
+                 const Shape& shape, double fill = 0);
 
 // Whether `x` is contiguous and no other tensor can see its elements change.
 inline bool is_exclusive(const Tensor& x) {

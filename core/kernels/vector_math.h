@@ -6,7 +6,7 @@
 
 namespace heed::kernels {
 
-enum class Function { exp, log, sqrt, tanh, sigmoid };
+enum class Function { exp, log, sqrt, tanh, sigmoid, silu, softplus, gelu, gelu_slope };
 
 // y = function(x)
 template <class T>

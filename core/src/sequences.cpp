@@ -3,31 +3,10 @@
 #include <numeric>
 
 #include "core/kernels/checks.h"
-#include "core/kernels/rows.h"
 #include "core/kernels/tensor_access.h"
 
 namespace heed {
 namespace {
-
-void carry_gradient(const char* op, const Tensor& source, Tensor& result, std::vector<Index> rows,
-                    Index width) {
-  if (const auto& tracker = detail::TensorAccess::slot(source).tracker) {
-    tracker->record_rows(op, source, result, std::move(rows), width);
-  }
-}
-
-// Reads `source` as rows of `width`, and lays the chosen ones out in `shape`.
-Tensor pick_rows(const char* op, const Tensor& source, std::vector<Index> rows, Index width,
-                 const Shape& shape, double fill) {
-  const Tensor from = detail::dense(source);
-  Tensor result = detail::empty(shape, source.dtype());
-  kernels::with_element(source.dtype(), [&]<class T>() {
-    kernels::gather_rows<T>({detail::elements<T>(result), std::ssize(rows), width},
-                            {detail::elements<T>(from), 0, width}, rows, static_cast<T>(fill));
-  });
-  carry_gradient(op, source, result, std::move(rows), width);
-  return result;
-}
 
 void check_one_row_per_token(const char* op, const Tensor& values, Index tokens) {
   detail::check_defined(op, values);
@@ -71,7 +50,8 @@ Sequences Sequences::from_padded(const Tensor& padded, std::vector<Index> length
   }
   const Shape shape = padded.shape().without(0).with(0, std::ssize(rows));
   const Index width = detail::extent(shape, 1, shape.rank());
-  return {pick_rows("from_padded", padded, std::move(rows), width, shape, 0), std::move(lengths)};
+  return {detail::pick_rows("from_padded", padded, std::move(rows), width, shape),
+          std::move(lengths)};
 }
 
 Tensor Sequences::operator[](Index position) const {
@@ -83,7 +63,8 @@ Tensor Sequences::operator[](Index position) const {
   if (values_.requires_grad()) {
     std::vector<Index> rows(lengths()[position]);
     std::iota(rows.begin(), rows.end(), offsets()[position]);
-    carry_gradient("Sequences[]", values_, result, std::move(rows), detail::row_width(values_));
+    detail::TensorAccess::slot(values_).tracker->record_rows(
+        "Sequences[]", values_, result, std::move(rows), detail::row_width(values_));
   }
   return result;
 }
@@ -104,7 +85,8 @@ Tensor Sequences::padded(double fill) const {
     std::iota(first, first + lengths()[i], offsets()[i]);
   }
   const Shape shape = values_.shape().with(0, max_length()).with_inserted(0, size());
-  return pick_rows("padded", values_, std::move(rows), detail::row_width(values_), shape, fill);
+  return detail::pick_rows("padded", values_, std::move(rows), detail::row_width(values_), shape,
+                           fill);
 }
 
 }  // namespace heed

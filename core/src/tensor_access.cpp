@@ -2,6 +2,7 @@
 
 #include "core/kernels/checks.h"
 #include "core/kernels/elementwise.h"
+#include "core/kernels/rows.h"
 
 namespace heed::detail {
 
@@ -81,6 +82,20 @@ Tensor dense(const Tensor& x) { return x.is_contiguous() ? x.detach() : copied(x
 Tensor reshaped(const Tensor& x, const Shape& shape) {
   if (shape == x.shape()) return x.detach();
   return strided(x.is_contiguous() ? x : copied(x), shape, contiguous_strides(shape));
+}
+
+Tensor pick_rows(const char* op, const Tensor& source, std::vector<Index> rows, Index width,
+                 const Shape& shape, double fill) {
+  const Tensor from = dense(source);
+  Tensor result = empty(shape, source.dtype());
+  kernels::with_element(source.dtype(), [&]<class T>() {
+    kernels::gather_rows<T>({elements<T>(result), std::ssize(rows), width},
+                            {elements<T>(from), 0, width}, rows, static_cast<T>(fill));
+  });
+  if (const auto& tracker = TensorAccess::slot(source).tracker) {
+    tracker->record_rows(op, source, result, std::move(rows), width);
+  }
+  return result;
 }
 
 }  // namespace heed::detail

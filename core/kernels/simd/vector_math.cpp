@@ -1,6 +1,7 @@
 #include "core/kernels/vector_math.h"
 
 #include <limits>
+#include <numbers>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "core/kernels/simd/vector_math.cpp"
@@ -25,6 +26,40 @@ HWY_INLINE V log_of(V x) {
   }
 }
 
+// max(x, 0) + log(1 + exp(-|x|))
+template <class V>
+HWY_INLINE V softplus_of(V x) {
+  const V small = exp_of(hn::Neg(hn::Abs(x)));
+  const V positive = hn::IfThenElseZero(x > splat<hn::TFromV<V>>(0), x);
+  if constexpr (is_f64<V>) {
+    return positive + each_lane(small, std::log1p);
+  } else {
+    return keeping_nan(x, positive + hn::Log1p(Tag<float>(), within(small, 0.f, 1.f)));
+  }
+}
+
+template <class V>
+HWY_INLINE V normal_density(V x) {
+  using T = hn::TFromV<V>;
+  return splat<T>(std::numbers::inv_sqrtpi / std::numbers::sqrt2) * exp_of(splat<T>(-0.5) * x * x);
+}
+
+template <class V>
+HWY_INLINE V normal_distribution(V x) {
+  if constexpr (is_f64<V>) {
+    return splat(0.5) * each_lane(x * splat(-1 / std::numbers::sqrt2), std::erfc);
+  } else {
+    // Highway 1.0 has no Erf. This is Abramowitz and Stegun's 26.2.17, good to 7.5e-8.
+    const V t = splat(1.f) / hn::MulAdd(splat(0.2316419f), hn::Abs(x), splat(1.f));
+    V series = splat(1.330274429f);
+    for (const float term : {-1.821255978f, 1.781477937f, -0.356563782f, 0.319381530f}) {
+      series = hn::MulAdd(series, t, splat(term));
+    }
+    const V tail = normal_density(x) * series * t;
+    return hn::IfThenElse(x > splat(0.f), splat(1.f) - tail, tail);
+  }
+}
+
 template <class T>
 void apply(Function function, T* y, const T* x, Index count) {
   const auto run = [&](const auto& f) HWY_ATTR {
@@ -36,6 +71,11 @@ void apply(Function function, T* y, const T* x, Index count) {
     case Function::sqrt: return run([](Vec<T> v) HWY_ATTR { return hn::Sqrt(v); });
     case Function::tanh: return run([](Vec<T> v) HWY_ATTR { return tanh_of(v); });
     case Function::sigmoid: return run([](Vec<T> v) HWY_ATTR { return sigmoid_of(v); });
+    case Function::silu: return run([](Vec<T> v) HWY_ATTR { return v * sigmoid_of(v); });
+    case Function::softplus: return run([](Vec<T> v) HWY_ATTR { return softplus_of(v); });
+    case Function::gelu: return run([](Vec<T> v) HWY_ATTR { return v * normal_distribution(v); });
+    case Function::gelu_slope:
+      return run([](Vec<T> v) HWY_ATTR { return normal_distribution(v) + v * normal_density(v); });
   }
 }
 

@@ -34,6 +34,7 @@ class Tracker {
 struct Slot {
   std::shared_ptr<Tracker> tracker;
   int value = -1;  // The position on the tracker's tape; -1 for a leaf.
+  bool operator==(const Slot&) const = default;
 };
 
 template <Number T>

@@ -1,0 +1,111 @@
+// Elementwise arithmetic, comparisons and choices. Shapes broadcast as in NumPy. Tensors must share
+// a dtype, and a plain number takes theirs. Any argument may be Sequences, and then so is the
+// result.
+#pragma once
+
+#include <heed/autograd/detail/on_sequences.h>
+
+#include <optional>
+
+namespace heed {
+
+/// A tensor or a number, as an argument.
+class Operand {
+ public:
+  Operand(const Tensor& tensor) : tensor_(&tensor) {}
+  template <Number T>
+  Operand(T number) : real_(static_cast<double>(number)) {
+    if constexpr (std::integral<T>) integer_ = static_cast<Index>(number);
+  }
+
+  /// Null for a number.
+  const Tensor* tensor() const { return tensor_; }
+  /// The tensor, or the number as a scalar of `dtype`.
+  Tensor as(const char* op, DType dtype) const;
+
+ private:
+  const Tensor* tensor_ = nullptr;
+  double real_ = 0;
+  std::optional<Index> integer_;
+};
+
+Tensor add(const Operand& left, const Operand& right);
+Tensor sub(const Operand& left, const Operand& right);
+Tensor mul(const Operand& left, const Operand& right);
+/// These two are for floats: cast integers first.
+Tensor div(const Operand& left, const Operand& right);
+Tensor pow(const Operand& base, const Operand& exponent);
+/// NaN wins. Equal values share the gradient.
+Tensor maximum(const Operand& left, const Operand& right);
+Tensor minimum(const Operand& left, const Operand& right);
+/// The gradient passes where `low <= x <= high`.
+Tensor clamp(const Tensor& x, double low, double high);
+
+/// Comparisons give booleans.
+Tensor eq(const Operand& left, const Operand& right);
+Tensor ne(const Operand& left, const Operand& right);
+Tensor lt(const Operand& left, const Operand& right);
+Tensor le(const Operand& left, const Operand& right);
+Tensor gt(const Operand& left, const Operand& right);
+Tensor ge(const Operand& left, const Operand& right);
+
+Tensor logical_and(const Tensor& left, const Tensor& right);
+Tensor logical_or(const Tensor& left, const Tensor& right);
+Tensor logical_not(const Tensor& x);
+
+/// With two numbers, the result is f32.
+Tensor where(const Tensor& condition, const Operand& if_true, const Operand& if_false);
+/// `x` with `value` wherever `mask`, which broadcasts to it, is true.
+Tensor masked_fill(const Tensor& x, const Tensor& mask, double value);
+
+HEED_ON_SEQUENCES(add)
+HEED_ON_SEQUENCES(sub)
+HEED_ON_SEQUENCES(mul)
+HEED_ON_SEQUENCES(div)
+HEED_ON_SEQUENCES(pow)
+HEED_ON_SEQUENCES(maximum)
+HEED_ON_SEQUENCES(minimum)
+HEED_ON_SEQUENCES(clamp)
+HEED_ON_SEQUENCES(eq)
+HEED_ON_SEQUENCES(ne)
+HEED_ON_SEQUENCES(lt)
+HEED_ON_SEQUENCES(le)
+HEED_ON_SEQUENCES(gt)
+HEED_ON_SEQUENCES(ge)
+HEED_ON_SEQUENCES(logical_and)
+HEED_ON_SEQUENCES(logical_or)
+HEED_ON_SEQUENCES(logical_not)
+HEED_ON_SEQUENCES(where)
+HEED_ON_SEQUENCES(masked_fill)
+
+namespace detail {
+
+template <class T>
+concept Values = std::same_as<T, Tensor> || std::same_as<T, Sequences>;
+
+template <class A, class B>
+concept Operands = (Values<A> && (Values<B> || Number<B>)) || (Number<A> && Values<B>);
+
+}  // namespace detail
+
+// There is no == or !=: generic code expects those to give one bool. Use eq and ne.
+#define HEED_OPERATOR(symbol, name) \
+  template <class A, class B>       \
+  requires detail::Operands<A, B>   \
+  auto operator symbol(const A& a, const B& b) { return name(a, b); }
+HEED_OPERATOR(+, add)
+HEED_OPERATOR(-, sub)
+HEED_OPERATOR(*, mul)
+HEED_OPERATOR(/, div)
+HEED_OPERATOR(<, lt)
+HEED_OPERATOR(<=, le)
+HEED_OPERATOR(>, gt)
+HEED_OPERATOR(>=, ge)
+#undef HEED_OPERATOR
+
+template <detail::Values A>
+A operator-(const A& a) {
+  return mul(a, -1);
+}
+
+}  // namespace heed

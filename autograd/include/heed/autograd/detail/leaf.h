@@ -1,0 +1,68 @@
+// Leaves and their gradients as they are stored, for the parameter store and the optimisers.
+#pragma once
+
+#include <heed/core/tensor.h>
+
+#include <atomic>
+#include <mutex>
+#include <vector>
+
+namespace heed::detail {
+
+/// A sum of gradients for one tensor. It stays row-sparse for as long as all its terms are.
+class Gradient {
+ public:
+  /// Some rows of a matrix whose other rows are zero.
+  struct Rows {
+    Index total_rows = 0;
+    std::vector<Index> rows;  ///< Ascending, without repeats.
+    Tensor values;            ///< [rows, width]
+  };
+
+  bool empty() const { return !dense_.defined() && pieces_.empty(); }
+  bool is_sparse() const { return !dense_.defined() && !pieces_.empty(); }
+
+  void add(Tensor term);
+  void add(Rows term);
+  void add(Gradient term);
+
+  /// The sum so far, in any layout, leaving this empty. Undefined if there is none.
+  Tensor take();
+  /// The sum so far, contiguous and shared with nothing, so that it can change in place.
+  Tensor& dense();
+  /// Likewise, where `is_sparse()`.
+  Rows& sparse();
+  /// Whichever of those two holds the numbers.
+  Tensor& values() { return is_sparse() ? sparse().values : dense(); }
+
+ private:
+  void fold_pieces();
+
+  Tensor dense_;
+  std::vector<Rows> pieces_;
+};
+
+class Leaf final : public Tracker {
+ public:
+  bool requires_grad() const override { return trainable; }
+  bool has_grad() const override;
+  Tensor grad() const override;
+  void record_rows(const char* op, const Tensor& source, Tensor& result, std::vector<Index> rows,
+                   Index width) const override;
+
+  /// Safe from several threads' tapes at once.
+  void accumulate(Gradient term);
+  /// For optimisers, which do not run alongside a backward pass.
+  Gradient& gradient() { return gradient_; }
+
+  std::atomic<bool> trainable = true;
+
+ private:
+  mutable std::mutex mutex_;
+  mutable Gradient gradient_;
+};
+
+/// Null unless `tensor` is a leaf.
+Leaf* leaf_of(const Tensor& tensor);
+
+}  // namespace heed::detail

@@ -1,0 +1,51 @@
+// Elementwise functions of floats. Each also takes Sequences.
+#pragma once
+
+#include <heed/autograd/detail/on_sequences.h>
+
+namespace heed {
+
+Tensor exp(const Tensor& x);
+Tensor log(const Tensor& x);
+Tensor sqrt(const Tensor& x);
+/// Also of integers.
+Tensor abs(const Tensor& x);
+Tensor sin(const Tensor& x);
+Tensor cos(const Tensor& x);
+
+Tensor tanh(const Tensor& x);
+Tensor sigmoid(const Tensor& x);
+Tensor relu(const Tensor& x);
+/// The exact form, x times the normal distribution function.
+Tensor gelu(const Tensor& x);
+/// x * sigmoid(x)
+Tensor silu(const Tensor& x);
+/// log(1 + exp(x))
+Tensor softplus(const Tensor& x);
+
+/// Any dtype to any other. Floats round toward zero. Only floats carry gradients.
+Tensor cast(const Tensor& x, DType dtype);
+
+/// On a training tape, zeroes each element with probability `rate` and scales the others to keep
+/// the mean. Anywhere else, `x` itself.
+Tensor dropout(const Tensor& x, double rate);
+
+HEED_ON_SEQUENCES(exp)
+HEED_ON_SEQUENCES(log)
+HEED_ON_SEQUENCES(sqrt)
+HEED_ON_SEQUENCES(abs)
+HEED_ON_SEQUENCES(sin)
+HEED_ON_SEQUENCES(cos)
+HEED_ON_SEQUENCES(tanh)
+HEED_ON_SEQUENCES(sigmoid)
+HEED_ON_SEQUENCES(relu)
+HEED_ON_SEQUENCES(gelu)
+HEED_ON_SEQUENCES(silu)
+HEED_ON_SEQUENCES(softplus)
+HEED_ON_SEQUENCES(cast)
+HEED_ON_SEQUENCES(dropout)
+
+inline Tensor detach(const Tensor& x) { return x.detach(); }
+HEED_ON_SEQUENCES(detach)
+
+}  // namespace heed

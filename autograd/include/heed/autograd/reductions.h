@@ -1,0 +1,45 @@
+// Reductions and running operations along axes. Without axes, they take in every element.
+#pragma once
+
+#include <heed/core/tensor.h>
+
+namespace heed {
+
+struct ReduceOptions {
+  /// Leaves the reduced axes in place, with size 1.
+  bool keepdim = false;
+};
+
+/// A sum of booleans is i64.
+Tensor sum(const Tensor& x);
+Tensor sum(const Tensor& x, const Axes& axes, const ReduceOptions& options = {});
+Tensor mean(const Tensor& x);
+Tensor mean(const Tensor& x, const Axes& axes, const ReduceOptions& options = {});
+Tensor logsumexp(const Tensor& x);
+Tensor logsumexp(const Tensor& x, const Axes& axes, const ReduceOptions& options = {});
+
+struct VarianceOptions {
+  /// The divisor is the count less this.
+  int correction = 1;
+  bool keepdim = false;
+};
+
+Tensor var(const Tensor& x);
+Tensor var(const Tensor& x, const Axes& axes, const VarianceOptions& options = {});
+
+/// The values alone. NaN wins; among equals the first does, and takes the whole gradient.
+Tensor max(const Tensor& x);
+Tensor max(const Tensor& x, const Axes& axes, const ReduceOptions& options = {});
+Tensor min(const Tensor& x);
+Tensor min(const Tensor& x, const Axes& axes, const ReduceOptions& options = {});
+/// Without an axis, the position in row-major order.
+Tensor argmax(const Tensor& x);
+Tensor argmax(const Tensor& x, int axis, const ReduceOptions& options = {});
+Tensor argmin(const Tensor& x);
+Tensor argmin(const Tensor& x, int axis, const ReduceOptions& options = {});
+
+Tensor softmax(const Tensor& x, int axis);
+Tensor log_softmax(const Tensor& x, int axis);
+Tensor cumsum(const Tensor& x, int axis);
+
+}  // namespace heed

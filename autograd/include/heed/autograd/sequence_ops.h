@@ -1,0 +1,39 @@
+// Ops within each sequence of a batch: enough to write an attention of one's own.
+//
+//     const Sequences weights = softmax(matmul(tanh(project(states)), query));
+//     const Tensor summary = weighted_sum(states, weights);
+//
+// A sequence of length 0 reduces to zeros.
+#pragma once
+
+#include <heed/core/sequences.h>
+
+#include <vector>
+
+namespace heed {
+
+/// Over time: [tokens, ...] gives [batch, ...].
+Tensor sum(const Sequences& x);
+Tensor mean(const Sequences& x);
+Tensor max(const Sequences& x);
+Tensor first(const Sequences& x);
+Tensor last(const Sequences& x);
+
+/// `sum(values * weights)` in one pass, for values [tokens, width] and weights [tokens] or
+/// [tokens, 1].
+Tensor weighted_sum(const Sequences& values, const Sequences& weights);
+
+/// Over time, separately for each feature.
+Sequences softmax(const Sequences& x);
+Sequences log_softmax(const Sequences& x);
+
+/// Repeats row i of `rows` [batch, ...] at every token of sequence i of `like`.
+Sequences broadcast(const Tensor& rows, const Sequences& like);
+
+/// Joins each token's features. `axis` is an axis of `values()` other than the first.
+Sequences cat(const std::vector<Sequences>& parts, int axis = -1);
+
+/// Each sequence backwards.
+Sequences flip(const Sequences& x);
+
+}  // namespace heed

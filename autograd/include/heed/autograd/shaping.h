@@ -1,0 +1,44 @@
+// Ops that rearrange elements. Those down to `unfold` share the input's elements where they can.
+#pragma once
+
+#include <heed/core/tensor.h>
+
+#include <limits>
+#include <vector>
+
+namespace heed {
+
+/// One size may be -1, for whatever is left.
+Tensor reshape(const Tensor& x, const Shape& shape);
+/// Axis i of the result is axis `order[i]` of `x`.
+Tensor permute(const Tensor& x, const Axes& order);
+Tensor transpose(const Tensor& x, int axis = -2, int other = -1);
+/// Removes an axis, which must have size 1.
+Tensor squeeze(const Tensor& x, int axis);
+Tensor unsqueeze(const Tensor& x, int axis);
+/// Broadcasts to `shape`, in which -1 keeps a size.
+Tensor expand(const Tensor& x, const Shape& shape);
+/// `x` itself, or a copy if its elements are not in row-major order.
+Tensor contiguous(const Tensor& x);
+
+inline constexpr Index to_end = std::numeric_limits<Index>::max();
+
+/// Python's `start:stop:step` along one axis: negative bounds count from the end, and bounds past
+/// an end stop there. `step` is positive.
+Tensor slice(const Tensor& x, int axis, Index start, Index stop = to_end, Index step = 1);
+/// One position along an axis, which goes away.
+Tensor select(const Tensor& x, int axis, Index position);
+/// Pieces of `size`, of which the last may be smaller.
+std::vector<Tensor> split(const Tensor& x, Index size, int axis = 0);
+std::vector<Tensor> split(const Tensor& x, const std::vector<Index>& sizes, int axis = 0);
+/// Every `step`-th window of `size` along `axis`. The window becomes a new last axis.
+Tensor unfold(const Tensor& x, int axis, Index size, Index step = 1);
+
+/// A copy with its own elements.
+Tensor clone(const Tensor& x);
+Tensor flip(const Tensor& x, const Axes& axes);
+Tensor cat(const std::vector<Tensor>& parts, int axis = 0);
+Tensor stack(const std::vector<Tensor>& parts, int axis = 0);
+Tensor pad(const Tensor& x, int axis, Index before, Index after, double value = 0);
+
+}  // namespace heed

@@ -1,0 +1,178 @@
+#include <heed/autograd/arithmetic.h>
+#include <heed/autograd/gradcheck.h>
+#include <heed/autograd/reductions.h>
+#include <heed/core/random.h>
+
+#include <cmath>
+#include <numeric>
+#include <ostream>
+
+#include "autograd/src/op.h"
+
+namespace heed {
+namespace {
+
+Shape position_of(Index element, const Shape& shape) {
+  Shape position = shape;
+  for (int axis = shape.rank() - 1; axis >= 0; element /= shape[axis--]) {
+    position[axis] = element % shape[axis];
+  }
+  return position;
+}
+
+// Moves one element of a tensor about, and puts it back however the scope ends.
+class Nudge {
+ public:
+  Nudge(const Tensor& x, const Shape& position) : element_(x.detach()) {
+    for (const Index index : position) element_ = element_[index];
+    original_ = element_.item<double>();
+  }
+  Nudge(const Nudge&) = delete;
+  Nudge& operator=(const Nudge&) = delete;
+  ~Nudge() { by(0); }
+
+  void by(double offset) {
+    *detail::elements<double>(element_) = offset == 0 ? original_ : original_ + offset;
+    detail::storage(element_).raise_version();
+  }
+
+ private:
+  Tensor element_;
+  double original_ = 0;
+};
+
+class GradientChecker {
+ public:
+  GradientChecker(const std::function<Tensor()>& function, const GradcheckOptions& options)
+      : function_(function), options_(options) {}
+
+  GradcheckResult check(const std::vector<std::string>& names, const std::vector<Tensor>& inputs) {
+    const std::vector<Tensor> analytic = analytic_gradients(inputs);
+    for (std::size_t i = 0; i < inputs.size(); ++i) {
+      for (const Index element : chosen_elements(inputs[i].numel())) {
+        const Shape position = position_of(element, inputs[i].shape());
+        compare(names[i], position, analytic[i].at<double>(position),
+                numeric_gradient(inputs[i], position));
+      }
+    }
+    default_generator() = start_;
+    return result_;
+  }
+
+ private:
+  Tensor evaluate() {
+    default_generator() = start_;
+    const Tensor output = function_();
+    detail::check_dtype("gradcheck", "the function's result", output, DType::f64);
+    // Unequal weights, so that errors cannot cancel and a softmax's sum is not constant.
+    if (!weights_.defined()) weights_ = 0.5 + rand(output.shape(), DType::f64, random_);
+    return output.numel() == 1 ? output : sum(output * weights_);
+  }
+
+  std::vector<Tensor> analytic_gradients(const std::vector<Tensor>& inputs) {
+    Tape tape;
+    const Tensor loss = evaluate();
+    if (!loss.requires_grad()) {
+      throw Error("gradcheck: the function's result does not depend on any of the inputs");
+    }
+    return tape.gradients(loss, inputs, {.allow_unused = true});
+  }
+
+  double numeric_gradient(const Tensor& input, const Shape& position) {
+    const Tape unrecorded({.record = false, .training = true});
+    Nudge nudge(input, position);
+    nudge.by(options_.eps);
+    const auto above = evaluate().item<double>();
+    nudge.by(-options_.eps);
+    return (above - evaluate().item<double>()) / (2 * options_.eps);
+  }
+
+  std::vector<Index> chosen_elements(Index count) {
+    std::vector<Index> elements(count);
+    std::iota(elements.begin(), elements.end(), 0);
+    if (options_.max_elements > 0 && count > options_.max_elements) {
+      random_.shuffle(elements);
+      elements.resize(options_.max_elements);
+    }
+    return elements;
+  }
+
+  void compare(const std::string& name, const Shape& position, double analytic, double numeric) {
+    const double error = std::abs(analytic - numeric);
+    double excess = error == 0 ? 0 : error / (options_.atol + options_.rtol * std::abs(numeric));
+    if (std::isnan(excess)) excess = INFINITY;
+    if (excess > worst_) {
+      worst_ = excess;
+      result_ = {excess <= 1, name, position, analytic, numeric, result_.elements_checked};
+    }
+    ++result_.elements_checked;
+  }
+
+  const std::function<Tensor()>& function_;
+  const GradcheckOptions options_;
+  const Generator start_ = default_generator();
+  Generator random_ = Generator().fork("gradcheck");
+  Tensor weights_;
+  double worst_ = -1;
+  GradcheckResult result_;
+};
+
+GradcheckResult check_named(const std::function<Tensor()>& function,
+                            const std::vector<std::string>& names,
+                            const std::vector<Tensor>& inputs, const GradcheckOptions& options) {
+  if (inputs.empty()) throw Error("gradcheck: there are no inputs to check");
+  if (!(options.eps > 0)) throw Error("gradcheck: eps must be positive, not {}", options.eps);
+  detail::check_not_negative("gradcheck", "atol", options.atol);
+  detail::check_not_negative("gradcheck", "rtol", options.rtol);
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    if (detail::leaf_of(inputs[i]) == nullptr || !inputs[i].requires_grad()) {
+      throw Error("gradcheck: {} is not a trainable leaf; call with_grad() on it", names[i]);
+    }
+    if (inputs[i].dtype() != DType::f64) {
+      throw Error(
+          "gradcheck: {} is {}, but finite differences need f64, as from "
+          "Parameters({{.dtype = DType::f64}})",
+          names[i], inputs[i].dtype());
+    }
+  }
+  return GradientChecker(function, options).check(names, inputs);
+}
+
+}  // namespace
+
+GradcheckResult gradcheck(const std::function<Tensor()>& function, const NamedTensors& inputs,
+                          const GradcheckOptions& options) {
+  std::vector<std::string> names;
+  std::vector<Tensor> tensors;
+  for (const auto& [name, tensor] : inputs) {
+    names.push_back(name);
+    tensors.push_back(tensor);
+  }
+  return check_named(function, names, tensors, options);
+}
+
+GradcheckResult gradcheck(const std::function<Tensor()>& function,
+                          const std::vector<Tensor>& inputs, const GradcheckOptions& options) {
+  std::vector<std::string> names(inputs.size());
+  for (std::size_t i = 0; i < inputs.size(); ++i) names[i] = fmt::format("input {}", i);
+  return check_named(function, names, inputs, options);
+}
+
+GradcheckResult gradcheck(const std::function<Tensor()>& function,
+                          std::initializer_list<Tensor> inputs, const GradcheckOptions& options) {
+  return gradcheck(function, std::vector<Tensor>(inputs), options);
+}
+
+std::string to_string(const GradcheckResult& result) {
+  if (result.elements_checked == 0) return "gradcheck passed: the inputs have no elements";
+  return fmt::format(
+      "gradcheck {}: the worst of {} elements is {} at {}: analytic {:.9g}, numeric {:.9g}",
+      result.passed ? "passed" : "FAILED", result.elements_checked, result.input, result.position,
+      result.analytic, result.numeric);
+}
+
+std::ostream& operator<<(std::ostream& stream, const GradcheckResult& result) {
+  return stream << to_string(result);
+}
+
+}  // namespace heed

@@ -1,0 +1,128 @@
+#include <heed/autograd/detail/leaf.h>
+#include <heed/core/creation.h>
+
+#include "autograd/src/op.h"
+#include "core/kernels/elementwise.h"
+#include "core/kernels/rows.h"
+
+namespace heed::detail {
+namespace {
+
+void add_rows_to(const Tensor& target, const Tensor& values, std::span<const Index> rows) {
+  const Tensor source = dense(values);
+  kernels::with_float(target.dtype(), [&]<class T>() {
+    kernels::scatter_add_rows<T>(matrix<T>(target), matrix<T>(source), rows);
+  });
+}
+
+void make_writable(Tensor& x) {
+  if (!is_exclusive(x)) x = copied(x);
+  storage(x).raise_version();
+}
+
+}  // namespace
+
+void Gradient::add(Tensor term) {
+  if (!dense_.defined()) {
+    dense_ = std::move(term);
+    return;
+  }
+  if (!is_exclusive(dense_) && is_exclusive(term)) std::swap(dense_, term);
+  make_writable(dense_);
+  kernels::add_to(view(dense_), view(term));
+}
+
+void Gradient::add(Rows term) { pieces_.push_back(std::move(term)); }
+
+void Gradient::add(Gradient term) {
+  if (term.dense_.defined()) add(std::move(term.dense_));
+  for (Rows& piece : term.pieces_) add(std::move(piece));
+}
+
+void Gradient::fold_pieces() {
+  if (pieces_.empty()) return;
+  const Rows& first = pieces_.front();
+  if (!dense_.defined())
+    dense_ = zeros({first.total_rows, first.values.size(1)}, first.values.dtype());
+  make_writable(dense_);
+  for (const Rows& piece : pieces_) add_rows_to(dense_, piece.values, piece.rows);
+  pieces_.clear();
+}
+
+Tensor Gradient::take() {
+  fold_pieces();
+  return std::exchange(dense_, {});
+}
+
+Tensor& Gradient::dense() {
+  fold_pieces();
+  make_writable(dense_);
+  return dense_;
+}
+
+Gradient::Rows& Gradient::sparse() {
+  if (pieces_.size() > 1) {
+    std::vector<Index> all_rows;
+    for (const Rows& piece : pieces_)
+      all_rows.insert(all_rows.end(), piece.rows.begin(), piece.rows.end());
+    kernels::Distinct distinct = kernels::find_distinct(all_rows);
+    const Tensor& like = pieces_.front().values;
+    Tensor values = zeros({distinct.values.size(), like.size(1)}, like.dtype());
+    std::span<const Index> positions = distinct.positions;
+    for (const Rows& piece : pieces_) {
+      add_rows_to(values, piece.values, positions.first(piece.rows.size()));
+      positions = positions.subspan(piece.rows.size());
+    }
+    pieces_.resize(1);
+    pieces_.front().rows = std::move(distinct.values);
+    pieces_.front().values = std::move(values);
+  }
+  make_writable(pieces_.front().values);
+  return pieces_.front();
+}
+
+bool Leaf::has_grad() const {
+  const std::lock_guard lock(mutex_);
+  return !gradient_.empty();
+}
+
+Tensor Leaf::grad() const {
+  const std::lock_guard lock(mutex_);
+  if (gradient_.empty()) {
+    throw Error("grad: this leaf has none; {}",
+                trainable ? "no backward pass has reached it since the last step" : "it is frozen");
+  }
+  // Every caller gets the same elements, so that a write to one reaches the optimiser.
+  Tensor whole = gradient_.take();
+  gradient_.add(whole);
+  return whole;
+}
+
+void Leaf::record_rows(const char* op, const Tensor& source, Tensor& result,
+                       std::vector<Index> rows, Index width) const {
+  record_picked_rows(op, source, result, std::move(rows), width);
+}
+
+void Leaf::accumulate(Gradient term) {
+  const std::lock_guard lock(mutex_);
+  gradient_.add(std::move(term));
+  gradient_.values();  // Merges the terms, in elements that no other leaf shares.
+}
+
+Leaf* leaf_of(const Tensor& tensor) {
+  const Slot& slot = TensorAccess::slot(tensor);
+  return slot.value < 0 ? static_cast<Leaf*>(slot.tracker.get()) : nullptr;
+}
+
+}  // namespace heed::detail
+
+namespace heed {
+
+Tensor Tensor::with_grad() const {
+  detail::check_floating("with_grad", *this);
+  Tensor leaf = *this;
+  leaf.slot_ = {std::make_shared<detail::Leaf>(), -1};
+  return leaf;
+}
+
+}  // namespace heed

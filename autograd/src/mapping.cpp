@@ -1,0 +1,27 @@
+#include "autograd/src/mapping.h"
+
+namespace heed::detail {
+
+Shape broadcast_shape(const char* op, const Shape& a, const Shape& b) {
+  Shape shape = a.rank() >= b.rank() ? a : b;
+  for (int axis = -1; axis >= -std::min(a.rank(), b.rank()); --axis) {
+    if (a[axis] != b[axis] && a[axis] != 1 && b[axis] != 1) {
+      throw Error("{}: the shapes {} and {} do not broadcast", op, a, b);
+    }
+    shape[axis] = a[axis] == 1 ? b[axis] : a[axis];
+  }
+  return shape;
+}
+
+Tensor map_function(kernels::Function function, const Tensor& x) {
+  Tensor y = empty_like(x);
+  const kernels::View input = view(x);
+  kernels::with_float(x.dtype(), [&]<class T>() {
+    kernels::elementwise(view(y), {&input}, [&](void* out, const void* const* in, Index count) {
+      kernels::apply(function, static_cast<T*>(out), static_cast<const T*>(in[0]), count);
+    });
+  });
+  return y;
+}
+
+}  // namespace heed::detail

@@ -1,0 +1,77 @@
+#include "autograd/src/op.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/kernels/rows.h"
+
+namespace heed::detail {
+
+void Op::consider_tracked(const Tensor& input) {
+  if (tape_ != nullptr && !tape_->records) {
+    if (tape_->on_read) tape_->on_read(input);
+    return;
+  }
+  const Slot& slot = TensorAccess::slot(input);
+  if (slot.value >= 0 && slot.tracker.get() != tape_) {
+    throw Error(
+        "{}: an input {} belongs to another live tape, so its gradient would be lost; "
+        "detach() it if that is meant",
+        name_, input.shape());
+  }
+  tracked_ = tape_ != nullptr;
+}
+
+void Op::note_nan(const Tensor& input) { given_nan_ = given_nan_ || has_nan(input); }
+
+Input Op::input(const Tensor& x) {
+  if (!tracked_ || !x.requires_grad()) return {};
+  tape_->inputs.push_back(tape_->enter(x));
+  ++input_count_;
+  return Input(tape_->inputs.back());
+}
+
+void Op::record_all(std::initializer_list<Tensor*> results, BackwardFunction backward) {
+  for (const Tensor* result : results) {
+    if (tape_->checks_nan && has_nan(*result)) {
+      throw Error("{}: {} in the forward pass (its result is {})", name_,
+                  given_nan_ ? "was given a NaN" : "made a NaN", result->shape());
+    }
+  }
+  if (!tracked_) return;
+  tape_->entries.push_back({name_, static_cast<int>(tape_->inputs.size()) - input_count_,
+                            input_count_, static_cast<int>(tape_->values.size()),
+                            static_cast<int>(results.size()), std::move(backward)});
+  for (Tensor* result : results) {
+    if (result->defined()) {
+      TensorAccess::slot(*result) = {tape_->shared_from_this(),
+                                     static_cast<int>(tape_->values.size())};
+    }
+    tape_->values.push_back({result->shape(), result->dtype(), nullptr});
+  }
+}
+
+bool has_nan(const Tensor& x) {
+  if (!x.defined() || !is_floating(x.dtype())) return false;
+  const Tensor values = dense(x);
+  return kernels::with_float(x.dtype(), [&]<class T>() {
+    const T* first = elements<T>(values);
+    return std::any_of(first, first + x.numel(), [](T value) { return std::isnan(value); });
+  });
+}
+
+void record_picked_rows(const char* name, const Tensor& source, Tensor& result,
+                        std::vector<Index> rows, Index width) {
+  if (Op op{name, source}) {
+    op.record(
+        result, [source = op.input(source), rows = std::move(rows), width](const Tensor& grad) {
+          const Tensor picked = dense(grad);
+          kernels::with_float(grad.dtype(), [&]<class T>() {
+            kernels::scatter_add_rows<T>({elements<T>(source.destination()), 0, width},
+                                         {elements<T>(picked), std::ssize(rows), width}, rows);
+          });
+        });
+  }
+}
+
+}  // namespace heed::detail

@@ -1,0 +1,242 @@
+#include <heed/autograd/arithmetic.h>
+#include <heed/core/creation.h>
+
+#include <cmath>
+
+#include "autograd/src/mapping.h"
+#include "autograd/src/op.h"
+
+namespace heed {
+using namespace detail;
+
+namespace {
+
+// Two operands as tensors of one dtype, and the shape that they broadcast to.
+struct Pair {
+  Pair(const char* op, const Operand& left, const Operand& right) {
+    const Tensor* typed = left.tensor() != nullptr ? left.tensor() : right.tensor();
+    const DType dtype = typed != nullptr ? typed->dtype() : DType::f32;
+    a = left.as(op, dtype);
+    b = right.as(op, dtype);
+    check_same_dtype(op, a, b);
+    shape = broadcast_shape(op, a.shape(), b.shape());
+  }
+
+  Tensor a, b;
+  Shape shape;
+};
+
+enum class Integers { wrap, compare };
+
+template <Integers integers = Integers::wrap, class F>
+Tensor combine(const char* op, const Pair& x, F f) {
+  check_numeric(op, x.a);
+  Tensor y = empty(x.shape, x.a.dtype());
+  kernels::with_number(y.dtype(), [&]<class T>() {
+    // Unsigned arithmetic gives the same bits, and may overflow.
+    using U = std::conditional_t<std::integral<T> && integers == Integers::wrap, std::uint64_t, T>;
+    kernels::map<U, U, U>(view(y), f, view(x.a), view(x.b));
+  });
+  return y;
+}
+
+template <class F>
+Tensor compare(const Pair& x, F f) {
+  Tensor y = empty(x.shape, DType::boolean);
+  kernels::with_element(
+      x.a.dtype(), [&]<class T>() { kernels::map<bool, T, T>(view(y), f, view(x.a), view(x.b)); });
+  return y;
+}
+
+// `wins(a, b)` is a strict order.
+template <class Wins>
+Tensor choose(const char* name, const Pair& x, Wins wins) {
+  Tensor y = combine<Integers::compare>(
+      name, x, [wins](auto a, auto b) { return wins(a, b) || std::isnan(a) ? a : b; });
+  if (Op op{name, x.a, x.b}) {
+    op.record(y, [a = op.save(x.a), b = op.save(x.b), wins](const Tensor& grad) {
+      const auto share = [wins](auto g, auto own, auto other) {
+        return own == other ? g / 2 : wins(other, own) ? 0 : g;
+      };
+      if (a.wanted()) a.add(map_floats(share, grad, a.value(), b.value()));
+      if (b.wanted()) b.add(map_floats(share, grad, b.value(), a.value()));
+    });
+  }
+  return y;
+}
+
+Tensor select_where(const char* name, const Tensor& condition, const Pair& x) {
+  check_dtype(name, "the condition", condition, DType::boolean);
+  Tensor y = empty(broadcast_shape(name, condition.shape(), x.shape), x.a.dtype());
+  kernels::with_element(y.dtype(), [&]<class T>() {
+    kernels::map<T, bool, T, T>(
+        view(y), [](bool first, T a, T b) { return first ? a : b; }, view(condition), view(x.a),
+        view(x.b));
+  });
+  if (Op op{name, x.a, x.b}) {
+    op.record(y, [condition = op.save(condition), a = op.input(x.a),
+                  b = op.input(x.b)](const Tensor& grad) {
+      if (a.wanted()) a.add(where(condition.value(), grad, 0));
+      if (b.wanted()) b.add(where(condition.value(), 0, grad));
+    });
+  }
+  return y;
+}
+
+Pair boolean_pair(const char* op, const Tensor& left, const Tensor& right) {
+  check_dtype(op, "its arguments", left, DType::boolean);
+  return {op, left, right};
+}
+
+}  // namespace
+
+Tensor Operand::as(const char* op, DType dtype) const {
+  if (tensor_ != nullptr) return *tensor_;
+  Tensor scalar = empty({}, dtype);
+  if (dtype == DType::i64 && integer_) {
+    *elements<Index>(scalar) = *integer_;
+  } else {
+    check_representable(op, real_, dtype);
+    kernels::with_element(dtype, [&]<class T>() { *elements<T>(scalar) = static_cast<T>(real_); });
+  }
+  return scalar;
+}
+
+Tensor add(const Operand& left, const Operand& right) {
+  const Pair x("add", left, right);
+  Tensor y = combine("add", x, std::plus());
+  if (Op op{"add", x.a, x.b}) {
+    op.record(y, [a = op.input(x.a), b = op.input(x.b)](const Tensor& grad) {
+      a.add(grad);
+      b.add(grad);
+    });
+  }
+  return y;
+}
+
+Tensor sub(const Operand& left, const Operand& right) {
+  const Pair x("sub", left, right);
+  Tensor y = combine("sub", x, std::minus());
+  if (Op op{"sub", x.a, x.b}) {
+    op.record(y, [a = op.input(x.a), b = op.input(x.b)](const Tensor& grad) {
+      a.add(grad);
+      if (b.wanted()) b.add(map_floats(std::negate(), grad));
+    });
+  }
+  return y;
+}
+
+Tensor mul(const Operand& left, const Operand& right) {
+  const Pair x("mul", left, right);
+  Tensor y = combine("mul", x, std::multiplies());
+  if (Op op{"mul", x.a, x.b}) {
+    op.record(y, [a = op.save(x.a), b = op.save(x.b)](const Tensor& grad) {
+      if (a.wanted()) a.add(map_floats(std::multiplies(), grad, b.value()));
+      if (b.wanted()) b.add(map_floats(std::multiplies(), grad, a.value()));
+    });
+  }
+  return y;
+}
+
+Tensor div(const Operand& left, const Operand& right) {
+  const Pair x("div", left, right);
+  check_floating("div", x.a);
+  Tensor y = map_floats(std::divides(), expanded(x.a, x.shape), x.b);
+  if (Op op{"div", x.a, x.b}) {
+    op.record(y, [a = op.input(x.a), b = op.save(x.b), y = op.save(y)](const Tensor& grad) {
+      if (a.wanted()) a.add(map_floats(std::divides(), grad, b.value()));
+      if (b.wanted()) {
+        b.add(map_floats([](auto g, auto y, auto b) { return -g * y / b; }, grad, y.value(),
+                         b.value()));
+      }
+    });
+  }
+  return y;
+}
+
+Tensor pow(const Operand& base, const Operand& exponent) {
+  const Pair x("pow", base, exponent);
+  check_floating("pow", x.a);
+  if (exponent.tensor() == nullptr && x.b.item<double>() == 2) return mul(x.a, x.a);
+  Tensor y = map_floats([](auto a, auto b) { return std::pow(a, b); }, expanded(x.a, x.shape), x.b);
+  if (Op op{"pow", x.a, x.b}) {
+    op.record(y, [a = op.save(x.a), b = op.save(x.b)](const Tensor& grad) {
+      // The special cases are the limits of 0 times infinity.
+      const auto by_base = [](auto g, auto a, auto b) {
+        return b == 0 ? 0 : g * b * std::pow(a, b - 1);
+      };
+      const auto by_exponent = [](auto g, auto a, auto b) {
+        return a == 0 && b >= 0 ? 0 : g * std::pow(a, b) * std::log(a);
+      };
+      if (a.wanted()) a.add(map_floats(by_base, grad, a.value(), b.value()));
+      if (b.wanted()) b.add(map_floats(by_exponent, grad, a.value(), b.value()));
+    });
+  }
+  return y;
+}
+
+Tensor maximum(const Operand& left, const Operand& right) {
+  return choose("maximum", {"maximum", left, right}, std::greater());
+}
+
+Tensor minimum(const Operand& left, const Operand& right) {
+  return choose("minimum", {"minimum", left, right}, std::less());
+}
+
+Tensor clamp(const Tensor& x, double low, double high) {
+  check_numeric("clamp", x);
+  if (!(low <= high)) throw Error("clamp: the bounds {} and {} are out of order", low, high);
+  Tensor y = x;
+  if (low > -INFINITY)
+    y = select_where("clamp", compare({"clamp", x, low}, std::less()), {"clamp", low, y});
+  if (high < INFINITY)
+    y = select_where("clamp", compare({"clamp", high, x}, std::less()), {"clamp", high, y});
+  return y;
+}
+
+Tensor eq(const Operand& left, const Operand& right) {
+  return compare({"eq", left, right}, std::equal_to());
+}
+Tensor ne(const Operand& left, const Operand& right) {
+  return logical_not(compare({"ne", left, right}, std::equal_to()));
+}
+Tensor lt(const Operand& left, const Operand& right) {
+  return compare({"lt", left, right}, std::less());
+}
+Tensor le(const Operand& left, const Operand& right) {
+  return compare({"le", left, right}, std::less_equal());
+}
+Tensor gt(const Operand& left, const Operand& right) {
+  return compare({"gt", right, left}, std::less());
+}
+Tensor ge(const Operand& left, const Operand& right) {
+  return compare({"ge", right, left}, std::less_equal());
+}
+
+Tensor logical_and(const Tensor& left, const Tensor& right) {
+  const Pair x = boolean_pair("logical_and", left, right);
+  return where(x.a, x.b, false);
+}
+
+Tensor logical_or(const Tensor& left, const Tensor& right) {
+  const Pair x = boolean_pair("logical_or", left, right);
+  return where(x.a, true, x.b);
+}
+
+Tensor logical_not(const Tensor& x) {
+  check_dtype("logical_not", "its argument", x, DType::boolean);
+  return eq(x, false);
+}
+
+Tensor where(const Tensor& condition, const Operand& if_true, const Operand& if_false) {
+  return select_where("where", condition, {"where", if_true, if_false});
+}
+
+Tensor masked_fill(const Tensor& x, const Tensor& mask, double value) {
+  if (broadcast_shape("masked_fill", x.shape(), mask.shape()) != x.shape()) {
+    throw Error("masked_fill: the mask {} is larger than the tensor {}", mask.shape(), x.shape());
+  }
+  return select_where("masked_fill", mask, {"masked_fill", value, x});
+}
+
+}  // namespace heed

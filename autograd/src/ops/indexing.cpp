@@ -1,0 +1,211 @@
+#include <heed/autograd/indexing.h>
+#include <heed/autograd/shaping.h>
+#include <heed/core/creation.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "autograd/src/op.h"
+#include "autograd/src/repeated_rows.h"
+#include "core/kernels/rows.h"
+
+namespace heed {
+using namespace detail;
+
+namespace {
+
+std::vector<Index> checked_indices(const char* op, const Tensor& indices, const Tensor& x,
+                                   int axis) {
+  check_dtype(op, "the indices", indices, DType::i64);
+  std::vector<Index> values = indices.to_vector<Index>();
+  for (const Index index : values) {
+    if (index < 0 || index >= x.size(axis)) {
+      throw Error("{}: index {} is outside axis {} of {}", op, index, axis, x.shape());
+    }
+  }
+  return values;
+}
+
+// The row-major position in `x` that each element of `indices` stands for.
+std::vector<Index> flat_positions(const char* op, const Tensor& x, int axis,
+                                  const Tensor& indices) {
+  std::vector<Index> positions = checked_indices(op, indices, x, axis);
+  bool fits = indices.rank() == x.rank();
+  for (int other = 0; fits && other < x.rank(); ++other) {
+    fits = other == axis || indices.size(other) <= x.size(other);
+  }
+  if (!fits) {
+    throw Error("{}: the indices {} do not fit {} along axis {}", op, indices.shape(), x.shape(),
+                axis);
+  }
+  const Shape steps = contiguous_strides(x.shape());
+  for (Index i = 0; i < std::ssize(positions); ++i) {
+    positions[i] *= steps[axis];
+    Index rest = i;
+    for (int other = x.rank() - 1; other >= 0; rest /= indices.size(other--)) {
+      if (other != axis) positions[i] += rest % indices.size(other) * steps[other];
+    }
+  }
+  return positions;
+}
+
+// The positions of the `k` largest in each row of `scores` [..., n].
+Tensor ranked_positions(const Tensor& scores, Index k) {
+  const Tensor rows = dense(scores);
+  const Index count = rows.size(-1);
+  Tensor best = empty(rows.shape().with(-1, k), DType::i64);
+  std::vector<Index> order(count);
+  kernels::with_number(rows.dtype(), [&]<class T>() {
+    for (Index row = 0; row * k < best.numel(); ++row) {
+      const T* values = elements<T>(rows) + row * count;
+      std::iota(order.begin(), order.end(), 0);
+      std::partial_sort(order.begin(), order.begin() + k, order.end(), [&](Index a, Index b) {
+        if (std::isnan(values[a]) != std::isnan(values[b])) return std::isnan(values[a]);
+        return values[a] > values[b] || (!(values[b] > values[a]) && a < b);
+      });
+      std::copy_n(order.begin(), k, elements<Index>(best) + row * k);
+    }
+  });
+  return best;
+}
+
+// Draws one position, and returns -1 if there is no weight left.
+Index draw_position(std::span<const double> weights, Generator& random) {
+  double left = random.uniform() * std::accumulate(weights.begin(), weights.end(), 0.0);
+  Index drawn = -1;
+  for (Index i = 0; i < std::ssize(weights) && left >= 0; left -= weights[i++]) {
+    if (weights[i] > 0) drawn = i;
+  }
+  return drawn;
+}
+
+// The rows of `table` at ascending, distinct `ids`, with a row-sparse gradient.
+Tensor look_up_distinct(const Tensor& table, std::vector<Index> ids,
+                        std::optional<Index> padding_index) {
+  Tensor rows =
+      pick_rows("embedding", table.detach(), ids, table.size(1), {ids.size(), table.size(1)});
+  if (Op op{"embedding", table}) {
+    op.record(rows,
+              [table = op.input(table), ids = std::move(ids), padding_index](const Tensor& grad) {
+                Tensor values = grad;
+                if (const auto padding = std::find(ids.begin(), ids.end(), padding_index);
+                    padding != ids.end()) {
+                  values = copied(grad);
+                  values[padding - ids.begin()].assign(zeros({grad.size(1)}, grad.dtype()));
+                }
+                table.add(Gradient::Rows{table.shape()[0], ids, std::move(values)});
+              });
+  }
+  return rows;
+}
+
+}  // namespace
+
+Tensor index_select(const Tensor& x, int axis, const Tensor& indices) {
+  axis = checked_axis("index_select", x, axis);
+  check_rank("index_select", "the indices", indices, 1);
+  const std::vector<Index> chosen = checked_indices("index_select", indices, x, axis);
+  std::vector<Index> rows;
+  for (Index outer = 0; outer < extent(x.shape(), 0, axis); ++outer) {
+    for (const Index index : chosen) rows.push_back(outer * x.size(axis) + index);
+  }
+  return pick_rows("index_select", x, std::move(rows), extent(x.shape(), axis + 1, x.rank()),
+                   x.shape().with(axis, indices.numel()));
+}
+
+Tensor gather(const Tensor& x, int axis, const Tensor& indices) {
+  axis = checked_axis("gather", x, axis);
+  return pick_rows("gather", x, flat_positions("gather", x, axis, indices), 1, indices.shape());
+}
+
+Tensor scatter_add(const Tensor& x, int axis, const Tensor& indices, const Tensor& source) {
+  axis = checked_axis("scatter_add", x, axis);
+  check_numeric("scatter_add", x);
+  check_same_dtype("scatter_add", x, source);
+  std::vector<Index> positions = flat_positions("scatter_add", x, axis, indices);
+  check_shape("scatter_add", "the source", source, indices.shape());
+  Tensor y = copied(x);
+  const Tensor terms = dense(source);
+  kernels::with_number(x.dtype(), [&]<class T>() {
+    using U = std::conditional_t<std::integral<T>, std::uint64_t, T>;  // Integers wrap around.
+    for (Index i = 0; i < terms.numel(); ++i) elements<U>(y)[positions[i]] += elements<U>(terms)[i];
+  });
+  if (Op op{"scatter_add", x, source}) {
+    op.record(y, [x = op.input(x), source = op.input(source),
+                  positions = std::move(positions)](const Tensor& grad) {
+      if (source.wanted()) source.add(pick_rows("scatter_add", grad, positions, 1, source.shape()));
+      x.add(grad);
+    });
+  }
+  return y;
+}
+
+Tensor one_hot(const Tensor& indices, Index classes, DType dtype) {
+  check_dtype("one_hot", "the indices", indices, DType::i64);
+  check_positive("one_hot", "the number of classes", classes);
+  Tensor y = zeros(indices.shape().with_inserted(-1, classes), dtype);
+  const std::vector<Index> hot = checked_indices("one_hot", indices, y, y.rank() - 1);
+  kernels::with_element(dtype, [&]<class T>() {
+    for (Index i = 0; i < std::ssize(hot); ++i) elements<T>(y)[i * classes + hot[i]] = 1;
+  });
+  return y;
+}
+
+TopK topk(const Tensor& x, Index k, int axis) {
+  axis = checked_axis("topk", x, axis);
+  check_numeric("topk", x);
+  if (k < 0 || k > x.size(axis))
+    throw Error("topk: cannot take {} along axis {} of {}", k, axis, x.shape());
+  const int last = x.rank() - 1;
+  const Tensor indices =
+      dense(transposed(ranked_positions(transposed(x, axis, last), k), axis, last));
+  return {gather(x, axis, indices), indices};
+}
+
+Tensor multinomial(const Tensor& weights, Index samples, const MultinomialOptions& options,
+                   Generator& random) {
+  check_floating("multinomial", weights);
+  const Index count = weights.size(checked_axis("multinomial", weights, -1));
+  check_positive("multinomial", "the number of samples", samples);
+  std::vector<double> values = weights.to_vector<double>();
+  for (const double weight : values) check_not_negative("multinomial", "each weight", weight);
+
+  Tensor drawn = empty(weights.shape().with(-1, samples), DType::i64);
+  for (Index i = 0; i < drawn.numel(); ++i) {
+    const std::span<double> row = std::span(values).subspan(i / samples * count, count);
+    const Index position = draw_position(row, random);
+    if (position < 0) {
+      throw Error("multinomial: row {} has too few positive weights for {} sample(s)", i / samples,
+                  samples);
+    }
+    if (!options.replacement) row[position] = 0;
+    elements<Index>(drawn)[i] = position;
+  }
+  return drawn;
+}
+
+Tensor embedding(const Tensor& ids, const Tensor& table, std::optional<Index> padding_index) {
+  check_floating("embedding", table);
+  check_rank("embedding", "the table", table, 2);
+  check_dtype("embedding", "the token ids", ids, DType::i64);
+  const auto check_row = [&](const char* role, Index id) {
+    if (id < 0 || id >= table.size(0)) {
+      throw Error("embedding: {} {} is outside a table of {} rows", role, id, table.size(0));
+    }
+  };
+  if (padding_index) check_row("the padding index", *padding_index);
+  kernels::Distinct distinct = kernels::find_distinct(ids.to_vector<Index>());
+  for (const Index id : distinct.values) check_row("token id", id);
+
+  const Index width = table.size(1);
+  const Tensor rows = look_up_distinct(table, std::move(distinct.values), padding_index);
+  Tensor y =
+      pick_rows("embedding", rows, distinct.positions, width, ids.shape().with_inserted(-1, width));
+  // With few repeats, copying the product's rows out again would cost more than it saves.
+  if (rows.size(0) * 10 < ids.numel() * 9)
+    note_repeated_rows(y, rows, std::move(distinct.positions));
+  return y;
+}
+
+}  // namespace heed

@@ -1,0 +1,159 @@
+#include <heed/autograd/arithmetic.h>
+#include <heed/autograd/reductions.h>
+#include <heed/autograd/shaping.h>
+
+#include <bitset>
+
+#include "autograd/src/grouped.h"
+#include "autograd/src/op.h"
+
+namespace heed {
+using namespace detail;
+using kernels::Divide;
+using kernels::Extreme;
+
+namespace {
+
+// A tensor arranged so that the axes to reduce are neighbours.
+struct Reducible {
+  Tensor x;
+  Grouping grouping;
+};
+
+Reducible arrange(const char* op, const Tensor& x, const Axes& axes, bool keepdim) {
+  check_defined(op, x);
+  std::bitset<Shape::max_rank> reduced;
+  for (const Index given : axes) {
+    const int axis = checked_axis(op, x, given);
+    if (reduced[axis]) throw Error("{}: the axes {} name axis {} twice", op, axes, axis);
+    reduced[axis] = true;
+  }
+  Shape result;
+  Axes kept, gone;
+  for (int axis = 0; axis < x.rank(); ++axis) {
+    (reduced[axis] ? gone : kept).push_back(axis);
+    if (keepdim || !reduced[axis]) result.push_back(reduced[axis] ? 1 : x.size(axis));
+  }
+  const int count = gone.rank();
+  if (count == 0 || gone[-1] - gone[0] == count - 1) {
+    const int first = count == 0 ? 0 : static_cast<int>(gone[0]);
+    return {x, {x.shape(), first, first + count, result}};
+  }
+  for (const Index axis : gone) kept.push_back(axis);
+  const Tensor moved = permute(x, kept);
+  return {moved, {moved.shape(), x.rank() - count, x.rank(), result}};
+}
+
+Reducible arrange_nonempty(const char* op, const Tensor& x, const Axes& axes, bool keepdim) {
+  Reducible reducible = arrange(op, x, axes, keepdim);
+  if (reducible.grouping.groups().length == 0) {
+    throw Error("{}: there are no elements along the axes {} of {}", op, axes, x.shape());
+  }
+  return reducible;
+}
+
+Axes all_axes(const Tensor& x) {
+  Axes axes;
+  for (int axis = 0; axis < x.rank(); ++axis) axes.push_back(axis);
+  return axes;
+}
+
+Extremes extremes(const char* op, const Tensor& x, const Axes& axes, bool keepdim,
+                  Extreme extreme) {
+  const Reducible r = arrange_nonempty(op, x, axes, keepdim);
+  return grouped_extremes(op, r.x, r.grouping, extreme);
+}
+
+}  // namespace
+
+Tensor sum(const Tensor& x, const Axes& axes, const ReduceOptions& options) {
+  const Reducible r = arrange("sum", x, axes, options.keepdim);
+  return grouped_sum("sum", r.x, r.grouping, Divide::no);
+}
+
+Tensor mean(const Tensor& x, const Axes& axes, const ReduceOptions& options) {
+  check_floating("mean", x);
+  const Reducible r = arrange_nonempty("mean", x, axes, options.keepdim);
+  return grouped_sum("mean", r.x, r.grouping, Divide::by_size);
+}
+
+Tensor logsumexp(const Tensor& x, const Axes& axes, const ReduceOptions& options) {
+  const Reducible r = arrange("logsumexp", x, axes, options.keepdim);
+  return grouped_logsumexp(r.x, r.grouping);
+}
+
+Tensor var(const Tensor& x, const Axes& axes, const VarianceOptions& options) {
+  check_floating("var", x);
+  const Index count = arrange_nonempty("var", x.detach(), axes, false).grouping.groups().length;
+  if (count <= options.correction) {
+    throw Error("var: the axes {} of {} have too few elements for a correction of {}", axes,
+                x.shape(), options.correction);
+  }
+  const Tensor centred = x - mean(x, axes, {.keepdim = true});
+  return sum(centred * centred, axes, {.keepdim = options.keepdim}) / (count - options.correction);
+}
+
+Tensor max(const Tensor& x, const Axes& axes, const ReduceOptions& options) {
+  return extremes("max", x, axes, options.keepdim, Extreme::largest).values;
+}
+
+Tensor min(const Tensor& x, const Axes& axes, const ReduceOptions& options) {
+  return extremes("min", x, axes, options.keepdim, Extreme::smallest).values;
+}
+
+Tensor argmax(const Tensor& x, int axis, const ReduceOptions& options) {
+  return extremes("argmax", x.detach(), axis, options.keepdim, Extreme::largest).positions;
+}
+
+Tensor argmin(const Tensor& x, int axis, const ReduceOptions& options) {
+  return extremes("argmin", x.detach(), axis, options.keepdim, Extreme::smallest).positions;
+}
+
+Tensor sum(const Tensor& x) { return sum(x, all_axes(x)); }
+Tensor mean(const Tensor& x) { return mean(x, all_axes(x)); }
+Tensor logsumexp(const Tensor& x) { return logsumexp(x, all_axes(x)); }
+Tensor var(const Tensor& x) { return var(x, all_axes(x)); }
+Tensor max(const Tensor& x) { return max(x, all_axes(x)); }
+Tensor min(const Tensor& x) { return min(x, all_axes(x)); }
+
+Tensor argmax(const Tensor& x) {
+  return extremes("argmax", x.detach(), all_axes(x), false, Extreme::largest).positions;
+}
+
+Tensor argmin(const Tensor& x) {
+  return extremes("argmin", x.detach(), all_axes(x), false, Extreme::smallest).positions;
+}
+
+Tensor softmax(const Tensor& x, int axis) {
+  return grouped_softmax("softmax", x, arrange("softmax", x, axis, true).grouping,
+                         kernels::Softmax::plain);
+}
+
+Tensor log_softmax(const Tensor& x, int axis) {
+  return grouped_softmax("log_softmax", x, arrange("log_softmax", x, axis, true).grouping,
+                         kernels::Softmax::log);
+}
+
+Tensor cumsum(const Tensor& x, int axis) {
+  const kernels::Groups groups = arrange("cumsum", x, axis, true).grouping.groups();
+  Tensor y = copied(x, x.dtype() == DType::boolean ? DType::i64 : x.dtype());
+  kernels::with_number(y.dtype(),
+                       [&]<class T>() { kernels::accumulate_groups(elements<T>(y), groups); });
+  if (Op op{"cumsum", x}) {
+    op.record(y, [x = op.input(x), axis](const Tensor& grad) {
+      x.add(flip(cumsum(flip(grad, axis), axis), axis));
+    });
+  }
+  return y;
+}
+
+Tensor detail::sum_to(const Tensor& grad, const Shape& shape) {
+  if (grad.numel() == shape.numel()) return reshaped(grad, shape);
+  Axes broadcast;
+  for (int axis = -grad.rank(); axis < 0; ++axis) {
+    if (-axis > shape.rank() || shape[axis] == 1) broadcast.push_back(axis);
+  }
+  return reshaped(sum(grad, broadcast), shape);
+}
+
+}  // namespace heed

@@ -1,0 +1,118 @@
+// Matrix products on tensors, as ops and their backward functions need them.
+#pragma once
+
+#include <algorithm>
+
+#include "autograd/src/op.h"
+#include "autograd/src/repeated_rows.h"
+#include "core/kernels/gemm.h"
+
+namespace heed::detail {
+
+// The packed copy of a matrix, kept with its elements until they change.
+template <class T>
+std::shared_ptr<const kernels::Packed<T>> packed_copy(const Tensor& b) {
+  const Storage::Key key{Storage::packed_matrix,
+                         TensorAccess::first(b) - storage(b).data(),
+                         b.size(0),
+                         b.size(1),
+                         strides(b)[0],
+                         strides(b)[1]};
+  return std::static_pointer_cast<const kernels::Packed<T>>(storage(b).find_or_make(
+      key, [&] { return std::make_shared<kernels::Packed<T>>(matrix<T>(b)); }));
+}
+
+// Whether the right operand will be used again before it changes, so that packing it once pays.
+enum class Right { activation, weight };
+
+// Products of matrices, gathered so that the threads can share them out together.
+template <class T>
+class Products {
+ public:
+  // c = a b + bias, where c is contiguous and has room for the result.
+  void set(const Tensor& c, const Tensor& a, const Tensor& b, Right right,
+           const Tensor& bias = {}) {
+    queue(elements<T>(c), a, b, right, false);
+    if (bias.defined()) queued_.back().bias = elements<T>(operands_.emplace_back(dense(bias)));
+  }
+
+  // Adds a b to the gradient of `input`, which nothing else may touch before `run`.
+  void add_to(const Input& input, const Tensor& a, const Tensor& b, Right right) {
+    if (!input.wanted()) return;
+    if (std::find(targets_.begin(), targets_.end(), input) != targets_.end()) run();
+    const bool accumulate = !input.is_untouched();
+    if (!accumulate) input.add(empty(input.shape(), dtype_of<T>));
+    queue(elements<T>(input.destination()), a, b, right, accumulate);
+    targets_.push_back(input);
+  }
+
+  void run() {
+    kernels::gemm<T>(queued_);
+    *this = {};
+  }
+
+ private:
+  void queue(T* c, const Tensor& a, const Tensor& b, Right right, bool accumulate) {
+    queued_.push_back({{c, a.size(0), b.size(1)}, matrix<T>(a), matrix<T>(b), accumulate});
+    operands_.push_back(a);
+    operands_.push_back(b);
+    if (right == Right::weight &&
+        kernels::engine_for<T>(a.size(0), b.size(1), a.size(1)) == kernels::Engine::packed) {
+      queued_.back().packed_b = packed_.emplace_back(packed_copy<T>(b)).get();
+    }
+  }
+
+  std::vector<kernels::Product<T>> queued_;
+  std::vector<Input> targets_;
+  std::vector<Tensor> operands_;
+  std::vector<std::shared_ptr<const kernels::Packed<T>>> packed_;
+};
+
+// [..., width] as [rows, width].
+inline Tensor as_rows(const Tensor& x) {
+  return reshaped(x, {extent(x.shape(), 0, x.rank() - 1), x.size(-1)});
+}
+
+// The input of x W^T + b, reduced to its distinct rows where an embedding has pointed them out.
+struct ProjectionInput {
+  explicit ProjectionInput(const Tensor& x)
+      : repeats(find_repeated_rows(x)), rows(repeats ? repeats->distinct.detach() : as_rows(x)) {}
+
+  std::shared_ptr<const RepeatedRows> repeats;
+  Tensor rows;  // What to multiply. With `repeats`, the product's rows repeat in the same way.
+};
+
+// The derivative of x W^T, for any number of weights on one input.
+class SavedProjection {
+ public:
+  SavedProjection(Op& op, const Tensor& x, const ProjectionInput& input)
+      : x_(op.save(x)), repeats_(input.repeats) {
+    if (repeats_) distinct_ = op.save(repeats_->distinct);
+  }
+
+  // `grad` [rows, out] is the gradient of x W^T. The input's share is added at once; the weight's
+  // is left in `products`.
+  template <class T>
+  void backward(Products<T>& products, const Tensor& grad, const Saved& weight) const {
+    const bool short_cut = repeats_ && is_last_pass();
+    const Saved& input = short_cut ? distinct_ : x_;
+    const Tensor rows = short_cut ? summed_over_repeats(grad) : grad;
+    if (input.wanted()) {
+      if (input == weight) products.run();
+      Products<T> own;
+      own.add_to(input, rows, weight.value(), Right::weight);
+      own.run();
+    }
+    if (weight.wanted()) {
+      products.add_to(weight, transposed(rows), as_rows(input.value()), Right::activation);
+    }
+  }
+
+ private:
+  Tensor summed_over_repeats(const Tensor& grad) const;
+
+  Saved x_, distinct_;
+  std::shared_ptr<const RepeatedRows> repeats_;
+};
+
+}  // namespace heed::detail

@@ -1,0 +1,203 @@
+// The tape's public face, and the backward pass.
+#include <heed/autograd/tape.h>
+#include <heed/core/creation.h>
+
+#include <algorithm>
+
+#include "autograd/src/op.h"
+
+namespace heed::detail {
+namespace {
+
+// One walk down a tape. The gradients live here, so that a pass that fails changes no leaf.
+class Pass {
+ public:
+  Pass(Recording& tape, bool last)
+      : tape(tape),
+        last(last),
+        gradients(tape.values.size()),
+        wanted(tape.values.size(), static_cast<char>(last)),
+        kept(tape.values.size(), 0) {}
+  Pass(const Pass&) = delete;
+  Pass& operator=(const Pass&) = delete;
+  ~Pass() { running_ = outer_; }
+
+  static Pass& running() { return *running_; }
+
+  // Limits the pass to what lies between these values and the loss, and keeps their gradients.
+  void aim_at(const std::vector<int>& targets) {
+    for (const int target : targets) {
+      if (target >= 0) wanted[target] = kept[target] = 1;
+    }
+    for (const Entry& entry : tape.entries) {
+      if (has_wanted_input(entry)) std::fill_n(&wanted[entry.first_result], entry.result_count, 1);
+    }
+  }
+
+  void run(int loss) {
+    gradients[loss].add(ones(tape.values[loss].shape, tape.values[loss].dtype));
+    std::vector<Tensor> grads;
+    for (auto entry = tape.entries.rbegin(); entry != tape.entries.rend(); ++entry) {
+      grads.clear();
+      bool reached = false;
+      for (int value = entry->first_result; std::ssize(grads) < entry->result_count; ++value) {
+        reached = reached || !gradients[value].empty();
+        grads.push_back(gradients[value].take());
+        if (kept[value] != 0 && grads.back().defined()) gradients[value].add(grads.back());
+      }
+      if (reached && has_wanted_input(*entry)) {
+        op = entry->op;
+        entry->backward(grads);
+        if (tape.checks_nan) check_for_nan(*entry);
+      }
+      if (last) entry->backward = nullptr;  // Frees what it saved.
+    }
+  }
+
+  Recording& tape;
+  const bool last;
+  std::vector<Gradient> gradients;
+  std::vector<char> wanted;
+  std::vector<char> kept;
+  const char* op = "backward";
+
+ private:
+  std::span<const int> inputs_of(const Entry& entry) const {
+    return std::span(tape.inputs).subspan(entry.first_input, entry.input_count);
+  }
+
+  bool has_wanted_input(const Entry& entry) const {
+    const auto inputs = inputs_of(entry);
+    return std::any_of(inputs.begin(), inputs.end(), [&](int input) { return wanted[input]; });
+  }
+
+  void check_for_nan(const Entry& entry) {
+    for (const int input : inputs_of(entry)) {
+      if (!gradients[input].empty() && has_nan(gradients[input].values())) {
+        throw Error("{}: made a NaN in the backward pass (in the gradient of an input {})",
+                    entry.op, tape.values[input].shape);
+      }
+    }
+  }
+
+  static inline thread_local Pass* running_ = nullptr;
+  Pass* outer_ = std::exchange(running_, this);
+  Tape paused_{{.record = false}};
+};
+
+// Returns the loss's position on the tape.
+int checked_loss(const char* op, Recording& tape, const Tensor& loss) {
+  if (!tape.requires_grad()) throw Error("{}: this tape has already run backward", op);
+  if (!tape.is_on_this_thread()) throw Error("{}: this tape belongs to another thread", op);
+  if (!tape.records) throw Error("{}: this tape was told not to record", op);
+  check_floating(op, loss);
+  if (loss.numel() != 1) {
+    throw Error("{}: the loss must have one element, not the shape {}; take its sum or mean", op,
+                loss.shape());
+  }
+  if (!loss.requires_grad() || (leaf_of(loss) == nullptr && tape.find(loss) < 0)) {
+    throw Error(
+        "{}: the loss is not on this tape; compute it after the tape is made, from trainable "
+        "parameters or with_grad() tensors",
+        op);
+  }
+  return tape.enter(loss);
+}
+
+}  // namespace
+
+bool is_last_pass() { return Pass::running().last; }
+
+bool Input::wanted() const { return value_ >= 0 && Pass::running().wanted[value_] != 0; }
+
+const Shape& Input::shape() const { return Pass::running().tape.values[value_].shape; }
+
+void Input::add(Tensor term) const {
+  if (!wanted()) return;
+  if (term.shape() != shape()) term = sum_to(term, shape());
+  Pass::running().gradients[value_].add(std::move(term));
+}
+
+void Input::add(Gradient::Rows term) const {
+  Pass::running().gradients[value_].add(std::move(term));
+}
+
+bool Input::is_untouched() const { return Pass::running().gradients[value_].empty(); }
+
+const Tensor& Input::destination() const {
+  if (is_untouched()) add(zeros(shape(), Pass::running().tape.values[value_].dtype));
+  return Pass::running().gradients[value_].dense();
+}
+
+const Tensor& Saved::value() const {
+  if (tensor_.defined() && storage(tensor_).version() != version_) {
+    throw Error(
+        "{}: a tensor {} that its backward pass needs was changed after the forward pass, "
+        "as by an optimiser's step, a load or a write",
+        Pass::running().op, tensor_.shape());
+  }
+  return tensor_;
+}
+
+}  // namespace heed::detail
+
+namespace heed {
+
+Tape::Tape(const TapeOptions& options) : recording_(std::make_shared<detail::Recording>(options)) {
+  recording_->begin();
+}
+
+Tape::~Tape() {
+  recording_->end();
+  recording_->clear();
+}
+
+void Tape::backward(const Tensor& loss) {
+  const int start = detail::checked_loss("backward", *recording_, loss);
+  recording_->end();
+  detail::Pass pass(*recording_, true);
+  pass.run(start);
+  for (std::size_t value = 0; value < pass.gradients.size(); ++value) {
+    const auto& leaf = recording_->values[value].leaf;
+    if (leaf && !pass.gradients[value].empty()) leaf->accumulate(std::move(pass.gradients[value]));
+  }
+  recording_->clear();
+}
+
+std::vector<Tensor> Tape::gradients(const Tensor& loss, const std::vector<Tensor>& tensors,
+                                    const GradientsOptions& options) {
+  const int start = detail::checked_loss("gradients", *recording_, loss);
+  std::vector<int> targets;
+  for (const Tensor& tensor : tensors) {
+    if (!tensor.requires_grad()) {
+      throw Error("gradients: tensor {} is a constant, and has no gradient", targets.size());
+    }
+    targets.push_back(recording_->find(tensor));
+  }
+  detail::Pass pass(*recording_, false);
+  pass.aim_at(targets);
+  pass.run(start);
+
+  std::vector<Tensor> results;
+  for (const int target : targets) {
+    const bool reached = target >= 0 && !pass.gradients[target].empty();
+    if (!reached && !options.allow_unused) {
+      throw Error("gradients: the loss does not depend on tensor {}", results.size());
+    }
+    results.push_back(reached ? pass.gradients[target].dense()
+                              : zeros_like(tensors[results.size()]));
+  }
+  return results;
+}
+
+bool is_recording() {
+  const auto* tape = detail::Recording::innermost();
+  return tape != nullptr && tape->records;
+}
+
+bool is_training() {
+  const auto* tape = detail::Recording::innermost();
+  return tape != nullptr && tape->training;
+}
+
+}  // namespace heed
