@@ -4,6 +4,8 @@
 
 #include <heed/core/dtype.h>
 
+#include <variant>
+
 namespace heed::kernels {
 
 template <class T>
@@ -33,9 +35,19 @@ struct AdamRule {
   double first_correction, second_correction;  // 1 - beta^step
 };
 
+struct RmspropRule {
+  Decay decay;
+  double lr, alpha, eps, momentum;
+};
+
+struct AdadeltaRule {
+  Decay decay;
+  double lr, rho, eps;
+};
+
+using UpdateRule = std::variant<SgdRule, AdamRule, RmspropRule, AdadeltaRule>;
+
 template <class T>
-void update_sgd(const SgdRule& rule, const UpdateRun<T>& run);
-template <class T>
-void update_adam(const AdamRule& rule, const UpdateRun<T>& run);
+void update(const UpdateRule& rule, const UpdateRun<T>& run);
 
 }  // namespace heed::kernels

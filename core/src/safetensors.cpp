@@ -172,7 +172,8 @@ Header read_header(const detail::InputFile& file, const std::filesystem::path& p
   try {
     return parse_header(file);
   } catch (const Json::exception& error) {
-    throw Error("{} is not a valid safetensors file: bad header: {}", path.string(), error.what());
+    throw Error("{} is not a valid safetensors file: bad header: {}", path.string(),
+                detail::without_error_code(error.what()));
   } catch (const Error& error) {
     throw Error("{} is not a valid safetensors file: {}", path.string(), error.what());
   }

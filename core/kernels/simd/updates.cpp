@@ -37,7 +37,7 @@ struct Averager {
 };
 
 template <class T>
-void update_sgd(const SgdRule& rule, const UpdateRun<T>& run) {
+void follow(const SgdRule& rule, const UpdateRun<T>& run) {
   const Vec<T> momentum = splat<T>(rule.momentum);
   descend(run, rule.decay, rule.lr, [&, run](auto at, Vec<T> g) HWY_ATTR {
     if (run.first == nullptr) return g;
@@ -48,13 +48,43 @@ void update_sgd(const SgdRule& rule, const UpdateRun<T>& run) {
 }
 
 template <class T>
-void update_adam(const AdamRule& rule, const UpdateRun<T>& run) {
+void follow(const AdamRule& rule, const UpdateRun<T>& run) {
   const Averager<T> first(rule.beta1), second(rule.beta2);
   const Vec<T> unbias = splat<T>(1 / std::sqrt(rule.second_correction)), eps = splat<T>(rule.eps);
   descend(run, rule.decay, rule.lr / rule.first_correction, [&, run](auto at, Vec<T> g) HWY_ATTR {
     return first(at, run.first, g) /
            hn::MulAdd(hn::Sqrt(second(at, run.second, g * g)), unbias, eps);
   });
+}
+
+template <class T>
+void follow(const RmspropRule& rule, const UpdateRun<T>& run) {
+  const Averager<T> squares(rule.alpha);
+  const Vec<T> eps = splat<T>(rule.eps), momentum = splat<T>(rule.momentum);
+  descend(run, rule.decay, rule.lr, [&, run](auto at, Vec<T> g) HWY_ATTR {
+    const Vec<T> scaled = g / (hn::Sqrt(squares(at, run.first, g * g)) + eps);
+    if (run.second == nullptr) return scaled;
+    const Vec<T> velocity = hn::MulAdd(momentum, at.load(run.second), scaled);
+    at.store(run.second, velocity);
+    return velocity;
+  });
+}
+
+template <class T>
+void follow(const AdadeltaRule& rule, const UpdateRun<T>& run) {
+  const Averager<T> squares(rule.rho);
+  const Vec<T> eps = splat<T>(rule.eps);
+  descend(run, rule.decay, rule.lr, [&, run](auto at, Vec<T> g) HWY_ATTR {
+    const Vec<T> delta =
+        hn::Sqrt(at.load(run.second) + eps) / hn::Sqrt(squares(at, run.first, g * g) + eps) * g;
+    squares(at, run.second, delta * delta);
+    return delta;
+  });
+}
+
+template <class T>
+void update(const UpdateRule& rule, const UpdateRun<T>& run) {
+  std::visit([&](const auto& chosen) HWY_ATTR { follow(chosen, run); }, rule);
 }
 
 }  // namespace heed::kernels::HWY_NAMESPACE
@@ -66,17 +96,11 @@ HWY_AFTER_NAMESPACE();
 namespace heed::kernels {
 
 template <class T>
-void update_sgd(const SgdRule& rule, const UpdateRun<T>& run) {
-  HEED_KERNEL(update_sgd, T)(rule, run);
+void update(const UpdateRule& rule, const UpdateRun<T>& run) {
+  HEED_KERNEL(update, T)(rule, run);
 }
 
-template <class T>
-void update_adam(const AdamRule& rule, const UpdateRun<T>& run) {
-  HEED_KERNEL(update_adam, T)(rule, run);
-}
-
-HEED_FOR_FLOATS(update_sgd);
-HEED_FOR_FLOATS(update_adam);
+HEED_FOR_FLOATS(update);
 
 }  // namespace heed::kernels
 #endif

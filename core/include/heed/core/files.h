@@ -48,4 +48,9 @@ class AtomicFile {
 
 void write_file(const std::filesystem::path& path, std::string_view bytes);
 
+/// A JSON parser's message without the "[json.exception...] " before it.
+inline std::string_view without_error_code(std::string_view message) {
+  return message.starts_with('[') ? message.substr(message.find("] ") + 2) : message;
+}
+
 }  // namespace heed::detail

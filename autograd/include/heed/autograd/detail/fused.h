@@ -26,7 +26,7 @@ RecurrentValues recurrent_layer(CellKind kind, const Sequences& x,
                                 const std::vector<RecurrentWeights>& directions,
                                 const Tensor& first_hidden, const Tensor& first_memory);
 
-/// u . tanh(x[i]) for x [rows, width] and u [width]: [rows, 1]. Keeps no copy of the tanh.
+/// u . tanh(x[i]) for x [rows, width] and u [1, width]: [rows, 1]. Keeps no copy of the tanh.
 Tensor tanh_dot(const Tensor& x, const Tensor& u);
 
 }  // namespace heed::detail

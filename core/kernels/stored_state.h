@@ -1,0 +1,25 @@
+// What every kind of saved tensors shares: a versioned header, and loading that is all or nothing.
+#pragma once
+
+#include <heed/core/safetensors.h>
+
+namespace heed::detail {
+
+struct StoredFormat {
+  const char* name;
+  int version;
+
+  Metadata metadata() const;
+  static bool is_heeds(const Metadata& metadata);
+  // An error for another format, or a newer version of this one.
+  void check(const Metadata& metadata, const std::filesystem::path& path) const;
+};
+
+// Copies `given` into `targets`, converting between kinds of float. If anything is missing, extra
+// or misshapen, the error starts with `source` and lists it, and no target changes.
+void restore(const NamedTensors& targets, const NamedTensors& given, const std::string& source);
+
+// Constant copies.
+NamedTensors snapshot(const NamedTensors& tensors);
+
+}  // namespace heed::detail

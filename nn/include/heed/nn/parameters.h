@@ -1,0 +1,114 @@
+#pragma once
+
+#include <heed/nn/initializers.h>
+
+#include <cstdint>
+#include <filesystem>
+#include <iosfwd>
+#include <memory>
+#include <string>
+#include <string_view>
+
+namespace heed::detail {
+class ParameterStore;
+}
+
+namespace heed::nn {
+
+/// A place in a model's tree of names, where layers create their parameters.
+///
+///     nn::Linear out(parameters.root() / "head" / "out", 64, 2);  // head.out.weight,
+///     head.out.bias
+class Scope {
+ public:
+  Scope operator/(std::string_view name) const;
+  /// For a list of layers: `scope / "layers" / i`.
+  template <std::integral Position>
+  Scope operator/(Position position) const {
+    return *this / std::to_string(position);
+  }
+
+  /// Creates, names and registers a trainable tensor. A name that is taken is an error.
+  Tensor parameter(std::string_view name, const Shape& shape, const Initializer& initializer) const;
+  /// A copy of `values` that is saved and loaded, but not trained.
+  Tensor buffer(std::string_view name, const Tensor& values) const;
+
+  /// This scope, in which the parameter `name` will be the existing parameter `shared`.
+  ///
+  ///     nn::Linear out((scope / "out").tied("weight", embed.weight()), width, vocabulary_size);
+  Scope tied(std::string_view name, const Tensor& shared) const;
+
+  /// The dotted path; empty at the root.
+  const std::string& name() const { return name_; }
+  DType dtype() const;
+
+ private:
+  friend class Parameters;
+  Scope(std::shared_ptr<detail::ParameterStore> store, std::string name);
+  std::string child_name(std::string_view name) const;
+
+  std::shared_ptr<detail::ParameterStore> store_;
+  std::string name_;
+};
+
+struct ParametersOptions {
+  std::uint64_t seed = 0;
+  /// f64 builds the same model in double precision, as `gradcheck` needs.
+  DType dtype = DType::f32;
+};
+
+/// All the tensors of a model, by name. A `prefix` picks one tensor or one scope: "rnn" matches
+/// "rnn.weight_ih_l0" but not "rnn2.weight_ih_l0". A prefix that matches nothing is an error.
+class Parameters {
+ public:
+  explicit Parameters(const ParametersOptions& options = {});
+  Parameters(Parameters&&) = default;
+  Parameters& operator=(Parameters&&) = default;
+
+  Scope root();
+
+  /// Each trainable tensor once, for an optimiser.
+  NamedTensors all(std::string_view prefix = {}) const;
+  /// Each tensor once, buffers and frozen ones too. These are the live tensors, not copies.
+  NamedTensors state() const;
+  /// The tensor of this name, be it frozen, tied or a buffer.
+  Tensor at(std::string_view name) const;
+  /// The number of trainable elements.
+  Index count() const;
+
+  /// A frozen parameter gets no gradient and no update, though gradients still flow past it.
+  void freeze(std::string_view prefix = {});
+  void unfreeze(std::string_view prefix = {});
+
+  /// Writes `state()` as safetensors.
+  void save(const std::filesystem::path& path) const;
+  /// Overwrites the tensors in place from a file of `save`'s, or a PyTorch `state_dict` saved as
+  /// safetensors. If anything is missing, extra or misshapen, the error lists it and nothing
+  /// changes.
+  void load(const std::filesystem::path& path);
+  void load_state(const NamedTensors& state);
+
+ private:
+  friend std::string to_string(const Parameters& parameters);
+  detail::ParameterStore& store() const;
+
+  std::shared_ptr<detail::ParameterStore> store_;
+};
+
+/// A table of the names, shapes and sizes, in the order of creation.
+std::string to_string(const Parameters& parameters);
+std::ostream& operator<<(std::ostream& stream, const Parameters& parameters);
+
+/// Makes a layer move-only: a copy would look like a second layer, yet share the first's weights.
+class Layer {
+ protected:
+  Layer() = default;
+  Layer(Layer&&) = default;
+  Layer& operator=(Layer&&) = default;
+  ~Layer() = default;
+};
+
+}  // namespace heed::nn
+
+template <>
+struct fmt::formatter<heed::nn::Parameters> : heed::detail::ToStringFormatter {};

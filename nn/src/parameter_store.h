@@ -1,0 +1,42 @@
+#pragma once
+
+#include <heed/nn/parameters.h>
+
+#include <map>
+#include <set>
+#include <vector>
+
+namespace heed::detail {
+
+// What a Parameters and all its Scopes share.
+class ParameterStore {
+ public:
+  struct Entry {
+    Tensor tensor;
+    std::vector<std::string> names;  // Its own, and then those tied to it.
+  };
+
+  explicit ParameterStore(const nn::ParametersOptions& options) : options(options) {}
+
+  void add(const std::string& name, const Tensor& tensor);
+  void tie(const std::string& name, const Tensor& shared);
+  // The tensor that `tie` promised for this name, or an undefined one.
+  Tensor claim_tie(const std::string& name);
+
+  // In the order of creation. An error if a tie was never claimed.
+  const std::vector<Entry>& entries() const;
+  // Those with a name at or below `prefix`.
+  std::vector<const Entry*> matching(const char* op, std::string_view prefix) const;
+  const Entry* find(const std::string& name) const;
+
+  const nn::ParametersOptions options;
+
+ private:
+  void add_name(const std::string& name, std::size_t entry);
+
+  std::vector<Entry> entries_;
+  std::map<std::string, std::size_t> positions_;
+  std::set<std::string> unclaimed_ties_;
+};
+
+}  // namespace heed::detail

@@ -1,0 +1,76 @@
+// Saving and loading Parameters. A tied tensor is stored once; the metadata maps its other names to
+// that one.
+#include <heed/core/safetensors.h>
+
+#include <cstring>
+
+#include "core/kernels/stored_state.h"
+#include "core/kernels/tensor_access.h"
+#include "nn/src/parameter_store.h"
+
+namespace heed::nn {
+namespace {
+
+constexpr detail::StoredFormat weights_format{"heed-weights", 1};
+constexpr std::string_view alias_prefix = "alias:";
+
+bool same_bytes(const Tensor& a, const Tensor& b) {
+  if (a.shape() != b.shape() || a.dtype() != b.dtype()) return false;
+  const Tensor first = detail::dense(a), second = detail::dense(b);
+  return std::memcmp(detail::elements<char>(first), detail::elements<char>(second),
+                     a.numel() * element_size(a.dtype())) == 0;
+}
+
+// Puts each tensor under the first name of its entry. `aliases` are further names for some of them.
+NamedTensors under_own_names(const detail::ParameterStore& store, const NamedTensors& given,
+                             const Metadata& aliases, const std::string& source) {
+  NamedTensors result;
+  const auto place = [&](const std::string& name, const Tensor& tensor) {
+    const auto* entry = store.find(name);
+    const auto [known, is_new] = result.emplace(entry != nullptr ? entry->names[0] : name, tensor);
+    if (!is_new && !same_bytes(known->second, tensor)) {
+      throw Error("{} does not fit: '{}' is tied to '{}' here, but their values differ", source,
+                  name, known->first);
+    }
+  };
+  for (const auto& [name, tensor] : given) {
+    if (!tensor.defined()) throw Error("{} does not fit: '{}' is undefined", source, name);
+    place(name, tensor);
+  }
+  for (const auto& [alias, name] : aliases) {
+    if (store.find(alias) == nullptr || !given.contains(name)) continue;
+    place(alias, given.at(name));
+    if (store.find(name) == nullptr) result.erase(name);
+  }
+  return result;
+}
+
+}  // namespace
+
+void Parameters::save(const std::filesystem::path& path) const {
+  Metadata metadata = weights_format.metadata();
+  for (const auto& [tensor, names] : store().entries()) {
+    for (std::size_t i = 1; i < names.size(); ++i)
+      metadata[std::string(alias_prefix) + names[i]] = names[0];
+  }
+  save_safetensors(path, state(), metadata);
+}
+
+void Parameters::load(const std::filesystem::path& path) {
+  const Metadata metadata = load_safetensors_metadata(path);
+  Metadata aliases;
+  if (detail::StoredFormat::is_heeds(metadata)) {
+    weights_format.check(metadata, path);
+    for (const auto& [key, name] : metadata) {
+      if (key.starts_with(alias_prefix)) aliases[key.substr(alias_prefix.size())] = name;
+    }
+  }
+  detail::restore(state(), under_own_names(store(), load_safetensors(path), aliases, path), path);
+}
+
+void Parameters::load_state(const NamedTensors& given) {
+  const std::string source = "load_state: the state";
+  detail::restore(state(), under_own_names(store(), given, {}, source), source);
+}
+
+}  // namespace heed::nn
