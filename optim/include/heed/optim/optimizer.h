@@ -1,0 +1,70 @@
+#pragma once
+
+#include <heed/core/tensor.h>
+#include <heed/optim/schedules.h>
+
+#include <filesystem>
+#include <memory>
+#include <optional>
+
+namespace heed::detail {
+class OptimizerCore;
+struct OptimizerSetup;
+}  // namespace heed::detail
+
+namespace heed::optim {
+
+/// What a group of parameters does differently from the optimiser's own options.
+struct GroupOptions {
+  std::optional<double> lr = {};
+  std::optional<double> weight_decay = {};
+};
+
+/// What all optimisers share. Any of them can be moved into a plain Optimizer, and stays itself.
+class Optimizer {
+ public:
+  Optimizer(Optimizer&&) noexcept;
+  Optimizer& operator=(Optimizer&&) noexcept;
+  ~Optimizer();
+
+  /// Applies the gradients and takes them away. A trainable parameter without one is an error.
+  /// Returns false, with no weight changed, if `clip_grad_norm` found them not finite.
+  bool step();
+  /// Takes the gradients away without applying them.
+  void discard();
+
+  /// Scales the gradients down, if need be, to a joint norm of `max_norm`. Returns the norm before.
+  double clip_grad_norm(double max_norm);
+  void scale_gradients(double factor);
+
+  /// Gives these parameters settings of their own, adding any that are new to the optimiser.
+  ///
+  ///     adam.add_group(parameters.all("embed"), {.lr = 1e-4, .weight_decay = 0});
+  void add_group(const NamedTensors& parameters, const GroupOptions& options = {});
+
+  /// Every group's rate is multiplied by the schedule's factor for `steps()`.
+  void set_schedule(Schedule schedule);
+  /// Multiplies every group's rate from now on.
+  void scale_lr(double factor);
+  /// The next step's rate, for parameters that are in no group.
+  double lr() const;
+  /// The number of steps applied.
+  Index steps() const;
+
+  /// A copy of what training has changed: the running averages, step counts and `scale_lr`'s
+  /// factor. It loads into an optimiser that was built the same way.
+  NamedTensors state() const;
+  void load_state(const NamedTensors& state);
+  void save(const std::filesystem::path& path) const;
+  void load(const std::filesystem::path& path);
+
+ protected:
+  Optimizer(const NamedTensors& parameters, detail::OptimizerSetup setup);
+
+ private:
+  detail::OptimizerCore& core() const;
+
+  std::unique_ptr<detail::OptimizerCore> core_;
+};
+
+}  // namespace heed::optim

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <heed/core/tensor.h>
+
+namespace heed::optim {
+
+struct WeightAverageOptions {
+  /// Each earlier sample counts this much of the next one. 1 gives the plain mean.
+  double decay = 0.99;
+  /// Takes a sample at every this many calls of `update`.
+  Index every = 1;
+};
+
+/// A running average of weights, which often does better on new data than the last ones.
+/// Only samples enter it, so the first weights leave no trace.
+class WeightAverage {
+ public:
+  explicit WeightAverage(const NamedTensors& parameters, const WeightAverageOptions& options = {});
+
+  /// Call after each optimiser step.
+  void update();
+  /// Exchanges the parameters with their averages: once to evaluate or save, and again to train on.
+  /// Before the first sample it does nothing.
+  void swap();
+
+ private:
+  NamedTensors parameters_, averages_;
+  WeightAverageOptions options_;
+  Index calls_ = 0;
+  double total_weight_ = 0;
+  bool swapped_ = false;
+};
+
+}  // namespace heed::optim

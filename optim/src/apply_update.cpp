@@ -1,0 +1,79 @@
+#include "optim/src/apply_update.h"
+
+#include <numeric>
+
+#include "core/kernels/parallel.h"
+#include "core/kernels/tensor_access.h"
+
+namespace heed::detail {
+namespace {
+
+template <class T>
+void update_range(const kernels::UpdateRule& rule, const UpdateTarget& target, Index first,
+                  Index count, const T* gradient) {
+  const auto at = [&](const Tensor& x) { return x.defined() ? elements<T>(x) + first : nullptr; };
+  kernels::update<T>(rule,
+                     {at(target.weights), gradient, at(target.first), at(target.second), count});
+}
+
+template <class T>
+void update_rows(const kernels::UpdateRule& rule, const UpdateTarget& target,
+                 const Gradient::Rows& gradient, bool sparse_rows) {
+  const kernels::Matrix<T> values = matrix<T>(gradient.values);
+  const Index width = values.columns;
+  const Index block = kernels::items_per_grain(width);
+  if (sparse_rows) {
+    return kernels::parallel_blocks(values.rows, block, [&](Index begin, Index end) {
+      for (Index i = begin; i < end; ++i)
+        update_range(rule, target, gradient.rows[i] * width, width, values.row(i));
+    });
+  }
+  // A few rows at a time are spread out in a buffer that stays in the L1 cache.
+  const Index band = std::max<Index>(1, 2048 / std::max<Index>(1, width));
+  kernels::parallel_blocks(gradient.total_rows, block, [&](Index begin, Index end) {
+    const kernels::Scratch<T> spread(band * width);
+    auto next = std::lower_bound(gradient.rows.begin(), gradient.rows.end(), begin);
+    for (Index top = begin; top < end; top += band) {
+      const Index rows = std::min(band, end - top);
+      std::fill_n(spread.data(), rows * width, 0);
+      for (; next != gradient.rows.end() && *next < top + rows; ++next) {
+        std::copy_n(values.row(next - gradient.rows.begin()), width,
+                    spread.data() + (*next - top) * width);
+      }
+      update_range(rule, target, top * width, rows * width, spread.data());
+    }
+  });
+}
+
+}  // namespace
+
+void apply_update(const kernels::UpdateRule& rule, const UpdateTarget& target, Gradient& gradient,
+                  bool sparse_rows) {
+  storage(target.weights).raise_version();
+  kernels::with_float(target.weights.dtype(), [&]<class T>() {
+    if (gradient.is_sparse()) return update_rows<T>(rule, target, gradient.sparse(), sparse_rows);
+    const T* values = elements<T>(gradient.dense());
+    kernels::parallel_blocks(target.weights.numel(), kernels::parallel_grain,
+                             [&](Index begin, Index end) {
+                               update_range(rule, target, begin, end - begin, values + begin);
+                             });
+  });
+}
+
+double sum_of_squares(const Tensor& contiguous) {
+  std::vector<double> parts(kernels::ceil_div(contiguous.numel(), kernels::parallel_grain));
+  kernels::with_float(contiguous.dtype(), [&]<class T>() {
+    const T* values = elements<T>(contiguous);
+    kernels::parallel_blocks(contiguous.numel(), kernels::parallel_grain,
+                             [&](Index begin, Index end) {
+                               double total = 0;
+#pragma omp simd reduction(+ : total) simdlen(8)
+                               for (Index i = begin; i < end; ++i)
+                                 total += static_cast<double>(values[i]) * values[i];
+                               parts[begin / kernels::parallel_grain] = total;
+                             });
+  });
+  return std::accumulate(parts.begin(), parts.end(), 0.0);
+}
+
+}  // namespace heed::detail

@@ -1,0 +1,29 @@
+#include <heed/optim/plateau.h>
+
+#include <cmath>
+
+#include "core/kernels/checks.h"
+
+namespace heed::optim {
+
+Plateau::Plateau(Optimizer& optimizer, const PlateauOptions& options)
+    : optimizer_(&optimizer), options_(options) {
+  detail::check_fraction("Plateau", "factor", options.factor);
+  detail::check_fraction("Plateau", "threshold", options.threshold);
+  detail::check_not_negative("Plateau", "patience", static_cast<double>(options.patience));
+}
+
+bool Plateau::step(double loss) {
+  const double margin = std::isinf(best_) ? 0 : options_.threshold * std::abs(best_);
+  if (loss < best_ - margin) {
+    best_ = loss;
+    stale_ = 0;
+    return false;
+  }
+  if (++stale_ <= options_.patience) return false;
+  stale_ = 0;
+  optimizer_->scale_lr(options_.factor);
+  return true;
+}
+
+}  // namespace heed::optim
