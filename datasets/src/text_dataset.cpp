@@ -115,4 +115,16 @@ TextDataset hold_out(TextDataset& from, double fraction, std::uint64_t seed) {
   return take_quotas(from, strata);
 }
 
+TextSplits prepare_splits(TextSplits data, const SplitOptions& options) {
+  // Each missing split is a tenth of the whole, so the second is a ninth of what is left.
+  double parts = 10;
+  for (TextDataset* split : {&data.test, &data.validation}) {
+    if (split->empty()) *split = hold_out(data.train, 1 / parts--, options.seed);
+  }
+  for (TextDataset* split : {&data.train, &data.validation, &data.test}) {
+    if (options.limit != 0) *split = sample(std::move(*split), options.limit, options.seed);
+  }
+  return data;
+}
+
 }  // namespace heed::datasets

@@ -39,4 +39,13 @@ TextDataset sample(TextDataset data, Index count, std::uint64_t seed);
 /// their order. A class of two examples or more lands on both sides; a lone example stays.
 TextDataset hold_out(TextDataset& from, double fraction, std::uint64_t seed);
 
+struct SplitOptions {
+  std::uint64_t seed = 0;
+  Index limit = 0;  ///< Examples in each split; 0 is no limit.
+};
+
+/// Fills an empty test or validation split with a tenth of the training data, held out, and then
+/// samples each split down to the limit.
+TextSplits prepare_splits(TextSplits data, const SplitOptions& options = {});
+
 }  // namespace heed::datasets

@@ -1,0 +1,83 @@
+// Prints one JSON line per workload: milliseconds per step, the step's GFLOP and the process's peak
+// memory. Name one workload per process to read its memory.
+#include <fmt/core.h>
+#include <heed/core/runtime.h>
+#include <sys/resource.h>
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <chrono>
+#include <map>
+
+#include "bench/workloads.h"
+
+namespace heed::bench {
+namespace {
+
+double milliseconds_per_step(const Step& step, double seconds) {
+  for (int warm_up = 0; warm_up < 3; ++warm_up) step.run();
+  std::vector<double> times;
+  for (double total = 0; times.size() < 5 || total < seconds; total += times.back()) {
+    const auto start = std::chrono::steady_clock::now();
+    step.run();
+    times.push_back(
+        std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
+  }
+  std::sort(times.begin(), times.end());
+  return 1e3 * times[step.is_ceiling ? 0 : times.size() / 2];
+}
+
+long peak_megabytes() {
+  rusage usage{};
+  getrusage(RUSAGE_SELF, &usage);
+  return usage.ru_maxrss / 1024;
+}
+
+int run(int argc, char** argv) {
+  std::map<std::string, Step (*)()> workloads;
+  std::vector<std::string> all;
+  for (const auto& list : {model_workloads(), kernel_workloads()}) {
+    for (const Workload& workload : list) {
+      workloads[workload.name] = workload.prepare;
+      all.push_back(workload.name);
+    }
+  }
+
+  CLI::App app("Times heed's workloads.", "heed-bench");
+  std::vector<std::string> names = all;
+  int thread_count = threads();
+  double seconds = 3;
+  app.add_option("WORKLOAD", names, "By default, all")->check(CLI::IsMember(all));
+  app.add_option("--threads", thread_count, "By default, every available CPU")
+      ->check(CLI::Range(1, 1024));
+  app.add_option("--seconds", seconds, "How long to time each for [3]")
+      ->check(CLI::Range(0.0, 3600.0));
+  app.add_flag("--json")->description("The output is JSON either way");
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : 2;
+  }
+
+  set_threads(thread_count);
+  for (const std::string& name : names) {
+    const Step step = workloads.at(name)();
+    const double milliseconds = milliseconds_per_step(step, seconds);
+    fmt::print("{{\"name\": \"{}\", \"ms\": {:.3f}, \"gflop\": {:.3f}, \"peak_mb\": {}}}\n", name,
+               milliseconds, step.gflop, peak_megabytes());
+    std::fflush(stdout);
+  }
+  return 0;
+}
+
+}  // namespace
+}  // namespace heed::bench
+
+int main(int argc, char** argv) {
+  try {
+    return heed::bench::run(argc, argv);
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "heed-bench: %s\n", error.what());
+    return 1;
+  }
+}

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+namespace heed::bench {
+
+struct Step {
+  std::function<void()> run;
+  double gflop = 0;  // The matrix arithmetic of one run, counted as for the PyTorch version.
+  // A ceiling is the best that the machine did, where the others are its usual pace.
+  bool is_ceiling = false;
+};
+
+struct Workload {
+  std::string name;
+  Step (*prepare)();
+};
+
+// Through the public layers, as bench/pytorch/workloads.py does through PyTorch's.
+std::vector<Workload> model_workloads();
+// The machine's limits.
+std::vector<Workload> kernel_workloads();
+
+}  // namespace heed::bench

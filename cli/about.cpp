@@ -1,0 +1,51 @@
+// The commands that describe heed itself.
+#include <heed/core/runtime.h>
+#include <heed/datasets/locate.h>
+#include <heed/models/catalog.h>
+
+#include "commands.h"
+#include "output.h"
+
+namespace heed::cli {
+
+void list_models(const Arguments& arguments) {
+  Json list = Json::array();
+  for (const models::ModelInfo& model : models::bundled_models()) {
+    Json settings;
+    if (!arguments.json)
+      print_line("{} ({})\n  {}. Its settings, for --set:", model.name, model.task,
+                 model.description);
+    for (const models::SettingInfo& setting : model.settings) {
+      settings[setting.name] = {{"default", setting.default_value},
+                                {"description", setting.description}};
+      if (!arguments.json)
+        print_line("    {:<22} {}", setting.name + "=" + setting.default_value,
+                   setting.description);
+    }
+    list.push_back({{"name", model.name},
+                    {"task", model.task},
+                    {"description", model.description},
+                    {"settings", settings}});
+  }
+  if (arguments.json) print_json({{"models", list}});
+}
+
+void info(const Arguments& arguments) {
+  const RuntimeInfo runtime = runtime_info();
+  const Json facts{{"version", runtime.version},
+                   {"threads", threads()},
+                   {"instruction_set", runtime.instruction_set},
+                   {"gemm_engine", runtime.gemm_engine},
+                   {"gemm_reason", runtime.gemm_reason},
+                   {"openblas", runtime.openblas},
+                   {"downloads", datasets::can_download()},
+                   {"cache", datasets::cache_folder().string()}};
+  if (arguments.json) return print_json(facts);
+  for (const auto& fact : facts.items()) {
+    const Json& value = fact.value();
+    print_line("{:<16} {}", fact.key(),
+               printable(value.is_string() ? value.get<std::string>() : value.dump()));
+  }
+}
+
+}  // namespace heed::cli

@@ -1,0 +1,43 @@
+// Each command, and the arguments that they draw on.
+#pragma once
+
+#include <heed/core/error.h>
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace heed::cli {
+
+struct Arguments {
+  std::string model;
+  std::string folder;
+  std::string data;
+  std::string validation;
+  std::string test;
+  std::optional<std::string> out;
+  std::optional<std::string> input;
+  std::optional<std::int64_t> epochs;
+  std::optional<std::int64_t> limit;
+  std::uint64_t seed = 0;
+  std::vector<std::string> settings;  // KEY=VALUE
+  std::vector<std::string> texts;
+  bool overwrite = false;
+  bool json = false;
+};
+
+// Exits with 2, where other errors exit with 1.
+class UsageError : public Error {
+ public:
+  using Error::Error;
+};
+
+void demo(const Arguments& arguments);
+void train(const Arguments& arguments);
+void eval(const Arguments& arguments);
+void predict(const Arguments& arguments);
+void list_models(const Arguments& arguments);
+void info(const Arguments& arguments);
+
+}  // namespace heed::cli

@@ -1,0 +1,111 @@
+#include <heed/datasets/generated_reviews.h>
+#include <heed/datasets/locate.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+
+#include "interrupt.h"
+#include "stages.h"
+
+namespace heed::cli {
+namespace {
+
+constexpr Index generated_per_split = 10'000;
+
+constexpr std::array new_sentences{
+    "A wonderful film with a brilliant cast.",
+    "I did not enjoy this film.",
+    "The acting was good, but the story was awful.",
+    "The plot is slow, but the ending is brilliant.",
+};
+
+// Shades of orange on a colour terminal. Elsewhere, *stars* round the most attended words.
+std::string highlighted(std::string_view text, const std::vector<models::AttendedToken>& tokens,
+                        bool colour) {
+  constexpr std::array shades{230, 222, 214, 208};  // Of the 256-colour palette.
+  double top = 0;
+  for (const models::AttendedToken& token : tokens) top = std::max(top, token.weight);
+  std::string result;
+  Index written = 0;
+  for (const models::AttendedToken& token : tokens) {
+    result += text.substr(written, token.begin - written);
+    const std::string_view word = text.substr(token.begin, token.end - token.begin);
+    const auto level = static_cast<std::size_t>(token.weight / top * shades.size());
+    if (colour && level > 0) {
+      result += fmt::format("\x1b[30;48;5;{}m{}\x1b[0m", shades[level - 1], word);
+    } else {
+      result += level >= 2 ? fmt::format("*{}*", word) : std::string(word);
+    }
+    written = token.end;
+  }
+  return result.append(text.substr(written));
+}
+
+void show_sentences(const models::TextClassifier& classifier) {
+  const bool colour = is_terminal(stdout) && std::getenv("NO_COLOR") == nullptr;
+  print_line("\nNew sentences, with the words that it attended to {}:",
+             colour ? "shaded" : "in *stars*");
+  for (const char* sentence : new_sentences) {
+    const models::Prediction prediction = classifier.predict(sentence);
+    print_line("  {} {:3.0f}%  {}", prediction.label, 100 * prediction.probability,
+               highlighted(sentence, classifier.attention(sentence), colour));
+  }
+}
+
+Json sentences_json(const models::TextClassifier& classifier) {
+  Json list = Json::array();
+  for (const std::string_view sentence : new_sentences) {
+    Json attention = Json::array();
+    for (const models::AttendedToken& token : classifier.attention(sentence)) {
+      attention.push_back({{"token", sentence.substr(token.begin, token.end - token.begin)},
+                           {"weight", token.weight}});
+    }
+    const models::Prediction prediction = classifier.predict(sentence);
+    list.push_back({{"text", sentence},
+                    {"label", prediction.label},
+                    {"probability", prediction.probability},
+                    {"attention", attention}});
+  }
+  return list;
+}
+
+}  // namespace
+
+void demo(const Arguments& arguments) {
+  const std::string model =
+      arguments.model.empty() ? models::TrainOptions().model : arguments.model;
+  const models::Settings settings =
+      chosen_settings(model, models::model_info(model).demo_settings, arguments);
+  const DeferInterrupts to_tidy_up;
+  const models::SaveOptions saving{.overwrite = arguments.overwrite};
+  if (arguments.out) models::check_model_folder(*arguments.out, saving);
+
+  datasets::TextSplits data;
+  bool is_imdb = true;
+  try {
+    data = read_splits("imdb");
+  } catch (const datasets::DataUnavailable& error) {
+    note("Using generated reviews, because {}", printable(error.what()));
+    data = datasets::generate_reviews(generated_per_split, arguments.seed);
+    is_imdb = false;
+  }
+  data = prepare_splits(std::move(data),
+                        {.seed = arguments.seed, .limit = arguments.limit.value_or(0)});
+  const auto classifier = train_classifier(model, settings, data, arguments);
+  if (arguments.out) classifier.save(*arguments.out, saving);
+  const models::Evaluation test = test_classifier(classifier, data.test);
+
+  if (arguments.json) {
+    Json result = training_json(classifier, data, test);
+    result["data"] = is_imdb ? "imdb" : "generated";
+    result["predictions"] = sentences_json(classifier);
+    return print_json(result);
+  }
+  print_line("Test accuracy of a small {} on {}: {}", model, is_imdb ? "IMDB" : "generated reviews",
+             accuracy_text(test));
+  if (arguments.out) print_line("Model folder: {}", printable(*arguments.out));
+  show_sentences(classifier);
+}
+
+}  // namespace heed::cli

@@ -1,0 +1,175 @@
+#include <heed/core/runtime.h>
+#include <heed/models/catalog.h>
+
+#include <CLI/CLI.hpp>
+#include <charconv>
+#include <limits>
+
+#include "commands.h"
+#include "interrupt.h"
+#include "output.h"
+
+namespace heed::cli {
+namespace {
+
+constexpr int exit_error = 1;
+constexpr int exit_usage = 2;
+
+// Decimal only: CLI11 by itself reads 010 as 8, and wraps -1 round to a huge seed.
+CLI::Validator whole_number(std::int64_t least,
+                            std::int64_t most = std::numeric_limits<std::int64_t>::max()) {
+  const auto check = [=](std::string& text) -> std::string {
+    std::int64_t value = 0;
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+    if (error != std::errc() || end != text.data() + text.size() || value < least || value > most) {
+      const std::string range =
+          value > most ? fmt::format("at most {}", most) : fmt::format("at least {}", least);
+      return fmt::format("needs a whole number of {}, not '{}'", range, text);
+    }
+    text = std::to_string(value);
+    return {};
+  };
+  return {check, ""};
+}
+
+class CommandLine {
+ public:
+  CommandLine() {
+    app_.set_version_flag("--version", [] { return "heed " + runtime_info().version; });
+    app_.require_subcommand(0, 1);
+
+    CLI::App* command = add("demo", "Train a small model and show it at work", demo);
+    command->add_option("MODEL", arguments_.model, "A bundled model [bigru-attention]");
+    add_training_options(command);
+
+    command = add("train", "Train a model, test it and save it", train);
+    command->add_option("MODEL", arguments_.model, "A bundled model; see 'heed models'")
+        ->required();
+    add_data_option(command);
+    command
+        ->add_option("--validation", arguments_.validation,
+                     "Validation data [a tenth of the training data]")
+        ->type_name("PATH");
+    command->add_option("--test", arguments_.test, "Test data [the data's own test split]")
+        ->type_name("PATH");
+    add_training_options(command);
+
+    command = add("eval", "Score a saved model on a data set's test split", eval);
+    add_folder_option(command);
+    add_data_option(command);
+    add_sampling_options(command);
+
+    command =
+        add("predict", "Label texts: those given, a file's lines or standard input's", predict);
+    add_folder_option(command);
+    CLI::Option* texts = command->add_option("TEXT", arguments_.texts, "Texts to label");
+    command->add_option("--input", arguments_.input, "A UTF-8 file with one text a line")
+        ->type_name("FILE")
+        ->excludes(texts);
+
+    add("models", "List the bundled models and their settings", list_models);
+    add("info", "Show how heed uses this machine", info);
+  }
+
+  int run(int argc, char** argv) {
+    try {
+      app_.parse(argc, argv);
+    } catch (const CLI::Success& request) {
+      return app_.exit(request);
+    } catch (const CLI::ParseError& error) {
+      const auto chosen = app_.get_subcommands();
+      if (chosen.empty()) throw UsageError("{}; the commands are {}", error.what(), names_);
+      throw UsageError("{}; see 'heed {} --help'", error.what(), chosen.front()->get_name());
+    }
+    if (command_ == nullptr) {
+      fmt::print(stderr, "{}", app_.help());
+      return exit_usage;
+    }
+    if (threads_) set_threads(*threads_);
+    runtime_info();  // Reports a bad HEED_ISA or HEED_GEMM before any work.
+    command_(arguments_);
+    return 0;
+  }
+
+ private:
+  using Command = void (*)(const Arguments&);
+
+  CLI::App* add(const std::string& name, const std::string& description, Command action) {
+    names_ += (names_.empty() ? "" : ", ") + name;
+    CLI::App* command = app_.add_subcommand(name, description);
+    command->callback([this, action] { command_ = action; });
+    add_number(command, "--threads", threads_, "Threads to use [every available CPU]",
+               whole_number(1, 1024));
+    command->add_flag("--json", arguments_.json, "Print results as JSON");
+    return command;
+  }
+
+  template <class T>
+  static void add_number(CLI::App* command, const char* name, T& value, const char* description,
+                         const CLI::Validator& range) {
+    command->add_option(name, value, description)->type_name("N")->transform(range);
+  }
+
+  void add_folder_option(CLI::App* command) {
+    command->add_option("DIR", arguments_.folder, "A saved model's folder")->required();
+  }
+
+  void add_data_option(CLI::App* command) {
+    command->add_option("--data", arguments_.data, "A data set's name (imdb), archive or folder")
+        ->type_name("NAME|PATH")
+        ->required();
+  }
+
+  void add_sampling_options(CLI::App* command) {
+    add_number(command, "--limit", arguments_.limit, "Use a sample of N examples from each split",
+               whole_number(1));
+    add_number(command, "--seed", arguments_.seed, "The seed of everything random [0]",
+               whole_number(0));
+  }
+
+  void add_training_options(CLI::App* command) {
+    command
+        ->add_option("--out", arguments_.out, "Where to save the model [train: a new runs/MODEL-N]")
+        ->type_name("DIR");
+    command->add_flag("--overwrite", arguments_.overwrite,
+                      "Replace a model that --out already holds");
+    add_number(command, "--epochs", arguments_.epochs, "Passes over the training data",
+               whole_number(1));
+    add_sampling_options(command);
+    command->add_option("--set", arguments_.settings, "Change settings; see 'heed models'")
+        ->type_name("KEY=VALUE");
+  }
+
+  CLI::App app_{"Sequence and attention models on CPUs.", "heed"};
+  Arguments arguments_;
+  std::optional<int> threads_;
+  Command command_ = nullptr;
+  std::string names_;
+};
+
+int report_failure(std::string_view message, int code) {
+  note("heed: {}", printable(message));
+  return code;
+}
+
+}  // namespace
+}  // namespace heed::cli
+
+int main(int argc, char** argv) {
+  using namespace heed::cli;
+  try {
+    start_clock();
+    handle_interrupts();
+    return CommandLine().run(argc, argv);
+  } catch (const Interrupted&) {
+    return report_failure("interrupted", exit_interrupted);
+  } catch (const UsageError& error) {
+    return report_failure(error.what(), exit_usage);
+  } catch (const heed::models::SettingError& error) {
+    return report_failure(error.what(), exit_usage);
+  } catch (const std::bad_alloc&) {
+    return report_failure("out of memory", exit_error);
+  } catch (const std::exception& error) {
+    return report_failure(error.what(), exit_error);
+  }
+}

@@ -1,0 +1,44 @@
+// Results go to standard output, and messages to standard error.
+#pragma once
+
+#include <fmt/core.h>
+
+#include <cstdint>
+#include <cstdio>
+#include <nlohmann/json.hpp>
+#include <string>
+#include <string_view>
+
+namespace heed::cli {
+
+using Json = nlohmann::ordered_json;
+
+// Throws if standard output cannot take it, as on a full disk.
+void write_result(std::string_view text);
+void print_json(const Json& json);
+
+template <class... Args>
+void print_line(fmt::format_string<Args...> format, Args&&... args) {
+  write_result(fmt::format(format, std::forward<Args>(args)...) + "\n");
+}
+
+template <class... Args>
+void note(fmt::format_string<Args...> format, Args&&... args) {
+  std::fputs((fmt::format(format, std::forward<Args>(args)...) + "\n").c_str(), stderr);
+}
+
+// Whether `stream` is a terminal that understands escape codes.
+bool is_terminal(std::FILE* stream);
+// Control characters spelt out, so that users' text stays on its line and cannot steer a terminal.
+std::string printable(std::string_view text);
+// As in 22,500.
+std::string grouped(std::int64_t number);
+// As in 45s, 3m05s or 1h02m.
+std::string duration(double seconds);
+// To milliseconds, for JSON.
+double rounded(double seconds);
+
+void start_clock();
+double seconds_since_start();
+
+}  // namespace heed::cli

@@ -1,0 +1,6 @@
+find_package(nlohmann_json 3.11 REQUIRED)
+
+heed_add_room(models)
+target_link_libraries(heed_models
+  PUBLIC heed::optim heed::datasets
+  PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)

@@ -1,0 +1,82 @@
+#include <heed/core/files.h>
+
+#include <nlohmann/json.hpp>
+#include <set>
+
+#include "models/src/model_files.h"
+
+namespace heed::models {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+constexpr const char* config_format = "heed-model";
+constexpr int config_version = 1;
+constexpr int deepest_config = 8;
+
+ModelConfig parse_config(const std::string& text) {
+  const Json json = Json::parse(text, [](int depth, Json::parse_event_t, const Json&) {
+    if (depth > deepest_config) throw Error("it is nested too deeply");
+    return true;
+  });
+  if (!json.is_object() || !json.contains("format") || json["format"] != config_format) {
+    throw Error("it does not say \"format\": \"{}\"", config_format);
+  }
+  const Json& version = json.at("version");
+  if (!version.is_number_integer() || version < 1 || version > config_version) {
+    throw Error("it has format version {}, and this heed reads up to {}", version.dump(),
+                config_version);
+  }
+
+  ModelConfig config{json.at("task"), json.at("model"), {}, json.at("labels")};
+  for (const auto& item : json.at("settings").items()) {
+    config.settings[item.key()] =
+        item.value().is_string() ? item.value().get<std::string>() : item.value().dump();
+  }
+  config.settings = complete_settings(config.model, config.settings);
+  if (const std::string task = model_info(config.model).task; config.task != task) {
+    throw Error("{} is for {}, not '{}'", config.model, task, config.task);
+  }
+  if (config.labels.size() < 2 ||
+      std::set(config.labels.begin(), config.labels.end()).size() != config.labels.size()) {
+    throw Error("it needs two labels or more, all different");
+  }
+  return config;
+}
+
+}  // namespace
+
+std::string config_text(const ModelConfig& config) {
+  const Json json{{"format", config_format},     {"version", config_version},
+                  {"task", config.task},         {"model", config.model},
+                  {"settings", config.settings}, {"labels", config.labels}};
+  try {
+    return json.dump(2) + "\n";
+  } catch (const Json::type_error&) {
+    throw Error("a class name is not valid UTF-8");
+  }
+}
+
+ModelConfig read_config(const std::filesystem::path& folder) {
+  std::error_code error;
+  if (!is_directory(folder, error)) {
+    throw Error("{} is not a model's folder: {}", folder.string(),
+                error ? error.message() : "it is a file");
+  }
+  for (const char* name : {config_file, weights_file, vocabulary_file}) {
+    if (!exists(folder / name, error) && !error) {
+      throw Error("{} is not a whole model's folder: {} is missing", folder.string(), name);
+    }
+  }
+  const std::filesystem::path path = folder / config_file;
+  const std::string text = detail::read_file(path);
+  try {
+    return parse_config(text);
+  } catch (const Json::exception& failure) {
+    throw Error("{} is damaged: {}", path.string(), detail::without_error_code(failure.what()));
+  } catch (const Error& failure) {
+    throw Error("{} cannot be used: {}", path.string(), failure.what());
+  }
+}
+
+}  // namespace heed::models

@@ -1,0 +1,31 @@
+// The files of a saved model, whatever its task.
+#pragma once
+
+#include <heed/models/catalog.h>
+#include <heed/models/model_folder.h>
+
+#include <functional>
+
+namespace heed::models {
+
+inline constexpr const char* config_file = "config.json";
+inline constexpr const char* weights_file = "model.safetensors";
+inline constexpr const char* vocabulary_file = "vocabulary.json";
+
+struct ModelConfig {
+  std::string task;
+  std::string model;
+  Settings settings;
+  std::vector<std::string> labels;
+};
+
+std::string config_text(const ModelConfig& config);
+
+// Also checks that the folder has all its files, and the settings.
+ModelConfig read_config(const std::filesystem::path& folder);
+
+// `write` fills a staging folder. Only when it has succeeded do the files take their places.
+void write_model_folder(const std::filesystem::path& folder, const SaveOptions& options,
+                        const std::function<void(const std::filesystem::path&)>& write);
+
+}  // namespace heed::models

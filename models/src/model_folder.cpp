@@ -1,0 +1,86 @@
+#include <heed/core/error.h>
+
+#include <array>
+#include <cerrno>
+#include <cstdlib>
+
+#include "models/src/model_files.h"
+
+namespace heed::models {
+namespace {
+
+namespace fs = std::filesystem;
+
+// The config comes last, so that a folder that has one is whole.
+constexpr std::array model_file_names{weights_file, vocabulary_file, config_file};
+
+// A temporary folder inside `folder`. It goes at the end, and so do any parents that were made for
+// it and are still empty.
+class StagingFolder {
+ public:
+  StagingFolder(const fs::path& folder, const SaveOptions& options) : folder_(folder) {
+    if (folder.empty()) throw Error("cannot save a model: the folder's name is empty");
+    std::error_code error;
+    for (const char* name : model_file_names) {
+      if (!options.overwrite && exists(folder / name, error)) {
+        throw Error(
+            "{} already holds a model; choose another folder, or overwrite it (--overwrite)",
+            folder.string());
+      }
+      if (is_directory(folder / name, error)) fail(std::make_error_code(std::errc::is_a_directory));
+    }
+    for (fs::path missing = folder;
+         missing.has_relative_path() && !exists(symlink_status(missing, error));
+         missing = missing.parent_path()) {
+      made_.push_back(missing);
+    }
+    create_directories(folder, error);
+    if (error) fail(error);
+    std::string name = folder / ".saving-XXXXXX";
+    if (mkdtemp(name.data()) == nullptr) fail({errno, std::generic_category()});
+    path_ = name;
+  }
+  StagingFolder(const StagingFolder&) = delete;
+  StagingFolder& operator=(const StagingFolder&) = delete;
+  ~StagingFolder() { tidy(); }
+
+  const fs::path& path() const { return path_; }
+
+  void publish() const {
+    for (const char* name : model_file_names) {
+      std::error_code error;
+      rename(path_ / name, folder_ / name, error);
+      if (error) fail(error);
+    }
+  }
+
+ private:
+  void tidy() const {
+    std::error_code ignored;
+    if (!path_.empty()) remove_all(path_, ignored);
+    for (const fs::path& made : made_) remove(made, ignored);
+  }
+
+  [[noreturn]] void fail(const std::error_code& error) const {
+    tidy();
+    throw Error("cannot save a model in {}: {}", folder_.string(), error.message());
+  }
+
+  fs::path folder_, path_;
+  std::vector<fs::path> made_;  // Deepest first.
+};
+
+}  // namespace
+
+void check_model_folder(const fs::path& folder, const SaveOptions& options) {
+  const StagingFolder trial(folder, options);
+}
+
+void write_model_folder(const fs::path& folder, const SaveOptions& options,
+                        const std::function<void(const fs::path&)>& write) {
+  const StagingFolder staging(folder, options);
+  write(staging.path());
+  staging.publish();
+}
+
+}  // namespace heed::models

@@ -1,0 +1,122 @@
+#include "models/src/settings.h"
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <numeric>
+#include <optional>
+
+namespace heed::models {
+namespace {
+
+template <class T>
+std::optional<T> parse_number(const std::string& text) {
+  T value{};
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  if (error != std::errc() || end != text.data() + text.size() || !std::isfinite(value)) return {};
+  return value;
+}
+
+Setting real_setting(SettingInfo info, const char* allowed, bool (*in_range)(double)) {
+  return {std::move(info), allowed, [in_range](const std::string& text) {
+            const auto value = parse_number<double>(text);
+            return value && in_range(*value);
+          }};
+}
+
+std::string comma_separated(const std::vector<std::string>& names) {
+  std::string text;
+  for (const std::string& name : names) text += (text.empty() ? "" : ", ") + name;
+  return text;
+}
+
+// Levenshtein's distance, ignoring case.
+std::size_t edit_distance(const std::string& a, const std::string& b) {
+  const auto lower = [](char letter) { return std::tolower(static_cast<unsigned char>(letter)); };
+  std::vector<std::size_t> row(b.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (const char letter : a) {
+    std::size_t diagonal = row[0]++;
+    for (std::size_t j = 1; j < row.size(); ++j) {
+      const std::size_t replaced = diagonal + (lower(letter) == lower(b[j - 1]) ? 0 : 1);
+      diagonal = std::exchange(row[j], std::min({replaced, row[j] + 1, row[j - 1] + 1}));
+    }
+  }
+  return row.back();
+}
+
+}  // namespace
+
+Setting whole_setting(SettingInfo info, Index least, Index most) {
+  return {std::move(info), fmt::format("a whole number from {} to {}", least, most),
+          [=](const std::string& text) {
+            const auto value = parse_number<Index>(text);
+            return value && *value >= least && *value <= most;
+          }};
+}
+
+Setting positive_setting(SettingInfo info) {
+  return real_setting(std::move(info), "a number above 0, such as 0.5 or 1e-3",
+                      [](double x) { return x > 0; });
+}
+
+Setting non_negative_setting(SettingInfo info) {
+  return real_setting(std::move(info), "a number of at least 0, such as 0.5",
+                      [](double x) { return x >= 0; });
+}
+
+Setting fraction_setting(SettingInfo info) {
+  return real_setting(std::move(info), "at least 0 and below 1, such as 0.5",
+                      [](double x) { return x >= 0 && x < 1; });
+}
+
+Setting choice_setting(SettingInfo info, const std::vector<std::string>& choices) {
+  info.description += ": " + comma_separated(choices);
+  return {std::move(info), "one of " + comma_separated(choices),
+          [choices](const std::string& text) {
+            return std::find(choices.begin(), choices.end(), text) != choices.end();
+          }};
+}
+
+Settings checked_settings(const std::string& model, const std::vector<Setting>& known,
+                          const Settings& chosen) {
+  Settings settings;
+  std::vector<std::string> names;
+  for (const Setting& setting : known) {
+    const std::string& name = setting.info.name;
+    const std::string& value = chosen.contains(name) ? chosen.at(name) : setting.info.default_value;
+    if (!setting.accepts(value))
+      throw SettingError("{} must be {}, not '{}'", name, setting.allowed, value);
+    settings[name] = value;
+    names.push_back(name);
+  }
+  for (const auto& [name, value] : chosen) {
+    if (!settings.contains(name))
+      throw SettingError("{} has no setting '{}'; {}", model, name, suggestion(name, names));
+  }
+  return settings;
+}
+
+Index whole(const Settings& settings, const std::string& name) {
+  return parse_number<Index>(settings.at(name)).value();
+}
+
+double real(const Settings& settings, const std::string& name) {
+  return parse_number<double>(settings.at(name)).value();
+}
+
+std::string suggestion(const std::string& typed, const std::vector<std::string>& names) {
+  // A part of a name, such as "bigru" or "vocab", is as near as one slip.
+  const auto distance = [&](const std::string& name) {
+    const bool is_part = typed.size() >= 3 && name.find(typed) != std::string::npos;
+    return is_part ? 1 : edit_distance(typed, name);
+  };
+  const auto nearest = std::min_element(
+      names.begin(), names.end(), [&](auto& a, auto& b) { return distance(a) < distance(b); });
+  if (distance(*nearest) <= std::max<std::size_t>(2, nearest->size() / 3)) {
+    return fmt::format("did you mean '{}'?", *nearest);
+  }
+  return "the choices are " + comma_separated(names);
+}
+
+}  // namespace heed::models

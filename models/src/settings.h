@@ -1,0 +1,33 @@
+// Describing, checking and reading settings.
+#pragma once
+
+#include <heed/models/catalog.h>
+
+#include <functional>
+
+namespace heed::models {
+
+struct Setting {
+  SettingInfo info;
+  std::string allowed;  // Completes "must be ...".
+  std::function<bool(const std::string&)> accepts;
+};
+
+Setting whole_setting(SettingInfo info, Index least, Index most);
+Setting positive_setting(SettingInfo info);
+Setting non_negative_setting(SettingInfo info);
+// At least 0, and below 1.
+Setting fraction_setting(SettingInfo info);
+Setting choice_setting(SettingInfo info, const std::vector<std::string>& choices);
+
+Settings checked_settings(const std::string& model, const std::vector<Setting>& known,
+                          const Settings& chosen);
+
+// For settings that have been checked.
+Index whole(const Settings& settings, const std::string& name);
+double real(const Settings& settings, const std::string& name);
+
+// "did you mean 'x'?" for the nearest name, if any is near, or else the whole list.
+std::string suggestion(const std::string& typed, const std::vector<std::string>& names);
+
+}  // namespace heed::models

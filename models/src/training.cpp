@@ -1,0 +1,65 @@
+#include "models/src/training.h"
+
+#include <heed/optim/optimizers.h>
+
+#include <algorithm>
+
+namespace heed::models {
+namespace {
+
+constexpr Index longest_warm_up = 50;
+constexpr Index average_samples = 16;  // Within the average's span. More would only cost time.
+
+// A cross-entropy this large means probabilities of 1e-44: the weights have blown up, though
+// saturated units may keep everything finite.
+constexpr double diverged_loss = 100;
+
+}  // namespace
+
+std::vector<Setting> training_settings() {
+  return {
+      whole_setting({"epochs", "2", "passes over the training data"}, 1, 1'000'000),
+      whole_setting({"batch_size", "32", "examples per step"}, 1, 1'000'000),
+      choice_setting({"optimizer", "adam", "the update rule"},
+                     {"adam", "adamw", "sgd", "rmsprop", "adadelta"}),
+      positive_setting({"lr", "0.002", "the highest learning rate; it warms up, then falls to 0"}),
+      non_negative_setting({"weight_decay", "0", "the optimiser's weight decay"}),
+      non_negative_setting({"clip", "1", "the gradient's largest norm; 0 for no limit"}),
+      fraction_setting(
+          {"average", "0", "the share of the run that weights are averaged over; 0 for none"}),
+  };
+}
+
+optim::Optimizer make_optimizer(const Settings& settings, const nn::Parameters& parameters) {
+  const std::string& name = settings.at("optimizer");
+  const NamedTensors all = parameters.all();
+  const double lr = real(settings, "lr");
+  const double decay = real(settings, "weight_decay");
+  if (name == "adam") return optim::Adam(all, {.lr = lr, .weight_decay = decay});
+  if (name == "adamw") return optim::AdamW(all, {.lr = lr, .weight_decay = decay});
+  if (name == "sgd") return optim::SGD(all, {.lr = lr, .momentum = 0.9, .weight_decay = decay});
+  if (name == "rmsprop") return optim::RMSprop(all, {.lr = lr, .weight_decay = decay});
+  return optim::Adadelta(all, {.lr = lr, .weight_decay = decay});
+}
+
+optim::FitOptions make_fit_options(const Settings& settings, Index batches_per_epoch,
+                                   std::uint64_t seed) {
+  const Index epochs = whole(settings, "epochs");
+  const Index steps = epochs * batches_per_epoch;
+  const Index warm_up = std::min(longest_warm_up, steps / 10);
+  optim::FitOptions options{
+      .epochs = epochs,
+      .seed = seed,
+      .clip_norm = real(settings, "clip"),
+      .schedule = optim::warm_up(warm_up, optim::linear_decay(steps - warm_up)),
+      .max_loss = diverged_loss};
+  if (const auto span = static_cast<Index>(real(settings, "average") * static_cast<double>(steps));
+      span > 1) {
+    const Index every = std::max<Index>(1, span / average_samples);
+    options.average = {.decay = 1 - static_cast<double>(every) / static_cast<double>(span),
+                       .every = every};
+  }
+  return options;
+}
+
+}  // namespace heed::models
