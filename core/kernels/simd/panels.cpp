@@ -12,6 +12,7 @@ namespace heed::kernels::HWY_NAMESPACE {
 // 6 x 4 sums and their operands fill 32 registers; with 16 there is room for 6 x 2.
 inline constexpr int tile_vectors = HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_NEON ? 4 : 2;
 inline constexpr Index steps_per_prefetch = 4;
+inline constexpr Index steps_ahead = 8;  // How early a panel's lines are called from L2 into L1.
 
 template <class T>
 inline constexpr Index width = Index{tile_vectors} * lanes<T>;
@@ -85,6 +86,8 @@ HWY_NOINLINE void multiply_tile(const PanelProduct<T>& p, Index top, Index left)
 #pragma GCC unroll 4
       for (int j = 0; j < vectors; ++j) sums[i][j] = hn::MulAdd(factor, right[j], sums[i][j]);
     }
+#pragma GCC unroll 4
+    for (Index j = 0; j < width<T>; j += 64 / sizeof(T)) __builtin_prefetch(b + steps_ahead * width<T> + j);
     a += a_step;
     b += width<T>;
   };
