@@ -62,16 +62,20 @@ class GradientChecker {
  private:
   Tensor evaluate() {
     default_generator() = start_;
-    const Tensor output = function_();
+    Tensor output = function_();
     detail::check_dtype("gradcheck", "the function's result", output, DType::f64);
-    // Unequal weights, so that errors cannot cancel and a softmax's sum is not constant.
+    return output;
+  }
+
+  // Unequal weights, so that errors cannot cancel and a softmax's sum is not constant.
+  Tensor weighted_total(const Tensor& output) {
     if (!weights_.defined()) weights_ = 0.5 + rand(output.shape(), DType::f64, random_);
     return output.numel() == 1 ? output : sum(output * weights_);
   }
 
   std::vector<Tensor> analytic_gradients(const std::vector<Tensor>& inputs) {
     Tape tape;
-    const Tensor loss = evaluate();
+    const Tensor loss = weighted_total(evaluate());
     if (!loss.requires_grad()) {
       throw Error("gradcheck: the function's result does not depend on any of the inputs");
     }
@@ -82,9 +86,10 @@ class GradientChecker {
     const Tape unrecorded({.record = false, .training = true});
     Nudge nudge(input, position);
     nudge.by(options_.eps);
-    const auto above = evaluate().item<double>();
+    const Tensor above = detail::copied(evaluate());  // It may be a view of the input.
     nudge.by(-options_.eps);
-    return (above - evaluate().item<double>()) / (2 * options_.eps);
+    // Subtracting before summing keeps the rounding of a large total out of a small difference.
+    return weighted_total(above - evaluate()).item<double>() / (2 * options_.eps);
   }
 
   std::vector<Index> chosen_elements(Index count) {

@@ -98,6 +98,8 @@ Tensor Leaf::grad() const {
   return whole;
 }
 
+void Leaf::note_read(const Tensor& x) const { Recording::report_read(x); }
+
 void Leaf::record_rows(const char* op, const Tensor& source, Tensor& result,
                        std::vector<Index> rows, Index width) const {
   record_picked_rows(op, source, result, std::move(rows), width);

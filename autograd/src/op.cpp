@@ -8,10 +8,7 @@
 namespace heed::detail {
 
 void Op::consider_tracked(const Tensor& input) {
-  if (tape_ != nullptr && !tape_->records) {
-    if (tape_->on_read) tape_->on_read(input);
-    return;
-  }
+  if (tape_ != nullptr && !tape_->records) return Recording::report_read(input);
   const Slot& slot = TensorAccess::slot(input);
   if (slot.value >= 0 && slot.tracker.get() != tape_) {
     throw Error(

@@ -39,6 +39,11 @@ class Recording final : public Tracker, public std::enable_shared_from_this<Reco
 
   // This thread's innermost live tape, or null.
   static Recording* innermost() { return innermost_; }
+  // Tells its `on_read`, if it has one.
+  static void report_read(const Tensor& x) {
+    if (innermost_ != nullptr && innermost_->on_read) innermost_->on_read(x);
+  }
+
   void begin();
   // Takes this off the thread's stack, and makes its tensors constants.
   void end();
@@ -49,6 +54,7 @@ class Recording final : public Tracker, public std::enable_shared_from_this<Reco
   bool requires_grad() const override { return live_; }
   bool has_grad() const override { return false; }
   Tensor grad() const override;
+  void note_read(const Tensor& x) const override { report_read(x); }
   void record_rows(const char* op, const Tensor& source, Tensor& result, std::vector<Index> rows,
                    Index width) const override;
 

@@ -29,6 +29,7 @@ T Tensor::element(const Shape* position) const {
     }
     if (!inside) throw Error("at: {} is not a position in the shape {}", *position, shape_);
   }
+  if (slot_.tracker) slot_.tracker->note_read(*this);
   T value{};
   detail::strided(*this, {}, {}, offset).copy_out(&value, dtype_of<T>);
   return value;
@@ -39,6 +40,7 @@ template Index Tensor::element(const Shape*) const;
 
 void Tensor::copy_out(void* destination, DType dtype) const {
   detail::check_defined("to_vector", *this);
+  if (slot_.tracker) slot_.tracker->note_read(*this);
   kernels::copy({static_cast<std::byte*>(destination), shape_, detail::contiguous_strides(shape_),
                  numel_, dtype, true},
                 detail::view(*this));
@@ -48,6 +50,7 @@ void* Tensor::bytes(const char* op, DType dtype) const {
   detail::check_defined(op, *this);
   if (dtype != dtype_) throw Error("{}: the tensor holds {}, not {}", op, dtype_, dtype);
   if (!contiguous_) throw Error("{}: this view of shape {} is not contiguous", op, shape_);
+  if (slot_.tracker) slot_.tracker->note_read(*this);
   return first_;
 }
 

@@ -8,7 +8,6 @@ namespace heed::models {
 namespace {
 
 constexpr Index longest_warm_up = 50;
-constexpr Index average_samples = 16;  // Within the average's span. More would only cost time.
 
 // A cross-entropy this large means probabilities of 1e-44: the weights have blown up, though
 // saturated units may keep everything finite.
@@ -25,8 +24,6 @@ std::vector<Setting> training_settings() {
       positive_setting({"lr", "0.002", "the highest learning rate; it warms up, then falls to 0"}),
       non_negative_setting({"weight_decay", "0", "the optimiser's weight decay"}),
       non_negative_setting({"clip", "1", "the gradient's largest norm; 0 for no limit"}),
-      fraction_setting(
-          {"average", "0", "the share of the run that weights are averaged over; 0 for none"}),
   };
 }
 
@@ -47,19 +44,11 @@ optim::FitOptions make_fit_options(const Settings& settings, Index batches_per_e
   const Index epochs = whole(settings, "epochs");
   const Index steps = epochs * batches_per_epoch;
   const Index warm_up = std::min(longest_warm_up, steps / 10);
-  optim::FitOptions options{
-      .epochs = epochs,
-      .seed = seed,
-      .clip_norm = real(settings, "clip"),
-      .schedule = optim::warm_up(warm_up, optim::linear_decay(steps - warm_up)),
-      .max_loss = diverged_loss};
-  if (const auto span = static_cast<Index>(real(settings, "average") * static_cast<double>(steps));
-      span > 1) {
-    const Index every = std::max<Index>(1, span / average_samples);
-    options.average = {.decay = 1 - static_cast<double>(every) / static_cast<double>(span),
-                       .every = every};
-  }
-  return options;
+  return {.epochs = epochs,
+          .seed = seed,
+          .clip_norm = real(settings, "clip"),
+          .schedule = optim::warm_up(warm_up, optim::linear_decay(steps - warm_up)),
+          .max_loss = diverged_loss};
 }
 
 }  // namespace heed::models

@@ -45,7 +45,7 @@ std::vector<Setting> with_text_settings(std::vector<Setting> own) {
           whole_setting({"vocabulary_size", "10000", "the most frequent tokens to know"}, 3,
                         100'000'000),
           whole_setting(
-              {"max_length", "600", "tokens kept of a text, half from each end; 0 for all"}, 0,
+              {"max_length", "1000", "tokens kept of a text, half from each end; 0 for all"}, 0,
               100'000'000),
           fraction_setting({"word_dropout", "0.1", "the share of training tokens read as unknown"}),
       });

@@ -16,7 +16,13 @@ class Shape {
 
   Shape() = default;
   template <std::integral... Sizes>
-  Shape(Sizes... sizes) : sizes_{static_cast<Index>(sizes)...}, rank_(sizeof...(sizes)) {}
+  Shape(Sizes... sizes) {
+    if constexpr (sizeof...(sizes) <= max_rank) {
+      ((sizes_[rank_++] = static_cast<Index>(sizes)), ...);
+    } else {
+      (push_back(static_cast<Index>(sizes)), ...);  // Throws.
+    }
+  }
   template <std::integral Size>
   Shape(const std::vector<Size>& sizes) {
     for (const Size size : sizes) push_back(static_cast<Index>(size));

@@ -25,6 +25,8 @@ class Tracker {
   virtual bool requires_grad() const = 0;
   virtual bool has_grad() const = 0;
   virtual Tensor grad() const = 0;
+  /// Hears that the elements of `x` are being read as plain numbers.
+  virtual void note_read(const Tensor& x) const = 0;
   /// Records that row i of `result` is row `rows[i]` of `source`, or a constant where that is -1.
   /// Both are read as matrices of `width` columns.
   virtual void record_rows(const char* op, const Tensor& source, Tensor& result,

@@ -47,6 +47,7 @@ class Leaf final : public Tracker {
   bool requires_grad() const override { return trainable; }
   bool has_grad() const override;
   Tensor grad() const override;
+  void note_read(const Tensor& x) const override;
   void record_rows(const char* op, const Tensor& source, Tensor& result, std::vector<Index> rows,
                    Index width) const override;
 
