@@ -25,7 +25,7 @@ foreach(room IN LISTS HEED_ROOMS)
 endforeach()
 include(cmake/umbrella.cmake)
 
-if(HEED_BUILD_PROGRAMS)
+if(HEED_BUILD_PROGRAMS OR HEED_BUILD_TESTS)
   add_subdirectory(bench)
   if(HEED_BUILD_MODELS)
     add_subdirectory(cli)

@@ -1,0 +1,77 @@
+#include "tests/support/numbers.h"
+
+namespace {
+
+Tensor product_with_slope(const Tensor& a, const Tensor& b, const Tensor& slope) {
+  return custom_op(
+      "product", {a, b}, [&] { return a * b; },
+      [=](const Tensor& grad) {
+        return std::vector{grad * b, grad * a * slope};
+      });
+}
+
+}  // namespace
+
+TEST_CASE("gradcheck passes a right derivative and points at a wrong one") {
+  const Tensor a = tensor<double>({{1, 2}, {3, 4}}).with_grad();
+  const Tensor b = randn({2, 2}, DType::f64).with_grad();
+  const Values before = values(b);
+  CHECK_GRADIENTS([&] { return product_with_slope(a, b, ones_like(a)); }, {a, b});
+
+  const Tensor wrong = tensor<double>({{1, 1}, {2, 1}});
+  const auto result = gradcheck([&] { return sum(product_with_slope(a, b, wrong)); },
+                                NamedTensors{{"a", a}, {"b", b}});
+  CHECK_FALSE(result.passed);
+  CHECK(result.input == "b");
+  CHECK(result.position == Shape{1, 0});
+  CHECK(result.analytic == 6);
+  CHECK(result.numeric == Approx(3));
+  CHECK_THAT(to_string(result), mentions("FAILED") && mentions("b at [1, 0]: analytic 6"));
+  CHECK(values(b) == before);
+  CHECK_FALSE(b.has_grad());
+
+  CHECK_FALSE(
+      gradcheck([&] { return product_with_slope(a, b, wrong * not_a_number); }, {a, b}).passed);
+  CHECK_FALSE(gradcheck([&] { return a * b.detach(); }, {a, b}).passed);
+}
+
+TEST_CASE("gradcheck refuses what it cannot check") {
+  const Tensor single = ones({2}).with_grad();
+  const Tensor constant = ones({2}, DType::f64);
+  CHECK_ERROR(gradcheck([&] { return single * 2; }, {single}), "input 0 is f32");
+  CHECK_ERROR(gradcheck([&] { return constant * 2; }, {constant}), "call with_grad()");
+  CHECK_ERROR(gradcheck([&] { return constant * 2; }, {constant.with_grad()}), "does not depend");
+}
+
+TEST_CASE("A custom op cannot lose a gradient quietly") {
+  Tensor x = ones({2}).with_grad();
+  const Tensor hidden = ones({2}).with_grad();
+  const auto backward_error = [&](const std::function<std::vector<Tensor>(const Tensor&)>& backward,
+                                  bool change = false) {
+    Tape tape;
+    const Tensor y = custom_op(
+        std::string("mine"), {x}, [&] { return x * 2; }, backward);
+    if (change) x.assign(ones({2}));
+    return error_of([&] { tape.backward(sum(y)); });
+  };
+  const auto returning = [](const std::vector<Tensor>& grads) {
+    return [=](const Tensor&) { return grads; };
+  };
+  CHECK_THAT(backward_error({}),
+             mentions("mine: a gradient reached this op, which has no derivative"));
+  CHECK_THAT(backward_error(returning({})), mentions("0 gradients for 1 inputs"));
+  CHECK_THAT(backward_error(returning({Tensor()})), mentions("no gradient for input 0"));
+  CHECK_THAT(backward_error(returning({ones({1, 2})})),
+             mentions("f32 [1, 2] for input 0, which is f32 [2]"));
+  CHECK_THAT(backward_error(returning({ones({2})}), true), mentions("mine: a tensor [2]"));
+
+  const Tape tape;
+  CHECK_ERROR(custom_op("mine", {x}, [&] { return x * hidden; }), "not among the inputs");
+  CHECK_ERROR(custom_op("mine", {x}, [&] { return Tensor(hidden); }), "not among the inputs");
+  CHECK_ERROR(custom_op("mine", {x}, [&] { return x * hidden.at<float>({0}); }),
+              "not among the inputs");
+  CHECK_ERROR(custom_op("mine", {x}, [&] { return x * hidden.data<float>()[0]; }),
+              "not among the inputs");
+  CHECK(values(custom_op("mine", {x}, [&] { return dropout(x, 1) * hidden.detach(); })) ==
+        Values{1, 1});
+}

@@ -1,0 +1,171 @@
+// The heed program, as users run it.
+#include <heed/core/files.h>
+#include <sys/wait.h>
+
+#include <nlohmann/json.hpp>
+#include <sstream>
+
+#include "tests/support/numbers.h"
+
+namespace {
+
+struct Outcome {
+  int code;
+  std::string out, err;
+
+  nlohmann::json json() const { return nlohmann::json::parse(out); }
+};
+
+std::vector<std::string> lines_of(const std::string& text) {
+  std::istringstream stream(text);
+  std::vector<std::string> lines;
+  for (std::string line; std::getline(stream, line);) lines.push_back(line);
+  return lines;
+}
+
+// A working folder that holds generated reviews in IMDB's layout, as data/.
+class Workplace : public ScratchFolder {
+ public:
+  Workplace() {
+    const auto reviews = datasets::generate_reviews(100, 0);
+    for (const auto& [name, split] :
+         {std::pair{"train", &reviews.train}, {"test", &reviews.test}}) {
+      for (Index i = 0; i < split->size(); ++i) {
+        write(fmt::format("data/{}/{}/{}_5.txt", name, split->classes[split->labels[i]], i),
+              split->texts[i]);
+      }
+    }
+  }
+
+  Outcome shell(const std::string& script, const std::string& input = {}) const {
+    write("stdin", input);
+    const int status = std::system(
+        fmt::format("cd '{}' && export HEED_OFFLINE=1 HEED_DATA= XDG_CACHE_HOME=\"$PWD/cache\" "
+                    "heed='{}' && ({}) <stdin >stdout 2>stderr",
+                    path().string(), HEED_PROGRAM, script)
+            .c_str());
+    return {WEXITSTATUS(status), detail::read_file(*this / "stdout"),
+            detail::read_file(*this / "stderr")};
+  }
+
+  Outcome heed(const std::string& arguments, const std::string& input = {}) const {
+    return shell("\"$heed\" " + arguments, input);
+  }
+
+  void check_refusal(const std::string& arguments, int code, const std::string& cause) const {
+    const Outcome outcome = heed(arguments);
+    CAPTURE(arguments, outcome.err);
+    CHECK(outcome.code == code);
+    CHECK(outcome.out.empty());
+    CHECK(lines_of(outcome.err).size() == 1);
+    CHECK_THAT(outcome.err, mentions(cause));
+  }
+};
+
+const std::string train_tiny =
+    "train bigru-attention --data data --set embedding=8 hidden=8 --set layers=1 ";
+
+}  // namespace
+
+TEST_CASE("train, eval and predict agree, in text and in JSON") {
+  const Workplace place;
+  const Outcome trained = place.heed(train_tiny + "--json");
+  REQUIRE(trained.code == 0);
+  const auto result = trained.json();
+  CHECK(result["model"] == "bigru-attention");
+  CHECK(result["examples"] == nlohmann::json{{"train", 90}, {"validation", 10}, {"test", 100}});
+  CHECK(result["train_tokens"] > 2 * 90 * 3);
+  CHECK(result["seconds"] >= result["train_seconds"]);
+  CHECK(result["out"] == "runs/bigru-attention-1");
+  CHECK_THAT(place.heed(train_tiny + "--limit 20 --epochs 1").out,
+             mentions("of 20 examples") && mentions("runs/bigru-attention-2"));
+  CHECK(place.heed("eval runs/bigru-attention-1 --data data --json").json()["test"] ==
+        result["test"]);
+
+  const std::string predict = "predict runs/bigru-attention-1 --json ";
+  const Outcome given = place.heed(predict + "good '' 'a </s> b <unk> <pad>' zzqx bad");
+  REQUIRE(lines_of(given.out).size() == 5);
+  const auto expected =
+      models::TextClassifier::load(place / "runs/bigru-attention-1").predict("bad");
+  CHECK(nlohmann::json::parse(lines_of(given.out)[4]) ==
+        nlohmann::json{{"label", expected.label}, {"probability", expected.probability}});
+  CHECK(place.heed(predict, "good\n\na </s> b <unk> <pad>\nzzqx\nbad\n").out == given.out);
+  CHECK(place
+            .heed(predict + "--input stdin",
+                  "\xef\xbb\xbfgood\r\n\r\na </s> b <unk> <pad>\rzzqx\r\nbad")
+            .out == given.out);
+  CHECK(lines_of(place.heed(predict, "a\u0085b\u2028c\u2029d\n").out).size() == 1);
+
+  const Outcome broken = place.heed(predict, "good\ncaf\xe9\nbad\n");
+  CHECK(broken.code == 1);
+  CHECK(lines_of(broken.out).size() == 1);
+  CHECK_THAT(broken.err, mentions("standard input, line 2") && mentions("UTF-8"));
+  place.check_refusal(predict + "--input missing.txt", 1, "missing.txt");
+  place.check_refusal(predict + "good >/dev/full", 1, "No space left");
+
+  const std::string weights = detail::read_file(place / "runs/bigru-attention-1/model.safetensors");
+  place.check_refusal(train_tiny + "--seed 1 --out runs/bigru-attention-1", 1,
+                      "already holds a model");
+  CHECK(place.heed(train_tiny + "--set lr=1e38 --out runs/bigru-attention-1 --overwrite").code ==
+        1);
+  CHECK((detail::read_file(place / "runs/bigru-attention-1/model.safetensors") == weights));
+}
+
+TEST_CASE("Mistakes get one line and the right exit code, and leave nothing behind") {
+  const Workplace place;
+  place.write("plain", "");
+  place.write("cut.tar.gz", std::string("\x1f\x8b\x08\0\0\0\0\0\0\x03\xed", 11));
+  place.check_refusal("trian", 2, "the commands are demo, train");
+  place.check_refusal("train bigru-attention", 2, "--data is required");
+  place.check_refusal("train bigru --data missing", 2, "did you mean 'bigru-attention'?");
+  place.check_refusal(train_tiny + "--set hiden=3", 2, "did you mean 'hidden'?");
+  place.check_refusal(train_tiny + "--set lr", 2, "KEY=VALUE");
+  place.check_refusal(train_tiny + "--epochs 0", 2, "--epochs");
+  place.check_refusal(train_tiny + "--seed -1", 2, "--seed");
+  place.check_refusal(train_tiny + "--out plain/model", 1, "plain/model");
+  place.check_refusal("train bigru-attention --data missing.tar.gz", 1, "missing.tar.gz");
+  place.check_refusal("train bigru-attention --data cut.tar.gz --out new/model", 1, "cut.tar.gz");
+  place.check_refusal("train bigru-attention --data imdb", 1, "HEED_OFFLINE");
+  place.check_refusal("predict data text", 1, "config.json is missing");
+
+  const Outcome diverged = place.heed(train_tiny + "--set optimizer=sgd --set lr=1e38");
+  CHECK(diverged.code == 1);
+  CHECK_THAT(diverged.err, mentions("diverged at step 2") && mentions("lower learning rate"));
+  CHECK_FALSE(exists(place / "runs"));
+  CHECK_FALSE(exists(place / "new"));
+}
+
+TEST_CASE("Ctrl-C exits with 130 and leaves nothing behind") {
+  const Workplace place;
+  const Outcome outcome = place.shell(
+      "\"$heed\" " + train_tiny +
+      "--epochs 1000000 2>log & "
+      "while kill -0 $! && ! grep -qs epoch log; do sleep 0.05; done; kill -INT $!; wait $!");
+  CHECK(outcome.code == 130);
+  CHECK_FALSE(exists(place / "runs"));
+}
+
+TEST_CASE("Without IMDB, the demo says so and shows its attention") {
+  const Workplace place;
+  const Outcome outcome = place.heed("demo --limit 300 --epochs 1");
+  CHECK(outcome.code == 0);
+  CHECK_THAT(lines_of(outcome.err).at(0), mentions("Using generated reviews"));
+  CHECK_THAT(outcome.out, mentions("on generated reviews") && !mentions("IMDB"));
+  CHECK_THAT(lines_of(outcome.out).back(), mentions("*"));
+  const auto json =
+      place.shell("mkdir -p cache/heed; mv data cache/heed/imdb; \"$heed\" demo --json").json();
+  CHECK(json["data"] == "imdb");
+  CHECK(json["predictions"][0]["attention"][1]["token"] == "wonderful");
+}
+
+TEST_CASE("models and info describe the program") {
+  const Workplace place;
+  CHECK(place.heed("models --json").json()["models"][0]["settings"]["hidden"]["default"] == "128");
+  CHECK_THAT(place.heed("models").out, mentions("bigru-attention") && mentions("hidden=128"));
+  const auto info =
+      place.shell("HEED_GEMM=openblas HEED_ISA=portable \"$heed\" info --threads 3 --json").json();
+  CHECK(info["threads"] == 3);
+  CHECK(info["gemm_engine"] == "openblas");
+  CHECK(info["instruction_set"] == "portable");
+  CHECK_THAT(place.shell("HEED_GEMM=fast \"$heed\" info").err, mentions("HEED_GEMM is 'fast'"));
+}

@@ -1,0 +1,64 @@
+#include <heed/core/files.h>
+
+#include <filesystem>
+#include <map>
+#include <set>
+#include <sstream>
+
+#include "tests/support/catch.h"
+
+namespace {
+
+// What each folder may include, besides itself.
+const std::map<std::string, std::set<std::string>> allowed_rooms{
+    {"core", {}},
+    {"autograd", {"core"}},
+    {"nn", {"core", "autograd"}},
+    {"optim", {"core", "autograd", "nn"}},
+    {"datasets", {"core"}},
+    {"models", {"core", "autograd", "nn", "optim", "datasets"}},
+    {"cli", {"core", "autograd", "nn", "optim", "datasets", "models"}},
+};
+
+bool may_include(const std::string& room, bool is_public, const std::string& header) {
+  const auto reaches = [&](const std::string& other) {
+    return other == room || allowed_rooms.at(room).contains(other);
+  };
+  const std::string first = header.substr(0, header.find('/'));
+  if (first == "heed") return reaches(header.substr(5, header.find('/', 5) - 5));
+  if (is_public) return first == "fmt" || header.find('.') == std::string::npos;
+  if (header.starts_with("core/kernels/")) return room != "cli";
+  if (first == "hwy" || header == "cblas.h") return room == "core";
+  return !allowed_rooms.contains(first) || first == room;
+}
+
+}  // namespace
+
+TEST_CASE("The include rule catches what runs the wrong way") {
+  CHECK(may_include("nn", true, "heed/autograd/tape.h"));
+  CHECK_FALSE(may_include("autograd", false, "heed/nn/gru.h"));
+  CHECK_FALSE(may_include("datasets", false, "heed/autograd/tape.h"));
+  CHECK_FALSE(may_include("nn", false, "autograd/src/op.h"));
+  CHECK_FALSE(may_include("nn", false, "heed/heed.h"));
+  CHECK_FALSE(may_include("nn", true, "core/kernels/gemm.h"));
+  CHECK_FALSE(may_include("models", true, "nlohmann/json.hpp"));
+}
+
+TEST_CASE("No folder includes what it may not") {
+  int includes = 0;
+  for (const auto& [room, others] : allowed_rooms) {
+    for (const auto& file : std::filesystem::recursive_directory_iterator(
+             std::filesystem::path(HEED_SOURCE_DIR) / room)) {
+      if (file.path().extension() != ".h" && file.path().extension() != ".cpp") continue;
+      const bool is_public = file.path().string().find(room + "/include/") != std::string::npos;
+      std::istringstream lines(heed::detail::read_file(file.path()));
+      for (std::string line; std::getline(lines, line);) {
+        if (!line.starts_with("#include ")) continue;
+        CAPTURE(file.path().string(), line);
+        CHECK(may_include(room, is_public, line.substr(10, line.find_first_of(">\"", 10) - 10)));
+        ++includes;
+      }
+    }
+  }
+  CHECK(includes > 300);
+}
