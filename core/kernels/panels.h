@@ -37,14 +37,17 @@ class Prefetcher {
  public:
   void clear() { count_ = next_ = 0; }
   void add(const void* first, Index bytes) {
-    const char* start = static_cast<const char*>(first);
-    for (Index at = 0; at < bytes && count_ < capacity; at += 64) lines_[count_++] = start + at;
+    const Index added = std::min((bytes + 63) / 64, capacity - count_);
+    const char** lines = lines_.data() + count_;
+    for (Index i = 0; i < added; ++i) lines[i] = static_cast<const char*>(first) + 64 * i;
+    count_ += added;
   }
   template <class T>
   void add(Matrix<T> block) {
     if (block.column_stride != 1) block = block.transposed();
     if (block.column_stride != 1) return;
-    for (Index i = 0; i < block.rows; ++i) add(block.row(i), block.columns * sizeof(T));
+    for (Index i = 0; i < block.rows && count_ < capacity; ++i)
+      add(block.row(i), block.columns * sizeof(T));
   }
 
   // The next lines, at most `count` of them.

@@ -19,21 +19,29 @@ namespace {
 constexpr int max_threads = 1024;
 
 // Waking a sleeping thread takes longer than most gaps between two kernels, so waiters poll for a
-// while first. They yield as they poll, in case there are more threads than cores.
-constexpr auto polling_time = std::chrono::microseconds(500);
+// while first. They do not yield, which would hand a whole time slice to any background job.
+constexpr auto polling_time = std::chrono::microseconds(200);
+
+void relax_cpu() {
+#if defined(__x86_64__)
+  __builtin_ia32_pause();
+#elif defined(__aarch64__)
+  asm volatile("yield");
+#endif
+}
 
 class Signal {
  public:
   template <class Condition>
-  void wait_until(const Condition& ready) {
+  void wait_until(bool poll, const Condition& ready) {
     const auto deadline = std::chrono::steady_clock::now() + polling_time;
     while (!ready()) {
-      if (std::chrono::steady_clock::now() > deadline) {
+      if (!poll || std::chrono::steady_clock::now() > deadline) {
         std::unique_lock lock(mutex_);
         changed_.wait(lock, ready);
         return;
       }
-      std::this_thread::yield();
+      relax_cpu();
     }
   }
 
@@ -81,17 +89,20 @@ class Pool {
     unclaimed_ = count;
     work_.notify();
     run_tasks();
-    done_.wait_until([&] { return unfinished_ == 0; });
+    done_.wait_until(has_a_cpu_each(), [&] { return unfinished_ == 0; });
     if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
     return true;
   }
 
  private:
+  // Otherwise, a thread that polls keeps one with work off the CPU.
+  bool has_a_cpu_each() const { return size_ <= cpus_; }
+
   void serve() {
     const FlushDenormals flush;
     while (!stopping_) {
       run_tasks();
-      work_.wait_until([&] { return unclaimed_ > 0 || stopping_; });
+      work_.wait_until(has_a_cpu_each(), [&] { return unclaimed_ > 0 || stopping_; });
     }
   }
 
@@ -121,7 +132,8 @@ class Pool {
 
   static inline thread_local bool in_task_ = false;
 
-  std::atomic<int> size_ = std::min(available_cpus(), max_threads);
+  const int cpus_ = available_cpus();
+  std::atomic<int> size_ = std::min(cpus_, max_threads);
   std::mutex turn_;
   std::vector<std::thread> workers_;
   std::atomic<bool> stopping_ = false;
