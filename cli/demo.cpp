@@ -11,7 +11,7 @@
 namespace heed::cli {
 namespace {
 
-constexpr Index generated_per_split = 10'000;
+constexpr Index generated_per_split = 25'000;
 
 constexpr std::array new_sentences{
     "A wonderful film with a brilliant cast.",
@@ -86,7 +86,7 @@ void demo(const Arguments& arguments) {
   try {
     data = read_splits("imdb");
   } catch (const datasets::DataUnavailable& error) {
-    note("Using generated reviews, because {}", printable(error.what()));
+    note("Using generated reviews instead of {}", printable(error.what()));
     data = datasets::generate_reviews(generated_per_split, arguments.seed);
     is_imdb = false;
   }

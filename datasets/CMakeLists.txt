@@ -12,6 +12,7 @@ target_link_libraries(heed_datasets
           $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 
 if(CURL_FOUND AND OpenSSL_FOUND)
+  set(HEED_HAS_DOWNLOADS ON PARENT_SCOPE)
   target_compile_definitions(heed_datasets PRIVATE HEED_HAS_DOWNLOADS)
   target_link_libraries(heed_datasets PRIVATE CURL::libcurl OpenSSL::Crypto)
 else()

@@ -18,6 +18,7 @@ Tensor run_unrecorded(const std::string& name, const std::vector<Tensor>& inputs
                   name, x.shape());
     }
   };
+  // Inside another custom op, that one's check goes on instead.
   const bool gradients_matter = is_recording();
   const Tape paused({.record = false});
   if (gradients_matter) detail::Recording::innermost()->on_read = check_listed;

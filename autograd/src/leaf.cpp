@@ -23,6 +23,7 @@ void make_writable(Tensor& x) {
 }  // namespace
 
 void Gradient::add(Tensor term) {
+  touched_rows_.reset();
   if (!dense_.defined()) {
     dense_ = std::move(term);
     return;
@@ -32,7 +33,11 @@ void Gradient::add(Tensor term) {
   kernels::add_to(view(dense_), view(term));
 }
 
-void Gradient::add(Rows term) { pieces_.push_back(std::move(term)); }
+void Gradient::add(Rows term) {
+  if (touched_rows_)
+    touched_rows_->insert(touched_rows_->end(), term.rows.begin(), term.rows.end());
+  pieces_.push_back(std::move(term));
+}
 
 void Gradient::add(Gradient term) {
   if (term.dense_.defined()) add(std::move(term.dense_));
@@ -52,6 +57,20 @@ void Gradient::fold_pieces() {
 Tensor Gradient::take() {
   fold_pieces();
   return std::exchange(dense_, {});
+}
+
+Tensor Gradient::share() {
+  if (is_sparse()) touched_rows_ = sparse().rows;
+  fold_pieces();
+  return dense_;
+}
+
+void Gradient::restore_sparsity() {
+  if (!touched_rows_) return;
+  std::vector<Index> rows = kernels::find_distinct(*std::exchange(touched_rows_, {})).values;
+  const Tensor whole = take();
+  Tensor values = pick_rows("step", whole, rows, whole.size(1), {rows.size(), whole.size(1)});
+  add(Rows{whole.size(0), std::move(rows), std::move(values)});
 }
 
 Tensor& Gradient::dense() {
@@ -81,6 +100,8 @@ Gradient::Rows& Gradient::sparse() {
   return pieces_.front();
 }
 
+bool Leaf::is_followed() const { return trainable && is_recording(); }
+
 bool Leaf::has_grad() const {
   const std::lock_guard lock(mutex_);
   return !gradient_.empty();
@@ -92,10 +113,7 @@ Tensor Leaf::grad() const {
     throw Error("grad: this leaf has none; {}",
                 trainable ? "no backward pass has reached it since the last step" : "it is frozen");
   }
-  // Every caller gets the same elements, so that a write to one reaches the optimiser.
-  Tensor whole = gradient_.take();
-  gradient_.add(whole);
-  return whole;
+  return gradient_.share();
 }
 
 void Leaf::note_read(const Tensor& x) const { Recording::report_read(x); }
@@ -119,6 +137,12 @@ Leaf* leaf_of(const Tensor& tensor) {
 }  // namespace heed::detail
 
 namespace heed {
+
+void Tensor::clear_grad() const {
+  detail::Leaf* leaf = detail::leaf_of(*this);
+  if (leaf == nullptr) throw Error("clear_grad: only leaves keep a gradient");
+  leaf->gradient() = {};
+}
 
 Tensor Tensor::with_grad() const {
   detail::check_floating("with_grad", *this);

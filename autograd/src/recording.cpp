@@ -6,6 +6,7 @@ namespace heed::detail {
 
 void Recording::begin() {
   outer_ = std::exchange(innermost_, this);
+  if (outer_ != nullptr && !records) on_read = outer_->on_read;
   live_ = true;
 }
 

@@ -52,6 +52,7 @@ class Recording final : public Tracker, public std::enable_shared_from_this<Reco
   void clear();
 
   bool requires_grad() const override { return live_; }
+  bool is_followed() const override { return live_ && is_recording(); }
   bool has_grad() const override { return false; }
   Tensor grad() const override;
   void note_read(const Tensor& x) const override { report_read(x); }
@@ -65,7 +66,7 @@ class Recording final : public Tracker, public std::enable_shared_from_this<Reco
   const bool records;
   const bool training;
   const bool checks_nan;
-  // Sees each tensor with a gradient that an op reads while this tape is innermost.
+  // Sees each tensor with a gradient that an op reads under this tape, or a paused one inside.
   std::function<void(const Tensor&)> on_read;
 
   std::vector<Entry> entries;

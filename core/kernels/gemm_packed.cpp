@@ -39,7 +39,6 @@ bool is_streamed(const Product<T>& p) {
   return p.a.row_stride == 1 && p.a.column_stride != 1 && p.c.rows > 1;
 }
 
-template <class T>
 Index block_depth(Index depth) {
   const Index deepest = depth > 4 * deepest_block ? deepest_streamed_block : deepest_block;
   return part_size(depth, ceil_div(depth, deepest), 1);
@@ -52,7 +51,7 @@ void run_packed_task(const PackedTask<T>& task) {
   const Matrix<const T> b = p.b.column_range(task.left, task.columns);
   const Matrix<T> c = p.c.row_range(task.top, task.rows).column_range(task.left, task.columns);
   const Index width = panel_width<T>();
-  const Index step = block_depth<T>(a.columns);
+  const Index step = block_depth(a.columns);
   const Index span = part_size(c.columns, ceil_div(c.columns * step, block_elements), width);
   const bool streamed = is_streamed(p);
   const Scratch<T> a_tiles(streamed ? round_up(c.rows, tile_rows) * step : 0);

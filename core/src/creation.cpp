@@ -43,10 +43,6 @@ Tensor eye(Index size, DType dtype) {
   return result;
 }
 
-Tensor arange(Index stop, DType dtype) {
-  return detail::arange(0, static_cast<double>(stop), 1, dtype);
-}
-
 Tensor detail::arange(double start, double stop, double step, DType dtype) {
   const double count = std::ceil((stop - start) / step);
   if (!(std::abs(count) < 0x1p48) || dtype == DType::boolean) {

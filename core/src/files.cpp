@@ -1,6 +1,7 @@
 #include <fcntl.h>
 #include <heed/core/error.h>
 #include <heed/core/files.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -45,11 +46,18 @@ std::string read_file(const std::filesystem::path& path) {
   return bytes;
 }
 
-AtomicFile::AtomicFile(std::filesystem::path path) : path_(std::move(path)), temporary_(path_) {
+AtomicFile::AtomicFile(std::filesystem::path path) : path_(std::move(path)) {
+  // Renaming would replace a link or a device itself, and forget the old file's permissions.
+  std::error_code absent;
+  const std::filesystem::file_status old = status(path_, absent);
+  if (exists(old) && !is_regular_file(old))
+    throw Error("cannot write {}: it is not a regular file", path_.string());
+  if (exists(old) && is_symlink(path_)) path_ = canonical(path_);
   static std::atomic<int> files_made = 0;
-  temporary_ += fmt::format(".{}-{}.part", getpid(), files_made++);
+  temporary_ = fmt::format("{}.{}-{}.part", path_.string(), getpid(), files_made++);
   descriptor_ = open(temporary_.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
   if (descriptor_ < 0) fail();
+  if (exists(old)) fchmod(descriptor_, static_cast<mode_t>(old.permissions()));
 }
 
 AtomicFile::~AtomicFile() {

@@ -65,7 +65,7 @@ void restore(const NamedTensors& targets, const NamedTensors& given, const std::
   if (!faults.empty()) throw Error("{} does not fit{}", source, faults);
 
   for (const auto& [name, target] : targets) {
-    const Tensor& value = given.at(name);
+    const Tensor value = given.at(name).detach();
     Tensor(target).assign(value.dtype() == target.dtype() ? value : copied(value, target.dtype()));
   }
 }

@@ -56,6 +56,12 @@ void* Tensor::bytes(const char* op, DType dtype) const {
 
 // The version rises at both ends, so that nothing derived from half-written values survives.
 Tensor::WriteScope::WriteScope(const Tensor& target) : storage_(target.storage_) {
+  if (target.slot_.value >= 0 && target.requires_grad()) {
+    throw Error(
+        "cannot write into a tensor {} on a live tape: its gradient would be wrong; "
+        "build a new one with where, cat or stack",
+        target.shape_);
+  }
   storage_->raise_version();
 }
 
@@ -68,6 +74,9 @@ void Tensor::assign(const Tensor& source) {
     if (strides_[axis] == 0 && shape_[axis] > 1 && numel_ > 0) {
       throw Error("assign: axis {} of this view of shape {} is expanded", axis, shape_);
     }
+  }
+  if (source.slot_.tracker && source.slot_.tracker->is_followed()) {
+    throw Error("assign: the source's gradient would be lost; use cat or stack, or detach() it");
   }
   const Tensor apart = source.storage_ == storage_ ? detail::copied(source) : source;
   const WriteScope scope(*this);

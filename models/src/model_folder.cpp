@@ -18,25 +18,29 @@ constexpr std::array model_file_names{weights_file, vocabulary_file, config_file
 // it and are still empty.
 class StagingFolder {
  public:
-  StagingFolder(const fs::path& folder, const SaveOptions& options) : folder_(folder) {
+  StagingFolder(const fs::path& folder, const SaveOptions& options) : name_(folder) {
     if (folder.empty()) throw Error("cannot save a model: the folder's name is empty");
     std::error_code error;
+    folder_ =
+        weakly_canonical(fs::absolute(folder), error);  // So that "new/../old" is seen to exist.
+    if (error) fail(error);
     for (const char* name : model_file_names) {
-      if (!options.overwrite && exists(folder / name, error)) {
+      if (!options.overwrite && exists(folder_ / name, error)) {
         throw Error(
             "{} already holds a model; choose another folder, or overwrite it (--overwrite)",
-            folder.string());
+            name_);
       }
-      if (is_directory(folder / name, error)) fail(std::make_error_code(std::errc::is_a_directory));
+      if (is_directory(folder_ / name, error))
+        fail(std::make_error_code(std::errc::is_a_directory));
     }
-    for (fs::path missing = folder;
-         missing.has_relative_path() && !exists(symlink_status(missing, error));
-         missing = missing.parent_path()) {
-      made_.push_back(missing);
+    fs::path parent;
+    for (const fs::path& part : folder_) {
+      parent /= part;
+      if (exists(parent, error)) continue;
+      if (create_directory(parent, error)) made_.insert(made_.begin(), parent);
+      if (error) fail(error);
     }
-    create_directories(folder, error);
-    if (error) fail(error);
-    std::string name = folder / ".saving-XXXXXX";
+    std::string name = folder_ / ".saving-XXXXXX";
     if (mkdtemp(name.data()) == nullptr) fail({errno, std::generic_category()});
     path_ = name;
   }
@@ -63,9 +67,10 @@ class StagingFolder {
 
   [[noreturn]] void fail(const std::error_code& error) const {
     tidy();
-    throw Error("cannot save a model in {}: {}", folder_.string(), error.message());
+    throw Error("cannot save a model in {}: {}", name_, error.message());
   }
 
+  std::string name_;  // As the user wrote it.
   fs::path folder_, path_;
   std::vector<fs::path> made_;  // Deepest first.
 };

@@ -32,8 +32,8 @@ Pooled<Sequences> AttentionPool::operator()(const Sequences& states) const {
 }
 
 Pooled<Tensor> AttentionPool::operator()(const Tensor& states) const {
-  const Pooled<Sequences> pooled = (*this)(as_sequences("AttentionPool", states));
-  return {pooled.summary, as_batch(pooled.weights)};
+  const Pooled<Sequences> pooled = (*this)(detail::as_sequences("AttentionPool", states));
+  return {pooled.summary, detail::as_batch(pooled.weights)};
 }
 
 }  // namespace heed::nn

@@ -99,7 +99,7 @@ RecurrentValues RecurrentStack::run(const Tensor& x, const Tensor& hidden,
                                     const Tensor& memory) const {
   check_input(x, 3, time_major_ ? "time, batch" : "batch, time");
   const Tensor batch_first = time_major_ ? transpose(x, 0, 1) : x;
-  RecurrentValues result = run(nn::as_sequences(name_, batch_first), hidden, memory);
+  RecurrentValues result = run(as_sequences(name_, batch_first), hidden, memory);
   result.outputs = reshape(result.outputs, batch_first.shape().with(2, result.outputs.size(1)));
   if (time_major_) result.outputs = transpose(result.outputs, 0, 1);
   return result;

@@ -68,6 +68,8 @@ void Parameters::load(const std::filesystem::path& path) {
   detail::restore(state(), under_own_names(store(), load_safetensors(path), aliases, path), path);
 }
 
+NamedTensors Parameters::snapshot() const { return detail::snapshot(state()); }
+
 void Parameters::load_state(const NamedTensors& given) {
   const std::string source = "load_state: the state";
   detail::restore(state(), under_own_names(store(), given, {}, source), source);

@@ -49,6 +49,7 @@ void update_rows(const kernels::UpdateRule& rule, const UpdateTarget& target,
 
 void apply_update(const kernels::UpdateRule& rule, const UpdateTarget& target, Gradient& gradient,
                   bool sparse_rows) {
+  if (sparse_rows) gradient.restore_sparsity();
   storage(target.weights).raise_version();
   kernels::with_float(target.weights.dtype(), [&]<class T>() {
     if (gradient.is_sparse()) return update_rows<T>(rule, target, gradient.sparse(), sparse_rows);

@@ -4,10 +4,10 @@
 
 #include <chrono>
 #include <cmath>
+#include <set>
 
 #include "core/kernels/checks.h"
 #include "core/kernels/parallel.h"
-#include "core/kernels/stored_state.h"
 #include "optim/src/apply_update.h"
 
 namespace heed::detail {
@@ -40,24 +40,40 @@ class MetricMeans {
   Metrics totals_, counts_;
 };
 
+void check_none_left_out(const nn::Parameters& parameters, const Optimizer& optimizer) {
+  std::set<const Leaf*> members;
+  for (const auto& [name, tensor] : optimizer.parameters()) members.insert(leaf_of(tensor));
+  for (const auto& [name, tensor] : parameters.all()) {
+    if (!members.contains(leaf_of(tensor))) {
+      throw Error(
+          "fit: '{}' is trainable, but the optimiser does not have it; freeze it or call add_group",
+          name);
+    }
+  }
+}
+
 class Fitter {
  public:
   Fitter(nn::Parameters& parameters, Optimizer& optimizer, const FitOptions& options)
       : parameters_(parameters), optimizer_(optimizer), options_(options) {
-    if (options.schedule) optimizer.set_schedule(options.schedule);
     if (options.plateau) plateau_.emplace(optimizer, *options.plateau);
     if (options.average) average_.emplace(parameters.all(), *options.average);
   }
   Fitter(const Fitter&) = delete;
   Fitter& operator=(const Fitter&) = delete;
-  // However it ends, no half-summed gradient stays behind, and the caller's random stream is back.
+  // However it ends, no half-summed gradient stays behind, and what was the caller's is back.
   ~Fitter() {
     optimizer_.discard();
+    optimizer_.set_schedule(std::move(callers_schedule_));
     default_generator() = callers_generator_;
   }
 
   History run(const BatchSource& train, const BatchSource& validation) {
     optimizer_.discard();
+    if (options_.schedule) {
+      optimizer_.set_schedule([schedule = options_.schedule, first = optimizer_.steps()](
+                                  Index step) { return schedule(step - first); });
+    }
     progress_.total_steps = options_.epochs * kernels::ceil_div(train.size, options_.accumulate);
     while (true) {
       ++progress_.epoch;
@@ -199,8 +215,7 @@ class Fitter {
       return;
     history_.best_epoch = report.epoch;
     best_cost_ = value;
-    if (validated && options_.keep_best && !is_finished())
-      best_state_ = snapshot(parameters_.state());
+    if (validated && options_.keep_best && !is_finished()) best_state_ = parameters_.snapshot();
   }
 
   // The batches whose gradients await a step.
@@ -215,6 +230,7 @@ class Fitter {
   Optimizer& optimizer_;
   const FitOptions& options_;
   const Generator callers_generator_ = default_generator();
+  Schedule callers_schedule_ = optimizer_.schedule();
   std::optional<Plateau> plateau_;
   std::optional<WeightAverage> average_;
 
@@ -240,7 +256,7 @@ History run_fit(nn::Parameters& parameters, Optimizer& optimizer, const BatchSou
       (options.patience > 0 || !options.maximize.empty())) {
     throw Error("fit: patience and maximize need validation batches or an evaluate callback");
   }
-  optimizer.steps();  // Refuses a moved-from optimiser here, and not in a destructor.
+  check_none_left_out(parameters, optimizer);
   return Fitter(parameters, optimizer, options).run(train, validation);
 }
 

@@ -182,6 +182,14 @@ void Optimizer::scale_gradients(double factor) {
 
 void Optimizer::set_schedule(Schedule schedule) { core().schedule = std::move(schedule); }
 
+const Schedule& Optimizer::schedule() const { return core().schedule; }
+
+NamedTensors Optimizer::parameters() const {
+  NamedTensors tensors;
+  for (const auto& [name, member] : core().members) tensors.emplace(name, member.weights);
+  return tensors;
+}
+
 void Optimizer::scale_lr(double factor) {
   detail::check_not_negative("scale_lr", "the factor", factor);
   *detail::elements<double>(core().lr_scale) *= factor;

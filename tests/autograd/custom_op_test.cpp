@@ -66,6 +66,8 @@ TEST_CASE("A custom op cannot lose a gradient quietly") {
   CHECK_THAT(backward_error(returning({ones({2})}), true), mentions("mine: a tensor [2]"));
 
   const Tape tape;
+  const auto inner = [&] { return custom_op("inner", {x}, [&] { return x * hidden; }); };
+  CHECK_ERROR(custom_op("outer", {x}, inner), "outer: forward reads a tensor");
   CHECK_ERROR(custom_op("mine", {x}, [&] { return x * hidden; }), "not among the inputs");
   CHECK_ERROR(custom_op("mine", {x}, [&] { return Tensor(hidden); }), "not among the inputs");
   CHECK_ERROR(custom_op("mine", {x}, [&] { return x * hidden.at<float>({0}); }),

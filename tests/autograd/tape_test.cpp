@@ -155,3 +155,23 @@ TEST_CASE("check_nan names the first op to make a NaN") {
   CHECK_ERROR(x + full({2}, not_a_number), "add: was given a NaN");
   CHECK_ERROR(tape.backward(sum(sqrt(x * 2) * 0)), "sqrt: made a NaN in the backward pass");
 }
+
+static_assert(!std::is_assignable_v<Tensor, Tensor> && std::is_assignable_v<Tensor&, Tensor>);
+
+TEST_CASE("A write that would lose a gradient is an error") {
+  Tensor x = ones({2}).with_grad(), out = zeros({2});
+  Tape tape;
+  Tensor y = x * 2;
+  CHECK_ERROR(y[0].assign(zeros({})), "cannot write into a tensor [] on a live tape");
+  CHECK_ERROR(y.write<float>([](std::span<float>) {}), "on a live tape");
+  CHECK_ERROR(out.assign(y), "assign: the source's gradient would be lost");
+  CHECK_ERROR(out.assign(x), "would be lost");
+  out.assign(y.detach());
+  y += x;
+  tape.backward(sum(y));
+
+  x.assign(x - 0.5 * x.grad());  // An optimiser of one's own.
+  x.clear_grad();
+  CHECK(values(x) == Values{-0.5, -0.5});
+  CHECK_FALSE(x.has_grad());
+}

@@ -189,6 +189,9 @@ TEST_CASE("Bad arguments name the op and the values, and leave the tape usable")
               "add: sequence 0 has the length 1 in one batch and 2");
   CHECK_ERROR(tokens * tokens.with_values(ones({3, 3})), "across their tokens");
   CHECK_ERROR(cat({tokens, tokens}), "token axis");
+  CHECK_ERROR(layer_norm(tokens), "layer_norm: works within each token");
+  CHECK_ERROR(linear(tokens, ones({3, 3})), "token axis");
+  CHECK_ERROR(softmax(tokens, -1), "token axis");
   tape.backward(loss);
   CHECK(values(x.grad()) == Values(6, 2));
 }

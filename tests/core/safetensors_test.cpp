@@ -85,3 +85,15 @@ TEST_CASE("A malformed safetensors file is refused, with the cause") {
   CHECK_ERROR(load("\"a\":" + std::string(100'000, '['), 0), "nested too deeply");
   CHECK_ERROR(load("\"a\":", 0), "bad header");
 }
+
+TEST_CASE("Saving follows a link, keeps permissions and replaces only files") {
+  namespace fs = std::filesystem;
+  const ScratchFolder folder;
+  fs::permissions(folder.write("real", "old"), fs::perms::owner_read | fs::perms::owner_write);
+  fs::create_symlink("real", folder / "link");
+  save_safetensors(folder / "link", {{"x", ones({1})}});
+  CHECK(is_symlink(folder / "link"));
+  CHECK(load_safetensors(folder / "real").contains("x"));
+  CHECK(status(folder / "real").permissions() == (fs::perms::owner_read | fs::perms::owner_write));
+  CHECK_ERROR(save_safetensors(folder.path(), {}), "not a regular file");
+}

@@ -14,6 +14,8 @@ TEST_CASE("Tensors are made from literals, vectors and sizes of any integer type
   CHECK(values(eye(2)) == Values{1, 0, 0, 1});
   CHECK(ids(arange(5, 0, -2)) == Ids{5, 3, 1});
   CHECK(values(arange(0, 1, 0.25)) == Values{0, 0.25, 0.5, 0.75});
+  CHECK(values(arange(2.5)) == Values{0, 1, 2});
+  CHECK(tensor(0.5f).item<bool>());
   CHECK(arange(3, DType::f64).dtype() == DType::f64);
 
   CHECK_ERROR(tensor<float>({{1, 2}, {3, 4, 5}}), "one row has 2 entries and another 3");

@@ -8,11 +8,13 @@ using models::TextClassifier;
 
 namespace {
 
-const models::Settings tiny_settings{{"embedding", "16"}, {"hidden", "16"}, {"layers", "1"},
-                                     {"lr", "0.02"},      {"epochs", "3"},  {"dropout", "0.1"}};
+// No word tells the label by itself, so the first few hundred steps show no progress.
+const models::Settings tiny_settings{{"embedding", "32"},  {"hidden", "16"}, {"layers", "1"},
+                                     {"lr", "0.005"},      {"epochs", "3"},  {"dropout", "0.1"},
+                                     {"word_dropout", "0"}};
 
 const datasets::TextSplits& reviews() {
-  static const auto data = prepare_splits(datasets::generate_reviews(3000, 1));
+  static const auto data = prepare_splits(datasets::generate_reviews(10'000, 1));
   return data;
 }
 
@@ -136,6 +138,8 @@ TEST_CASE("A saved classifier answers as before, and is never overwritten by acc
   CHECK_ERROR(models::check_model_folder(folder / "notes.txt/below"),
               "notes.txt/below: Not a directory");
   CHECK_ERROR(models::check_model_folder(folder / "notes.txt"), "notes.txt");
+  CHECK_ERROR(models::check_model_folder(folder / "missing/../notes.txt"), "Not a directory");
+  CHECK_ERROR(models::check_model_folder(scratch / "missing/../new/model"), "already holds");
   CHECK(exists(folder / "notes.txt"));
 }
 
@@ -198,4 +202,28 @@ TEST_CASE("Missing splits are stratified tenths") {
   CHECK(counts(data.validation) == Ids{10, 1});
   CHECK(counts(data.test) == Ids{10, 1});
   CHECK(counts(datasets::prepare_splits({.train = sorted}, {.limit = 20}).train) == Ids{20, 2});
+}
+
+TEST_CASE("The saved samples of version 1 still open") {
+  const std::filesystem::path samples = HEED_SOURCE_DIR "/tests/samples";
+  const auto classifier = TextClassifier::load(samples / "model-v1");
+  CHECK(classifier.labels() == std::vector<std::string>{"neg", "pos"});
+  CHECK(classifier.predict("The film was great.").probabilities[1] ==
+        Approx(0.9957525).epsilon(1e-5));
+  CHECK(classifier.predict("The film was not great.").probabilities[1] ==
+        Approx(0.00116467).epsilon(1e-4));
+
+  nn::Parameters parameters;
+  const Tensor same = parameters.root().parameter("same", {2}, nn::constant(0));
+  const Tensor count = parameters.root().buffer("count", tensor<Index>(0));
+  parameters.load(samples / "weights-v1.safetensors");
+  CHECK(values(same) == Values{1, 2});
+  CHECK(count.item<int>() == 7);
+
+  optim::Adam adam({{"w", same}}, {.lr = 0.1});
+  adam.load(samples / "optimizer-v1.safetensors");
+  CHECK(adam.steps() == 1);
+  CHECK(adam.lr() == 0.05);
+  CHECK(difference(adam.state().at("w:exp_avg"), {0.2, 0.4}) < 1e-6);
+  CHECK(difference(adam.state().at("w:exp_avg_sq"), {0.004, 0.016}) < 1e-6);
 }

@@ -124,3 +124,25 @@ TEST_CASE("fit names the step at which training diverges, and its other mistakes
                   optim::Diverged);
   CHECK(stuck.w.item<double>() == 0);
 }
+
+TEST_CASE("Each call of fit has its own schedule") {
+  FitCase model;
+  for (int call = 0; call < 2; ++call) model.fit(only_eight, {.schedule = optim::linear_decay(1)});
+  model.fit(only_eight, {});
+  CHECK(model.w.item<double>() == 7);
+}
+
+TEST_CASE("fit refuses a trainable parameter that its optimiser lacks") {
+  FitCase model;
+  model.parameters.root().parameter("late", {}, nn::constant(0));
+  CHECK_ERROR(model.fit(only_eight, {}), "'late' is trainable, but the optimiser does not have it");
+}
+
+TEST_CASE("fit weights a pair of tensors by its rows") {
+  FitCase model;
+  const std::vector<std::pair<Tensor, Tensor>> batches{{ones({1}), ones({1})},
+                                                       {ones({9}), zeros({9})}};
+  const auto loss = [&](const auto& batch) { return mean(model.w * batch.first * batch.second); };
+  optim::fit(model.parameters, model.sgd, batches, loss, {.accumulate = 2});
+  CHECK(model.w.item<double>() == Approx(-0.25 * 0.1));
+}

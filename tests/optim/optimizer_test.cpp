@@ -98,6 +98,7 @@ TEST_CASE("A row-sparse gradient gives the dense update, unless told otherwise")
   for (const Index row : {0, 1}) {
     Tape tape;
     tape.backward(sum(embedding(tensor(row), table)));
+    CHECK(table.grad().at<float>({row, 0}) == 1);  // Reading it changes nothing.
     lazy.step();
   }
   CHECK(table.at<double>({0, 0}) == Approx(0.9));

@@ -1,7 +1,6 @@
 // Comparing tensors and gradients.
 #pragma once
 
-#include <heed/autograd/detail/leaf.h>
 #include <heed/heed.h>
 
 #include <cmath>
@@ -61,7 +60,7 @@ inline std::vector<Tensor> result_and_gradients(const std::function<Tensor()>& f
       sum(found[0] * cast(randn(found[0].shape(), DType::f64, random), found[0].dtype())));
   for (const Tensor& leaf : leaves) {
     found.push_back(leaf.grad());
-    detail::leaf_of(leaf)->gradient() = {};
+    leaf.clear_grad();
   }
   return found;
 }

@@ -87,6 +87,8 @@ inline std::vector<OpCase> op_cases() {
       {"softmax", {{2, 3, 37}}, OP(softmax(x[0], -1) + softmax(x[0], 1))},
       {"log_softmax", {{2, 3, 37}}, OP(log_softmax(x[0], -1) + log_softmax(x[0], 0))},
 
+      {"layer_norm", {{2, 3, 37}}, OP(layer_norm(x[0]))},
+
       {"reshape", {{2, 3, 4}}, OP(reshape(x[0], {4, -1}))},
       {"permute", {{2, 3, 4}}, OP(permute(x[0], {2, 0, 1}))},
       {"transpose", {{2, 3, 4}}, OP(contiguous(transpose(transpose(x[0]), 0, 1)))},
@@ -124,6 +126,14 @@ inline std::vector<OpCase> op_cases() {
        {{5, 3}, {5}},
        OP(linear(embedding(i64s({4, 0, 4, 2, 2, 4}, {6}), x[0]), x[0], x[1]))},
 
+      {"max_pool1d", {{2, 8, 3}}, OP(max_pool1d(x[0], 3, {.stride = 2}))},
+      {"max_pool1d of sequences",
+       {{9, 3}},
+       OP(max_pool1d(uneven(x[0]), 2, {.ceil_mode = true}).values())},
+      {"avg_pool1d", {{2, 8, 3}}, OP(avg_pool1d(x[0], 3, {.stride = 2, .ceil_mode = true}))},
+      {"avg_pool1d of sequences", {{9, 3}}, OP(avg_pool1d(uneven(x[0]), 2).values())},
+
+      {"sequences: pack", {{2, 3}, {4, 3}}, OP(sum(pack({x[0], x[1]})))},
       {"sequences: one", {{9, 3}}, OP(uneven(x[0])[2] * uneven(x[0])[-1][0])},
       {"sequences: padded", {{9, 3}}, OP(uneven(x[0]).padded(-1))},
       {"sequences: from_padded",
@@ -138,6 +148,9 @@ inline std::vector<OpCase> op_cases() {
       {"sequences: first and last", {{9, 3}}, OP(first(uneven(x[0])) - 2 * last(uneven(x[0])))},
       {"sequences: softmax", {{9, 3}}, OP(softmax(uneven(x[0])).values())},
       {"sequences: log_softmax", {{9}}, OP(log_softmax(uneven(x[0])).values())},
+      {"sequences: within tokens",
+       {{9, 3}},
+       OP((softmax(uneven(x[0]), -1) + log_softmax(uneven(x[0]), 1)).values())},
       {"sequences: broadcast",
        {{4, 3}, {9, 3}},
        OP((broadcast(x[0], uneven(x[1])) * uneven(x[1])).values())},

@@ -113,6 +113,10 @@ Sequences matmul(const Sequences& left, const Tensor& right) {
   return left.with_values(matmul(left.values(), right));
 }
 
+Sequences linear(const Sequences& x, const Tensor& weight, const Tensor& bias) {
+  return x.with_values(linear(token_features("linear", x), weight, bias));
+}
+
 Tensor linear(const Tensor& x, const Tensor& weight, const Tensor& bias) {
   check_floating("linear", x);
   check_same_dtype("linear", x, weight);

@@ -1,4 +1,5 @@
 #include <heed/autograd/detail/on_sequences.h>
+#include <heed/autograd/reductions.h>
 #include <heed/autograd/sequence_ops.h>
 #include <heed/autograd/shaping.h>
 #include <heed/core/creation.h>
@@ -60,6 +61,25 @@ void weighted_sum_backward(const Tensor& grad, const Saved& values, const Saved&
 }
 
 }  // namespace
+
+Sequences detail::as_sequences(const char* op, const Tensor& x) {
+  check_defined(op, x);
+  if (x.rank() != 3)
+    throw Error("{}: the input must be [batch, time, width], not {}", op, x.shape());
+  return {reshape(x, {x.size(0) * x.size(1), x.size(2)}), std::vector<Index>(x.size(0), x.size(1))};
+}
+
+Tensor detail::as_batch(const Sequences& x) {
+  return reshape(x.values(), {x.size(), x.max_length(), x.values().size(1)});
+}
+
+const Tensor& detail::token_features(const char* op, const Sequences& x, int axis) {
+  if (checked_axis(op, x.values(), axis) == 0) {
+    throw Error("{}: works within each token, but axis {} of {} is the token axis", op, axis,
+                x.values().shape());
+  }
+  return x.values();
+}
 
 void detail::check_same_lengths(const char* op, const Sequences& a, const Sequences& b) {
   if (&a.lengths() == &b.lengths()) return;
@@ -136,6 +156,18 @@ Sequences log_softmax(const Sequences& x) {
                                        kernels::Softmax::log));
 }
 
+Sequences softmax(const Sequences& x, int axis) {
+  return x.with_values(softmax(token_features("softmax", x, axis), axis));
+}
+
+Sequences log_softmax(const Sequences& x, int axis) {
+  return x.with_values(log_softmax(token_features("log_softmax", x, axis), axis));
+}
+
+Sequences argmax(const Sequences& x, int axis) {
+  return x.with_values(argmax(token_features("argmax", x, axis), axis));
+}
+
 Sequences broadcast(const Tensor& rows, const Sequences& like) {
   check_defined("broadcast", rows);
   if (rows.rank() == 0 || rows.size(0) != like.size()) {
@@ -149,16 +181,20 @@ Sequences broadcast(const Tensor& rows, const Sequences& like) {
 
 Sequences cat(const std::vector<Sequences>& parts, int axis) {
   if (parts.empty()) throw Error("cat: there are no sequences to join");
-  if (checked_axis("cat", parts[0].values(), axis) == 0) {
-    throw Error("cat: axis {} of {} is the token axis; sequences join along their features", axis,
-                parts[0].values().shape());
-  }
   std::vector<Tensor> values;
   for (const Sequences& part : parts) {
     check_same_lengths("cat", parts[0], part);
-    values.push_back(part.values());
+    values.push_back(token_features("cat", part, axis));
   }
   return parts[0].with_values(cat(values, axis));
+}
+
+Sequences pack(const std::vector<Tensor>& sequences) {
+  if (sequences.empty()) throw Error("pack: there are no sequences");
+  std::vector<Index> lengths;
+  lengths.reserve(sequences.size());
+  for (const Tensor& x : sequences) lengths.push_back(x.size(checked_axis("pack", x, 0)));
+  return {cat(sequences), std::move(lengths)};
 }
 
 Sequences flip(const Sequences& x) {

@@ -60,13 +60,8 @@ void for_each_batch(const std::vector<std::string>& texts, const datasets::Vocab
 }  // namespace
 
 ClassScores TextClassifier::State::infer(const std::vector<std::vector<Index>>& texts) const {
-  std::vector<Index> ids, lengths;
-  for (const std::vector<Index>& text : texts) {
-    ids.insert(ids.end(), text.begin(), text.end());
-    lengths.push_back(std::ssize(text));
-  }
   const Tape inference({.record = false});
-  return network({tensor(ids), std::move(lengths)});
+  return network(sequences(texts));
 }
 
 std::vector<Index> label_positions(const datasets::TextDataset& data,

@@ -103,6 +103,18 @@ HEED_OPERATOR(>, gt)
 HEED_OPERATOR(>=, ge)
 #undef HEED_OPERATOR
 
+// `a += b` is `a = a + b`: other handles to the old elements see no change.
+#define HEED_COMPOUND(symbol, name)      \
+  template <detail::Values A, class B>   \
+  A& operator symbol(A& a, const B& b) { \
+    return a = name(a, b);               \
+  }
+HEED_COMPOUND(+=, add)
+HEED_COMPOUND(-=, sub)
+HEED_COMPOUND(*=, mul)
+HEED_COMPOUND(/=, div)
+#undef HEED_COMPOUND
+
 template <detail::Values A>
 A operator-(const A& a) {
   return mul(a, -1);

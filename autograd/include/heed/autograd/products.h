@@ -13,6 +13,6 @@ Sequences matmul(const Sequences& left, const Tensor& right);
 
 /// x [..., in] times the transpose of weight [out, in], plus bias [out] if there is one.
 Tensor linear(const Tensor& x, const Tensor& weight, const Tensor& bias = {});
-HEED_ON_SEQUENCES(linear)
+Sequences linear(const Sequences& x, const Tensor& weight, const Tensor& bias = {});
 
 }  // namespace heed

@@ -27,11 +27,19 @@ Tensor weighted_sum(const Sequences& values, const Sequences& weights);
 Sequences softmax(const Sequences& x);
 Sequences log_softmax(const Sequences& x);
 
+/// Within each token, along an axis of `values()` other than the first: for a tagger's classes, -1.
+Sequences softmax(const Sequences& x, int axis);
+Sequences log_softmax(const Sequences& x, int axis);
+Sequences argmax(const Sequences& x, int axis);
+
 /// Repeats row i of `rows` [batch, ...] at every token of sequence i of `like`.
 Sequences broadcast(const Tensor& rows, const Sequences& like);
 
 /// Joins each token's features. `axis` is an axis of `values()` other than the first.
 Sequences cat(const std::vector<Sequences>& parts, int axis = -1);
+
+/// A batch from one tensor [length, ...] for each sequence.
+Sequences pack(const std::vector<Tensor>& sequences);
 
 /// Each sequence backwards.
 Sequences flip(const Sequences& x);

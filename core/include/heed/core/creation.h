@@ -1,7 +1,7 @@
 // New tensors. Data passed in is copied.
 #pragma once
 
-#include <heed/core/tensor.h>
+#include <heed/core/sequences.h>
 
 #include <algorithm>
 #include <initializer_list>
@@ -16,9 +16,6 @@ Tensor zeros_like(const Tensor& other);
 Tensor ones_like(const Tensor& other);
 /// The identity matrix.
 Tensor eye(Index size, DType dtype = DType::f32);
-
-/// 0, 1, ... below `stop`.
-Tensor arange(Index stop, DType dtype = DType::i64);
 
 namespace detail {
 
@@ -39,6 +36,11 @@ Tensor arange(Start start, Stop stop, Step step = 1,
                                                                                  : DType::f32) {
   return detail::arange(static_cast<double>(start), static_cast<double>(stop),
                         static_cast<double>(step), dtype);
+}
+
+template <Number Stop>
+Tensor arange(Stop stop, DType dtype = std::integral<Stop> ? DType::i64 : DType::f32) {
+  return arange(0, stop, 1, dtype);
 }
 
 /// `values` in row-major order: `tensor(std::vector<float>{1, 2, 3, 4}, {2, 2})`.
@@ -90,6 +92,18 @@ Tensor tensor(detail::List<detail::List<detail::List<T>>> planes) {
     }
   }
   return tensor(values, {planes.size(), height, width});
+}
+
+/// Sequences of single numbers, such as token ids: `sequences<Index>({{7, 8}, {}, {3, 4, 5}})`.
+template <Element T>
+Sequences sequences(const std::vector<std::vector<T>>& rows) {
+  std::vector<T> values;
+  std::vector<Index> lengths;
+  for (const std::vector<T>& row : rows) {
+    values.insert(values.end(), row.begin(), row.end());
+    lengths.push_back(std::ssize(row));
+  }
+  return {tensor(values), std::move(lengths)};
 }
 
 }  // namespace heed

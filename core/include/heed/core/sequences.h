@@ -17,6 +17,9 @@ class Sequences {
  public:
   /// No batch at all. Ops refuse it.
   Sequences();
+  /// Moving copies the two handles, so the source stays a valid batch.
+  Sequences(const Sequences&) = default;
+  Sequences& operator=(const Sequences&) & = default;
   /// `values` is [sum of lengths, ...].
   Sequences(Tensor values, std::vector<Index> lengths);
 

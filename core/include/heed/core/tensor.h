@@ -23,6 +23,8 @@ class Tracker {
  public:
   virtual ~Tracker() = default;
   virtual bool requires_grad() const = 0;
+  /// Whether an op on this thread would now record its gradient.
+  virtual bool is_followed() const = 0;
   virtual bool has_grad() const = 0;
   virtual Tensor grad() const = 0;
   /// Hears that the elements of `x` are being read as plain numbers.
@@ -40,7 +42,8 @@ struct Slot {
 };
 
 template <Number T>
-using Widened = std::conditional_t<std::is_floating_point_v<T>, double, Index>;
+using Widened =
+    std::conditional_t<std::is_floating_point_v<T> || std::same_as<T, bool>, double, Index>;
 
 }  // namespace detail
 
@@ -53,6 +56,12 @@ class Tensor {
  public:
   /// No tensor at all, as for an absent bias. Ops refuse it.
   Tensor() = default;
+  Tensor(const Tensor&) = default;
+  Tensor(Tensor&&) noexcept = default;
+  /// Points this handle at other elements. `x[0] = y` would change nothing, so it does not compile:
+  /// see `assign`.
+  Tensor& operator=(const Tensor&) & = default;
+  Tensor& operator=(Tensor&&) & noexcept = default;
 
   bool defined() const { return storage_ != nullptr; }
   DType dtype() const { return dtype_; }
@@ -84,7 +93,7 @@ class Tensor {
       copy_out(values.data(), dtype_of<T>);
       return values;
     } else {
-      const auto values = to_vector<std::conditional_t<std::same_as<T, bool>, double, Index>>();
+      const auto values = to_vector<detail::Widened<T>>();
       return {values.begin(), values.end()};
     }
   }
@@ -106,18 +115,21 @@ class Tensor {
     const WriteScope scope(*this);
     writer(std::span<T>(elements, static_cast<std::size_t>(numel_)));
   }
-  /// Overwrites the elements with those of `source`, of the same shape and dtype.
+  /// Overwrites the elements with those of `source`, of the same shape and dtype. Writes have no
+  /// derivative, so it is an error where one would be needed.
   void assign(const Tensor& source);
 
   /// A new leaf on the same elements: `backward` will leave its gradient in `grad()`.
-  Tensor with_grad() const;  // Defined by autograd.
+  [[nodiscard]] Tensor with_grad() const;  // Defined by autograd.
   /// The same elements as a constant.
-  Tensor detach() const;
+  [[nodiscard]] Tensor detach() const;
   /// Whether this is a trainable leaf, or a value on a live tape.
   bool requires_grad() const { return slot_.tracker && slot_.tracker->requires_grad(); }
   bool has_grad() const { return slot_.tracker && slot_.tracker->has_grad(); }
   /// A leaf's accumulated gradient; an error where there is none.
   Tensor grad() const;
+  /// Takes a leaf's gradient away, as an optimiser's step does.
+  void clear_grad() const;  // Defined by autograd.
 
  private:
   friend struct detail::TensorAccess;

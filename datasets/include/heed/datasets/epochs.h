@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <iterator>
+#include <optional>
 #include <span>
 #include <utility>
 #include <vector>
@@ -51,8 +52,10 @@ class BatchIterator {
     load();
   }
 
-  const Batch& operator*() const { return batch_; }
-  const Batch* operator->() const { return &batch_; }
+  const Batch& operator*() const { return *batch_; }
+  const Batch* operator->() const { return &*batch_; }
+  /// The examples in this batch, by which `optim::fit` weights it.
+  Index batch_size() const { return std::ssize(examples()); }
   BatchIterator& operator++() {
     ++position_;
     load();
@@ -64,13 +67,13 @@ class BatchIterator {
  private:
   std::span<const Index> examples() const { return epoch_.batch(position_); }
   void load() {
-    if (!examples().empty()) batch_ = loader_->collate(examples(), epoch_.number);
+    if (!examples().empty()) batch_.emplace(loader_->collate(examples(), epoch_.number));
   }
 
   const Loader* loader_;
   Epoch epoch_;
   Index position_ = 0;
-  Batch batch_;
+  std::optional<Batch> batch_;
 };
 
 }  // namespace heed::datasets::detail

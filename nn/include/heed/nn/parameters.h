@@ -71,6 +71,8 @@ class Parameters {
   NamedTensors all(std::string_view prefix = {}) const;
   /// Each tensor once, buffers and frozen ones too. These are the live tensors, not copies.
   NamedTensors state() const;
+  /// A copy of `state()`, to return to with `load_state`.
+  NamedTensors snapshot() const;
   /// The tensor of this name, be it frozen, tied or a buffer.
   Tensor at(std::string_view name) const;
   /// The number of trainable elements.

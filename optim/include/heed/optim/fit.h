@@ -13,6 +13,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <tuple>
 #include <vector>
 
 namespace heed::optim {
@@ -24,7 +25,8 @@ struct BatchResult {
   /// A mean over the batch.
   Tensor loss;
   /// The examples or tokens that it is a mean over, by which batches are weighted. For a bare
-  /// tensor this is `batch.size()`, or 1 if the batch has no such member.
+  /// tensor it is the examples in a heed loader's batch; or the rows or `size()` of any other
+  /// batch, or of its first part if it is a pair or tuple; or else 1.
   double count = 1;
   /// Means over the same, such as {{"accuracy", 0.5}}.
   Metrics metrics = {};
@@ -60,6 +62,7 @@ struct FitOptions {
   double clip_norm = 0;
   /// Batches per optimiser step. Their gradients are weighted as if they were one batch.
   Index accumulate = 1;
+  /// Stands in for the optimiser's own during this call, and counts from this call's first step.
   Schedule schedule = {};
   /// Lowers the rate when validation, or without it the training loss, stops improving.
   std::optional<PlateauOptions> plateau = {};
@@ -100,22 +103,36 @@ struct BatchSource {
   Index size = 0;
 };
 
-template <class Batch, class Loss>
-optim::BatchResult batch_result(const Batch& batch, Loss& loss) {
+template <class Batch>
+double examples_in(const Batch& batch) {
+  if constexpr (std::is_same_v<Batch, Tensor>) {
+    return batch.rank() > 0 ? static_cast<double>(batch.size(0)) : 1;
+  } else if constexpr (requires { batch.size(); }) {
+    return static_cast<double>(batch.size());
+  } else if constexpr (requires { std::get<0>(batch); }) {
+    return examples_in(std::get<0>(batch));
+  } else {
+    return 1;
+  }
+}
+
+template <class Iterator, class Loss>
+optim::BatchResult batch_result(Iterator& position, Loss& loss) {
+  auto&& batch = *position;
   if constexpr (std::is_same_v<std::decay_t<decltype(loss(batch))>, optim::BatchResult>) {
     return loss(batch);
-  } else if constexpr (requires { batch.size(); }) {
-    return {loss(batch), static_cast<double>(batch.size())};
+  } else if constexpr (requires { position.batch_size(); }) {
+    return {loss(batch), static_cast<double>(position.batch_size())};
   } else {
-    return {loss(batch)};
+    return {loss(batch), examples_in(batch)};
   }
 }
 
 template <class Batches, class Loss>
 BatchSource batch_source(Batches& batches, Loss& loss) {
   BatchSource source{[&](const auto& visit) {
-    for (const auto& batch : batches) {
-      if (!visit([&] { return batch_result(batch, loss); })) break;
+    for (auto position = std::begin(batches); position != std::end(batches); ++position) {
+      if (!visit([&] { return batch_result(position, loss); })) break;
     }
   }};
   if constexpr (requires { batches.size(); }) source.size = static_cast<Index>(batches.size());

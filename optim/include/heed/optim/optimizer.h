@@ -42,8 +42,11 @@ class Optimizer {
   ///     adam.add_group(parameters.all("embed"), {.lr = 1e-4, .weight_decay = 0});
   void add_group(const NamedTensors& parameters, const GroupOptions& options = {});
 
+  NamedTensors parameters() const;
+
   /// Every group's rate is multiplied by the schedule's factor for `steps()`.
   void set_schedule(Schedule schedule);
+  const Schedule& schedule() const;
   /// Multiplies every group's rate from now on.
   void scale_lr(double factor);
   /// The next step's rate, for parameters that are in no group.

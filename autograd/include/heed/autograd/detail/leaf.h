@@ -5,6 +5,7 @@
 
 #include <atomic>
 #include <mutex>
+#include <optional>
 #include <vector>
 
 namespace heed::detail {
@@ -35,16 +36,23 @@ class Gradient {
   /// Whichever of those two holds the numbers.
   Tensor& values() { return is_sparse() ? sparse().values : dense(); }
 
+  /// The sum so far as a dense tensor, whose elements stay this sum's own: a write to it counts.
+  Tensor share();
+  /// Undoes the expansion of a row-sparse sum by `share`.
+  void restore_sparsity();
+
  private:
   void fold_pieces();
 
   Tensor dense_;
   std::vector<Rows> pieces_;
+  std::optional<std::vector<Index>> touched_rows_;
 };
 
 class Leaf final : public Tracker {
  public:
   bool requires_grad() const override { return trainable; }
+  bool is_followed() const override;
   bool has_grad() const override;
   Tensor grad() const override;
   void note_read(const Tensor& x) const override;

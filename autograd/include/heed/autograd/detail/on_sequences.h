@@ -17,6 +17,13 @@ const T& values_of(const T& x) {
   return x;
 }
 
+/// A plain [batch, time, width] tensor as sequences of equal length, and back.
+Sequences as_sequences(const char* op, const Tensor& x);
+Tensor as_batch(const Sequences& x);
+
+/// The values of `x`, after checking that `axis` of them is one of each token's own.
+const Tensor& token_features(const char* op, const Sequences& x, int axis = -1);
+
 void check_same_lengths(const char* op, const Sequences& a, const Sequences& b);
 
 /// The first Sequences among `args`, after checking that any others have its lengths.

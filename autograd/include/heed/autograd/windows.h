@@ -1,0 +1,39 @@
+// Ops that slide a window along time. They take Sequences, or a plain [batch, time, width] tensor:
+// channels come last, unlike PyTorch's. No window reaches into a neighbouring sequence.
+#pragma once
+
+#include <heed/core/sequences.h>
+
+namespace heed {
+
+enum class Padding {
+  valid,   ///< None: a sequence shorter than the window gives nothing.
+  same,    ///< Zeros at both ends, with an odd one at the back: ceil(length / stride) steps.
+  causal,  ///< Zeros in front, so that no step sees a later one: as many steps.
+};
+
+struct ConvolutionOptions {
+  Index stride = 1;
+  Index dilation = 1;
+  Padding padding = Padding::valid;
+};
+
+/// `weight` is [out, in, size], and `bias` [out] or undefined.
+Sequences conv1d(const Sequences& x, const Tensor& weight, const Tensor& bias = {},
+                 const ConvolutionOptions& options = {});
+Tensor conv1d(const Tensor& x, const Tensor& weight, const Tensor& bias = {},
+              const ConvolutionOptions& options = {});
+
+struct PoolOptions {
+  /// 0 means the window's size.
+  Index stride = 0;
+  /// Keeps a last window that the sequence does not fill.
+  bool ceil_mode = false;
+};
+
+Sequences max_pool1d(const Sequences& x, Index size, const PoolOptions& options = {});
+Tensor max_pool1d(const Tensor& x, Index size, const PoolOptions& options = {});
+Sequences avg_pool1d(const Sequences& x, Index size, const PoolOptions& options = {});
+Tensor avg_pool1d(const Tensor& x, Index size, const PoolOptions& options = {});
+
+}  // namespace heed

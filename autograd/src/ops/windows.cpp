@@ -1,0 +1,139 @@
+#include <heed/autograd/detail/on_sequences.h>
+#include <heed/autograd/products.h>
+#include <heed/autograd/shaping.h>
+#include <heed/autograd/windows.h>
+
+#include "autograd/src/grouped.h"
+#include "autograd/src/op.h"
+#include "core/kernels/parallel.h"
+
+namespace heed {
+using namespace detail;
+
+namespace {
+
+constexpr Index widest_window = Index{1} << 30;
+
+void check_window_size(const char* op, const char* role, Index size) {
+  if (size < 1 || size > widest_window)
+    throw Error("{}: the {} must be from 1 to 2^30, not {}", op, role, size);
+}
+
+// Each pooling window as a sequence of its own, and how many of them each sequence has.
+struct PoolWindows {
+  PoolWindows(const char* op, const Sequences& x, Index size, const PoolOptions& options) {
+    check_floating(op, x.values());
+    const Index stride = options.stride == 0 ? size : options.stride;
+    check_window_size(op, "size", size);
+    check_window_size(op, "stride", stride);
+    std::vector<Index> rows, sizes;
+    for (Index i = 0; i < x.size(); ++i) {
+      const Index length = x.lengths()[i];
+      counts.push_back(0);
+      for (Index start = 0, covered = 0; std::max(start, covered) < length; start += stride) {
+        covered = std::min(length, start + size);
+        if (covered - start < size && !options.ceil_mode) break;
+        for (Index t = start; t < covered; ++t) rows.push_back(x.offsets()[i] + t);
+        sizes.push_back(covered - start);
+        ++counts.back();
+      }
+    }
+    const Shape shape = x.values().shape().with(0, std::ssize(rows));
+    const bool tiles_input = stride == size && shape == x.values().shape();
+    windows = {tiles_input
+                   ? x.values()
+                   : pick_rows(op, x.values(), std::move(rows), row_width(x.values()), shape),
+               std::move(sizes)};
+  }
+
+  Grouping grouping() const { return {windows, windows.values().shape()}; }
+
+  Sequences windows;
+  std::vector<Index> counts;
+};
+
+// An empty batch borrows one sequence, to learn the length of the result.
+template <class Slide>
+Tensor on_plain_batch(const char* op, const Tensor& x, const Slide& slide) {
+  const Sequences batch = as_sequences(op, x);
+  if (batch.size() > 0) return as_batch(slide(batch));
+  return slice(on_plain_batch(op, pad(x, 0, 0, 1), slide), 0, 0, 0);
+}
+
+}  // namespace
+
+Sequences conv1d(const Sequences& x, const Tensor& weight, const Tensor& bias,
+                 const ConvolutionOptions& options) {
+  check_floating("conv1d", x.values());
+  check_same_dtype("conv1d", x.values(), weight);
+  check_rank("conv1d", "the weight", weight, 3);
+  const Index out = weight.size(0), in = weight.size(1), size = weight.size(2);
+  if (x.values().rank() != 2 || x.values().size(1) != in) {
+    throw Error(
+        "conv1d: the weight {} takes tokens of width {}, not {}; channels go on the last axis",
+        weight.shape(), in, x.values().shape());
+  }
+  if (bias.defined()) {
+    check_same_dtype("conv1d", weight, bias);
+    check_shape("conv1d", "the bias", bias, {out});
+  }
+  check_window_size("conv1d", "size", size);
+  check_window_size("conv1d", "stride", options.stride);
+  check_window_size("conv1d", "dilation", options.dilation);
+
+  // Every window is laid out as one row, so that the whole batch is one product.
+  const Index reach = options.dilation * (size - 1);
+  const Index before = options.padding == Padding::causal ? reach
+                       : options.padding == Padding::same ? reach / 2
+                                                          : 0;
+  std::vector<Index> rows, lengths;
+  Index steps = 0;
+  for (Index i = 0; i < x.size(); ++i) {
+    const Index length = x.lengths()[i];
+    const Index starts =
+        options.padding == Padding::valid ? std::max<Index>(0, length - reach) : length;
+    lengths.push_back(kernels::ceil_div(starts, options.stride));
+    steps += lengths.back();
+    for (Index start = 0; start < starts; start += options.stride) {
+      for (Index t = start - before; t <= start - before + reach; t += options.dilation) {
+        rows.push_back(t >= 0 && t < length ? x.offsets()[i] + t : -1);
+      }
+    }
+  }
+  const Tensor windows = pick_rows("conv1d", x.values(), std::move(rows), in, {steps, size * in});
+  const Tensor filters = reshape(transpose(weight), {out, size * in});
+  return {linear(windows, filters, bias), std::move(lengths)};
+}
+
+Sequences max_pool1d(const Sequences& x, Index size, const PoolOptions& options) {
+  const PoolWindows pool("max_pool1d", x, size, options);
+  return {grouped_extremes("max_pool1d", pool.windows.values(), pool.grouping(),
+                           kernels::Extreme::largest)
+              .values,
+          pool.counts};
+}
+
+Sequences avg_pool1d(const Sequences& x, Index size, const PoolOptions& options) {
+  const PoolWindows pool("avg_pool1d", x, size, options);
+  return {
+      grouped_sum("avg_pool1d", pool.windows.values(), pool.grouping(), kernels::Divide::by_size),
+      pool.counts};
+}
+
+Tensor conv1d(const Tensor& x, const Tensor& weight, const Tensor& bias,
+              const ConvolutionOptions& options) {
+  return on_plain_batch(
+      "conv1d", x, [&](const Sequences& batch) { return conv1d(batch, weight, bias, options); });
+}
+
+Tensor max_pool1d(const Tensor& x, Index size, const PoolOptions& options) {
+  return on_plain_batch("max_pool1d", x,
+                        [&](const Sequences& batch) { return max_pool1d(batch, size, options); });
+}
+
+Tensor avg_pool1d(const Tensor& x, Index size, const PoolOptions& options) {
+  return on_plain_batch("avg_pool1d", x,
+                        [&](const Sequences& batch) { return avg_pool1d(batch, size, options); });
+}
+
+}  // namespace heed

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <heed/autograd/windows.h>
+#include <heed/nn/parameters.h>
+
+namespace heed::nn {
+
+struct Conv1DOptions {
+  Index stride = 1;
+  Index dilation = 1;
+  Padding padding = Padding::valid;
+  bool bias = true;
+  /// By default, both are uniform in ±1 / sqrt(in * size).
+  Initializer weight_init = {};
+  Initializer bias_init = {};
+};
+
+/// Convolution along time, with channels last. Parameters: `weight` [out, in, size] and `bias`
+/// [out].
+class Conv1D : Layer {
+ public:
+  Conv1D(const Scope& scope, Index in, Index out, Index size, const Conv1DOptions& options = {});
+
+  Sequences operator()(const Sequences& x) const;
+  Tensor operator()(const Tensor& x) const;
+
+  const Tensor& weight() const { return weight_; }
+  /// Undefined if there is none.
+  const Tensor& bias() const { return bias_; }
+
+ private:
+  Tensor weight_, bias_;
+  ConvolutionOptions options_;
+};
+
+}  // namespace heed::nn

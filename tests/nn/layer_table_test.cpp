@@ -1,0 +1,86 @@
+#include "tests/support/layer_cases.h"
+#include "tests/support/numbers.h"
+
+TEST_CASE("Every layer passes a gradient check, and agrees with itself in f32") {
+  const ScopedThreads three(3);
+  for (const LayerCase& layer : layer_cases()) {
+    CAPTURE(layer.name);
+    const LayerTrial exact(layer, DType::f64), single(layer, DType::f32);
+    CHECK_GRADIENTS(std::cref(exact), exact.leaves());
+    check_agree(result_and_gradients(std::cref(single), tensors_of(single.leaves())),
+                result_and_gradients(std::cref(exact), tensors_of(exact.leaves())), 3e-6);
+  }
+}
+
+TEST_CASE("A sequence gets the same from every sliding or per-token layer alone as in a batch") {
+  nn::Parameters parameters;
+  const nn::Conv1D same(parameters.root() / "same", 3, 4, 4, {.padding = Padding::same});
+  const nn::Conv1D causal(parameters.root() / "causal", 4, 5, 2,
+                          {.dilation = 2, .padding = Padding::causal});
+  const nn::Conv1D valid(parameters.root() / "valid", 5, 6, 2, {.stride = 2});
+  const nn::LayerNorm norm(parameters.root() / "norm", 6);
+  const nn::LSTM lstm(parameters.root() / "lstm", 6, 2, {.bidirectional = true});
+  const auto model = [&](const auto& x) {
+    const auto pooled =
+        avg_pool1d(max_pool1d(causal(same(x)), 2, {.ceil_mode = true}), 2, {.stride = 1});
+    return lstm(norm(valid(pooled))).outputs;
+  };
+  const Tensor x = randn({30, 3}).with_grad();
+  const Sequences batch(x, {7, 0, 1, 13, 9});
+  auto leaves = tensors_of(parameters.all());
+  leaves.push_back(x);
+  CHECK(model(batch).lengths() == Ids{1, 0, 0, 3, 2});
+  check_agree(result_and_gradients([&] { return model(batch)[3]; }, leaves),
+              result_and_gradients([&] { return model(unsqueeze(batch[3], 0))[0]; }, leaves), 1e-5);
+}
+
+TEST_CASE("Convolution and pooling give the worked values") {
+  const Sequences x(tensor<float>({{1}, {2}, {3}, {4}, {100}}), {4, 1});
+  const Tensor filter = tensor<float>({{{1, 10}}});
+  CHECK(values(conv1d(x, filter, {}, {.padding = Padding::same}).values()) ==
+        Values{21, 32, 43, 4, 100});
+  CHECK(values(conv1d(x, filter, {}, {.padding = Padding::causal}).values()) ==
+        Values{10, 21, 32, 43, 1000});
+  CHECK(values(conv1d(x, filter, {}, {.dilation = 2}).values()) == Values{31, 42});
+  CHECK(values(max_pool1d(x, 3).values()) == Values{3});
+  CHECK(values(avg_pool1d(x, 3, {.ceil_mode = true}).values()) == Values{2, 4, 100});
+
+  const Tensor hard =
+      reshape(tensor<float>({1, not_a_number, 5, -inf, -inf, -inf, 2, 2, 2}), {1, 9, 1})
+          .with_grad();
+  Tape tape;
+  const Tensor pooled = max_pool1d(hard, 3);
+  CHECK(to_string(flat(pooled)) == "[nan, -inf, 2]");
+  tape.backward(sum(pooled));
+  CHECK(values(hard.grad()) == Values{0, 1, 0, 1, 0, 0, 1, 0, 0});
+
+  CHECK(conv1d(ones({0, 5, 1}), filter).shape() == Shape{0, 4, 1});
+  CHECK_ERROR(conv1d(ones({2, 1, 9}), filter),
+              "takes tokens of width 1, not [2, 9]; channels go on the last axis");
+  CHECK_ERROR(max_pool1d(x, 0), "max_pool1d: the size must be from 1");
+}
+
+TEST_CASE("Layer norm survives a large mean and a constant row") {
+  CHECK(difference(layer_norm(tensor<float>({40000, 40001, 40002, 40003})),
+                   {-1.34164, -0.44721, 0.44721, 1.34164}) < 1e-5);
+  const Tensor sevens = full({4}, 7).with_grad();
+  Tape tape;
+  const Tensor y = layer_norm(sevens);
+  CHECK(values(y) == Values(4, 0));
+  tape.backward(y[0]);
+  CHECK(difference(sevens.grad(), {237.171, -79.057, -79.057, -79.057}) < 1e-5);
+  CHECK_ERROR(layer_norm(ones({2, 3}), ones({2})),
+              "layer_norm: the input [2, 3] does not fit a weight or bias [2]");
+}
+
+TEST_CASE("Fused layer norm matches its twin") {
+  const ScopedThreads three(3);
+  const Tensor x = randn({1000, 75}).with_grad(), weight = randn({75}).with_grad(),
+               bias = randn({75}).with_grad();
+  const auto twin = [&] {
+    const Tensor spread = sqrt(var(x, -1, {.correction = 0, .keepdim = true}) + 1e-5);
+    return (x - mean(x, -1, {.keepdim = true})) / spread * weight + bias;
+  };
+  check_agree(result_and_gradients([&] { return layer_norm(x, weight, bias); }, {x, weight, bias}),
+              result_and_gradients(twin, {x, weight, bias}), 3e-6);
+}
