@@ -2,9 +2,15 @@ cmake_minimum_required(VERSION 3.22)
 project(heed VERSION 0.1.0 LANGUAGES CXX
         DESCRIPTION "Sequence and attention models on CPUs")
 
-option(HEED_BUILD_MODELS "Build datasets, models and the command line (needs ICU, libarchive)" ON)
-option(HEED_BUILD_PROGRAMS "Build heed and heed-bench" ${PROJECT_IS_TOP_LEVEL})
-option(HEED_BUILD_TESTS "Build the tests and examples" ${PROJECT_IS_TOP_LEVEL})
+# Each part is on by default where its libraries are found.
+list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
+include(cmake/optional_parts.cmake)
+heed_optional_part(HEED_BUILD_MODELS "data sets and models" ON
+                   "libicu-dev libarchive-dev zlib1g-dev" "ICU COMPONENTS uc data" LibArchive ZLIB)
+heed_optional_part(HEED_BUILD_PROGRAMS "heed and heed-bench" ${PROJECT_IS_TOP_LEVEL} libcli11-dev CLI11)
+heed_optional_part(HEED_BUILD_TESTS "the tests and examples" ${PROJECT_IS_TOP_LEVEL}
+                   "catch2 libcli11-dev" Catch2 CLI11)
+option(HEED_INSTALL "Install heed with the project" ${PROJECT_IS_TOP_LEVEL})
 option(HEED_WERROR "Treat warnings as errors" OFF)
 set(HEED_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
@@ -12,7 +18,6 @@ if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYP
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()
 
-list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
 include(GNUInstallDirs)
 include(cmake/targets.cmake)
 
@@ -34,5 +39,10 @@ endif()
 
 if(HEED_BUILD_TESTS)
   enable_testing()
+  add_subdirectory(examples)
   add_subdirectory(tests)
+endif()
+
+if(HEED_INSTALL)
+  include(cmake/install.cmake)
 endif()

@@ -39,6 +39,18 @@ foreach(set IN LISTS instruction_sets)
   endforeach()
 endforeach()
 
+foreach(example xor custom_op raw_attention char_model tagger forecast)
+  if(TARGET example_${example})
+    heed_run_test(example-${example} COMMAND example_${example})
+  endif()
+endforeach()
+
+add_executable(pytorch_dump pytorch/dump.cpp)
+heed_configure(pytorch_dump)
+target_compile_options(pytorch_dump PRIVATE -O0)
+target_include_directories(pytorch_dump PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(pytorch_dump PRIVATE heed::heed)
+
 if(HEED_BUILD_MODELS)
   # These tests write their own archives, and check the tokeniser against plain ICU.
   find_package(ICU REQUIRED COMPONENTS uc)
