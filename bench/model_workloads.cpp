@@ -9,6 +9,7 @@
 #include <heed/nn/attention_pool.h>
 #include <heed/nn/embedding.h>
 #include <heed/nn/gru.h>
+#include <heed/nn/lstm.h>
 #include <heed/optim/optimizers.h>
 
 #include <memory>
@@ -38,6 +39,7 @@ struct RecurrentAttention {
 };
 
 using BiGRU = RecurrentAttention<nn::GRU, 3>;
+using BiLSTM = RecurrentAttention<nn::LSTM, 4>;
 
 template <class Model>
 Step training_step() {
@@ -71,6 +73,7 @@ Step small_ops() {
 
 std::vector<Workload> model_workloads() {
   return {{"bigru_attention", training_step<BiGRU>},
+          {"bilstm_attention", training_step<BiLSTM>},
           {"predict_one", predict_one},
           {"small_ops", small_ops}};
 }
