@@ -3,6 +3,7 @@
 namespace heed::detail {
 
 Shape broadcast_shape(const char* op, const Shape& a, const Shape& b) {
+  if (a == b) return a;
   Shape shape = a.rank() >= b.rank() ? a : b;
   for (int axis = -1; axis >= -std::min(a.rank(), b.rank()); --axis) {
     if (a[axis] != b[axis] && a[axis] != 1 && b[axis] != 1) {

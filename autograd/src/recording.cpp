@@ -4,7 +4,38 @@
 
 namespace heed::detail {
 
+namespace {
+
+// The lists' memory passes from one tape to the thread's next, which then takes no page faults.
+struct SpareLists {
+  static constexpr std::size_t most_entries = 1 << 16;
+
+  void exchange_with(Recording& tape) {
+    entries.swap(tape.entries);
+    inputs.swap(tape.inputs);
+    values.swap(tape.values);
+  }
+
+  std::vector<Entry> entries;
+  std::vector<int> inputs;
+  std::vector<Value> values;
+};
+
+// A static tape can outlive its thread's variables, and then finds no spares.
+void exchange_with_spares(Recording& tape) {
+  thread_local bool gone = false;
+  struct Owned : SpareLists {
+    ~Owned() { gone = true; }
+  };
+  if (gone) return;
+  thread_local Owned spares;
+  spares.exchange_with(tape);
+}
+
+}  // namespace
+
 void Recording::begin() {
+  if (records) exchange_with_spares(*this);
   outer_ = std::exchange(innermost_, this);
   if (outer_ != nullptr && !records) on_read = outer_->on_read;
   live_ = true;
@@ -25,9 +56,12 @@ bool Recording::is_on_this_thread() const {
 
 // A tensor that outlives the tape keeps this object alive, so it must hold on to nothing.
 void Recording::clear() {
-  entries = std::vector<Entry>();
-  inputs = std::vector<int>();
-  values = std::vector<Value>();
+  entries.clear();
+  inputs.clear();
+  values.clear();
+  if (entries.capacity() > 0 && entries.capacity() <= SpareLists::most_entries)
+    exchange_with_spares(*this);
+  SpareLists().exchange_with(*this);
   leaf_values_ = std::unordered_map<const Tracker*, int>();
 }
 

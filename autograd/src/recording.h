@@ -4,8 +4,8 @@
 #include <heed/autograd/detail/leaf.h>
 #include <heed/autograd/tape.h>
 
-#include <deque>
 #include <functional>
+#include <list>
 #include <span>
 #include <string>
 #include <unordered_map>
@@ -72,7 +72,7 @@ class Recording final : public Tracker, public std::enable_shared_from_this<Reco
   std::vector<Entry> entries;
   std::vector<int> inputs;
   std::vector<Value> values;
-  std::deque<std::string> custom_names;  // Keeps users' op names alive for their entries.
+  std::list<std::string> custom_names;  // Keeps users' op names alive for their entries.
 
  private:
   static inline thread_local Recording* innermost_ = nullptr;

@@ -15,9 +15,9 @@ class Pass {
   Pass(Recording& tape, bool last)
       : tape(tape),
         last(last),
-        gradients(tape.values.size()),
         wanted(tape.values.size(), static_cast<char>(last)),
-        kept(tape.values.size(), 0) {}
+        kept(tape.values.size(), 0),
+        gradients_(tape.values.size()) {}
   Pass(const Pass&) = delete;
   Pass& operator=(const Pass&) = delete;
   ~Pass() { running_ = outer_; }
@@ -35,15 +35,17 @@ class Pass {
   }
 
   void run(int loss) {
-    gradients[loss].add(ones(tape.values[loss].shape, tape.values[loss].dtype));
+    gradient(loss).add(ones(tape.values[loss].shape, tape.values[loss].dtype));
     std::vector<Tensor> grads;
-    for (auto entry = tape.entries.rbegin(); entry != tape.entries.rend(); ++entry) {
+    for (Entry* entry = tape.entries.data() + tape.entries.size(); entry != tape.entries.data();) {
+      --entry;
       grads.clear();
       bool reached = false;
       for (int value = entry->first_result; std::ssize(grads) < entry->result_count; ++value) {
-        reached = reached || !gradients[value].empty();
-        grads.push_back(gradients[value].take());
-        if (kept[value] != 0 && grads.back().defined()) gradients[value].add(grads.back());
+        reached = reached || has_gradient(value);
+        grads.push_back(has_gradient(value) ? gradient(value).take() : Tensor());
+        gradients_[value].reset();
+        if (kept[value] != 0 && grads.back().defined()) gradient(value).add(grads.back());
       }
       if (reached && has_wanted_input(*entry)) {
         op = entry->op;
@@ -54,9 +56,14 @@ class Pass {
     }
   }
 
+  bool has_gradient(int value) const { return gradients_[value] != nullptr; }
+  Gradient& gradient(int value) {
+    if (!has_gradient(value)) gradients_[value] = std::make_unique<Gradient>();
+    return *gradients_[value];
+  }
+
   Recording& tape;
   const bool last;
-  std::vector<Gradient> gradients;
   std::vector<char> wanted;
   std::vector<char> kept;
   const char* op = "backward";
@@ -73,7 +80,7 @@ class Pass {
 
   void check_for_nan(const Entry& entry) {
     for (const int input : inputs_of(entry)) {
-      if (!gradients[input].empty() && has_nan(gradients[input].values())) {
+      if (has_gradient(input) && has_nan(gradient(input).values())) {
         throw Error("{}: made a NaN in the backward pass (in the gradient of an input {})",
                     entry.op, tape.values[input].shape);
       }
@@ -81,6 +88,7 @@ class Pass {
   }
 
   static inline thread_local Pass* running_ = nullptr;
+  std::vector<std::unique_ptr<Gradient>> gradients_;  // Few exist at any one time.
   Pass* outer_ = std::exchange(running_, this);
   Tape paused_{{.record = false}};
 };
@@ -115,18 +123,18 @@ const Shape& Input::shape() const { return Pass::running().tape.values[value_].s
 void Input::add(Tensor term) const {
   if (!wanted()) return;
   if (term.shape() != shape()) term = sum_to(term, shape());
-  Pass::running().gradients[value_].add(std::move(term));
+  Pass::running().gradient(value_).add(std::move(term));
 }
 
 void Input::add(Gradient::Rows term) const {
-  Pass::running().gradients[value_].add(std::move(term));
+  Pass::running().gradient(value_).add(std::move(term));
 }
 
-bool Input::is_untouched() const { return Pass::running().gradients[value_].empty(); }
+bool Input::is_untouched() const { return !Pass::running().has_gradient(value_); }
 
 const Tensor& Input::destination() const {
   if (is_untouched()) add(zeros(shape(), Pass::running().tape.values[value_].dtype));
-  return Pass::running().gradients[value_].dense();
+  return Pass::running().gradient(value_).dense();
 }
 
 const Tensor& Saved::value() const {
@@ -157,9 +165,9 @@ void Tape::backward(const Tensor& loss) {
   recording_->end();
   detail::Pass pass(*recording_, true);
   pass.run(start);
-  for (std::size_t value = 0; value < pass.gradients.size(); ++value) {
+  for (int value = 0; value < std::ssize(recording_->values); ++value) {
     const auto& leaf = recording_->values[value].leaf;
-    if (leaf && !pass.gradients[value].empty()) leaf->accumulate(std::move(pass.gradients[value]));
+    if (leaf && pass.has_gradient(value)) leaf->accumulate(std::move(pass.gradient(value)));
   }
   recording_->clear();
 }
@@ -180,11 +188,11 @@ std::vector<Tensor> Tape::gradients(const Tensor& loss, const std::vector<Tensor
 
   std::vector<Tensor> results;
   for (const int target : targets) {
-    const bool reached = target >= 0 && !pass.gradients[target].empty();
+    const bool reached = target >= 0 && pass.has_gradient(target);
     if (!reached && !options.allow_unused) {
       throw Error("gradients: the loss does not depend on tensor {}", results.size());
     }
-    results.push_back(reached ? pass.gradients[target].dense()
+    results.push_back(reached ? pass.gradient(target).dense()
                               : zeros_like(tensors[results.size()]));
   }
   return results;

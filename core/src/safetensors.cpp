@@ -45,7 +45,7 @@ void widen(const char* bytes, const Tensor& out) {
   for (Index i = 0; i < out.numel(); ++i) {
     Stored stored;
     std::memcpy(&stored, bytes + i * sizeof stored, sizeof stored);
-    detail::elements<T>(out)[i] = static_cast<T>(convert(stored));
+    detail::elements<T>(out)[i] = static_cast<T>(+convert(stored));
   }
 }
 

@@ -84,8 +84,14 @@ void Tensor::assign(const Tensor& source) {
 }
 
 Tensor Tensor::detach() const {
-  Tensor constant = *this;
-  constant.slot_ = {};
+  Tensor constant;
+  constant.storage_ = storage_;
+  constant.first_ = first_;
+  constant.shape_ = shape_;
+  constant.strides_ = strides_;
+  constant.numel_ = numel_;
+  constant.dtype_ = dtype_;
+  constant.contiguous_ = contiguous_;
   return constant;
 }
 

@@ -59,14 +59,6 @@ class Fitter {
     if (options.plateau) plateau_.emplace(optimizer, *options.plateau);
     if (options.average) average_.emplace(parameters.all(), *options.average);
   }
-  Fitter(const Fitter&) = delete;
-  Fitter& operator=(const Fitter&) = delete;
-  // However it ends, no half-summed gradient stays behind, and what was the caller's is back.
-  ~Fitter() {
-    optimizer_.discard();
-    optimizer_.set_schedule(std::move(callers_schedule_));
-    default_generator() = callers_generator_;
-  }
 
   History run(const BatchSource& train, const BatchSource& validation) {
     optimizer_.discard();
@@ -229,8 +221,6 @@ class Fitter {
   nn::Parameters& parameters_;
   Optimizer& optimizer_;
   const FitOptions& options_;
-  const Generator callers_generator_ = default_generator();
-  Schedule callers_schedule_ = optimizer_.schedule();
   std::optional<Plateau> plateau_;
   std::optional<WeightAverage> average_;
 
@@ -257,7 +247,21 @@ History run_fit(nn::Parameters& parameters, Optimizer& optimizer, const BatchSou
     throw Error("fit: patience and maximize need validation batches or an evaluate callback");
   }
   check_none_left_out(parameters, optimizer);
-  return Fitter(parameters, optimizer, options).run(train, validation);
+
+  // However it ends, no half-summed gradient stays behind, and what was the caller's is back.
+  const auto tidy = [&, schedule = optimizer.schedule(), generator = default_generator()] {
+    optimizer.discard();
+    optimizer.set_schedule(schedule);
+    default_generator() = generator;
+  };
+  try {
+    History history = Fitter(parameters, optimizer, options).run(train, validation);
+    tidy();
+    return history;
+  } catch (...) {
+    tidy();
+    throw;
+  }
 }
 
 }  // namespace heed::detail

@@ -12,18 +12,31 @@ using namespace detail;
 namespace {
 
 // Two operands as tensors of one dtype, and the shape that they broadcast to.
-struct Pair {
-  Pair(const char* op, const Operand& left, const Operand& right) {
-    const Tensor* typed = left.tensor() != nullptr ? left.tensor() : right.tensor();
-    const DType dtype = typed != nullptr ? typed->dtype() : DType::f32;
-    a = left.as(op, dtype);
-    b = right.as(op, dtype);
+class Pair {
+ public:
+  Pair(const char* op, const Operand& left, const Operand& right)
+      : a(as_tensor(op, left, right, scalars_[0])),
+        b(as_tensor(op, right, left, scalars_[1])),
+        shape(broadcast_shape(op, a.shape(), b.shape())) {
     check_same_dtype(op, a, b);
-    shape = broadcast_shape(op, a.shape(), b.shape());
+  }
+  Pair(const Pair&) = delete;
+  Pair& operator=(const Pair&) = delete;
+
+ private:
+  static const Tensor& as_tensor(const char* op, const Operand& x, const Operand& other,
+                                 std::optional<Tensor>& scalar) {
+    if (x.tensor() != nullptr) return *x.tensor();
+    return scalar.emplace(
+        x.scalar(op, other.tensor() != nullptr ? other.tensor()->dtype() : DType::f32));
   }
 
-  Tensor a, b;
-  Shape shape;
+  std::array<std::optional<Tensor>, 2> scalars_;
+
+ public:
+  const Tensor& a;
+  const Tensor& b;
+  const Shape shape;
 };
 
 enum class Integers { wrap, compare };
@@ -90,16 +103,15 @@ Pair boolean_pair(const char* op, const Tensor& left, const Tensor& right) {
 
 }  // namespace
 
-Tensor Operand::as(const char* op, DType dtype) const {
-  if (tensor_ != nullptr) return *tensor_;
-  Tensor scalar = empty({}, dtype);
+Tensor Operand::scalar(const char* op, DType dtype) const {
+  Tensor result = empty({}, dtype);
   if (dtype == DType::i64 && integer_) {
-    *elements<Index>(scalar) = *integer_;
+    *elements<Index>(result) = *integer_;
   } else {
     check_representable(op, real_, dtype);
-    kernels::with_element(dtype, [&]<class T>() { *elements<T>(scalar) = static_cast<T>(real_); });
+    kernels::with_element(dtype, [&]<class T>() { *elements<T>(result) = static_cast<T>(real_); });
   }
-  return scalar;
+  return result;
 }
 
 Tensor add(const Operand& left, const Operand& right) {

@@ -87,7 +87,8 @@ HWY_NOINLINE void multiply_tile(const PanelProduct<T>& p, Index top, Index left)
       for (int j = 0; j < vectors; ++j) sums[i][j] = hn::MulAdd(factor, right[j], sums[i][j]);
     }
 #pragma GCC unroll 4
-    for (Index j = 0; j < width<T>; j += 64 / sizeof(T)) __builtin_prefetch(b + steps_ahead * width<T> + j);
+    for (Index j = 0; j < width<T>; j += 64 / sizeof(T))
+      __builtin_prefetch(b + steps_ahead * width<T> + j);
     a += a_step;
     b += width<T>;
   };
@@ -158,13 +159,13 @@ double burn_multiply_adds(Index rounds) {
   const Vec<T> factor = splat<T>(opaque);
   Vec<T> sums[chains];
 #pragma GCC unroll 24
-  for (int i = 0; i < chains; ++i) sums[i] = splat<T>(opaque);
+  for (Vec<T>& sum : sums) sum = splat<T>(opaque);
   for (Index round = 0; round < rounds; ++round) {
 #pragma GCC unroll 24
-    for (int i = 0; i < chains; ++i) sums[i] = hn::MulAdd(factor, factor, sums[i]);
+    for (Vec<T>& sum : sums) sum = hn::MulAdd(factor, factor, sum);
   }
 #pragma GCC unroll 24
-  for (int i = 0; i < chains; ++i) opaque = sum_lanes(sums[i]);
+  for (const Vec<T>& sum : sums) opaque = sum_lanes(sum);
   return 2.0 * chains * lanes<T> * static_cast<double>(rounds);
 }
 

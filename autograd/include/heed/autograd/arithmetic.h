@@ -20,8 +20,8 @@ class Operand {
 
   /// Null for a number.
   const Tensor* tensor() const { return tensor_; }
-  /// The tensor, or the number as a scalar of `dtype`.
-  Tensor as(const char* op, DType dtype) const;
+  /// The number as a scalar of `dtype`.
+  Tensor scalar(const char* op, DType dtype) const;
 
  private:
   const Tensor* tensor_ = nullptr;
