@@ -21,7 +21,7 @@ std::vector<Setting> training_settings() {
       whole_setting({"batch_size", "32", "examples per step"}, 1, 1'000'000),
       choice_setting({"optimizer", "adam", "the update rule"},
                      {"adam", "adamw", "sgd", "rmsprop", "adadelta"}),
-      positive_setting({"lr", "0.002", "the highest learning rate; it warms up, then falls to 0"}),
+      positive_setting({"lr", "0.001", "the highest learning rate; it warms up, then falls to 0"}),
       non_negative_setting({"weight_decay", "0", "the optimiser's weight decay"}),
       non_negative_setting({"clip", "1", "the gradient's largest norm; 0 for no limit"}),
   };

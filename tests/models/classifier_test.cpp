@@ -9,9 +9,9 @@ using models::TextClassifier;
 namespace {
 
 // No word tells the label by itself, so the first few hundred steps show no progress.
-const models::Settings tiny_settings{{"embedding", "32"},  {"hidden", "16"}, {"layers", "1"},
-                                     {"lr", "0.005"},      {"epochs", "3"},  {"dropout", "0.1"},
-                                     {"word_dropout", "0"}};
+const models::Settings tiny_settings{{"embedding", "32"}, {"hidden", "16"},        {"layers", "1"},
+                                     {"lr", "0.004"},     {"attention_rate", "1"}, {"epochs", "3"},
+                                     {"dropout", "0.1"},  {"word_dropout", "0"}};
 
 const datasets::TextSplits& reviews() {
   static const auto data = prepare_splits(datasets::generate_reviews(10'000, 1));

@@ -16,6 +16,8 @@ struct TextArchitecture {
   std::string description;
   std::vector<Setting> settings;
   Settings demo_settings;
+  // For some scopes, the setting that multiplies their learning rate.
+  std::map<std::string, std::string> rate_settings;
   TextNetwork (*build)(const nn::Scope& scope, Index vocabulary_size, Index classes,
                        const Settings& settings);
 };

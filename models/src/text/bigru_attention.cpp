@@ -29,8 +29,17 @@ TextArchitecture bigru_attention_architecture() {
           whole_setting({"hidden", "128", "GRU units in each direction"}, 1, 4096),
           whole_setting({"layers", "2", "GRU layers"}, 1, 16),
           fraction_setting({"dropout", "0.5", "dropout on the pooled vector"}),
+          positive_setting({"embedding_rate", "3", "the word vectors' learning rate, over lr"}),
+          // At the full rate, the attention collapses onto single words within 100 steps.
+          positive_setting({"attention_rate", "0.25", "the attention's learning rate, over lr"}),
       }),
-      .demo_settings = {{"embedding", "64"}, {"hidden", "32"}, {"layers", "1"}, {"lr", "0.005"}},
+      .demo_settings = {{"embedding", "64"},
+                        {"hidden", "32"},
+                        {"layers", "1"},
+                        {"lr", "0.003"},
+                        {"attention_rate", "1"},
+                        {"word_dropout", "0.1"}},
+      .rate_settings = {{"embed", "embedding_rate"}, {"pool", "attention_rate"}},
       .build =
           [](const nn::Scope& scope, Index words, Index classes, const Settings& settings) {
             return as_network(BiGRUAttention(scope, words, classes,

@@ -116,6 +116,7 @@ std::vector<AttendedToken> TextClassifier::attention(std::string_view text) cons
   const auto tokens =
       truncated(vocabulary().tokenizer()(text), state().max_length, datasets::Keep::both);
   std::vector<Index> ids;
+  ids.reserve(tokens.size());
   for (const datasets::Token& token : tokens) ids.push_back(vocabulary().id(token.text));
   const auto weights = mean(state().infer({ids}).attention.values(), -1).to_vector<double>();
   std::vector<AttendedToken> attended;

@@ -39,16 +39,16 @@ TextDataset relabelled(TextDataset data, const std::vector<std::string>& classes
 }  // namespace
 
 std::vector<Setting> with_text_settings(std::vector<Setting> own) {
-  own.insert(
-      own.end(),
-      {
-          whole_setting({"vocabulary_size", "10000", "the most frequent tokens to know"}, 3,
-                        100'000'000),
-          whole_setting(
-              {"max_length", "1000", "tokens kept of a text, half from each end; 0 for all"}, 0,
-              100'000'000),
-          fraction_setting({"word_dropout", "0.1", "the share of training tokens read as unknown"}),
-      });
+  own.insert(own.end(),
+             {
+                 whole_setting({"vocabulary_size", "10000", "the most frequent tokens to know"}, 3,
+                               100'000'000),
+                 whole_setting(
+                     {"max_length", "1000", "tokens kept of a text, half from each end; 0 for all"},
+                     0, 100'000'000),
+                 fraction_setting(
+                     {"word_dropout", "0.25", "the share of training tokens read as unknown"}),
+             });
   for (Setting& setting : training_settings()) own.push_back(std::move(setting));
   return own;
 }
@@ -81,6 +81,10 @@ TextClassifier TextClassifier::train(const TextDataset& train, const TextDataset
   };
 
   optim::Optimizer optimizer = make_optimizer(settings, state->parameters);
+  for (const auto& [scope, factor] : text_architecture(options.model).rate_settings) {
+    optimizer.add_group(state->parameters.all(scope),
+                        {.lr = real(settings, "lr") * real(settings, factor)});
+  }
   optim::FitOptions fitting = make_fit_options(settings, batches.size(), options.seed);
   fitting.on_step = options.on_step;
   fitting.on_epoch = options.on_epoch;
