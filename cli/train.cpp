@@ -59,6 +59,7 @@ void train(const Arguments& arguments) {
   const datasets::TextSplits data = training_data(arguments);
   const auto classifier = train_classifier(arguments.model, settings, data, arguments);
   classifier.save(folder, saving);
+  note("Saved in {}; now testing", printable(folder.string()));
   const models::Evaluation test = test_classifier(classifier, data.test);
 
   if (arguments.json) {

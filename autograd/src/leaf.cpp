@@ -56,7 +56,8 @@ void Gradient::fold_pieces() {
 
 Tensor Gradient::take() {
   fold_pieces();
-  return std::exchange(dense_, {});
+  touched_rows_.reset();
+  return std::move(dense_);
 }
 
 Tensor Gradient::share() {

@@ -41,8 +41,7 @@ void Op::record_all(std::initializer_list<Tensor*> results, BackwardFunction bac
                             static_cast<int>(results.size()), std::move(backward)});
   for (Tensor* result : results) {
     if (result->defined()) {
-      TensorAccess::slot(*result) = {tape_->shared_from_this(),
-                                     static_cast<int>(tape_->values.size())};
+      TensorAccess::slot(*result) = {tape_->self, static_cast<int>(tape_->values.size())};
     }
     tape_->values.push_back({result->shape(), result->dtype(), nullptr});
   }

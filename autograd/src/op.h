@@ -78,10 +78,9 @@ class Op {
 
   // `backward` takes the gradient of `result`.
   template <class Backward>
-  void record(Tensor& result, Backward backward) {
-    record_all({&result}, [backward = std::move(backward)](std::span<const Tensor> grads) {
-      backward(grads[0]);
-    });
+  void record(Tensor& result, Backward&& backward) {
+    record_all({&result}, [backward = std::forward<Backward>(backward)](
+                              std::span<const Tensor> grads) { backward(grads[0]); });
   }
   // For several results, of which some may be undefined.
   void record_all(std::initializer_list<Tensor*> results, BackwardFunction backward);

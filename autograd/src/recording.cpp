@@ -43,6 +43,7 @@ void Recording::begin() {
 
 void Recording::end() {
   live_ = false;
+  self = nullptr;
   Recording** link = &innermost_;
   while (*link != nullptr && *link != this) link = &(*link)->outer_;
   if (*link == this) *link = outer_;

@@ -30,7 +30,7 @@ struct Value {
   std::shared_ptr<Leaf> leaf;  // Null for an entry's result.
 };
 
-class Recording final : public Tracker, public std::enable_shared_from_this<Recording> {
+class Recording final : public Tracker {
  public:
   explicit Recording(const TapeOptions& options)
       : records(options.record),
@@ -63,6 +63,7 @@ class Recording final : public Tracker, public std::enable_shared_from_this<Reco
   int find(const Tensor& x) const;
   int enter(const Tensor& x);
 
+  std::shared_ptr<Tracker> self;  // For results to refer to; null after `end`.
   const bool records;
   const bool training;
   const bool checks_nan;

@@ -43,8 +43,7 @@ class Pass {
       bool reached = false;
       for (int value = entry->first_result; std::ssize(grads) < entry->result_count; ++value) {
         reached = reached || has_gradient(value);
-        grads.push_back(has_gradient(value) ? gradient(value).take() : Tensor());
-        gradients_[value].reset();
+        grads.push_back(take_gradient(value));
         if (kept[value] != 0 && grads.back().defined()) gradient(value).add(grads.back());
       }
       if (reached && has_wanted_input(*entry)) {
@@ -58,7 +57,10 @@ class Pass {
 
   bool has_gradient(int value) const { return gradients_[value] != nullptr; }
   Gradient& gradient(int value) {
-    if (!has_gradient(value)) gradients_[value] = std::make_unique<Gradient>();
+    if (has_gradient(value)) return *gradients_[value];
+    if (spares_.empty()) spares_.push_back(std::make_unique<Gradient>());
+    gradients_[value] = std::move(spares_.back());
+    spares_.pop_back();
     return *gradients_[value];
   }
 
@@ -69,6 +71,11 @@ class Pass {
   const char* op = "backward";
 
  private:
+  Tensor take_gradient(int value) {
+    if (!has_gradient(value)) return {};
+    return spares_.emplace_back(std::move(gradients_[value]))->take();
+  }
+
   std::span<const int> inputs_of(const Entry& entry) const {
     return std::span(tape.inputs).subspan(entry.first_input, entry.input_count);
   }
@@ -89,6 +96,7 @@ class Pass {
 
   static inline thread_local Pass* running_ = nullptr;
   std::vector<std::unique_ptr<Gradient>> gradients_;  // Few exist at any one time.
+  std::vector<std::unique_ptr<Gradient>> spares_;
   Pass* outer_ = std::exchange(running_, this);
   Tape paused_{{.record = false}};
 };
@@ -152,6 +160,7 @@ const Tensor& Saved::value() const {
 namespace heed {
 
 Tape::Tape(const TapeOptions& options) : recording_(std::make_shared<detail::Recording>(options)) {
+  recording_->self = recording_;
   recording_->begin();
 }
 

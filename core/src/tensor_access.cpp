@@ -1,5 +1,7 @@
 #include "core/kernels/tensor_access.h"
 
+#include <utility>
+
 #include "core/kernels/checks.h"
 #include "core/kernels/elementwise.h"
 #include "core/kernels/rows.h"
@@ -20,8 +22,10 @@ Tensor TensorAccess::empty(const Shape& shape, DType dtype) {
   check_sizes("tensor", shape);
   Tensor x;
   x.shape_ = shape;
-  x.strides_ = contiguous_strides(shape);
-  x.numel_ = shape.numel();
+  x.strides_ = shape;
+  x.numel_ = 1;
+  for (int axis = shape.rank() - 1; axis >= 0; --axis)
+    x.numel_ *= std::exchange(x.strides_[axis], x.numel_);
   x.dtype_ = dtype;
   x.storage_ = std::make_shared<Storage>(x.numel_ * element_size(dtype));
   x.first_ = x.storage_->data();

@@ -55,7 +55,7 @@ using Widened =
 class Tensor {
  public:
   /// No tensor at all, as for an absent bias. Ops refuse it.
-  Tensor() = default;
+  Tensor() noexcept {}  // Not `= default`, which would clear every byte with a slow instruction.
   Tensor(const Tensor&) = default;
   Tensor(Tensor&&) noexcept = default;
   /// Points this handle at other elements. `x[0] = y` would change nothing, so it does not compile:
