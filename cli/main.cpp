@@ -43,14 +43,13 @@ class CommandLine {
     add_training_options(command);
 
     command = add("train", "Train a model, test it and save it", train);
-    command->add_option("MODEL", arguments_.model, "A bundled model; see 'heed models'")
-        ->required();
+    command->add_option("MODEL", arguments_.model, "A bundled model; see 'heed models'");
     add_data_option(command);
     command
         ->add_option("--validation", arguments_.validation,
-                     "Validation data [a tenth of the training data]")
+                     "Data whose test split validates [a tenth of the training data]")
         ->type_name("PATH");
-    command->add_option("--test", arguments_.test, "Test data [the data's own test split]")
+    command->add_option("--test", arguments_.test, "Data whose test split tests [--data]")
         ->type_name("PATH");
     add_training_options(command);
 
@@ -84,6 +83,13 @@ class CommandLine {
     if (command_ == nullptr) {
       fmt::print(stderr, "{}", app_.help());
       return exit_usage;
+    }
+    // --set takes every word that follows it, even a model's name.
+    std::vector<std::string>& settings = arguments_.settings;
+    if (arguments_.model.empty() && settings.size() > 1 &&
+        settings.back().find('=') == std::string::npos) {
+      arguments_.model = settings.back();
+      settings.pop_back();
     }
     if (threads_) set_threads(*threads_);
     runtime_info();  // Reports a bad HEED_ISA or HEED_GEMM before any work.

@@ -23,6 +23,8 @@ models::Settings chosen_settings(const std::string& model, models::Settings base
   for (const std::string& setting : arguments.settings) {
     const std::size_t equals = setting.find('=');
     if (equals == std::string::npos) throw UsageError("--set takes KEY=VALUE, not '{}'", setting);
+    if (arguments.epochs && setting.starts_with("epochs="))
+      throw UsageError("give --epochs or --set epochs, not both");
     base[setting.substr(0, equals)] = setting.substr(equals + 1);
   }
   if (arguments.epochs) base["epochs"] = std::to_string(*arguments.epochs);

@@ -48,6 +48,7 @@ datasets::TextSplits training_data(const Arguments& arguments) {
 }  // namespace
 
 void train(const Arguments& arguments) {
+  if (arguments.model.empty()) throw UsageError("train needs a MODEL; see 'heed models'");
   const models::Settings settings = chosen_settings(arguments.model, {}, arguments);
   const DeferInterrupts to_tidy_up;
   std::optional<NewRunFolder> new_run;

@@ -103,7 +103,8 @@ class Pass {
 
 // Returns the loss's position on the tape.
 int checked_loss(const char* op, Recording& tape, const Tensor& loss) {
-  if (!tape.requires_grad()) throw Error("{}: this tape has already run backward", op);
+  if (!tape.requires_grad())
+    throw Error("{}: this tape has already run backward; make a new Tape for each step", op);
   if (!tape.is_on_this_thread()) throw Error("{}: this tape belongs to another thread", op);
   if (!tape.records) throw Error("{}: this tape was told not to record", op);
   check_floating(op, loss);

@@ -57,6 +57,10 @@ std::string config_text(const ModelConfig& config) {
   }
 }
 
+bool is_heeds_config(const std::filesystem::path& path) {
+  return detail::read_file(path).find(config_format) != std::string::npos;
+}
+
 ModelConfig read_config(const std::filesystem::path& folder) {
   std::error_code error;
   if (!is_directory(folder, error)) {

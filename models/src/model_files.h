@@ -21,6 +21,9 @@ struct ModelConfig {
 
 std::string config_text(const ModelConfig& config);
 
+// Whether the file names our format, even if it is damaged.
+bool is_heeds_config(const std::filesystem::path& path);
+
 // Also checks that the folder has all its files, and the settings.
 ModelConfig read_config(const std::filesystem::path& folder);
 

@@ -24,6 +24,9 @@ class StagingFolder {
     folder_ =
         weakly_canonical(fs::absolute(folder), error);  // So that "new/../old" is seen to exist.
     if (error) fail(error);
+    if (is_regular_file(folder_ / config_file, error) && !is_heeds_config(folder_ / config_file)) {
+      throw Error("{} holds a {} that is not heed's; choose another folder", name_, config_file);
+    }
     for (const char* name : model_file_names) {
       if (!options.overwrite && exists(folder_ / name, error)) {
         throw Error(

@@ -119,7 +119,7 @@ TEST_CASE("Many slices share one gradient buffer") {
   Tape tape;
   Tensor total = zeros({});
   for (Index t = 0; t < 512; ++t) {
-    const Tensor row = t % 2 == 0 ? x[t] : select(x, 0, t);
+    Tensor row = t % 2 == 0 ? x[t] : select(x, 0, t);
     total = total + sum(custom_op(
                         "spy", {row}, [&] { return row; },
                         [&](const Tensor& grad) {
@@ -170,6 +170,7 @@ TEST_CASE("A write that would lose a gradient is an error") {
   y += x;
   tape.backward(sum(y));
 
+  CHECK_ERROR(x -= x.grad(), "-=: this would replace a trainable leaf");
   x.assign(x - 0.5 * x.grad());  // An optimiser of one's own.
   x.clear_grad();
   CHECK(values(x) == Values{-0.5, -0.5});

@@ -121,6 +121,9 @@ TEST_CASE("Mistakes get one line and the right exit code, and leave nothing behi
   place.check_refusal(train_tiny + "--set hiden=3", 2, "did you mean 'hidden'?");
   place.check_refusal(train_tiny + "--set lr", 2, "KEY=VALUE");
   place.check_refusal(train_tiny + "--epochs 0", 2, "--epochs");
+  place.check_refusal(train_tiny + "--epochs 1 --set epochs=2", 2, "not both");
+  place.check_refusal("train --data data", 2, "needs a MODEL");
+  place.check_refusal("train --set lr=1 bigru-attention --data missing", 1, "'missing'");
   place.check_refusal(train_tiny + "--seed -1", 2, "--seed");
   place.check_refusal(train_tiny + "--out plain/model", 1, "plain/model");
   place.check_refusal("train bigru-attention --data missing.tar.gz", 1, "missing.tar.gz");

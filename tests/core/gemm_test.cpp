@@ -10,7 +10,7 @@ struct GemmCase {
   int base;  // 0 for none, 1 for c itself, 2 for a bias.
 
   Tensor run(void (*engine)(std::span<const kernels::Product<float>>)) const {
-    const Tensor c = clone(start);
+    Tensor c = clone(start);
     const kernels::Product<float> product{detail::matrix<float>(c), detail::matrix<float>(a),
                                           detail::matrix<float>(b), base == 1,
                                           base == 2 ? detail::elements<float>(start) : nullptr};

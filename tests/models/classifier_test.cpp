@@ -141,6 +141,8 @@ TEST_CASE("A saved classifier answers as before, and is never overwritten by acc
   CHECK_ERROR(models::check_model_folder(folder / "missing/../notes.txt"), "Not a directory");
   CHECK_ERROR(models::check_model_folder(scratch / "missing/../new/model"), "already holds");
   CHECK(exists(folder / "notes.txt"));
+  scratch.write("config.json", "{}");
+  CHECK_ERROR(trained_classifier().save(scratch.path(), {.overwrite = true}), "not heed's");
 }
 
 TEST_CASE("A damaged model folder names the file and the cause") {

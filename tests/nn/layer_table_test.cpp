@@ -56,7 +56,7 @@ TEST_CASE("Convolution and pooling give the worked values") {
 
   CHECK(conv1d(ones({0, 5, 1}), filter).shape() == Shape{0, 4, 1});
   CHECK_ERROR(conv1d(ones({2, 1, 9}), filter),
-              "takes tokens of width 1, not [2, 9]; channels go on the last axis");
+              "takes tokens of width 1, not [2, 1, 9]; channels go on the last axis");
   CHECK_ERROR(max_pool1d(x, 0), "max_pool1d: the size must be from 1");
 }
 

@@ -76,7 +76,7 @@ TEST_CASE("A row-sparse gradient gives the dense update, unless told otherwise")
   const ScopedThreads three(3);
   const auto train = [](const MakeOptimizer& make, bool sparse) {
     manual_seed(1);
-    const Tensor table = randn({900, 75}).with_grad();
+    Tensor table = randn({900, 75}).with_grad();
     optim::Optimizer optimizer = make({{"table", table}});
     for (int step = 0; step < 3; ++step) {
       const Tensor rows = randint(0, 900, {2, 40});

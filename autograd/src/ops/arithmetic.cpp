@@ -114,6 +114,12 @@ Tensor Operand::scalar(const char* op, DType dtype) const {
   return result;
 }
 
+void detail::check_rebindable(const char* op, const Tensor& x) {
+  if (leaf_of(x) != nullptr && x.requires_grad() && !is_recording()) {
+    throw Error("{}: this would replace a trainable leaf, not update it; use x.assign(...)", op);
+  }
+}
+
 Tensor add(const Operand& left, const Operand& right) {
   const Pair x("add", left, right);
   Tensor y = combine("add", x, std::plus());

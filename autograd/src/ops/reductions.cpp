@@ -72,7 +72,7 @@ Tensor sum(const Tensor& x, const Axes& axes, const ReduceOptions& options) {
 }
 
 Tensor mean(const Tensor& x, const Axes& axes, const ReduceOptions& options) {
-  check_floating("mean", x);
+  if (!is_floating(x.dtype())) throw Error("mean: needs f32 or f64, not {}; cast first", x.dtype());
   const Reducible r = arrange_nonempty("mean", x, axes, options.keepdim);
   return grouped_sum("mean", r.x, r.grouping, Divide::by_size);
 }

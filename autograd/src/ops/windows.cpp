@@ -19,6 +19,12 @@ void check_window_size(const char* op, const char* role, Index size) {
     throw Error("{}: the {} must be from 1 to 2^30, not {}", op, role, size);
 }
 
+[[noreturn]] void throw_wrong_width(const Tensor& x, const Tensor& weight) {
+  throw Error(
+      "conv1d: the weight {} takes tokens of width {}, not {}; channels go on the last axis",
+      weight.shape(), weight.size(1), x.shape());
+}
+
 // Each pooling window as a sequence of its own, and how many of them each sequence has.
 struct PoolWindows {
   PoolWindows(const char* op, const Sequences& x, Index size, const PoolOptions& options) {
@@ -68,11 +74,7 @@ Sequences conv1d(const Sequences& x, const Tensor& weight, const Tensor& bias,
   check_same_dtype("conv1d", x.values(), weight);
   check_rank("conv1d", "the weight", weight, 3);
   const Index out = weight.size(0), in = weight.size(1), size = weight.size(2);
-  if (x.values().rank() != 2 || x.values().size(1) != in) {
-    throw Error(
-        "conv1d: the weight {} takes tokens of width {}, not {}; channels go on the last axis",
-        weight.shape(), in, x.values().shape());
-  }
+  if (x.values().rank() != 2 || x.values().size(1) != in) throw_wrong_width(x.values(), weight);
   if (bias.defined()) {
     check_same_dtype("conv1d", weight, bias);
     check_shape("conv1d", "the bias", bias, {out});
@@ -122,6 +124,8 @@ Sequences avg_pool1d(const Sequences& x, Index size, const PoolOptions& options)
 
 Tensor conv1d(const Tensor& x, const Tensor& weight, const Tensor& bias,
               const ConvolutionOptions& options) {
+  if (x.rank() == 3 && weight.rank() == 3 && x.size(2) != weight.size(1))
+    throw_wrong_width(x, weight);
   return on_plain_batch(
       "conv1d", x, [&](const Sequences& batch) { return conv1d(batch, weight, bias, options); });
 }

@@ -86,6 +86,9 @@ concept Values = std::same_as<T, Tensor> || std::same_as<T, Sequences>;
 template <class A, class B>
 concept Operands = (Values<A> && (Values<B> || Number<B>)) || (Number<A> && Values<B>);
 
+/// Refuses to turn a trainable leaf into a constant.
+void check_rebindable(const char* op, const Tensor& x);
+
 }  // namespace detail
 
 // There is no == or !=: generic code expects those to give one bool. Use eq and ne.
@@ -104,10 +107,11 @@ HEED_OPERATOR(>=, ge)
 #undef HEED_OPERATOR
 
 // `a += b` is `a = a + b`: other handles to the old elements see no change.
-#define HEED_COMPOUND(symbol, name)      \
-  template <detail::Values A, class B>   \
-  A& operator symbol(A& a, const B& b) { \
-    return a = name(a, b);               \
+#define HEED_COMPOUND(symbol, name)                          \
+  template <detail::Values A, class B>                       \
+  A& operator symbol(A& a, const B& b) {                     \
+    detail::check_rebindable(#symbol, detail::values_of(a)); \
+    return a = name(a, b);                                   \
   }
 HEED_COMPOUND(+=, add)
 HEED_COMPOUND(-=, sub)
