@@ -2,6 +2,7 @@ find_package(Catch2 REQUIRED)
 
 add_library(heed_test_main OBJECT support/main.cpp)
 heed_configure(heed_test_main)
+target_compile_options(heed_test_main PRIVATE -O0)
 target_link_libraries(heed_test_main PUBLIC Catch2::Catch2)
 
 # Builds every test in FOLDERS as one program, linked with LIBRARIES.
