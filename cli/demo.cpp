@@ -26,12 +26,15 @@ std::string highlighted(std::string_view text, const std::vector<models::Attende
   constexpr std::array shades{230, 222, 214, 208};  // Of the 256-colour palette.
   double top = 0;
   for (const models::AttendedToken& token : tokens) top = std::max(top, token.weight);
+  const double even = 1 / static_cast<double>(tokens.size());
   std::string result;
   Index written = 0;
   for (const models::AttendedToken& token : tokens) {
     result += text.substr(written, token.begin - written);
     const std::string_view word = text.substr(token.begin, token.end - token.begin);
-    const auto level = static_cast<std::size_t>(token.weight / top * shades.size());
+    // Only attention above an even share counts, since a short text gives every word a good deal.
+    const double strength = token.weight > even ? (token.weight - even) / (top - even) : 0;
+    const auto level = static_cast<std::size_t>(strength * shades.size());
     if (colour && level > 0) {
       result += fmt::format("\x1b[30;48;5;{}m{}\x1b[0m", shades[level - 1], word);
     } else {
