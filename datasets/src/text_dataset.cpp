@@ -20,9 +20,13 @@ struct Stratum {
 
 // The classes that have examples, each shuffled.
 std::vector<Stratum> shuffled_strata(const TextDataset& data, Generator random) {
-  std::vector<Stratum> strata(data.classes.size());
+  const std::vector<Index> counts = class_counts(data);
+  std::vector<Stratum> strata(counts.size() + 1);  // The last is for examples without a label.
   for (Index example = 0; example < data.size(); ++example) {
-    strata[data.labels[example]].examples.push_back(example);
+    const std::span<const Index> labels = data.labels_of(example);
+    const auto rarest = std::min_element(labels.begin(), labels.end(),
+                                         [&](Index a, Index b) { return counts[a] < counts[b]; });
+    strata[labels.empty() ? std::ssize(counts) : *rarest].examples.push_back(example);
   }
   std::erase_if(strata, [](const Stratum& stratum) { return stratum.examples.empty(); });
   for (Stratum& stratum : strata) random.shuffle(stratum.examples);
@@ -61,7 +65,11 @@ TextDataset take_quotas(TextDataset& from, const std::vector<Stratum>& strata) {
   for (Index example = 0; example < from.size(); ++example) {
     TextDataset& side = is_taken[example] ? taken : left;
     side.texts.push_back(std::move(from.texts[example]));
-    side.labels.push_back(from.labels[example]);
+    if (from.is_multi_label()) {
+      side.label_sets.push_back(std::move(from.label_sets[example]));
+    } else {
+      side.labels.push_back(from.labels[example]);
+    }
   }
   from = std::move(left);
   return taken;
@@ -70,20 +78,38 @@ TextDataset take_quotas(TextDataset& from, const std::vector<Stratum>& strata) {
 }  // namespace
 
 void validate(const TextDataset& data) {
-  if (data.labels.size() != data.texts.size()) {
-    throw Error("TextDataset: {} texts but {} labels", data.texts.size(), data.labels.size());
+  if (data.is_multi_label() && !data.labels.empty()) {
+    throw Error("TextDataset: fill labels or label_sets, not both");
+  }
+  if (const auto labelled = data.labels.size() + data.label_sets.size();
+      labelled != data.texts.size()) {
+    throw Error("TextDataset: {} texts but {} labels", data.texts.size(), labelled);
   }
   for (Index example = 0; example < data.size(); ++example) {
-    const Index label = data.labels[example];
-    if (label < 0 || label >= std::ssize(data.classes)) {
-      throw Error("TextDataset: example {} has label {}, but there are {} classes", example, label,
-                  data.classes.size());
+    Index previous = -1;
+    for (const Index label : data.labels_of(example)) {
+      if (label < 0 || label >= std::ssize(data.classes)) {
+        throw Error("TextDataset: example {} has label {}, but there are {} classes", example,
+                    label, data.classes.size());
+      }
+      if (label <= std::exchange(previous, label)) {
+        throw Error("TextDataset: example {}'s labels are not in rising order", example);
+      }
     }
   }
   std::set<std::string_view> names;
   for (const std::string& name : data.classes) {
     if (!names.insert(name).second) throw Error("TextDataset: two classes are named '{}'", name);
   }
+}
+
+std::vector<Index> class_counts(const TextDataset& data) {
+  validate(data);
+  std::vector<Index> counts(data.classes.size());
+  for (Index example = 0; example < data.size(); ++example) {
+    for (const Index label : data.labels_of(example)) ++counts[label];
+  }
+  return counts;
 }
 
 TextDataset sample(TextDataset data, Index count, std::uint64_t seed) {

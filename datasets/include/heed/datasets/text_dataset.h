@@ -4,35 +4,70 @@
 #include <heed/core/dtype.h>
 
 #include <cstdint>
+#include <span>
 #include <string>
 #include <vector>
 
 namespace heed::datasets {
 
-/// UTF-8 texts with one label each.
+/// UTF-8 texts with one label each, or else with a set of labels each.
 ///
 ///     const TextDataset reviews{{"Dull.", "Great!"}, {0, 1}, {"neg", "pos"}};
+///     const TextDataset posts{.texts = {"Oven repair?", "Hello"},
+///                             .classes = {"baking", "tools"},
+///                             .label_sets = {{0, 1}, {}}};
 struct TextDataset {
   std::vector<std::string> texts = {};
   std::vector<Index> labels = {};  ///< Positions in `classes`.
   std::vector<std::string> classes = {};
+  /// In place of `labels`, where a text may have any number. Each set is in rising order.
+  std::vector<std::vector<Index>> label_sets = {};
 
   Index size() const { return static_cast<Index>(texts.size()); }
   bool empty() const { return texts.empty(); }
+  bool is_multi_label() const { return !label_sets.empty(); }
+  /// One example's labels, from whichever of the two holds them.
+  std::span<const Index> labels_of(Index example) const {
+    if (is_multi_label()) return label_sets[example];
+    return {&labels[example], 1};
+  }
 };
 
-/// A split that the data lacks is empty.
+/// Rows or files that gave no example, for one reason.
+struct Skipped {
+  std::string reason = {};  ///< Such as "no text".
+  Index count = 0;
+  std::string first = {};  ///< Where the first is, such as "line 7" or a file's name.
+};
+
+/// How one table, or one tree of class folders, was read.
+struct SourceReport {
+  std::string name = {};    ///< Such as "reviews.zip: train.csv".
+  std::string format = {};  ///< Such as "comma-separated table".
+  std::string text_column = {};
+  std::string label_column = {};
+  Index examples = 0;
+  std::vector<Skipped> skipped = {};
+};
+
+/// A split that the data lacks is empty. Data that names no splits is all in `train`.
 struct TextSplits {
   TextDataset train = {};
   TextDataset validation = {};
   TextDataset test = {};
+  std::vector<SourceReport> sources = {};
 };
 
-/// Throws unless each text has one label, each label names a class and no two classes share a name.
+/// Throws unless each text has its labels, each label names a class and no two classes share a
+/// name.
 void validate(const TextDataset& data);
 
+/// The number of examples of each class.
+std::vector<Index> class_counts(const TextDataset& data);
+
 /// `count` random examples in their original order, or all if there are no more. The classes keep
-/// their shares, except that none is left out while `count` has room for one of each.
+/// their shares, except that none is left out while `count` has room for one of each. Here and
+/// below, an example with several labels belongs to the rarest.
 TextDataset sample(TextDataset data, Index count, std::uint64_t seed);
 
 /// Removes a random `fraction` (between 0 and 1) of each class and returns it. Both sides keep
