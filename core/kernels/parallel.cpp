@@ -10,8 +10,8 @@
 #include <thread>
 #include <vector>
 
-#include "core/kernels/cpu_count.h"
 #include "core/kernels/denormals.h"
+#include "core/kernels/machine_limits.h"
 
 namespace heed::kernels {
 namespace {

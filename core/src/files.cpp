@@ -1,6 +1,7 @@
 #include <fcntl.h>
 #include <heed/core/error.h>
 #include <heed/core/files.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -88,5 +89,31 @@ void write_file(const std::filesystem::path& path, std::string_view bytes) {
   file.write(bytes);
   file.commit();
 }
+
+void remove_unfinished_copies(const std::filesystem::path& path) {
+  std::error_code ignored;
+  for (const auto& entry : std::filesystem::directory_iterator(path.parent_path(), ignored)) {
+    const std::string name = entry.path().filename();
+    if (name.starts_with(path.filename().string() + ".") && name.ends_with(".part")) {
+      remove(entry.path(), ignored);
+    }
+  }
+}
+
+FolderLock::FolderLock(const std::filesystem::path& folder) {
+  std::error_code error;
+  create_directories(folder, error);
+  if (error) throw Error("cannot create {}: {}", folder.string(), error.message());
+  descriptor_ = open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  if (descriptor_ < 0) throw Error("cannot open {}: {}", folder.string(), last_system_error());
+  // Any other failure means a file system without locks, which is no reason to refuse work.
+  if (flock(descriptor_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+    close(descriptor_);
+    throw Error("{} is in use by another run; wait for it, or choose another folder",
+                folder.string());
+  }
+}
+
+FolderLock::~FolderLock() { close(descriptor_); }
 
 }  // namespace heed::detail

@@ -30,6 +30,7 @@ class ParameterStore {
   const Entry* find(const std::string& name) const;
 
   const nn::ParametersOptions options;
+  bool shapes_only = false;  // Each parameter is one zero, repeated.
 
  private:
   void add_name(const std::string& name, std::size_t entry);

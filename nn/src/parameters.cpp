@@ -1,5 +1,7 @@
 #include <heed/autograd/detail/leaf.h>
+#include <heed/autograd/shaping.h>
 #include <heed/autograd/tape.h>
+#include <heed/core/creation.h>
 #include <heed/nn/parameters.h>
 
 #include <ostream>
@@ -53,6 +55,11 @@ Tensor Scope::parameter(std::string_view name, const Shape& shape,
   if (!initializer) throw Error("{}: there is no initializer", label);
   Generator random = Generator(store_->options.seed).fork(full_name);
   const Tape paused({.record = false});
+  if (store_->shapes_only) {
+    Tensor placeholder = expand(zeros({}, dtype()), shape).with_grad();
+    store_->add(full_name, placeholder);
+    return placeholder;
+  }
   const Tensor values = initializer(shape, dtype(), random);
   detail::check_shape(label, "its first values", values, shape);
   const bool usable = detail::is_exclusive(values) && values.dtype() == dtype();
@@ -120,6 +127,13 @@ void Parameters::freeze(std::string_view prefix) {
 }
 void Parameters::unfreeze(std::string_view prefix) {
   set_trainable(store().matching("unfreeze", prefix), true);
+}
+
+Index count_parameters(const std::function<void(const Scope&)>& build) {
+  Parameters parameters;
+  parameters.store().shapes_only = true;
+  build(parameters.root());
+  return parameters.count();
 }
 
 std::string to_string(const Parameters& parameters) {

@@ -1,7 +1,7 @@
 #include <atomic>
 #include <future>
 
-#include "core/kernels/cpu_count.h"
+#include "core/kernels/machine_limits.h"
 #include "core/kernels/memory.h"
 #include "core/kernels/parallel.h"
 #include "tests/support/numbers.h"

@@ -48,6 +48,22 @@ class AtomicFile {
 
 void write_file(const std::filesystem::path& path, std::string_view bytes);
 
+/// Removes what killed processes left of AtomicFiles for `path`. No other writer may be at work.
+void remove_unfinished_copies(const std::filesystem::path& path);
+
+/// Creates a folder and keeps other FolderLocks out of it. The system lifts the lock when the
+/// process ends, however it ends.
+class FolderLock {
+ public:
+  explicit FolderLock(const std::filesystem::path& folder);
+  FolderLock(const FolderLock&) = delete;
+  FolderLock& operator=(const FolderLock&) = delete;
+  ~FolderLock();
+
+ private:
+  int descriptor_ = -1;
+};
+
 /// A JSON parser's message without the "[json.exception...] " before it.
 inline std::string_view without_error_code(std::string_view message) {
   return message.starts_with('[') ? message.substr(message.find("] ") + 2) : message;

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <iosfwd>
 #include <memory>
 #include <string>
@@ -92,10 +93,16 @@ class Parameters {
 
  private:
   friend std::string to_string(const Parameters& parameters);
+  friend Index count_parameters(const std::function<void(const Scope&)>& build);
   detail::ParameterStore& store() const;
 
   std::shared_ptr<detail::ParameterStore> store_;
 };
+
+/// The trainable elements that `build` would create, found without allocating them.
+///
+///     nn::count_parameters([](const nn::Scope& scope) { nn::Linear(scope, 1000, 10); });  // 10010
+Index count_parameters(const std::function<void(const Scope&)>& build);
 
 /// A table of the names, shapes and sizes, in the order of creation.
 std::string to_string(const Parameters& parameters);

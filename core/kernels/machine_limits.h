@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <optional>
 
@@ -10,5 +11,11 @@ std::optional<int> cgroup_cpu_limit(const std::filesystem::path& filesystem_root
 
 // The CPUs that the affinity mask and the cgroup quota leave to this process.
 int available_cpus();
+
+// In bytes, likewise.
+std::optional<std::int64_t> cgroup_memory_limit(const std::filesystem::path& filesystem_root);
+
+// The machine's memory, or less where a cgroup or `ulimit -v` says so.
+std::int64_t available_memory();
 
 }  // namespace heed::kernels

@@ -1,6 +1,8 @@
-#include "core/kernels/cpu_count.h"
+#include "core/kernels/machine_limits.h"
 
 #include <sched.h>
+#include <sys/resource.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cstdint>
@@ -23,23 +25,49 @@ std::optional<int> quota_of(const std::filesystem::path& group) {
   return static_cast<int>(std::clamp<std::int64_t>(quota / period, 1, 1 << 20));
 }
 
-}  // namespace
+std::optional<std::int64_t> memory_limit_of(const std::filesystem::path& group) {
+  for (const char* name : {"memory.max", "memory.limit_in_bytes"}) {
+    if (std::int64_t bytes = 0; std::ifstream(group / name) >> bytes) return bytes;
+  }
+  return std::nullopt;
+}
 
-std::optional<int> cgroup_cpu_limit(const std::filesystem::path& filesystem_root) {
-  std::optional<int> limit;
+// The least that `limit_of` gives for any of this process's cgroups.
+template <class T>
+std::optional<T> tightest_limit(const std::filesystem::path& filesystem_root,
+                                std::optional<T> (*limit_of)(const std::filesystem::path&)) {
+  std::optional<T> limit;
   const auto consider = [&](const std::filesystem::path& group) {
-    if (const auto quota = quota_of(group)) limit = std::min(*quota, limit.value_or(*quota));
+    if (const auto own = limit_of(group)) limit = std::min(*own, limit.value_or(*own));
   };
   std::ifstream memberships(filesystem_root / "proc/self/cgroup");
   for (std::string id, controllers, name; std::getline(memberships, id, ':') &&
                                           std::getline(memberships, controllers, ':') &&
                                           std::getline(memberships, name);) {
-    // A quota on any ancestor binds too.
+    // A limit on any ancestor binds too.
     std::filesystem::path group = filesystem_root / "sys/fs/cgroup" / controllers;
     consider(group);
     for (const auto& part : std::filesystem::path(name).relative_path()) consider(group /= part);
   }
   return limit;
+}
+
+}  // namespace
+
+std::optional<int> cgroup_cpu_limit(const std::filesystem::path& filesystem_root) {
+  return tightest_limit(filesystem_root, quota_of);
+}
+
+std::optional<std::int64_t> cgroup_memory_limit(const std::filesystem::path& filesystem_root) {
+  return tightest_limit(filesystem_root, memory_limit_of);
+}
+
+std::int64_t available_memory() {
+  std::int64_t bytes = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGE_SIZE);
+  if (rlimit space{}; getrlimit(RLIMIT_AS, &space) == 0) {
+    bytes = static_cast<std::int64_t>(std::min<rlim_t>(bytes, space.rlim_cur));
+  }
+  return std::min(bytes, cgroup_memory_limit("/").value_or(bytes));
 }
 
 int available_cpus() {
