@@ -19,10 +19,20 @@ Epochs::Epochs(Index examples, Index batch_size, bool shuffle, std::uint64_t see
 Index Epochs::batches() const { return examples_ == 0 ? 0 : (examples_ - 1) / batch_size_ + 1; }
 
 Epoch Epochs::next() {
-  Epoch epoch{next_number_++, batch_size_, std::vector<Index>(examples_)};
+  Epoch epoch{next_number_++, batch_size_, std::vector<Index>(examples_),
+              std::exchange(first_batch_, 0)};
   std::iota(epoch.order.begin(), epoch.order.end(), 0);
   if (shuffle_) Generator(seed_).fork("shuffle").fork(epoch.number).shuffle(epoch.order);
   return epoch;
+}
+
+void Epochs::seek(Index number, Index batch) {
+  if (number < 0 || batch < 0 || batch > batches()) {
+    throw Error("seek: there is no batch {} of epoch {}; an epoch has {}", batch, number,
+                batches());
+  }
+  next_number_ = number;
+  first_batch_ = batch;
 }
 
 }  // namespace heed::datasets::detail

@@ -9,6 +9,7 @@
 #include "core/kernels/checks.h"
 #include "core/kernels/parallel.h"
 #include "optim/src/apply_update.h"
+#include "optim/src/checkpoint_folder.h"
 
 namespace heed::detail {
 namespace {
@@ -16,29 +17,12 @@ namespace {
 using namespace optim;
 
 constexpr Index most_skipped_in_a_row = 10;
+constexpr Index curve_points = 200;
+constexpr Index steps_per_point_without_a_size = 100;
 
-// Means over batches, each weighted by its count.
-class MetricMeans {
- public:
-  void add(const BatchResult& result) {
-    add("loss", result.loss.item<double>(), result.count);
-    for (const auto& [name, value] : result.metrics) add(name, value, result.count);
-  }
-
-  Metrics means() const {
-    Metrics result;
-    for (const auto& [name, total] : totals_) result[name] = total / counts_.at(name);
-    return result;
-  }
-
- private:
-  void add(const std::string& name, double value, double count) {
-    totals_[name] += value * count;
-    counts_[name] += count;
-  }
-
-  Metrics totals_, counts_;
-};
+double clock_seconds() {
+  return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
 
 void check_none_left_out(const nn::Parameters& parameters, const Optimizer& optimizer) {
   std::set<const Leaf*> members;
@@ -54,40 +38,80 @@ void check_none_left_out(const nn::Parameters& parameters, const Optimizer& opti
 
 class Fitter {
  public:
-  Fitter(nn::Parameters& parameters, Optimizer& optimizer, const FitOptions& options)
-      : parameters_(parameters), optimizer_(optimizer), options_(options) {
+  Fitter(nn::Parameters& parameters, Optimizer& optimizer, const BatchSource& train,
+         const BatchSource& validation, const FitOptions& options)
+      : parameters_(parameters),
+        optimizer_(optimizer),
+        train_(train),
+        validation_(validation),
+        options_(options),
+        total_steps_(options.epochs * kernels::ceil_div(train.size, options.accumulate)) {
     if (options.plateau) plateau_.emplace(optimizer, *options.plateau);
     if (options.average) average_.emplace(parameters.all(), *options.average);
+    if (!options.checkpoint.folder.empty()) checkpoints_.emplace(options, train.size);
+    state_.first_step = optimizer.steps();
+    state_.first_train_epoch = train.next_epoch;
+    state_.first_validation_epoch = validation.next_epoch;
   }
 
-  History run(const BatchSource& train, const BatchSource& validation) {
+  History run() {
     optimizer_.discard();
+    if (checkpoints_) resume();
     if (options_.schedule) {
-      optimizer_.set_schedule([schedule = options_.schedule, first = optimizer_.steps()](
+      optimizer_.set_schedule([schedule = options_.schedule, first = state_.first_step](
                                   Index step) { return schedule(step - first); });
     }
-    progress_.total_steps = options_.epochs * kernels::ceil_div(train.size, options_.accumulate);
-    while (true) {
-      ++progress_.epoch;
-      EpochReport report = train_epoch(train);
-      if (average_) average_->swap();
-      report.validation = validate(validation);
-      judge(report);
-      history_.epochs.push_back(report);
-      if (options_.on_epoch) options_.on_epoch(report);
-      if (is_finished()) break;
-      if (average_) average_->swap();
+    while (!state_.finished) {
+      train_epoch();
+      close_epoch();
+      save_checkpoint();
     }
-    if (history_.best_epoch != progress_.epoch && options_.keep_best)
-      parameters_.load_state(best_state_);
-    return history_;
+    return state_.history;
   }
 
  private:
-  bool is_finished() const {
-    const bool stale =
-        options_.patience > 0 && progress_.epoch - history_.best_epoch >= options_.patience;
-    return stopped_ || stale || progress_.epoch == options_.epochs;
+  Index epochs_done() const { return std::ssize(state_.history.epochs); }
+
+  void resume() {
+    std::optional<Checkpoint> checkpoint = checkpoints_->load();
+    if (!checkpoint) return;
+    auto& parts = checkpoint->parts;
+    try {
+      parameters_.load_state(parts["weights"]);
+      optimizer_.load_state(parts["optimizer"]);
+      if (plateau_) plateau_->load_state(parts["plateau"]);
+      if (average_) average_->load_state(parts["average"]);
+    } catch (const Error& error) {
+      throw Error("cannot resume from {}: {}", checkpoints_->file().string(), error.what());
+    }
+    best_weights_ = parts["best"];
+    state_ = checkpoint->state;
+    steps_begun_ = state_.step;
+    default_generator() = Generator(state_.random);
+    if (options_.checkpoint.on_resume) options_.checkpoint.on_resume(state_.step);
+  }
+
+  // Only between steps, when no gradient is pending.
+  void save_checkpoint() {
+    if (!checkpoints_) return;
+    check_weights_finite();
+    state_.random = default_generator().state();
+    checkpoints_->save({state_,
+                        {{"weights", parameters_.state()},
+                         {"optimizer", optimizer_.state()},
+                         {"best", best_weights_},
+                         {"plateau", plateau_ ? plateau_->state() : NamedTensors()},
+                         {"average", average_ ? average_->state() : NamedTensors()}}});
+    if (options_.checkpoint.on_save) options_.checkpoint.on_save(state_.history);
+    saved_at_ = clock_seconds();
+  }
+
+  bool is_interrupted() const { return options_.should_interrupt && options_.should_interrupt(); }
+
+  void check_weights_finite() const {
+    for (const auto& [name, weights] : parameters_.all()) {
+      if (!std::isfinite(sum_of_squares(weights))) diverge(fmt::format("'{}' is not finite", name));
+    }
   }
 
   [[noreturn]] void diverge(const std::string& symptom) const {
@@ -101,37 +125,71 @@ class Fitter {
       throw Error("fit: the loss must have one element, not the shape {}", result.loss.shape());
     }
     check_not_negative("fit", "a batch's count", result.count);
-    const auto loss = result.loss.item<double>();
-    if (result.count > 0 && (!std::isfinite(loss) || loss > options_.max_loss)) {
-      diverge(fmt::format("the {} loss is {:.3g}", kind, loss));
-    }
+    if (result.count > 0) check_loss(result.loss.item<double>(), kind);
     return result;
   }
 
-  EpochReport train_epoch(const BatchSource& train) {
-    const auto start = std::chrono::steady_clock::now();
-    EpochReport report{.epoch = progress_.epoch, .train = {}, .validation = {}};
-    MetricMeans epoch_means;
-    train.for_each([&](const BatchSource::Compute& compute) {
-      add_batch(compute, epoch_means);
-      if (pending_.batches == options_.accumulate) take_step(report);
-      return !stopped_;
-    });
-    if (pending_.batches > 0) take_step(report);
-    report.train = epoch_means.means();
-    if (report.train.empty())
-      throw Error("fit: epoch {} has no training examples", progress_.epoch);
-    report.train_seconds =
-        std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-
-    for (const auto& [name, weights] : parameters_.all()) {
-      if (!std::isfinite(sum_of_squares(weights))) diverge(fmt::format("'{}' is not finite", name));
+  void check_loss(double loss, const char* kind) const {
+    if (!std::isfinite(loss) || loss > options_.max_loss) {
+      diverge(fmt::format("the {} loss is {:.3g}", kind, loss));
     }
-    return report;
   }
 
-  void add_batch(const BatchSource::Compute& compute, MetricMeans& epoch_means) {
-    if (pending_.batches == 0) steps_begun_ = progress_.step + 1;
+  // From wherever the epoch stands.
+  void train_epoch() {
+    state_.epoch.epoch = epochs_done() + 1;
+    timed_until_ = clock_seconds();
+    if (!state_.stopped) {
+      train_.for_each(state_.first_train_epoch + epochs_done(), state_.batches_done,
+                      [&](const BatchSource::Compute& compute) {
+                        add_batch(compute);
+                        if (pending_.batches == options_.accumulate) finish_step();
+                        return !state_.stopped;
+                      });
+    }
+    if (pending_.batches > 0) finish_step();
+    if (state_.epoch_means.totals.empty())
+      throw Error("fit: epoch {} has no training examples", state_.epoch.epoch);
+    check_weights_finite();
+  }
+
+  // Validates and judges the epoch, and readies the next.
+  void close_epoch() {
+    EpochReport report = state_.epoch;
+    report.train = state_.epoch_means.means();
+    report.step = state_.step;
+    if (average_) average_->swap();
+    try {
+      report.validation = validate();
+    } catch (const Interrupted&) {
+      if (average_) average_->swap();
+      save_checkpoint();
+      throw;
+    }
+    judge(report);
+    state_.history.epochs.push_back(report);
+    state_.epoch = {};
+    state_.epoch_means = {};
+    state_.batches_done = 0;
+    if (options_.on_epoch) options_.on_epoch(report);
+
+    const Index since_best = report.epoch - state_.history.best_epoch;
+    state_.finished = state_.stopped || report.epoch >= options_.epochs ||
+                      (options_.patience > 0 && since_best >= options_.patience);
+    if (!state_.finished && since_best == 0 && !report.validation.empty() && options_.keep_best)
+      best_weights_ = parameters_.snapshot();
+    NamedTensors last_weights =
+        state_.finished && average_ ? parameters_.snapshot() : NamedTensors();
+    if (average_) average_->swap();
+    if (!state_.finished) return;
+    if (since_best > 0 && options_.keep_best) last_weights = best_weights_;
+    if (!last_weights.empty()) parameters_.load_state(last_weights);
+    best_weights_.clear();
+  }
+
+  void add_batch(const BatchSource::Compute& compute) {
+    if (pending_.batches == 0) steps_begun_ = state_.step + 1;
+    ++state_.batches_done;
     default_generator() =
         Generator(options_.seed).fork("fit").fork(optimizer_.steps()).fork(pending_.batches++);
     Tape tape;
@@ -143,47 +201,72 @@ class Fitter {
                                                 : result.loss * (result.count / pending_.unit));
     pending_.count += result.count;
     pending_.loss += result.count * result.loss.item<double>();
-    epoch_means.add(result);
+    state_.epoch_means.add(result);
+    state_.epoch.train_tokens += result.tokens;
   }
 
-  void take_step(EpochReport& report) {
+  void finish_step() {
+    take_step();
+    const double now = clock_seconds();
+    state_.epoch.train_seconds += now - timed_until_;
+    const bool interrupted = is_interrupted();
+    if (interrupted || now - saved_at_ >= options_.checkpoint.every_seconds) save_checkpoint();
+    if (interrupted) throw Interrupted();
+    timed_until_ = clock_seconds();
+  }
+
+  void take_step() {
     const Pending step = std::exchange(pending_, {});
-    ++progress_.step;
+    ++state_.step;
     if (step.count == 0) return;
     if (step.count != step.unit) optimizer_.scale_gradients(step.unit / step.count);
     // Even with no limit, this finds gradients that are not finite.
     optimizer_.clip_grad_norm(options_.clip_norm > 0 ? options_.clip_norm : INFINITY);
-    progress_.loss = step.loss / step.count;
-    progress_.lr = optimizer_.lr();
+    const StepReport report{state_.epoch.epoch, state_.step, total_steps_, step.loss / step.count,
+                            optimizer_.lr()};
     if (optimizer_.step()) {
-      skipped_in_a_row_ = 0;
+      state_.skipped_in_a_row = 0;
       if (average_) average_->update();
     } else {
-      ++report.skipped_steps;
-      if (++skipped_in_a_row_ == most_skipped_in_a_row) {
+      ++state_.epoch.skipped_steps;
+      if (++state_.skipped_in_a_row == most_skipped_in_a_row) {
         diverge(fmt::format("{} gradients in a row were not finite", most_skipped_in_a_row));
       }
     }
-    if (options_.on_step) options_.on_step(progress_);
-    stopped_ = options_.should_stop && options_.should_stop();
+    extend_curve(report, step.count);
+    if (options_.on_step) options_.on_step(report);
+    state_.stopped = options_.should_stop && options_.should_stop();
   }
 
-  Metrics validate(const BatchSource& validation) const {
+  void extend_curve(StepReport report, double count) {
+    state_.curve_means.add("loss", report.loss, count);
+    const Index spacing = total_steps_ > 0 ? kernels::ceil_div(total_steps_, curve_points)
+                                           : steps_per_point_without_a_size;
+    if (report.step % spacing != 0 && report.step != total_steps_) return;
+    report.loss = std::exchange(state_.curve_means, {}).means().at("loss");
+    state_.history.curve.push_back(report);
+  }
+
+  Metrics validate() const {
     const Tape evaluating({.record = false});
     default_generator() = Generator(options_.seed).fork("validation");
     Metrics metrics;
-    if (validation.for_each) {
+    if (validation_.for_each) {
       MetricMeans means;
-      validation.for_each([&](const BatchSource::Compute& compute) {
-        if (const BatchResult result = checked(compute(), "validation"); result.count > 0)
-          means.add(result);
-        return true;
-      });
+      validation_.for_each(state_.first_validation_epoch + epochs_done(), 0,
+                           [&](const BatchSource::Compute& compute) {
+                             if (const BatchResult result = checked(compute(), "validation");
+                                 result.count > 0)
+                               means.add(result);
+                             if (is_interrupted()) throw Interrupted();
+                             return true;
+                           });
       metrics = means.means();
       if (metrics.empty()) throw Error("fit: there are no validation examples");
     }
     if (options_.evaluate) {
       for (const auto& [name, value] : options_.evaluate()) metrics[name] = value;
+      if (metrics.contains("loss")) check_loss(metrics.at("loss"), "validation");
     }
     return metrics;
   }
@@ -203,11 +286,10 @@ class Fitter {
     const bool validated = !report.validation.empty();
     const double value = validated ? cost(report.validation) : report.train.at("loss");
     if (plateau_) plateau_->step(value);
-    if (validated && history_.best_epoch > 0 && !(value < best_cost_) && !std::isnan(best_cost_))
-      return;
-    history_.best_epoch = report.epoch;
-    best_cost_ = value;
-    if (validated && options_.keep_best && !is_finished()) best_state_ = parameters_.snapshot();
+    const bool is_first = state_.history.best_epoch == 0 || std::isnan(state_.best_cost);
+    if (validated && !is_first && !(value < state_.best_cost)) return;
+    state_.history.best_epoch = report.epoch;
+    state_.best_cost = value;
   }
 
   // The batches whose gradients await a step.
@@ -220,18 +302,20 @@ class Fitter {
 
   nn::Parameters& parameters_;
   Optimizer& optimizer_;
+  const BatchSource& train_;
+  const BatchSource& validation_;
   const FitOptions& options_;
+  const Index total_steps_;
   std::optional<Plateau> plateau_;
   std::optional<WeightAverage> average_;
+  std::optional<CheckpointFolder> checkpoints_;
 
+  FitState state_;
+  NamedTensors best_weights_;
   Pending pending_;
-  StepReport progress_;
   Index steps_begun_ = 0;
-  Index skipped_in_a_row_ = 0;
-  bool stopped_ = false;
-  History history_;
-  double best_cost_ = 0;
-  NamedTensors best_state_;
+  double timed_until_ = 0;
+  double saved_at_ = clock_seconds();
 };
 
 }  // namespace
@@ -246,6 +330,15 @@ History run_fit(nn::Parameters& parameters, Optimizer& optimizer, const BatchSou
       (options.patience > 0 || !options.maximize.empty())) {
     throw Error("fit: patience and maximize need validation batches or an evaluate callback");
   }
+  check_not_negative("fit", "every_seconds", options.checkpoint.every_seconds);
+  if (options.checkpoint.folder.empty() && options.checkpoint.resume) {
+    throw Error("fit: resume needs a checkpoint folder");
+  }
+  if (!options.checkpoint.folder.empty() && !(train.repeatable && validation.repeatable)) {
+    throw Error(
+        "fit: checkpoints need batches that can be found again: a loader, a container, or a range "
+        "with next_epoch() and seek(epoch, batch)");
+  }
   check_none_left_out(parameters, optimizer);
 
   // However it ends, no half-summed gradient stays behind, and what was the caller's is back.
@@ -255,7 +348,7 @@ History run_fit(nn::Parameters& parameters, Optimizer& optimizer, const BatchSou
     default_generator() = generator;
   };
   try {
-    History history = Fitter(parameters, optimizer, options).run(train, validation);
+    History history = Fitter(parameters, optimizer, train, validation, options).run();
     tidy();
     return history;
   } catch (...) {

@@ -1,8 +1,10 @@
+#include <heed/core/creation.h>
 #include <heed/optim/plateau.h>
 
 #include <cmath>
 
 #include "core/kernels/checks.h"
+#include "core/kernels/stored_state.h"
 
 namespace heed::optim {
 
@@ -24,6 +26,15 @@ bool Plateau::step(double loss) {
   stale_ = 0;
   optimizer_->scale_lr(options_.factor);
   return true;
+}
+
+NamedTensors Plateau::state() const { return {{"best", tensor(best_)}, {"stale", tensor(stale_)}}; }
+
+void Plateau::load_state(const NamedTensors& state) {
+  const NamedTensors loaded = this->state();
+  detail::restore(loaded, state, "load_state: the plateau's state");
+  best_ = loaded.at("best").item<double>();
+  stale_ = loaded.at("stale").item<Index>();
 }
 
 }  // namespace heed::optim

@@ -1,3 +1,4 @@
+#include <heed/core/creation.h>
 #include <heed/optim/weight_average.h>
 
 #include "core/kernels/checks.h"
@@ -42,6 +43,22 @@ void WeightAverage::swap() {
     average = std::move(current);
   }
   swapped_ = !swapped_;
+}
+
+NamedTensors WeightAverage::state() const {
+  if (swapped_) throw Error("WeightAverage: its state is not whole while swapped; swap back first");
+  NamedTensors state = detail::snapshot(averages_.empty() ? parameters_ : averages_);
+  state[":calls"] = tensor(calls_);
+  state[":total_weight"] = tensor(total_weight_);
+  return state;
+}
+
+void WeightAverage::load_state(const NamedTensors& state) {
+  NamedTensors loaded = this->state();
+  detail::restore(loaded, state, "load_state: the average's state");
+  calls_ = loaded.extract(":calls").mapped().item<Index>();
+  total_weight_ = loaded.extract(":total_weight").mapped().item<double>();
+  averages_ = total_weight_ > 0 ? std::move(loaded) : NamedTensors();
 }
 
 }  // namespace heed::optim

@@ -18,6 +18,7 @@ struct Epoch {
   Index number = 0;
   Index batch_size = 1;
   std::vector<Index> order;
+  Index first_batch = 0;
 
   /// The examples of one batch: fewer in the last, and none past it.
   std::span<const Index> batch(Index position) const;
@@ -28,9 +29,12 @@ class Epochs {
  public:
   Epochs(Index examples, Index batch_size, bool shuffle, std::uint64_t seed);
 
+  Index examples() const { return examples_; }
   /// Per epoch.
   Index batches() const;
   Epoch next();
+  Index next_number() const { return next_number_; }
+  void seek(Index number, Index batch);
 
  private:
   Index examples_;
@@ -38,6 +42,7 @@ class Epochs {
   bool shuffle_;
   std::uint64_t seed_;
   Index next_number_ = 0;
+  Index first_batch_ = 0;
 };
 
 /// Walks one epoch, calling `loader.collate(examples, epoch_number)` for each batch.
@@ -48,7 +53,8 @@ class BatchIterator {
   using value_type = Batch;
   using difference_type = std::ptrdiff_t;
 
-  BatchIterator(const Loader& loader, Epoch epoch) : loader_(&loader), epoch_(std::move(epoch)) {
+  BatchIterator(const Loader& loader, Epoch epoch)
+      : loader_(&loader), epoch_(std::move(epoch)), position_(epoch_.first_batch) {
     load();
   }
 
@@ -72,8 +78,29 @@ class BatchIterator {
 
   const Loader* loader_;
   Epoch epoch_;
-  Index position_ = 0;
+  Index position_;
   std::optional<Batch> batch_;
+};
+
+/// What every loader offers beside `begin()`.
+class LoaderBase {
+ public:
+  /// Batches per epoch. The last may be smaller.
+  Index size() const { return epochs_.batches(); }
+  Index examples() const { return epochs_.examples(); }
+  std::default_sentinel_t end() const { return {}; }
+
+  /// The epoch that the next `begin()` starts, from 0.
+  Index next_epoch() const { return epochs_.next_number(); }
+  /// Makes the next `begin()` start in that epoch, after `batch` batches.
+  void seek(Index epoch, Index batch = 0) { epochs_.seek(epoch, batch); }
+
+ protected:
+  explicit LoaderBase(const Epochs& epochs) : epochs_(epochs) {}
+  Epoch start_epoch() { return epochs_.next(); }
+
+ private:
+  Epochs epochs_;
 };
 
 }  // namespace heed::datasets::detail

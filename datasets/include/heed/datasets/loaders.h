@@ -40,21 +40,17 @@ Column own_copy(const Column& column) {
 ///     datasets::TensorLoader loader({.batch_size = 16, .shuffle = true}, inputs, targets);
 ///     for (const auto& [x, y] : loader) step(x, y);
 template <class... Columns>
-class TensorLoader {
+class TensorLoader : public detail::LoaderBase {
  public:
   using Batch = std::tuple<Columns...>;
   using Iterator = detail::BatchIterator<TensorLoader, Batch>;
 
   explicit TensorLoader(const LoaderOptions& options, const Columns&... columns)
-      : examples_(detail::common_count({detail::example_count(columns)...})),
-        epochs_(examples_, options.batch_size, options.shuffle, options.seed),
+      : LoaderBase({detail::common_count({detail::example_count(columns)...}), options.batch_size,
+                    options.shuffle, options.seed}),
         columns_(detail::own_copy(columns)...) {}
 
-  /// Batches per epoch. The last may be smaller.
-  Index size() const { return epochs_.batches(); }
-  Index examples() const { return examples_; }
-  Iterator begin() { return {*this, epochs_.next()}; }
-  std::default_sentinel_t end() const { return {}; }
+  Iterator begin() { return {*this, start_epoch()}; }
 
  private:
   friend Iterator;
@@ -65,8 +61,6 @@ class TensorLoader {
         columns_);
   }
 
-  Index examples_;
-  detail::Epochs epochs_;
   Batch columns_;
 };
 
@@ -76,21 +70,17 @@ class TensorLoader {
 ///       return sequences(some);
 ///     });
 template <class Example, class Collate>
-class ExampleLoader {
+class ExampleLoader : public detail::LoaderBase {
  public:
   using Batch = std::invoke_result_t<const Collate&, const std::vector<Example>&>;
   using Iterator = detail::BatchIterator<ExampleLoader, Batch>;
 
   ExampleLoader(const LoaderOptions& options, std::vector<Example> examples, Collate collate)
-      : examples_(std::move(examples)),
-        epochs_(std::ssize(examples_), options.batch_size, options.shuffle, options.seed),
+      : LoaderBase({std::ssize(examples), options.batch_size, options.shuffle, options.seed}),
+        examples_(std::move(examples)),
         collate_(std::move(collate)) {}
 
-  /// Batches per epoch. The last may be smaller.
-  Index size() const { return epochs_.batches(); }
-  Index examples() const { return std::ssize(examples_); }
-  Iterator begin() { return {*this, epochs_.next()}; }
-  std::default_sentinel_t end() const { return {}; }
+  Iterator begin() { return {*this, start_epoch()}; }
 
  private:
   friend Iterator;
@@ -103,7 +93,6 @@ class ExampleLoader {
   }
 
   std::vector<Example> examples_;
-  detail::Epochs epochs_;
   Collate collate_;
 };
 

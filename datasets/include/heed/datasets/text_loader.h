@@ -15,7 +15,8 @@ namespace heed::datasets {
 
 struct TextBatch {
   Sequences tokens = {};  ///< i64 [tokens]. A text without tokens has length 0.
-  Tensor labels = {};     ///< i64 [batch]
+  /// i64 [batch]; or, for several labels a text, f32 [batch, classes] of ones and zeros.
+  Tensor labels = {};
 
   Index size() const { return tokens.size(); }
 };
@@ -46,35 +47,44 @@ struct TextLoaderOptions {
   double word_dropout = 0;
 };
 
+/// Of whole texts, before any is cut.
+struct TokenStatistics {
+  Index tokens = 0;
+  Index unknown_tokens = 0;
+  Index median_length = 0;
+  Index longest = 0;
+  Index texts_cut = 0;  ///< Those longer than `max_length`.
+};
+
 /// Encodes a data set once and keeps the ids, so neither the data nor the vocabulary need outlive
 /// it. Batches are not grouped by length: without padding there is nothing to gain.
 ///
 ///     TextLoader loader(imdb.train, vocabulary, {.batch_size = 64, .shuffle = true});
 ///     for (const TextBatch& batch : loader) step(batch.tokens, batch.labels);
-class TextLoader {
+class TextLoader : public detail::LoaderBase {
  public:
   using Iterator = detail::BatchIterator<TextLoader, TextBatch>;
 
   TextLoader(const TextDataset& data, const Vocabulary& vocabulary,
              const TextLoaderOptions& options = {});
 
-  /// Batches per epoch. The last may be smaller.
-  Index size() const { return epochs_.batches(); }
-  Index examples() const { return std::ssize(labels_); }
-
   /// Starts the next epoch.
-  Iterator begin() { return {*this, epochs_.next()}; }
-  std::default_sentinel_t end() const { return {}; }
+  Iterator begin() { return {*this, start_epoch()}; }
+
+  const TokenStatistics& statistics() const { return statistics_; }
 
  private:
   friend Iterator;
 
   TextBatch collate(std::span<const Index> examples, Index epoch) const;
+  Tensor targets(std::span<const Index> examples) const;
 
   TextLoaderOptions options_;
-  detail::Epochs epochs_;
   std::vector<std::vector<std::int32_t>> ids_;
   std::vector<Index> labels_;
+  std::vector<std::vector<Index>> label_sets_;
+  Index classes_;
+  TokenStatistics statistics_;
 };
 
 }  // namespace heed::datasets

@@ -5,15 +5,18 @@
 #pragma once
 
 #include <heed/nn/parameters.h>
+#include <heed/optim/checkpoint.h>
 #include <heed/optim/plateau.h>
 #include <heed/optim/weight_average.h>
 
 #include <functional>
+#include <iterator>
 #include <limits>
 #include <map>
 #include <optional>
 #include <string>
 #include <tuple>
+#include <utility>
 #include <vector>
 
 namespace heed::optim {
@@ -30,6 +33,8 @@ struct BatchResult {
   double count = 1;
   /// Means over the same, such as {{"accuracy", 0.5}}.
   Metrics metrics = {};
+  /// Only added up, for `EpochReport::train_tokens`.
+  Index tokens = 0;
 };
 
 struct StepReport {
@@ -46,12 +51,17 @@ struct EpochReport {
   Metrics validation;  ///< Likewise after it; empty without validation.
   double train_seconds = 0;
   Index skipped_steps = 0;  ///< Those whose gradient was not finite.
+  Index train_tokens = 0;
+  Index step = 0;  ///< Its last, counted across epochs.
 };
 
 struct History {
   std::vector<EpochReport> epochs;
   /// The epoch that validated best, from 1; without validation, the last.
   Index best_epoch = 0;
+  /// At most 200 evenly spaced steps, each with the mean loss since the one before. If the batches
+  /// have no `size()`, every 100th step.
+  std::vector<StepReport> curve;
 };
 
 struct FitOptions {
@@ -83,6 +93,11 @@ struct FitOptions {
   std::function<void(const EpochReport&)> on_epoch = {};
   /// Asked after each step. If it says yes, that epoch is validated and is the last.
   std::function<bool()> should_stop = {};
+  /// Asked after each step and validation batch. If it says yes, `fit` writes a checkpoint and
+  /// throws Interrupted.
+  std::function<bool()> should_interrupt = {};
+  /// The batches must be a loader, or a range such as a vector that is the same on every pass.
+  CheckpointOptions checkpoint = {};
 };
 
 /// The loss or the weights have left the finite numbers.
@@ -98,9 +113,14 @@ namespace heed::detail {
 /// A range of batches and its loss, with their types erased.
 struct BatchSource {
   using Compute = std::function<optim::BatchResult()>;
-  /// Visits one epoch's batches for as long as the visitor returns true.
-  std::function<void(const std::function<bool(const Compute&)>&)> for_each;
+  /// Visits one epoch's batches, from the given one on, for as long as the visitor returns true.
+  /// Epochs count as the loader's own do.
+  std::function<void(Index epoch, Index batch, const std::function<bool(const Compute&)>&)>
+      for_each;
   Index size = 0;
+  Index next_epoch = 0;
+  /// Whether another process would find the same batch at the same place.
+  bool repeatable = true;
 };
 
 template <class Batch>
@@ -130,11 +150,20 @@ optim::BatchResult batch_result(Iterator& position, Loss& loss) {
 
 template <class Batches, class Loss>
 BatchSource batch_source(Batches& batches, Loss& loss) {
-  BatchSource source{[&](const auto& visit) {
+  constexpr bool seeks = requires { batches.seek(batches.next_epoch(), Index{}); };
+  BatchSource source{[&]([[maybe_unused]] Index epoch, Index batch, const auto& visit) {
+    if constexpr (seeks) batches.seek(epoch, std::exchange(batch, 0));
     for (auto position = std::begin(batches); position != std::end(batches); ++position) {
-      if (!visit([&] { return batch_result(position, loss); })) break;
+      if (batch-- <= 0 && !visit([&] { return batch_result(position, loss); })) break;
     }
   }};
+  if constexpr (seeks) {
+    source.next_epoch = batches.next_epoch();
+  } else {
+    source.repeatable = std::forward_iterator<decltype(std::begin(batches))> && requires {
+      std::begin(std::as_const(batches));
+    };
+  }
   if constexpr (requires { batches.size(); }) source.size = static_cast<Index>(batches.size());
   return source;
 }

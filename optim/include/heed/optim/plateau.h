@@ -23,6 +23,10 @@ class Plateau {
   /// Takes one result, usually an epoch's. Returns whether it lowered the rate.
   bool step(double loss);
 
+  /// A copy of what it has seen so far, to return to with `load_state`.
+  NamedTensors state() const;
+  void load_state(const NamedTensors& state);
+
  private:
   Optimizer* optimizer_;
   PlateauOptions options_;

@@ -23,6 +23,10 @@ class WeightAverage {
   /// Before the first sample it does nothing.
   void swap();
 
+  /// A copy of the averages and their counts, to return to with `load_state`. Not while swapped.
+  NamedTensors state() const;
+  void load_state(const NamedTensors& state);
+
  private:
   NamedTensors parameters_, averages_;
   WeightAverageOptions options_;
