@@ -1,7 +1,7 @@
 // The tokeniser for callers that only look at each token, and so need no string made for it.
 #pragma once
 
-#include <heed/core/dtype.h>
+#include <heed/datasets/tokenizer.h>
 
 #include <string_view>
 
@@ -12,6 +12,6 @@ namespace heed::datasets::detail {
 // `token` lasts only as long as the call.
 using TokenVisitor = kernels::FunctionRef<void(std::string_view token, Index begin, Index end)>;
 
-void scan_tokens(std::string_view text, TokenVisitor visit);
+void scan_tokens(std::string_view text, TokenUnit unit, TokenVisitor visit);
 
 }  // namespace heed::datasets::detail

@@ -72,26 +72,24 @@ std::string normalised(std::string_view word) {
 }
 
 // An iterator holds its place in a text, so each thread needs its own.
-icu::BreakIterator& word_breaks() {
-  thread_local const std::unique_ptr<icu::BreakIterator> breaks = [] {
-    UErrorCode status = U_ZERO_ERROR;
-    std::unique_ptr<icu::BreakIterator> made(
-        icu::BreakIterator::createWordInstance(icu::Locale::getRoot(), status));
+template <auto create>
+icu::BreakIterator& breaks_in(std::string_view text) {
+  UErrorCode status = U_ZERO_ERROR;
+  thread_local const std::unique_ptr<icu::BreakIterator> breaks([&] {
+    icu::BreakIterator* made = create(icu::Locale::getRoot(), status);
     check_icu(status);
     return made;
-  }();
+  }());
+  const icu::LocalUTextPointer view(
+      utext_openUTF8(nullptr, text.data(), std::ssize(text), &status));
+  breaks->setText(view.getAlias(), status);
+  check_icu(status);
   return *breaks;
 }
 
 // `piece` starts at `offset` in the whole text.
 void scan_with_icu(std::string_view piece, Index offset, detail::TokenVisitor visit) {
-  UErrorCode status = U_ZERO_ERROR;
-  const icu::LocalUTextPointer text(
-      utext_openUTF8(nullptr, piece.data(), std::ssize(piece), &status));
-  icu::BreakIterator& breaks = word_breaks();
-  breaks.setText(text.getAlias(), status);
-  check_icu(status);
-
+  icu::BreakIterator& breaks = breaks_in<icu::BreakIterator::createWordInstance>(piece);
   Index begin = 0;
   for (Index end = breaks.next(); end != icu::BreakIterator::DONE; end = breaks.next()) {
     while (begin < end && piece[begin] == ' ') ++begin;
@@ -126,14 +124,7 @@ bool starts_piece(std::string_view text, Index at) {
   return at == 0 || at == std::ssize(text) || (text[at - 1] == ' ' && is_ascii(text[at]));
 }
 
-}  // namespace
-
-void detail::scan_tokens(std::string_view text, TokenVisitor visit) {
-  if (text.size() > std::numeric_limits<std::int32_t>::max()) {
-    throw Error("tokenizer: a text of {} bytes is over the limit of 2 GB", text.size());
-  }
-  const std::string copy = simplified(text);
-  const std::string_view simple = copy;
+void scan_words(std::string_view simple, detail::TokenVisitor visit) {
   const Index size = std::ssize(simple);
 
   // Each turn takes a run of plain pieces, then the one unusual piece that ends it.
@@ -148,9 +139,39 @@ void detail::scan_tokens(std::string_view text, TokenVisitor visit) {
   }
 }
 
+void scan_characters(std::string_view simple, detail::TokenVisitor visit) {
+  icu::BreakIterator* breaks =
+      std::all_of(simple.begin(), simple.end(), is_ascii)
+          ? nullptr
+          : &breaks_in<icu::BreakIterator::createCharacterInstance>(simple);
+  Index gap = -1;  // Where the last token ended.
+  for (Index begin = 0, end = 0; begin < std::ssize(simple); begin = end) {
+    end = breaks == nullptr ? begin + 1 : breaks->next();
+    while (begin < end && simple[begin] == ' ') ++begin;
+    const std::string_view character = simple.substr(begin, end - begin);
+    const std::string token =
+        character.size() <= 1 ? std::string(character) : normalised(character);
+    if (token.empty()) continue;
+    if (gap >= 0 && simple.substr(gap, begin - gap).find(' ') != std::string_view::npos) {
+      visit(" ", gap, begin);
+    }
+    visit(token, begin, end);
+    gap = end;
+  }
+}
+
+}  // namespace
+
+void detail::scan_tokens(std::string_view text, TokenUnit unit, TokenVisitor visit) {
+  if (text.size() > std::numeric_limits<std::int32_t>::max()) {
+    throw Error("tokenizer: a text of {} bytes is over the limit of 2 GB", text.size());
+  }
+  (unit == TokenUnit::words ? scan_words : scan_characters)(simplified(text), visit);
+}
+
 std::vector<Token> Tokenizer::operator()(std::string_view text) const {
   std::vector<Token> tokens;
-  detail::scan_tokens(text, [&](std::string_view token, Index begin, Index end) {
+  detail::scan_tokens(text, unit_, [&](std::string_view token, Index begin, Index end) {
     tokens.push_back({std::string(token), begin, end});
   });
   return tokens;

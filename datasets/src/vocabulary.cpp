@@ -19,8 +19,8 @@ constexpr int vocabulary_version = 1;
 constexpr std::array<const char*, 2> special_tokens = {"<pad>", "<unk>"};
 constexpr Index special_count = std::ssize(special_tokens);
 
-void count_tokens_of(std::string_view text, detail::TokenMap& counts) {
-  detail::scan_tokens(text, [&](std::string_view token, Index, Index) {
+void count_tokens_of(std::string_view text, TokenUnit unit, detail::TokenMap& counts) {
+  detail::scan_tokens(text, unit, [&](std::string_view token, Index, Index) {
     const auto found = counts.find(token);
     if (found == counts.end()) {
       counts.emplace(token, 1);
@@ -31,13 +31,13 @@ void count_tokens_of(std::string_view text, detail::TokenMap& counts) {
 }
 
 // Counts add up the same however the texts are divided, so there can be one share per thread.
-detail::TokenMap count_tokens(const TextDataset& data) {
+detail::TokenMap count_tokens(const TextDataset& data, TokenUnit unit) {
   const Index share = kernels::ceil_div(data.size(), std::min(threads(), 16));
   std::vector<detail::TokenMap> counts(kernels::ceil_div(data.size(), share));
   kernels::parallel_blocks(data.size(), share, [&](Index begin, Index end) {
     for (Index example = begin; example < end; ++example) {
       try {
-        count_tokens_of(data.texts[example], counts[begin / share]);
+        count_tokens_of(data.texts[example], unit, counts[begin / share]);
       } catch (const Error& error) {
         throw Error("Vocabulary: example {}: {}", example, error.what());
       }
@@ -52,7 +52,7 @@ detail::TokenMap count_tokens(const TextDataset& data) {
 }
 
 // Checks all but that the tokens are distinct.
-std::vector<std::string> read_vocabulary_tokens(const std::filesystem::path& path) {
+std::pair<TokenUnit, std::vector<std::string>> read_vocabulary(const std::filesystem::path& path) {
   const std::string name = path.string();
   auto file = nlohmann::json::parse(heed::detail::read_file(path), nullptr, false);
   if (file.is_discarded()) throw Error("{}: damaged vocabulary: not valid JSON in UTF-8", name);
@@ -81,7 +81,11 @@ std::vector<std::string> read_vocabulary_tokens(const std::filesystem::path& pat
       !std::equal(special_tokens.begin(), special_tokens.end(), tokens.begin())) {
     throw Error("{}: damaged vocabulary: \"tokens\" does not start with <pad> and <unk>", name);
   }
-  return tokens;
+  const nlohmann::json unit = file.value("unit", nlohmann::json("words"));
+  if (unit != "words" && unit != "characters") {
+    throw Error("{}: damaged vocabulary: \"unit\" is neither words nor characters", name);
+  }
+  return {unit == "words" ? TokenUnit::words : TokenUnit::characters, std::move(tokens)};
 }
 
 }  // namespace
@@ -96,7 +100,8 @@ struct Vocabulary::Table {
   detail::TokenMap ids;  // Without the special tokens, so that no spelling reaches them.
 };
 
-Vocabulary::Vocabulary(std::shared_ptr<const Table> table) : table_(std::move(table)) {}
+Vocabulary::Vocabulary(TokenUnit unit, std::vector<std::string> tokens)
+    : tokenizer_(unit), table_(std::make_shared<const Table>(std::move(tokens))) {}
 
 Vocabulary Vocabulary::build(const TextDataset& data, const VocabularyOptions& options) {
   if (options.max_size != 0 && options.max_size < special_count) {
@@ -109,7 +114,7 @@ Vocabulary Vocabulary::build(const TextDataset& data, const VocabularyOptions& o
   validate(data);
   if (data.empty()) throw Error("Vocabulary: the data set has no examples");
 
-  const detail::TokenMap counts = count_tokens(data);
+  const detail::TokenMap counts = count_tokens(data, options.unit);
   std::vector<std::pair<Index, std::string_view>> ranked;  // Negated, so the commonest sort first.
   for (const auto& [token, count] : counts) {
     if (count >= options.min_count) ranked.emplace_back(-count, token);
@@ -121,11 +126,23 @@ Vocabulary Vocabulary::build(const TextDataset& data, const VocabularyOptions& o
 
   std::vector<std::string> tokens(special_tokens.begin(), special_tokens.end());
   for (const auto& entry : ranked) tokens.emplace_back(entry.second);
-  return Vocabulary(std::make_shared<const Table>(std::move(tokens)));
+  return {options.unit, std::move(tokens)};
+}
+
+Vocabulary Vocabulary::extended(const Vocabulary& other) const {
+  if (tokenizer_.unit() != other.tokenizer_.unit()) {
+    throw Error("Vocabulary: words and characters cannot share a vocabulary");
+  }
+  std::vector<std::string> tokens = table_->tokens;
+  for (Index theirs = special_count; theirs < other.size(); ++theirs) {
+    if (id(other.token(theirs)) == unknown_id) tokens.push_back(other.token(theirs));
+  }
+  return {tokenizer_.unit(), std::move(tokens)};
 }
 
 Vocabulary Vocabulary::load(const std::filesystem::path& path) {
-  Vocabulary vocabulary(std::make_shared<const Table>(read_vocabulary_tokens(path)));
+  auto [unit, tokens] = read_vocabulary(path);
+  Vocabulary vocabulary(unit, std::move(tokens));
   for (Index id = special_count; id < vocabulary.size(); ++id) {
     const std::string& token = vocabulary.token(id);
     const bool is_special = token == special_tokens[0] || token == special_tokens[1];
@@ -139,7 +156,10 @@ Vocabulary Vocabulary::load(const std::filesystem::path& path) {
 
 void Vocabulary::save(const std::filesystem::path& path) const {
   const nlohmann::json file = {
-      {"format", vocabulary_format}, {"version", vocabulary_version}, {"tokens", table_->tokens}};
+      {"format", vocabulary_format},
+      {"version", vocabulary_version},
+      {"tokens", table_->tokens},
+      {"unit", tokenizer_.unit() == TokenUnit::words ? "words" : "characters"}};
   heed::detail::write_file(path, file.dump(1) + '\n');
 }
 
@@ -159,7 +179,7 @@ const std::string& Vocabulary::token(Index id) const {
 
 std::vector<Index> Vocabulary::encode(std::string_view text) const {
   std::vector<Index> ids;
-  detail::scan_tokens(text,
+  detail::scan_tokens(text, tokenizer_.unit(),
                       [&](std::string_view token, Index, Index) { ids.push_back(id(token)); });
   return ids;
 }

@@ -16,7 +16,12 @@ struct Token {
   bool operator==(const Token&) const = default;
 };
 
-/// Splits UTF-8 text at ICU's word breaks, which also segment Chinese, Japanese and Thai.
+enum class TokenUnit {
+  words,       ///< At ICU's word breaks, which also segment Chinese, Japanese and Thai.
+  characters,  ///< As a reader sees them, accents included. The gap between words is one " ".
+};
+
+/// Splits UTF-8 text into tokens.
 ///
 /// Tokens are NFKC case folded, with curly apostrophes made straight. Each punctuation mark is a
 /// token. White space, control characters and HTML's `<br>` only separate tokens.
@@ -24,8 +29,14 @@ struct Token {
 ///     Tokenizer()("It’s GOOD!<br />");  // it's, good, !
 class Tokenizer {
  public:
+  explicit Tokenizer(TokenUnit unit = TokenUnit::words) : unit_(unit) {}
   /// Any number of threads may call at once. Invalid UTF-8 is an error that gives the byte offset.
   std::vector<Token> operator()(std::string_view text) const;
+
+  TokenUnit unit() const { return unit_; }
+
+ private:
+  TokenUnit unit_;
 };
 
 }  // namespace heed::datasets

@@ -14,6 +14,7 @@ namespace heed::datasets {
 struct VocabularyOptions {
   Index max_size = 0;   ///< Counts the two special ids. 0 is no limit.
   Index min_count = 1;  ///< Rarer tokens are left out.
+  TokenUnit unit = TokenUnit::words;
 };
 
 /// A tokeniser and an id for each token it knows. It never changes, so copies share one table and
@@ -29,6 +30,9 @@ class Vocabulary {
 
   /// Numbers the tokens of `data` from 2, the most frequent first and ties in byte order.
   static Vocabulary build(const TextDataset& data, const VocabularyOptions& options = {});
+
+  /// This vocabulary, followed by the tokens of `other` that it lacks. Ids stay as they are.
+  Vocabulary extended(const Vocabulary& other) const;
 
   static Vocabulary load(const std::filesystem::path& path);
   /// Writes JSON, replacing `path` atomically.
@@ -47,7 +51,7 @@ class Vocabulary {
  private:
   struct Table;
 
-  explicit Vocabulary(std::shared_ptr<const Table> table);
+  Vocabulary(TokenUnit unit, std::vector<std::string> tokens);
 
   Tokenizer tokenizer_;
   std::shared_ptr<const Table> table_;
