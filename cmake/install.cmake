@@ -20,14 +20,14 @@ configure_package_config_file(cmake/heed-config.cmake.in heed-config.cmake
 # Every later release runs the programs of an earlier one.
 write_basic_package_version_file(heed-config-version.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES ${PROJECT_BINARY_DIR}/heed-config.cmake ${PROJECT_BINARY_DIR}/heed-config-version.cmake
-              cmake/FindOpenBLAS.cmake
+              cmake/FindLibCSV.cmake cmake/FindOpenBLAS.cmake
         DESTINATION ${package_folder})
 
 if(PROJECT_IS_TOP_LEVEL)
   # The libraries are static, so a user's program links heed's dependencies too.
   set(depends "pkg-config, libopenblas-dev, libfmt-dev, libhwy-dev")
   if(HEED_BUILD_MODELS)
-    string(APPEND depends ", libicu-dev, libarchive-dev, zlib1g-dev")
+    string(APPEND depends ", libicu-dev, libarchive-dev, libcsv-dev, zlib1g-dev")
   endif()
   if(HEED_HAS_DOWNLOADS)
     string(APPEND depends ", libcurl4-openssl-dev, libssl-dev, ca-certificates")

@@ -1,5 +1,6 @@
 find_package(ICU REQUIRED COMPONENTS uc data)
 find_package(LibArchive REQUIRED)
+find_package(LibCSV REQUIRED)
 find_package(nlohmann_json 3.11 REQUIRED)
 find_package(ZLIB REQUIRED)
 find_package(CURL QUIET)
@@ -8,7 +9,7 @@ find_package(OpenSSL QUIET COMPONENTS Crypto)
 heed_add_room(datasets)
 target_link_libraries(heed_datasets
   PUBLIC heed::core
-  PRIVATE ICU::uc ICU::data LibArchive::LibArchive ZLIB::ZLIB
+  PRIVATE ICU::uc ICU::data LibArchive::LibArchive LibCSV::LibCSV ZLIB::ZLIB
           $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 
 if(CURL_FOUND AND OpenSSL_FOUND)
