@@ -1,62 +1,88 @@
 #include "datasets/src/archive_reader.h"
 
 #include <archive_entry.h>
+#include <heed/core/error.h>
 
-#include <array>
+#include <algorithm>
+#include <clocale>
 #include <new>
 #include <string_view>
 
 namespace heed::datasets::detail {
 namespace {
 
-// libarchive has no name for a member that the C locale cannot spell.
-std::string member_path(archive_entry* member) {
-  const char* path = archive_entry_pathname(member);
-  if (path == nullptr) path = archive_entry_pathname_utf8(member);
-  return path == nullptr ? "" : path;
+// libarchive spells names in the thread's locale, and loses those that the C locale cannot spell.
+int read_header_in_utf8(archive* reader, archive_entry** member) {
+  static const auto utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
+  const auto previous = uselocale(utf8);
+  const int status = archive_read_next_header(reader, member);
+  uselocale(previous);
+  return status;
 }
 
 }  // namespace
 
-ArchiveReader::ArchiveReader(const std::filesystem::path& path)
-    : name_(path.string()), stream_(path), archive_(archive_read_new(), archive_read_free) {
+bool is_archive(const std::filesystem::path& path, ByteStream& inflated) {
+  for (const char* ending : {".zip", ".tar", ".tar.gz", ".tgz"}) {
+    if (path.native().ends_with(ending)) return true;
+  }
+  constexpr std::size_t tar_mark_offset = 257;
+  const std::string_view start = inflated.peek(512).substr(0, 512);
+  // A tar's header is padded with NUL, unlike a text that happens to mention mustard.
+  return start.starts_with("PK\3\4") ||
+         (start.size() == 512 && start.substr(tar_mark_offset).starts_with("ustar") &&
+          start.back() == '\0');
+}
+
+ArchiveReader::ArchiveReader(const std::filesystem::path& path, Index max_bytes)
+    : file_(path),
+      stream_(file_, max_bytes),
+      archive_(archive_read_new(), archive_read_free),
+      max_bytes_(max_bytes) {
   if (!archive_) throw std::bad_alloc();
+  if (file_.peek(1).empty()) throw Error("{}: the file is empty", file_.name());
   archive_read_support_format_tar(archive_.get());
   archive_read_support_format_zip_streamable(archive_.get());
   if (archive_read_open(archive_.get(), this, nullptr, supply, nullptr) != ARCHIVE_OK) {
     if (stream_failure_) std::rethrow_exception(stream_failure_);
-    std::error_code ignored;
-    if (std::filesystem::file_size(path, ignored) == 0) throw Error("{}: the file is empty", name_);
-    throw Error("{}: not a tar, tar.gz or zip archive", name_);
+    throw Error("{}: not a tar, tar.gz or zip archive", file_.name());
   }
 }
 
 std::optional<std::string> ArchiveReader::next() {
+  // A zip member may not declare its size, and libarchive would unpack any amount to skip it.
+  if (member_ != nullptr && archive_entry_size_is_set(member_) == 0) {
+    while (!read().empty()) continue;
+  }
   do {
-    const int status = archive_read_next_header(archive_.get(), &member_);
+    const int status = read_header_in_utf8(archive_.get(), &member_);
     if (status == ARCHIVE_EOF) {
       check_end();
       return std::nullopt;
     }
     if (status != ARCHIVE_OK && status != ARCHIVE_WARN) fail();
   } while (archive_entry_filetype(member_) == AE_IFDIR);
-  return member_path(member_);
+
+  declared_bytes_ += std::clamp<Index>(archive_entry_size(member_), 0, Index{1} << 40);
+  check_unpacked_size(file_.name(), declared_bytes_, max_bytes_);
+  const char* path = archive_entry_pathname(member_);
+  if (path == nullptr) path = archive_entry_pathname_utf8(member_);
+  if (path == nullptr) throw Error("{}: the name of a member cannot be read", file_.name());
+  return path;
 }
 
-std::optional<std::string> ArchiveReader::read(Index max_bytes) {
-  if (archive_entry_filetype(member_) != AE_IFREG || archive_entry_hardlink(member_) != nullptr) {
-    throw Error("{}: {} is a link or a device, not a file", name_, member_path(member_));
+bool ArchiveReader::is_file() const {
+  return archive_entry_filetype(member_) == AE_IFREG && archive_entry_hardlink(member_) == nullptr;
+}
+
+std::string_view ArchiveReader::read() {
+  if (archive_entry_is_encrypted(member_) != 0) {
+    throw Error("{}: the archive needs a password; unpack it first", file_.name());
   }
-  // A zip member's size may be unknown until it has been read.
-  std::string bytes;
-  std::array<char, 1 << 14> block;
-  while (std::ssize(bytes) <= max_bytes) {
-    const la_ssize_t count = archive_read_data(archive_.get(), block.data(), block.size());
-    if (count < 0) fail();
-    if (count == 0) return bytes;
-    bytes.append(block.data(), count);
-  }
-  return std::nullopt;
+  const la_ssize_t count = archive_read_data(archive_.get(), block_.data(), block_.size());
+  if (count < 0) fail();
+  check_unpacked_size(file_.name(), unpacked_bytes_ += count, max_bytes_);
+  return {block_.data(), static_cast<std::size_t>(count)};
 }
 
 la_ssize_t ArchiveReader::supply(archive*, void* self, const void** block) noexcept {
@@ -79,7 +105,7 @@ void ArchiveReader::check_end() {
       (archive_format(archive_.get()) & ARCHIVE_FORMAT_BASE_MASK) == ARCHIVE_FORMAT_TAR;
   if (is_tar &&
       archive_filter_bytes(archive_.get(), 0) == archive_read_header_position(archive_.get())) {
-    throw Error("{}: the archive is cut off", name_);
+    throw Error("{}: the archive is cut off", file_.name());
   }
   // It also stops short of gzip's checksum.
   while (!stream_.read().empty()) continue;
@@ -87,10 +113,10 @@ void ArchiveReader::check_end() {
 
 void ArchiveReader::fail() const {
   if (stream_failure_) std::rethrow_exception(stream_failure_);
-  if (is_exhausted_) throw Error("{}: the archive is cut off", name_);
+  if (is_exhausted_) throw Error("{}: the archive is cut off", file_.name());
   const char* message = archive_error_string(archive_.get());
   const std::string_view cause = message == nullptr ? "unreadable member" : message;
-  throw Error("{}: the archive is damaged ({})", name_, cause.substr(0, cause.find('\n')));
+  throw Error("{}: the archive is damaged ({})", file_.name(), cause.substr(0, cause.find('\n')));
 }
 
 }  // namespace heed::datasets::detail

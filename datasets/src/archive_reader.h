@@ -13,28 +13,37 @@
 
 namespace heed::datasets::detail {
 
+// Whether a file is meant as a tar or zip archive, by its name or by its inflated bytes.
+bool is_archive(const std::filesystem::path& path, ByteStream& inflated);
+
 // Streams the files of a tar, tar.gz or zip archive. Failures are Errors that name the archive.
 class ArchiveReader {
  public:
-  explicit ArchiveReader(const std::filesystem::path& path);
+  ArchiveReader(const std::filesystem::path& path, Index max_bytes);
 
   // Moves to the next member that is not a folder, and gives its path. Gives nothing at the end,
   // once the whole archive has proved sound: only then can what was read be trusted.
   std::optional<std::string> next();
-  // The current member's bytes, or nothing if there are more than `max_bytes`.
-  std::optional<std::string> read(Index max_bytes);
+  // Whether the current member has bytes of its own, unlike a link or a device.
+  bool is_file() const;
+  // The current member's next block; empty at its end.
+  std::string_view read();
 
  private:
   static la_ssize_t supply(archive*, void* self, const void** block) noexcept;
   void check_end();
   [[noreturn]] void fail() const;
 
-  std::string name_;
-  FileStream stream_;
+  FileStream file_;
+  InflatedStream stream_;
   std::exception_ptr stream_failure_;  // Exceptions must not unwind through libarchive.
   bool is_exhausted_ = false;
   std::unique_ptr<archive, decltype(&archive_read_free)> archive_;
   archive_entry* member_ = nullptr;
+  Index max_bytes_;
+  Index unpacked_bytes_ = 0;
+  Index declared_bytes_ = 0;
+  std::array<char, 1 << 16> block_;
 };
 
 }  // namespace heed::datasets::detail

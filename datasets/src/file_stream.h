@@ -1,43 +1,55 @@
 #pragma once
 
+#include <heed/core/dtype.h>
 #include <zlib.h>
 
-#include <cstdio>
+#include <array>
 #include <filesystem>
-#include <memory>
-#include <string_view>
 #include <vector>
+
+#include "datasets/src/byte_stream.h"
 
 namespace heed::datasets::detail {
 
-// A file's bytes a block at a time, inflated if it is gzip. libarchive could inflate them, but it
-// never checks gzip's checksum, and so passes damaged text as good.
-class FileStream {
+// The bytes of a file or a pipe, as they arrive. "-" is standard input.
+class FileStream : public ByteStream {
  public:
-  explicit FileStream(std::filesystem::path path);
-  FileStream(const FileStream&) = delete;
-  FileStream& operator=(const FileStream&) = delete;
-  ~FileStream();
-
-  // The next block, valid until the next call. Empty once the whole file has proved sound.
-  std::string_view read();
+  explicit FileStream(const std::filesystem::path& path);
+  ~FileStream() override;
 
  private:
-  struct Close {
-    void operator()(std::FILE* file) const { std::fclose(file); }
-  };
+  std::string_view fetch() override;
 
+  int descriptor_;
+  std::array<char, block_bytes> block_;
+};
+
+// Another stream's bytes, inflated if they are gzip. libarchive could inflate them, but it never
+// checks gzip's checksum, and so passes damaged text as good.
+class InflatedStream : public ByteStream {
+ public:
+  InflatedStream(ByteStream& source, Index max_bytes);
+  ~InflatedStream() override;
+
+ private:
+  enum class Packing { unknown, none, gzip };
+
+  std::string_view fetch() override;
   // Whether any input is left.
   bool fill_input();
   std::string_view inflate_block();
 
-  std::filesystem::path path_;
-  std::unique_ptr<std::FILE, Close> file_;
-  std::vector<Bytef> input_;
+  ByteStream& source_;
+  Index max_bytes_;
+  Index inflated_bytes_ = 0;
   std::vector<Bytef> output_;
   z_stream stream_{};
-  bool is_gzip_ = false;
+  Packing packing_ = Packing::unknown;
   bool is_inside_member_ = false;  // A gzip file is one or more members, each with a checksum.
 };
+
+// The most that the file at `path` may unpack to, where all of it is to be kept in memory.
+Index unpacked_limit(const std::filesystem::path& path);
+void check_unpacked_size(const std::string& name, Index bytes, Index limit);
 
 }  // namespace heed::datasets::detail

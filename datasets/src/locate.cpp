@@ -93,15 +93,18 @@ std::filesystem::path locate(std::string_view name, const LocateOptions& options
   return cached;
 }
 
-TextSplits load_text_splits(const std::string& name_or_path, const LocateOptions& options) {
-  if (dataset_named(name_or_path) != nullptr) return load_imdb(locate(name_or_path, options));
+TextSplits load_text_splits(const std::string& name_or_path, const ReadOptions& options) {
+  if (dataset_named(name_or_path) != nullptr) {
+    const std::filesystem::path folder = locate(name_or_path, {options.on_download});
+    return options.multi_label ? read_texts(folder, {.multi_label = true}) : load_imdb(folder);
+  }
   std::error_code ignored;
-  if (std::filesystem::status(name_or_path, ignored).type() ==
-      std::filesystem::file_type::not_found) {
+  if (name_or_path != "-" && std::filesystem::status(name_or_path, ignored).type() ==
+                                 std::filesystem::file_type::not_found) {
     throw Error("'{}' is no file, folder or data set name; the names are: {}", name_or_path,
                 listed_dataset_names());
   }
-  return load_imdb(name_or_path);
+  return read_texts(name_or_path, options);
 }
 
 }  // namespace heed::datasets

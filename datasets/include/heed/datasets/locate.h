@@ -2,7 +2,7 @@
 #pragma once
 
 #include <heed/core/error.h>
-#include <heed/datasets/text_dataset.h>
+#include <heed/datasets/read_texts.h>
 
 #include <filesystem>
 #include <functional>
@@ -38,7 +38,7 @@ bool can_download();
 /// neither does, the data is downloaded into the second, unless `HEED_OFFLINE=1` is set.
 std::filesystem::path locate(std::string_view name, const LocateOptions& options = {});
 
-/// Reads a named data set, or else a path to data in IMDB's layout.
-TextSplits load_text_splits(const std::string& name_or_path, const LocateOptions& options = {});
+/// Reads a named data set, or else your own files as `read_texts` does.
+TextSplits load_text_splits(const std::string& name_or_path, const ReadOptions& options = {});
 
 }  // namespace heed::datasets

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <heed/core/error.h>
+
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <vector>
+
+namespace heed::datasets {
+
+/// The lines of a file, a gzip file or a pipe, as UTF-8 and as they arrive. A line ends at LF, CRLF
+/// or CR.
+///
+///     LineReader reader("reviews.txt.gz");
+///     for (auto lines = reader.next(); !lines.empty(); lines = reader.next()) { /* ... */ }
+class LineReader {
+ public:
+  /// "-" is standard input. The encoding is a byte-order mark's, else `encoding`, else UTF-8.
+  explicit LineReader(const std::filesystem::path& path, const std::string& encoding = {});
+  LineReader(LineReader&&) noexcept;
+  LineReader& operator=(LineReader&&) noexcept;
+  ~LineReader();
+
+  /// Waits for one line and returns all that have come, a bounded number; none at the end. A line
+  /// that does not decode is an error, once the lines before it have been returned.
+  std::vector<std::string> next();
+  /// The path, or "standard input".
+  const std::string& name() const;
+
+ private:
+  struct Streams;
+
+  std::unique_ptr<Streams> streams_;
+};
+
+}  // namespace heed::datasets

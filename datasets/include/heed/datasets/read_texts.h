@@ -1,0 +1,36 @@
+// Labelled texts from your own files.
+#pragma once
+
+#include <heed/core/error.h>
+#include <heed/datasets/text_dataset.h>
+
+#include <filesystem>
+#include <functional>
+#include <string>
+
+namespace heed::datasets {
+
+struct ReadOptions {
+  /// A name, or a number from 1. Left empty, a column is found by its usual names.
+  std::string text_column = {};
+  /// With `multi_label` it may also list several columns of 0 and 1, such as "spam,rude".
+  std::string label_column = {};
+  /// Any that ICU knows, such as "gb18030" or "cp1252"; else UTF-8. A byte-order mark overrides it.
+  std::string encoding = {};
+  /// Lets a text have any number of labels, and fills `label_sets` in place of `labels`.
+  bool multi_label = false;
+  /// For `load_text_splits`, as in `LocateOptions`.
+  std::function<void(Index received, Index total)> on_download = {};
+};
+
+/// Reads a delimited table, JSON Lines, fastText's `__label__` lines or a folder for each class,
+/// also inside a .gz, .zip or .tar.gz. Tables or folders named train, dev and test give those
+/// splits; anything else is all in `train`.
+///
+/// The splits share their classes, sorted by name. Texts and labels are trimmed, and their lines
+/// end in LF. `sources` counts whatever gave no example.
+///
+///     const TextSplits data = read_texts("reviews.csv", {.label_column = "stars"});
+TextSplits read_texts(const std::filesystem::path& path, const ReadOptions& options = {});
+
+}  // namespace heed::datasets

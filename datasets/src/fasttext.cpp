@@ -1,0 +1,64 @@
+// fastText's lines: any word that starts with __label__ is a label, and the rest is the text.
+#include <algorithm>
+
+#include "datasets/src/read_limits.h"
+#include "datasets/src/records.h"
+#include "datasets/src/spelling.h"
+
+namespace heed::datasets::detail {
+namespace {
+
+constexpr std::string_view label_prefix = "__label__";
+
+struct FastTextLine {
+  std::string text;
+  std::vector<std::string> labels;
+};
+
+FastTextLine parse_fasttext(std::string_view line) {
+  FastTextLine parsed;
+  std::size_t done = 0;
+  for (auto at = line.find(label_prefix); at != std::string_view::npos;
+       at = line.find(label_prefix, at + 1)) {
+    if (at > 0 && line[at - 1] != ' ' && line[at - 1] != '\t') continue;
+    const std::size_t name = at + label_prefix.size();
+    const std::size_t end = std::min(line.find_first_of(" \t", name), line.size());
+    parsed.text.append(line.substr(done, at - done));
+    parsed.labels.emplace_back(line.substr(name, end - name));
+    done = std::min(end + 1, line.size());
+  }
+  parsed.text.append(line.substr(done));
+  return parsed;
+}
+
+// Not so "__label__a,text", which is a row of a table.
+bool has_fasttext_label(std::string_view line) {
+  const std::vector<std::string> labels = parse_fasttext(line).labels;
+  return !labels.empty() && labels[0].find_first_of(",;") == std::string::npos;
+}
+
+}  // namespace
+
+bool looks_like_fasttext(LineStream& lines) {
+  if (has_fasttext_label(*lines.peek())) return true;
+  if (lines.peek()->find('\t') != std::string::npos) return false;  // It may be a header.
+  for (Index ahead = 1; ahead < sampled_lines && lines.peek(ahead) != nullptr; ++ahead) {
+    const std::string& line = *lines.peek(ahead);
+    if (line.starts_with(label_prefix) && has_fasttext_label(line)) return true;
+  }
+  return false;
+}
+
+void read_fasttext(LineStream& lines, ExampleList& examples) {
+  examples.report().format = "fastText lines";
+  for (; const std::string* line = lines.peek(); lines.drop()) {
+    if (is_blank(*line)) {
+      examples.skip("empty row", {lines.number()});
+      continue;
+    }
+    FastTextLine parsed = parse_fasttext(*line);
+    examples.add(parsed.text, std::move(parsed.labels), {lines.number()});
+  }
+}
+
+}  // namespace heed::datasets::detail

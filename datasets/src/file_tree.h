@@ -1,0 +1,43 @@
+#pragma once
+
+#include <heed/core/dtype.h>
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "core/kernels/function_ref.h"
+#include "datasets/src/byte_stream.h"
+
+namespace heed::datasets::detail {
+
+// The files in a folder or an archive, but for hidden ones. Paths are relative, with '/' between
+// their parts. Each call streams an archive once more.
+class FileTree {
+ public:
+  // `max_bytes` limits what an archive unpacks to.
+  FileTree(std::filesystem::path root, Index max_bytes);
+
+  bool is_folder() const { return is_folder_; }
+  Index max_bytes() const { return max_bytes_; }
+  // For messages, such as "reviews.zip: train.csv". The empty path is the tree itself.
+  std::string name_of(std::string_view path = {}) const;
+
+  // Sorted.
+  std::vector<std::string> list() const;
+  // Calls `read` on each file that is `wanted`, straight after asking.
+  void visit(kernels::FunctionRef<bool(const std::string& path)> wanted,
+             kernels::FunctionRef<void(ByteStream& bytes)> read) const;
+
+ private:
+  std::vector<std::string> list_folder() const;
+
+  std::filesystem::path root_;
+  Index max_bytes_;
+  bool is_folder_;
+};
+
+// Whether `path` is a folder or an archive; `inflated` has its bytes, and is not read for a folder.
+bool is_tree(const std::filesystem::path& path, ByteStream& inflated);
+
+}  // namespace heed::datasets::detail

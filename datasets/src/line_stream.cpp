@@ -1,0 +1,66 @@
+#include "datasets/src/line_stream.h"
+
+#include <heed/core/error.h>
+
+#include <algorithm>
+
+#include "datasets/src/read_limits.h"
+
+namespace heed::datasets::detail {
+
+const std::string* LineStream::peek(Index ahead) {
+  while (ahead >= ready()) {
+    if (!fault_.empty()) fail(fault_, ready());
+    if (has_ended_) return nullptr;
+    read_block();
+  }
+  return &lines_[ahead];
+}
+
+void LineStream::drop(Index count) {
+  lines_.erase(lines_.begin(), lines_.begin() + count);
+  dropped_ += count;
+}
+
+void LineStream::fail(std::string_view cause, Index ahead) const {
+  throw Error("{}, line {}: {}", name(), number() + ahead, cause);
+}
+
+void LineStream::read_block() {
+  if (!std::exchange(has_begun_, true)) {
+    refuse_binary_formats(bytes_);
+    decoder_.obey_mark(bytes_.peek_signature());
+  }
+  const std::string_view block = bytes_.read();
+  has_ended_ = block.empty();
+  decoded_.clear();
+  if (!decoder_.decode(block, has_ended_, decoded_)) fault_ = decoder_.complaint();
+
+  const auto ends_line = [](char byte) { return byte == '\n' || byte == '\r'; };
+  for (auto begin = decoded_.begin(); begin != decoded_.end();) {
+    if (std::exchange(is_after_return_, false) && *begin == '\n') {
+      ++begin;
+      continue;
+    }
+    const auto end = std::find_if(begin, decoded_.end(), ends_line);
+    partial_.append(begin, end);
+    if (std::ssize(partial_) > max_record_bytes) {
+      fault_ = fmt::format("the line is over the limit of {} MB", max_record_bytes >> 20);
+      return;
+    }
+    if (end == decoded_.end()) break;
+    end_line();
+    is_after_return_ = *end == '\r';
+    begin = end + 1;
+  }
+  if (has_ended_ && fault_.empty() && !partial_.empty() && partial_ != byte_order_mark) end_line();
+}
+
+void LineStream::end_line() {
+  // Any line may have a mark, because files get joined.
+  lines_.push_back(
+      partial_.substr(partial_.starts_with(byte_order_mark) ? byte_order_mark.size() : 0));
+  partial_.clear();
+}
+
+}  // namespace heed::datasets::detail

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <heed/core/dtype.h>
+
+#include <deque>
+#include <string>
+#include <string_view>
+
+#include "datasets/src/byte_stream.h"
+#include "datasets/src/decoder.h"
+
+namespace heed::datasets::detail {
+
+// A stream's lines in UTF-8, without their ends (LF, CRLF or CR) or byte-order marks.
+class LineStream {
+ public:
+  LineStream(ByteStream& bytes, const std::string& encoding) : bytes_(bytes), decoder_(encoding) {}
+
+  const std::string& name() const { return bytes_.name(); }
+  // The first line's number, from 1.
+  Index number() const { return dropped_ + 1; }
+  // How many lines `peek` can give without waiting.
+  Index ready() const { return std::ssize(lines_); }
+
+  // The line `ahead` after the first, valid until it is dropped; null past the end.
+  const std::string* peek(Index ahead = 0);
+  // Passes over lines that were peeked.
+  void drop(Index count = 1);
+
+  // Throws an Error that names the file and the line.
+  [[noreturn]] void fail(std::string_view cause, Index ahead = 0) const;
+
+ private:
+  void read_block();
+  void end_line();
+
+  ByteStream& bytes_;
+  Decoder decoder_;
+  std::deque<std::string> lines_;
+  std::string decoded_;
+  std::string partial_;
+  std::string fault_;  // Of the line after `lines_`, and thrown only when that is asked for.
+  Index dropped_ = 0;
+  bool has_begun_ = false;
+  bool has_ended_ = false;
+  bool is_after_return_ = false;
+};
+
+}  // namespace heed::datasets::detail

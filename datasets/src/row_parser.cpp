@@ -1,0 +1,108 @@
+#include "datasets/src/row_parser.h"
+
+#include <csv.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <new>
+
+#include "datasets/src/read_limits.h"
+#include "datasets/src/spelling.h"
+
+namespace heed::datasets::detail {
+namespace {
+
+// One row through libcsv. It is strict, or else a quote left open would swallow the rows below.
+class QuotedRow {
+ public:
+  explicit QuotedRow(char separator) {
+    csv_init(&parser_, CSV_STRICT | CSV_REPALL_NL);
+    csv_set_delim(&parser_, separator);
+  }
+  QuotedRow(const QuotedRow&) = delete;
+  QuotedRow& operator=(const QuotedRow&) = delete;
+  ~QuotedRow() { csv_free(&parser_); }
+
+  // False if text follows a closing quote.
+  bool add_line(std::string_view line) {
+    // libcsv's buffer grows by this much at a time.
+    csv_set_blk_size(&parser_, std::max(line.size() + 2, csv_get_buffer_size(&parser_)));
+    for (line.remove_prefix(parse(line)); !line.empty(); line.remove_prefix(parse(line))) {
+      if (csv_error(&parser_) != CSV_EPARSE) throw std::bad_alloc();
+      if (parser_.quoted != 0) return false;
+      // A quote in the middle of a plain cell, as in 5" disk, can only be text.
+      csv_set_opts(&parser_, CSV_REPALL_NL);
+      line.remove_prefix(parse(line.substr(0, 1)));
+      csv_set_opts(&parser_, CSV_STRICT | CSV_REPALL_NL);
+    }
+    parse("\n");
+    return true;
+  }
+
+  bool is_complete() const { return is_complete_; }
+  std::vector<std::string> take_cells() { return std::move(cells_); }
+
+ private:
+  std::size_t parse(std::string_view bytes) {
+    const auto on_cell = [](void* cell, std::size_t size, void* self) {
+      static_cast<QuotedRow*>(self)->cells_.emplace_back(static_cast<const char*>(cell), size);
+    };
+    const auto on_end = [](int, void* self) { static_cast<QuotedRow*>(self)->is_complete_ = true; };
+    return csv_parse(&parser_, bytes.data(), bytes.size(), on_cell, on_end, this);
+  }
+
+  csv_parser parser_{};
+  std::vector<std::string> cells_;
+  bool is_complete_ = false;
+};
+
+Row parse_quoted_row(LineStream& lines, Index ahead, char separator) {
+  QuotedRow row(separator);
+  Index bytes = 0;
+  for (Index taken = 0; const std::string* line = lines.peek(ahead + taken); ++taken) {
+    if ((bytes += std::ssize(*line) + 1) > max_record_bytes + 1) {
+      return {.fault = fmt::format("a quote is not closed within the limit of {} MB for a row",
+                                   max_record_bytes >> 20)};
+    }
+    if (!row.add_line(*line)) {
+      constexpr std::string_view advice = "a quote inside a quoted cell must be doubled";
+      if (taken == 0) return {.fault = fmt::format("text follows a closing quote; {}", advice)};
+      return {.fault = fmt::format("a quote is never closed, or line {} has a stray one; {}",
+                                   lines.number() + ahead + taken, advice)};
+    }
+    if (row.is_complete()) return {row.take_cells(), taken + 1};
+  }
+  return {.fault = "a quote is never closed"};
+}
+
+// Spreadsheets quote the cells between tabs, while most programs write a quote as it is. So quotes
+// count only if they are well formed, and do not join what would be whole rows without them.
+bool are_quotes_text(LineStream& lines, Index ahead, const Row& quoted, Index width) {
+  if (!quoted.fault.empty()) return true;
+  const auto is_whole_row = [&](Index line) {
+    const std::string& text = *lines.peek(ahead + line);
+    return std::count(text.begin(), text.end(), '\t') + 1 == width;
+  };
+  if (!is_whole_row(0)) return false;
+  for (Index line = 1; line < quoted.lines; ++line) {
+    if (is_whole_row(line)) return true;
+  }
+  return quoted.width() != width;
+}
+
+}  // namespace
+
+Index Row::filled_cells() const {
+  return width() - std::count_if(cells.begin(), cells.end(), is_blank);
+}
+
+Row parse_row(LineStream& lines, Index ahead, char separator, Index width) {
+  const std::string& line = *lines.peek(ahead);
+  if (line.find('"') != std::string::npos) {
+    Row quoted = parse_quoted_row(lines, ahead, separator);
+    if (separator != '\t' || !are_quotes_text(lines, ahead, quoted, width)) return quoted;
+  }
+  return {split_at(line, {&separator, 1})};
+}
+
+}  // namespace heed::datasets::detail

@@ -1,0 +1,126 @@
+#include "datasets/src/table_layout.h"
+
+#include <algorithm>
+#include <map>
+
+#include "datasets/src/read_limits.h"
+#include "datasets/src/row_parser.h"
+#include "datasets/src/spelling.h"
+
+namespace heed::datasets::detail {
+namespace {
+
+// A row that may start the table.
+struct TopRow {
+  char separator = ',';
+  Index ahead = 0;
+  Row row = {};
+};
+
+// The rarest in prose come first, and so win a tie.
+std::string possible_separators(LineStream& lines) {
+  std::string hint = *lines.peek();
+  std::erase(hint, '"');
+  if (!hint.starts_with("sep=") || hint.size() < 5 ||
+      hint.find_first_not_of(hint[4], 4) != std::string::npos) {
+    return "\t|;,";
+  }
+  lines.drop();
+  return {hint[4]};
+}
+
+// The first rows from `ahead` on that have two cells or more filled.
+std::vector<TopRow> sample_rows(LineStream& lines, Index ahead, char separator, Index width = 0) {
+  std::vector<TopRow> rows;
+  for (const Index end = ahead + sampled_lines; ahead < end && lines.peek(ahead) != nullptr;) {
+    TopRow top{separator, ahead, parse_row(lines, ahead, separator, width)};
+    ahead += top.row.lines;
+    if (top.row.filled_cells() >= 2) rows.push_back(std::move(top));
+  }
+  return rows;
+}
+
+std::optional<TopRow> row_with_both_names(LineStream& lines, std::string_view separators,
+                                          const ReadOptions& options) {
+  for (Index ahead = 0; ahead < sampled_lines && lines.peek(ahead) != nullptr; ++ahead) {
+    for (const char separator : separators) {
+      Row row = parse_row(lines, ahead, separator);
+      if (row.width() >= 2 && named_roles(row.cells, options) == 2) {
+        return TopRow{separator, ahead, std::move(row)};
+      }
+    }
+  }
+  return std::nullopt;
+}
+
+// Without names to go by, the separator is the one that gives the most rows of one width.
+TopRow first_regular_row(LineStream& lines, std::string_view separators,
+                         const ReadOptions& options) {
+  TopRow best{separators.back(), 0, {{*lines.peek()}}};
+  Index most_rows = 0;
+  for (const char separator : separators) {
+    const std::vector<TopRow> rows = sample_rows(lines, 0, separator);
+    std::map<Index, Index> rows_of_width;
+    for (const TopRow& top : rows) ++rows_of_width[top.row.width()];
+    for (const auto& usual : rows_of_width) {
+      if (usual.second <= most_rows) continue;
+      most_rows = usual.second;
+      best = *std::find_if(rows.begin(), rows.end(), [&](const TopRow& top) {
+        return top.row.width() >= usual.first || named_roles(top.row.cells, options) > 0;
+      });
+    }
+  }
+  return best;
+}
+
+// Whether a row has a word for its label while all those below have numbers.
+bool heads_numbers(const Row& row, const std::vector<TopRow>& below, Index column) {
+  const auto has_number = [&](const Row& other) {
+    return column < other.width() && real_number(trimmed(other.cells[column]));
+  };
+  return below.size() >= 2 && !has_number(row) && !is_blank(row.cells[column]) &&
+         std::all_of(below.begin(), below.end(),
+                     [&](const auto& top) { return has_number(top.row); });
+}
+
+// The width of the narrowest row that has all the chosen columns, or 0.
+Index narrowest(const std::vector<TopRow>& rows, const Columns& columns) {
+  const Index last =
+      std::max(columns.text, *std::max_element(columns.labels.begin(), columns.labels.end()));
+  Index width = 0;
+  for (const TopRow& top : rows) {
+    if (top.row.width() > last && (width == 0 || top.row.width() < width)) width = top.row.width();
+  }
+  return width;
+}
+
+}  // namespace
+
+TableLayout find_table_layout(LineStream& lines, const ReadOptions& options) {
+  const std::string separators = possible_separators(lines);
+  if (lines.peek() == nullptr) throw Error("{}: the table is empty", lines.name());
+  std::optional<TopRow> top = row_with_both_names(lines, separators, options);
+  if (!top) top = first_regular_row(lines, separators, options);
+  const Row& row = top->row;
+
+  TableLayout layout{.separator = top->separator};
+  layout.columns = choose_columns(
+      row.cells, options, fmt::format("{}, line {}", lines.name(), lines.number() + top->ahead));
+  const std::vector<TopRow> below =
+      sample_rows(lines, top->ahead + row.lines, top->separator, row.width());
+  const Index narrowest_below = narrowest(below, layout.columns);
+  layout.has_header = !are_numbered(options) || named_roles(row.cells, options) > 0 ||
+                      heads_numbers(row, below, layout.columns.labels[0]);
+  if (layout.has_header) {
+    layout.title_lines = top->ahead;
+    layout.header_lines = row.lines;
+    layout.names = row.cells;
+    layout.width = std::max(row.width(), narrowest_below);
+  } else {
+    layout.width = narrowest_below == 0 ? row.width() : std::min(row.width(), narrowest_below);
+    layout.names.resize(layout.width);
+  }
+  return layout;
+}
+
+}  // namespace heed::datasets::detail
