@@ -1,4 +1,5 @@
 #include <heed/core/files.h>
+#include <heed/models/run_folder.h>
 
 #include <nlohmann/json.hpp>
 #include <set>
@@ -28,7 +29,8 @@ ModelConfig parse_config(const std::string& text) {
                 config_version);
   }
 
-  ModelConfig config{json.at("task"), json.at("model"), {}, json.at("labels")};
+  ModelConfig config{
+      json.at("task"), json.at("model"), {}, json.at("labels"), json.value("multi_label", false)};
   for (const auto& item : json.at("settings").items()) {
     config.settings[item.key()] =
         item.value().is_string() ? item.value().get<std::string>() : item.value().dump();
@@ -37,7 +39,7 @@ ModelConfig parse_config(const std::string& text) {
   if (const std::string task = model_info(config.model).task; config.task != task) {
     throw Error("{} is for {}, not '{}'", config.model, task, config.task);
   }
-  if (config.labels.size() < 2 ||
+  if (config.labels.size() < (config.multi_label ? 1U : 2U) ||
       std::set(config.labels.begin(), config.labels.end()).size() != config.labels.size()) {
     throw Error("it needs two labels or more, all different");
   }
@@ -47,9 +49,13 @@ ModelConfig parse_config(const std::string& text) {
 }  // namespace
 
 std::string config_text(const ModelConfig& config) {
-  const Json json{{"format", config_format},     {"version", config_version},
-                  {"task", config.task},         {"model", config.model},
-                  {"settings", config.settings}, {"labels", config.labels}};
+  const Json json{{"format", config_format},
+                  {"version", config_version},
+                  {"task", config.task},
+                  {"model", config.model},
+                  {"settings", config.settings},
+                  {"labels", config.labels},
+                  {"multi_label", config.multi_label}};
   try {
     return json.dump(2) + "\n";
   } catch (const Json::type_error&) {
@@ -69,7 +75,8 @@ ModelConfig read_config(const std::filesystem::path& folder) {
   }
   for (const char* name : {config_file, weights_file, vocabulary_file}) {
     if (!exists(folder / name, error) && !error) {
-      throw Error("{} is not a whole model's folder: {} is missing", folder.string(), name);
+      throw Error("{} is not a whole model's folder: {} is missing{}", folder.string(), name,
+                  has_checkpoint(folder) ? "; finish its run first (train --resume)" : "");
     }
   }
   const std::filesystem::path path = folder / config_file;

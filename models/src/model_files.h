@@ -17,6 +17,7 @@ struct ModelConfig {
   std::string model;
   Settings settings;
   std::vector<std::string> labels;
+  bool multi_label = false;
 };
 
 std::string config_text(const ModelConfig& config);
@@ -30,5 +31,8 @@ ModelConfig read_config(const std::filesystem::path& folder);
 // `write` fills a staging folder. Only when it has succeeded do the files take their places.
 void write_model_folder(const std::filesystem::path& folder, const SaveOptions& options,
                         const std::function<void(const std::filesystem::path&)>& write);
+
+// Removes the staging folders of processes that were killed. No other writer may be at work.
+void remove_unfinished_saves(const std::filesystem::path& folder);
 
 }  // namespace heed::models

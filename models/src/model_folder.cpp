@@ -5,6 +5,7 @@
 #include <cstdlib>
 
 #include "models/src/model_files.h"
+#include "models/src/new_folders.h"
 
 namespace heed::models {
 namespace {
@@ -13,6 +14,8 @@ namespace fs = std::filesystem;
 
 // The config comes last, so that a folder that has one is whole.
 constexpr std::array model_file_names{weights_file, vocabulary_file, config_file};
+
+constexpr std::string_view staging_prefix = ".saving-";
 
 // A temporary folder inside `folder`. It goes at the end, and so do any parents that were made for
 // it and are still empty.
@@ -36,20 +39,17 @@ class StagingFolder {
       if (is_directory(folder_ / name, error))
         fail(std::make_error_code(std::errc::is_a_directory));
     }
-    fs::path parent;
-    for (const fs::path& part : folder_) {
-      parent /= part;
-      if (exists(parent, error)) continue;
-      if (create_directory(parent, error)) made_.insert(made_.begin(), parent);
-      if (error) fail(error);
-    }
-    std::string name = folder_ / ".saving-XXXXXX";
+    if ((error = parents_.create(folder_))) fail(error);
+    std::string name = folder_ / fmt::format("{}XXXXXX", staging_prefix);
     if (mkdtemp(name.data()) == nullptr) fail({errno, std::generic_category()});
     path_ = name;
   }
   StagingFolder(const StagingFolder&) = delete;
   StagingFolder& operator=(const StagingFolder&) = delete;
-  ~StagingFolder() { tidy(); }
+  ~StagingFolder() {
+    std::error_code ignored;
+    remove_all(path_, ignored);
+  }
 
   const fs::path& path() const { return path_; }
 
@@ -62,20 +62,13 @@ class StagingFolder {
   }
 
  private:
-  void tidy() const {
-    std::error_code ignored;
-    if (!path_.empty()) remove_all(path_, ignored);
-    for (const fs::path& made : made_) remove(made, ignored);
-  }
-
   [[noreturn]] void fail(const std::error_code& error) const {
-    tidy();
     throw Error("cannot save a model in {}: {}", name_, error.message());
   }
 
   std::string name_;  // As the user wrote it.
   fs::path folder_, path_;
-  std::vector<fs::path> made_;  // Deepest first.
+  NewFolders parents_;
 };
 
 }  // namespace
@@ -89,6 +82,13 @@ void write_model_folder(const fs::path& folder, const SaveOptions& options,
   const StagingFolder staging(folder, options);
   write(staging.path());
   staging.publish();
+}
+
+void remove_unfinished_saves(const fs::path& folder) {
+  std::error_code ignored;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder, ignored)) {
+    if (entry.path().filename().string().starts_with(staging_prefix)) remove_all(entry, ignored);
+  }
 }
 
 }  // namespace heed::models

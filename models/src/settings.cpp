@@ -78,6 +78,19 @@ Setting choice_setting(SettingInfo info, const std::vector<std::string>& choices
           }};
 }
 
+Setting shaping(Setting setting) {
+  setting.shapes_model = true;
+  return setting;
+}
+
+Setting or_automatic(Setting setting) {
+  setting.allowed += ", or auto";
+  setting.accepts = [accepts = setting.accepts](const std::string& text) {
+    return text == automatic || accepts(text);
+  };
+  return setting;
+}
+
 Settings checked_settings(const std::string& model, const std::vector<Setting>& known,
                           const Settings& chosen) {
   Settings settings;

@@ -11,7 +11,11 @@ struct Setting {
   SettingInfo info;
   std::string allowed;  // Completes "must be ...".
   std::function<bool(const std::string&)> accepts;
+  bool shapes_model = false;  // Trained weights mean nothing under another value.
 };
+
+// The value of a setting that is still to be chosen from the data.
+inline constexpr const char* automatic = "auto";
 
 Setting whole_setting(SettingInfo info, Index least, Index most);
 Setting positive_setting(SettingInfo info);
@@ -19,6 +23,9 @@ Setting non_negative_setting(SettingInfo info);
 // At least 0, and below 1.
 Setting fraction_setting(SettingInfo info);
 Setting choice_setting(SettingInfo info, const std::vector<std::string>& choices);
+
+Setting shaping(Setting setting);
+Setting or_automatic(Setting setting);
 
 Settings checked_settings(const std::string& model, const std::vector<Setting>& known,
                           const Settings& chosen);

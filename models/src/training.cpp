@@ -3,6 +3,7 @@
 #include <heed/optim/optimizers.h>
 
 #include <algorithm>
+#include <cmath>
 
 namespace heed::models {
 namespace {
@@ -17,14 +18,29 @@ constexpr double diverged_loss = 100;
 
 std::vector<Setting> training_settings() {
   return {
-      whole_setting({"epochs", "2", "passes over the training data"}, 1, 1'000'000),
-      whole_setting({"batch_size", "32", "examples per step"}, 1, 1'000'000),
+      or_automatic(
+          whole_setting({"epochs", automatic, "passes over the training data; more for less data"},
+                        1, 1'000'000)),
+      or_automatic(whole_setting(
+          {"batch_size", automatic, "examples per step; 32 but for very little or much data"}, 1,
+          1'000'000)),
       choice_setting({"optimizer", "adam", "the update rule"},
                      {"adam", "adamw", "sgd", "rmsprop", "adadelta"}),
       positive_setting({"lr", "0.001", "the highest learning rate; it warms up, then falls to 0"}),
       non_negative_setting({"weight_decay", "0", "the optimiser's weight decay"}),
       non_negative_setting({"clip", "1", "the gradient's largest norm; 0 for no limit"}),
   };
+}
+
+void adapt_batch_size(Settings& settings, Index examples) {
+  if (settings.at("batch_size") != automatic) return;
+  settings["batch_size"] = examples < 2'000 ? "16" : examples < 200'000 ? "32" : "64";
+}
+
+void adapt_epochs(Settings& settings, Index examples) {
+  if (settings.at("epochs") != automatic) return;
+  const double epochs = 360 / std::sqrt(static_cast<double>(examples));
+  settings["epochs"] = std::to_string(std::clamp(std::lround(epochs), 1L, 30L));
 }
 
 optim::Optimizer make_optimizer(const Settings& settings, const nn::Parameters& parameters) {

@@ -9,6 +9,10 @@ namespace heed::models {
 
 std::vector<Setting> training_settings();
 
+// These replace "auto" with what suits that many training examples.
+void adapt_batch_size(Settings& settings, Index examples);
+void adapt_epochs(Settings& settings, Index examples);
+
 optim::Optimizer make_optimizer(const Settings& settings, const nn::Parameters& parameters);
 
 optim::FitOptions make_fit_options(const Settings& settings, Index batches_per_epoch,

@@ -9,7 +9,15 @@ namespace heed::models {
 
 inline constexpr const char* text_task = "text-classification";
 
-using TextNetwork = std::function<ClassScores(const Sequences& tokens)>;
+// Every architecture has these two.
+inline constexpr const char* embedding_weight = "embed.weight";
+inline constexpr const char* output_bias = "out.bias";
+
+// In two halves, so that the word vectors can be perturbed and explained.
+struct TextNetwork {
+  std::function<Sequences(const Sequences& tokens)> embed;
+  std::function<ClassScores(const Sequences& words)> classify;
+};
 
 struct TextArchitecture {
   std::string name;
@@ -25,9 +33,9 @@ struct TextArchitecture {
 // Layers cannot be copied, and a std::function must be.
 template <class Model>
 TextNetwork as_network(Model model) {
-  return [shared = std::make_shared<const Model>(std::move(model))](const Sequences& tokens) {
-    return (*shared)(tokens);
-  };
+  const auto shared = std::make_shared<const Model>(std::move(model));
+  return {[shared](const Sequences& tokens) { return shared->embed(tokens); },
+          [shared](const Sequences& words) { return shared->classify(words); }};
 }
 
 // A network's own settings, followed by those of every text classifier.

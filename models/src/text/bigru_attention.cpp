@@ -15,8 +15,8 @@ BiGRUAttention::BiGRUAttention(const nn::Scope& scope, Index vocabulary_size, In
       out_(scope / "out", 2 * options.hidden, classes),
       dropout_(options.dropout) {}
 
-ClassScores BiGRUAttention::operator()(const Sequences& tokens) const {
-  const auto [summary, weights] = pool_(rnn_(embed_(tokens)).outputs);
+ClassScores BiGRUAttention::classify(const Sequences& words) const {
+  const auto [summary, weights] = pool_(rnn_(words).outputs);
   return {out_(dropout(summary, dropout_)), weights};
 }
 
@@ -25,9 +25,9 @@ TextArchitecture bigru_attention_architecture() {
       .name = "bigru-attention",
       .description = "Bidirectional GRU layers, pooled by context attention",
       .settings = with_text_settings({
-          whole_setting({"embedding", "300", "the width of the word vectors"}, 1, 4096),
-          whole_setting({"hidden", "128", "GRU units in each direction"}, 1, 4096),
-          whole_setting({"layers", "2", "GRU layers"}, 1, 16),
+          shaping(whole_setting({"embedding", "300", "the width of the word vectors"}, 1, 4096)),
+          shaping(whole_setting({"hidden", "128", "GRU units in each direction"}, 1, 4096)),
+          shaping(whole_setting({"layers", "2", "GRU layers"}, 1, 16)),
           fraction_setting({"dropout", "0.5", "dropout on the pooled vector"}),
           positive_setting({"embedding_rate", "3", "the word vectors' learning rate, over lr"}),
           // At the full rate, the attention collapses onto single words within 100 steps.

@@ -5,12 +5,12 @@
 #include <heed/autograd/tape.h>
 #include <heed/core/creation.h>
 #include <heed/core/files.h>
-#include <heed/datasets/text_loader.h>
 
 #include <algorithm>
 #include <cmath>
-#include <set>
+#include <numeric>
 
+#include "core/kernels/machine_limits.h"
 #include "models/src/text/classifier_state.h"
 
 namespace heed::models {
@@ -19,66 +19,101 @@ namespace {
 // Enough for full speed, in little memory.
 constexpr Index tokens_per_batch = 8192;
 constexpr Index texts_per_batch = 256;
+constexpr Index scores_per_batch = 1 << 20;
 
-std::vector<Prediction> predictions_from(const Tensor& logits,
-                                         const std::vector<std::string>& labels) {
-  const Tensor probabilities = softmax(cast(logits, DType::f64), -1);
-  std::vector<Prediction> predictions;
-  for (Index i = 0; i < logits.size(0); ++i) {
-    std::vector<double> row = probabilities[i].to_vector<double>();
-    const auto best = std::max_element(row.begin(), row.end()) - row.begin();
-    const double probability = row[best];
-    if (std::isnan(probability))
-      throw Error("predict: the model's scores are not finite; its weights are damaged");
-    predictions.push_back({labels[best], probability, std::move(row)});
+// The weights, and one copy as read from the file or packed for products.
+constexpr Index copies_in_prediction = 2;
+
+// `probabilities` is one text's.
+Prediction prediction_from(const Tensor& probabilities, const ModelConfig& config,
+                           Index tokens_cut) {
+  std::vector<double> row = probabilities.to_vector<double>();
+  const Index best = std::max_element(row.begin(), row.end()) - row.begin();
+  std::vector<Index> chosen;
+  for (Index label = 0; label < std::ssize(row); ++label) {
+    if (config.multi_label ? row[label] > 0.5 : label == best) chosen.push_back(label);
   }
-  return predictions;
+  const double probability = row[best];
+  return {config.labels[best], probability, std::move(row), std::move(chosen), tokens_cut};
 }
 
-// Calls visit(first text, token ids of some consecutive texts).
-template <class Visit>
-void for_each_batch(const std::vector<std::string>& texts, const datasets::Vocabulary& vocabulary,
-                    Index max_length, const Visit& visit) {
-  for (Index next = 0; next < std::ssize(texts);) {
-    const Index first = next;
-    std::vector<std::vector<Index>> batch;
-    for (Index tokens = 0;
-         next < std::ssize(texts) && tokens < tokens_per_batch && next - first < texts_per_batch;
-         ++next) {
-      try {
-        batch.push_back(
-            truncated(vocabulary.encode(texts[next]), max_length, datasets::Keep::both));
-      } catch (const Error& error) {
-        throw Error("text {}: {}", next + 1, error.what());
-      }
-      tokens += std::ssize(batch.back());
-    }
-    visit(first, batch);
-  }
+void check_sound(double score) {
+  if (std::isnan(score)) throw Error("the model's scores are not finite; its weights are damaged");
 }
 
 }  // namespace
 
-ClassScores TextClassifier::State::infer(const std::vector<std::vector<Index>>& texts) const {
-  const Tape inference({.record = false});
-  return network(sequences(texts));
+TextClassifier::State::State(ModelConfig its_config, datasets::Vocabulary its_vocabulary,
+                             std::uint64_t seed, Index copies)
+    : config(std::move(its_config)),
+      vocabulary(std::move(its_vocabulary)),
+      parameters({.seed = seed}),
+      max_length(whole(config.settings, "max_length")) {
+  const auto build = [&](const nn::Scope& scope) {
+    return text_architecture(config.model)
+        .build(scope, vocabulary.size(), std::ssize(config.labels), config.settings);
+  };
+  const Index count = nn::count_parameters(build);
+  const double needed = static_cast<double>(count) * static_cast<double>(copies * sizeof(float));
+  if (const auto memory = static_cast<double>(kernels::available_memory()); needed > memory) {
+    throw Error(
+        "a model of {} parameters needs about {:.1f} GB of memory, and there is {:.1f} GB; "
+        "choose smaller sizes",
+        count, needed / 1e9, memory / 1e9);
+  }
+  network = build(parameters.root());
 }
 
-std::vector<Index> label_positions(const datasets::TextDataset& data,
-                                   const std::vector<std::string>& labels) {
-  validate(data);
-  std::map<std::string_view, Index> known;
-  for (Index i = 0; i < std::ssize(labels); ++i) known[labels[i]] = i;
-  std::vector<Index> positions;
-  for (const std::string& name : data.classes)
-    positions.push_back(known.contains(name) ? known.at(name) : -1);
-  return positions;
+ClassScores TextClassifier::State::infer(const std::vector<std::vector<Index>>& texts) const {
+  const Tape inference({.record = false});
+  return network.classify(network.embed(sequences(texts)));
+}
+
+void TextClassifier::State::predict_each(
+    std::span<const std::string> texts,
+    const std::function<void(Index, Prediction&&)>& visit) const {
+  const Index most_texts =
+      std::clamp<Index>(scores_per_batch / std::ssize(config.labels), 1, texts_per_batch);
+  for (Index first = 0; first < std::ssize(texts);) {
+    std::vector<std::vector<Index>> batch;
+    std::vector<Index> cut;
+    for (Index next = first, tokens = 0;
+         next < std::ssize(texts) && tokens < tokens_per_batch && next - first < most_texts;
+         ++next) {
+      try {
+        batch.push_back(vocabulary.encode(texts[next]));
+      } catch (const Error& error) {
+        if (texts.size() == 1) throw;
+        throw Error("text {}: {}", next + 1, error.what());
+      }
+      const Index length = std::ssize(batch.back());
+      batch.back() = truncated(std::move(batch.back()), max_length, datasets::Keep::both);
+      cut.push_back(length - std::ssize(batch.back()));
+      tokens += std::ssize(batch.back());
+    }
+    const Tensor logits = cast(infer(batch).logits, DType::f64);
+    const Tensor probabilities = config.multi_label ? sigmoid(logits) : softmax(logits, -1);
+    for (Index i = 0; i < std::ssize(batch); ++i)
+      visit(first++, prediction_from(probabilities[i], config, cut[i]));
+  }
+}
+
+std::vector<Index> Prediction::top(Index k) const {
+  if (k < 0) throw Error("top: k must be 0 or more, not {}", k);
+  std::vector<Index> order(probabilities.size());
+  std::iota(order.begin(), order.end(), 0);
+  const auto end = order.begin() + std::min(k, std::ssize(order));
+  std::partial_sort(order.begin(), end, order.end(), [&](Index a, Index b) {
+    return std::pair(-probabilities[a], a) < std::pair(-probabilities[b], b);
+  });
+  return {order.begin(), end};
 }
 
 TextClassifier TextClassifier::load(const std::filesystem::path& folder) {
   ModelConfig config = read_config(folder);
-  const auto state = std::make_shared<State>(
-      std::move(config), datasets::Vocabulary::load(folder / vocabulary_file), 0);
+  const auto state = std::make_shared<State>(std::move(config),
+                                             datasets::Vocabulary::load(folder / vocabulary_file),
+                                             0, copies_in_prediction);
   state->parameters.load(folder / weights_file);
   const Tape unrecorded({.record = false});
   for (const auto& [name, weights] : state->parameters.state()) {
@@ -98,16 +133,14 @@ void TextClassifier::save(const std::filesystem::path& folder, const SaveOptions
 }
 
 Prediction TextClassifier::predict(std::string_view text) const {
-  const auto ids = truncated(vocabulary().encode(text), state().max_length, datasets::Keep::both);
-  return predictions_from(state().infer({ids}).logits, labels()).front();
+  return predict_all({std::string(text)}).front();
 }
 
 std::vector<Prediction> TextClassifier::predict_all(const std::vector<std::string>& texts) const {
   std::vector<Prediction> predictions;
-  for_each_batch(texts, vocabulary(), state().max_length, [&](Index, const auto& batch) {
-    for (Prediction& prediction : predictions_from(state().infer(batch).logits, labels())) {
-      predictions.push_back(std::move(prediction));
-    }
+  state().predict_each(texts, [&](Index, Prediction&& prediction) {
+    for (const double probability : prediction.probabilities) check_sound(probability);
+    predictions.push_back(std::move(prediction));
   });
   return predictions;
 }
@@ -127,21 +160,8 @@ std::vector<AttendedToken> TextClassifier::attention(std::string_view text) cons
 
 Evaluation TextClassifier::evaluate(const datasets::TextDataset& data,
                                     const EvaluateOptions& options) const {
-  const std::vector<Index> positions = label_positions(data, labels());
-  if (data.empty()) throw Error("evaluate: there are no examples");
-  Index correct = 0;
-  for_each_batch(data.texts, vocabulary(), state().max_length, [&](Index next, const auto& batch) {
-    for (const Prediction& prediction : predictions_from(state().infer(batch).logits, labels())) {
-      if (prediction.label == data.classes[data.labels[next++]]) ++correct;
-    }
-    if (options.on_progress) options.on_progress(next, data.size());
-  });
-
-  Evaluation evaluation{
-      data.size(), static_cast<double>(correct) / static_cast<double>(data.size()), {}};
-  for (const Index label : std::set(data.labels.begin(), data.labels.end())) {
-    if (positions[label] < 0) evaluation.unseen_labels.push_back(data.classes[label]);
-  }
+  Evaluation evaluation = state().evaluate(data, options);
+  check_sound(evaluation.loss);
   return evaluation;
 }
 
@@ -153,6 +173,7 @@ const TextClassifier::State& TextClassifier::state() const {
 const std::string& TextClassifier::model() const { return state().config.model; }
 const Settings& TextClassifier::settings() const { return state().config.settings; }
 const std::vector<std::string>& TextClassifier::labels() const { return state().config.labels; }
+bool TextClassifier::is_multi_label() const { return state().config.multi_label; }
 const datasets::Vocabulary& TextClassifier::vocabulary() const { return state().vocabulary; }
 const nn::Parameters& TextClassifier::parameters() const { return state().parameters; }
 const TrainingReport& TextClassifier::training_report() const { return state().report; }

@@ -8,17 +8,17 @@
 namespace heed::models {
 
 struct TextClassifier::State {
-  State(ModelConfig its_config, datasets::Vocabulary its_vocabulary, std::uint64_t seed)
-      : config(std::move(its_config)),
-        vocabulary(std::move(its_vocabulary)),
-        parameters({.seed = seed}),
-        network(text_architecture(config.model)
-                    .build(parameters.root(), vocabulary.size(), std::ssize(config.labels),
-                           config.settings)),
-        max_length(whole(config.settings, "max_length")) {}
+  // `copies` of the weights must fit in memory; that is checked before any is made.
+  State(ModelConfig its_config, datasets::Vocabulary its_vocabulary, std::uint64_t seed,
+        Index copies);
 
   // Never recorded, and without dropout, whatever tape the caller has.
   ClassScores infer(const std::vector<std::vector<Index>>& texts) const;
+  // Calls visit(position, prediction) for each text in order, a batch at a time.
+  void predict_each(std::span<const std::string> texts,
+                    const std::function<void(Index, Prediction&&)>& visit) const;
+  // Scores that are not finite give a loss that is not.
+  Evaluation evaluate(const datasets::TextDataset& data, const EvaluateOptions& options) const;
 
   ModelConfig config;
   datasets::Vocabulary vocabulary;
@@ -28,8 +28,9 @@ struct TextClassifier::State {
   TrainingReport report;
 };
 
-// For each class of `data`, the position of that name in `labels`, or -1.
-std::vector<Index> label_positions(const datasets::TextDataset& data,
-                                   const std::vector<std::string>& labels);
+// For each class of `data`, the position of that name in `labels`. Names that are missing from it
+// are added if they have examples, and are otherwise -1.
+std::vector<Index> match_labels(const datasets::TextDataset& data,
+                                std::vector<std::string>& labels);
 
 }  // namespace heed::models

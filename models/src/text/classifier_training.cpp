@@ -1,12 +1,13 @@
 #include <heed/autograd/arithmetic.h>
 #include <heed/autograd/losses.h>
+#include <heed/autograd/math.h>
 #include <heed/autograd/reductions.h>
+#include <heed/autograd/sequence_ops.h>
 #include <heed/autograd/tape.h>
-#include <heed/datasets/text_loader.h>
+#include <heed/core/creation.h>
 
-#include <set>
-
-#include "models/src/text/classifier_state.h"
+#include "models/src/run.h"
+#include "models/src/text/starting_point.h"
 #include "models/src/training.h"
 
 namespace heed::models {
@@ -14,33 +15,113 @@ namespace {
 
 using datasets::TextDataset;
 
-void check_trainable(const TextDataset& train) {
-  validate(train);
-  const std::set<Index> present(train.labels.begin(), train.labels.end());
-  if (present.size() < 2) {
-    throw Error("training needs examples of two classes or more, but the {} example(s) have {}",
-                train.size(), present.size());
+// `data` with its labels numbered as in `classes`, which has all that occur.
+TextDataset relabelled(TextDataset data, std::vector<std::string> classes) {
+  const std::vector<Index> positions = match_labels(data, classes);
+  for (Index& label : data.labels) label = positions[label];
+  for (std::vector<Index>& labels : data.label_sets) {
+    for (Index& label : labels) label = positions[label];
+    std::sort(labels.begin(), labels.end());
   }
+  data.classes = std::move(classes);
+  return data;
 }
 
-// `data` with its labels numbered as in `classes`.
-TextDataset relabelled(TextDataset data, const std::vector<std::string>& classes) {
-  const std::vector<Index> positions = label_positions(data, classes);
-  for (Index& label : data.labels) {
-    if (positions[label] < 0)
-      throw Error("the validation label '{}' is not among the training classes",
-                  data.classes[label]);
-    label = positions[label];
+// [classes]. With one label a text, each class gets the same total weight, and the mean example 1.
+// With several, each label's positive examples together weigh as much as its negative ones.
+Tensor balancing_weights(const TextDataset& train) {
+  const std::vector<Index> counts = class_counts(train);
+  const Index present = std::ssize(counts) - std::count(counts.begin(), counts.end(), 0);
+  std::vector<float> weights(counts.size());
+  std::transform(counts.begin(), counts.end(), weights.begin(), [&](Index count) {
+    const Index over = train.is_multi_label() ? train.size() - count : train.size();
+    const Index under = train.is_multi_label() ? count : count * present;
+    return over == 0 || under == 0 ? 1 : static_cast<float>(over) / static_cast<float>(under);
+  });
+  return tensor(weights);
+}
+
+optim::BatchResult batch_loss(const Tensor& logits, const datasets::TextBatch& batch,
+                              const Tensor& class_weights) {
+  const auto count = static_cast<double>(batch.size());
+  Tensor loss, is_right;
+  if (batch.labels.rank() == 1) {
+    // A weighted mean within the batch would undo part of the weighting.
+    loss = cross_entropy(logits, batch.labels,
+                         {.class_weights = class_weights, .reduction = Reduction::sum}) /
+           count;
+    is_right = eq(argmax(logits, -1), batch.labels);
+  } else {
+    loss =
+        binary_cross_entropy_with_logits(logits, batch.labels, {.positive_weights = class_weights});
+    is_right = eq(sum(ne(gt(logits, 0), gt(batch.labels, 0)), -1), 0);
   }
-  data.classes = classes;
-  return data;
+  return {loss,
+          count,
+          {{"accuracy", sum(is_right).item<double>() / count}},
+          batch.tokens.values().numel()};
+}
+
+// The shift of the word vectors that raises the loss fastest (Miyato, Dai and Goodfellow 2017).
+// Each text's is `size` long.
+template <class Loss>
+Sequences worst_shift(const Sequences& words, double size, const Loss& loss_of) {
+  Tape probe({.training = false});
+  const Tensor leaf = words.values().detach().with_grad();
+  const Sequences slope =
+      words.with_values(probe.gradients(loss_of(words.with_values(leaf)).loss, {leaf})[0]);
+  const Tensor norms = sqrt(sum(sum(slope * slope), -1, {.keepdim = true}));  // [batch, 1]
+  return slope * broadcast(size / (norms + 1e-12), words);
+}
+
+std::string described(const TextDataset& data) {
+  Checksum checksum;
+  for (Index example = 0; example < data.size(); ++example) {
+    checksum.add(data.texts[example]);
+    for (const Index label : data.labels_of(example)) checksum.add(data.classes[label]);
+  }
+  return fmt::format("{} examples ({})", data.size(), checksum.text());
+}
+
+// All that decides the run's result.
+Metadata run_identity(const StartingPoint& start, const TextDataset& train,
+                      const TextDataset& validation, const TrainOptions& options) {
+  const ModelConfig& config = start.state->config;
+  Metadata identity{{"the model", config.model},
+                    {"the seed", std::to_string(options.seed)},
+                    {"the training data", described(train)},
+                    {"the validation data", described(validation)},
+                    {"balance", options.balance ? "on" : "off"},
+                    {"freeze", options.freeze ? "on" : "off"},
+                    {"multi-label", config.multi_label ? "on" : "off"}};
+  identity.insert(config.settings.begin(), config.settings.end());
+  identity.insert(start.sources.begin(), start.sources.end());
+  return identity;
 }
 
 }  // namespace
 
+void check_training(const TrainOptions& options) {
+  if (options.freeze && options.vectors.empty() && options.init.empty()) {
+    throw SettingError("freeze needs word vectors to keep: give --vectors or --init");
+  }
+  std::error_code error;
+  if (equivalent(options.init, options.run.folder, error)) {
+    throw SettingError("a run needs its first model until it ends, so --out cannot be --init's {}",
+                       options.init.string());
+  }
+  complete_settings(options.model, chosen_settings(options));
+  if (!options.vectors.empty() && !exists(status(options.vectors, error))) {
+    throw Error("cannot read {}: {}", options.vectors.string(), error.message());
+  }
+  if (!options.run.folder.empty()) check_run_folder(options.run);
+}
+
 std::vector<Setting> with_text_settings(std::vector<Setting> own) {
   own.insert(own.end(),
              {
+                 shaping(choice_setting({"tokens", "words", "what a text is split into"},
+                                        {"words", "characters"})),
                  whole_setting({"vocabulary_size", "10000", "the most frequent tokens to know"}, 3,
                                100'000'000),
                  whole_setting(
@@ -48,6 +129,10 @@ std::vector<Setting> with_text_settings(std::vector<Setting> own) {
                      0, 100'000'000),
                  fraction_setting(
                      {"word_dropout", "0.25", "the share of training tokens read as unknown"}),
+                 non_negative_setting(
+                     {"adversarial", "0",
+                      "how far training shifts each text's word vectors against the model"}),
+                 fraction_setting({"embedding_dropout", "0", "x"}),
              });
   for (Setting& setting : training_settings()) own.push_back(std::move(setting));
   return own;
@@ -55,50 +140,85 @@ std::vector<Setting> with_text_settings(std::vector<Setting> own) {
 
 TextClassifier TextClassifier::train(const TextDataset& train, const TextDataset& validation,
                                      const TrainOptions& options) {
-  const Settings settings = complete_settings(options.model, options.settings);
-  check_trainable(train);
-  const ModelConfig config{text_task, options.model, settings, train.classes};
-  config_text(config);  // Finds now what would otherwise stop the model from being saved.
-  const auto state = std::make_shared<State>(
-      config, datasets::Vocabulary::build(train, {.max_size = whole(settings, "vocabulary_size")}),
-      options.seed);
+  check_training(options);
+  validate(train);
+  validate(validation);
+  if (validation.is_multi_label() && !train.is_multi_label()) {
+    throw Error("the validation data has sets of labels, but the training data has one a text");
+  }
+  const Run run(options.run);
+  const StartingPoint start = starting_point(train, options);
+  State& state = *start.state;
+  Settings& settings = state.config.settings;
+  TrainingReport& report = state.report;
 
-  const Index batch_size = whole(settings, "batch_size");
-  datasets::TextLoader batches(train, state->vocabulary,
-                               {.batch_size = batch_size,
+  std::optional<TextDataset> copy;
+  if (train.classes != state.config.labels) copy = relabelled(train, state.config.labels);
+  const TextDataset& examples = copy ? *copy : train;
+  adapt_batch_size(settings, train.size());
+  datasets::TextLoader batches(examples, state.vocabulary,
+                               {.batch_size = whole(settings, "batch_size"),
                                 .shuffle = true,
                                 .seed = options.seed,
-                                .max_length = state->max_length,
+                                .max_length = state.max_length,
                                 .word_dropout = real(settings, "word_dropout")});
-  TrainingReport& report = state->report;
-  const auto loss = [&](const datasets::TextBatch& batch) {
-    if (is_training()) report.tokens += batch.tokens.values().numel();
-    const Tensor logits = state->network(batch.tokens).logits;
-    const auto count = static_cast<double>(batch.size());
-    const auto correct = sum(eq(argmax(logits, -1), batch.labels)).item<double>();
-    return optim::BatchResult{
-        cross_entropy(logits, batch.labels), count, {{"accuracy", correct / count}}};
-  };
+  adapt_epochs(settings, train.size());
+  const Tensor class_weights = options.balance ? balancing_weights(examples) : Tensor();
+  copy.reset();
 
-  optim::Optimizer optimizer = make_optimizer(settings, state->parameters);
+  report.plan.settings = settings;
+  report.plan.vocabulary_size = state.vocabulary.size();
+  report.plan.parameters = state.parameters.count();
+  report.plan.train = batches.statistics();
+  report.plan.validation =
+      datasets::TextLoader(validation, state.vocabulary, {.max_length = state.max_length})
+          .statistics();
+  if (options.on_start) options.on_start(report.plan);
+
+  optim::Optimizer optimizer = make_optimizer(settings, state.parameters);
   for (const auto& [scope, factor] : text_architecture(options.model).rate_settings) {
-    optimizer.add_group(state->parameters.all(scope),
-                        {.lr = real(settings, "lr") * real(settings, factor)});
+    if (const NamedTensors group = state.parameters.all(scope); !group.empty())
+      optimizer.add_group(group, {.lr = real(settings, "lr") * real(settings, factor)});
   }
   optim::FitOptions fitting = make_fit_options(settings, batches.size(), options.seed);
   fitting.on_step = options.on_step;
   fitting.on_epoch = options.on_epoch;
-  if (validation.empty()) {
-    report.history = optim::fit(state->parameters, optimizer, batches, loss, fitting);
-  } else {
-    datasets::TextLoader held_out(relabelled(validation, train.classes), state->vocabulary,
-                                  {.batch_size = batch_size, .max_length = state->max_length});
-    fitting.maximize = "accuracy";
-    report.history = optim::fit(state->parameters, optimizer, batches, held_out, loss, fitting);
+  fitting.should_interrupt = options.should_interrupt;
+  fitting.checkpoint = run.checkpoints(run_identity(start, train, validation, options));
+  fitting.checkpoint.on_resume = options.on_resume;
+  if (options.balance) fitting.max_loss *= max(class_weights).item<double>();
+  if (!validation.empty()) {
+    report.chosen_by = options.balance            ? "macro_f1"
+                       : state.config.multi_label ? "micro_f1"
+                                                  : "accuracy";
+    fitting.maximize = report.chosen_by;
+    fitting.evaluate = [&] {
+      const auto poll = [&](Index, Index) {
+        if (options.should_interrupt && options.should_interrupt()) throw optim::Interrupted();
+      };
+      return state.evaluate(validation, {.on_progress = poll, .mistakes = 0}).metrics();
+    };
   }
-  for (const optim::EpochReport& epoch : report.history.epochs)
+  const auto loss = [&](const datasets::TextBatch& batch) {
+    const auto loss_of = [&](const Sequences& words) {
+      return batch_loss(state.network.classify(words).logits, batch, class_weights);
+    };
+    Sequences words = state.network.embed(batch.tokens);
+    if (const double size = real(settings, "adversarial"); size > 0)
+      words = words + worst_shift(words, size, loss_of);
+    words = dropout(words, real(settings, "embedding_dropout"));
+    return loss_of(words);
+  };
+  report.history = optim::fit(state.parameters, optimizer, batches, loss, fitting);
+  for (const optim::EpochReport& epoch : report.history.epochs) {
     report.seconds += epoch.train_seconds;
-  return TextClassifier(state);
+    report.tokens += epoch.train_tokens;
+  }
+
+  TextClassifier classifier(start.state);
+  run.log(report.history);
+  if (!options.run.folder.empty()) classifier.save(options.run.folder, {.overwrite = true});
+  return classifier;
 }
 
 }  // namespace heed::models

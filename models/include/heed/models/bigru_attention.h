@@ -24,7 +24,9 @@ class BiGRUAttention {
   BiGRUAttention(const nn::Scope& scope, Index vocabulary_size, Index classes,
                  const BiGRUAttentionOptions& options = {});
 
-  ClassScores operator()(const Sequences& tokens) const;
+  ClassScores operator()(const Sequences& tokens) const { return classify(embed(tokens)); }
+  Sequences embed(const Sequences& tokens) const { return embed_(tokens); }
+  ClassScores classify(const Sequences& words) const;
 
  private:
   nn::Embedding embed_;

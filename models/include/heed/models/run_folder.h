@@ -1,0 +1,30 @@
+// The folder of a training run: its checkpoint, its metrics.jsonl and, at the end, its model.
+#pragma once
+
+#include <heed/optim/fit.h>
+
+#include <filesystem>
+
+namespace heed::models {
+
+struct RunOptions {
+  /// Empty to train in memory alone. A folder serves one run at a time.
+  std::filesystem::path folder = {};
+  /// Carries on from the folder's checkpoint, or starts from the beginning if there is none.
+  /// Other data or settings than the checkpoint's are an error that names them.
+  bool resume = false;
+  /// Discards an earlier run's checkpoint now, and replaces its model at the end.
+  bool overwrite = false;
+  double checkpoint_seconds = 60;
+};
+
+/// Throws now what a run would throw about its folder later. Leaves nothing behind.
+void check_run_folder(const RunOptions& run);
+
+/// Whether there is anything to resume from.
+bool has_checkpoint(const std::filesystem::path& folder);
+
+/// Adds the figures from a test set to a finished run's metrics.jsonl.
+void log_test_metrics(const std::filesystem::path& folder, const optim::Metrics& metrics);
+
+}  // namespace heed::models

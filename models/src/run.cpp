@@ -1,0 +1,120 @@
+#include "models/src/run.h"
+
+#include <nlohmann/json.hpp>
+
+#include "models/src/model_files.h"
+
+namespace heed::models {
+namespace {
+
+constexpr const char* checkpoint_folder = "checkpoint";
+constexpr const char* metrics_file = "metrics.jsonl";
+constexpr const char* report_file = "report.html";
+
+std::string json_line(const nlohmann::ordered_json& json) { return json.dump() + "\n"; }
+
+std::string metrics_lines(const optim::History& history) {
+  std::string lines = json_line({{"event", "start"}, {"format", "heed-metrics"}, {"version", 1}});
+  auto point = history.curve.begin();
+  const auto add_steps_until = [&](Index last) {
+    for (; point != history.curve.end() && point->step <= last; ++point) {
+      lines += json_line({{"event", "step"},
+                          {"epoch", point->epoch},
+                          {"step", point->step},
+                          {"loss", point->loss},
+                          {"lr", point->lr}});
+    }
+  };
+  for (const optim::EpochReport& epoch : history.epochs) {
+    add_steps_until(epoch.step);
+    lines += json_line({{"event", "epoch"},
+                        {"epoch", epoch.epoch},
+                        {"step", epoch.step},
+                        {"train", epoch.train},
+                        {"validation", epoch.validation},
+                        {"train_tokens", epoch.train_tokens},
+                        {"train_seconds", epoch.train_seconds},
+                        {"skipped_steps", epoch.skipped_steps}});
+  }
+  add_steps_until(std::numeric_limits<Index>::max());
+  return lines;
+}
+
+void check_contents(const RunOptions& run) {
+  std::error_code error;
+  const bool resumable = has_checkpoint(run.folder);
+  const bool may_replace = run.overwrite || (run.resume && resumable);
+  if (!may_replace && resumable && !exists(run.folder / config_file, error)) {
+    throw Error("{} holds an unfinished run; continue it (--resume), or start again (--overwrite)",
+                run.folder.string());
+  }
+  check_model_folder(run.folder, {.overwrite = may_replace});
+  for (const char* name : {metrics_file, report_file}) {
+    if (!may_replace && exists(run.folder / name, error)) {
+      throw Error("{} already holds a {}; choose another folder, or overwrite it (--overwrite)",
+                  run.folder.string(), name);
+    }
+  }
+}
+
+}  // namespace
+
+bool has_checkpoint(const std::filesystem::path& folder) {
+  std::error_code absent;
+  return exists(folder / checkpoint_folder / optim::checkpoint_file, absent);
+}
+
+void check_run_folder(const RunOptions& run) {
+  std::optional<detail::FolderLock> lock;
+  if (std::error_code absent; is_directory(run.folder, absent)) lock.emplace(run.folder);
+  check_contents(run);
+}
+
+void log_test_metrics(const std::filesystem::path& folder, const optim::Metrics& metrics) {
+  const std::filesystem::path path = folder / metrics_file;
+  detail::write_file(path,
+                     detail::read_file(path) + json_line({{"event", "test"}, {"test", metrics}}));
+}
+
+Run::Run(RunOptions options) : options_(std::move(options)) {
+  const std::filesystem::path& folder = options_.folder;
+  if (folder.empty() && options_.resume) throw Error("train: resume needs a run folder");
+  if (folder.empty()) return;
+  if (const std::error_code error = folders_.create(folder / checkpoint_folder)) {
+    throw Error("cannot create {}: {}", (folder / checkpoint_folder).string(), error.message());
+  }
+  lock_.emplace(folder);
+  check_contents(options_);
+  remove_unfinished_saves(folder);
+  for (const char* name : {metrics_file, report_file})
+    detail::remove_unfinished_copies(folder / name);
+}
+
+optim::CheckpointOptions Run::checkpoints(Metadata identity) const {
+  if (!lock_) return {};
+  return {.folder = options_.folder / checkpoint_folder,
+          .resume = options_.resume,
+          .overwrite = options_.overwrite,
+          .every_seconds = options_.checkpoint_seconds,
+          .identity = std::move(identity),
+          .on_save = [this](const optim::History& history) { log(history); }};
+}
+
+void Run::log(const optim::History& history) const {
+  if (lock_) detail::write_file(options_.folder / metrics_file, metrics_lines(history));
+}
+
+void Checksum::add(std::string_view bytes) {
+  add(std::ssize(bytes));
+  for (const unsigned char byte : bytes) mix(byte);
+}
+
+void Checksum::add(const NamedTensors& tensors) {
+  for (const auto& [name, tensor] : tensors) {
+    const Tensor constant = tensor.detach();
+    const auto bytes = std::as_bytes(constant.data<float>());
+    add({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
+  }
+}
+
+}  // namespace heed::models

@@ -1,0 +1,145 @@
+// Counting a classifier's answers against the labels.
+#include <algorithm>
+#include <cmath>
+#include <iterator>
+
+#include "models/src/text/classifier_state.h"
+
+namespace heed::models {
+namespace {
+
+double share(Index part, Index whole) {
+  return whole == 0 ? 0 : static_cast<double>(part) / static_cast<double>(whole);
+}
+
+double surprise(double probability) {
+  return -std::log(std::max(probability, std::numeric_limits<double>::min()));
+}
+
+class Tally {
+ public:
+  Tally(const std::vector<std::string>& labels, bool multi_label, Index most_mistakes)
+      : multi_label_(multi_label), most_mistakes_(most_mistakes) {
+    for (const std::string& label : labels) result_.classes.push_back({.label = label});
+  }
+
+  // `actual` is in rising order.
+  void add(Index example, const std::vector<Index>& actual, const Prediction& prediction) {
+    ++result_.examples;
+    for (const Index label : actual) ++result_.classes[label].examples;
+    for (const Index label : prediction.chosen) {
+      ++result_.classes[label].predicted;
+      if (std::binary_search(actual.begin(), actual.end(), label)) ++result_.classes[label].correct;
+    }
+    const double confidence = multi_label_ ? add_each_label(actual, prediction.probabilities)
+                                           : add_one_label(actual[0], prediction);
+    if (actual == prediction.chosen) {
+      ++right_;
+    } else {
+      keep_if_confident({example, actual, prediction.chosen, confidence});
+    }
+  }
+
+  Evaluation finish() && {
+    Index present = 0, correct = 0, mentions = 0;
+    for (ClassMetrics& row : result_.classes) {
+      row.precision = share(row.correct, row.predicted);
+      row.recall = share(row.correct, row.examples);
+      row.f1 = share(2 * row.correct, row.predicted + row.examples);
+      if (row.predicted + row.examples > 0) ++present;
+      result_.macro_f1 += row.f1;
+      correct += row.correct;
+      mentions += row.predicted + row.examples;
+    }
+    result_.macro_f1 /= static_cast<double>(std::max<Index>(1, present));
+    result_.micro_f1 = share(2 * correct, mentions);
+    result_.accuracy = share(right_, result_.examples);
+    result_.loss /= static_cast<double>(std::max<Index>(1, loss_terms_));
+    for (const auto& [cell, count] : cells_)
+      result_.confusion.push_back({cell.first, cell.second, count});
+    return std::move(result_);
+  }
+
+ private:
+  // These two return how sure the answer is, should it be wrong.
+  double add_one_label(Index actual, const Prediction& prediction) {
+    ++cells_[{actual, prediction.chosen[0]}];
+    if (actual < std::ssize(prediction.probabilities)) {
+      result_.loss += surprise(prediction.probabilities[actual]);
+      ++loss_terms_;
+    }
+    return prediction.probability;
+  }
+
+  double add_each_label(const std::vector<Index>& actual,
+                        const std::vector<double>& probabilities) {
+    double worst = 1;
+    for (Index label = 0; label < std::ssize(probabilities); ++label) {
+      const bool holds = std::binary_search(actual.begin(), actual.end(), label);
+      const double of_truth = holds ? probabilities[label] : 1 - probabilities[label];
+      result_.loss += surprise(of_truth);
+      worst = std::min(worst, of_truth);
+    }
+    loss_terms_ += std::ssize(probabilities);
+    return 1 - worst;
+  }
+
+  void keep_if_confident(Mistake mistake) {
+    std::vector<Mistake>& kept = result_.mistakes;
+    const auto place = std::partition_point(kept.begin(), kept.end(), [&](const Mistake& other) {
+      return other.confidence >= mistake.confidence;
+    });
+    kept.insert(place, std::move(mistake));
+    if (std::ssize(kept) > most_mistakes_) kept.pop_back();
+  }
+
+  bool multi_label_;
+  Index most_mistakes_;
+  Evaluation result_;
+  std::map<std::pair<Index, Index>, Index> cells_;
+  Index right_ = 0;
+  Index loss_terms_ = 0;
+};
+
+}  // namespace
+
+std::vector<Index> match_labels(const datasets::TextDataset& data,
+                                std::vector<std::string>& labels) {
+  const std::vector<Index> counts = class_counts(data);
+  std::map<std::string, Index> known;
+  for (Index i = 0; i < std::ssize(labels); ++i) known[labels[i]] = i;
+  std::vector<Index> positions(counts.size(), -1);
+  for (std::size_t i = 0; i < counts.size(); ++i) {
+    if (const auto found = known.find(data.classes[i]); found != known.end()) {
+      positions[i] = found->second;
+    } else if (counts[i] > 0) {
+      positions[i] = std::ssize(labels);
+      labels.push_back(data.classes[i]);
+    }
+  }
+  return positions;
+}
+
+Evaluation TextClassifier::State::evaluate(const datasets::TextDataset& data,
+                                           const EvaluateOptions& options) const {
+  std::vector<std::string> labels = config.labels;
+  const std::vector<Index> positions = match_labels(data, labels);
+  if (data.empty()) throw Error("evaluate: there are no examples");
+  if (data.is_multi_label() && !config.multi_label) {
+    throw Error("evaluate: the data has sets of labels, but the model gives one label a text");
+  }
+
+  Tally tally(labels, config.multi_label, options.mistakes);
+  predict_each(data.texts, [&](Index example, const Prediction& prediction) {
+    std::vector<Index> actual;
+    for (const Index label : data.labels_of(example)) actual.push_back(positions[label]);
+    std::sort(actual.begin(), actual.end());
+    tally.add(example, actual, prediction);
+    if (options.on_progress) options.on_progress(example + 1, data.size());
+  });
+  Evaluation evaluation = std::move(tally).finish();
+  evaluation.unseen_labels.assign(labels.begin() + std::ssize(config.labels), labels.end());
+  return evaluation;
+}
+
+}  // namespace heed::models

@@ -1,0 +1,158 @@
+#include "models/src/text/starting_point.h"
+
+#include <heed/autograd/shaping.h>
+#include <heed/autograd/tape.h>
+#include <heed/datasets/word_vectors.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "models/src/run.h"
+
+namespace heed::models {
+namespace {
+
+// The weights, their gradients, two averages, the best so far, and copies for products and files.
+constexpr Index copies_in_training = 8;
+
+void check_classes(const datasets::TextDataset& train, const std::vector<std::string>& labels) {
+  if (train.empty()) throw Error("training needs examples, and there are none");
+  if (train.is_multi_label() && labels.empty()) throw Error("no training example has a label");
+  if (!train.is_multi_label() && labels.size() < 2) {
+    throw Error("training needs examples of two classes or more, but all {} are '{}'", train.size(),
+                labels[0]);
+  }
+}
+
+// Tables that have grown keep their old rows in front.
+void inherit_weights(nn::Parameters& parameters, const TextClassifier& earlier) {
+  const Tape unrecorded({.record = false});
+  // The earlier model read the new tokens as unknown, so that is where they start.
+  Tensor table = parameters.at(embedding_weight);
+  table.assign(expand(earlier.parameters().at(embedding_weight)[datasets::Vocabulary::unknown_id],
+                      table.shape()));
+  for (const auto& [name, old] : earlier.parameters().state()) {
+    Tensor target = parameters.at(name);
+    (target.shape() == old.shape() ? target : slice(target, 0, 0, old.size(0))).assign(old);
+  }
+}
+
+void copy_vectors(Tensor table, const datasets::WordVectors& words, Index first_row) {
+  const std::span<const float> values = words.vectors.data<float>();
+  const Index width = table.size(1);
+  table.write<float>([&](std::span<float> rows) {
+    for (Index row = first_row; row < std::ssize(words.found); ++row) {
+      if (words.found[row]) std::copy_n(&values[row * width], width, &rows[row * width]);
+    }
+  });
+}
+
+VectorCoverage coverage(const datasets::WordVectors& words, const datasets::Vocabulary& vocabulary,
+                        const datasets::TextDataset& train) {
+  double tokens = 0, covered = 0;
+  for (const datasets::TextBatch& batch : datasets::TextLoader(train, vocabulary)) {
+    for (const Index id : batch.tokens.values().data<Index>()) covered += words.found[id] ? 1 : 0;
+    tokens += static_cast<double>(batch.tokens.values().numel());
+  }
+  return {words.words_in_file, words.vectors.size(1),
+          std::count(words.found.begin(), words.found.end(), true),
+          covered / std::max(1.0, tokens)};
+}
+
+// Most labels are rare. Starting at their odds spares the steps that would learn only that.
+void start_at_label_odds(Tensor bias, const datasets::TextDataset& train) {
+  std::vector<Index> counts = class_counts(train);
+  std::erase(counts, 0);
+  bias.write<float>([&](std::span<float> odds) {
+    std::transform(counts.begin(), counts.end(), odds.begin(), [&](Index count) {
+      return std::log(static_cast<float>(count + 1) / static_cast<float>(train.size() - count + 1));
+    });
+  });
+}
+
+std::string checksum_of(const NamedTensors& tensors) {
+  Checksum checksum;
+  checksum.add(tensors);
+  return checksum.text();
+}
+
+}  // namespace
+
+Settings chosen_settings(const TrainOptions& options) {
+  const TextArchitecture& architecture = text_architecture(options.model);
+  Settings settings = options.settings;
+  if (options.init.empty()) return settings;
+  const ModelConfig earlier = read_config(options.init);
+  if (earlier.model != options.model) {
+    throw SettingError("{} holds a {} model, not a {}", options.init.string(), earlier.model,
+                       options.model);
+  }
+  for (const Setting& setting : architecture.settings) {
+    const std::string& name = setting.info.name;
+    const std::string& old = earlier.settings.at(name);
+    if (setting.shapes_model && settings.contains(name) && settings.at(name) != old) {
+      throw SettingError("{} must stay {}, as in {}, not '{}'", name, old, options.init.string(),
+                         settings.at(name));
+    }
+    if (setting.info.default_value != automatic) settings.emplace(name, old);
+  }
+  return settings;
+}
+
+StartingPoint starting_point(const datasets::TextDataset& train, const TrainOptions& options) {
+  std::optional<TextClassifier> earlier;
+  if (!options.init.empty()) earlier = TextClassifier::load(options.init);
+  Settings chosen = chosen_settings(options);
+  ModelConfig config{text_task, options.model, complete_settings(options.model, chosen),
+                     earlier ? earlier->labels() : std::vector<std::string>(),
+                     train.is_multi_label()};
+  match_labels(train, config.labels);
+  check_classes(train, config.labels);
+
+  auto vocabulary = datasets::Vocabulary::build(
+      train, {.max_size = whole(config.settings, "vocabulary_size"),
+              .unit = config.settings.at("tokens") == "words" ? datasets::TokenUnit::words
+                                                              : datasets::TokenUnit::characters});
+  if (earlier) vocabulary = earlier->vocabulary().extended(vocabulary);
+
+  std::optional<datasets::WordVectors> words;
+  if (!options.vectors.empty()) {
+    words = datasets::load_word_vectors(options.vectors, vocabulary);
+    const std::string width = std::to_string(words->vectors.size(1));
+    if (chosen.emplace("embedding", width).first->second != width) {
+      throw SettingError("embedding is {}, but the vectors in {} are {} wide", chosen["embedding"],
+                         options.vectors.string(), width);
+    }
+    config.settings = complete_settings(options.model, chosen);
+  }
+  config_text(config);  // Finds now what would otherwise stop the model from being saved.
+
+  StartingPoint start{
+      std::make_shared<TextClassifier::State>(config, vocabulary, options.seed, copies_in_training),
+      {}};
+  nn::Parameters& parameters = start.state->parameters;
+  TrainingPlan& plan = start.state->report.plan;
+  const Index old_tokens = earlier ? earlier->vocabulary().size() : 0;
+  if (earlier) {
+    inherit_weights(parameters, *earlier);
+    plan.new_tokens = vocabulary.size() - old_tokens;
+    plan.new_labels.assign(config.labels.begin() + std::ssize(earlier->labels()),
+                           config.labels.end());
+    start.sources["the first model (--init)"] = checksum_of(earlier->parameters().state());
+  } else if (config.multi_label && !options.balance) {
+    start_at_label_odds(parameters.at(output_bias), train);
+  }
+  if (words) {
+    plan.vectors = coverage(*words, vocabulary, train);
+    if (plan.vectors->words_found == 0) {
+      throw Error("{} has a vector for none of the training data's tokens",
+                  options.vectors.string());
+    }
+    copy_vectors(parameters.at(embedding_weight), *words, old_tokens);
+    start.sources["the file of vectors"] = checksum_of({{"vectors", words->vectors}});
+  }
+  if (options.freeze) parameters.freeze(embedding_weight);
+  return start;
+}
+
+}  // namespace heed::models

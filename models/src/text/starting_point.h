@@ -1,0 +1,20 @@
+// The model before its first step: new, or from word vectors, or from another model.
+#pragma once
+
+#include "models/src/text/classifier_state.h"
+
+namespace heed::models {
+
+struct StartingPoint {
+  std::shared_ptr<TextClassifier::State> state;  // Its settings may still say "auto".
+  // What it drew on, for a checkpoint to compare.
+  Metadata sources;
+};
+
+// The options' own settings, over those of any `init` model that do not adapt to the data.
+Settings chosen_settings(const TrainOptions& options);
+
+// Also fills the parts of `state->report.plan` that say what was added or found.
+StartingPoint starting_point(const datasets::TextDataset& train, const TrainOptions& options);
+
+}  // namespace heed::models
