@@ -16,13 +16,24 @@ struct Arguments {
   std::string data;
   std::string validation;
   std::string test;
+  std::string text_column;
+  std::string label_column;
+  std::string encoding;
+  std::string init;
+  std::string vectors;
   std::optional<std::string> out;
   std::optional<std::string> input;
   std::optional<std::int64_t> epochs;
   std::optional<std::int64_t> limit;
+  std::optional<std::int64_t> top;
+  std::int64_t checkpoint_seconds = 60;
   std::uint64_t seed = 0;
   std::vector<std::string> settings;  // KEY=VALUE
   std::vector<std::string> texts;
+  bool multi_label = false;
+  bool balance = false;
+  bool freeze = false;
+  bool resume = false;
   bool overwrite = false;
   bool json = false;
 };
@@ -33,7 +44,7 @@ class UsageError : public Error {
   using Error::Error;
 };
 
-void demo(const Arguments& arguments);
+void demo(const Arguments& given);
 void train(const Arguments& arguments);
 void eval(const Arguments& arguments);
 void predict(const Arguments& arguments);

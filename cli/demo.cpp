@@ -5,7 +5,7 @@
 #include <array>
 #include <cstdlib>
 
-#include "interrupt.h"
+#include "scores.h"
 #include "stages.h"
 
 namespace heed::cli {
@@ -75,40 +75,38 @@ Json sentences_json(const models::TextClassifier& classifier) {
 
 }  // namespace
 
-void demo(const Arguments& arguments) {
-  const std::string model =
-      arguments.model.empty() ? models::TrainOptions().model : arguments.model;
-  const models::Settings settings =
-      chosen_settings(model, models::model_info(model).demo_settings, arguments);
-  const DeferInterrupts to_tidy_up;
-  const models::SaveOptions saving{.overwrite = arguments.overwrite};
-  if (arguments.out) models::check_model_folder(*arguments.out, saving);
+void demo(const Arguments& given) {
+  Arguments arguments = given;
+  if (arguments.model.empty()) arguments.model = models::TrainOptions().model;
+  if (arguments.resume && !arguments.out) throw UsageError("the demo's --resume needs --out");
+  const models::TrainOptions options =
+      training_options(models::model_info(arguments.model).demo_settings, arguments);
+  models::check_training(options);
 
   datasets::TextSplits data;
   bool is_imdb = true;
   try {
-    data = read_splits("imdb");
+    data = read_splits("imdb", arguments);
   } catch (const datasets::DataUnavailable& error) {
     note("Using generated reviews instead of {}", printable(error.what()));
     data = datasets::generate_reviews(generated_per_split, arguments.seed);
     is_imdb = false;
   }
+  arguments.data = is_imdb ? "IMDB" : "generated reviews";
   data = prepare_splits(std::move(data),
                         {.seed = arguments.seed, .limit = arguments.limit.value_or(0)});
-  const auto classifier = train_classifier(model, settings, data, arguments);
-  if (arguments.out) classifier.save(*arguments.out, saving);
-  const models::Evaluation test = test_classifier(classifier, data.test);
+  const TrainedRun run = train_and_test(options, data, arguments);
 
   if (arguments.json) {
-    Json result = training_json(classifier, data, test);
+    Json result = training_json(run, data);
     result["data"] = is_imdb ? "imdb" : "generated";
-    result["predictions"] = sentences_json(classifier);
+    result["predictions"] = sentences_json(run.classifier);
     return print_json(result);
   }
-  print_line("Test accuracy of a small {} on {}: {}", model, is_imdb ? "IMDB" : "generated reviews",
-             accuracy_text(test));
+  print_line("Test accuracy of a small {} on {}: {}", arguments.model, arguments.data,
+             accuracy_text(run.test));
   if (arguments.out) print_line("Model folder: {}", printable(*arguments.out));
-  show_sentences(classifier);
+  show_sentences(run.classifier);
 }
 
 }  // namespace heed::cli

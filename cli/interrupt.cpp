@@ -1,29 +1,43 @@
 #include "interrupt.h"
 
+#include <heed/optim/checkpoint.h>
 #include <unistd.h>
 
 #include <atomic>
 #include <csignal>
+#include <ctime>
+#include <limits>
 
 namespace heed::cli {
 namespace {
 
 std::atomic<int> deferrals = 0;
-std::atomic<bool> pressed = false;
+std::atomic<int> received_signal = 0;
+std::atomic<std::time_t> first_received_at = std::numeric_limits<std::time_t>::max() - 1;
 
-void on_interrupt(int) {
-  if (pressed.exchange(true) || deferrals == 0) _exit(exit_interrupted);
+void on_interrupt(int signal) {
+  // A second Ctrl-C means impatience, but tools such as `timeout` send each signal twice at once.
+  const std::time_t now = std::time(nullptr);
+  if (received_signal.exchange(signal) == 0) first_received_at = now;
+  if (deferrals == 0 || now > first_received_at + 1) _exit(interrupt_exit_code());
 }
 
 }  // namespace
 
-void handle_interrupts() { std::signal(SIGINT, on_interrupt); }
+void handle_interrupts() {
+  std::signal(SIGINT, on_interrupt);
+  std::signal(SIGTERM, on_interrupt);
+}
 
 DeferInterrupts::DeferInterrupts() { ++deferrals; }
 DeferInterrupts::~DeferInterrupts() { --deferrals; }
 
+bool is_interrupted() { return received_signal != 0; }
+
 void check_interrupt() {
-  if (pressed) throw Interrupted();
+  if (is_interrupted()) throw optim::Interrupted();
 }
+
+int interrupt_exit_code() { return 128 + received_signal; }
 
 }  // namespace heed::cli

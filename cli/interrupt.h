@@ -1,17 +1,11 @@
-// Ctrl-C. It ends the program at once, except where files are being written.
+// Ctrl-C, and SIGTERM. They end the program at once, except where there is work to save.
 #pragma once
-
-#include <exception>
 
 namespace heed::cli {
 
-inline constexpr int exit_interrupted = 130;
-
-class Interrupted : public std::exception {};
-
 void handle_interrupts();
 
-// While one lives, a first Ctrl-C waits for `check_interrupt`, so that the work can tidy up.
+// While one lives, a first signal only makes `is_interrupted` true.
 class DeferInterrupts {
  public:
   DeferInterrupts();
@@ -20,7 +14,10 @@ class DeferInterrupts {
   ~DeferInterrupts();
 };
 
-// Throws Interrupted if Ctrl-C has been pressed.
+bool is_interrupted();
+// Throws optim::Interrupted if so.
 void check_interrupt();
+// As a shell reports the signal: 130 for Ctrl-C.
+int interrupt_exit_code();
 
 }  // namespace heed::cli

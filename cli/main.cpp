@@ -1,5 +1,6 @@
 #include <heed/core/runtime.h>
 #include <heed/models/catalog.h>
+#include <heed/optim/checkpoint.h>
 
 #include <CLI/CLI.hpp>
 #include <charconv>
@@ -45,15 +46,20 @@ class CommandLine {
     command = add("train", "Train a model, test it and save it", train);
     command->add_option("MODEL", arguments_.model, "A bundled model; see 'heed models'");
     add_data_option(command);
-    command
-        ->add_option("--validation", arguments_.validation,
-                     "Data whose test split validates [a tenth of the training data]")
-        ->type_name("PATH");
-    command->add_option("--test", arguments_.test, "Data whose test split tests [--data]")
-        ->type_name("PATH");
+    add_text(command, "--validation", "PATH", arguments_.validation,
+             "Data to choose the best epoch on [the data's own, or a tenth of it]");
+    add_text(command, "--test", "PATH", arguments_.test,
+             "Data for the final score [the data's own, or a tenth of it]");
+    command->add_flag("--balance", arguments_.balance,
+                      "Make every class count the same, however rare");
+    add_text(command, "--vectors", "FILE", arguments_.vectors,
+             "Start from GloVe or word2vec vectors");
+    command->add_flag("--freeze", arguments_.freeze,
+                      "Keep the word vectors of --vectors or --init unchanged");
+    add_text(command, "--init", "DIR", arguments_.init, "Go on from a trained model");
     add_training_options(command);
 
-    command = add("eval", "Score a saved model on a data set's test split", eval);
+    command = add("eval", "Score a saved model on a file, or on a data set's test split", eval);
     add_folder_option(command);
     add_data_option(command);
     add_sampling_options(command);
@@ -62,9 +68,11 @@ class CommandLine {
         add("predict", "Label texts: those given, a file's lines or standard input's", predict);
     add_folder_option(command);
     CLI::Option* texts = command->add_option("TEXT", arguments_.texts, "Texts to label");
-    command->add_option("--input", arguments_.input, "A UTF-8 file with one text a line")
+    command->add_option("--input", arguments_.input, "A file with one text a line")
         ->type_name("FILE")
         ->excludes(texts);
+    add_encoding_option(command);
+    add_number(command, "--top", arguments_.top, "Give the N likeliest labels", whole_number(1));
 
     add("models", "List the bundled models and their settings", list_models);
     add("info", "Show how heed uses this machine", info);
@@ -120,10 +128,28 @@ class CommandLine {
     command->add_option("DIR", arguments_.folder, "A saved model's folder")->required();
   }
 
+  static CLI::Option* add_text(CLI::App* command, const char* name, const char* kind,
+                               std::string& value, const char* description) {
+    const auto not_empty = [](const std::string& text) { return text.empty() ? "is empty" : ""; };
+    return command->add_option(name, value, description)->type_name(kind)->check(not_empty);
+  }
+
+  void add_encoding_option(CLI::App* command) {
+    add_text(command, "--encoding", "NAME", arguments_.encoding,
+             "Such as gb18030 or cp1252 [a byte-order mark's, or UTF-8]");
+  }
+
   void add_data_option(CLI::App* command) {
-    command->add_option("--data", arguments_.data, "A data set's name (imdb), archive or folder")
-        ->type_name("NAME|PATH")
+    add_text(command, "--data", "NAME|PATH", arguments_.data,
+             "imdb, or a table, JSON Lines, fastText lines, class folders or an archive")
         ->required();
+    add_text(command, "--text-column", "NAME|N", arguments_.text_column,
+             "The texts' column [found by its name]");
+    add_text(command, "--label-column", "NAME|N", arguments_.label_column,
+             "The labels' column [found by its name]");
+    add_encoding_option(command);
+    command->add_flag("--multi-label", arguments_.multi_label,
+                      "A text may have any number of labels");
   }
 
   void add_sampling_options(CLI::App* command) {
@@ -138,9 +164,13 @@ class CommandLine {
         ->add_option("--out", arguments_.out, "Where to save the model [train: a new runs/MODEL-N]")
         ->type_name("DIR");
     command->add_flag("--overwrite", arguments_.overwrite,
-                      "Replace a model that --out already holds");
-    add_number(command, "--epochs", arguments_.epochs, "Passes over the training data",
-               whole_number(1));
+                      "Replace the model or run that --out already holds");
+    command->add_flag("--resume", arguments_.resume,
+                      "Go on from the checkpoint in --out [the latest runs/MODEL-N]");
+    add_number(command, "--checkpoint-seconds", arguments_.checkpoint_seconds,
+               "Time between checkpoints [60]", whole_number(0));
+    add_number(command, "--epochs", arguments_.epochs,
+               "Passes over the training data [more for less data]", whole_number(1));
     add_sampling_options(command);
     command->add_option("--set", arguments_.settings, "Change settings; see 'heed models'")
         ->type_name("KEY=VALUE");
@@ -167,8 +197,8 @@ int main(int argc, char** argv) {
     start_clock();
     handle_interrupts();
     return CommandLine().run(argc, argv);
-  } catch (const Interrupted&) {
-    return report_failure("interrupted", exit_interrupted);
+  } catch (const heed::optim::Interrupted&) {
+    return report_failure("interrupted", interrupt_exit_code());
   } catch (const UsageError& error) {
     return report_failure(error.what(), exit_usage);
   } catch (const heed::models::SettingError& error) {

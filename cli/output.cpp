@@ -26,6 +26,23 @@ void print_json(const Json& json) {
   write_result(json.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n");
 }
 
+void print_table(const Table& table) {
+  // fmt knows that a Chinese character takes two columns, and shows it in how much it pads.
+  const auto columns_of = [](const std::string& cell) {
+    return 2 * cell.size() - fmt::formatted_size("{:{}}", cell, cell.size());
+  };
+  std::vector<std::size_t> widths(table.front().size());
+  for (const auto& row : table) {
+    for (std::size_t i = 0; i < row.size(); ++i)
+      widths[i] = std::max(widths[i], columns_of(row[i]));
+  }
+  for (const auto& row : table) {
+    std::string line = fmt::format("{:<{}}", row[0], widths[0]);
+    for (std::size_t i = 1; i < row.size(); ++i) line += fmt::format("  {:>{}}", row[i], widths[i]);
+    print_line("{}", line);
+  }
+}
+
 bool is_terminal(std::FILE* stream) {
   const char* term = std::getenv("TERM");
   return isatty(fileno(stream)) == 1 && (term == nullptr || std::string_view(term) != "dumb");
@@ -33,12 +50,35 @@ bool is_terminal(std::FILE* stream) {
 
 std::string printable(std::string_view text) {
   std::string result;
-  for (const char letter : text) {
-    const auto code = static_cast<unsigned char>(letter);
-    result += code < ' ' || code == 0x7f ? fmt::format("\\x{:02x}", code) : std::string(1, letter);
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    const auto code = static_cast<unsigned char>(text[i]);
+    const auto next = i + 1 < text.size() ? static_cast<unsigned char>(text[i + 1]) : 0;
+    if (code == 0xc2 && next >= 0x80 && next < 0xa0) {  // U+0080 to U+009F
+      result += fmt::format("\\u{:04x}", next);
+      ++i;
+    } else {
+      result +=
+          code < ' ' || code == 0x7f ? fmt::format("\\x{:02x}", code) : std::string(1, text[i]);
+    }
   }
   return result;
 }
+
+std::string shortened(std::string_view text, std::size_t letters) {
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    const bool starts_letter = (static_cast<unsigned char>(text[i]) & 0xc0) != 0x80;
+    if (starts_letter && letters-- == 0) return std::string(text.substr(0, i)) + "…";
+  }
+  return std::string(text);
+}
+
+std::string short_label(std::string_view label) { return printable(shortened(label, 40)); }
+
+std::string counted(std::int64_t number, std::string_view noun) {
+  return fmt::format("{} {}{}", grouped(number), noun, number == 1 ? "" : "s");
+}
+
+std::string percent(double share) { return fmt::format("{:.2f}%", 100 * share); }
 
 std::string grouped(std::int64_t number) {
   if (number < 1000) return std::to_string(number);

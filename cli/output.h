@@ -8,14 +8,18 @@
 #include <nlohmann/json.hpp>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace heed::cli {
 
 using Json = nlohmann::ordered_json;
+using Table = std::vector<std::vector<std::string>>;
 
 // Throws if standard output cannot take it, as on a full disk.
 void write_result(std::string_view text);
 void print_json(const Json& json);
+// The first column to the left, and the others to the right.
+void print_table(const Table& table);
 
 template <class... Args>
 void print_line(fmt::format_string<Args...> format, Args&&... args) {
@@ -31,8 +35,16 @@ void note(fmt::format_string<Args...> format, Args&&... args) {
 bool is_terminal(std::FILE* stream);
 // Control characters spelt out, so that users' text stays on its line and cannot steer a terminal.
 std::string printable(std::string_view text);
+// At most `letters` characters of UTF-8, and then an ellipsis.
+std::string shortened(std::string_view text, std::size_t letters);
+// Printable, and short enough for a table.
+std::string short_label(std::string_view label);
 // As in 22,500.
 std::string grouped(std::int64_t number);
+// As in "1 example" or "22,500 examples".
+std::string counted(std::int64_t number, std::string_view noun);
+// As in 90.52%.
+std::string percent(double share);
 // As in 45s, 3m05s or 1h02m.
 std::string duration(double seconds);
 // To milliseconds, for JSON.

@@ -1,52 +1,107 @@
+#include <heed/datasets/line_reader.h>
 #include <heed/models/text_classifier.h>
 #include <unistd.h>
 
+#include <span>
+
 #include "commands.h"
-#include "line_reader.h"
 #include "output.h"
 
 namespace heed::cli {
 namespace {
 
-void print_prediction(const models::Prediction& prediction, bool json) {
-  if (json)
-    return print_json({{"label", prediction.label}, {"probability", prediction.probability}});
-  print_line("{}\t{:.4f}", printable(prediction.label), prediction.probability);
-}
+// Each answer holds a probability for every class, and this many are held at once.
+constexpr std::size_t probabilities_held = 1 << 20;
+constexpr std::size_t answers_held = 1024;
 
-// `place` and `first` name a text in an error, as in "reviews.txt, line" 7.
-void answer(const models::TextClassifier& classifier, const std::vector<std::string>& texts,
-            const std::string& place, Index first, bool json) {
-  std::vector<models::Prediction> predictions;
-  try {
-    predictions = classifier.predict_all(texts);
-  } catch (const Error&) {
-    // One at a time instead, so that the texts before the bad one still get their answers.
-  }
-  for (Index i = 0; i < std::ssize(texts); ++i) {
-    try {
-      if (i == std::ssize(predictions)) predictions.push_back(classifier.predict(texts[i]));
-    } catch (const Error& error) {
-      throw Error("{} {}: {}", place, first + i, error.what());
+class Answerer {
+ public:
+  // `place` names a text in a message, as in "reviews.txt, line" 7.
+  Answerer(const models::TextClassifier& classifier, const Arguments& arguments, std::string place)
+      : classifier_(classifier), arguments_(arguments), place_(std::move(place)) {}
+
+  void answer(std::span<const std::string> texts) {
+    const std::size_t most =
+        std::clamp<std::size_t>(probabilities_held / classifier_.labels().size(), 1, answers_held);
+    while (!texts.empty()) {
+      const auto some = texts.first(std::min(most, texts.size()));
+      answer_together({some.begin(), some.end()});
+      texts = texts.subspan(some.size());
     }
-    print_prediction(predictions[i], json);
   }
-}
+
+  void finish() const {
+    if (texts_cut_ > 1) note("{} texts were cut in all", grouped(texts_cut_));
+  }
+
+ private:
+  void answer_together(const std::vector<std::string>& texts) {
+    std::vector<models::Prediction> predictions;
+    try {
+      predictions = classifier_.predict_all(texts);
+    } catch (const Error&) {
+      // One at a time instead, so that the texts before the bad one still get their answers.
+    }
+    for (std::size_t i = 0; i < texts.size(); ++i) {
+      ++number_;
+      try {
+        if (i == predictions.size()) predictions.push_back(classifier_.predict(texts[i]));
+      } catch (const Error& error) {
+        throw Error("{} {}: {}", place_, number_, error.what());
+      }
+      if (predictions[i].tokens_cut > 0 && texts_cut_++ == 0) {
+        note("{} {} is cut to the model's max_length of {} tokens", printable(place_), number_,
+             classifier_.settings().at("max_length"));
+      }
+      arguments_.json ? print_as_json(predictions[i]) : print_as_text(predictions[i]);
+    }
+  }
+
+  void print_as_text(const models::Prediction& prediction) const {
+    std::string line;
+    for (const Index label :
+         prediction.top(arguments_.top.value_or(std::ssize(prediction.chosen)))) {
+      line += fmt::format("{}{}\t{:.4f}", line.empty() ? "" : "\t",
+                          printable(classifier_.labels()[label]), prediction.probabilities[label]);
+    }
+    print_line("{}", line);
+  }
+
+  void print_as_json(const models::Prediction& prediction) const {
+    const std::vector<std::string>& labels = classifier_.labels();
+    Json json{{"label", prediction.label}, {"probability", prediction.probability}};
+    if (classifier_.is_multi_label()) {
+      json["labels"] = Json::array();
+      for (const Index label : prediction.top(std::ssize(prediction.chosen)))
+        json["labels"].push_back(labels[label]);
+    }
+    for (const Index label : prediction.top(arguments_.top.value_or(0)))
+      json["top"].push_back(
+          {{"label", labels[label]}, {"probability", prediction.probabilities[label]}});
+    print_json(json);
+  }
+
+  const models::TextClassifier& classifier_;
+  const Arguments& arguments_;
+  std::string place_;
+  Index number_ = 0;
+  Index texts_cut_ = 0;
+};
 
 }  // namespace
 
 void predict(const Arguments& arguments) {
   const auto classifier = models::TextClassifier::load(arguments.folder);
-  if (!arguments.texts.empty())
-    return answer(classifier, arguments.texts, "text", 1, arguments.json);
-
-  LineReader reader(arguments.input);
-  if (!arguments.input && isatty(STDIN_FILENO) == 1) note("Type one text a line; Ctrl-D ends.");
-  Index line = 1;
-  for (auto texts = reader.next(); !texts.empty(); texts = reader.next()) {
-    answer(classifier, texts, reader.name() + ", line", line, arguments.json);
-    line += std::ssize(texts);
+  if (!arguments.texts.empty()) {
+    Answerer answerer(classifier, arguments, "text");
+    answerer.answer(arguments.texts);
+    return answerer.finish();
   }
+  if (!arguments.input && isatty(STDIN_FILENO) == 1) note("Type one text a line; Ctrl-D ends.");
+  datasets::LineReader reader(arguments.input.value_or("-"), arguments.encoding);
+  Answerer answerer(classifier, arguments, reader.name() + ", line");
+  for (auto texts = reader.next(); !texts.empty(); texts = reader.next()) answerer.answer(texts);
+  answerer.finish();
 }
 
 }  // namespace heed::cli

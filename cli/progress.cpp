@@ -4,8 +4,6 @@
 
 #include <algorithm>
 
-#include "interrupt.h"
-
 namespace heed::cli {
 namespace {
 
@@ -21,7 +19,6 @@ int terminal_columns() {
 }  // namespace
 
 void Progress::update(std::int64_t done, std::int64_t total, const std::string& detail) {
-  check_interrupt();
   const double now = seconds_since_start();
   if (!first_) {
     first_ = {now, done};

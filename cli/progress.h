@@ -9,7 +9,6 @@
 namespace heed::cli {
 
 // On a terminal, a bar with the rate and the time left. Elsewhere, a plain line now and then.
-// Each update is also a chance to act on Ctrl-C.
 class Progress {
  public:
   // The rate is shown as `unit`s a second, of which each is `unit_size` of what is counted.

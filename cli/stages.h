@@ -8,24 +8,26 @@
 
 namespace heed::cli {
 
-// `base`, then --set and --epochs, checked against the model.
-models::Settings chosen_settings(const std::string& model, models::Settings base,
-                                 const Arguments& arguments);
+// The settings are `base`, then --set and --epochs.
+models::TrainOptions training_options(models::Settings base, const Arguments& arguments);
 
-datasets::TextSplits read_splits(const std::string& name_or_path);
-
-models::TextClassifier train_classifier(const std::string& model, const models::Settings& settings,
-                                        const datasets::TextSplits& data,
-                                        const Arguments& arguments);
+datasets::TextSplits read_splits(const std::string& name_or_path, const Arguments& arguments);
+// The examples to score: the test split, or else the validation split, or else all.
+datasets::TextDataset held_out_part(datasets::TextSplits& data);
 
 models::Evaluation test_classifier(const models::TextClassifier& classifier,
                                    const datasets::TextDataset& test);
 
-// What `train --json` prints, and `demo --json` adds to.
-Json training_json(const models::TextClassifier& classifier, const datasets::TextSplits& data,
-                   const models::Evaluation& test);
+struct TrainedRun {
+  models::TextClassifier classifier;
+  models::Evaluation test;
+};
 
-// As in "90.52% of 25,000 examples".
-std::string accuracy_text(const models::Evaluation& evaluation);
+// Trains and tests. A run folder gets the model, metrics.jsonl and report.html.
+TrainedRun train_and_test(models::TrainOptions options, const datasets::TextSplits& data,
+                          const Arguments& arguments);
+
+// What `train --json` prints, and `demo --json` adds to.
+Json training_json(const TrainedRun& run, const datasets::TextSplits& data);
 
 }  // namespace heed::cli

@@ -1,6 +1,7 @@
+#include <charconv>
 #include <filesystem>
 
-#include "interrupt.h"
+#include "scores.h"
 #include "stages.h"
 
 namespace heed::cli {
@@ -8,14 +9,31 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// A new runs/MODEL-N. Creating it claims the number; it goes again if nothing was saved in it.
+fs::path numbered_folder(const std::string& model, Index number) {
+  return fmt::format("runs/{}-{}", model, number);
+}
+
+// The highest N among the folders runs/MODEL-N, or 0.
+Index latest_run(const std::string& model) {
+  Index latest = 0;
+  std::error_code absent;
+  for (const fs::directory_entry& entry : fs::directory_iterator("runs", absent)) {
+    const std::string name = entry.path();
+    int number = 0;
+    std::from_chars(name.data() + name.rfind('-') + 1, name.data() + name.size(), number);
+    if (entry.path() == numbered_folder(model, number)) latest = std::max<Index>(latest, number);
+  }
+  return latest;
+}
+
+// The next runs/MODEL-N. Creating it claims the number; it goes again if nothing was saved in it.
 class NewRunFolder {
  public:
   explicit NewRunFolder(const std::string& model) {
     std::error_code error;
     made_parent_ = fs::create_directory("runs", error);
-    for (int number = 1; path_.empty(); ++number) {
-      const fs::path candidate = fmt::format("runs/{}-{}", model, number);
+    for (Index number = latest_run(model) + 1; path_.empty(); ++number) {
+      const fs::path candidate = numbered_folder(model, number);
       if (fs::create_directory(candidate, error)) path_ = candidate;
       if (error && error != std::errc::file_exists) {
         throw Error("cannot create {}: {}; choose a folder with --out", candidate.string(),
@@ -38,9 +56,17 @@ class NewRunFolder {
 };
 
 datasets::TextSplits training_data(const Arguments& arguments) {
-  datasets::TextSplits data = read_splits(arguments.data);
-  if (!arguments.validation.empty()) data.validation = read_splits(arguments.validation).test;
-  if (!arguments.test.empty()) data.test = read_splits(arguments.test).test;
+  datasets::TextSplits data = read_splits(arguments.data, arguments);
+  const auto replace = [&](datasets::TextDataset& split, const std::string& path) {
+    if (path.empty()) return;
+    datasets::TextSplits other = read_splits(path, arguments);
+    const bool both_validate = &split == &data.validation && !other.validation.empty();
+    split = both_validate ? std::move(other.validation) : held_out_part(other);
+    data.sources.insert(data.sources.end(), other.sources.begin(), other.sources.end());
+  };
+  replace(data.validation, arguments.validation);
+  replace(data.test, arguments.test);
+  if (data.train.empty()) throw Error("{} has no training split", arguments.data);
   return prepare_splits(std::move(data),
                         {.seed = arguments.seed, .limit = arguments.limit.value_or(0)});
 }
@@ -49,27 +75,27 @@ datasets::TextSplits training_data(const Arguments& arguments) {
 
 void train(const Arguments& arguments) {
   if (arguments.model.empty()) throw UsageError("train needs a MODEL; see 'heed models'");
-  const models::Settings settings = chosen_settings(arguments.model, {}, arguments);
-  const DeferInterrupts to_tidy_up;
-  std::optional<NewRunFolder> new_run;
-  const fs::path folder =
-      arguments.out ? fs::path(*arguments.out) : new_run.emplace(arguments.model).path();
-  const models::SaveOptions saving{.overwrite = arguments.overwrite};
-  models::check_model_folder(folder, saving);
+  models::TrainOptions options = training_options({}, arguments);
+  fs::path& folder = options.run.folder;
+  if (const Index latest = latest_run(options.model);
+      folder.empty() && arguments.resume && latest > 0)
+    folder = numbered_folder(options.model, latest);
+  models::check_training(options);
+  if (folder.empty()) const NewRunFolder trial(options.model);
 
   const datasets::TextSplits data = training_data(arguments);
-  const auto classifier = train_classifier(arguments.model, settings, data, arguments);
-  classifier.save(folder, saving);
-  note("Saved in {}; now testing", printable(folder.string()));
-  const models::Evaluation test = test_classifier(classifier, data.test);
+  std::optional<NewRunFolder> new_run;
+  if (folder.empty()) folder = new_run.emplace(options.model).path();
+  const TrainedRun run = train_and_test(options, data, arguments);
 
   if (arguments.json) {
-    Json result = training_json(classifier, data, test);
+    Json result = training_json(run, data);
     result["out"] = folder.string();
     return print_json(result);
   }
-  print_line("Test accuracy: {}", accuracy_text(test));
+  print_line("Test accuracy: {}", accuracy_text(run.test));
   print_line("Model folder:  {}", printable(folder.string()));
+  print_line("Report:        {}", printable((folder / "report.html").string()));
 }
 
 }  // namespace heed::cli

@@ -1,0 +1,110 @@
+#include "data_summary.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace heed::cli {
+namespace {
+
+constexpr Index most_names_listed = 12;
+
+// As in "a, b, c and 7 more".
+std::string listed(std::vector<std::string> items) {
+  const Index rest = std::ssize(items) - most_names_listed;
+  if (rest > 0) items.resize(most_names_listed);
+  return fmt::format("{}{}", fmt::join(items, ", "),
+                     rest > 0 ? " and " + grouped(rest) + " more" : "");
+}
+
+std::string unknown_share(const datasets::TokenStatistics& statistics) {
+  return percent(static_cast<double>(statistics.unknown_tokens) /
+                 static_cast<double>(std::max<Index>(1, statistics.tokens)));
+}
+
+}  // namespace
+
+std::string sources_text(const std::vector<datasets::SourceReport>& sources) {
+  std::vector<std::string> lines;
+  for (const datasets::SourceReport& source : sources) {
+    lines.push_back(fmt::format("Read {} from {}: {}", counted(source.examples, "example"),
+                                printable(source.name), source.format));
+    if (!source.text_column.empty()) {
+      lines.back() += printable(
+          fmt::format(", text in '{}', labels in '{}'", source.text_column, source.label_column));
+    }
+    for (const datasets::Skipped& skipped : source.skipped) {
+      lines.push_back(printable(fmt::format("  Skipped {}: {} (first: {})", grouped(skipped.count),
+                                            skipped.reason, skipped.first)));
+    }
+  }
+  return fmt::format("{}", fmt::join(lines, "\n"));
+}
+
+std::string splits_text(const datasets::TextSplits& data) {
+  const std::vector<Index> counts = class_counts(data.train);
+  std::vector<std::pair<Index, std::string_view>> ranked;  // Negated, so the commonest sort first.
+  for (std::size_t i = 0; i < counts.size(); ++i) {
+    if (counts[i] > 0) ranked.emplace_back(-counts[i], data.train.classes[i]);
+  }
+  std::sort(ranked.begin(), ranked.end());
+  std::vector<std::string> classes;
+  classes.reserve(ranked.size());
+  for (const auto& [count, name] : ranked)
+    classes.push_back(fmt::format("'{}' {}", short_label(name), grouped(-count)));
+  return fmt::format(
+      "Examples: {} for training, {} for validation, {} for the test\n{} in training: {}",
+      grouped(data.train.size()), grouped(data.validation.size()), grouped(data.test.size()),
+      counted(std::ssize(classes), "label"), listed(classes));
+}
+
+std::string plan_text(const models::TrainingPlan& plan) {
+  const std::string& unit = plan.settings.at("tokens");
+  std::string text = fmt::format("Length in {}: median {}, longest {}", unit,
+                                 grouped(plan.train.median_length), grouped(plan.train.longest));
+  if (plan.train.texts_cut > 0) {
+    text += fmt::format("; {} cut to max_length={}", counted(plan.train.texts_cut, "text"),
+                        plan.settings.at("max_length"));
+  }
+  text += fmt::format("\nVocabulary of {}; unknown {}: {} in training",
+                      grouped(plan.vocabulary_size), unit, unknown_share(plan.train));
+  if (plan.validation.tokens > 0)
+    text += fmt::format(", {} in validation", unknown_share(plan.validation));
+  if (plan.vectors) {
+    text += fmt::format(
+        "\nVectors: {} of the file's {} are in the vocabulary, and cover {} of the "
+        "training text; embedding={}",
+        grouped(plan.vectors->words_found), grouped(plan.vectors->words_in_file),
+        percent(plan.vectors->token_share), plan.vectors->width);
+  }
+  if (plan.new_tokens > 0 || !plan.new_labels.empty()) {
+    std::vector<std::string> labels;
+    labels.reserve(plan.new_labels.size());
+    for (const std::string& label : plan.new_labels)
+      labels.push_back("'" + short_label(label) + "'");
+    text += fmt::format("\nAdded to the first model: {} and {}{}{}",
+                        counted(plan.new_tokens, unit == "words" ? "new word" : "new character"),
+                        counted(std::ssize(labels), "new label"), labels.empty() ? "" : ": ",
+                        listed(labels));
+  }
+  return text;
+}
+
+Json sources_json(const std::vector<datasets::SourceReport>& sources) {
+  Json list = Json::array();
+  for (const datasets::SourceReport& source : sources) {
+    Json skips = Json::array();
+    for (const datasets::Skipped& skipped : source.skipped)
+      skips.push_back(
+          {{"reason", skipped.reason}, {"count", skipped.count}, {"first", skipped.first}});
+    list.push_back({{"name", source.name},
+                    {"format", source.format},
+                    {"text_column", source.text_column},
+                    {"label_column", source.label_column},
+                    {"examples", source.examples},
+                    {"skipped", skips}});
+  }
+  return list;
+}
+
+}  // namespace heed::cli

@@ -1,0 +1,16 @@
+// What was read, and what will be trained on it. Each text is a few lines, safe for a terminal.
+#pragma once
+
+#include <heed/models/text_classifier.h>
+
+#include "output.h"
+
+namespace heed::cli {
+
+std::string sources_text(const std::vector<datasets::SourceReport>& sources);
+std::string splits_text(const datasets::TextSplits& data);
+std::string plan_text(const models::TrainingPlan& plan);
+
+Json sources_json(const std::vector<datasets::SourceReport>& sources);
+
+}  // namespace heed::cli

@@ -1,0 +1,130 @@
+#include "scores.h"
+
+#include <algorithm>
+
+namespace heed::cli {
+namespace {
+
+constexpr Index classes_in_terminal = 40;
+constexpr Index matrix_classes_in_terminal = 12;
+constexpr Index confusions_in_terminal = 15;
+
+void count_the_rest(Table& table, Index rest) {
+  if (rest <= 0) return;
+  table.emplace_back(table.front().size());
+  table.back().front() = fmt::format("and {} more", grouped(rest));
+}
+
+template <class Row>
+Table table_by_class(const models::Evaluation& evaluation, Index most,
+                     std::vector<std::string> heading, const Row& row_of) {
+  std::vector<models::ClassMetrics> classes = evaluation.classes;
+  if (std::ssize(classes) > most) {
+    std::stable_sort(classes.begin(), classes.end(),
+                     [](const auto& a, const auto& b) { return a.examples > b.examples; });
+    classes.resize(most);
+  }
+  Table table{std::move(heading)};
+  for (const models::ClassMetrics& metrics : classes) table.push_back(row_of(metrics));
+  count_the_rest(table, std::ssize(evaluation.classes) - most);
+  return table;
+}
+
+Table matrix_table(const models::Evaluation& evaluation) {
+  Table table{{"actual \\ predicted"}};
+  const auto matrix = confusion_matrix(evaluation);
+  for (std::size_t row = 0; row < matrix.size(); ++row) {
+    table.front().push_back(short_label(evaluation.classes[row].label));
+    table.push_back({table.front().back()});
+    for (const Index count : matrix[row]) table.back().push_back(grouped(count));
+  }
+  return table;
+}
+
+}  // namespace
+
+Table class_table(const models::Evaluation& evaluation, Index most) {
+  return table_by_class(evaluation, most, {"label", "examples", "precision", "recall", "F1"},
+                        [](const models::ClassMetrics& row) -> std::vector<std::string> {
+                          return {short_label(row.label), grouped(row.examples),
+                                  percent(row.precision), percent(row.recall), percent(row.f1)};
+                        });
+}
+
+Table label_confusion_table(const models::Evaluation& evaluation, Index most) {
+  return table_by_class(evaluation, most,
+                        {"label", "found", "missed", "wrongly given", "rightly left out"},
+                        [&](const models::ClassMetrics& row) -> std::vector<std::string> {
+                          const Index wrongly_given = row.predicted - row.correct;
+                          return {short_label(row.label), grouped(row.correct),
+                                  grouped(row.examples - row.correct), grouped(wrongly_given),
+                                  grouped(evaluation.examples - row.examples - wrongly_given)};
+                        });
+}
+
+Table confusions_table(const models::Evaluation& evaluation, Index most) {
+  std::vector<models::Confusion> cells = evaluation.confusion;
+  std::erase_if(cells, [](const auto& cell) { return cell.actual == cell.predicted; });
+  std::stable_sort(cells.begin(), cells.end(),
+                   [](const auto& a, const auto& b) { return a.count > b.count; });
+  Table table{{"actual", "predicted", "examples"}};
+  for (Index i = 0; i < std::min(most, std::ssize(cells)); ++i) {
+    table.push_back({short_label(evaluation.classes[cells[i].actual].label),
+                     short_label(evaluation.classes[cells[i].predicted].label),
+                     grouped(cells[i].count)});
+  }
+  count_the_rest(table, std::ssize(cells) - most);
+  return table;
+}
+
+std::vector<std::vector<Index>> confusion_matrix(const models::Evaluation& evaluation) {
+  std::vector matrix(evaluation.classes.size(), std::vector<Index>(evaluation.classes.size()));
+  for (const models::Confusion& cell : evaluation.confusion)
+    matrix[cell.actual][cell.predicted] = cell.count;
+  return matrix;
+}
+
+std::string accuracy_text(const models::Evaluation& evaluation) {
+  return fmt::format("{} of {}{}", percent(evaluation.accuracy),
+                     counted(evaluation.examples, "example"),
+                     evaluation.confusion.empty() ? " have every label right" : "");
+}
+
+void print_scores(const models::Evaluation& evaluation) {
+  print_line("Test accuracy: {}", accuracy_text(evaluation));
+  print_line("F1: macro {}, micro {}\n", percent(evaluation.macro_f1),
+             percent(evaluation.micro_f1));
+  print_table(class_table(evaluation, classes_in_terminal));
+  print_line("");
+  if (evaluation.confusion.empty()) {
+    print_table(label_confusion_table(evaluation, classes_in_terminal));
+  } else if (std::ssize(evaluation.classes) > matrix_classes_in_terminal) {
+    print_table(confusions_table(evaluation, confusions_in_terminal));
+  } else {
+    print_table(matrix_table(evaluation));
+  }
+}
+
+Json scores_json(const models::Evaluation& evaluation) {
+  Json json = evaluation.metrics();
+  json["classes"] = Json::array();
+  json["confusion"] = Json::array();
+  for (const models::ClassMetrics& row : evaluation.classes) {
+    json["classes"].push_back({{"label", row.label},
+                               {"examples", row.examples},
+                               {"predicted", row.predicted},
+                               {"correct", row.correct},
+                               {"precision", row.precision},
+                               {"recall", row.recall},
+                               {"f1", row.f1}});
+  }
+  for (const models::Confusion& cell : evaluation.confusion) {
+    json["confusion"].push_back({{"actual", evaluation.classes[cell.actual].label},
+                                 {"predicted", evaluation.classes[cell.predicted].label},
+                                 {"count", cell.count}});
+  }
+  json["unseen_labels"] = evaluation.unseen_labels;
+  return json;
+}
+
+}  // namespace heed::cli
