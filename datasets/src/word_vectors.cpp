@@ -36,9 +36,10 @@ class VectorTable {
     Index id = vocabulary_.id(word);
     const bool is_exact = id > Vocabulary::unknown_id;
     if (!is_exact) {
-      scan_tokens(word, [&](std::string_view token, Index begin, Index end) {
-        if (end - begin == std::ssize(word)) id = vocabulary_.id(token);
-      });
+      scan_tokens(word, vocabulary_.tokenizer().unit(),
+                  [&](std::string_view token, Index begin, Index end) {
+                    if (end - begin == std::ssize(word)) id = vocabulary_.id(token);
+                  });
     }
     if (id <= Vocabulary::unknown_id || is_exact_[id] || (result_.found[id] && !is_exact)) return;
     result_.found[id] = true;

@@ -1,71 +1,5 @@
-// The heed program, as users run it.
-#include <heed/core/files.h>
-#include <sys/wait.h>
-
-#include <nlohmann/json.hpp>
-#include <sstream>
-
-#include "tests/support/numbers.h"
-
-namespace {
-
-struct Outcome {
-  int code;
-  std::string out, err;
-
-  nlohmann::json json() const { return nlohmann::json::parse(out); }
-};
-
-std::vector<std::string> lines_of(const std::string& text) {
-  std::istringstream stream(text);
-  std::vector<std::string> lines;
-  for (std::string line; std::getline(stream, line);) lines.push_back(line);
-  return lines;
-}
-
-// A working folder that holds generated reviews in IMDB's layout, as data/.
-class Workplace : public ScratchFolder {
- public:
-  Workplace() {
-    const auto reviews = datasets::generate_reviews(100, 0);
-    for (const auto& [name, split] :
-         {std::pair{"train", &reviews.train}, {"test", &reviews.test}}) {
-      for (Index i = 0; i < split->size(); ++i) {
-        write(fmt::format("data/{}/{}/{}_5.txt", name, split->classes[split->labels[i]], i),
-              split->texts[i]);
-      }
-    }
-  }
-
-  Outcome shell(const std::string& script, const std::string& input = {}) const {
-    write("stdin", input);
-    const int status = std::system(
-        fmt::format("cd '{}' && export HEED_OFFLINE=1 HEED_DATA= XDG_CACHE_HOME=\"$PWD/cache\" "
-                    "heed='{}' && ({}) <stdin >stdout 2>stderr",
-                    path().string(), HEED_PROGRAM, script)
-            .c_str());
-    return {WEXITSTATUS(status), detail::read_file(*this / "stdout"),
-            detail::read_file(*this / "stderr")};
-  }
-
-  Outcome heed(const std::string& arguments, const std::string& input = {}) const {
-    return shell("\"$heed\" " + arguments, input);
-  }
-
-  void check_refusal(const std::string& arguments, int code, const std::string& cause) const {
-    const Outcome outcome = heed(arguments);
-    CAPTURE(arguments, outcome.err);
-    CHECK(outcome.code == code);
-    CHECK(outcome.out.empty());
-    CHECK(lines_of(outcome.err).size() == 1);
-    CHECK_THAT(outcome.err, mentions(cause));
-  }
-};
-
-const std::string train_tiny =
-    "train bigru-attention --data data --set embedding=8 hidden=8 --set layers=1 ";
-
-}  // namespace
+// The commands, their output and their exit codes.
+#include "tests/cli/workplace.h"
 
 TEST_CASE("train, eval and predict agree, in text and in JSON") {
   const Workplace place;
@@ -136,16 +70,6 @@ TEST_CASE("Mistakes get one line and the right exit code, and leave nothing behi
   CHECK_THAT(diverged.err, mentions("diverged at step 2") && mentions("lower learning rate"));
   CHECK_FALSE(exists(place / "runs"));
   CHECK_FALSE(exists(place / "new"));
-}
-
-TEST_CASE("Ctrl-C exits with 130 and leaves nothing behind") {
-  const Workplace place;
-  const Outcome outcome = place.shell(
-      "\"$heed\" " + train_tiny +
-      "--epochs 1000000 2>log & "
-      "while kill -0 $! && ! grep -qs epoch log; do sleep 0.05; done; kill -INT $!; wait $!");
-  CHECK(outcome.code == 130);
-  CHECK_FALSE(exists(place / "runs"));
 }
 
 TEST_CASE("Without IMDB, the demo says so and shows its attention") {

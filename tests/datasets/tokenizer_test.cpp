@@ -133,3 +133,13 @@ TEST_CASE("many threads share one tokeniser") {
 
 }  // namespace
 }  // namespace heed::datasets
+
+TEST_CASE("characters are whole, folded, and one space apart between words") {
+  using heed::datasets::Token;
+  const heed::datasets::Tokenizer characters(heed::datasets::TokenUnit::characters);
+  CHECK(characters(" A\t<br>b ") == std::vector<Token>{{"a", 1, 2}, {" ", 2, 7}, {"b", 7, 8}});
+  CHECK(characters("\ufeff好吃 E\u0301") ==
+        std::vector<Token>{{"好", 3, 6}, {"吃", 6, 9}, {" ", 9, 10}, {"é", 10, 13}});
+  CHECK(characters("👩‍🍳").size() == 1);
+  CHECK(characters(" ").empty());
+}

@@ -1,0 +1,147 @@
+// Users' own files, and runs that are stopped.
+#include "tests/cli/workplace.h"
+
+namespace {
+
+const std::string train_quickly =
+    "train bigru-attention --set embedding=8 hidden=8 layers=1 lr=0.02 word_dropout=0 "
+    "adversarial=0 --epochs 6 ";
+
+std::string repeated_rows(const std::string& rows, int times) {
+  std::string all;
+  for (int i = 0; i < times; ++i) all += rows;
+  return all;
+}
+
+std::string weights_in(const Workplace& place, const std::string& folder) {
+  return detail::read_file(place / folder / "model.safetensors");
+}
+
+// Starts a long run, and goes on once it has a checkpoint.
+std::string in_background(const std::string& arguments, const std::string& folder) {
+  return fmt::format(
+      "\"$heed\" {} 2>log >/dev/null & while kill -0 $! && [ ! -e {}/metrics.jsonl ]; do sleep "
+      "0.01; done; ",
+      arguments, folder);
+}
+
+}  // namespace
+
+TEST_CASE("A table trains, and eval matches its labels by name") {
+  const Workplace place;
+  place.write("pets.csv", "text,label\n,ant\n" +
+                              repeated_rows("tiny red,ant\nbuzz honey,bee\npurr fur,cat\n", 30));
+  const Outcome trained = place.heed(train_quickly + "--data pets.csv --out pets --json");
+  REQUIRE(trained.code == 0);
+  CHECK(trained.json()["examples"] ==
+        nlohmann::json{{"train", 72}, {"validation", 9}, {"test", 9}});
+  CHECK(trained.json()["sources"][0]["skipped"][0]["count"] == 1);
+  CHECK_THAT(trained.err,
+             mentions("Read 90 examples") && mentions("Skipped 1: no text (first: line 2)") &&
+                 mentions("'ant' 24") && mentions("median 2") && mentions("unknown words: 0.00%"));
+
+  place.write(
+      "saved.csv",
+      "\xef\xbb\xbfMy pets;;\r\n\r\nId; Text ;LABEL\r\n" +
+          repeated_rows("1;tiny red;ant\r\n2;\"buzz honey\";bee\r\n;;\r\n3;purr fur;cat\r\n", 30));
+  REQUIRE(place.heed(train_quickly + "--data saved.csv --out saved").code == 0);
+  CHECK((weights_in(place, "saved") == weights_in(place, "pets")));
+
+  place.write("four.tsv",
+              "label\ttext\ncat\tpurr fur\nbee\tbuzz honey\ncat\tbuzz honey\ndog\tpurr fur\n");
+  const Outcome scored = place.heed("eval pets --data four.tsv --json");
+  CHECK(scored.json()["examples"]["test"] == 4);
+  CHECK(scored.json()["test"]["accuracy"] == 0.5);
+  CHECK(scored.json()["test"]["classes"][2]["recall"] == 0.5);
+  CHECK(scored.json()["test"]["confusion"][1] ==
+        nlohmann::json{{"actual", "cat"}, {"predicted", "bee"}, {"count", 1}});
+  CHECK_THAT(scored.err, mentions("'dog' was not seen"));
+  CHECK_THAT(place.heed("eval pets --data four.tsv").out,
+             mentions("cat           2     50.00%   50.00%  50.00%") &&
+                 mentions("cat                   0    1    1    0"));
+
+  const auto top = place.heed("predict pets --top 2 --json 'purr fur'").json();
+  CHECK(top["top"].size() == 2);
+  CHECK(top["top"][0] == nlohmann::json{{"label", "cat"}, {"probability", top["probability"]}});
+  CHECK(std::ranges::count(place.heed("predict pets --top 9 purr").out, '\t') == 5);
+  CHECK(place.heed("predict pets --encoding cp1252", "caf\xe9\n").out ==
+        place.heed("predict pets café").out);
+  CHECK_THAT(place.heed("predict pets", "a\n" + repeated_rows("a ", 20'000) + "\nb\n").err,
+             mentions("line 2 is cut"));
+
+  place.write("header.csv", "text,label\n");
+  place.write("latin.csv", "text,label\nfine,ant\nfine,caf\xe9\n");
+  place.check_refusal("eval pets --data header.csv", 1, "header.csv");
+  place.check_refusal(train_quickly + "--data latin.csv --json", 1, "latin.csv, line 3");
+  place.check_refusal(train_quickly + "--data pets.csv --label-column kind", 1, "label");
+  place.check_refusal(train_quickly + "--data pets.csv --freeze", 2, "--vectors");
+  place.check_refusal(train_quickly + "--data pets.csv --vectors none.txt", 1, "none.txt");
+  CHECK_THAT(place.heed("train bigru-attention --data four.tsv --test four.tsv --init pets").err,
+             mentions("0 new words and 1 new label: 'dog'"));
+}
+
+TEST_CASE("Several labels a text go through train, eval and predict") {
+  const Workplace place;
+  place.write(
+      "posts.txt",
+      repeated_rows("__label__a oven\n__label__b nail\n__label__a __label__b oven nail\n", 50));
+  place.check_refusal(train_quickly + "--data posts.txt", 1, "--multi-label");
+  REQUIRE(place.heed(train_quickly + "--data posts.txt --multi-label --out posts").code == 0);
+  CHECK(place.heed("eval posts --data posts.txt --json").json()["test"]["micro_f1"] == 1);
+  CHECK(place.heed("predict posts --json 'oven nail'").json()["labels"].size() == 2);
+  CHECK(place.heed("predict posts --json nail").json()["labels"] == nlohmann::json::array({"b"}));
+}
+
+TEST_CASE("A run leaves its metrics, and a page on which users' text stays text") {
+  const Workplace place;
+  place.write("<i>.tsv",
+              "text\tlabel\n" +
+                  repeated_rows("<script>go()</script>\t<u>\n<script>go()</script>\t\"&{}\n", 20));
+  REQUIRE(place.heed(train_quickly + "--data '<i>.tsv' --out run").code == 0);
+  const std::string page = detail::read_file(place / "run/report.html");
+  CHECK_THAT(page, mentions("&#60;script&#62;go()") && mentions("&#34;&#38;{}") &&
+                       mentions("<svg") && mentions("Confusion matrix"));
+  CHECK_THAT(page,
+             !mentions("<script") && !mentions("<u>") && !mentions("<i>") && !mentions("http:"));
+
+  std::map<std::string, int> events;
+  for (const std::string& line : lines_of(detail::read_file(place / "run/metrics.jsonl")))
+    ++events[nlohmann::json::parse(line)["event"]];
+  CHECK(events ==
+        std::map<std::string, int>{{"start", 1}, {"step", 12}, {"epoch", 6}, {"test", 1}});
+  place.write("mine/report.html", "mine");
+  place.check_refusal(train_tiny + "--out mine", 1, "already holds a report.html");
+}
+
+TEST_CASE("After Ctrl-C, SIGTERM or kill -9, --resume ends in the same bytes") {
+  const Workplace place;
+  const std::string train = train_tiny + "--epochs 12 --checkpoint-seconds 0 ";
+  REQUIRE(place.heed(train_tiny + "--epochs 12 --out whole").code == 0);
+  for (const auto& [signal, code] : {std::pair{"INT", 130}, {"TERM", 143}, {"KILL", 137}}) {
+    const std::string command = fmt::format("{}--out {} ", train, signal);
+    CHECK(place.shell(in_background(command, signal) + fmt::format("kill -{} $!; wait $!", signal))
+              .code == code);
+    place.check_refusal(command, 1, "holds an unfinished run");
+    CHECK_THAT(place.heed(command + "--resume").err, mentions("Resuming after step"));
+    CHECK((weights_in(place, signal) == weights_in(place, "whole")));
+    CHECK(std::distance(std::filesystem::recursive_directory_iterator(place / signal), {}) == 7);
+  }
+  const auto lines = lines_of(detail::read_file(place / "whole/metrics.jsonl")).size();
+  CHECK(place.heed(train + "--out whole --resume").code == 0);
+  CHECK(lines_of(detail::read_file(place / "whole/metrics.jsonl")).size() == lines);
+  CHECK_THAT(place.heed(train + "--out new --resume").err, mentions("starts from the beginning"));
+}
+
+TEST_CASE("A run's folder refuses a second run, other settings and other data") {
+  const Workplace place;
+  const std::string train = train_tiny + "--epochs 1000000 ";
+  const Outcome second = place.shell(in_background(train, "runs/bigru-attention-1") + "\"$heed\" " +
+                                     train + "--resume; code=$?; kill $!; wait; exit $code");
+  CHECK(second.code == 1);
+  CHECK_THAT(second.err, mentions("runs/bigru-attention-1 is in use by another run"));
+  place.check_refusal(train + "--resume --set lr=0.002", 1, "lr was 0.001 and is now 0.002");
+  place.check_refusal(train + "--resume --balance", 1, "balance was off and is now on");
+  for (const auto& review : std::filesystem::directory_iterator(place / "data/train/pos"))
+    place.write(review.path().string(), "Changed.");
+  place.check_refusal(train + "--resume", 1, "the training data was 90 examples");
+}
