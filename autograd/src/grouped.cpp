@@ -112,14 +112,15 @@ Extremes grouped_extremes(const char* name, const Tensor& x, const Grouping& gro
     kernels::find_extremes<T>(elements<T>(found.values), positions, elements<T>(rows), groups,
                               extreme);
   });
-  if (Op{name, x}) {
-    std::vector<Index> winners(found.positions.numel(), -1);
-    for (Index i = 0; i < std::ssize(winners); ++i) {
-      if (positions[i] < 0) continue;
-      winners[i] =
-          (groups.first(i / groups.width) + positions[i]) * groups.width + i % groups.width;
-    }
-    record_picked_rows(name, x, found.values, std::move(winners), 1);
+  if (Op op{name, x}) {
+    op.record(found.values,
+              [x = op.input(x), winners = op.save(found.positions), grouping](const Tensor& grad) {
+                const Tensor terms = dense(grad);
+                kernels::with_float(grad.dtype(), [&]<class T>() {
+                  kernels::add_at_positions<T>(elements<T>(x.destination()), elements<T>(terms),
+                                               elements<Index>(winners.value()), grouping.groups());
+                });
+              });
   }
   return found;
 }

@@ -77,9 +77,9 @@ void find_shifts(T* shifts, const T* x, Index rows, Index width) {
 
 template <class T>
 bool beats(T challenger, T best, Extreme extreme) {
-  if (std::isnan(best)) return false;
-  return std::isnan(challenger) ||
-         (extreme == Extreme::largest ? challenger > best : challenger < best);
+  // NaN fails every comparison. `&` keeps the loop round this free of branches.
+  const bool is_no_better = extreme == Extreme::largest ? challenger <= best : challenger >= best;
+  return static_cast<bool>(static_cast<int>(!is_no_better) & static_cast<int>(!std::isnan(best)));
 }
 
 }  // namespace
@@ -132,18 +132,34 @@ template <class T>
 void find_extremes(T* y, Index* positions, const T* x, const Groups& groups, Extreme extreme) {
   const Index width = groups.width;
   split_groups(groups, [&](Index begin, Index end) {
-    std::fill(y + begin * width, y + end * width, 0);
-    std::fill(positions + begin * width, positions + end * width, -1);
     for (Index group = begin; group < end; ++group) {
+      const Index rows = groups.size(group);
+      const T* in = x + groups.first(group) * width;
       T* best = y + group * width;
-      for (Index i = 0; i < groups.size(group); ++i) {
-        const T* row = x + (groups.first(group) + i) * width;
+      Index* where = positions + group * width;
+      rows > 0 ? std::copy_n(in, width, best) : std::fill_n(best, width, 0);
+      std::fill_n(where, width, rows > 0 ? 0 : -1);
+      for (Index i = 1; i < rows; ++i) {
+        const T* row = in + i * width;
+#pragma omp simd
         for (Index j = 0; j < width; ++j) {
-          if (i > 0 && !beats(row[j], best[j], extreme)) continue;
-          best[j] = row[j];
-          positions[group * width + j] = i;
+          const bool wins = beats(row[j], best[j], extreme);
+          best[j] = wins ? row[j] : best[j];
+          where[j] = wins ? i : where[j];
         }
       }
+    }
+  });
+}
+
+template <class T>
+void add_at_positions(T* x, const T* y, const Index* positions, const Groups& groups) {
+  const Index width = groups.width;
+  split_groups(groups, [&](Index begin, Index end) {
+    for (Index group = begin; group < end; ++group) {
+      T* rows = x + groups.first(group) * width;
+      for (Index j = 0; j < (groups.size(group) > 0 ? width : 0); ++j)
+        rows[positions[group * width + j] * width + j] += y[group * width + j];
     }
   });
 }
@@ -188,6 +204,7 @@ HEED_FOR_FLOATS(accumulate_groups);
 HEED_FOR_TYPE(accumulate_groups, Index);
 HEED_FOR_FLOATS(find_extremes);
 HEED_FOR_TYPE(find_extremes, Index);
+HEED_FOR_FLOATS(add_at_positions);
 HEED_FOR_FLOATS(softmax_groups);
 
 }  // namespace heed::kernels

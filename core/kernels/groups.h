@@ -38,6 +38,10 @@ enum class Extreme { largest, smallest };
 template <class T>
 void find_extremes(T* y, Index* positions, const T* x, const Groups& groups, Extreme extreme);
 
+// Its derivative: adds each y to the element of x that it came from.
+template <class T>
+void add_at_positions(T* x, const T* y, const Index* positions, const Groups& groups);
+
 enum class Softmax { plain, log };
 
 // y [rows, width]; and, unless null, each group's logsumexp [count, width].

@@ -1,0 +1,65 @@
+// Scaled dot-product attention for one head of one sequence, on the calling thread. It takes a few
+// queries at a time, so it never holds more than a band of the weights.
+#pragma once
+
+#include <heed/core/random.h>
+
+#include <algorithm>
+#include <limits>
+
+#include "core/kernels/view.h"
+
+namespace heed::kernels {
+
+struct KeyRange {
+  Index begin = 0;
+  Index end = 0;
+
+  Index size() const { return end - begin; }
+};
+
+// How far a query sees from its own position. The last query stands at the last key.
+struct Reach {
+  static constexpr Index unlimited = std::numeric_limits<Index>::max() / 4;
+  Index back = unlimited;
+  Index ahead = unlimited;
+
+  KeyRange visible(Index query, Index queries, Index keys) const {
+    const Index position = query + keys - queries;
+    return {std::clamp<Index>(position - back, 0, keys),
+            std::clamp<Index>(position + ahead + 1, 0, keys)};
+  }
+};
+
+// Rows are contiguous, here and below.
+template <class T>
+struct AttentionHead {
+  Matrix<const T> queries, keys, values;
+  Reach reach;
+  T scale;
+  double dropout;
+  Generator random;
+};
+
+// The weights or their gradient. Each is one column, and may be absent.
+template <class T>
+struct HeadWeights {
+  Matrix<T> all;       // Each query's visible keys in turn.
+  Matrix<T> received;  // For each key, the mean over queries.
+};
+
+// Adds to `outputs` and `weights`.
+template <class T>
+void attend(const AttentionHead<T>& head, Matrix<T> outputs, const HeadWeights<T>& weights);
+
+template <class T>
+struct HeadGradients {
+  Matrix<T> queries, keys, values;
+};
+
+// Adds to `gradients`. It computes the weights again, which is faster than reading them back.
+template <class T>
+void attend_backward(const AttentionHead<T>& head, Matrix<const T> d_outputs,
+                     const HeadWeights<const T>& d_weights, const HeadGradients<T>& gradients);
+
+}  // namespace heed::kernels
