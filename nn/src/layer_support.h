@@ -27,4 +27,10 @@ inline void check_tokens(const char* layer, const Sequences& x, Index width,
   }
 }
 
+// An Attended or Encoded result for sequences of one length, with plain outputs.
+template <template <class> class Result>
+Result<Tensor> as_plain(const Result<Sequences>& result) {
+  return {detail::as_batch(result.outputs), result.weights};
+}
+
 }  // namespace heed::nn

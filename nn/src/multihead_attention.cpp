@@ -1,0 +1,63 @@
+#include <heed/autograd/products.h>
+#include <heed/nn/multihead_attention.h>
+
+#include "nn/src/layer_support.h"
+
+namespace heed::nn {
+
+MultiheadAttention::MultiheadAttention(const Scope& scope, Index width, Index heads,
+                                       const MultiheadAttentionOptions& options)
+    : options_{heads, options.causal, options.window, options.dropout} {
+  const char* layer = "MultiheadAttention";
+  const Index in = options.input_width == 0 ? width : options.input_width;
+  detail::check_positive(layer, "the width", width);
+  detail::check_positive(layer, "the input width", in);
+  detail::check_positive(layer, "heads", heads);
+  detail::check_not_negative(layer, "the window", static_cast<double>(options.window.value_or(0)));
+  detail::check_fraction(layer, "dropout", options.dropout);
+  detail::check_sizes(layer, {3, width, in});
+  if (width % heads != 0)
+    throw Error("{}: {} heads do not divide the width {}", layer, heads, width);
+  in_weight_ = scope.parameter("in_proj_weight", {3 * width, in}, xavier_uniform());
+  if (options.bias) in_bias_ = scope.parameter("in_proj_bias", {3 * width}, constant(0));
+  if (options.project_output) {
+    out_.emplace(scope / "out_proj", width, width,
+                 LinearOptions{.bias = options.bias, .bias_init = constant(0)});
+  }
+}
+
+// Three products rather than one, because then no gradient has to be copied into a wider one.
+Sequences MultiheadAttention::project(const Sequences& x, Index part) const {
+  check_tokens("MultiheadAttention", x, in_weight_.size(1), in_weight_);
+  const Index width = in_weight_.size(0) / 3;
+  const auto rows = [&](const Tensor& all) {
+    return slice(all, 0, part * width, (part + 1) * width);
+  };
+  return linear(x, rows(in_weight_), in_bias_.defined() ? rows(in_bias_) : Tensor());
+}
+
+Attended<Sequences> MultiheadAttention::operator()(const Sequences& x, const Sequences& memory,
+                                                   Weights weights) const {
+  AttentionOptions options = options_;
+  options.weights = weights;
+  Attended<Sequences> result =
+      attention(project(x, 0), project(memory, 1), project(memory, 2), options);
+  if (out_) result.outputs = (*out_)(result.outputs);
+  return result;
+}
+
+Attended<Sequences> MultiheadAttention::operator()(const Sequences& x, Weights weights) const {
+  return (*this)(x, x, weights);
+}
+
+Attended<Tensor> MultiheadAttention::operator()(const Tensor& x, const Tensor& memory,
+                                                Weights weights) const {
+  return as_plain((*this)(detail::as_sequences("MultiheadAttention", x),
+                          detail::as_sequences("MultiheadAttention", memory), weights));
+}
+
+Attended<Tensor> MultiheadAttention::operator()(const Tensor& x, Weights weights) const {
+  return (*this)(x, x, weights);
+}
+
+}  // namespace heed::nn
