@@ -21,6 +21,8 @@ struct Arguments {
   std::string encoding;
   std::string init;
   std::string vectors;
+  std::string html;
+  std::optional<std::string> text;
   std::optional<std::string> out;
   std::optional<std::string> input;
   std::optional<std::int64_t> epochs;
@@ -48,6 +50,7 @@ void demo(const Arguments& given);
 void train(const Arguments& arguments);
 void eval(const Arguments& arguments);
 void predict(const Arguments& arguments);
+void explain(const Arguments& arguments);
 void list_models(const Arguments& arguments);
 void info(const Arguments& arguments);
 

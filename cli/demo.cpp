@@ -1,10 +1,9 @@
 #include <heed/datasets/generated_reviews.h>
 #include <heed/datasets/locate.h>
 
-#include <algorithm>
 #include <array>
-#include <cstdlib>
 
+#include "highlights.h"
 #include "scores.h"
 #include "stages.h"
 
@@ -20,56 +19,24 @@ constexpr std::array new_sentences{
     "The plot is slow, but the ending is brilliant.",
 };
 
-// Shades of orange on a colour terminal. Elsewhere, *stars* round the most attended words.
-std::string highlighted(std::string_view text, const std::vector<models::AttendedToken>& tokens,
-                        bool colour) {
-  constexpr std::array shades{230, 222, 214, 208};  // Of the 256-colour palette.
-  double top = 0;
-  for (const models::AttendedToken& token : tokens) top = std::max(top, token.weight);
-  const double even = 1 / static_cast<double>(tokens.size());
-  std::string result;
-  Index written = 0;
-  for (const models::AttendedToken& token : tokens) {
-    result += text.substr(written, token.begin - written);
-    const std::string_view word = text.substr(token.begin, token.end - token.begin);
-    // Only attention above an even share counts, since a short text gives every word a good deal.
-    const double strength = token.weight > even ? (token.weight - even) / (top - even) : 0;
-    const auto level = static_cast<std::size_t>(strength * shades.size());
-    if (colour && level > 0) {
-      result += fmt::format("\x1b[30;48;5;{}m{}\x1b[0m", shades[level - 1], word);
-    } else {
-      result += level >= 2 ? fmt::format("*{}*", word) : std::string(word);
-    }
-    written = token.end;
-  }
-  return result.append(text.substr(written));
-}
-
 void show_sentences(const models::TextClassifier& classifier) {
-  const bool colour = is_terminal(stdout) && std::getenv("NO_COLOR") == nullptr;
-  print_line("\nNew sentences, with the words that it attended to {}:",
-             colour ? "shaded" : "in *stars*");
+  const bool attends = !classifier.explain(new_sentences[0]).heads.empty();
+  print_line("\nNew sentences, with the words that {} {}:",
+             attends ? "it attended to" : "counted most", shows_colour() ? "shaded" : "marked");
   for (const char* sentence : new_sentences) {
-    const models::Prediction prediction = classifier.predict(sentence);
-    print_line("  {} {:3.0f}%  {}", prediction.label, 100 * prediction.probability,
-               highlighted(sentence, classifier.attention(sentence), colour));
+    const models::Explanation explanation = classifier.explain(sentence);
+    print_line("  {} {:3.0f}%  {}", explanation.prediction.label,
+               100 * explanation.prediction.probability,
+               for_terminal(attends ? attention_highlights(sentence, explanation)
+                                    : saliency_highlights(sentence, explanation),
+                            shows_colour()));
   }
 }
 
 Json sentences_json(const models::TextClassifier& classifier) {
   Json list = Json::array();
-  for (const std::string_view sentence : new_sentences) {
-    Json attention = Json::array();
-    for (const models::AttendedToken& token : classifier.attention(sentence)) {
-      attention.push_back({{"token", sentence.substr(token.begin, token.end - token.begin)},
-                           {"weight", token.weight}});
-    }
-    const models::Prediction prediction = classifier.predict(sentence);
-    list.push_back({{"text", sentence},
-                    {"label", prediction.label},
-                    {"probability", prediction.probability},
-                    {"attention", attention}});
-  }
+  for (const char* sentence : new_sentences)
+    list.push_back(explanation_json(sentence, classifier, classifier.explain(sentence)));
   return list;
 }
 

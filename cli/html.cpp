@@ -19,6 +19,8 @@ th { font-weight: 600; max-width: 16rem; overflow-wrap: break-word }
 .figures, .charts { display: flex; flex-wrap: wrap; gap: 1rem 2.5rem; margin: 1rem 0 }
 .figures b { display: block; font-size: 1.7rem }
 .pairs { columns: 18rem; margin: 0; padding: 0; list-style: none }
+.views { display: grid; grid-template-columns: repeat(auto-fit, minmax(min(24rem, 100%), 1fr)); gap: 0 2rem }
+.unknown { text-decoration: underline dotted }
 svg { width: 29rem; max-width: 100%; font-size: 12px }
 svg text { fill: #5a6475 }
 )";

@@ -74,6 +74,16 @@ class CommandLine {
     add_encoding_option(command);
     add_number(command, "--top", arguments_.top, "Give the N likeliest labels", whole_number(1));
 
+    command =
+        add("explain", "Show what a model attends to in a text, and which words decide", explain);
+    add_folder_option(command);
+    texts = command->add_option("TEXT", arguments_.text, "The text [all of standard input]");
+    command->add_option("--input", arguments_.input, "A file that holds the text")
+        ->type_name("FILE")
+        ->excludes(texts);
+    add_encoding_option(command);
+    add_text(command, "--html", "FILE", arguments_.html, "Also write a page");
+
     add("models", "List the bundled models and their settings", list_models);
     add("info", "Show how heed uses this machine", info);
   }

@@ -5,7 +5,7 @@
 #include <span>
 
 #include "commands.h"
-#include "output.h"
+#include "scores.h"
 
 namespace heed::cli {
 namespace {
@@ -69,12 +69,7 @@ class Answerer {
 
   void print_as_json(const models::Prediction& prediction) const {
     const std::vector<std::string>& labels = classifier_.labels();
-    Json json{{"label", prediction.label}, {"probability", prediction.probability}};
-    if (classifier_.is_multi_label()) {
-      json["labels"] = Json::array();
-      for (const Index label : prediction.top(std::ssize(prediction.chosen)))
-        json["labels"].push_back(labels[label]);
-    }
+    Json json = prediction_json(classifier_, prediction);
     for (const Index label : prediction.top(arguments_.top.value_or(0)))
       json["top"].push_back(
           {{"label", labels[label]}, {"probability", prediction.probabilities[label]}});

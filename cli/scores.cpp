@@ -127,4 +127,41 @@ Json scores_json(const models::Evaluation& evaluation) {
   return json;
 }
 
+Json prediction_json(const models::TextClassifier& classifier,
+                     const models::Prediction& prediction) {
+  Json json{{"label", prediction.label}, {"probability", prediction.probability}};
+  if (!classifier.is_multi_label()) return json;
+  json["labels"] = Json::array();
+  for (const Index label : prediction.top(std::ssize(prediction.chosen)))
+    json["labels"].push_back(classifier.labels()[label]);
+  return json;
+}
+
+Json explanation_json(std::string_view text, const models::TextClassifier& classifier,
+                      const models::Explanation& explanation) {
+  const auto spelling = [&](Index begin, Index end) {
+    return Json{{"text", text.substr(begin, end - begin)}, {"begin", begin}, {"end", end}};
+  };
+  Json tokens = Json::array(), heads = Json::array(), sentences = Json::array();
+  for (const models::ExplainedToken& token : explanation.tokens) {
+    tokens.push_back(spelling(token.begin, token.end));
+    tokens.back()["known"] = token.known;
+    tokens.back()["attention"] = explanation.heads.empty() ? Json() : Json(token.attention);
+    tokens.back()["saliency"] = token.saliency;
+  }
+  for (const models::AttentionHead& head : explanation.heads)
+    heads.push_back({{"name", head.name}, {"weights", head.weights}});
+  for (const auto& [first, end, attention] : explanation.sentences) {
+    sentences.push_back(spelling(explanation.tokens[first].begin, explanation.tokens[end - 1].end));
+    sentences.back()["attention"] = attention;
+  }
+  Json json = prediction_json(classifier, explanation.prediction);
+  json.update({{"text", text},
+               {"tokens_cut", explanation.prediction.tokens_cut},
+               {"tokens", tokens},
+               {"heads", heads},
+               {"sentences", sentences}});
+  return json;
+}
+
 }  // namespace heed::cli

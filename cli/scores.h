@@ -1,7 +1,7 @@
-// An Evaluation as tables and as JSON.
+// Evaluations, predictions and explanations, as tables and as JSON.
 #pragma once
 
-#include <heed/models/evaluation.h>
+#include <heed/models/text_classifier.h>
 
 #include "output.h"
 
@@ -20,5 +20,10 @@ std::vector<std::vector<Index>> confusion_matrix(const models::Evaluation& evalu
 std::string accuracy_text(const models::Evaluation& evaluation);
 void print_scores(const models::Evaluation& evaluation);
 Json scores_json(const models::Evaluation& evaluation);
+Json prediction_json(const models::TextClassifier& classifier,
+                     const models::Prediction& prediction);
+
+Json explanation_json(std::string_view text, const models::TextClassifier& classifier,
+                      const models::Explanation& explanation);
 
 }  // namespace heed::cli

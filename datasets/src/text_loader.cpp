@@ -13,10 +13,42 @@ namespace {
 
 constexpr Index texts_per_task = 128;
 
-void drop_words(std::span<Index> ids, double chance, Generator random) {
+void drop_words(std::span<Index> ids, double chance, Generator& random) {
   for (Index& id : ids) {
     if (random.uniform() < chance) id = Vocabulary::unknown_id;
   }
+}
+
+std::vector<std::int32_t> packed_document(const Document& document) {
+  std::vector<std::int32_t> numbers;
+  numbers.reserve(document.size() + token_count(document));
+  for (const std::vector<Index>& sentence : document) {
+    numbers.push_back(static_cast<std::int32_t>(sentence.size()));
+    numbers.insert(numbers.end(), sentence.begin(), sentence.end());
+  }
+  return numbers;
+}
+
+Document unpacked_document(const std::vector<std::int32_t>& numbers) {
+  Document document;
+  for (auto length = numbers.begin(); length != numbers.end(); length += 1 + *length)
+    document.emplace_back(length + 1, length + 1 + *length);
+  return document;
+}
+
+// Draws each id as often as it occurs in `texts`.
+auto by_frequency(const std::vector<std::vector<std::int32_t>>& texts, Index vocabulary_size) {
+  std::vector<Index> counts(vocabulary_size);
+  for (const std::vector<std::int32_t>& text : texts) {
+    for (const std::vector<Index>& sentence : unpacked_document(text)) {
+      for (const Index id : sentence) ++counts[id];
+    }
+  }
+  std::partial_sum(counts.begin(), counts.end(), counts.begin());
+  return [totals = std::move(counts)](Index, Generator& random) -> Index {
+    return std::upper_bound(totals.begin(), totals.end(), random.below(totals.back())) -
+           totals.begin();
+  };
 }
 
 TokenStatistics statistics_of(std::vector<Index> lengths, const std::vector<Index>& unknown,
@@ -37,7 +69,7 @@ TextLoader::TextLoader(const TextDataset& data, const Vocabulary& vocabulary,
                        const TextLoaderOptions& options)
     : LoaderBase({data.size(), options.batch_size, options.shuffle, options.seed}),
       options_(options),
-      ids_(data.size()),
+      texts_(data.size()),
       labels_(data.labels),
       label_sets_(data.label_sets),
       classes_(std::ssize(data.classes)) {
@@ -48,23 +80,31 @@ TextLoader::TextLoader(const TextDataset& data, const Vocabulary& vocabulary,
     throw Error("TextLoader: word_dropout must be from 0 to 1, not {}", options.word_dropout);
   }
   validate(data);
+  Augmentation& augmentation = options_.augmentation;
+  validate(augmentation);
+  options_.sentences |= augmentation.shuffle_sentences > 0 || augmentation.reverse_sentences > 0;
 
   std::vector<Index> lengths(data.size()), unknown(data.size());
 
   kernels::parallel_blocks(data.size(), texts_per_task, [&](Index begin, Index end) {
     for (Index example = begin; example < end; ++example) {
       try {
-        std::vector<Index> ids = vocabulary.encode(data.texts[example]);
-        lengths[example] = std::ssize(ids);
-        unknown[example] = std::count(ids.begin(), ids.end(), Vocabulary::unknown_id);
-        ids = truncated(std::move(ids), options.max_length, options.keep);
-        ids_[example].assign(ids.begin(), ids.end());
+        Document document = options_.sentences ? vocabulary.encode_sentences(data.texts[example])
+                                               : Document{vocabulary.encode(data.texts[example])};
+        lengths[example] = token_count(document);
+        for (const std::vector<Index>& sentence : document)
+          unknown[example] += std::count(sentence.begin(), sentence.end(), Vocabulary::unknown_id);
+        texts_[example] =
+            packed_document(truncated(std::move(document), options.max_length, options.keep));
       } catch (const Error& error) {
         throw Error("TextLoader: example {}: {}", example, error.what());
       }
     }
   });
   statistics_ = statistics_of(std::move(lengths), unknown, options.max_length);
+  if (augmentation.replace_words > 0 && !augmentation.replacement) {
+    augmentation.replacement = by_frequency(texts_, vocabulary.size());
+  }
 }
 
 Tensor TextLoader::targets(std::span<const Index> examples) const {
@@ -84,17 +124,18 @@ Tensor TextLoader::targets(std::span<const Index> examples) const {
 
 TextBatch TextLoader::collate(std::span<const Index> examples, Index epoch) const {
   const Generator dropout = Generator(options_.seed).fork("word_dropout").fork(epoch);
-  std::vector<Index> tokens;
-  std::vector<Index> lengths;
+  const Generator changes = Generator(options_.seed).fork("augmentation").fork(epoch);
+  std::vector<Document> texts;
   for (const Index example : examples) {
-    const std::vector<std::int32_t>& ids = ids_[example];
-    tokens.insert(tokens.end(), ids.begin(), ids.end());
-    lengths.push_back(std::ssize(ids));
-    if (options_.word_dropout > 0) {
-      drop_words(std::span(tokens).last(ids.size()), options_.word_dropout, dropout.fork(example));
-    }
+    Generator random = changes.fork(example);
+    texts.push_back(augmented(unpacked_document(texts_[example]), options_.augmentation, random));
+    if (options_.word_dropout == 0) continue;
+    random = dropout.fork(example);
+    for (std::vector<Index>& sentence : texts.back())
+      drop_words(sentence, options_.word_dropout, random);
   }
-  return {Sequences(tensor(tokens), std::move(lengths)), targets(examples)};
+  const Documents batch = documents(texts);
+  return {batch.joined(), targets(examples), batch};
 }
 
 }  // namespace heed::datasets

@@ -14,4 +14,7 @@ using TokenVisitor = kernels::FunctionRef<void(std::string_view token, Index beg
 
 void scan_tokens(std::string_view text, TokenUnit unit, TokenVisitor visit);
 
+// The byte offset at which each of ICU's sentences ends. HTML's `<br>` ends one too.
+std::vector<Index> sentence_ends(std::string_view text);
+
 }  // namespace heed::datasets::detail

@@ -28,11 +28,11 @@ void check_icu(UErrorCode status) {
   if (U_FAILURE(status)) throw Error("tokenizer: ICU failed with {}", u_errorName(status));
 }
 
-void blank_line_break_tags(std::string& text) {
+void replace_line_break_tags(std::string& text, char filler) {
   for (auto tag = text.find("<br"); tag != std::string::npos; tag = text.find("<br", tag + 1)) {
     const auto close = text.find_first_not_of(" /", tag + 3);
     if (close != std::string::npos && text[close] == '>') {
-      std::fill(&text[tag], &text[close + 1], ' ');
+      std::fill(&text[tag], &text[close + 1], filler);
     }
   }
 }
@@ -52,7 +52,7 @@ std::string simplified(std::string_view original) {
       std::fill(&text[begin], &text[end], ' ');
     }
   }
-  blank_line_break_tags(text);
+  replace_line_break_tags(text, ' ');
   return text;
 }
 
@@ -160,12 +160,27 @@ void scan_characters(std::string_view simple, detail::TokenVisitor visit) {
   }
 }
 
-}  // namespace
-
-void detail::scan_tokens(std::string_view text, TokenUnit unit, TokenVisitor visit) {
+void check_fits_icu(std::string_view text) {
   if (text.size() > std::numeric_limits<std::int32_t>::max()) {
     throw Error("tokenizer: a text of {} bytes is over the limit of 2 GB", text.size());
   }
+}
+
+}  // namespace
+
+std::vector<Index> detail::sentence_ends(std::string_view text) {
+  check_fits_icu(text);
+  std::string plain(text);
+  replace_line_break_tags(plain, '\n');
+  icu::BreakIterator& breaks = breaks_in<icu::BreakIterator::createSentenceInstance>(plain);
+  std::vector<Index> ends;
+  for (Index end = breaks.next(); end != icu::BreakIterator::DONE; end = breaks.next())
+    ends.push_back(end);
+  return ends;
+}
+
+void detail::scan_tokens(std::string_view text, TokenUnit unit, TokenVisitor visit) {
+  check_fits_icu(text);
   (unit == TokenUnit::words ? scan_words : scan_characters)(simplified(text), visit);
 }
 

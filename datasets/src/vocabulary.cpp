@@ -184,4 +184,16 @@ std::vector<Index> Vocabulary::encode(std::string_view text) const {
   return ids;
 }
 
+Document Vocabulary::encode_sentences(std::string_view text) const {
+  const std::vector<Index> ends = detail::sentence_ends(text);
+  Document document(ends.size());
+  std::size_t sentence = 0;
+  detail::scan_tokens(text, tokenizer_.unit(), [&](std::string_view token, Index begin, Index) {
+    while (begin >= ends[sentence]) ++sentence;
+    document[sentence].push_back(id(token));
+  });
+  std::erase(document, std::vector<Index>());
+  return document;
+}
+
 }  // namespace heed::datasets

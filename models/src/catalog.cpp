@@ -5,7 +5,10 @@
 namespace heed::models {
 
 const std::vector<TextArchitecture>& text_architectures() {
-  static const std::vector<TextArchitecture> all{bigru_attention_architecture()};
+  static const std::vector<TextArchitecture> all{
+      bigru_attention_architecture(),      han_architecture(),
+      structured_attention_architecture(), cnn_architecture(),
+      cnn_attention_architecture(),        transformer_architecture()};
   return all;
 }
 
@@ -33,7 +36,10 @@ std::vector<ModelInfo> bundled_models() {
 }
 
 Settings complete_settings(const std::string& model, const Settings& chosen) {
-  return checked_settings(model, text_architecture(model).settings, chosen);
+  const TextArchitecture& architecture = text_architecture(model);
+  Settings settings = checked_settings(model, architecture.settings, chosen);
+  if (architecture.check != nullptr) architecture.check(settings);
+  return settings;
 }
 
 }  // namespace heed::models

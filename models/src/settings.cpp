@@ -30,6 +30,15 @@ std::string comma_separated(const std::vector<std::string>& names) {
   return text;
 }
 
+std::vector<std::string> split_at_commas(const std::string& text) {
+  std::vector<std::string> items(1);
+  for (const char letter : text) {
+    if (letter == ',') items.emplace_back();
+    if (letter != ',' && letter != ' ') items.back() += letter;
+  }
+  return items;
+}
+
 // Levenshtein's distance, ignoring case.
 std::size_t edit_distance(const std::string& a, const std::string& b) {
   const auto lower = [](char letter) { return std::tolower(static_cast<unsigned char>(letter)); };
@@ -78,6 +87,19 @@ Setting choice_setting(SettingInfo info, const std::vector<std::string>& choices
           }};
 }
 
+Setting list_setting(SettingInfo info, const std::vector<std::string>& choices) {
+  info.description += ", any of: " + comma_separated(choices);
+  return {std::move(info),
+          "none, or a list such as " + choices[0] + "," + choices[1] + " from " +
+              comma_separated(choices),
+          [choices](const std::string& text) {
+            return text == "none" ||
+                   std::ranges::all_of(split_at_commas(text), [&](const std::string& item) {
+                     return std::ranges::count(choices, item) > 0;
+                   });
+          }};
+}
+
 Setting shaping(Setting setting) {
   setting.shapes_model = true;
   return setting;
@@ -116,6 +138,10 @@ Index whole(const Settings& settings, const std::string& name) {
 
 double real(const Settings& settings, const std::string& name) {
   return parse_number<double>(settings.at(name)).value();
+}
+
+bool lists(const Settings& settings, const std::string& name, const std::string& choice) {
+  return std::ranges::count(split_at_commas(settings.at(name)), choice) > 0;
 }
 
 std::string suggestion(const std::string& typed, const std::vector<std::string>& names) {

@@ -24,6 +24,8 @@ Setting non_negative_setting(SettingInfo info);
 Setting fraction_setting(SettingInfo info);
 Setting choice_setting(SettingInfo info, const std::vector<std::string>& choices);
 
+// "none", or any of `choices` with commas between.
+Setting list_setting(SettingInfo info, const std::vector<std::string>& choices);
 Setting shaping(Setting setting);
 Setting or_automatic(Setting setting);
 
@@ -33,6 +35,7 @@ Settings checked_settings(const std::string& model, const std::vector<Setting>& 
 // For settings that have been checked.
 Index whole(const Settings& settings, const std::string& name);
 double real(const Settings& settings, const std::string& name);
+bool lists(const Settings& settings, const std::string& name, const std::string& choice);
 
 // "did you mean 'x'?" for the nearest name, if any is near, or else the whole list.
 std::string suggestion(const std::string& typed, const std::vector<std::string>& names);

@@ -37,9 +37,9 @@ void adapt_batch_size(Settings& settings, Index examples) {
   settings["batch_size"] = examples < 2'000 ? "16" : examples < 200'000 ? "32" : "64";
 }
 
-void adapt_epochs(Settings& settings, Index examples) {
+void adapt_epochs(Settings& settings, Index examples, double scale) {
   if (settings.at("epochs") != automatic) return;
-  const double epochs = 360 / std::sqrt(static_cast<double>(examples));
+  const double epochs = scale * 360 / std::sqrt(static_cast<double>(examples));
   settings["epochs"] = std::to_string(std::clamp(std::lround(epochs), 1L, 30L));
 }
 

@@ -11,7 +11,7 @@ std::vector<Setting> training_settings();
 
 // These replace "auto" with what suits that many training examples.
 void adapt_batch_size(Settings& settings, Index examples);
-void adapt_epochs(Settings& settings, Index examples);
+void adapt_epochs(Settings& settings, Index examples, double scale);
 
 optim::Optimizer make_optimizer(const Settings& settings, const nn::Parameters& parameters);
 

@@ -1,7 +1,10 @@
-// How a text classifier's network plugs into the pipeline and the catalog.
+// How a text classifier's network plugs into the pipeline and the catalog, and what they share.
 #pragma once
 
-#include <heed/models/bigru_attention.h>
+#include <heed/datasets/documents.h>
+#include <heed/models/class_scores.h>
+#include <heed/models/pooling.h>
+#include <heed/nn/embedding.h>
 
 #include "models/src/settings.h"
 
@@ -9,14 +12,19 @@ namespace heed::models {
 
 inline constexpr const char* text_task = "text-classification";
 
-// Every architecture has these two.
+// Every network has these, and keeps any pooling attention under "pool".
 inline constexpr const char* embedding_weight = "embed.weight";
 inline constexpr const char* output_bias = "out.bias";
 
-// In two halves, so that the word vectors can be perturbed and explained.
 struct TextNetwork {
   std::function<Sequences(const Sequences& tokens)> embed;
-  std::function<ClassScores(const Sequences& words)> classify;
+  std::function<ClassScores(const datasets::Documents& words, Attention)> classify;
+};
+
+struct TextSizes {
+  Index vocabulary;
+  Index classes;
+  bool multi_label;
 };
 
 struct TextArchitecture {
@@ -24,10 +32,12 @@ struct TextArchitecture {
   std::string description;
   std::vector<Setting> settings;
   Settings demo_settings;
-  // For some scopes, the setting that multiplies their learning rate.
-  std::map<std::string, std::string> rate_settings;
-  TextNetwork (*build)(const nn::Scope& scope, Index vocabulary_size, Index classes,
-                       const Settings& settings);
+  bool reads_sentences = false;
+  // Multiplies the automatic number of epochs.
+  double epoch_scale = 1;
+  // Throws a SettingError for settings that cannot work together.
+  void (*check)(const Settings& settings) = nullptr;
+  TextNetwork (*build)(const nn::Scope& scope, const TextSizes& sizes, const Settings& settings);
 };
 
 // Layers cannot be copied, and a std::function must be.
@@ -35,13 +45,43 @@ template <class Model>
 TextNetwork as_network(Model model) {
   const auto shared = std::make_shared<const Model>(std::move(model));
   return {[shared](const Sequences& tokens) { return shared->embed(tokens); },
-          [shared](const Sequences& words) { return shared->classify(words); }};
+          [shared](const datasets::Documents& words, Attention attention) {
+            if constexpr (requires { shared->classify(words); }) {
+              return shared->classify(words, attention);
+            } else {
+              return shared->classify(words.joined(), attention);
+            }
+          }};
 }
 
-// A network's own settings, followed by those of every text classifier.
-std::vector<Setting> with_text_settings(std::vector<Setting> own);
+// Small first vectors, so that what a rare word has learnt outweighs them.
+nn::Embedding word_table(const nn::Scope& scope, Index vocabulary_size, Index width);
+
+inline Weights weights_for(Attention attention) {
+  return attention == Attention::keep ? Weights::received : Weights::none;
+}
+
+// Those of `maps` that have weights, if any are wanted.
+std::vector<AttentionMap> kept(Attention attention, std::vector<AttentionMap> maps);
+
+// A network's own settings among those of every text classifier, whose `defaults` it may change.
+// An empty default leaves a setting out.
+std::vector<Setting> with_text_settings(const std::vector<Setting>& own, const Settings& defaults);
+
+std::vector<Setting> with_pooling_settings(std::vector<Setting> own,
+                                           const std::string& default_pool);
+PoolingOptions pooling_options(const Settings& settings);
+
+std::vector<Setting> self_attention_settings(const std::string& default_heads);
+std::optional<Index> window_of(const Settings& settings);
+void check_heads_divide(const Settings& settings, const std::string& width);
 
 TextArchitecture bigru_attention_architecture();
+TextArchitecture han_architecture();
+TextArchitecture structured_attention_architecture();
+TextArchitecture cnn_architecture();
+TextArchitecture cnn_attention_architecture();
+TextArchitecture transformer_architecture();
 
 const std::vector<TextArchitecture>& text_architectures();
 const TextArchitecture& text_architecture(const std::string& name);

@@ -24,34 +24,25 @@ constexpr Index scores_per_batch = 1 << 20;
 // The weights, and one copy as read from the file or packed for products.
 constexpr Index copies_in_prediction = 2;
 
-// `probabilities` is one text's.
-Prediction prediction_from(const Tensor& probabilities, const ModelConfig& config,
-                           Index tokens_cut) {
-  std::vector<double> row = probabilities.to_vector<double>();
-  const Index best = std::max_element(row.begin(), row.end()) - row.begin();
-  std::vector<Index> chosen;
-  for (Index label = 0; label < std::ssize(row); ++label) {
-    if (config.multi_label ? row[label] > 0.5 : label == best) chosen.push_back(label);
-  }
-  const double probability = row[best];
-  return {config.labels[best], probability, std::move(row), std::move(chosen), tokens_cut};
-}
+}  // namespace
 
 void check_sound(double score) {
   if (std::isnan(score)) throw Error("the model's scores are not finite; its weights are damaged");
 }
 
-}  // namespace
-
 TextClassifier::State::State(ModelConfig its_config, datasets::Vocabulary its_vocabulary,
                              std::uint64_t seed, Index copies)
     : config(std::move(its_config)),
+      architecture(text_architecture(config.model)),
       vocabulary(std::move(its_vocabulary)),
       parameters({.seed = seed}),
-      max_length(whole(config.settings, "max_length")) {
+      max_length(whole(config.settings, "max_length")),
+      keep(config.settings.at("keep") == "start" ? datasets::Keep::start
+           : config.settings.at("keep") == "end" ? datasets::Keep::end
+                                                 : datasets::Keep::both) {
   const auto build = [&](const nn::Scope& scope) {
-    return text_architecture(config.model)
-        .build(scope, vocabulary.size(), std::ssize(config.labels), config.settings);
+    return architecture.build(
+        scope, {vocabulary.size(), std::ssize(config.labels), config.multi_label}, config.settings);
   };
   const Index count = nn::count_parameters(build);
   const double needed = static_cast<double>(count) * static_cast<double>(copies * sizeof(float));
@@ -64,9 +55,25 @@ TextClassifier::State::State(ModelConfig its_config, datasets::Vocabulary its_vo
   network = build(parameters.root());
 }
 
-ClassScores TextClassifier::State::infer(const std::vector<std::vector<Index>>& texts) const {
-  const Tape inference({.record = false});
-  return network.classify(network.embed(sequences(texts)));
+datasets::Document TextClassifier::State::encode(std::string_view text) const {
+  if (architecture.reads_sentences) return vocabulary.encode_sentences(text);
+  return {vocabulary.encode(text)};
+}
+
+std::vector<Prediction> TextClassifier::State::predictions(const Tensor& logits) const {
+  const Tensor exact = cast(logits.detach(), DType::f64);
+  const Tensor probabilities = config.multi_label ? sigmoid(exact) : softmax(exact, -1);
+  std::vector<Prediction> all(logits.size(0));
+  for (Index i = 0; i < std::ssize(all); ++i) {
+    const std::vector<double>& row = all[i].probabilities = probabilities[i].to_vector<double>();
+    const Index best = std::max_element(row.begin(), row.end()) - row.begin();
+    all[i].label = config.labels[best];
+    all[i].probability = row[best];
+    for (Index label = 0; label < std::ssize(row); ++label) {
+      if (config.multi_label ? row[label] > 0.5 : label == best) all[i].chosen.push_back(label);
+    }
+  }
+  return all;
 }
 
 void TextClassifier::State::predict_each(
@@ -75,26 +82,30 @@ void TextClassifier::State::predict_each(
   const Index most_texts =
       std::clamp<Index>(scores_per_batch / std::ssize(config.labels), 1, texts_per_batch);
   for (Index first = 0; first < std::ssize(texts);) {
-    std::vector<std::vector<Index>> batch;
+    std::vector<datasets::Document> batch;
     std::vector<Index> cut;
     for (Index next = first, tokens = 0;
          next < std::ssize(texts) && tokens < tokens_per_batch && next - first < most_texts;
          ++next) {
       try {
-        batch.push_back(vocabulary.encode(texts[next]));
+        batch.push_back(encode(texts[next]));
       } catch (const Error& error) {
         if (texts.size() == 1) throw;
         throw Error("text {}: {}", next + 1, error.what());
       }
-      const Index length = std::ssize(batch.back());
-      batch.back() = truncated(std::move(batch.back()), max_length, datasets::Keep::both);
-      cut.push_back(length - std::ssize(batch.back()));
-      tokens += std::ssize(batch.back());
+      const Index length = datasets::token_count(batch.back());
+      batch.back() = truncated(std::move(batch.back()), max_length, keep);
+      cut.push_back(length - datasets::token_count(batch.back()));
+      tokens += length - cut.back();
     }
-    const Tensor logits = cast(infer(batch).logits, DType::f64);
-    const Tensor probabilities = config.multi_label ? sigmoid(logits) : softmax(logits, -1);
-    for (Index i = 0; i < std::ssize(batch); ++i)
-      visit(first++, prediction_from(probabilities[i], config, cut[i]));
+    const Tape inference({.record = false});
+    const datasets::Documents ids = datasets::documents(batch);
+    const datasets::Documents words = ids.with_values(network.embed(ids.sentences).values());
+    std::vector<Prediction> answers = predictions(network.classify(words, Attention::skip).logits);
+    for (Index i = 0; i < std::ssize(batch); ++i) {
+      answers[i].tokens_cut = cut[i];
+      visit(first++, std::move(answers[i]));
+    }
   }
 }
 
@@ -143,19 +154,6 @@ std::vector<Prediction> TextClassifier::predict_all(const std::vector<std::strin
     predictions.push_back(std::move(prediction));
   });
   return predictions;
-}
-
-std::vector<AttendedToken> TextClassifier::attention(std::string_view text) const {
-  const auto tokens =
-      truncated(vocabulary().tokenizer()(text), state().max_length, datasets::Keep::both);
-  std::vector<Index> ids;
-  ids.reserve(tokens.size());
-  for (const datasets::Token& token : tokens) ids.push_back(vocabulary().id(token.text));
-  const auto weights = mean(state().infer({ids}).attention.values(), -1).to_vector<double>();
-  std::vector<AttendedToken> attended;
-  for (std::size_t i = 0; i < tokens.size(); ++i)
-    attended.push_back({tokens[i].begin, tokens[i].end, weights[i]});
-  return attended;
 }
 
 Evaluation TextClassifier::evaluate(const datasets::TextDataset& data,

@@ -12,21 +12,29 @@ struct TextClassifier::State {
   State(ModelConfig its_config, datasets::Vocabulary its_vocabulary, std::uint64_t seed,
         Index copies);
 
-  // Never recorded, and without dropout, whatever tape the caller has.
-  ClassScores infer(const std::vector<std::vector<Index>>& texts) const;
-  // Calls visit(position, prediction) for each text in order, a batch at a time.
+  // Before any cut.
+  datasets::Document encode(std::string_view text) const;
+  // From logits [batch, classes].
+  std::vector<Prediction> predictions(const Tensor& logits) const;
+  // Calls visit(position, prediction) for each text in order, a batch at a time. It never records
+  // or drops out, whatever tape the caller has.
   void predict_each(std::span<const std::string> texts,
                     const std::function<void(Index, Prediction&&)>& visit) const;
   // Scores that are not finite give a loss that is not.
   Evaluation evaluate(const datasets::TextDataset& data, const EvaluateOptions& options) const;
 
   ModelConfig config;
+  const TextArchitecture& architecture;
   datasets::Vocabulary vocabulary;
   nn::Parameters parameters;
   TextNetwork network;
   Index max_length;
+  datasets::Keep keep;
   TrainingReport report;
 };
+
+// An error for a score that is not a number.
+void check_sound(double score);
 
 // For each class of `data`, the position of that name in `labels`. Names that are missing from it
 // are added if they have examples, and are otherwise -1.

@@ -2,11 +2,11 @@
 #include <heed/autograd/losses.h>
 #include <heed/autograd/math.h>
 #include <heed/autograd/reductions.h>
-#include <heed/autograd/sequence_ops.h>
-#include <heed/autograd/tape.h>
+
 #include <heed/core/creation.h>
 
 #include "models/src/run.h"
+#include "models/src/text/augmenting.h"
 #include "models/src/text/starting_point.h"
 #include "models/src/training.h"
 
@@ -62,18 +62,6 @@ optim::BatchResult batch_loss(const Tensor& logits, const datasets::TextBatch& b
           batch.tokens.values().numel()};
 }
 
-// The shift of the word vectors that raises the loss fastest (Miyato, Dai and Goodfellow 2017).
-// Each text's is `size` long.
-template <class Loss>
-Sequences worst_shift(const Sequences& words, double size, const Loss& loss_of) {
-  Tape probe({.training = false});
-  const Tensor leaf = words.values().detach().with_grad();
-  const Sequences slope =
-      words.with_values(probe.gradients(loss_of(words.with_values(leaf)).loss, {leaf})[0]);
-  const Tensor norms = sqrt(sum(sum(slope * slope), -1, {.keepdim = true}));  // [batch, 1]
-  return slope * broadcast(size / (norms + 1e-12), words);
-}
-
 std::string described(const TextDataset& data) {
   Checksum checksum;
   for (Index example = 0; example < data.size(); ++example) {
@@ -110,32 +98,11 @@ void check_training(const TrainOptions& options) {
     throw SettingError("a run needs its first model until it ends, so --out cannot be --init's {}",
                        options.init.string());
   }
-  complete_settings(options.model, chosen_settings(options));
+  settings_before_vectors(options, chosen_settings(options));
   if (!options.vectors.empty() && !exists(status(options.vectors, error))) {
     throw Error("cannot read {}: {}", options.vectors.string(), error.message());
   }
   if (!options.run.folder.empty()) check_run_folder(options.run);
-}
-
-std::vector<Setting> with_text_settings(std::vector<Setting> own) {
-  own.insert(own.end(),
-             {
-                 shaping(choice_setting({"tokens", "words", "what a text is split into"},
-                                        {"words", "characters"})),
-                 whole_setting({"vocabulary_size", "10000", "the most frequent tokens to know"}, 3,
-                               100'000'000),
-                 whole_setting(
-                     {"max_length", "1000", "tokens kept of a text, half from each end; 0 for all"},
-                     0, 100'000'000),
-                 fraction_setting(
-                     {"word_dropout", "0.25", "the share of training tokens read as unknown"}),
-                 non_negative_setting(
-                     {"adversarial", "0",
-                      "how far training shifts each text's word vectors against the model"}),
-                 fraction_setting({"embedding_dropout", "0", "x"}),
-             });
-  for (Setting& setting : training_settings()) own.push_back(std::move(setting));
-  return own;
 }
 
 TextClassifier TextClassifier::train(const TextDataset& train, const TextDataset& validation,
@@ -161,8 +128,11 @@ TextClassifier TextClassifier::train(const TextDataset& train, const TextDataset
                                 .shuffle = true,
                                 .seed = options.seed,
                                 .max_length = state.max_length,
-                                .word_dropout = real(settings, "word_dropout")});
-  adapt_epochs(settings, train.size());
+                                .keep = state.keep,
+                                .word_dropout = real(settings, "word_dropout"),
+                                .sentences = state.architecture.reads_sentences,
+                                .augmentation = chosen_augmentation(settings, start.vectors)});
+  adapt_epochs(settings, train.size(), state.architecture.epoch_scale);
   const Tensor class_weights = options.balance ? balancing_weights(examples) : Tensor();
   copy.reset();
 
@@ -176,9 +146,12 @@ TextClassifier TextClassifier::train(const TextDataset& train, const TextDataset
   if (options.on_start) options.on_start(report.plan);
 
   optim::Optimizer optimizer = make_optimizer(settings, state.parameters);
-  for (const auto& [scope, factor] : text_architecture(options.model).rate_settings) {
-    if (const NamedTensors group = state.parameters.all(scope); !group.empty())
-      optimizer.add_group(group, {.lr = real(settings, "lr") * real(settings, factor)});
+  for (const auto& [name, weights] : state.parameters.all()) {
+    const char* factor = name.starts_with("embed.")  ? "embedding_rate"
+                         : name.starts_with("pool.") ? "attention_rate"
+                                                     : nullptr;
+    if (factor != nullptr)
+      optimizer.add_group({{name, weights}}, {.lr = real(settings, "lr") * real(settings, factor)});
   }
   optim::FitOptions fitting = make_fit_options(settings, batches.size(), options.seed);
   fitting.on_step = options.on_step;
@@ -199,15 +172,16 @@ TextClassifier TextClassifier::train(const TextDataset& train, const TextDataset
       return state.evaluate(validation, {.on_progress = poll, .mistakes = 0}).metrics();
     };
   }
+  const double noise = lists(settings, "augment", "noise") ? real(settings, "augment_rate") : 0;
   const auto loss = [&](const datasets::TextBatch& batch) {
-    const auto loss_of = [&](const Sequences& words) {
-      return batch_loss(state.network.classify(words).logits, batch, class_weights);
-    };
-    Sequences words = state.network.embed(batch.tokens);
-    if (const double size = real(settings, "adversarial"); size > 0)
-      words = words + worst_shift(words, size, loss_of);
+    Tensor words = state.network.embed(batch.tokens).values();
+    if (noise > 0) words = with_noise(words, noise);
     words = dropout(words, real(settings, "embedding_dropout"));
-    return loss_of(words);
+    const ClassScores scores =
+        state.network.classify(batch.documents.with_values(words), Attention::skip);
+    optim::BatchResult result = batch_loss(scores.logits, batch, class_weights);
+    if (scores.penalty.defined()) result.loss = result.loss + scores.penalty;
+    return result;
   };
   report.history = optim::fit(state.parameters, optimizer, batches, loss, fitting);
   for (const optim::EpochReport& epoch : report.history.epochs) {

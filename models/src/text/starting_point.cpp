@@ -2,7 +2,6 @@
 
 #include <heed/autograd/shaping.h>
 #include <heed/autograd/tape.h>
-#include <heed/datasets/word_vectors.h>
 
 #include <algorithm>
 #include <cmath>
@@ -31,9 +30,14 @@ void inherit_weights(nn::Parameters& parameters, const TextClassifier& earlier) 
   Tensor table = parameters.at(embedding_weight);
   table.assign(expand(earlier.parameters().at(embedding_weight)[datasets::Vocabulary::unknown_id],
                       table.shape()));
-  for (const auto& [name, old] : earlier.parameters().state()) {
-    Tensor target = parameters.at(name);
-    (target.shape() == old.shape() ? target : slice(target, 0, 0, old.size(0))).assign(old);
+  for (const auto& [name, weights] : earlier.parameters().state()) {
+    const Tensor target = parameters.at(name);
+    // One unit z for two classes stood for the logits [0, z].
+    const bool was_shared =
+        name.starts_with("out.") && weights.size(0) < std::ssize(earlier.labels());
+    const Tensor old = was_shared && target.size(0) > 1 ? pad(weights, 0, 1, 0) : weights;
+    const Index rows = std::min(old.size(0), target.size(0));
+    slice(target, 0, 0, rows).assign(slice(old, 0, 0, rows));
   }
 }
 
@@ -99,15 +103,25 @@ Settings chosen_settings(const TrainOptions& options) {
   return settings;
 }
 
+Settings settings_before_vectors(const TrainOptions& options, const Settings& chosen) {
+  if (options.vectors.empty() || chosen.contains("embedding"))
+    return complete_settings(options.model, chosen);
+  return checked_settings(options.model, text_architecture(options.model).settings, chosen);
+}
+
 StartingPoint starting_point(const datasets::TextDataset& train, const TrainOptions& options) {
   std::optional<TextClassifier> earlier;
   if (!options.init.empty()) earlier = TextClassifier::load(options.init);
   Settings chosen = chosen_settings(options);
-  ModelConfig config{text_task, options.model, complete_settings(options.model, chosen),
+  ModelConfig config{text_task, options.model, settings_before_vectors(options, chosen),
                      earlier ? earlier->labels() : std::vector<std::string>(),
                      train.is_multi_label()};
   match_labels(train, config.labels);
   check_classes(train, config.labels);
+  if (earlier && earlier->is_multi_label() && !config.multi_label) {
+    throw Error("{} is a multi-label model, so its new data must be too (--multi-label)",
+                options.init.string());
+  }
 
   auto vocabulary = datasets::Vocabulary::build(
       train, {.max_size = whole(config.settings, "vocabulary_size"),
@@ -152,6 +166,7 @@ StartingPoint starting_point(const datasets::TextDataset& train, const TrainOpti
     start.sources["the file of vectors"] = checksum_of({{"vectors", words->vectors}});
   }
   if (options.freeze) parameters.freeze(embedding_weight);
+  start.vectors = std::move(words);
   return start;
 }
 

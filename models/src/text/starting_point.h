@@ -1,6 +1,8 @@
 // The model before its first step: new, or from word vectors, or from another model.
 #pragma once
 
+#include <heed/datasets/word_vectors.h>
+
 #include "models/src/text/classifier_state.h"
 
 namespace heed::models {
@@ -9,10 +11,14 @@ struct StartingPoint {
   std::shared_ptr<TextClassifier::State> state;  // Its settings may still say "auto".
   // What it drew on, for a checkpoint to compare.
   Metadata sources;
+  std::optional<datasets::WordVectors> vectors = {};
 };
 
 // The options' own settings, over those of any `init` model that do not adapt to the data.
 Settings chosen_settings(const TrainOptions& options);
+
+// `complete_settings`, short of the checks that must wait for the width of any vectors.
+Settings settings_before_vectors(const TrainOptions& options, const Settings& chosen);
 
 // Also fills the parts of `state->report.plan` that say what was added or found.
 StartingPoint starting_point(const datasets::TextDataset& train, const TrainOptions& options);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <heed/core/sequences.h>
+#include <heed/datasets/augmentation.h>
 #include <heed/datasets/epochs.h>
 #include <heed/datasets/text_dataset.h>
 #include <heed/datasets/vocabulary.h>
@@ -17,25 +18,11 @@ struct TextBatch {
   Sequences tokens = {};  ///< i64 [tokens]. A text without tokens has length 0.
   /// i64 [batch]; or, for several labels a text, f32 [batch, classes] of ones and zeros.
   Tensor labels = {};
+  /// The same tokens, by sentence. Unless the loader looks for sentences, each text is one.
+  Documents documents = {};
 
   Index size() const { return tokens.size(); }
 };
-
-/// What is left of a text that is too long. `both` keeps half from each end, and an odd token at
-/// the start.
-enum class Keep { start, end, both };
-
-/// At most `max_length` of `tokens`; 0 is no limit.
-///
-///     truncated<int>({1, 2, 3, 4, 5}, 3, Keep::both);  // 1, 2, 5
-template <class T>
-std::vector<T> truncated(std::vector<T> tokens, Index max_length, Keep keep) {
-  if (max_length < 0) throw Error("truncated: max_length must be 0 or more, not {}", max_length);
-  if (max_length == 0 || std::ssize(tokens) <= max_length) return tokens;
-  const Index tail = keep == Keep::start ? 0 : keep == Keep::end ? max_length : max_length / 2;
-  tokens.erase(tokens.begin() + (max_length - tail), tokens.end() - tail);
-  return tokens;
-}
 
 struct TextLoaderOptions {
   Index batch_size = 32;
@@ -45,6 +32,10 @@ struct TextLoaderOptions {
   Keep keep = Keep::both;
   /// The chance that a token becomes `unknown_id`, drawn from the seed, the epoch and the example.
   double word_dropout = 0;
+  /// Finds each text's sentences. Shuffling or reversing them turns this on.
+  bool sentences = false;
+  /// Applied after any cut, and drawn like `word_dropout`.
+  Augmentation augmentation = {};
 };
 
 /// Of whole texts, before any is cut.
@@ -80,7 +71,7 @@ class TextLoader : public detail::LoaderBase {
   Tensor targets(std::span<const Index> examples) const;
 
   TextLoaderOptions options_;
-  std::vector<std::vector<std::int32_t>> ids_;
+  std::vector<std::vector<std::int32_t>> texts_;  // Each sentence as its length, and then its ids.
   std::vector<Index> labels_;
   std::vector<std::vector<Index>> label_sets_;
   Index classes_;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <heed/datasets/documents.h>
 #include <heed/datasets/text_dataset.h>
 #include <heed/datasets/tokenizer.h>
 
@@ -47,6 +48,8 @@ class Vocabulary {
 
   /// The id of each token of `text`.
   std::vector<Index> encode(std::string_view text) const;
+  /// The same ids, by sentence. No sentence is empty.
+  Document encode_sentences(std::string_view text) const;
 
  private:
   struct Table;

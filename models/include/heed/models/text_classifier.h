@@ -4,6 +4,7 @@
 #include <heed/models/catalog.h>
 #include <heed/models/evaluation.h>
 #include <heed/models/model_folder.h>
+#include <heed/models/prediction.h>
 #include <heed/models/run_folder.h>
 
 #include <functional>
@@ -14,29 +15,6 @@
 #include <vector>
 
 namespace heed::models {
-
-struct Prediction {
-  /// The likeliest.
-  std::string label;
-  double probability = 0;
-  /// Of every class, in the order of `labels()`.
-  std::vector<double> probabilities;
-  /// The answer, as positions in `labels()`: the likeliest class or, from a multi-label model,
-  /// every class above a half.
-  std::vector<Index> chosen;
-  /// Tokens that were not read, because the text is longer than `max_length`.
-  Index tokens_cut = 0;
-
-  /// The positions of the `k` likeliest classes, the likeliest first.
-  std::vector<Index> top(Index k) const;
-};
-
-struct AttendedToken {
-  /// Its bytes in the text that was given.
-  Index begin = 0;
-  Index end = 0;
-  double weight = 0;
-};
 
 struct VectorCoverage {
   Index words_in_file = 0;
@@ -115,8 +93,8 @@ class TextClassifier {
   Prediction predict(std::string_view text) const;
   /// Faster than one at a time.
   std::vector<Prediction> predict_all(const std::vector<std::string>& texts) const;
-  /// The tokens that the model read, and its attention to each. The weights add up to 1.
-  std::vector<AttendedToken> attention(std::string_view text) const;
+  /// The prediction, with the attention to each token and its saliency.
+  Explanation explain(std::string_view text) const;
   /// Labels are matched by name.
   Evaluation evaluate(const datasets::TextDataset& data, const EvaluateOptions& options = {}) const;
 

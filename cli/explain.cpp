@@ -1,0 +1,104 @@
+#include <heed/datasets/line_reader.h>
+#include <heed/models/text_classifier.h>
+#include <unistd.h>
+
+#include "commands.h"
+#include "highlights.h"
+#include "scores.h"
+
+namespace heed::cli {
+namespace {
+
+constexpr std::size_t longest_text_explained = 16 << 20;
+
+struct View {
+  std::string title;
+  Highlights highlights;
+};
+
+// The main views first, and then each head where there are several.
+std::vector<View> views_of(std::string_view text, const models::Explanation& explanation) {
+  std::vector<View> views;
+  const bool several = explanation.heads.size() > 1;
+  if (!explanation.heads.empty())
+    views.push_back({several ? "Attention, the mean of all heads" : "Attention",
+                     attention_highlights(text, explanation)});
+  views.push_back(
+      {fmt::format("Saliency, for and against '{}'", short_label(explanation.prediction.label)),
+       saliency_highlights(text, explanation)});
+  if (!explanation.sentences.empty())
+    views.push_back({"Attention to sentences", sentence_highlights(text, explanation)});
+  for (const models::AttentionHead& head : explanation.heads) {
+    if (several)
+      views.push_back(
+          {"Attention of " + head.name, attention_highlights(text, explanation, head.weights)});
+  }
+  return views;
+}
+
+std::string verdict(const models::TextClassifier& classifier,
+                    const models::Prediction& prediction) {
+  std::string text;
+  for (const Index label : prediction.top(std::max<Index>(1, std::ssize(prediction.chosen)))) {
+    text +=
+        fmt::format("{}{} {}", text.empty() ? "" : ", ", short_label(classifier.labels()[label]),
+                    percent(prediction.probabilities[label]));
+  }
+  return prediction.chosen.empty() ? "No label; the likeliest is " + text : text;
+}
+
+void write_explanation_page(const std::string& path, const std::string& title,
+                            const std::vector<View>& views) {
+  Html body = html(
+      "<p class=\"note\">Orange marks attention above an even share, and words that speak for the "
+      "label. "
+      "Blue marks words that speak against it, and a dotted line those that the model does not "
+      "know. "
+      "Point at a word for its number.</p>\n<div class=\"views\">\n");
+  for (const View& view : views)
+    body += html("<section><h2>{}</h2>\n{}</section>\n", view.title, for_page(view.highlights));
+  write_page(path, title, body += html("</div>\n"));
+}
+
+// All of the file or of standard input, as one text.
+std::string read_whole_text(const Arguments& arguments) {
+  if (!arguments.input && isatty(STDIN_FILENO) == 1) note("Type the text; Ctrl-D ends it.");
+  datasets::LineReader reader(arguments.input.value_or("-"), arguments.encoding);
+  std::string text;
+  for (auto lines = reader.next(); !lines.empty(); lines = reader.next()) {
+    for (const std::string& line : lines) text += line + "\n";
+    if (text.size() > longest_text_explained)
+      throw Error("{}: a text is at most 16 MB", reader.name());
+  }
+  if (!text.empty()) text.pop_back();
+  return text;
+}
+
+}  // namespace
+
+void explain(const Arguments& arguments) {
+  const auto classifier = models::TextClassifier::load(arguments.folder);
+  const std::string text = arguments.text ? *arguments.text : read_whole_text(arguments);
+  const models::Explanation explanation = classifier.explain(text);
+  if (explanation.prediction.tokens_cut > 0) {
+    note("The text is cut to the model's max_length: {} not read",
+         counted(explanation.prediction.tokens_cut, "token"));
+  }
+  const std::vector<View> views = views_of(text, explanation);
+  if (!arguments.html.empty()) {
+    write_explanation_page(arguments.html,
+                           classifier.model() + ": " + verdict(classifier, explanation.prediction),
+                           views);
+    note("Wrote {}", printable(arguments.html));
+  }
+  if (arguments.json) return print_json(explanation_json(text, classifier, explanation));
+
+  print_line("{}", verdict(classifier, explanation.prediction));
+  if (explanation.tokens.empty()) return;
+  for (const View& view : views)
+    print_line("\n{}:\n  {}", view.title, for_terminal(view.highlights, shows_colour()));
+  if (!shows_colour())
+    print_line("\nThe strongest are marked: *attended to, or for the label* and ~against it~.");
+}
+
+}  // namespace heed::cli

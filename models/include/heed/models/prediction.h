@@ -1,0 +1,64 @@
+// A classifier's answer for one text, and its reasons.
+#pragma once
+
+#include <heed/core/dtype.h>
+
+#include <string>
+#include <vector>
+
+namespace heed::models {
+
+struct Prediction {
+  /// The likeliest.
+  std::string label;
+  double probability = 0;
+  /// Of every class, in the order of `labels()`.
+  std::vector<double> probabilities;
+  /// The answer, as positions in `labels()`: the likeliest class or, from a multi-label model,
+  /// every class above a half.
+  std::vector<Index> chosen;
+  /// Tokens that were not read, because the text is longer than `max_length`.
+  Index tokens_cut = 0;
+
+  /// The positions of the `k` likeliest classes, the likeliest first.
+  std::vector<Index> top(Index k) const;
+};
+
+struct ExplainedToken {
+  /// Its bytes in the text that was given.
+  Index begin = 0;
+  Index end = 0;
+  /// Whether the vocabulary has it.
+  bool known = false;
+  /// The mean of all heads' weights; 0 from a model without attention.
+  double attention = 0;
+  /// The token's vector, dotted with the gradient of the predicted label's log-odds. Above 0, the
+  /// token speaks for that label.
+  double saliency = 0;
+};
+
+struct ExplainedSentence {
+  /// Positions in `Explanation::tokens`: [first_token, end_token).
+  Index first_token = 0;
+  Index end_token = 0;
+  double attention = 0;
+};
+
+/// One head, hop or branch. For self-attention, a token's weight is the mean that it receives.
+struct AttentionHead {
+  std::string name;
+  /// One for each token, adding up to 1. Tokens that were pooled into one place share its weight.
+  std::vector<double> weights;
+};
+
+struct Explanation {
+  Prediction prediction;
+  /// Those that the model read.
+  std::vector<ExplainedToken> tokens;
+  /// Empty for a model without attention.
+  std::vector<AttentionHead> heads;
+  /// Empty unless the model attends to sentences.
+  std::vector<ExplainedSentence> sentences;
+};
+
+}  // namespace heed::models

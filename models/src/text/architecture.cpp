@@ -1,0 +1,70 @@
+#include "models/src/text/architecture.h"
+
+#include "models/src/training.h"
+
+namespace heed::models {
+
+nn::Embedding word_table(const nn::Scope& scope, Index vocabulary_size, Index width) {
+  return {scope / "embed", vocabulary_size, width, {.weight_init = nn::uniform(-0.05, 0.05)}};
+}
+
+std::vector<AttentionMap> kept(Attention attention, std::vector<AttentionMap> maps) {
+  std::erase_if(maps, [&](const AttentionMap& map) {
+    return attention == Attention::skip || !map.weights.values().defined();
+  });
+  return maps;
+}
+
+std::vector<Setting> with_text_settings(const std::vector<Setting>& own, const Settings& defaults) {
+  std::vector<Setting> all{
+      shaping(whole_setting({"embedding", "", "the width of the word vectors"}, 1, 4096))};
+  all.insert(all.end(), own.begin(), own.end());
+  all.insert(
+      all.end(),
+      {
+          fraction_setting({"dropout", "0.5", "dropout on the pooled vector"}),
+          shaping(choice_setting({"tokens", "words", "what a text is split into"},
+                                 {"words", "characters"})),
+          whole_setting({"vocabulary_size", "10000", "the most frequent tokens to know"}, 3,
+                        100'000'000),
+          whole_setting({"max_length", "1000", "tokens kept of a text; 0 for all"}, 0, 100'000'000),
+          choice_setting({"keep", "both", "the part kept of a longer text"},
+                         {"start", "end", "both"}),
+          fraction_setting(
+              {"word_dropout", "0.25", "the share of training tokens read as unknown"}),
+          fraction_setting({"embedding_dropout", "0", "x"}),
+          list_setting({"augment", "none", "changes to training texts"},
+                       {"delete", "swap", "replace", "shuffle", "reverse", "crop", "noise"}),
+          fraction_setting({"augment_rate", "0.1", "the share of words changed, and of noise"}),
+          positive_setting({"embedding_rate", "3", "the word vectors' learning rate, over lr"}),
+          // At the full rate, the attention collapses onto single words within 100 steps.
+          positive_setting(
+              {"attention_rate", "0.25", "the pooling attention's learning rate, over lr"}),
+      });
+  for (Setting& setting : training_settings()) all.push_back(std::move(setting));
+  for (Setting& setting : all) {
+    if (defaults.contains(setting.info.name))
+      setting.info.default_value = defaults.at(setting.info.name);
+  }
+  std::erase_if(all, [](const Setting& setting) { return setting.info.default_value.empty(); });
+  return all;
+}
+
+std::vector<Setting> self_attention_settings(const std::string& default_heads) {
+  return {shaping(whole_setting({"heads", default_heads, "of self-attention"}, 1, 4096)),
+          whole_setting({"window", "0", "how many tokens it sees each way; 0 for all"}, 0,
+                        100'000'000)};
+}
+
+std::optional<Index> window_of(const Settings& settings) {
+  const Index window = whole(settings, "window");
+  return window > 0 ? std::optional(window) : std::nullopt;
+}
+
+void check_heads_divide(const Settings& settings, const std::string& width) {
+  if (whole(settings, width) % whole(settings, "heads") == 0) return;
+  throw SettingError("heads={} does not divide {}={}", settings.at("heads"), width,
+                     settings.at(width));
+}
+
+}  // namespace heed::models

@@ -1,0 +1,58 @@
+#include <heed/autograd/arithmetic.h>
+#include <heed/autograd/math.h>
+#include <heed/autograd/sequence_ops.h>
+#include <heed/models/han.h>
+
+#include "models/src/text/architecture.h"
+
+namespace heed::models {
+
+HAN::HAN(const nn::Scope& scope, Index vocabulary_size, Index classes, const HANOptions& options)
+    : embed_(word_table(scope, vocabulary_size, options.embedding)),
+      word_rnn_(scope / "word_rnn", options.embedding, options.hidden, {.bidirectional = true}),
+      sentence_rnn_(scope / "sentence_rnn", 2 * options.hidden, options.hidden,
+                    {.bidirectional = true}),
+      word_pool_(scope / "pool" / "words", 2 * options.hidden),
+      sentence_pool_(scope / "pool" / "sentences", 2 * options.hidden),
+      out_(scope / "out", 2 * options.hidden, classes),
+      dropout_(options.dropout) {}
+
+ClassScores HAN::classify(const datasets::Documents& words, Attention attention) const {
+  const auto [sentences, word_weights] = word_pool_(word_rnn_(words.sentences).outputs);
+  const auto [document, sentence_weights] =
+      sentence_pool_(sentence_rnn_(Sequences(sentences, words.sentence_counts)).outputs);
+  ClassScores scores{out_(dropout(document, dropout_))};
+  if (attention == Attention::keep) {
+    const Sequences overall = word_weights * broadcast(sentence_weights.values(), word_weights);
+    scores.attention = {{"words", words.with_values(overall.values()).joined()},
+                        {"sentences", sentence_weights, 0}};
+  }
+  return scores;
+}
+
+TextArchitecture han_architecture() {
+  return {
+      .name = "han",
+      .description =
+          "Hierarchical attention, over each sentence's words and then over the sentences",
+      .settings = with_text_settings(
+          {shaping(whole_setting({"hidden", "50", "GRU units in each direction, at both levels"}, 1,
+                                 4096))},
+          {{"embedding", "200"}, {"lr", "0.002"}}),
+      .demo_settings = {{"embedding", "64"},
+                        {"hidden", "32"},
+                        {"lr", "0.003"},
+                        {"attention_rate", "1"},
+                        {"word_dropout", "0.1"}},
+      .reads_sentences = true,
+      .build =
+          [](const nn::Scope& scope, const TextSizes& sizes, const Settings& settings) {
+            return as_network(HAN(scope, sizes.vocabulary, sizes.classes,
+                                  {.embedding = whole(settings, "embedding"),
+                                   .hidden = whole(settings, "hidden"),
+                                   .dropout = real(settings, "dropout")}));
+          },
+  };
+}
+
+}  // namespace heed::models

@@ -1,0 +1,65 @@
+#include <heed/autograd/arithmetic.h>
+#include <heed/autograd/sequence_ops.h>
+#include <heed/models/pooling.h>
+
+#include "models/src/text/architecture.h"
+
+namespace heed::models {
+namespace {
+
+// In the order of Pool.
+std::vector<std::string> pool_names() {
+  return {"context", "gated", "multi-hop", "chain", "max", "mean"};
+}
+
+}  // namespace
+
+Pooling::Pooling(const nn::Scope& scope, Index width, const PoolingOptions& options)
+    : options_(options), width_(options.kind == Pool::multi_hop ? options.hops * width : width) {
+  const nn::AttentionPoolOptions no_bias{.bias = false};
+  switch (options.kind) {
+    case Pool::context: layer_.emplace<nn::AttentionPool>(scope, width, no_bias); break;
+    case Pool::gated: layer_.emplace<nn::GatedAttentionPool>(scope, width, no_bias); break;
+    case Pool::multi_hop:
+      layer_.emplace<nn::MultiHopAttentionPool>(scope, width, options.hops);
+      break;
+    case Pool::chain: layer_.emplace<nn::ChainAttentionPool>(scope, width); break;
+    case Pool::max:
+    case Pool::mean: break;
+  }
+}
+
+PoolingResult Pooling::operator()(const Sequences& states) const {
+  return std::visit(
+      [&]<class Layer>(const Layer& layer) -> PoolingResult {
+        if constexpr (std::is_same_v<Layer, std::monostate>) {
+          return {options_.kind == Pool::max ? max(states) : mean(states), {}, {}};
+        } else {
+          const nn::Pooled<Sequences> pooled = layer(states);
+          return {pooled.summary, pooled.weights,
+                  options_.kind == Pool::multi_hop
+                      ? options_.hop_penalty * nn::hop_penalty(pooled.weights)
+                      : Tensor()};
+        }
+      },
+      layer_);
+}
+
+std::vector<Setting> with_pooling_settings(std::vector<Setting> own,
+                                           const std::string& default_pool) {
+  own.insert(own.end(),
+             {shaping(choice_setting({"pool", default_pool, "how a text becomes one vector"},
+                                     pool_names())),
+              shaping(whole_setting({"hops", "4", "attentions in pool=multi-hop"}, 1, 256)),
+              non_negative_setting({"hop_penalty", "0.01", "how hard those are kept apart"})});
+  return own;
+}
+
+PoolingOptions pooling_options(const Settings& settings) {
+  const std::vector<std::string> names = pool_names();
+  return {
+      static_cast<Pool>(std::find(names.begin(), names.end(), settings.at("pool")) - names.begin()),
+      whole(settings, "hops"), real(settings, "hop_penalty")};
+}
+
+}  // namespace heed::models

@@ -1,0 +1,86 @@
+#include <heed/autograd/arithmetic.h>
+#include <heed/autograd/math.h>
+#include <heed/autograd/sequence_ops.h>
+#include <heed/autograd/shaping.h>
+#include <heed/models/structured_attention.h>
+
+#include <numeric>
+
+#include "models/src/text/architecture.h"
+
+namespace heed::models {
+
+StructuredAttention::StructuredAttention(const nn::Scope& scope, Index vocabulary_size,
+                                         Index classes, const StructuredAttentionOptions& options)
+    : embed_(word_table(scope, vocabulary_size, options.embedding)),
+      shares_one_unit_(classes == 2 && !options.multi_label),
+      out_(scope / "out", 3 * std::reduce(options.filters.begin(), options.filters.end()),
+           shares_one_unit_ ? 1 : classes),
+      window_(options.window),
+      dropout_(options.dropout) {
+  Index in = options.embedding;
+  for (const Index width : options.filters) {
+    const nn::Scope level = scope / "levels" / levels_.size();
+    levels_.push_back(
+        {{level / "conv", std::exchange(in, width), width, 3, {.padding = Padding::same}},
+         {scope / "pool" / levels_.size(), width},
+         {level / "query", width, width, {.bias = false}},
+         {level / "steer", width, width, {.bias = false}},
+         {level / "key", width, width, {.bias = false}},
+         {level / "value", width, width, {.bias = false}}});
+  }
+}
+
+ClassScores StructuredAttention::classify(const Sequences& words, Attention attention) const {
+  std::vector<Tensor> branches;
+  std::vector<AttentionMap> maps;
+  Sequences h = words;
+  for (std::size_t i = 0; i < levels_.size(); ++i) {
+    const Level& level = levels_[i];
+    // The ReLU gives the same before the pooling as after, where it has half the work.
+    h = relu(max_pool1d(level.convolve(h), 2, {.ceil_mode = true}));
+    const auto [g, global_weights] = level.pool(h);
+    const auto [local, local_weights] =
+        heed::attention(level.query(h) + broadcast(level.steer(g), h), level.key(h), h,
+                        {.window = window_, .weights = weights_for(attention)});
+    // So does the values' projection after the mean, where it has one row a text.
+    branches.insert(branches.end(), {max(h), g, level.value(mean(local))});
+    maps.push_back({fmt::format("level {}, global", i + 1), global_weights, Index{2} << i});
+    maps.push_back({fmt::format("level {}, local", i + 1), local_weights, Index{2} << i});
+  }
+  const Tensor logits = out_(dropout(cat(branches, -1), dropout_));
+  return {shares_one_unit_ ? pad(logits, -1, 1, 0) : logits, kept(attention, maps)};
+}
+
+TextArchitecture structured_attention_architecture() {
+  return {
+      .name = "structured-attention",
+      .description = "Three levels of convolution, each with global and local attention",
+      .settings = with_text_settings(
+          {shaping(whole_setting({"filters1", "128", "filters at the first level"}, 1, 4096)),
+           shaping(whole_setting({"filters2", "96", "at the second"}, 1, 4096)),
+           shaping(whole_setting({"filters3", "64", "at the third"}, 1, 4096)),
+           whole_setting({"window", "8", "how many places local attention sees each way"}, 1,
+                         100'000)},
+          {{"embedding", "100"}, {"lr", "0.002"}}),
+      .demo_settings = {{"embedding", "48"},
+                        {"filters1", "48"},
+                        {"filters2", "32"},
+                        {"filters3", "16"},
+                        {"lr", "0.003"},
+                        {"word_dropout", "0.1"}},
+      .build =
+          [](const nn::Scope& scope, const TextSizes& sizes, const Settings& settings) {
+            return as_network(StructuredAttention(
+                scope, sizes.vocabulary, sizes.classes,
+                {.embedding = whole(settings, "embedding"),
+                 .filters = {whole(settings, "filters1"), whole(settings, "filters2"),
+                             whole(settings, "filters3")},
+                 .window = whole(settings, "window"),
+                 .dropout = real(settings, "dropout"),
+                 .multi_label = sizes.multi_label}));
+          },
+  };
+}
+
+}  // namespace heed::models
