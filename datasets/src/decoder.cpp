@@ -1,6 +1,5 @@
 #include "datasets/src/decoder.h"
 
-#include <fmt/ranges.h>
 #include <heed/core/error.h>
 #include <unicode/unistr.h>
 
@@ -53,8 +52,9 @@ std::string Decoder::complaint() const {
   UErrorCode status = U_ZERO_ERROR;
   ucnv_getInvalidChars(converter_.getAlias(), reinterpret_cast<char*>(bytes.data()), &count,
                        &status);
-  return fmt::format("not {} text (at the byte{} {:02X}); {}", encoding_, count == 1 ? "" : "s",
-                     fmt::join(bytes.begin(), bytes.begin() + count, " "),
+  std::string listed;
+  for (int i = 0; i < count; ++i) listed += fmt::format(" {:02X}", bytes[i]);
+  return fmt::format("not {} text (at the byte{}{}); {}", encoding_, count == 1 ? "" : "s", listed,
                      is_marked_
                          ? "its byte-order mark overrides --encoding, so save the file again"
                          : "name the file's encoding with --encoding, such as cp1252 or gb18030");

@@ -1,9 +1,12 @@
 // fastText's lines: any word that starts with __label__ is a label, and the rest is the text.
-#include <algorithm>
+#include <unicode/uchar.h>
+
+#include <utility>
 
 #include "datasets/src/read_limits.h"
 #include "datasets/src/records.h"
 #include "datasets/src/spelling.h"
+#include "datasets/src/utf8.h"
 
 namespace heed::datasets::detail {
 namespace {
@@ -15,17 +18,26 @@ struct FastTextLine {
   std::vector<std::string> labels;
 };
 
+// The bytes of the first white space from `at` on, of any kind; or else the line's end.
+std::pair<std::size_t, std::size_t> next_space(std::string_view line, Index at) {
+  while (at < std::ssize(line)) {
+    const Index begin = at;
+    if (u_isUWhiteSpace(next_character(line, at))) return {begin, at};
+  }
+  return {line.size(), line.size()};
+}
+
 FastTextLine parse_fasttext(std::string_view line) {
   FastTextLine parsed;
   std::size_t done = 0;
   for (auto at = line.find(label_prefix); at != std::string_view::npos;
        at = line.find(label_prefix, at + 1)) {
-    if (at > 0 && line[at - 1] != ' ' && line[at - 1] != '\t') continue;
+    if (at != done && line[at - 1] != ' ' && line[at - 1] != '\t') continue;
     const std::size_t name = at + label_prefix.size();
-    const std::size_t end = std::min(line.find_first_of(" \t", name), line.size());
+    const auto [end, after_space] = next_space(line, name);
     parsed.text.append(line.substr(done, at - done));
     parsed.labels.emplace_back(line.substr(name, end - name));
-    done = std::min(end + 1, line.size());
+    done = after_space;
   }
   parsed.text.append(line.substr(done));
   return parsed;

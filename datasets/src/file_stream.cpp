@@ -49,7 +49,7 @@ InflatedStream::~InflatedStream() { inflateEnd(&stream_); }
 
 std::string_view InflatedStream::fetch() {
   if (packing_ == Packing::unknown) {
-    packing_ = source_.peek_signature().starts_with("\x1f\x8b") ? Packing::gzip : Packing::none;
+    packing_ = is_gzip(source_) ? Packing::gzip : Packing::none;
   }
   if (packing_ == Packing::none) return source_.read();
   while (fill_input()) {
@@ -87,6 +87,13 @@ std::string_view InflatedStream::inflate_block() {
   is_inside_member_ = status == Z_OK;
   if (!is_inside_member_) inflateReset(&stream_);
   return {reinterpret_cast<const char*>(output_.data()), count};
+}
+
+bool is_gzip(ByteStream& bytes) { return bytes.peek_signature().starts_with("\x1f\x8b"); }
+
+bool can_read_twice(const std::filesystem::path& path) {
+  std::error_code ignored;
+  return path != "-" && std::filesystem::is_regular_file(path, ignored);
 }
 
 Index unpacked_limit(const std::filesystem::path& path) {

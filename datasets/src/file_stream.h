@@ -48,6 +48,10 @@ class InflatedStream : public ByteStream {
   bool is_inside_member_ = false;  // A gzip file is one or more members, each with a checksum.
 };
 
+bool is_gzip(ByteStream& bytes);
+// Not so a pipe.
+bool can_read_twice(const std::filesystem::path& path);
+
 // The most that the file at `path` may unpack to, where all of it is to be kept in memory.
 Index unpacked_limit(const std::filesystem::path& path);
 void check_unpacked_size(const std::string& name, Index bytes, Index limit);

@@ -121,7 +121,7 @@ bool is_tree(const fs::path& path, ByteStream& inflated) {
   if (is_existing_folder(path)) return true;
   if (!is_archive(path, inflated)) return false;
   // It is read twice: once for its list of files, and once for those that are wanted.
-  if (std::error_code ignored; path == "-" || !fs::is_regular_file(path, ignored)) {
+  if (!can_read_twice(path)) {
     throw Error("{}: an archive cannot come through a pipe; give its path", inflated.name());
   }
   return true;

@@ -1,7 +1,5 @@
 #include "datasets/src/label_cells.h"
 
-#include <fmt/ranges.h>
-
 #include <algorithm>
 
 #include "datasets/src/spelling.h"
@@ -52,11 +50,11 @@ LabelCells::LabelCells(const std::vector<std::string>& names, const Columns& col
                                    : std::string(trimmed(names[column]));
   };
   for (const Index column : columns.labels) {
+    examples.report().label_column += (names_.empty() ? "" : ",") + name_of(column);
     names_.push_back(name_of(column));
     if (columns.labels.size() > 1) examples.class_id(names_.back(), {1});
   }
   examples.report().text_column = name_of(columns.text);
-  examples.report().label_column = fmt::format("{}", fmt::join(names_, ","));
 }
 
 Labels LabelCells::operator()(std::span<const std::string* const> cells,

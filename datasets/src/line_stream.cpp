@@ -36,21 +36,25 @@ void LineStream::read_block() {
   decoded_.clear();
   if (!decoder_.decode(block, has_ended_, decoded_)) fault_ = decoder_.complaint();
 
-  const auto ends_line = [](char byte) { return byte == '\n' || byte == '\r'; };
-  for (auto begin = decoded_.begin(); begin != decoded_.end();) {
-    if (std::exchange(is_after_return_, false) && *begin == '\n') {
+  // Two searches for one byte each run at memchr's speed, and neither covers any byte twice.
+  std::size_t next_feed = decoded_.find('\n');
+  std::size_t next_return = decoded_.find('\r');
+  for (std::size_t begin = 0; begin < decoded_.size();) {
+    if (std::exchange(is_after_return_, false) && decoded_[begin] == '\n') {
       ++begin;
       continue;
     }
-    const auto end = std::find_if(begin, decoded_.end(), ends_line);
-    partial_.append(begin, end);
+    if (next_feed < begin) next_feed = decoded_.find('\n', begin);
+    if (next_return < begin) next_return = decoded_.find('\r', begin);
+    const std::size_t end = std::min({next_feed, next_return, decoded_.size()});
+    partial_.append(decoded_, begin, end - begin);
     if (std::ssize(partial_) > max_record_bytes) {
       fault_ = fmt::format("the line is over the limit of {} MB", max_record_bytes >> 20);
       return;
     }
-    if (end == decoded_.end()) break;
+    if (end == decoded_.size()) break;
     end_line();
-    is_after_return_ = *end == '\r';
+    is_after_return_ = end == next_return;
     begin = end + 1;
   }
   if (has_ended_ && fault_.empty() && !partial_.empty() && partial_ != byte_order_mark) end_line();

@@ -1,6 +1,7 @@
 #include "datasets/src/records.h"
 
-#include "datasets/src/file_stream.h"
+#include "datasets/src/archive_reader.h"
+#include "datasets/src/read_limits.h"
 #include "datasets/src/spelling.h"
 
 namespace heed::datasets::detail {
@@ -15,11 +16,26 @@ bool opens_json(std::string_view line, char bracket, std::string_view followers)
   return line.empty() || followers.find(line[0]) != std::string_view::npos;
 }
 
+// JSON may also start below a comment or a Markdown fence, which is then the line that the error
+// names.
+bool looks_like_json_lines(LineStream& lines) {
+  const Index lines_to_try = lines.peek()->find_first_of("#/`") == 0 ? sampled_lines : 1;
+  for (Index ahead = 0; ahead < lines_to_try && lines.peek(ahead) != nullptr; ++ahead) {
+    if (opens_json(*lines.peek(ahead), '{', "\"'}")) return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 void read_records(ByteStream& bytes, Index max_bytes, const ReadOptions& options,
                   ExampleList& examples) {
   InflatedStream inflated(bytes, max_bytes);
+  refuse_binary_formats(inflated);
+  if (is_archive(bytes.name(), inflated)) {
+    throw Error("{}: an archive is read only by its own path, not inside a folder or an archive",
+                bytes.name());
+  }
   LineStream lines(inflated, options.encoding);
   // The bytes come first, because an array is often one line that is over the limit.
   if (opens_json(inflated.peek(64).substr(0, 64), '[', "{") ||
@@ -32,10 +48,9 @@ void read_records(ByteStream& bytes, Index max_bytes, const ReadOptions& options
     examples.skip("empty row", {lines.number()});
   }
   if (lines.peek() == nullptr) throw Error("{}: the file is empty", lines.name());
-  const std::string& first = *lines.peek();
-  if (first.find('\0') != std::string::npos) lines.fail(nul_complaint);
+  if (lines.peek()->find('\0') != std::string::npos) lines.fail(nul_complaint);
 
-  if (opens_json(first, '{', "\"'}")) return read_json_lines(lines, options, examples);
+  if (looks_like_json_lines(lines)) return read_json_lines(lines, options, examples);
   if (looks_like_fasttext(lines)) return read_fasttext(lines, examples);
   read_table(lines, options, examples);
 }

@@ -59,8 +59,11 @@ std::string name_key(std::string_view name) {
 }
 
 bool is_one_of(std::string_view word, std::string_view words) {
-  const std::vector<std::string> all = split_at(words, " ");
-  return std::find(all.begin(), all.end(), word) != all.end();
+  for (std::size_t begin = 0, end = 0; begin < words.size(); begin = end + 1) {
+    end = std::min(words.find(' ', begin), words.size());
+    if (words.substr(begin, end - begin) == word) return true;
+  }
+  return false;
 }
 
 std::optional<Index> whole_number(std::string_view text) {

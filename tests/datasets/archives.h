@@ -18,7 +18,7 @@ struct Member {
 };
 using Members = std::vector<Member>;
 
-enum class Packing { tar, tar_gz, zip };
+enum class Packing { tar, tar_gz, zip, gz };
 
 inline std::string packed(const Members& members, Packing packing = Packing::tar_gz) {
   std::string bytes;
@@ -27,9 +27,13 @@ inline std::string packed(const Members& members, Packing packing = Packing::tar
     return static_cast<la_ssize_t>(size);
   };
   archive* writer = archive_write_new();
-  archive_write_set_format(writer,
-                           packing == Packing::zip ? ARCHIVE_FORMAT_ZIP : ARCHIVE_FORMAT_TAR_USTAR);
-  if (packing == Packing::tar_gz) archive_write_add_filter_gzip(writer);
+  if (packing == Packing::gz) {
+    archive_write_set_format_raw(writer);
+  } else {
+    archive_write_set_format(
+        writer, packing == Packing::zip ? ARCHIVE_FORMAT_ZIP : ARCHIVE_FORMAT_TAR_USTAR);
+  }
+  if (packing == Packing::tar_gz || packing == Packing::gz) archive_write_add_filter_gzip(writer);
   archive_write_set_bytes_in_last_block(writer, 1);
   archive_write_open(writer, &bytes, nullptr, append, nullptr);
   for (const Member& member : members) {
@@ -45,6 +49,8 @@ inline std::string packed(const Members& members, Packing packing = Packing::tar
   archive_write_free(writer);
   return bytes;
 }
+
+inline std::string gzipped(const std::string& bytes) { return packed({{"", bytes}}, Packing::gz); }
 
 inline void unpack(const Members& members, const ScratchFolder& folder) {
   for (const Member& member : members) folder.write(member.path, member.bytes);

@@ -118,8 +118,8 @@ TEST_CASE("IMDB with a part missing is an error") {
 TEST_CASE("a bad review is an error that names it") {
   const std::string path = "aclImdb/test/neg/7_1.txt";
   check_refused_in_both_forms(tiny_imdb({{path, "caf\xe9!"}}),
-                              "test/neg/7_1.txt is not UTF-8 text (at byte 3)");
-  check_refused_in_both_forms(tiny_imdb({{path, std::string("U\0T\0F\0", 6)}}), "not UTF-8");
+                              "test/neg/7_1.txt, line 1: not UTF-8 text (at the byte E9)");
+  check_refused_in_both_forms(tiny_imdb({{path, std::string("U\0T\0F\0", 6)}}), "NUL byte");
   check_refused_in_both_forms(tiny_imdb({{path, std::string((16 << 20) + 1, 'a')}}),
                               "test/neg/7_1.txt is over the limit of 16 MB");
 

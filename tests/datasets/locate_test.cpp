@@ -50,6 +50,9 @@ TEST_CASE_METHOD(EmptyMachine, "load_text_splits takes a name or a path") {
       scratch.write("data/imdb/aclImdb.tar.gz", testing::packed(testing::tiny_imdb()));
   CHECK(load_text_splits("imdb").train.texts == std::vector<std::string>{"Dull.", "Great."});
   CHECK(load_text_splits(file).test.texts == std::vector<std::string>{"Awful.", "Superb."});
+  CHECK(load_text_splits("imdb", {.multi_label = true}).test.is_multi_label());
+  const auto table = scratch.write("own.csv", "a,b\nFine.,3\n");
+  CHECK(load_text_splits(table, {.text_column = "a", .label_column = "b"}).train.size() == 1);
 
   CHECK(dataset_names() == std::vector<std::string>{"imdb"});
   CHECK_THROWS_WITH(load_text_splits("imbd"), mentions("'imbd'") && mentions("names are: imdb"));
