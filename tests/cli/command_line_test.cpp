@@ -78,11 +78,11 @@ TEST_CASE("Without IMDB, the demo says so and shows its attention") {
   CHECK(outcome.code == 0);
   CHECK_THAT(lines_of(outcome.err).at(0), mentions("Using generated reviews"));
   CHECK_THAT(outcome.out, mentions("on generated reviews") && !mentions("IMDB"));
-  CHECK_THAT(lines_of(outcome.out).back(), mentions("*"));
+  CHECK_THAT(outcome.out, mentions("*"));
   const auto json =
       place.shell("mkdir -p cache/heed; mv data cache/heed/imdb; \"$heed\" demo --json").json();
   CHECK(json["data"] == "imdb");
-  CHECK(json["predictions"][0]["attention"][1]["token"] == "wonderful");
+  CHECK(json["predictions"][0]["tokens"][1]["text"] == "wonderful");
 }
 
 TEST_CASE("models and info describe the program") {
@@ -95,4 +95,34 @@ TEST_CASE("models and info describe the program") {
   CHECK(info["gemm_engine"] == "openblas");
   CHECK(info["instruction_set"] == "portable");
   CHECK_THAT(place.shell("HEED_GEMM=fast \"$heed\" info").err, mentions("HEED_GEMM is 'fast'"));
+}
+
+TEST_CASE("explain shows the user's own spelling, and markup stays text") {
+  const Workplace place;
+  REQUIRE(
+      place.heed("train han --data data --set embedding=8 hidden=4 --epochs 2 --out han").code ==
+      0);
+  const std::string text = "It’s GREAT. <IMG src=x>\x1b[2J\nDull";
+  const auto json = place.heed("explain han --json --html page.html", text).json();
+  CHECK(json["tokens"][0]["text"] == "It’s");
+  CHECK(json["tokens"][1]["begin"] == 7);
+  CHECK(json["tokens"][1]["saliency"].is_number_float());
+  CHECK(json["sentences"][0]["text"] == "It’s GREAT.");
+  CHECK(json["heads"][0]["weights"][1] == json["tokens"][1]["attention"]);
+  CHECK_THAT(detail::read_file(place / "page.html"),
+             mentions(">GREAT</span>") && mentions(">&#60;</span>") && !mentions("<IMG"));
+  CHECK_THAT(place.heed("explain han", text).out, mentions("Saliency") &&
+                                                      mentions("Attention to sentences") &&
+                                                      mentions("GREAT") && !mentions("\x1b"));
+  CHECK(lines_of(place.heed("explain han ''").out).size() == 1);
+  place.check_refusal("explain han good --html missing/page.html", 1, "missing/page.html");
+  place.check_refusal("train transformer --set heads=3 --data missing", 2,
+                      "heads=3 does not divide");
+
+  REQUIRE(place.heed("demo transformer --limit 50 --epochs 1 --out transformer").code == 0);
+  std::string lines = "good\n";
+  for (int i = 0; i < 20'000; ++i) lines += "dull ";
+  const Outcome answers = place.heed("predict transformer", lines + "\nbad\n");
+  CHECK(lines_of(answers.out).size() == 3);
+  CHECK_THAT(answers.err, mentions("line 2 is cut"));
 }

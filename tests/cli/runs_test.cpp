@@ -5,7 +5,7 @@ namespace {
 
 const std::string train_quickly =
     "train bigru-attention --set embedding=8 hidden=8 layers=1 lr=0.02 word_dropout=0 "
-    "adversarial=0 --epochs 6 ";
+    " --epochs 6 ";
 
 std::string repeated_rows(const std::string& rows, int times) {
   std::string all;

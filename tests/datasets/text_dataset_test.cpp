@@ -21,12 +21,6 @@ TextDataset numbered_examples(const Counts& class_sizes) {
   return data;
 }
 
-Counts class_counts(const TextDataset& data) {
-  Counts counts(data.classes.size());
-  for (const Index label : data.labels) ++counts[label];
-  return counts;
-}
-
 TEST_CASE("validate names what is wrong with a hand-filled data set") {
   CHECK_NOTHROW(validate({}));
   CHECK_NOTHROW(validate({{"a", "b"}, {1, 0}, {"neg", "pos"}}));

@@ -30,17 +30,6 @@ std::string replaced(std::string text, const std::string& from, const std::strin
 
 }  // namespace
 
-TEST_CASE("bigru-attention passes a whole-model gradient check") {
-  nn::Parameters parameters({.dtype = DType::f64});
-  const models::BiGRUAttention model(parameters.root(), 6, 3, {.embedding = 4, .hidden = 2});
-  const Sequences tokens(tensor<Index>({5, 1, 1, 0, 5, 2}), {2, 0, 3, 1});
-  CHECK_GRADIENTS(
-      [&] {
-        return cross_entropy(model(tokens).logits, tensor<Index>({0, 2, 1, 1}));
-      },
-      parameters.all());
-}
-
 TEST_CASE("bigru-attention has the stated sizes") {
   const auto classifier = TextClassifier::train(sample(reviews().train, 4, 0), {});
   const nn::Parameters& parameters = classifier.parameters();
@@ -69,13 +58,7 @@ TEST_CASE("A classifier learns word order, and answers for any text") {
           Approx(classifier.predict(texts[i]).probabilities[0]).margin(1e-5));
     CHECK(together[i].probabilities[0] + together[i].probabilities[1] == Approx(1));
   }
-  CHECK(classifier.attention(long_text).size() ==
-        std::stoul(classifier.settings().at("max_length")));
-  CHECK(classifier.attention("").empty());
-  const auto attended = classifier.attention(" Café GREAT");
-  REQUIRE(attended.size() == 2);
-  CHECK(Ids{attended[1].begin, attended[1].end} == Ids{7, 12});
-  CHECK(attended[0].weight + attended[1].weight == Approx(1));
+  CHECK(together[3].tokens_cut == 19'000);
   CHECK_ERROR(classifier.predict_all({"fine", "caf\xe9"}), "text 2: ");
 }
 

@@ -16,8 +16,7 @@ models::TrainOptions quick(const models::Settings& more = {}) {
                            {"lr", "0.02"},
                            {"epochs", "6"},
                            {"dropout", "0"},
-                           {"word_dropout", "0"},
-                           {"adversarial", "0"}});
+                           {"word_dropout", "0"}});
   return options;
 }
 
@@ -202,8 +201,7 @@ TEST_CASE("A model too large for memory is refused before it is allocated") {
 
 TEST_CASE("A pipeline that is interrupted while validating resumes to the same bytes") {
   const ScratchFolder folder;
-  auto options =
-      quick({{"dropout", "0.2"}, {"word_dropout", "0.2"}, {"adversarial", "0.1"}, {"epochs", "2"}});
+  auto options = quick({{"dropout", "0.2"}, {"word_dropout", "0.2"}, {"epochs", "2"}});
   options.run.folder = folder / "whole";
   const auto whole = models::TextClassifier::train(animals, animals, options);
   options.run = {.folder = folder / "broken", .resume = true};

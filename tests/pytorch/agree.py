@@ -6,6 +6,7 @@
 Needs torch and safetensors. An error is the largest difference within a tensor, over its largest value.
 """
 
+import itertools
 import subprocess
 import sys
 import tempfile
@@ -158,6 +159,51 @@ def attention_pool(layer, x):
     return pooled(lambda part: part.sum(0), x * weights), weights
 
 
+def gated_pool(layer, x):
+    scores = layer["context"](layer["project"](x).tanh() * layer["gate"](x).sigmoid())
+    weights = each(lambda part: part.softmax(0), scores)
+    return pooled(lambda part: part.sum(0), x * weights), weights
+
+
+def multi_hop_pool(layer, x):
+    weights = each(lambda part: layer["context"](layer["project"](part).tanh()).softmax(0), x)
+    penalty = sum(((a.T @ a - torch.eye(2)) ** 2).sum() for a in weights.split(LENGTHS) if len(a)) / len(LENGTHS)
+    return pooled(lambda part: part.sum(0), weights[:, :, None] * x[:, None]), weights, penalty
+
+
+class ChainPool(nn.Module):
+    """By enumerating the paths."""
+
+    def __init__(self, width):
+        super().__init__()
+        self.context = nn.Linear(width, 1, False)
+        self.transitions = nn.Parameter(torch.zeros(2, 2))
+
+    def weights(self, part):
+        paths = t(list(itertools.product([0, 1], repeat=len(part))))
+        totals = paths.float() @ self.context(part)[:, 0] + self.transitions[paths[:, :-1], paths[:, 1:]].sum(1)
+        marginals = totals.softmax(0) @ paths.float()
+        return (2 * marginals / marginals.sum())[:, None]
+
+    def forward(self, x):
+        weights = each(self.weights, x)
+        return pooled(lambda part: part.sum(0), x * weights), weights
+
+
+def cross_attend(layer, x, memory):
+    outputs, weights = layer(x, memory, memory, average_attn_weights=False)
+    return outputs, weights.permute(0, 2, 3, 1)
+
+
+def attend_back_two(layer, x):
+    return each(lambda p: layer(p, p, p, attn_mask=torch.ones(len(p), len(p)).tril().triu(-2) == 0)[0], x)
+
+
+def add_sinusoids(_, x):
+    angles = torch.arange(5)[:, None] / 10_000 ** t([0, 0.5])
+    return x + torch.stack([angles.sin(), angles.cos()], -1).flatten(1)
+
+
 def recur(layer, x, *state):
     """One sequence at a time, because PyTorch cannot pack an empty one."""
     outputs, states = [], []
@@ -180,6 +226,26 @@ LAYERS = {
     "Embedding": (nn.Embedding(5, 3), lambda layer: layer(t([[4, 0], [4, 2]]))),
     "LayerNorm": (nn.LayerNorm(37, eps=0.01), call),
     "AttentionPool": (nn.ModuleDict({"project": nn.Linear(5, 3), "context": nn.Linear(3, 1, False)}), attention_pool),
+    "GatedAttentionPool": (
+        nn.ModuleDict({"project": nn.Linear(5, 3), "gate": nn.Linear(5, 3), "context": nn.Linear(3, 1, False)}),
+        gated_pool,
+    ),
+    "MultiHopAttentionPool": (
+        nn.ModuleDict({"project": nn.Linear(5, 3, False), "context": nn.Linear(3, 2, False)}),
+        multi_hop_pool,
+    ),
+    "ChainAttentionPool": (ChainPool(5), call),
+    "MultiheadAttention": (nn.MultiheadAttention(6, 3, batch_first=True), cross_attend),
+    "MultiheadAttention, causal window": (nn.MultiheadAttention(6, 2, bias=False), attend_back_two),
+    "TransformerEncoderLayer": (nn.TransformerEncoderLayer(6, 2, 7, 0, batch_first=True), call),
+    "TransformerEncoder, pre-norm": (
+        nn.TransformerEncoder(
+            nn.TransformerEncoderLayer(6, 3, 7, 0, "gelu", norm_first=True), 2, nn.LayerNorm(6), False
+        ),
+        each,
+    ),
+    "LearnedPositions": (nn.Embedding(6, 3), lambda layer, x: each(lambda p: p + layer.weight[1 : len(p) + 1], x)),
+    "SinusoidalPositions": (nn.Identity(), add_sinusoids),
     "Conv1D": (nn.Conv1d(3, 5, 4, stride=2, dilation=2), lambda layer, x: channels_first(layer)(x)),
     "Conv1D, same": (nn.Conv1d(3, 5, 4, padding="same"), lambda layer, x: each(channels_first(layer), x)),
     "Conv1D, causal": (

@@ -51,13 +51,13 @@ Tensor flat(const nn::RecurrentResult<Outputs, State>& x) {
   return cat({flat(x.outputs), flat(x.state)});
 }
 
-template <class Weights>
-Tensor flat(const nn::Pooled<Weights>& x) {
+template <class PerToken>
+Tensor flat(const nn::Pooled<PerToken>& x) {
   return cat({flat(x.summary), flat(x.weights)});
 }
 
 #define LAYER(construction, call)                                              \
-  [](const nn::Scope& s) -> Forward {                                          \
+  []([[maybe_unused]] const nn::Scope& s) -> Forward {                         \
     return [held = std::shared_ptr<decltype(construction)>(new construction)]( \
                [[maybe_unused]] const Inputs& x) {                             \
       const auto& layer = *held;                                               \
@@ -73,6 +73,38 @@ inline std::vector<LayerCase> layer_cases() {
       {"AttentionPool",
        {{9, 5}},
        LAYER(nn::AttentionPool(s, 5, {.hidden = 3}), layer(uneven(x[0])))},
+      {"GatedAttentionPool",
+       {{9, 5}},
+       LAYER(nn::GatedAttentionPool(s, 5, {.hidden = 3}), layer(uneven(x[0])))},
+      {"MultiHopAttentionPool",
+       {{9, 5}},
+       LAYER(nn::MultiHopAttentionPool(s, 5, 2, {.hidden = 3}),
+             cat({flat(layer(uneven(x[0]))), flat(nn::hop_penalty(layer(uneven(x[0])).weights))}))},
+      {"ChainAttentionPool", {{9, 5}}, LAYER(nn::ChainAttentionPool(s, 5), layer(uneven(x[0])))},
+      {"MultiheadAttention",
+       {{2, 4, 6}, {2, 5, 6}},
+       LAYER(
+           nn::MultiheadAttention(s, 6, 3),
+           cat({flat(layer(x[0], x[1]).outputs), flat(layer(x[0], x[1], Weights::all).weights)}))},
+      {"MultiheadAttention, causal window",
+       {{9, 6}},
+       LAYER(nn::MultiheadAttention(s, 6, 2, {.causal = true, .window = 2, .bias = false}),
+             layer(uneven(x[0])).outputs)},
+      {"TransformerEncoderLayer",
+       {{2, 5, 6}},
+       LAYER(nn::TransformerEncoderLayer(s, 6, 2, {.feed_forward = 7, .dropout = 0}),
+             layer(x[0]).outputs)},
+      {"TransformerEncoder, pre-norm",
+       {{9, 6}},
+       LAYER(nn::TransformerEncoder(s, 6, 3, 2,
+                                    {.feed_forward = 7,
+                                     .dropout = 0,
+                                     .activation = nn::Activation::gelu,
+                                     .norm_first = true,
+                                     .final_norm = true}),
+             layer(uneven(x[0])).outputs)},
+      {"LearnedPositions", {{9, 3}}, LAYER(nn::LearnedPositions(s, 6, 3), layer(uneven(x[0]), 1))},
+      {"SinusoidalPositions", {{2, 5, 4}}, LAYER(nn::SinusoidalPositions(), layer(x[0]))},
       {"Conv1D",
        {{2, 11, 3}},
        LAYER(nn::Conv1D(s, 3, 5, 4, {.stride = 2, .dilation = 2}), layer(x[0]))},
