@@ -25,13 +25,30 @@ void gather_rows(Matrix<T> out, Matrix<const T> source, std::span<const Index> r
 
 template <class T>
 void scatter_add_rows(Matrix<T> out, Matrix<const T> source, std::span<const Index> rows) {
+  const Index each = std::ssize(rows) / std::max<Index>(1, source.rows);
   // Each destination row has one owner, so its sum has one order however many owners there are.
   const Index owners =
       std::clamp<Index>(source.rows * source.columns / parallel_grain, 1, threads());
   parallel_for(owners, [&](Index owner) {
     for (Index i = 0; i < source.rows; ++i) {
-      if (rows[i] >= 0 && rows[i] % owners == owner) {
-        add_scaled<T>(out.row(rows[i]), source.row(i), 1, out.columns);
+      for (const Index row : rows.subspan(i * each, each)) {
+        if (row >= 0 && row % owners == owner)
+          add_scaled<T>(out.row(row), source.row(i), 1, out.columns);
+      }
+    }
+  });
+}
+
+template <class T>
+void gather_sum_rows(Matrix<T> out, Matrix<const T> source, std::span<const Index> rows,
+                     const T* start) {
+  const Index each = std::ssize(rows) / std::max<Index>(1, out.rows);
+  parallel_blocks(out.rows, items_per_grain(each * out.columns), [&](Index begin, Index end) {
+    for (Index i = begin; i < end; ++i) {
+      start != nullptr ? std::copy_n(start, out.columns, out.row(i))
+                       : std::fill_n(out.row(i), out.columns, 0);
+      for (const Index row : rows.subspan(i * each, each)) {
+        if (row >= 0) add_scaled<T>(out.row(i), source.row(row), 1, out.columns);
       }
     }
   });
@@ -56,5 +73,6 @@ HEED_FOR_FLOATS(gather_rows);
 HEED_FOR_TYPE(gather_rows, Index);
 HEED_FOR_TYPE(gather_rows, bool);
 HEED_FOR_FLOATS(scatter_add_rows);
+HEED_FOR_FLOATS(gather_sum_rows);
 
 }  // namespace heed::kernels

@@ -12,9 +12,16 @@ namespace heed::kernels {
 template <class T>
 void gather_rows(Matrix<T> out, Matrix<const T> source, std::span<const Index> rows, T fill = {});
 
-// out[rows[i]] += source[i], in the order of i, skipping -1.
+// out[rows[i]] += source[i / n], in the order of i, skipping -1, where n is the size of `rows` over
+// that of `source`.
 template <class T>
 void scatter_add_rows(Matrix<T> out, Matrix<const T> source, std::span<const Index> rows);
+
+// out[i] = start + source[rows[i * n]] + ... + source[rows[i * n + n - 1]], skipping -1, where n is
+// the size of `rows` over that of `out`. `start` is one row, or null for zeros.
+template <class T>
+void gather_sum_rows(Matrix<T> out, Matrix<const T> source, std::span<const Index> rows,
+                     const T* start);
 
 struct Distinct {
   std::vector<Index> values;     // Ascending.

@@ -2,10 +2,12 @@
 #include <heed/autograd/products.h>
 #include <heed/autograd/shaping.h>
 #include <heed/autograd/windows.h>
+#include <heed/core/creation.h>
 
 #include "autograd/src/grouped.h"
-#include "autograd/src/op.h"
+#include "autograd/src/products.h"
 #include "core/kernels/parallel.h"
+#include "core/kernels/rows.h"
 
 namespace heed {
 using namespace detail;
@@ -58,6 +60,51 @@ struct PoolWindows {
   std::vector<Index> counts;
 };
 
+// For each entry of `windows` [steps, size], its row among the taps [source rows * size, out].
+// `source_of` gives each token's source row; if null, that is the token's own.
+std::vector<Index> tap_rows(std::vector<Index> windows, Index size,
+                            const std::vector<Index>* source_of) {
+  for (Index i = 0; i < std::ssize(windows); i += size) {
+    for (Index k = 0; k < size; ++k) {
+      Index& row = windows[i + k];
+      if (row >= 0) row = (source_of != nullptr ? (*source_of)[row] : row) * size + k;
+    }
+  }
+  return windows;
+}
+
+// Multiplies each distinct token by every tap of the filters once, and then adds up the taps of
+// each window. `filters` is [size * out, in].
+template <class T>
+Tensor convolve_distinct(const Tensor& x, const std::shared_ptr<const RepeatedRows>& repeats,
+                         const Tensor& filters, const Tensor& bias, std::vector<Index> windows,
+                         Index size) {
+  const Index out = filters.size(0) / size;
+  const Tensor taps = linear(repeats->distinct.detach(), filters.detach());
+  const Tensor start = bias.defined() ? dense(bias) : Tensor();
+  Tensor y = empty({std::ssize(windows) / size, out}, x.dtype());
+  kernels::gather_sum_rows<T>(matrix<T>(y), {elements<T>(taps), 0, out},
+                              tap_rows(windows, size, &repeats->index), elements<T>(start));
+  if (Op op{"conv1d", x, filters, bias}) {
+    op.record(y, [x = op.save(x), distinct = op.save(repeats->distinct), filters = op.save(filters),
+                  bias = op.input(bias), repeats, windows = std::move(windows), size,
+                  out](const Tensor& grad) {
+      const Saved& input = is_last_pass() ? distinct : x;
+      const Tensor terms = dense(grad),
+                   d_taps = zeros({input.value().size(0), size * out}, grad.dtype());
+      kernels::scatter_add_rows<T>(
+          {elements<T>(d_taps), 0, out}, matrix<T>(terms),
+          tap_rows(windows, size, is_last_pass() ? &repeats->index : nullptr));
+      Products<T> products;
+      products.add_to(input, d_taps, filters.value(), Right::activation);
+      products.add_to(filters, transposed(d_taps), input.value(), Right::activation);
+      products.run();
+      bias.add(grad);
+    });
+  }
+  return y;
+}
+
 // An empty batch borrows one sequence, to learn the length of the result.
 template <class Slide>
 Tensor on_plain_batch(const char* op, const Tensor& x, const Slide& slide) {
@@ -83,7 +130,6 @@ Sequences conv1d(const Sequences& x, const Tensor& weight, const Tensor& bias,
   check_window_size("conv1d", "stride", options.stride);
   check_window_size("conv1d", "dilation", options.dilation);
 
-  // Every window is laid out as one row, so that the whole batch is one product.
   const Index reach = options.dilation * (size - 1);
   const Index before = options.padding == Padding::causal ? reach
                        : options.padding == Padding::same ? reach / 2
@@ -102,6 +148,17 @@ Sequences conv1d(const Sequences& x, const Tensor& weight, const Tensor& bias,
       }
     }
   }
+  if (const auto repeats = find_repeated_rows(x.values());
+      repeats && repeats->distinct.size(0) < steps) {
+    const Tensor taps = reshape(permute(weight, {2, 0, 1}), {size * out, in});
+    return {kernels::with_float(weight.dtype(),
+                                [&]<class T>() {
+                                  return convolve_distinct<T>(x.values(), repeats, taps, bias,
+                                                              std::move(rows), size);
+                                }),
+            std::move(lengths)};
+  }
+  // Every window is laid out as one row, so that the whole batch is one product.
   const Tensor windows = pick_rows("conv1d", x.values(), std::move(rows), in, {steps, size * in});
   const Tensor filters = reshape(transpose(weight), {out, size * in});
   return {linear(windows, filters, bias), std::move(lengths)};

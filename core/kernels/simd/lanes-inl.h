@@ -32,6 +32,9 @@ HWY_INLINE Vec<T> splat(T value) {
   return hn::Set(Tag<T>(), value);
 }
 
+// Where masked lanes are never touched, a tail need not go through a copy, which stalls the load.
+inline constexpr bool has_masked_access = HWY_TARGET == HWY_AVX3;
+
 // One vector's place in a set of arrays. The last may be partial: its other lanes load as zero.
 template <class T, bool partial>
 struct Place {
@@ -40,6 +43,8 @@ struct Place {
 
   HWY_INLINE Vec<T> load(const T* array) const {
     if constexpr (!partial) return hn::LoadU(Tag<T>(), array + first);
+    if constexpr (has_masked_access)
+      return hn::MaskedLoad(hn::FirstN(Tag<T>(), count), Tag<T>(), array + first);
     HWY_ALIGN T padded[lanes<T>] = {};
     std::memcpy(padded, array + first, count * sizeof(T));
     return hn::Load(Tag<T>(), padded);
@@ -47,6 +52,8 @@ struct Place {
 
   HWY_INLINE void store(T* array, Vec<T> value) const {
     if constexpr (!partial) return hn::StoreU(value, Tag<T>(), array + first);
+    if constexpr (has_masked_access)
+      return hn::BlendedStore(value, hn::FirstN(Tag<T>(), count), Tag<T>(), array + first);
     HWY_ALIGN T padded[lanes<T>];
     hn::Store(value, Tag<T>(), padded);
     std::memcpy(array + first, padded, count * sizeof(T));
