@@ -24,9 +24,7 @@ Document with_words_deleted(const Document& document, double chance, Generator& 
   return kept.empty() ? document : kept;
 }
 
-}  // namespace
-
-void validate(const Augmentation& augmentation) {
+void check_chances(const Augmentation& augmentation) {
   for (const double chance :
        {augmentation.delete_words, augmentation.swap_words, augmentation.replace_words,
         augmentation.shuffle_sentences, augmentation.reverse_sentences, augmentation.crop}) {
@@ -34,8 +32,10 @@ void validate(const Augmentation& augmentation) {
   }
 }
 
+}  // namespace
+
 Document augmented(Document document, const Augmentation& augmentation, Generator& random) {
-  validate(augmentation);
+  check_chances(augmentation);
   if (augmentation.replace_words > 0 && !augmentation.replacement) {
     throw Error("augmented: replace_words needs a replacement function");
   }

@@ -81,7 +81,6 @@ TextLoader::TextLoader(const TextDataset& data, const Vocabulary& vocabulary,
   }
   validate(data);
   Augmentation& augmentation = options_.augmentation;
-  validate(augmentation);
   options_.sentences |= augmentation.shuffle_sentences > 0 || augmentation.reverse_sentences > 0;
 
   std::vector<Index> lengths(data.size()), unknown(data.size());

@@ -9,6 +9,7 @@ namespace heed::models {
 namespace {
 
 constexpr Index longest_warm_up = 50;
+constexpr double most_automatic_epochs = 50;
 
 // A cross-entropy this large means probabilities of 1e-44: the weights have blown up, though
 // saturated units may keep everything finite.
@@ -32,15 +33,13 @@ std::vector<Setting> training_settings() {
   };
 }
 
-void adapt_batch_size(Settings& settings, Index examples) {
-  if (settings.at("batch_size") != automatic) return;
-  settings["batch_size"] = examples < 2'000 ? "16" : examples < 200'000 ? "32" : "64";
-}
-
-void adapt_epochs(Settings& settings, Index examples, double scale) {
-  if (settings.at("epochs") != automatic) return;
-  const double epochs = scale * 360 / std::sqrt(static_cast<double>(examples));
-  settings["epochs"] = std::to_string(std::clamp(std::lround(epochs), 1L, 30L));
+void adapt_to_size(Settings& settings, Index examples, double epoch_scale) {
+  if (settings.at("batch_size") == automatic)
+    settings["batch_size"] = examples < 2'000 ? "16" : examples < 200'000 ? "32" : "64";
+  // So the steps grow as the root of the examples: 630 for 1,000, and 1,400 for 22,500.
+  const double epochs = std::ceil(epoch_scale * 300 / std::sqrt(static_cast<double>(examples)));
+  if (settings.at("epochs") == automatic)
+    settings["epochs"] = fmt::format("{}", std::min(epochs, most_automatic_epochs));
 }
 
 optim::Optimizer make_optimizer(const Settings& settings, const nn::Parameters& parameters) {

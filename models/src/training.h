@@ -9,9 +9,8 @@ namespace heed::models {
 
 std::vector<Setting> training_settings();
 
-// These replace "auto" with what suits that many training examples.
-void adapt_batch_size(Settings& settings, Index examples);
-void adapt_epochs(Settings& settings, Index examples, double scale);
+// Replaces "auto" in `epochs` and `batch_size` with what suits that many training examples.
+void adapt_to_size(Settings& settings, Index examples, double epoch_scale);
 
 optim::Optimizer make_optimizer(const Settings& settings, const nn::Parameters& parameters);
 

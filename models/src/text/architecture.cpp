@@ -30,8 +30,9 @@ std::vector<Setting> with_text_settings(const std::vector<Setting>& own, const S
           whole_setting({"max_length", "1000", "tokens kept of a text; 0 for all"}, 0, 100'000'000),
           choice_setting({"keep", "both", "the part kept of a longer text"},
                          {"start", "end", "both"}),
-          fraction_setting(
-              {"word_dropout", "0.25", "the share of training tokens read as unknown"}),
+          or_automatic(fraction_setting(
+              {"word_dropout", automatic,
+               "the share of training tokens read as unknown; less in short texts"})),
           fraction_setting({"embedding_dropout", "0", "x"}),
           list_setting({"augment", "none", "changes to training texts"},
                        {"delete", "swap", "replace", "shuffle", "reverse", "crop", "noise"}),

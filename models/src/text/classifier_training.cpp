@@ -15,6 +15,8 @@ namespace {
 
 using datasets::TextDataset;
 
+constexpr Index short_text_bytes = 400;
+
 // `data` with its labels numbered as in `classes`, which has all that occur.
 TextDataset relabelled(TextDataset data, std::vector<std::string> classes) {
   const std::vector<Index> positions = match_labels(data, classes);
@@ -60,6 +62,14 @@ optim::BatchResult batch_loss(const Tensor& logits, const datasets::TextBatch& b
           count,
           {{"accuracy", sum(is_right).item<double>() / count}},
           batch.tokens.values().numel()};
+}
+
+// A short text has no words to spare.
+void adapt_word_dropout(Settings& settings, const TextDataset& train) {
+  if (settings.at("word_dropout") != automatic) return;
+  Index bytes = 0;
+  for (const std::string& text : train.texts) bytes += std::ssize(text);
+  settings["word_dropout"] = bytes < short_text_bytes * train.size() ? "0.1" : "0.25";
 }
 
 std::string described(const TextDataset& data) {
@@ -122,7 +132,8 @@ TextClassifier TextClassifier::train(const TextDataset& train, const TextDataset
   std::optional<TextDataset> copy;
   if (train.classes != state.config.labels) copy = relabelled(train, state.config.labels);
   const TextDataset& examples = copy ? *copy : train;
-  adapt_batch_size(settings, train.size());
+  adapt_to_size(settings, train.size(), state.architecture.epoch_scale);
+  adapt_word_dropout(settings, train);
   datasets::TextLoader batches(examples, state.vocabulary,
                                {.batch_size = whole(settings, "batch_size"),
                                 .shuffle = true,
@@ -132,7 +143,6 @@ TextClassifier TextClassifier::train(const TextDataset& train, const TextDataset
                                 .word_dropout = real(settings, "word_dropout"),
                                 .sentences = state.architecture.reads_sentences,
                                 .augmentation = chosen_augmentation(settings, start.vectors)});
-  adapt_epochs(settings, train.size(), state.architecture.epoch_scale);
   const Tensor class_weights = options.balance ? balancing_weights(examples) : Tensor();
   copy.reset();
 

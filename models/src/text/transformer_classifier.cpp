@@ -62,7 +62,7 @@ TextArchitecture transformer_architecture() {
                         {"window", "8"},
                         {"lr", "0.003"},
                         {"epochs", "2"}},
-      .epoch_scale = 0.55,
+      .epoch_scale = 0.5,
       .check =
           [](const Settings& settings) {
             check_heads_divide(settings, "embedding");

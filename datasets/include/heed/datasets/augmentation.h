@@ -26,9 +26,6 @@ struct Augmentation {
   std::function<Index(Index id, Generator& random)> replacement = {};
 };
 
-/// Throws unless every chance is from 0 to 1.
-void validate(const Augmentation& augmentation);
-
 Document augmented(Document document, const Augmentation& augmentation, Generator& random);
 
 }  // namespace heed::datasets
