@@ -74,8 +74,10 @@ Index choose_column(const Names& names, const Role& role, std::string_view reque
   std::string problem = fmt::format("no column has a usual name for the {}", role.name);
   if (!request.empty()) problem = "there is no column " + excerpt(request);
   if (!found.empty()) problem = fmt::format("the {} could be {}", role.name, excerpts(rivals));
-  throw Error("{}: {}; the columns are {}; choose one with --{}-column, by name or number from 1",
-              where, problem, excerpts(names), role.name);
+  throw Error(
+      "{}: {}; the columns are {}; choose one with --{}-column, by name or number from 1 (without "
+      "a header, give both columns as numbers)",
+      where, problem, excerpts(names), role.name);
 }
 
 // A list has commas, but so may a name.

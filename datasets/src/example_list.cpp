@@ -69,8 +69,8 @@ void ExampleList::skip(std::string_view reason, Place place) {
 }
 
 Index ExampleList::class_id(std::string_view name, Place place) {
-  const auto [entry, is_new] =
-      class_ids_.try_emplace(with_plain_line_ends(trimmed(name)), std::ssize(data_.classes));
+  const auto [entry, is_new] = class_ids_.try_emplace(composed(with_plain_line_ends(trimmed(name))),
+                                                      std::ssize(data_.classes));
   if (is_new) data_.classes.push_back(entry->first);
   if (std::ssize(data_.classes) > max_classes) fail(too_many_classes(), place);
   return entry->second;
@@ -86,6 +86,10 @@ void ExampleList::check_not_empty() const {
   for (const Skipped& skipped : report_.skipped) {
     reasons += fmt::format("{} {} ({}, first at {})", reasons.empty() ? "skipped:" : ",",
                            skipped.reason, skipped.count, skipped.first);
+  }
+  if (!reasons.empty() && !report_.label_column.empty()) {
+    reasons += fmt::format("; the text column is {} and the label column {}",
+                           excerpt(report_.text_column), excerpt(report_.label_column));
   }
   throw Error("{}: no examples; {}", report_.name,
               reasons.empty() ? "there is a header and no row below it" : reasons);

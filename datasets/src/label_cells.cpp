@@ -7,7 +7,7 @@
 namespace heed::datasets::detail {
 namespace {
 
-// The inside of a list as Python, NumPy or JSON writes it: 'a', "b's", 3.
+// The inside of a list, set or tuple as Python, NumPy or JSON writes it: 'a', "b's", 3.
 std::vector<std::string> list_items(std::string_view list) {
   std::vector<std::string> items;
   while (!(list = trimmed(list)).empty()) {
@@ -26,7 +26,9 @@ std::vector<std::string> list_items(std::string_view list) {
 
 std::vector<std::string> labels_in_cell(std::string_view cell) {
   cell = trimmed(cell);
-  const bool is_list = cell.starts_with('[') && cell.ends_with(']');
+  const bool is_list = (cell.starts_with('[') && cell.ends_with(']')) ||
+                       (cell.starts_with('{') && cell.ends_with('}')) ||
+                       (cell.starts_with("('") && cell.ends_with(')'));
   return is_list ? list_items(cell.substr(1, cell.size() - 2)) : split_at(cell, ",;|");
 }
 

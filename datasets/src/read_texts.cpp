@@ -61,7 +61,13 @@ class TreeReader {
     }
     tree_.visit(is_table, [&](ByteStream& bytes) {
       if (!list->report().format.empty()) throw Error("{} occurs twice", bytes.name());
-      read_records(bytes, limit_for(bytes), options_, *list);
+      try {
+        read_records(bytes, limit_for(bytes), options_, *list);
+      } catch (const Error& error) {
+        // Competitions publish their test split without labels.
+        if (sources_[list - lists_.data()].split != &TextSplits::test) throw;
+        throw Error("{}; or to do without this split, give the training file itself", error.what());
+      }
     });
   }
 

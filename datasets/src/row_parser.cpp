@@ -56,7 +56,13 @@ class QuotedRow {
   bool is_complete_ = false;
 };
 
-Row parse_quoted_row(LineStream& lines, Index ahead, char separator) {
+bool has_tabs_for(const std::string& line, Index width) {
+  return std::count(line.begin(), line.end(), '\t') + 1 == width;
+}
+
+// Between tabs, quotes do not join lines that are whole rows of `width` by themselves.
+Row parse_quoted_row(LineStream& lines, Index ahead, char separator, Index width) {
+  const bool starts_whole = separator == '\t' && has_tabs_for(*lines.peek(ahead), width);
   QuotedRow row(separator);
   Index bytes = 0;
   for (Index taken = 0; const std::string* line = lines.peek(ahead + taken); ++taken) {
@@ -64,6 +70,8 @@ Row parse_quoted_row(LineStream& lines, Index ahead, char separator) {
       return {.fault = fmt::format("a quote is not closed within the limit of {} MB for a row",
                                    max_record_bytes >> 20)};
     }
+    if (taken > 0 && starts_whole && has_tabs_for(*line, width))
+      return {.fault = "a quote joins two rows"};
     if (!row.add_line(*line)) {
       constexpr std::string_view advice = "a quote inside a quoted cell must be doubled";
       if (taken == 0) return {.fault = fmt::format("text follows a closing quote; {}", advice)};
@@ -77,17 +85,8 @@ Row parse_quoted_row(LineStream& lines, Index ahead, char separator) {
 
 // Spreadsheets quote the cells between tabs, while most programs write a quote as it is. So quotes
 // count only if they are well formed, and do not join what would be whole rows without them.
-bool are_quotes_text(LineStream& lines, Index ahead, const Row& quoted, Index width) {
-  if (!quoted.fault.empty()) return true;
-  const auto is_whole_row = [&](Index line) {
-    const std::string& text = *lines.peek(ahead + line);
-    return std::count(text.begin(), text.end(), '\t') + 1 == width;
-  };
-  if (!is_whole_row(0)) return false;
-  for (Index line = 1; line < quoted.lines; ++line) {
-    if (is_whole_row(line)) return true;
-  }
-  return quoted.width() != width;
+bool are_quotes_text(const std::string& line, const Row& quoted, Index width) {
+  return !quoted.fault.empty() || (has_tabs_for(line, width) && quoted.width() != width);
 }
 
 }  // namespace
@@ -99,8 +98,8 @@ Index Row::filled_cells() const {
 Row parse_row(LineStream& lines, Index ahead, char separator, Index width) {
   const std::string& line = *lines.peek(ahead);
   if (line.find('"') != std::string::npos) {
-    Row quoted = parse_quoted_row(lines, ahead, separator);
-    if (separator != '\t' || !are_quotes_text(lines, ahead, quoted, width)) return quoted;
+    Row quoted = parse_quoted_row(lines, ahead, separator, width);
+    if (separator != '\t' || !are_quotes_text(*lines.peek(ahead), quoted, width)) return quoted;
   }
   return {split_at(line, {&separator, 1})};
 }

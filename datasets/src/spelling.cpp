@@ -1,6 +1,8 @@
 #include "datasets/src/spelling.h"
 
 #include <fmt/format.h>
+#include <unicode/bytestream.h>
+#include <unicode/normalizer2.h>
 #include <unicode/uchar.h>
 #include <unicode/unistr.h>
 
@@ -46,6 +48,16 @@ std::vector<std::string> split_at(std::string_view text, std::string_view separa
     if (end == std::string_view::npos) return parts;
     text.remove_prefix(end + 1);
   }
+}
+
+std::string composed(std::string_view text) {
+  UErrorCode status = U_ZERO_ERROR;
+  std::string result;
+  icu::StringByteSink<std::string> sink(&result);
+  const icu::Normalizer2* form = icu::Normalizer2::getNFCInstance(status);
+  if (U_SUCCESS(status)) form->normalizeUTF8(0, text, sink, nullptr, status);
+  if (U_FAILURE(status)) throw Error("ICU failed with {}", u_errorName(status));
+  return result;
 }
 
 std::string name_key(std::string_view name) {

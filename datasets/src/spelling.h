@@ -17,6 +17,9 @@ inline bool is_blank(std::string_view text) { return trimmed(text).empty(); }
 // The parts between any of `separators`, empty ones included.
 std::vector<std::string> split_at(std::string_view text, std::string_view separators);
 
+// In Unicode's form NFC, so that macOS's spelling of an accent equals everyone else's.
+std::string composed(std::string_view text);
+
 // A name in any case and with any spacing: "Review Text" and "review_text" have one key.
 std::string name_key(std::string_view name);
 // Whether `word` is among `words`, which single spaces separate.

@@ -71,6 +71,7 @@ void read_table(LineStream& lines, const ReadOptions& options, ExampleList& exam
   for (Index i = 0; i < layout.title_lines; ++i, lines.drop()) {
     examples.skip(is_blank(*lines.peek()) ? "empty row" : "above the header", {lines.number()});
   }
+  if (layout.is_header_guessed) examples.skip("taken for a header", {lines.number()});
   lines.drop(layout.header_lines);
 
   const HeaderMatcher header(layout);

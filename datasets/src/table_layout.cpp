@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "datasets/src/read_limits.h"
 #include "datasets/src/row_parser.h"
@@ -83,6 +84,22 @@ bool heads_numbers(const Row& row, const std::vector<TopRow>& below, Index colum
                      [&](const auto& top) { return has_number(top.row); });
 }
 
+// For columns that are given as numbers. An example's label is like those below it.
+bool is_header(const Row& row, const std::vector<TopRow>& below, const Columns& columns,
+               const ReadOptions& options) {
+  constexpr Index rows_for_each_label =
+      10;  // With these, a label that never comes again stands out.
+  const Index column = columns.labels[0];
+  std::set<std::string_view> labels;
+  for (const TopRow& top : below) {
+    if (column < top.row.width()) labels.insert(trimmed(top.row.cells[column]));
+  }
+  if (named_roles({row.cells[columns.text], row.cells[column]}, {}) == 2) return true;
+  if (labels.contains(trimmed(row.cells[column]))) return false;
+  return named_roles(row.cells, options) > 0 || heads_numbers(row, below, column) ||
+         (!labels.empty() && std::ssize(labels) * rows_for_each_label <= std::ssize(below));
+}
+
 // The width of the narrowest row that has all the chosen columns, or 0.
 Index narrowest(const std::vector<TopRow>& rows, const Columns& columns) {
   const Index last =
@@ -109,8 +126,9 @@ TableLayout find_table_layout(LineStream& lines, const ReadOptions& options) {
   const std::vector<TopRow> below =
       sample_rows(lines, top->ahead + row.lines, top->separator, row.width());
   const Index narrowest_below = narrowest(below, layout.columns);
-  layout.has_header = !are_numbered(options) || named_roles(row.cells, options) > 0 ||
-                      heads_numbers(row, below, layout.columns.labels[0]);
+  layout.has_header = !are_numbered(options) || is_header(row, below, layout.columns, options);
+  layout.is_header_guessed =
+      layout.has_header && are_numbered(options) && named_roles(row.cells, options) < 2;
   if (layout.has_header) {
     layout.title_lines = top->ahead;
     layout.header_lines = row.lines;

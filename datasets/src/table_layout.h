@@ -8,6 +8,7 @@ namespace heed::datasets::detail {
 struct TableLayout {
   char separator = ',';
   bool has_header = true;
+  bool is_header_guessed = false;       // It could have been an example.
   Index title_lines = 0;                // Above the header.
   Index header_lines = 0;               // More than one where a name holds a line break.
   std::vector<std::string> names = {};  // Blank without a header.

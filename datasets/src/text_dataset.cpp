@@ -11,6 +11,8 @@
 namespace heed::datasets {
 namespace {
 
+constexpr Index classes_always_held_out = 10;
+
 // One class's examples, and how many of them are to be taken.
 struct Stratum {
   std::vector<Index> examples;
@@ -133,11 +135,14 @@ TextDataset hold_out(TextDataset& from, double fraction, std::uint64_t seed) {
   }
 
   std::vector<Stratum> strata = shuffled_strata(from, Generator(seed).fork("hold_out"));
+  const Index count = std::llround(fraction * static_cast<double>(from.size()));
+  // One from each of many small classes would be far more than the fraction.
+  const Index least = std::ssize(strata) <= std::max(count, classes_always_held_out) ? 1 : 0;
   for (Stratum& stratum : strata) {
     stratum.max_quota = std::ssize(stratum.examples) - 1;
-    stratum.quota = std::min<Index>(1, stratum.max_quota);
+    stratum.quota = std::min(least, stratum.max_quota);
   }
-  fill_quotas(strata, std::llround(fraction * static_cast<double>(from.size())), from.size());
+  fill_quotas(strata, count, from.size());
   return take_quotas(from, strata);
 }
 

@@ -155,7 +155,10 @@ std::vector<Source> sources_below(const std::string& prefix, const Paths& below,
   Folder folder(prefix, below);
   std::vector<Source> splits = one_for_each_split(split_candidates(folder), name);
   if (splits.size() > 1) return splits;
-  if (splits.size() == 1 && !splits[0].is_table()) return {{splits[0].path, splits[0].class_files}};
+  if (splits.size() == 1 && (!splits[0].is_table() || (splits[0].split == &TextSplits::train &&
+                                                       is_surely_table(splits[0].path)))) {
+    return {{splits[0].path, splits[0].class_files}};
+  }
   if (folder.classes > 1) return {{prefix, std::move(folder.class_files)}};
 
   const Paths tables = paths_where(below, is_surely_table);

@@ -38,6 +38,27 @@ void check_files_refused(const std::vector<FileCase>& cases) {
 }
 
 const ReadOptions by_number = {.text_column = "1", .label_column = "2"};
+
+TEST_CASE("a first row is an example if its label comes again, and is otherwise counted") {
+  std::string rows;
+  for (int i = 0; i < 15; ++i) rows += "purrs,cat\nbarks,dog\n";
+  CHECK(read_bytes(rows, by_number).train.size() == 30);
+  const TextSplits headed = read_bytes("What did you hear?,Animal\n" + rows, by_number);
+  CHECK(headed.train.classes == std::vector<std::string>{"cat", "dog"});
+  CHECK(testing::summary(headed.sources[0]) == "taken for a header: 1, line 1;");
+}
+
+TEST_CASE("labels are alike in either Unicode form, and in any of Python's containers") {
+  CHECK(read_bytes("text,label\na,n\u00e9\nb,ne\u0301\n").train.classes.size() == 1);
+  check_files_read(
+      {{"text\tlabel\na\t{'x', 'y'}\nb\t('y',)\n", "a=x+y|b=y", {.multi_label = true}}});
+}
+
+TEST_CASE("many rows with a stray quote between tabs are each a record") {
+  std::string rows = "label\ttext\n";
+  for (int i = 0; i < 2000; ++i) rows += "5\"\t\"x\n";
+  CHECK(read_bytes(rows).train.size() == 2000);
+}
 const ReadOptions many_labels = {.multi_label = true};
 
 TEST_CASE("a file as people save it reads as the clean one") {

@@ -41,6 +41,7 @@ TEST_CASE("the data in a folder or an archive is found by its layout") {
       {{{"\xba\xc3/1.txt", "\xb2\xee"}, {"差/1.txt", "a"}},
        "差=好|a=差 /  / ",
        {.encoding = "gbk"}},
+      {{{"train.csv", one_row("A,x")}, {"notes/1.txt", "?"}, {"scripts/run", "?"}}, "A=x /  / "},
       {{{"train/1.txt", "A"}, {"test/1.txt", "B"}, {"bus/1.txt", "C"}},
        "C=bus|B=test|A=train /  / "},
       {{{"train/a/1.txt", "A"}, {"Val/b/1.txt", "B"}, {"test/x.csv", one_row("C,c")}},

@@ -71,7 +71,8 @@ std::vector<Index> class_counts(const TextDataset& data);
 TextDataset sample(TextDataset data, Index count, std::uint64_t seed);
 
 /// Removes a random `fraction` (between 0 and 1) of each class and returns it. Both sides keep
-/// their order. A class of two examples or more lands on both sides; a lone example stays.
+/// their order. Every class keeps an example, and a class of two or more also gives one, unless
+/// there are over 10 classes and more than the fraction has room for.
 TextDataset hold_out(TextDataset& from, double fraction, std::uint64_t seed);
 
 struct SplitOptions {
