@@ -2,6 +2,8 @@
 #include <heed/models/text_classifier.h>
 #include <unistd.h>
 
+#include <algorithm>
+
 #include "commands.h"
 #include "highlights.h"
 #include "scores.h"
@@ -77,12 +79,24 @@ std::string read_whole_text(const Arguments& arguments) {
 }  // namespace
 
 void explain(const Arguments& arguments) {
+  const std::filesystem::path page = arguments.html;
+  if (std::error_code absent;
+      equivalent(page, arguments.input.value_or(""), absent) ||
+      (exists(page, absent) && page.extension() != ".html" && page.extension() != ".htm")) {
+    throw Error("--html would replace {}; choose another name", arguments.html);
+  }
   const auto classifier = models::TextClassifier::load(arguments.folder);
   const std::string text = arguments.text ? *arguments.text : read_whole_text(arguments);
   const models::Explanation explanation = classifier.explain(text);
   if (explanation.prediction.tokens_cut > 0) {
     note("The text is cut to the model's max_length: {} not read",
          counted(explanation.prediction.tokens_cut, "token"));
+  }
+  if (const auto unknown =
+          std::ranges::count(explanation.tokens, false, &models::ExplainedToken::known);
+      unknown > 0) {
+    note("The model does not know {} of the {}", grouped(unknown),
+         counted(std::ssize(explanation.tokens), "token"));
   }
   const std::vector<View> views = views_of(text, explanation);
   if (!arguments.html.empty()) {

@@ -22,7 +22,7 @@ Highlights highlights_of(std::string_view text, const models::Explanation& expla
   const auto excess = [&](double value) {
     return value < 0 ? value : std::max(0.0, value - floor);
   };
-  double largest = 1e-6 * floor + 1e-30;  // Rounding alone makes nothing stand out.
+  double largest = floor / 2 + 1e-30;  // Among nearly even weights, none stands out.
   for (const Stretch& stretch : stretches)
     largest = std::max(largest, std::abs(excess(stretch.value)));
 
@@ -81,7 +81,7 @@ Highlights sentence_highlights(std::string_view text, const models::Explanation&
   stretches.reserve(explanation.sentences.size());
   for (const auto& [first, end, attention] : explanation.sentences)
     stretches.push_back({first, end, attention});
-  return highlights_of(text, explanation, stretches, 0);
+  return highlights_of(text, explanation, stretches, even_share(stretches.size()));
 }
 
 Highlights saliency_highlights(std::string_view text, const models::Explanation& explanation) {
@@ -96,6 +96,7 @@ std::string for_terminal(const Highlights& highlights, bool colour) {
   // Of the 256-colour palette.
   constexpr std::array oranges{230, 222, 214, 208}, blues{195, 153, 111, 75};
   std::string result;
+  std::string_view open_mark;
   for (const Highlight& piece : highlights) {
     std::string text = piece.is_token ? std::string(piece.text) : gap_text(piece.text);
     std::ranges::replace_if(
@@ -106,10 +107,14 @@ std::string for_terminal(const Highlights& highlights, bool colour) {
       result += fmt::format("\x1b[30;48;5;{}m{}\x1b[0m",
                             (piece.strength > 0 ? oranges : blues).at(level - 1), text);
     } else {
-      result += level >= 2 ? fmt::format("{0}{1}{0}", piece.strength > 0 ? '*' : '~', text) : text;
+      if (text.empty()) continue;
+      // Neighbours share one pair of marks.
+      const std::string_view mark = level < 2 ? "" : piece.strength > 0 ? "*" : "~";
+      if (mark != open_mark) result.append(std::exchange(open_mark, mark)).append(mark);
+      result += text;
     }
   }
-  return result;
+  return result.append(open_mark);
 }
 
 Html for_page(const Highlights& highlights) {

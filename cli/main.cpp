@@ -96,7 +96,12 @@ class CommandLine {
     } catch (const CLI::ParseError& error) {
       const auto chosen = app_.get_subcommands();
       if (chosen.empty()) throw UsageError("{}; the commands are {}", error.what(), names_);
-      throw UsageError("{}; see 'heed {} --help'", error.what(), chosen.front()->get_name());
+      const bool takes_settings = chosen.front()->get_option_no_throw("--set") != nullptr;
+      const bool is_extra = error.get_exit_code() == static_cast<int>(CLI::ExitCodes::ExtrasError);
+      throw UsageError(
+          "{}; {}see 'heed {} --help'", error.what(),
+          takes_settings && is_extra ? "a model's settings go as --set KEY=VALUE; " : "",
+          chosen.front()->get_name());
     }
     if (command_ == nullptr) {
       fmt::print(stderr, "{}", app_.help());
@@ -175,8 +180,9 @@ class CommandLine {
         ->type_name("DIR");
     command->add_flag("--overwrite", arguments_.overwrite,
                       "Replace the model or run that --out already holds");
-    command->add_flag("--resume", arguments_.resume,
-                      "Go on from the checkpoint in --out [the latest runs/MODEL-N]");
+    command->add_flag(
+        "--resume", arguments_.resume,
+        "Go on from the checkpoint in --out [the latest runs/MODEL-N, if unfinished]");
     add_number(command, "--checkpoint-seconds", arguments_.checkpoint_seconds,
                "Time between checkpoints [60]", whole_number(0));
     add_number(command, "--epochs", arguments_.epochs,

@@ -88,11 +88,17 @@ class Answerer {
 void predict(const Arguments& arguments) {
   const auto classifier = models::TextClassifier::load(arguments.folder);
   if (!arguments.texts.empty()) {
+    if (std::error_code absent; std::filesystem::is_regular_file(arguments.texts[0], absent))
+      note("Warning: '{}' is read as a text; for that file's lines, give --input",
+           printable(arguments.texts[0]));
     Answerer answerer(classifier, arguments, "text");
     answerer.answer(arguments.texts);
     return answerer.finish();
   }
   if (!arguments.input && isatty(STDIN_FILENO) == 1) note("Type one text a line; Ctrl-D ends.");
+  if (const auto kind = std::filesystem::path(arguments.input.value_or("")).extension();
+      kind == ".csv" || kind == ".tsv" || kind == ".jsonl")
+    note("Warning: each whole line is read as one text, with any header and other columns");
   datasets::LineReader reader(arguments.input.value_or("-"), arguments.encoding);
   Answerer answerer(classifier, arguments, reader.name() + ", line");
   for (auto texts = reader.next(); !texts.empty(); texts = reader.next()) answerer.answer(texts);

@@ -91,7 +91,7 @@ std::string accuracy_text(const models::Evaluation& evaluation) {
 }
 
 void print_scores(const models::Evaluation& evaluation) {
-  print_line("Test accuracy: {}", accuracy_text(evaluation));
+  print_line("Accuracy: {}", accuracy_text(evaluation));
   print_line("F1: macro {}, micro {}\n", percent(evaluation.macro_f1),
              percent(evaluation.micro_f1));
   print_table(class_table(evaluation, classes_in_terminal));

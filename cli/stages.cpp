@@ -3,6 +3,7 @@
 #include <heed/core/runtime.h>
 #include <heed/datasets/locate.h>
 
+#include "data_doubts.h"
 #include "data_summary.h"
 #include "interrupt.h"
 #include "progress.h"
@@ -27,6 +28,7 @@ std::string metrics_text(const optim::Metrics& metrics, bool with_f1) {
 
 models::TextClassifier train_aloud(models::TrainOptions options, const datasets::TextSplits& data) {
   note("{}", splits_text(data));
+  for (const std::string& doubt : doubts_about(data)) note("Warning: {}", doubt);
   Progress progress("training", "steps");
   std::optional<DeferInterrupts> until_checkpoint;
   std::string epochs;
@@ -139,7 +141,8 @@ TrainedRun train_and_test(models::TrainOptions options, const datasets::TextSpli
   try {
     const auto classifier = train_aloud(std::move(options), data);
     check_interrupt();
-    if (!folder.empty()) note("Saved in {}; now testing", printable(folder.string()));
+    note("Kept epoch {}{}; now testing", classifier.training_report().history.best_epoch,
+         folder.empty() ? "" : ", and saved it in " + printable(folder.string()));
     TrainedRun run{classifier, test_classifier(classifier, data.test)};
     if (!folder.empty()) {
       models::log_test_metrics(folder, run.test.metrics());
@@ -148,7 +151,7 @@ TrainedRun train_and_test(models::TrainOptions options, const datasets::TextSpli
     return run;
   } catch (const optim::Interrupted&) {
     if (!folder.empty())
-      note("The run is saved in {}; to go on, repeat the command with --resume",
+      note("The run is saved in {}. To go on, repeat the command with --resume",
            printable(folder.string()));
     throw;
   }

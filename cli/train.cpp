@@ -26,6 +26,14 @@ Index latest_run(const std::string& model) {
   return latest;
 }
 
+// The latest runs/MODEL-N if it stopped short of its report, or else no path.
+fs::path unfinished_run(const std::string& model) {
+  fs::path latest = numbered_folder(model, latest_run(model));
+  std::error_code absent;
+  if (models::has_checkpoint(latest) && !exists(latest / "report.html", absent)) return latest;
+  return {};
+}
+
 // The next runs/MODEL-N. Creating it claims the number; it goes again if nothing was saved in it.
 class NewRunFolder {
  public:
@@ -61,6 +69,9 @@ datasets::TextSplits training_data(const Arguments& arguments) {
     if (path.empty()) return;
     datasets::TextSplits other = read_splits(path, arguments);
     const bool both_validate = &split == &data.validation && !other.validation.empty();
+    if (&split == &data.validation && !both_validate && !other.test.empty())
+      note("Warning: the test split of {} validates, so it no longer gives a fair test",
+           printable(path));
     split = both_validate ? std::move(other.validation) : held_out_part(other);
     data.sources.insert(data.sources.end(), other.sources.begin(), other.sources.end());
   };
@@ -77,9 +88,7 @@ void train(const Arguments& arguments) {
   if (arguments.model.empty()) throw UsageError("train needs a MODEL; see 'heed models'");
   models::TrainOptions options = training_options({}, arguments);
   fs::path& folder = options.run.folder;
-  if (const Index latest = latest_run(options.model);
-      folder.empty() && arguments.resume && latest > 0)
-    folder = numbered_folder(options.model, latest);
+  if (folder.empty() && arguments.resume) folder = unfinished_run(options.model);
   models::check_training(options);
   if (folder.empty()) const NewRunFolder trial(options.model);
 

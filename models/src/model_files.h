@@ -11,6 +11,7 @@ namespace heed::models {
 inline constexpr const char* config_file = "config.json";
 inline constexpr const char* weights_file = "model.safetensors";
 inline constexpr const char* vocabulary_file = "vocabulary.json";
+inline constexpr const char* report_file = "report.html";
 
 struct ModelConfig {
   std::string task;

@@ -54,8 +54,10 @@ class StagingFolder {
   const fs::path& path() const { return path_; }
 
   void publish() const {
+    // An old config must never stand beside new weights, nor an old report.
+    std::error_code error;
+    if (remove(folder_ / config_file, error)) remove(folder_ / report_file, error);
     for (const char* name : model_file_names) {
-      std::error_code error;
       rename(path_ / name, folder_ / name, error);
       if (error) fail(error);
     }

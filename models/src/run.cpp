@@ -9,7 +9,6 @@ namespace {
 
 constexpr const char* checkpoint_folder = "checkpoint";
 constexpr const char* metrics_file = "metrics.jsonl";
-constexpr const char* report_file = "report.html";
 
 std::string json_line(const nlohmann::ordered_json& json) { return json.dump() + "\n"; }
 

@@ -122,7 +122,9 @@ Settings checked_settings(const std::string& model, const std::vector<Setting>& 
     const std::string& value = chosen.contains(name) ? chosen.at(name) : setting.info.default_value;
     if (!setting.accepts(value))
       throw SettingError("{} must be {}, not '{}'", name, setting.allowed, value);
-    settings[name] = value;
+    // One spelling for each number, so that settings can be compared.
+    const std::optional<double> number = parse_number<double>(value);
+    settings[name] = number ? fmt::format("{}", *number) : value;
     names.push_back(name);
   }
   for (const auto& [name, value] : chosen) {

@@ -287,7 +287,14 @@ class Fitter {
     const double value = validated ? cost(report.validation) : report.train.at("loss");
     if (plateau_) plateau_->step(value);
     const bool is_first = state_.history.best_epoch == 0 || std::isnan(state_.best_cost);
-    if (validated && !is_first && !(value < state_.best_cost)) return;
+    const auto has_lower_loss = [&] {
+      const Metrics& best = state_.history.epochs[state_.history.best_epoch - 1].validation;
+      return best.contains("loss") && report.validation.contains("loss") &&
+             report.validation.at("loss") < best.at("loss");
+    };
+    if (validated && !is_first &&
+        !(value < state_.best_cost || (value == state_.best_cost && has_lower_loss())))
+      return;
     state_.history.best_epoch = report.epoch;
     state_.best_cost = value;
   }

@@ -74,7 +74,7 @@ TEST_CASE("Mistakes get one line and the right exit code, and leave nothing behi
 
 TEST_CASE("Without IMDB, the demo says so and shows its attention") {
   const Workplace place;
-  const Outcome outcome = place.heed("demo --limit 300 --epochs 1");
+  const Outcome outcome = place.heed("demo --limit 1500 --epochs 2 --set lr=0.02");
   CHECK(outcome.code == 0);
   CHECK_THAT(lines_of(outcome.err).at(0), mentions("Using generated reviews"));
   CHECK_THAT(outcome.out, mentions("on generated reviews") && !mentions("IMDB"));

@@ -145,3 +145,24 @@ TEST_CASE("A run's folder refuses a second run, other settings and other data") 
     place.write(review.path().string(), "Changed.");
   place.check_refusal(train + "--resume", 1, "the training data was 90 examples");
 }
+
+TEST_CASE("Doubtful data gets a warning, and hopeless data a refusal, before training") {
+  const Workplace place;
+  place.write("odd.csv",
+              "text,label\n" + repeated_rows("good,pos\nfine,Pos\nhm,NA\nboth,\"a,b\"\n", 10));
+  place.write("other.csv", "text,label\ngood,1\nbad,0\n");
+  CHECK_THAT(place.heed(train_quickly + "--data odd.csv --test other.csv").err,
+             mentions("'Pos' and 'pos' are different") && mentions("'NA' is a label") &&
+                 mentions("give --multi-label") &&
+                 mentions("4 of the 4 validation texts are also in training") &&
+                 mentions("test data has 2 labels that"));
+  place.check_refusal(train_quickly + "--data odd.csv --validation other.csv", 1,
+                      "are not the training data's");
+  place.check_refusal(train_quickly + "--data odd.csv --lr 1", 2, "--set KEY=VALUE");
+  place.check_refusal("explain runs/bigru-attention-1 good --html odd.csv", 1,
+                      "would replace odd.csv");
+
+  // The latest run has ended, so it is not the one to resume, or to overwrite.
+  CHECK(place.heed(train_quickly + "--data odd.csv --resume --overwrite --json").json()["out"] ==
+        "runs/bigru-attention-2");
+}

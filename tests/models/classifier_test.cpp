@@ -9,9 +9,9 @@ using models::TextClassifier;
 namespace {
 
 // No word tells the label by itself, so the first few hundred steps show no progress.
-const models::Settings tiny_settings{{"embedding", "32"}, {"hidden", "16"},        {"layers", "1"},
-                                     {"lr", "0.004"},     {"attention_rate", "1"}, {"epochs", "3"},
-                                     {"dropout", "0.1"},  {"word_dropout", "0"}};
+const models::Settings tiny_settings{
+    {"embedding", "32"},         {"hidden", "16"}, {"layers", "1"},    {"lr", "0.004"},
+    {"attention_lr_scale", "1"}, {"epochs", "3"},  {"dropout", "0.1"}, {"word_dropout", "0"}};
 
 const datasets::TextSplits& reviews() {
   static const auto data = prepare_splits(datasets::generate_reviews(10'000, 1));
@@ -164,7 +164,7 @@ TEST_CASE("Settings are checked, and slips get a suggestion") {
   const auto complete = [](const models::Settings& chosen) {
     return models::complete_settings("bigru-attention", chosen);
   };
-  CHECK(complete({{"lr", "1e-3"}}).at("lr") == "1e-3");
+  CHECK(complete({{"lr", "1e-3"}}).at("lr") == "0.001");
   CHECK_ERROR(models::model_info("bigru_atention"), "did you mean 'bigru-attention'?");
   CHECK_ERROR(complete({{"droput", "0.1"}}), "no setting 'droput'; did you mean 'dropout'?");
   CHECK_ERROR(complete({{"vocab", "10"}}), "did you mean 'vocabulary_size'?");
@@ -186,6 +186,10 @@ TEST_CASE("Missing splits are stratified tenths") {
   CHECK(counts(data.train) == Ids{80, 8});
   CHECK(counts(data.validation) == Ids{10, 1});
   CHECK(counts(data.test) == Ids{10, 1});
+  datasets::TextDataset threes{std::vector<std::string>(300, "text")};
+  for (Index i = 0; i < 300; ++i) threes.labels.push_back(i / 3);
+  for (Index i = 0; i < 100; ++i) threes.classes.push_back(std::to_string(i));
+  CHECK(datasets::prepare_splits({.train = threes}).train.size() == 240);
   CHECK(counts(datasets::prepare_splits({.train = sorted}, {.limit = 20}).train) == Ids{20, 2});
 }
 

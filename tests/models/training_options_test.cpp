@@ -166,7 +166,7 @@ TEST_CASE("The plan says what will be trained, and adapts to the data") {
     options.settings["epochs"] = "auto";
     options.on_start = [](const models::TrainingPlan& plan) { throw plan; };
     try {
-      models::TextClassifier::train(train, repeated({{"red zebra", "ant", 1}}), options);
+      models::TextClassifier::train(train, repeated({{"red zebra", train.classes[0], 1}}), options);
     } catch (const models::TrainingPlan& plan) {
       return plan;
     }
@@ -209,6 +209,10 @@ TEST_CASE("A pipeline that is interrupted while validating resumes to the same b
   CHECK_THROWS_AS(models::TextClassifier::train(animals, animals, options), optim::Interrupted);
   CHECK_ERROR(models::TextClassifier::load(folder / "broken"), "finish its run first");
   options.should_interrupt = {};
+  datasets::TextDataset reordered = animals;
+  std::ranges::reverse(reordered.classes);
+  for (Index& label : reordered.labels) label = 2 - label;
+  CHECK_ERROR(models::TextClassifier::train(reordered, animals, options), "the list of labels was");
   CHECK(models::TextClassifier::train(animals, animals, options).training_report().tokens ==
         2 * 180);
   CHECK((detail::read_file(folder / "broken/model.safetensors") ==

@@ -146,3 +146,11 @@ TEST_CASE("fit weights a pair of tensors by its rows") {
   optim::fit(model.parameters, model.sgd, batches, loss, {.accumulate = 2});
   CHECK(model.w.item<double>() == Approx(-0.25 * 0.1));
 }
+
+TEST_CASE("Between epochs with equal metrics, the lower loss is the best") {
+  const auto same_accuracy = [] { return optim::Metrics{{"accuracy", 0.5}}; };
+  CHECK(FitCase()
+            .fit(only_eight, only_six,
+                 {.epochs = 4, .maximize = "accuracy", .evaluate = same_accuracy})
+            .best_epoch == 2);
+}

@@ -33,14 +33,13 @@ std::vector<Setting> with_text_settings(const std::vector<Setting>& own, const S
           or_automatic(fraction_setting(
               {"word_dropout", automatic,
                "the share of training tokens read as unknown; less in short texts"})),
-          fraction_setting({"embedding_dropout", "0", "x"}),
           list_setting({"augment", "none", "changes to training texts"},
                        {"delete", "swap", "replace", "shuffle", "reverse", "crop", "noise"}),
           fraction_setting({"augment_rate", "0.1", "the share of words changed, and of noise"}),
-          positive_setting({"embedding_rate", "3", "the word vectors' learning rate, over lr"}),
+          positive_setting({"embedding_lr_scale", "3", "the word vectors' learning rate, over lr"}),
           // At the full rate, the attention collapses onto single words within 100 steps.
           positive_setting(
-              {"attention_rate", "0.25", "the pooling attention's learning rate, over lr"}),
+              {"attention_lr_scale", "0.25", "the pooling attention's learning rate, over lr"}),
       });
   for (Setting& setting : training_settings()) all.push_back(std::move(setting));
   for (Setting& setting : all) {

@@ -48,7 +48,7 @@ TextArchitecture bigru_attention_architecture() {
                         {"hidden", "32"},
                         {"layers", "1"},
                         {"lr", "0.003"},
-                        {"attention_rate", "1"},
+                        {"attention_lr_scale", "1"},
                         {"word_dropout", "0.1"}},
       .build =
           [](const nn::Scope& scope, const TextSizes& sizes, const Settings& settings) {

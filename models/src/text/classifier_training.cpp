@@ -5,6 +5,9 @@
 
 #include <heed/core/creation.h>
 
+#include <algorithm>
+#include <cmath>
+
 #include "models/src/run.h"
 #include "models/src/text/augmenting.h"
 #include "models/src/text/starting_point.h"
@@ -64,6 +67,19 @@ optim::BatchResult batch_loss(const Tensor& logits, const datasets::TextBatch& b
           batch.tokens.values().numel()};
 }
 
+void check_shares_a_label(const TextDataset& validation, const std::vector<std::string>& known) {
+  std::vector<std::string> all = known;
+  match_labels(validation, all);
+  const std::vector<Index> counts = class_counts(validation);
+  const Index unknown = std::ssize(all) - std::ssize(known);
+  if (unknown > 0 &&
+      unknown == std::ranges::count_if(counts, [](Index count) { return count > 0; })) {
+    throw Error(
+        "the validation data's labels, such as '{}', are not the training data's, such as '{}'",
+        all.back(), known[0]);
+  }
+}
+
 // A short text has no words to spare.
 void adapt_word_dropout(Settings& settings, const TextDataset& train) {
   if (settings.at("word_dropout") != automatic) return;
@@ -85,7 +101,10 @@ std::string described(const TextDataset& data) {
 Metadata run_identity(const StartingPoint& start, const TextDataset& train,
                       const TextDataset& validation, const TrainOptions& options) {
   const ModelConfig& config = start.state->config;
-  Metadata identity{{"the model", config.model},
+  Checksum labels;
+  for (const std::string& label : config.labels) labels.add(label);
+  Metadata identity{{"the list of labels", labels.text()},
+                    {"the model", config.model},
                     {"the seed", std::to_string(options.seed)},
                     {"the training data", described(train)},
                     {"the validation data", described(validation)},
@@ -129,6 +148,7 @@ TextClassifier TextClassifier::train(const TextDataset& train, const TextDataset
   Settings& settings = state.config.settings;
   TrainingReport& report = state.report;
 
+  check_shares_a_label(validation, state.config.labels);
   std::optional<TextDataset> copy;
   if (train.classes != state.config.labels) copy = relabelled(train, state.config.labels);
   const TextDataset& examples = copy ? *copy : train;
@@ -157,8 +177,8 @@ TextClassifier TextClassifier::train(const TextDataset& train, const TextDataset
 
   optim::Optimizer optimizer = make_optimizer(settings, state.parameters);
   for (const auto& [name, weights] : state.parameters.all()) {
-    const char* factor = name.starts_with("embed.")  ? "embedding_rate"
-                         : name.starts_with("pool.") ? "attention_rate"
+    const char* factor = name.starts_with("embed.")  ? "embedding_lr_scale"
+                         : name.starts_with("pool.") ? "attention_lr_scale"
                                                      : nullptr;
     if (factor != nullptr)
       optimizer.add_group({{name, weights}}, {.lr = real(settings, "lr") * real(settings, factor)});
@@ -170,6 +190,8 @@ TextClassifier TextClassifier::train(const TextDataset& train, const TextDataset
   fitting.checkpoint = run.checkpoints(run_identity(start, train, validation, options));
   fitting.checkpoint.on_resume = options.on_resume;
   if (options.balance) fitting.max_loss *= max(class_weights).item<double>();
+  if (settings.contains("hops"))
+    fitting.max_loss += real(settings, "hop_penalty") * std::pow(real(settings, "hops"), 2);
   if (!validation.empty()) {
     report.chosen_by = options.balance            ? "macro_f1"
                        : state.config.multi_label ? "micro_f1"
@@ -186,7 +208,6 @@ TextClassifier TextClassifier::train(const TextDataset& train, const TextDataset
   const auto loss = [&](const datasets::TextBatch& batch) {
     Tensor words = state.network.embed(batch.tokens).values();
     if (noise > 0) words = with_noise(words, noise);
-    words = dropout(words, real(settings, "embedding_dropout"));
     const ClassScores scores =
         state.network.classify(batch.documents.with_values(words), Attention::skip);
     optim::BatchResult result = batch_loss(scores.logits, batch, class_weights);

@@ -1,4 +1,3 @@
-#include <heed/autograd/arithmetic.h>
 #include <heed/autograd/math.h>
 #include <heed/autograd/sequence_ops.h>
 #include <heed/models/cnn.h>
@@ -12,8 +11,7 @@ CNN::CNN(const nn::Scope& scope, Index vocabulary_size, Index classes, const CNN
       convolve_(scope / "conv", options.embedding, options.filters, options.filter_width,
                 {.padding = Padding::same}),
       out_(scope / "out", options.filters, classes),
-      dropout_(options.dropout),
-      residual_(options.residual) {
+      dropout_(options.dropout) {
   if (options.heads == 0) return;
   attend_.emplace(scope / "attend", options.filters, options.heads,
                   nn::MultiheadAttentionOptions{.window = options.window, .project_output = false});
@@ -21,9 +19,7 @@ CNN::CNN(const nn::Scope& scope, Index vocabulary_size, Index classes, const CNN
 
 ClassScores CNN::classify(const Sequences& words, Attention attention) const {
   Attended<Sequences> features{relu(convolve_(words)), {}};
-  const Sequences x = features.outputs;
   if (attend_) features = (*attend_)(features.outputs, weights_for(attention));
-  if (residual_) features.outputs = features.outputs + x;
   return {out_(dropout(max(features.outputs), dropout_)),
           kept(attention, {{"self-attention", features.weights}})};
 }
@@ -35,11 +31,17 @@ TextArchitecture cnn_architecture() {
       .settings = with_text_settings(
           {shaping(whole_setting({"filters", "128", "the convolution's filters"}, 1, 4096)),
            shaping(whole_setting({"filter_width", "3", "tokens that a filter sees"}, 1, 64))},
-          {{"embedding", "128"}, {"attention_rate", ""}}),
+          {{"embedding", "128"},
+           {"dropout", "0.1"},
+           {"vocabulary_size", "30000"},
+           {"max_length", "600"},
+           {"embedding_lr_scale", "10"},
+           {"attention_lr_scale", ""}}),
       .demo_settings = {{"embedding", "64"},
                         {"filters", "64"},
                         {"lr", "0.003"},
                         {"word_dropout", "0.1"}},
+      .epoch_scale = 2,
       .build =
           [](const nn::Scope& scope, const TextSizes& sizes, const Settings& settings) {
             const bool attends = settings.contains("heads");
@@ -49,13 +51,12 @@ TextArchitecture cnn_architecture() {
                                    .filter_width = whole(settings, "filter_width"),
                                    .dropout = real(settings, "dropout"),
                                    .heads = attends ? whole(settings, "heads") : 0,
-                                   .window = attends ? window_of(settings) : std::nullopt,
-                                   .residual = attends && whole(settings, "residual") == 1}));
+                                   .window = attends ? window_of(settings) : std::nullopt}));
           },
   };
 }
 
-// Everything else is as for cnn, so that the pair measures what attention adds.
+// Its settings are as for cnn, so that the pair measures what attention adds.
 TextArchitecture cnn_attention_architecture() {
   TextArchitecture architecture = cnn_architecture();
   architecture.name = "cnn-attention";
@@ -63,7 +64,7 @@ TextArchitecture cnn_attention_architecture() {
   const std::vector<Setting> attention = self_attention_settings("1");
   architecture.settings.insert(architecture.settings.begin() + 3, attention.begin(),
                                attention.end());
-  architecture.settings.push_back(whole_setting({"residual", "0", "x"}, 0, 1));
+  architecture.epoch_scale = 1;
   architecture.check = [](const Settings& settings) { check_heads_divide(settings, "filters"); };
   return architecture;
 }

@@ -38,11 +38,11 @@ TextArchitecture han_architecture() {
       .settings = with_text_settings(
           {shaping(whole_setting({"hidden", "50", "GRU units in each direction, at both levels"}, 1,
                                  4096))},
-          {{"embedding", "200"}, {"lr", "0.002"}}),
+          {{"embedding", "200"}, {"lr", "0.002"}, {"vocabulary_size", "30000"}}),
       .demo_settings = {{"embedding", "64"},
                         {"hidden", "32"},
                         {"lr", "0.003"},
-                        {"attention_rate", "1"},
+                        {"attention_lr_scale", "1"},
                         {"word_dropout", "0.1"}},
       .reads_sentences = true,
       .build =

@@ -91,10 +91,11 @@ Settings chosen_settings(const TrainOptions& options) {
     throw SettingError("{} holds a {} model, not a {}", options.init.string(), earlier.model,
                        options.model);
   }
+  const Settings typed = checked_settings(options.model, architecture.settings, settings);
   for (const Setting& setting : architecture.settings) {
     const std::string& name = setting.info.name;
     const std::string& old = earlier.settings.at(name);
-    if (setting.shapes_model && settings.contains(name) && settings.at(name) != old) {
+    if (setting.shapes_model && settings.contains(name) && typed.at(name) != old) {
       throw SettingError("{} must stay {}, as in {}, not '{}'", name, old, options.init.string(),
                          settings.at(name));
     }
@@ -133,7 +134,7 @@ StartingPoint starting_point(const datasets::TextDataset& train, const TrainOpti
   if (!options.vectors.empty()) {
     words = datasets::load_word_vectors(options.vectors, vocabulary);
     const std::string width = std::to_string(words->vectors.size(1));
-    if (chosen.emplace("embedding", width).first->second != width) {
+    if (!chosen.emplace("embedding", width).second && config.settings.at("embedding") != width) {
       throw SettingError("embedding is {}, but the vectors in {} are {} wide", chosen["embedding"],
                          options.vectors.string(), width);
     }

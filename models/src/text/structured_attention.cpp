@@ -62,7 +62,7 @@ TextArchitecture structured_attention_architecture() {
            shaping(whole_setting({"filters3", "64", "at the third"}, 1, 4096)),
            whole_setting({"window", "8", "how many places local attention sees each way"}, 1,
                          100'000)},
-          {{"embedding", "100"}, {"lr", "0.002"}}),
+          {{"embedding", "100"}, {"lr", "0.002"}, {"vocabulary_size", "30000"}}),
       .demo_settings = {{"embedding", "48"},
                         {"filters1", "48"},
                         {"filters2", "32"},

@@ -15,7 +15,6 @@ struct CNNOptions {
   /// Self-attention before the pooling; 0 for none.
   Index heads = 0;
   std::optional<Index> window = {};
-  bool residual = false;
 };
 
 /// Word vectors, one convolution with a ReLU, the maximum over time and a linear layer (Kim 2014).
@@ -35,7 +34,6 @@ class CNN {
   std::optional<nn::MultiheadAttention> attend_;
   nn::Linear out_;
   double dropout_;
-  bool residual_;
 };
 
 }  // namespace heed::models

@@ -5,7 +5,8 @@
 namespace heed::models {
 
 struct SaveOptions {
-  /// Replaces a model that the folder already holds. Other files are left alone.
+  /// Replaces a model that the folder already holds, and removes its report. Other files are left
+  /// alone.
   bool overwrite = false;
 };
 

@@ -79,6 +79,7 @@ struct FitOptions {
   /// Validates, and ends with, a running average of the weights.
   std::optional<WeightAverageOptions> average = {};
   /// The validation metric that picks the best epoch: `maximize` if it is set, or else `minimize`.
+  /// Between equals, the lower "loss" does.
   std::string minimize = "loss";
   std::string maximize = {};
   /// Stops after this many epochs without a new best; 0 never does.

@@ -1,0 +1,93 @@
+#include "data_doubts.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <unordered_set>
+
+#include "output.h"
+
+namespace heed::cli {
+namespace {
+
+using Doubts = std::vector<std::string>;
+
+constexpr Index few_examples = 100;
+constexpr double notable_overlap = 0.05;
+
+std::map<std::string, Index> counts_by_label(const datasets::TextDataset& data) {
+  const std::vector<Index> counts = class_counts(data);
+  std::map<std::string, Index> by_label;
+  for (std::size_t i = 0; i < counts.size(); ++i) {
+    if (counts[i] > 0) by_label[data.classes[i]] = counts[i];
+  }
+  return by_label;
+}
+
+// The same for "Pos" and "pos", and for "1" and "1.0".
+std::string look_of(std::string label) {
+  for (char& letter : label)
+    letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  if (label.ends_with(".0")) label.resize(label.size() - 2);
+  return label;
+}
+
+void doubt_labels(Doubts& doubts, const std::map<std::string, Index>& labels, bool multi_label) {
+  const auto lone =
+      std::ranges::count_if(labels, [](const auto& label) { return label.second == 1; });
+  if (2 * lone > std::ssize(labels)) {
+    doubts.push_back(
+        fmt::format("{} of the {} labels have one example each; is --label-column right?",
+                    grouped(lone), grouped(std::ssize(labels))));
+    return;
+  }
+  std::map<std::string, std::string> by_look;
+  std::string twins, missing, list;
+  for (const auto& [label, count] : labels) {
+    const auto [first, is_new] = by_look.emplace(look_of(label), label);
+    if (!is_new)
+      twins = fmt::format("'{}' and '{}'", short_label(first->second), short_label(label));
+    if (std::set<std::string>{"#n/a", "n/a", "na", "nan", "null"}.contains(first->first))
+      missing = label;
+    if (!multi_label && label.find_first_of(",;|") != std::string::npos) list = label;
+  }
+  if (!twins.empty()) doubts.push_back(twins + " are different labels");
+  if (!missing.empty())
+    doubts.push_back(
+        fmt::format("'{}' is a label like any other; only an empty cell is none", missing));
+  if (!list.empty())
+    doubts.push_back(
+        fmt::format("'{}' is one label; for several, give --multi-label", short_label(list)));
+}
+
+}  // namespace
+
+Doubts doubts_about(const datasets::TextSplits& data) {
+  Doubts doubts;
+  const std::map<std::string, Index> labels = counts_by_label(data.train);
+  doubt_labels(doubts, labels, data.train.is_multi_label());
+  if (data.train.size() < few_examples)
+    doubts.emplace_back("with so few examples, the scores will say little");
+
+  const std::unordered_set<std::string_view> trained(data.train.texts.begin(),
+                                                     data.train.texts.end());
+  for (const auto& [name, split] :
+       {std::pair{"validation", &data.validation}, {"test", &data.test}}) {
+    const auto copies = std::ranges::count_if(
+        split->texts, [&](const auto& text) { return trained.contains(text); });
+    if (static_cast<double>(copies) > notable_overlap * static_cast<double>(split->size())) {
+      doubts.push_back(
+          fmt::format("{} of the {} {} texts are also in training, which flatters the score",
+                      grouped(copies), grouped(split->size()), name));
+    }
+    std::map<std::string, Index> unseen = counts_by_label(*split);
+    std::erase_if(unseen, [&](const auto& label) { return labels.contains(label.first); });
+    if (unseen.empty()) continue;
+    doubts.push_back(fmt::format("the {} data has {} that the training data lacks, such as '{}'",
+                                 name, counted(std::ssize(unseen), "label"),
+                                 short_label(unseen.begin()->first)));
+  }
+  return doubts;
+}
+
+}  // namespace heed::cli
