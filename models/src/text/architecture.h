@@ -35,6 +35,8 @@ struct TextArchitecture {
   bool reads_sentences = false;
   // Multiplies the automatic number of epochs.
   double epoch_scale = 1;
+  // The automatic word dropout, unless the texts are short.
+  const char* word_dropout = "0.25";
   // Throws a SettingError for settings that cannot work together.
   void (*check)(const Settings& settings) = nullptr;
   TextNetwork (*build)(const nn::Scope& scope, const TextSizes& sizes, const Settings& settings);

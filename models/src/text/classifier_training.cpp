@@ -81,11 +81,11 @@ void check_shares_a_label(const TextDataset& validation, const std::vector<std::
 }
 
 // A short text has no words to spare.
-void adapt_word_dropout(Settings& settings, const TextDataset& train) {
+void adapt_word_dropout(Settings& settings, const TextDataset& train, const char* usual) {
   if (settings.at("word_dropout") != automatic) return;
   Index bytes = 0;
   for (const std::string& text : train.texts) bytes += std::ssize(text);
-  settings["word_dropout"] = bytes < short_text_bytes * train.size() ? "0.1" : "0.25";
+  settings["word_dropout"] = bytes < short_text_bytes * train.size() ? "0.1" : usual;
 }
 
 std::string described(const TextDataset& data) {
@@ -153,7 +153,7 @@ TextClassifier TextClassifier::train(const TextDataset& train, const TextDataset
   if (train.classes != state.config.labels) copy = relabelled(train, state.config.labels);
   const TextDataset& examples = copy ? *copy : train;
   adapt_to_size(settings, train.size(), state.architecture.epoch_scale);
-  adapt_word_dropout(settings, train);
+  adapt_word_dropout(settings, train, state.architecture.word_dropout);
   datasets::TextLoader batches(examples, state.vocabulary,
                                {.batch_size = whole(settings, "batch_size"),
                                 .shuffle = true,

@@ -41,7 +41,8 @@ TextArchitecture cnn_architecture() {
                         {"filters", "64"},
                         {"lr", "0.003"},
                         {"word_dropout", "0.1"}},
-      .epoch_scale = 2,
+      .epoch_scale = 3,
+      .word_dropout = "0.4",
       .build =
           [](const nn::Scope& scope, const TextSizes& sizes, const Settings& settings) {
             const bool attends = settings.contains("heads");

@@ -29,6 +29,7 @@ ClassScores TransformerClassifier::classify(const Sequences& words, Attention at
   const auto [summary, weights, penalty] = pool_(states);
 
   std::vector<AttentionMap> maps;
+  maps.reserve(layer_weights.size() + 1);
   for (const Sequences& layer : layer_weights)
     maps.push_back({fmt::format("layer {}", maps.size() + 1), layer});
   maps.push_back({"pooling", weights});
