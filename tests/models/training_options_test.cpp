@@ -161,7 +161,7 @@ TEST_CASE("Going on from a model keeps its ids and weights, and adds the new") {
 }
 
 TEST_CASE("The plan says what will be trained, and adapts to the data") {
-  const auto plan_for = [](const datasets::TextDataset& train, models::Settings settings) {
+  const auto plan_for = [](const datasets::TextDataset& train, const models::Settings& settings) {
     auto options = quick(settings);
     options.settings["epochs"] = "auto";
     options.on_start = [](const models::TrainingPlan& plan) { throw plan; };
