@@ -64,4 +64,5 @@ if(HEED_BUILD_MODELS)
   target_compile_definitions(test_models PRIVATE HEED_PROGRAM="$<TARGET_FILE:heed_cli>")
   add_dependencies(test_models heed_cli)
   heed_run_test(models COMMAND test_models)
+  set_tests_properties(models PROPERTIES COST 1)  # The longest, so it starts first.
 endif()
