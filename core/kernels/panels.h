@@ -23,7 +23,7 @@ struct Panels {
   Index stride;  // From one panel to the next.
 };
 
-// Copies b [depth, columns] into panels, padding the last with zeros.
+// Copies b [depth, columns] into panels, padding the last to whole vectors with zeros.
 template <class T>
 void pack_panels(T* panels, Index panel_stride, Matrix<const T> b);
 

@@ -20,6 +20,10 @@ void add_scaled(T* y, const T* x, T scale, Index count);
 template <class T>
 void set_scaled(T* y, const T* x, T scale, Index count);
 
+// y = 0 where x <= 0: a ReLU, or its derivative. NaN is kept.
+template <class T>
+void keep_where_positive(T* y, const T* x, Index count);
+
 template <class T>
 T dot(const T* a, const T* b, Index count);
 

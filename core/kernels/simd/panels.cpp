@@ -1,5 +1,7 @@
 #include "core/kernels/panels.h"
 
+#include <bit>
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "core/kernels/simd/panels.cpp"
 #include <hwy/foreach_target.h>
@@ -12,7 +14,6 @@ namespace heed::kernels::HWY_NAMESPACE {
 // 6 x 4 sums and their operands fill 32 registers; with 16 there is room for 6 x 2.
 inline constexpr int tile_vectors = HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_NEON ? 4 : 2;
 inline constexpr Index steps_per_prefetch = 4;
-inline constexpr Index steps_ahead = 8;  // How early a panel's lines are called from L2 into L1.
 
 template <class T>
 inline constexpr Index width = Index{tile_vectors} * lanes<T>;
@@ -20,6 +21,31 @@ inline constexpr Index width = Index{tile_vectors} * lanes<T>;
 template <class T>
 Index panel_width() {
   return width<T>;
+}
+
+// Copies a square of a column-major b, one vector wide, into rows of a panel.
+template <class T>
+HWY_INLINE void transpose_square(T* to, const T* from, Index column_stride) {
+  constexpr int size = lanes<T>;
+  Vec<T> rows[size];
+#pragma GCC unroll 16
+  for (int i = 0; i < size; ++i) rows[i] = hn::LoadU(Tag<T>(), from + i * column_stride);
+#if HWY_TARGET != HWY_SCALAR
+    // Each round moves one bit of an element's lane number into its vector's number.
+#pragma GCC unroll 4
+  for (int round = 0; round < std::countr_zero<unsigned>(size); ++round) {
+    Vec<T> next[size];
+#pragma GCC unroll 8
+    for (int i = 0; i < size / 2; ++i) {
+      next[i] = hn::ConcatEven(Tag<T>(), rows[2 * i + 1], rows[2 * i]);
+      next[i + size / 2] = hn::ConcatOdd(Tag<T>(), rows[2 * i + 1], rows[2 * i]);
+    }
+#pragma GCC unroll 16
+    for (int i = 0; i < size; ++i) rows[i] = next[i];
+  }
+#endif
+#pragma GCC unroll 16
+  for (int i = 0; i < size; ++i) hn::StoreU(rows[i], Tag<T>(), to + i * width<T>);
 }
 
 template <class T>
@@ -30,17 +56,23 @@ void pack_panels(T* panels, Index panel_stride, Matrix<const T> b) {
     for (Index left = 0; left < b.columns; left += width<T>) {
       T* to = panels + left / width<T> * panel_stride + top * width<T>;
       const Index columns = std::min(width<T>, b.columns - left);
-      if (columns < width<T>) std::fill_n(to, depth * width<T>, 0);
       if (b.column_stride == 1) {
         for (Index k = 0; k < depth; ++k) {
           for_each_vector<T>(columns, [&](auto at) HWY_ATTR {
-            at.store(to + k * width<T>, at.load(&b(top + k, left)));
+            hn::StoreU(at.load(&b(top + k, left)), Tag<T>(), to + k * width<T> + at.first);
           });
         }
-      } else {
-        for (Index j = 0; j < columns; ++j) {
-          for (Index k = 0; k < depth; ++k) to[k * width<T> + j] = b(top + k, left + j);
-        }
+        continue;
+      }
+      Index j = 0;
+      for (; b.row_stride == 1 && depth == band && j + lanes<T> <= columns; j += lanes<T>) {
+        for (Index k = 0; k < band; k += lanes<T>)
+          transpose_square(to + k * width<T> + j, &b(top + k, left + j), b.column_stride);
+      }
+      for (Index k = 0; k < depth && columns % lanes<T> != 0; ++k)
+        hn::StoreU(splat<T>(0), Tag<T>(), to + k * width<T> + columns - columns % lanes<T>);
+      for (; j < columns; ++j) {
+        for (Index k = 0; k < depth; ++k) to[k * width<T> + j] = b(top + k, left + j);
       }
     }
   }
@@ -86,9 +118,6 @@ HWY_NOINLINE void multiply_tile(const PanelProduct<T>& p, Index top, Index left)
 #pragma GCC unroll 4
       for (int j = 0; j < vectors; ++j) sums[i][j] = hn::MulAdd(factor, right[j], sums[i][j]);
     }
-#pragma GCC unroll 4
-    for (Index j = 0; j < width<T>; j += 64 / sizeof(T))
-      __builtin_prefetch(b + steps_ahead * width<T> + j);
     a += a_step;
     b += width<T>;
   };
@@ -106,25 +135,19 @@ HWY_NOINLINE void multiply_tile(const PanelProduct<T>& p, Index top, Index left)
   const Matrix<T> c = p.c;
   const Matrix<const T> base = p.base;
   const Index columns = std::min(c.columns - left, vectors * lanes<T>);
-  if (columns == vectors * lanes<T>) {
-#pragma GCC unroll 24
-    for (int n = 0; n < rows * vectors; ++n) {
-      const int i = n / vectors;
-      const Place<T, false> at{left + n % vectors * lanes<T>, lanes<T>};
-      const Vec<T> sum = sums[i][n % vectors];
-      at.store(c.row(top + i), base.data != nullptr ? at.load(base.row(top + i)) + sum : sum);
-    }
-    return;
-  }
-  HWY_ALIGN T spilled[rows * vectors * lanes<T>];
-#pragma GCC unroll 24
-  for (int n = 0; n < rows * vectors; ++n) {
-    hn::Store(sums[n / vectors][n % vectors], Tag<T>(), spilled + n * lanes<T>);
-  }
-  for (Index i = 0; i < rows; ++i) {
-    for (Index j = 0; j < columns; ++j) {
-      const T sum = spilled[i * vectors * lanes<T> + j];
-      c.row(top + i)[left + j] = base.data != nullptr ? base.row(top + i)[left + j] + sum : sum;
+  const auto store = [&](int i, auto at, Vec<T> sum) HWY_ATTR __attribute__((always_inline)) {
+    at.store(c.row(top + i), base.data != nullptr ? at.load(base.row(top + i)) + sum : sum);
+  };
+  constexpr Index last = (vectors - 1) * lanes<T>;
+#pragma GCC unroll 6
+  for (int i = 0; i < rows; ++i) {
+#pragma GCC unroll 4
+    for (int j = 0; j + 1 < vectors; ++j)
+      store(i, Place<T, false>{left + j * lanes<T>, lanes<T>}, sums[i][j]);
+    if (has_masked_access || columns < last + lanes<T>) {
+      store(i, Place<T, true>{left + last, columns - last}, sums[i][vectors - 1]);
+    } else {
+      store(i, Place<T, false>{left + last, lanes<T>}, sums[i][vectors - 1]);
     }
   }
 }

@@ -1,5 +1,7 @@
 #include "core/kernels/softmax.h"
 
+#include <numbers>
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "core/kernels/simd/softmax.cpp"
 #include <hwy/foreach_target.h>
@@ -8,6 +10,24 @@
 
 HWY_BEFORE_NAMESPACE();
 namespace heed::kernels::HWY_NAMESPACE {
+
+// 2^x for x <= 0, in half the instructions of a general exponential. NaN is kept.
+template <class V>
+HWY_INLINE V power_of_two(V x) {
+  if constexpr (is_f64<V>) {
+    return each_lane(x, std::exp2);
+  } else {
+    // Adding this rounds x, and leaves the result's biased exponent in the lowest bits.
+    const V rounder = splat(0x1.8p23f + 127);
+    const V rounded = x + rounder;
+    const V fraction = x - (rounded - rounder);
+    V series = splat(0.00132647274f);  // A minimax fit within ±0.5, good to 1e-7.
+    for (const float term : {0.00967151297f, 0.0555073375f, 0.240222421f, 0.693146978f, 1.f})
+      series = hn::MulAdd(series, fraction, splat(term));
+    const V whole = hn::BitCast(Tag<float>(), hn::ShiftLeft<23>(hn::BitCast(Tag<int>(), rounded)));
+    return hn::IfThenZeroElse(x < splat(-126.f), series * whole);
+  }
+}
 
 template <class T>
 void softmax_row(T* row, Index count, T scale) {
@@ -18,9 +38,10 @@ void softmax_row(T* row, Index count, T scale) {
     largest = hn::Max(largest, hn::LoadU(tag, row + i));
   largest = hn::MaxOfLanes(tag, largest);
 
+  const Vec<T> rate = splat(scale * std::numbers::log2e_v<T>);
   Vec<T> total = splat<T>(0);
   for (Index i = 0; i < count; i += lanes<T>) {
-    const Vec<T> term = exp_of((hn::LoadU(tag, row + i) - largest) * splat(scale));
+    const Vec<T> term = power_of_two((hn::LoadU(tag, row + i) - largest) * rate);
     total = total + term;
     hn::StoreU(term, tag, row + i);
   }

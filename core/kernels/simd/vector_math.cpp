@@ -92,6 +92,13 @@ void set_scaled(T* y, const T* x, T scale, Index count) {
 }
 
 template <class T>
+void keep_where_positive(T* y, const T* x, Index count) {
+  for_each_vector<T>(count, [&](auto at) HWY_ATTR {
+    at.store(y, hn::IfThenZeroElse(at.load(x) <= splat<T>(0), at.load(y)));
+  });
+}
+
+template <class T>
 T dot(const T* a, const T* b, Index count) {
   Vec<T> sum = splat<T>(0);
   for_each_vector<T>(count,
@@ -140,6 +147,11 @@ void set_scaled(T* y, const T* x, T scale, Index count) {
 }
 
 template <class T>
+void keep_where_positive(T* y, const T* x, Index count) {
+  HEED_KERNEL(keep_where_positive, T)(y, x, count);
+}
+
+template <class T>
 T dot(const T* a, const T* b, Index count) {
   return HEED_KERNEL(dot, T)(a, b, count);
 }
@@ -157,6 +169,7 @@ void tanh_dot_backward(T* dx, T* du, const T* x, const T* u, T grad, Index count
 HEED_FOR_FLOATS(apply);
 HEED_FOR_FLOATS(add_scaled);
 HEED_FOR_FLOATS(set_scaled);
+HEED_FOR_FLOATS(keep_where_positive);
 HEED_FOR_FLOATS(dot);
 HEED_FOR_FLOATS(tanh_dot);
 HEED_FOR_FLOATS(tanh_dot_backward);
