@@ -1,6 +1,8 @@
 // Matrix products on tensors, as ops and their backward functions need them.
 #pragma once
 
+#include <heed/core/creation.h>
+
 #include <algorithm>
 
 #include "autograd/src/op.h"
@@ -8,6 +10,11 @@
 #include "core/kernels/gemm.h"
 
 namespace heed::detail {
+
+// [..., width] as [rows, width].
+inline Tensor as_rows(const Tensor& x) {
+  return reshaped(x, {extent(x.shape(), 0, x.rank() - 1), x.size(-1)});
+}
 
 // The packed copy of a matrix, kept with its elements until they change.
 template <class T>
@@ -21,6 +28,19 @@ std::shared_ptr<const kernels::Packed<T>> packed_copy(const Tensor& b) {
   return std::static_pointer_cast<const kernels::Packed<T>>(storage(b).find_or_make(
       key, [&] { return std::make_shared<kernels::Packed<T>>(matrix<T>(b)); }));
 }
+
+// Where a product writes an input's gradient, as [rows, width]. Undefined if it is not wanted.
+struct Destination {
+  Destination(const Input& input, DType dtype) {
+    if (!input.wanted()) return;
+    accumulate = !input.is_untouched();
+    if (!accumulate) input.add(empty(input.shape(), dtype));
+    rows = as_rows(input.destination());
+  }
+
+  Tensor rows;
+  bool accumulate = false;
+};
 
 // Whether the right operand will be used again before it changes, so that packing it once pays.
 enum class Right { activation, weight };
@@ -40,9 +60,8 @@ class Products {
   void add_to(const Input& input, const Tensor& a, const Tensor& b, Right right) {
     if (!input.wanted()) return;
     if (std::find(targets_.begin(), targets_.end(), input) != targets_.end()) run();
-    const bool accumulate = !input.is_untouched();
-    if (!accumulate) input.add(empty(input.shape(), dtype_of<T>));
-    queue(elements<T>(input.destination()), a, b, right, accumulate);
+    const Destination to(input, dtype_of<T>);
+    queue(elements<T>(to.rows), a, b, right, to.accumulate);
     targets_.push_back(input);
   }
 
@@ -67,11 +86,6 @@ class Products {
   std::vector<Tensor> operands_;
   std::vector<std::shared_ptr<const kernels::Packed<T>>> packed_;
 };
-
-// [..., width] as [rows, width].
-inline Tensor as_rows(const Tensor& x) {
-  return reshaped(x, {extent(x.shape(), 0, x.rank() - 1), x.size(-1)});
-}
 
 // The input of x W^T + b, reduced to its distinct rows where an embedding has pointed them out.
 struct ProjectionInput {
@@ -107,6 +121,9 @@ class SavedProjection {
       products.add_to(weight, transposed(rows), as_rows(input.value()), Right::activation);
     }
   }
+
+  const Saved& input() const { return x_; }
+  bool has_repeats() const { return repeats_ != nullptr; }
 
  private:
   Tensor summed_over_repeats(const Tensor& grad) const;

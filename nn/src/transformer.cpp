@@ -1,5 +1,7 @@
 #include <heed/autograd/arithmetic.h>
+#include <heed/autograd/detail/fused.h>
 #include <heed/autograd/math.h>
+#include <heed/autograd/tape.h>
 #include <heed/nn/transformer.h>
 
 #include "nn/src/layer_support.h"
@@ -17,6 +19,10 @@ TransformerEncoderLayer::TransformerEncoderLayer(const Scope& scope, Index width
       options_(options) {}
 
 Sequences TransformerEncoderLayer::feed_forward(const Sequences& x) const {
+  if (options_.activation == Activation::relu && (options_.dropout == 0 || !is_training())) {
+    return x.with_values(detail::relu_feed_forward(x.values(), {expand_.weight(), expand_.bias()},
+                                                   {contract_.weight(), contract_.bias()}));
+  }
   const Sequences units =
       options_.activation == Activation::relu ? relu(expand_(x)) : gelu(expand_(x));
   return dropout(contract_(dropout(units, options_.dropout)), options_.dropout);

@@ -84,3 +84,26 @@ TEST_CASE("Fused layer norm matches its twin") {
   check_agree(result_and_gradients([&] { return layer_norm(x, weight, bias); }, {x, weight, bias}),
               result_and_gradients(twin, {x, weight, bias}), 3e-6);
 }
+
+TEST_CASE("Linear and feed-forward layers over many rows match their twins") {
+  const ScopedThreads three(3);
+  for (const DType dtype : {DType::f32, DType::f64}) {
+    // Eighths keep the first product exact, so that both ReLUs cut at the same places.
+    const auto eighths = [&](const Shape& shape) {
+      return (cast(randint(-8, 9, shape), dtype) / 8).with_grad();
+    };
+    const Tensor x = eighths({2101, 21}), w1 = eighths({70, 21}), b1 = eighths({70}),
+                 w2 = eighths({21, 70}), b2 = eighths({21});
+    const std::vector<Tensor> leaves{x, w1, b1, w2, b2};
+    const auto twin = [&] {
+      return x + matmul(relu(matmul(x, transpose(w1)) + b1), transpose(w2)) + b2;
+    };
+    const auto fused = [&] { return x + detail::relu_feed_forward(x, {w1, b1}, {w2, b2}); };
+    const auto banded = [&] { return x + linear(relu(linear(x, w1, b1)), w2, b2); };
+    check_agree(result_and_gradients(fused, leaves), result_and_gradients(twin, leaves), 3e-6);
+    check_agree(result_and_gradients(banded, leaves), result_and_gradients(twin, leaves), 3e-6);
+    CHECK(values(fused()) == values(twin()));
+    Tape tape;
+    check_agree(tape.gradients(sum(fused()), {b1}), tape.gradients(sum(twin()), {b1}), 3e-6);
+  }
+}

@@ -2,6 +2,7 @@
 #include <heed/autograd/shaping.h>
 #include <heed/core/creation.h>
 
+#include "autograd/src/bands.h"
 #include "autograd/src/mapping.h"
 #include "autograd/src/products.h"
 #include "core/kernels/rows.h"
@@ -72,6 +73,26 @@ Tensor matmul_rows(const Tensor& a, const Tensor& b) {
     });
   }
   return y;
+}
+
+template <class T>
+void differentiate_linear(const Tensor& grad, const SavedProjection& projection,
+                          const Saved& weight, const Input& bias) {
+  if (projection.has_repeats() || !Bands::suit(grad.size(0), weight.value())) {
+    Products<T> products;
+    projection.backward(products, grad, weight);
+    products.run();
+    return bias.add(grad);
+  }
+  const Tensor dy = dense(grad), x = as_rows(projection.input().value());
+  const Bands bands(dy.size(0));
+  const BandedProjection<T> banded(bands, weight, bias);
+  const Destination dx(projection.input(), dtype_of<T>);
+  bands.for_each([&](const Band& band) {
+    if (dx.rows.defined()) banded.to_input(band.of<T>(dx.rows), band.of<T>(dy), dx.accumulate);
+    banded.to_parameters(band, band.of<T>(dy), band.of<T>(x));
+  });
+  banded.finish();
 }
 
 }  // namespace
@@ -145,11 +166,8 @@ Tensor linear(const Tensor& x, const Tensor& weight, const Tensor& bias) {
     op.record(y, [projection = SavedProjection(op, x, input), weight = op.save(weight),
                   bias = op.input(bias)](const Tensor& grad) {
       kernels::with_float(grad.dtype(), [&]<class T>() {
-        Products<T> products;
-        projection.backward(products, as_rows(grad), weight);
-        products.run();
+        differentiate_linear<T>(as_rows(grad), projection, weight, bias);
       });
-      bias.add(grad);
     });
   }
   return y;

@@ -29,4 +29,11 @@ RecurrentValues recurrent_layer(CellKind kind, const Sequences& x,
 /// u . tanh(x[i]) for x [rows, width] and u [1, width]: [rows, 1]. Keeps no copy of the tanh.
 Tensor tanh_dot(const Tensor& x, const Tensor& u);
 
+struct LinearWeights {
+  Tensor weight, bias;
+};
+
+/// linear(relu(linear(x))) for x [rows, width]. Both layers have biases.
+Tensor relu_feed_forward(const Tensor& x, const LinearWeights& first, const LinearWeights& second);
+
 }  // namespace heed::detail

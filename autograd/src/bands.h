@@ -1,0 +1,91 @@
+// Many tokens through a small weight. Whole-matrix passes would wait for main memory, so each band
+// of rows gets all its work at once, while it is in the cache.
+#pragma once
+
+#include <heed/core/creation.h>
+
+#include <bit>
+
+#include "autograd/src/products.h"
+#include "core/kernels/parallel.h"
+#include "core/kernels/vector_math.h"
+
+namespace heed::detail {
+
+struct Band {
+  Index chunk;  // A run of bands on one thread, with a partial sum of each gradient.
+  Index top, rows;
+  bool starts_chunk;
+
+  template <class T>
+  kernels::Matrix<T> of(const Tensor& x) const {
+    return matrix<T>(x).row_range(top, rows);
+  }
+};
+
+// The grid depends on the number of rows alone.
+class Bands {
+ public:
+  static constexpr Index tallest = 192;
+
+  explicit Bands(Index rows)
+      : rows_(rows), chunks_(std::bit_floor<std::size_t>(std::clamp<Index>(rows / 512, 1, 64))) {}
+
+  static bool suit(Index rows, const Tensor& weight) {
+    return rows >= 1024 && weight.numel() <= 1 << 16;
+  }
+
+  Index chunks() const { return chunks_; }
+
+  template <class Visit>
+  void for_each(const Visit& visit) const {
+    kernels::parallel_for(chunks_, [&](Index chunk) {
+      const Index first = rows_ * chunk / chunks_, end = rows_ * (chunk + 1) / chunks_;
+      for (Index top = first; top < end; top += tallest)
+        visit(Band{chunk, top, std::min(tallest, end - top), top == first});
+    });
+  }
+
+ private:
+  Index rows_, chunks_;
+};
+
+// The derivative of x W^T + b, a band at a time.
+template <class T>
+class BandedProjection {
+ public:
+  BandedProjection(const Bands& bands, const Saved& weight, const Input& bias)
+      : weight_(weight), bias_(bias), right_(weight.value()), packed_(packed_copy<T>(right_)) {
+    const Shape& shape = weight.value().shape();
+    if (weight.wanted()) d_weight_ = empty(shape.with_inserted(0, bands.chunks()), dtype_of<T>);
+    if (bias.wanted()) d_bias_ = zeros({bands.chunks(), shape[0]}, dtype_of<T>);
+  }
+
+  void to_input(kernels::Matrix<T> dx, kernels::Matrix<const T> grad, bool accumulate) const {
+    kernels::gemm<T>({dx, grad, matrix<T>(right_), accumulate, nullptr, packed_.get()});
+  }
+
+  void to_parameters(const Band& band, kernels::Matrix<const T> grad,
+                     kernels::Matrix<const T> x) const {
+    if (d_weight_.defined()) {
+      kernels::gemm<T>({matrix<T>(selected(d_weight_, 0, band.chunk)), grad.transposed(), x,
+                        !band.starts_chunk});
+    }
+    for (Index i = 0; d_bias_.defined() && i < band.rows; ++i)
+      kernels::add_scaled<T>(matrix<T>(d_bias_).row(band.chunk), grad.row(i), 1, grad.columns);
+  }
+
+  void finish() const {
+    weight_.add(d_weight_);
+    bias_.add(d_bias_);
+  }
+
+ private:
+  const Saved& weight_;
+  const Input& bias_;
+  Tensor right_;
+  std::shared_ptr<const kernels::Packed<T>> packed_;
+  Tensor d_weight_, d_bias_;  // [chunks, ...]
+};
+
+}  // namespace heed::detail

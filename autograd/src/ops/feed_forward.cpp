@@ -1,0 +1,86 @@
+#include <heed/autograd/detail/fused.h>
+#include <heed/autograd/math.h>
+#include <heed/autograd/products.h>
+
+#include "autograd/src/bands.h"
+
+namespace heed::detail {
+namespace {
+
+// x W^T + b on the calling thread.
+template <class T>
+class BandLayer {
+ public:
+  explicit BandLayer(const LinearWeights& layer)
+      : right_(transposed(layer.weight)),
+        bias_(dense(layer.bias)),
+        packed_(packed_copy<T>(right_)) {}
+
+  void operator()(kernels::Matrix<T> y, kernels::Matrix<const T> x) const {
+    kernels::gemm<T>({y, x, matrix<T>(right_), false, elements<T>(bias_), packed_.get()});
+  }
+
+ private:
+  Tensor right_, bias_;
+  std::shared_ptr<const kernels::Packed<T>> packed_;
+};
+
+struct SavedLinear {
+  SavedLinear(Op& op, const LinearWeights& layer)
+      : weight(op.save(layer.weight)), bias(op.input(layer.bias)) {}
+
+  Saved weight;
+  Input bias;
+};
+
+template <class T>
+void differentiate_feed_forward(const Tensor& grad, const Saved& x, const Tensor& units,
+                                const SavedLinear& first, const SavedLinear& second) {
+  const Tensor dy = dense(grad), rows = x.value();
+  const Bands bands(rows.size(0));
+  const BandedProjection<T> expand(bands, first.weight, first.bias);
+  const BandedProjection<T> contract(bands, second.weight, second.bias);
+  const Destination dx(x, dtype_of<T>);
+  bands.for_each([&](const Band& band) {
+    const kernels::Matrix<const T> h = band.of<T>(units);
+    const kernels::Scratch<T> buffer(h.rows * h.columns);
+    const kernels::Matrix<T> dh{buffer.data(), h.rows, h.columns};
+    contract.to_parameters(band, band.of<T>(dy), h);
+    contract.to_input(dh, band.of<T>(dy), false);
+    kernels::keep_where_positive<T>(dh.data, h.data, h.rows * h.columns);
+    expand.to_parameters(band, dh, band.of<T>(rows));
+    if (dx.rows.defined()) expand.to_input(band.of<T>(dx.rows), dh, dx.accumulate);
+  });
+  expand.finish();
+  contract.finish();
+}
+
+}  // namespace
+
+Tensor relu_feed_forward(const Tensor& x, const LinearWeights& first, const LinearWeights& second) {
+  if (!Bands::suit(x.size(0), first.weight))
+    return linear(relu(linear(x, first.weight, first.bias)), second.weight, second.bias);
+
+  Op op{"feed-forward", x, first.weight, first.bias, second.weight, second.bias};
+  const Index width = first.weight.size(0);
+  const Tensor units = op ? empty({x.size(0), width}, x.dtype()) : Tensor();
+  Tensor y = empty({x.size(0), second.weight.size(0)}, x.dtype());
+  kernels::with_float(x.dtype(), [&]<class T>() {
+    const BandLayer<T> expand(first), contract(second);
+    Bands(x.size(0)).for_each([&](const Band& band) {
+      const kernels::Scratch<T> unsaved(op ? 0 : band.rows * width);
+      const auto h = op ? band.of<T>(units) : kernels::Matrix<T>{unsaved.data(), band.rows, width};
+      expand(h, band.of<T>(x));
+      kernels::keep_where_positive<T>(h.data, h.data, band.rows * width);
+      contract(band.of<T>(y), h);
+    });
+    if (!op) return;
+    op.record(y, [x = op.save(x), units, first = SavedLinear(op, first),
+                  second = SavedLinear(op, second)](const Tensor& grad) {
+      differentiate_feed_forward<T>(grad, x, units, first, second);
+    });
+  });
+  return y;
+}
+
+}  // namespace heed::detail
