@@ -1,0 +1,51 @@
+// Sound, and the features that a listener reads.
+#pragma once
+
+#include <heed/core/random.h>
+#include <heed/core/tensor.h>
+
+#include <filesystem>
+#include <vector>
+
+namespace heed::datasets {
+
+/// One channel, from -1 to 1.
+struct Audio {
+  std::vector<float> samples = {};
+  Index sample_rate = 0;
+};
+
+/// Whether heed was built with libsndfile and KISS FFT.
+bool can_read_audio();
+
+/// Any format that libsndfile knows, such as WAV, FLAC or Ogg. Channels are averaged.
+Audio read_audio(const std::filesystem::path& path);
+
+/// The same sound at another rate, without what that rate cannot hold.
+Audio resampled(const Audio& audio, Index sample_rate);
+
+struct LogMelOptions {
+  Index bands = 40;
+  double window_seconds = 0.025;
+  double hop_seconds = 0.01;
+};
+
+/// [frames, bands], at least one frame: the natural logarithm of the power in each mel band.
+Tensor log_mel(const Audio& audio, const LogMelOptions& options = {});
+
+/// What a listener reads: the log-mel frames at `sample_rate`, shifted and scaled to a mean of 0
+/// and a variance of 1 over the whole recording, so that loudness does not matter.
+Tensor speech_features(const Audio& audio, Index sample_rate);
+
+struct MaskOptions {
+  Index time_masks = 0;
+  /// The most of the frames that one mask covers.
+  double time_share = 0.1;
+  Index frequency_masks = 0;
+  Index widest_frequency_mask = 8;
+};
+
+/// A copy of [frames, bands] with random runs of frames and of bands set to 0 (Park et al. 2019).
+Tensor masked(const Tensor& features, const MaskOptions& options, Generator& random);
+
+}  // namespace heed::datasets

@@ -1,0 +1,81 @@
+// From text to token ids and back, for models that write text.
+#pragma once
+
+#include <heed/core/dtype.h>
+
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace heed::datasets {
+
+enum class CodecUnit {
+  characters,  ///< The gap between words is one " ".
+  words,       ///< Whatever stands between white space.
+  subwords,    ///< SentencePiece's byte-pair pieces.
+};
+
+/// Whether heed was built with SentencePiece.
+bool has_subwords();
+
+struct CodecOptions {
+  CodecUnit unit = CodecUnit::words;
+  /// Counts the special ids. 0 is no limit, or 8,000 subwords.
+  Index max_size = 0;
+  /// Rarer words and characters are left out.
+  Index min_count = 1;
+};
+
+/// Unlike a `Vocabulary`, it keeps case and punctuation: decoding gives back the text, in NFC and
+/// with single spaces. Copies share one table, and any number of threads may use it at once.
+class Codec {
+ public:
+  /// These print as `<go>`, `<end>` and `<unk>`, but no text gets them by that spelling.
+  static constexpr Index go_id = 0;
+  static constexpr Index end_id = 1;
+  static constexpr Index unknown_id = 2;
+
+  static Codec build(std::span<const std::string> texts, const CodecOptions& options = {});
+  /// This codec, followed by the words or characters of `texts` that it lacks, as far as `options`
+  /// would keep them. Ids stay as they are. Subwords gain only new characters.
+  Codec extended(std::span<const std::string> texts, const CodecOptions& options = {}) const;
+
+  CodecUnit unit() const;
+  Index size() const;
+  const std::string& token(Index id) const;
+
+  /// With neither `go_id` nor `end_id`.
+  std::vector<Index> encode(std::string_view text) const;
+  /// The same tokens as the text spells them, the unknown ones too.
+  std::vector<std::string> split(std::string_view text) const;
+  /// Skips `go_id` and `end_id`.
+  std::string decode(std::span<const Index> ids) const;
+
+  /// A typed text in the habits of those that the codec was built from: in their one case, if they
+  /// had only one, and with a space before the punctuation marks that they always set apart.
+  std::string conformed(std::string_view text) const;
+
+  struct Table;  // Opaque.
+
+ private:
+  friend struct Codecs;
+  explicit Codec(std::shared_ptr<const Table> table) : table_(std::move(table)) {}
+
+  std::shared_ptr<const Table> table_;
+};
+
+/// Both sides of a model. They may be copies of one codec. Speech has no source codec.
+struct Codecs {
+  std::optional<Codec> source;
+  Codec target;
+
+  static Codecs load(const std::filesystem::path& path);
+  /// Writes JSON, replacing `path` atomically.
+  void save(const std::filesystem::path& path) const;
+};
+
+}  // namespace heed::datasets

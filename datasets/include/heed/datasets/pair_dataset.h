@@ -1,0 +1,45 @@
+// Sources, each with the text that it should give.
+#pragma once
+
+#include <heed/datasets/audio.h>
+#include <heed/datasets/text_dataset.h>
+
+namespace heed::datasets {
+
+///     const PairDataset numbers{{"eins", "zwei"}, {"one", "two"}};
+struct PairDataset {
+  /// UTF-8 texts or, for speech, the recordings' names.
+  std::vector<std::string> sources = {};
+  std::vector<std::string> targets = {};
+  /// For speech, one for each source. Their rates may differ.
+  std::vector<Audio> recordings = {};
+  /// Empty, or for each source any further answers that count as right.
+  std::vector<std::vector<std::string>> alternatives = {};
+
+  Index size() const { return static_cast<Index>(sources.size()); }
+  bool empty() const { return sources.empty(); }
+  bool is_speech() const { return !recordings.empty(); }
+};
+
+/// A split that the data lacks is empty. Data that names no splits is all in `train`.
+struct PairSplits {
+  PairDataset train = {};
+  PairDataset validation = {};
+  PairDataset test = {};
+  /// `text_column` is the sources' and `label_column` the targets'.
+  std::vector<SourceReport> sources = {};
+};
+
+/// Throws unless the lists have equal sizes.
+void validate(const PairDataset& data);
+
+/// `count` random examples in their original order, or all if there are no more.
+PairDataset sample(PairDataset data, Index count, std::uint64_t seed);
+
+/// Removes about `fraction` of the examples and returns them. Equal sources stay together.
+PairDataset hold_out(PairDataset& from, double fraction, std::uint64_t seed);
+
+/// As for labelled texts.
+PairSplits prepare_splits(PairSplits data, const SplitOptions& options = {});
+
+}  // namespace heed::datasets

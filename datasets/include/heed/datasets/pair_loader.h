@@ -1,0 +1,48 @@
+#pragma once
+
+#include <heed/core/sequences.h>
+#include <heed/datasets/codec.h>
+#include <heed/datasets/epochs.h>
+#include <heed/datasets/pair_dataset.h>
+#include <heed/datasets/text_loader.h>
+
+namespace heed::datasets {
+
+struct PairBatch {
+  /// Token ids, each sequence ending in `Codec::end_id`; or for speech, [frames, bands].
+  Sequences sources;
+  /// Token ids, with neither `go_id` nor `end_id`.
+  Sequences targets;
+
+  Index size() const { return targets.size(); }
+};
+
+struct PairLoaderOptions {
+  Index batch_size = 32;
+  bool shuffle = false;
+  std::uint64_t seed = 0;
+  /// A pair with more tokens or frames than these is left out, since a cut would part its two
+  /// sides. 0 is no limit.
+  Index max_source_length = 0;
+  Index max_target_length = 0;
+  /// For speech: the rate that every recording is brought to. 0 is the first one's.
+  Index sample_rate = 0;
+  /// For speech: drawn anew each epoch.
+  MaskOptions masks = {};
+};
+
+/// Encodes the pairs once, with the sources conformed, and owns the result. Each `begin()` starts
+/// the next epoch.
+class PairLoader : public detail::LoaderBase {
+ public:
+  PairLoader(const PairDataset& data, const Codecs& codecs, const PairLoaderOptions& options = {});
+
+  detail::BatchIterator<PairLoader, PairBatch> begin() { return {*this, start_epoch()}; }
+  PairBatch collate(std::span<const Index> examples, Index epoch) const;
+
+  /// Of all pairs; `texts_cut` counts those that are too long on that side.
+  const TokenStatistics& source_statistics() const;
+  const TokenStatistics& target_statistics() const;
+};
+
+}  // namespace heed::datasets
