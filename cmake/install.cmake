@@ -20,7 +20,8 @@ configure_package_config_file(cmake/heed-config.cmake.in heed-config.cmake
 # Every later release runs the programs of an earlier one.
 write_basic_package_version_file(heed-config-version.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES ${PROJECT_BINARY_DIR}/heed-config.cmake ${PROJECT_BINARY_DIR}/heed-config-version.cmake
-              cmake/FindLibCSV.cmake cmake/FindOpenBLAS.cmake
+              cmake/FindKissFFT.cmake cmake/FindLibCSV.cmake cmake/FindLibSndFile.cmake
+              cmake/FindOpenBLAS.cmake cmake/FindSentencePiece.cmake
         DESTINATION ${package_folder})
 
 if(PROJECT_IS_TOP_LEVEL)
@@ -31,6 +32,12 @@ if(PROJECT_IS_TOP_LEVEL)
   endif()
   if(HEED_HAS_DOWNLOADS)
     string(APPEND depends ", libcurl4-openssl-dev, libssl-dev, ca-certificates")
+  endif()
+  if(HEED_HAS_AUDIO)
+    string(APPEND depends ", libsndfile1-dev, libkissfft-dev")
+  endif()
+  if(HEED_HAS_SUBWORDS)
+    string(APPEND depends ", libsentencepiece-dev")
   endif()
   set(CPACK_GENERATOR TGZ DEB)
   set(CPACK_PACKAGE_CONTACT "The heed maintainers")

@@ -22,10 +22,13 @@ int read_header_in_utf8(archive* reader, archive_entry** member) {
 
 }  // namespace
 
+bool is_archive_name(std::string_view path) {
+  return path.ends_with(".zip") || path.ends_with(".tar") || path.ends_with(".tar.gz") ||
+         path.ends_with(".tgz");
+}
+
 bool is_archive(const std::filesystem::path& path, ByteStream& inflated) {
-  for (const char* ending : {".zip", ".tar", ".tar.gz", ".tgz"}) {
-    if (path.native().ends_with(ending)) return true;
-  }
+  if (is_archive_name(path.native())) return true;
   constexpr std::size_t tar_mark_offset = 257;
   const std::string_view start = inflated.peek(512).substr(0, 512);
   // A tar's header is padded with NUL, unlike a text that happens to mention mustard.

@@ -13,6 +13,7 @@
 
 namespace heed::datasets::detail {
 
+bool is_archive_name(std::string_view path);
 // Whether a file is meant as a tar or zip archive, by its name or by its inflated bytes.
 bool is_archive(const std::filesystem::path& path, ByteStream& inflated);
 

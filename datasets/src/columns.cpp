@@ -1,7 +1,6 @@
 #include "datasets/src/columns.h"
 
 #include <algorithm>
-#include <array>
 
 #include "datasets/src/spelling.h"
 
@@ -10,20 +9,16 @@ namespace {
 
 using Names = std::vector<std::string>;
 
-struct Role {
-  std::string_view name;
-  // The keys of its usual names, the best first. Those in one string are equally good.
-  std::array<std::string_view, 3> usual;
-};
-
 constexpr Role text_role = {
     "text",
+    "--text-column",
     {"text texts 文本",
      "review reviews reviewtext reviewbody sentence content body comment commenttext message tweet "
      "tweettext document phrase utterance sms 评论 评论内容 评价内容 内容 正文 句子 評論 內容",
      "title headline description summary abstract question query 标题 標題"}};
 constexpr Role label_role = {
     "label",
+    "--label-column",
     {"label labels 标签 標籤",
      "class classes classindex category categories cat sentiment polarity target topic topics tag "
      "tags intent emotion 类别 分类 情感 情感倾向 類別 分類",
@@ -45,8 +40,23 @@ std::vector<Index> columns_where(const Names& names, const Test& test) {
   return columns;
 }
 
-// The columns that answer a request equally well. An empty one asks for the usual names.
-std::vector<Index> candidates(const Names& names, const Role& role, std::string_view request) {
+// A list has commas, but so may a name.
+Names label_requests(const Names& names, const std::string& request) {
+  const auto is_whole = [&](const auto& name) { return trimmed(name) == trimmed(request); };
+  return std::any_of(names.begin(), names.end(), is_whole) ? Names{request}
+                                                           : split_at(request, ",");
+}
+
+bool has_name_for(const Names& cells, const Role& role, std::string_view request) {
+  const std::vector<Index> found = candidate_columns(cells, role, request);
+  if (found.empty()) return false;
+  return !column_number(request) || !candidate_columns({cells[found[0]]}, role, "").empty();
+}
+
+}  // namespace
+
+std::vector<Index> candidate_columns(const Names& names, const Role& role,
+                                     std::string_view request) {
   if (const std::optional<Index> number = column_number(request)) {
     return *number <= std::ssize(names) ? std::vector{*number - 1} : std::vector<Index>{};
   }
@@ -66,7 +76,7 @@ std::vector<Index> candidates(const Names& names, const Role& role, std::string_
 
 Index choose_column(const Names& names, const Role& role, std::string_view request,
                     const std::string& where) {
-  const std::vector<Index> found = candidates(names, role, request);
+  const std::vector<Index> found = candidate_columns(names, role, request);
   if (found.size() == 1) return found[0];
 
   Names rivals;
@@ -75,25 +85,14 @@ Index choose_column(const Names& names, const Role& role, std::string_view reque
   if (!request.empty()) problem = "there is no column " + excerpt(request);
   if (!found.empty()) problem = fmt::format("the {} could be {}", role.name, excerpts(rivals));
   throw Error(
-      "{}: {}; the columns are {}; choose one with --{}-column, by name or number from 1 (without "
+      "{}: {}; the columns are {}; choose one with {}, by name or number from 1 (without "
       "a header, give both columns as numbers)",
-      where, problem, excerpts(names), role.name);
+      where, problem, excerpts(names), role.option);
 }
 
-// A list has commas, but so may a name.
-Names label_requests(const Names& names, const std::string& request) {
-  const auto is_whole = [&](const auto& name) { return trimmed(name) == trimmed(request); };
-  return std::any_of(names.begin(), names.end(), is_whole) ? Names{request}
-                                                           : split_at(request, ",");
+ColumnRequest class_request(const ReadOptions& options) {
+  return {text_role, label_role, options.text_column, options.label_column};
 }
-
-bool has_name_for(const Names& cells, const Role& role, std::string_view request) {
-  const std::vector<Index> found = candidates(cells, role, request);
-  if (found.empty()) return false;
-  return !column_number(request) || !candidates({cells[found[0]]}, role, "").empty();
-}
-
-}  // namespace
 
 Columns choose_columns(const Names& names, const ReadOptions& options, const std::string& where) {
   Columns columns{choose_column(names, text_role, options.text_column, where)};
@@ -114,10 +113,14 @@ Columns choose_columns(const Names& names, const ReadOptions& options, const std
   return columns;
 }
 
-int named_roles(const Names& cells, const ReadOptions& options) {
-  const std::string first_label = label_requests(cells, options.label_column)[0];
-  return (has_name_for(cells, text_role, options.text_column) ? 1 : 0) +
-         (has_name_for(cells, label_role, first_label) ? 1 : 0);
+int named_roles(const Names& cells, const ColumnRequest& request) {
+  const std::string first_label = label_requests(cells, request.label)[0];
+  return (has_name_for(cells, request.text_role, request.text) ? 1 : 0) +
+         (has_name_for(cells, request.label_role, first_label) ? 1 : 0);
+}
+
+std::string column_title(const Names& names, Index column) {
+  return is_blank(names[column]) ? std::to_string(column + 1) : std::string(trimmed(names[column]));
 }
 
 bool are_numbered(const ReadOptions& options) {

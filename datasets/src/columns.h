@@ -1,9 +1,12 @@
-// Which columns of a table, or keys of a JSON object, hold the text and the labels.
+// Which columns of a table, or keys of a JSON object, hold the text and the labels. Of a pair, the
+// source counts as the text and the target as the label.
 #pragma once
 
 #include <heed/datasets/read_texts.h>
 
+#include <array>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace heed::datasets::detail {
@@ -13,12 +16,39 @@ struct Columns {
   std::vector<Index> labels = {};  // If there are several, each is a class and holds 0 or 1.
 };
 
-// Throws, listing `names`, unless there is one best choice. `where` starts the message.
+// What a column is for.
+struct Role {
+  std::string_view name;
+  std::string_view option;  // By which a user chooses it.
+  // The keys of its usual names, the best first. Those in one string are equally good.
+  std::array<std::string_view, 3> usual;
+};
+
+// The two roles, and the name or number that the user gave for each, if any.
+struct ColumnRequest {
+  Role text_role;
+  Role label_role;
+  std::string text = {};
+  std::string label = {};
+};
+
+ColumnRequest class_request(const ReadOptions& options);
+
+// The columns that answer a request equally well. An empty one asks for the usual names.
+std::vector<Index> candidate_columns(const std::vector<std::string>& names, const Role& role,
+                                     std::string_view request);
+
+// These throw, listing `names`, unless there is one best choice. `where` starts the message.
+Index choose_column(const std::vector<std::string>& names, const Role& role,
+                    std::string_view request, const std::string& where);
 Columns choose_columns(const std::vector<std::string>& names, const ReadOptions& options,
                        const std::string& where);
 
 // For how many of the two, text and label, `cells` has a name. It tells a header from other rows.
-int named_roles(const std::vector<std::string>& cells, const ReadOptions& options);
+int named_roles(const std::vector<std::string>& cells, const ColumnRequest& request);
+
+// A column's name for a report, or its number if it has none.
+std::string column_title(const std::vector<std::string>& names, Index column);
 
 // Whether the options give every column as a number, so that a table needs no header.
 bool are_numbered(const ReadOptions& options);

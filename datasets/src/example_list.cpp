@@ -12,20 +12,6 @@
 namespace heed::datasets::detail {
 namespace {
 
-std::string place_name(Place place) {
-  return place.line > 0 ? fmt::format("line {}", place.line) : printable(place.file);
-}
-
-std::string with_plain_line_ends(std::string_view text) {
-  std::string plain;
-  for (auto end = text.find('\r'); end != std::string_view::npos; end = text.find('\r')) {
-    plain.append(text.substr(0, end));
-    text.remove_prefix(end + 1);
-    if (!text.starts_with('\n')) plain += '\n';
-  }
-  return plain.empty() ? std::string(text) : plain.append(text);
-}
-
 std::string too_many_classes() {
   return fmt::format("over the limit of {} classes; is --label-column right?", max_classes);
 }
@@ -33,7 +19,7 @@ std::string too_many_classes() {
 }  // namespace
 
 ExampleList::ExampleList(const std::string& name, bool multi_label, Split split)
-    : multi_label_(multi_label), split_(split), report_{.name = printable(name)} {}
+    : SourceTally(name), multi_label_(multi_label), split_(split) {}
 
 void ExampleList::add(std::string_view text, const Labels& labels, Place place) {
   text = trimmed(text);
@@ -56,16 +42,7 @@ void ExampleList::add(std::string_view text, const Labels& labels, Place place) 
     fail(fmt::format("several labels ({}) need --multi-label", excerpts(*labels)), place);
   }
   data_.texts.push_back(with_plain_line_ends(text));
-  ++report_.examples;
-}
-
-void ExampleList::skip(std::string_view reason, Place place) {
-  for (Skipped& skipped : report_.skipped) {
-    if (skipped.reason != reason) continue;
-    ++skipped.count;
-    return;
-  }
-  report_.skipped.push_back({std::string(reason), 1, place_name(place)});
+  ++report().examples;
 }
 
 Index ExampleList::class_id(std::string_view name, Place place) {
@@ -76,32 +53,13 @@ Index ExampleList::class_id(std::string_view name, Place place) {
   return entry->second;
 }
 
-void ExampleList::fail(std::string_view cause, Place place) const {
-  throw Error("{}, {}: {}", report_.name, place_name(place), cause);
-}
-
-void ExampleList::check_not_empty() const {
-  if (!data_.empty()) return;
-  std::string reasons;
-  for (const Skipped& skipped : report_.skipped) {
-    reasons += fmt::format("{} {} ({}, first at {})", reasons.empty() ? "skipped:" : ",",
-                           skipped.reason, skipped.count, skipped.first);
-  }
-  if (!reasons.empty() && !report_.label_column.empty()) {
-    reasons += fmt::format("; the text column is {} and the label column {}",
-                           excerpt(report_.text_column), excerpt(report_.label_column));
-  }
-  throw Error("{}: no examples; {}", report_.name,
-              reasons.empty() ? "there is a header and no row below it" : reasons);
-}
-
 TextSplits ExampleList::combine(std::vector<ExampleList> lists) {
   std::set<std::string_view> names;
   for (const ExampleList& list : lists) {
-    list.check_not_empty();
+    list.check_not_empty("text", "label");
     names.insert(list.data_.classes.begin(), list.data_.classes.end());
     if (std::ssize(names) > max_classes) {
-      throw Error("{}: {}", list.report_.name, too_many_classes());
+      throw Error("{}: {}", list.report().name, too_many_classes());
     }
   }
   const std::vector<std::string> classes(names.begin(), names.end());
@@ -118,7 +76,7 @@ TextSplits ExampleList::combine(std::vector<ExampleList> lists) {
       for (Index& label : labels) label = sorted_id[label];
       std::sort(labels.begin(), labels.end());
     }
-    splits.sources.push_back(std::move(list.report_));
+    splits.sources.push_back(std::move(list.report()));
   }
   splits.train.classes = splits.validation.classes = splits.test.classes = classes;
   return splits;

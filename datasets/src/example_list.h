@@ -8,6 +8,8 @@
 #include <unordered_map>
 #include <vector>
 
+#include "datasets/src/source_tally.h"
+
 namespace heed::datasets::detail {
 
 using Split = TextDataset TextSplits::*;
@@ -15,22 +17,13 @@ using Split = TextDataset TextSplits::*;
 // A record's labels. Nothing is not the same as none, which is a fine answer with multi-label.
 using Labels = std::optional<std::vector<std::string>>;
 
-// Where a record is in its source: on a line, or else in a file.
-struct Place {
-  Index line = 0;
-  std::string_view file = {};
-};
-
 // The examples of one source. Every format ends here, so that all are cleaned and counted alike.
-class ExampleList {
+class ExampleList : public SourceTally {
  public:
   ExampleList(const std::string& name, bool multi_label, Split split = &TextSplits::train);
 
-  SourceReport& report() { return report_; }
-
   // Adds an example, or counts why the record gives none.
   void add(std::string_view text, const Labels& labels, Place place);
-  void skip(std::string_view reason, Place place);
   // Makes a class even if no example has it.
   Index class_id(std::string_view name, Place place);
 
@@ -39,12 +32,8 @@ class ExampleList {
   static TextSplits combine(std::vector<ExampleList> lists);
 
  private:
-  [[noreturn]] void fail(std::string_view cause, Place place) const;
-  void check_not_empty() const;
-
   bool multi_label_;
   Split split_;
-  SourceReport report_;
   TextDataset data_;  // Its classes are in order of appearance.
   std::unordered_map<std::string, Index> class_ids_;
 };

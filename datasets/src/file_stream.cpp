@@ -91,6 +91,12 @@ std::string_view InflatedStream::inflate_block() {
 
 bool is_gzip(ByteStream& bytes) { return bytes.peek_signature().starts_with("\x1f\x8b"); }
 
+void check_gzip(ByteStream& bytes, Index max_bytes) {
+  if (!is_gzip(bytes)) return;
+  InflatedStream inflated(bytes, max_bytes);
+  while (!inflated.read().empty()) continue;
+}
+
 bool can_read_twice(const std::filesystem::path& path) {
   std::error_code ignored;
   return path != "-" && std::filesystem::is_regular_file(path, ignored);

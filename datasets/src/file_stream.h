@@ -49,6 +49,9 @@ class InflatedStream : public ByteStream {
 };
 
 bool is_gzip(ByteStream& bytes);
+// Inflating is far quicker than reading rows, so a pass of its own soon refuses a gzip file that is
+// damaged or over the limit.
+void check_gzip(ByteStream& bytes, Index max_bytes);
 // Not so a pipe.
 bool can_read_twice(const std::filesystem::path& path);
 

@@ -65,6 +65,10 @@ std::string FileTree::name_of(std::string_view path) const {
   return is_folder_ ? (root_ / printable(path)).string() : root_.string() + ": " + printable(path);
 }
 
+Index FileTree::limit_for(const ByteStream& bytes) const {
+  return is_folder_ ? unpacked_limit(bytes.name()) : max_bytes_;
+}
+
 std::vector<std::string> FileTree::list() const {
   std::vector<std::string> paths;
   const auto note = [&](const std::string& path) {

@@ -20,6 +20,9 @@ class FileTree {
 
   bool is_folder() const { return is_folder_; }
   Index max_bytes() const { return max_bytes_; }
+  const std::filesystem::path& root() const { return root_; }
+  // What a visited file may inflate to. In a folder each .gz has a limit of its own.
+  Index limit_for(const ByteStream& bytes) const;
   // For messages, such as "reviews.zip: train.csv". The empty path is the tree itself.
   std::string name_of(std::string_view path = {}) const;
 

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
+#include <numeric>
 #include <unordered_set>
 
 #include "datasets/src/label_cells.h"
+#include "datasets/src/pair_columns.h"
 #include "datasets/src/read_limits.h"
 #include "datasets/src/records.h"
 #include "datasets/src/spelling.h"
@@ -23,7 +25,9 @@ struct JsonField {
 // The top level of the object on one line. No tree is built for what lies deeper.
 class JsonRecord final : public nlohmann::json::json_sax_t {
  public:
-  JsonRecord(LineStream& lines, Index ahead) : lines_(lines), ahead_(ahead) {
+  // The fields of an object under the key `wrapper` count as the top level's.
+  JsonRecord(LineStream& lines, Index ahead, std::string_view wrapper = {})
+      : lines_(lines), ahead_(ahead), wrapper_(wrapper) {
     nlohmann::json::sax_parse(*lines.peek(ahead), this);
   }
 
@@ -62,12 +66,21 @@ class JsonRecord final : public nlohmann::json::json_sax_t {
     if (depth_ == 1) fields_.push_back({std::move(key)});
     return true;
   }
-  bool start_object(std::size_t) override { return descend(JsonField::Kind::nested); }
+  bool start_object(std::size_t) override {
+    if (depth_ != 1 || is_in_wrapper_ || wrapper_.empty() || fields_.back().key != wrapper_) {
+      return descend(JsonField::Kind::nested);
+    }
+    fields_.pop_back();
+    is_in_wrapper_ = true;
+    return true;
+  }
   bool start_array(std::size_t) override {
     return is_in_object() &&
            descend(depth_ == 1 ? JsonField::Kind::array : JsonField::Kind::nested);
   }
-  bool end_object() override { return --depth_ >= 0; }
+  bool end_object() override {
+    return (depth_ == 1 && std::exchange(is_in_wrapper_, false)) || --depth_ >= 0;
+  }
   bool end_array() override { return --depth_ >= 0; }
   bool parse_error(std::size_t byte, const std::string&,
                    const nlohmann::json::exception& error) override {
@@ -102,17 +115,19 @@ class JsonRecord final : public nlohmann::json::json_sax_t {
 
   const LineStream& lines_;
   Index ahead_;
+  std::string_view wrapper_;
+  bool is_in_wrapper_ = false;
   Index depth_ = 0;
   std::vector<JsonField> fields_;
 };
 
 // In order of appearance. One record is not enough, because it may lack its label.
-std::vector<std::string> sample_keys(LineStream& lines) {
+std::vector<std::string> sample_keys(LineStream& lines, std::string_view wrapper = {}) {
   std::vector<std::string> keys;
   std::unordered_set<std::string> seen;
   for (Index ahead = 0; ahead < sampled_lines && lines.peek(ahead) != nullptr; ++ahead) {
     if (is_blank(*lines.peek(ahead))) continue;
-    const JsonRecord record(lines, ahead);
+    const JsonRecord record(lines, ahead, wrapper);
     for (const JsonField& field : record.fields()) {
       if (seen.insert(field.key).second) keys.push_back(field.key);
     }
@@ -146,6 +161,28 @@ void read_json_lines(LineStream& lines, const ReadOptions& options, ExampleList&
     const JsonRecord record(lines, 0);
     const std::string* text = record.find_plain(keys[columns.text]);
     examples.add(text == nullptr ? std::string_view() : *text, labels_of(record), {lines.number()});
+  }
+}
+
+void read_json_pairs(LineStream& lines, const PairReadOptions& options, PairList& pairs) {
+  constexpr std::string_view wrapper = "translation";  // As Hugging Face's data sets have it.
+  pairs.report().format = "JSON Lines";
+  const std::vector<std::string> keys = sample_keys(lines, wrapper);
+  std::vector<Index> all(keys.size());
+  std::iota(all.begin(), all.end(), 0);
+  const Columns columns = choose_pair_columns(keys, all, pair_request(options), lines.name());
+  pairs.name_sides(column_title(keys, columns.text), column_title(keys, columns.labels[0]));
+  for (; const std::string* line = lines.peek(); lines.drop()) {
+    if (is_blank(*line)) {
+      pairs.skip("empty row", {lines.number()});
+      continue;
+    }
+    const JsonRecord record(lines, 0, wrapper);
+    const auto value = [&](Index column) {
+      const std::string* text = record.find_plain(keys[column]);
+      return text == nullptr ? std::string_view() : *text;
+    };
+    pairs.add(value(columns.text), value(columns.labels[0]), lines.number());
   }
 }
 

@@ -47,16 +47,12 @@ std::optional<bool> truth_of(std::string_view cell) {
 LabelCells::LabelCells(const std::vector<std::string>& names, const Columns& columns,
                        bool multi_label, ExampleList& examples)
     : multi_label_(multi_label) {
-  const auto name_of = [&](Index column) {
-    return is_blank(names[column]) ? std::to_string(column + 1)
-                                   : std::string(trimmed(names[column]));
-  };
   for (const Index column : columns.labels) {
-    examples.report().label_column += (names_.empty() ? "" : ",") + name_of(column);
-    names_.push_back(name_of(column));
+    examples.report().label_column += (names_.empty() ? "" : ",") + column_title(names, column);
+    names_.push_back(column_title(names, column));
     if (columns.labels.size() > 1) examples.class_id(names_.back(), {1});
   }
-  examples.report().text_column = name_of(columns.text);
+  examples.report().text_column = column_title(names, columns.text);
 }
 
 Labels LabelCells::operator()(std::span<const std::string* const> cells,

@@ -38,7 +38,7 @@ void LineStream::read_block() {
 
   // Two searches for one byte each run at memchr's speed, and neither covers any byte twice.
   std::size_t next_feed = decoded_.find('\n');
-  std::size_t next_return = decoded_.find('\r');
+  std::size_t next_return = keeps_returns_ ? std::string::npos : decoded_.find('\r');
   for (std::size_t begin = 0; begin < decoded_.size();) {
     if (std::exchange(is_after_return_, false) && decoded_[begin] == '\n') {
       ++begin;

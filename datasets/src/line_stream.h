@@ -14,7 +14,9 @@ namespace heed::datasets::detail {
 // A stream's lines in UTF-8, without their ends (LF, CRLF or CR) or byte-order marks.
 class LineStream {
  public:
-  LineStream(ByteStream& bytes, const std::string& encoding) : bytes_(bytes), decoder_(encoding) {}
+  // With `keeps_returns`, only LF ends a line and any CR stays in it.
+  LineStream(ByteStream& bytes, const std::string& encoding, bool keeps_returns = false)
+      : bytes_(bytes), decoder_(encoding), keeps_returns_(keeps_returns) {}
 
   const std::string& name() const { return bytes_.name(); }
   // The first line's number, from 1.
@@ -36,6 +38,7 @@ class LineStream {
 
   ByteStream& bytes_;
   Decoder decoder_;
+  bool keeps_returns_;
   std::deque<std::string> lines_;
   std::string decoded_;
   std::string partial_;

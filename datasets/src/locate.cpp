@@ -1,13 +1,16 @@
 #include <fmt/ranges.h>
 #include <heed/datasets/imdb.h>
 #include <heed/datasets/locate.h>
+#include <heed/datasets/read_pairs.h>
 #include <pwd.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cstdlib>
 #include <optional>
 
+#include "datasets/src/data_folder.h"
 #include "datasets/src/download.h"
 #include "datasets/src/imdb_layout.h"
 
@@ -63,6 +66,8 @@ std::filesystem::path home_folder() {
 
 }  // namespace
 
+std::filesystem::path detail::data_folder() { return environment_variable("HEED_DATA"); }
+
 std::vector<std::string> dataset_names() {
   std::vector<std::string> names;
   for (const NamedDataset& dataset : named_datasets()) names.push_back(dataset.name);
@@ -80,7 +85,7 @@ std::filesystem::path locate(std::string_view name, const LocateOptions& options
   if (dataset == nullptr) {
     throw Error("no data set is named '{}'; the names are: {}", name, listed_dataset_names());
   }
-  const std::filesystem::path data = environment_variable("HEED_DATA");
+  const std::filesystem::path data = detail::data_folder();
   if (!data.empty() && dataset->find_in(data / name)) return data / name;
 
   std::filesystem::path cached = cache_folder() / name;
@@ -97,6 +102,13 @@ TextSplits load_text_splits(const std::string& name_or_path, const ReadOptions& 
   if (dataset_named(name_or_path) != nullptr) {
     const std::filesystem::path folder = locate(name_or_path, {options.on_download});
     return options.multi_label ? read_texts(folder, {.multi_label = true}) : load_imdb(folder);
+  }
+  if (const auto pairs = pair_dataset_names();
+      std::count(pairs.begin(), pairs.end(), name_or_path) > 0) {
+    throw Error(
+        "'{}' is a data set of sources and targets, for a model that writes text; a classifier "
+        "needs labelled texts, such as {}",
+        name_or_path, listed_dataset_names());
   }
   std::error_code ignored;
   if (name_or_path != "-" && std::filesystem::status(name_or_path, ignored).type() ==

@@ -13,6 +13,12 @@ inline constexpr Index max_json_depth = 64;
 inline constexpr Index max_folder_depth = 32;
 inline constexpr Index max_vector_width = 4096;
 
+// These four are in docs/pairs.md.
+inline constexpr Index min_sample_rate = 1'000;
+inline constexpr Index max_sample_rate = 192'000;
+inline constexpr Index max_recording_seconds = 600;
+inline constexpr Index max_sound_file_bytes = 256 << 20;
+
 // Text packs to about a third. The ratio stops a small file from filling the memory.
 inline constexpr Index max_unpacked_bytes = Index{8} << 30;
 inline constexpr Index max_unpacking_ratio = 100;

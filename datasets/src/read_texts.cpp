@@ -13,14 +13,6 @@ namespace heed::datasets {
 namespace detail {
 namespace {
 
-// Inflating is far quicker than reading rows, so a pass of its own soon refuses a gzip file that is
-// damaged or over the limit.
-void check_gzip(ByteStream& bytes, Index max_bytes) {
-  if (!is_gzip(bytes)) return;
-  InflatedStream inflated(bytes, max_bytes);
-  while (!inflated.read().empty()) continue;
-}
-
 // Reads the sources of a folder or an archive, each into its own list.
 class TreeReader {
  public:
@@ -51,18 +43,14 @@ class TreeReader {
       list = &lists_[tables_.at(path)];
       return true;
     };
-    // In a folder each table may be a .gz with a limit of its own.
-    const auto limit_for = [&](const ByteStream& bytes) {
-      return tree_.is_folder() ? unpacked_limit(bytes.name()) : tree_.max_bytes();
-    };
     const auto is_gzipped = [](const auto& table) { return table.first.ends_with(".gz"); };
     if (std::any_of(tables_.begin(), tables_.end(), is_gzipped)) {
-      tree_.visit(is_table, [&](ByteStream& bytes) { check_gzip(bytes, limit_for(bytes)); });
+      tree_.visit(is_table, [&](ByteStream& bytes) { check_gzip(bytes, tree_.limit_for(bytes)); });
     }
     tree_.visit(is_table, [&](ByteStream& bytes) {
       if (!list->report().format.empty()) throw Error("{} occurs twice", bytes.name());
       try {
-        read_records(bytes, limit_for(bytes), options_, *list);
+        read_records(bytes, tree_.limit_for(bytes), options_, *list);
       } catch (const Error& error) {
         // Competitions publish their test split without labels.
         if (sources_[list - lists_.data()].split != &TextSplits::test) throw;

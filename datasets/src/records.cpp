@@ -28,15 +28,15 @@ bool looks_like_json_lines(LineStream& lines) {
 
 }  // namespace
 
-void read_records(ByteStream& bytes, Index max_bytes, const ReadOptions& options,
-                  ExampleList& examples) {
+void open_records(ByteStream& bytes, Index max_bytes, const std::string& encoding,
+                  SourceTally& examples, kernels::FunctionRef<void(LineStream&, bool)> read) {
   InflatedStream inflated(bytes, max_bytes);
   refuse_binary_formats(inflated);
   if (is_archive(bytes.name(), inflated)) {
     throw Error("{}: an archive is read only by its own path, not inside a folder or an archive",
                 bytes.name());
   }
-  LineStream lines(inflated, options.encoding);
+  LineStream lines(inflated, encoding);
   // The bytes come first, because an array is often one line that is over the limit.
   if (opens_json(inflated.peek(64).substr(0, 64), '[', "{") ||
       (lines.peek() != nullptr && opens_json(*lines.peek(), '[', "{"))) {
@@ -49,10 +49,16 @@ void read_records(ByteStream& bytes, Index max_bytes, const ReadOptions& options
   }
   if (lines.peek() == nullptr) throw Error("{}: the file is empty", lines.name());
   if (lines.peek()->find('\0') != std::string::npos) lines.fail(nul_complaint);
+  read(lines, looks_like_json_lines(lines));
+}
 
-  if (looks_like_json_lines(lines)) return read_json_lines(lines, options, examples);
-  if (looks_like_fasttext(lines)) return read_fasttext(lines, examples);
-  read_table(lines, options, examples);
+void read_records(ByteStream& bytes, Index max_bytes, const ReadOptions& options,
+                  ExampleList& examples) {
+  open_records(bytes, max_bytes, options.encoding, examples, [&](LineStream& lines, bool is_json) {
+    if (is_json) return read_json_lines(lines, options, examples);
+    if (looks_like_fasttext(lines)) return read_fasttext(lines, examples);
+    read_table(lines, options, examples);
+  });
 }
 
 }  // namespace heed::datasets::detail

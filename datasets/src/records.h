@@ -3,10 +3,23 @@
 
 #include <heed/datasets/read_texts.h>
 
+#include "core/kernels/function_ref.h"
 #include "datasets/src/example_list.h"
 #include "datasets/src/line_stream.h"
+#include "datasets/src/pair_list.h"
+#include "datasets/src/table_layout.h"
 
 namespace heed::datasets::detail {
+
+// Inflates the bytes if need be, refuses what holds no records, and calls `read` at the first line
+// that is not blank.
+void open_records(ByteStream& bytes, Index max_bytes, const std::string& encoding,
+                  SourceTally& examples,
+                  kernels::FunctionRef<void(LineStream&, bool is_json)> read);
+
+// Calls `take` on each row that is a record, while it is the first of `lines`.
+void read_rows(LineStream& lines, const TableLayout& layout, SourceTally& examples,
+               kernels::FunctionRef<void(const Row&)> take);
 
 // Reads whichever of the formats below the bytes are in, gzipped or not.
 void read_records(ByteStream& bytes, Index max_bytes, const ReadOptions& options,
@@ -17,5 +30,7 @@ void read_table(LineStream& lines, const ReadOptions& options, ExampleList& exam
 void read_json_lines(LineStream& lines, const ReadOptions& options, ExampleList& examples);
 void read_fasttext(LineStream& lines, ExampleList& examples);
 bool looks_like_fasttext(LineStream& lines);
+void read_pair_table(LineStream& lines, const PairReadOptions& options, PairList& pairs);
+void read_json_pairs(LineStream& lines, const PairReadOptions& options, PairList& pairs);
 
 }  // namespace heed::datasets::detail

@@ -50,6 +50,16 @@ std::vector<std::string> split_at(std::string_view text, std::string_view separa
   }
 }
 
+std::string with_plain_line_ends(std::string_view text) {
+  std::string plain;
+  for (auto end = text.find('\r'); end != std::string_view::npos; end = text.find('\r')) {
+    plain.append(text.substr(0, end));
+    text.remove_prefix(end + 1);
+    if (!text.starts_with('\n')) plain += '\n';
+  }
+  return plain.empty() ? std::string(text) : plain.append(text);
+}
+
 std::string composed(std::string_view text) {
   UErrorCode status = U_ZERO_ERROR;
   std::string result;

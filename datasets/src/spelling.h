@@ -17,6 +17,9 @@ inline bool is_blank(std::string_view text) { return trimmed(text).empty(); }
 // The parts between any of `separators`, empty ones included.
 std::vector<std::string> split_at(std::string_view text, std::string_view separators);
 
+// With LF for each CRLF or CR.
+std::string with_plain_line_ends(std::string_view text);
+
 // In Unicode's form NFC, so that macOS's spelling of an accent equals everyone else's.
 std::string composed(std::string_view text);
 

@@ -64,8 +64,8 @@ void check_row_width(const Row& row, const TableLayout& layout, const LineStream
 
 }  // namespace
 
-void read_table(LineStream& lines, const ReadOptions& options, ExampleList& examples) {
-  const TableLayout layout = find_table_layout(lines, options);
+void read_rows(LineStream& lines, const TableLayout& layout, SourceTally& examples,
+               kernels::FunctionRef<void(const Row&)> take) {
   examples.report().format = fmt::format("{}-separated table{}", separator_name(layout.separator),
                                          layout.has_header ? "" : " without a header");
   for (Index i = 0; i < layout.title_lines; ++i, lines.drop()) {
@@ -75,26 +75,33 @@ void read_table(LineStream& lines, const ReadOptions& options, ExampleList& exam
   lines.drop(layout.header_lines);
 
   const HeaderMatcher header(layout);
-  const LabelCells labels_in(layout.names, layout.columns, options.multi_label, examples);
-  std::vector<const std::string*> label_cells(layout.columns.labels.size());
   while (lines.peek() != nullptr) {
     const Row row = parse_row(lines, 0, layout.separator, layout.width);
     if (!row.fault.empty()) lines.fail(row.fault);
-    const auto cell = [&](Index at) { return at < row.width() ? &row.cells[at] : nullptr; };
     if (row.filled_cells() == 0) {
       examples.skip("empty row", {lines.number()});
     } else if (header.matches(row, lines)) {
       examples.skip("repeated header", {lines.number()});
     } else {
       check_row_width(row, layout, lines);
-      std::transform(layout.columns.labels.begin(), layout.columns.labels.end(),
-                     label_cells.begin(), cell);
-      const std::string* text = cell(layout.columns.text);
-      examples.add(text == nullptr ? std::string_view() : *text, labels_in(label_cells, lines),
-                   {lines.number()});
+      take(row);
     }
     lines.drop(row.lines);
   }
+}
+
+void read_table(LineStream& lines, const ReadOptions& options, ExampleList& examples) {
+  const TableLayout layout = find_table_layout(lines, options);
+  const LabelCells labels_in(layout.names, layout.columns, options.multi_label, examples);
+  std::vector<const std::string*> label_cells(layout.columns.labels.size());
+  read_rows(lines, layout, examples, [&](const Row& row) {
+    const auto cell = [&](Index at) { return at < row.width() ? &row.cells[at] : nullptr; };
+    std::transform(layout.columns.labels.begin(), layout.columns.labels.end(), label_cells.begin(),
+                   cell);
+    const std::string* text = cell(layout.columns.text);
+    examples.add(text == nullptr ? std::string_view() : *text, labels_in(label_cells, lines),
+                 {lines.number()});
+  });
 }
 
 }  // namespace heed::datasets::detail

@@ -5,18 +5,10 @@
 #include <set>
 
 #include "datasets/src/read_limits.h"
-#include "datasets/src/row_parser.h"
 #include "datasets/src/spelling.h"
 
 namespace heed::datasets::detail {
 namespace {
-
-// A row that may start the table.
-struct TopRow {
-  char separator = ',';
-  Index ahead = 0;
-  Row row = {};
-};
 
 // The rarest in prose come first, and so win a tie.
 std::string possible_separators(LineStream& lines) {
@@ -30,23 +22,12 @@ std::string possible_separators(LineStream& lines) {
   return {hint[4]};
 }
 
-// The first rows from `ahead` on that have two cells or more filled.
-std::vector<TopRow> sample_rows(LineStream& lines, Index ahead, char separator, Index width = 0) {
-  std::vector<TopRow> rows;
-  for (const Index end = ahead + sampled_lines; ahead < end && lines.peek(ahead) != nullptr;) {
-    TopRow top{separator, ahead, parse_row(lines, ahead, separator, width)};
-    ahead += top.row.lines;
-    if (top.row.filled_cells() >= 2) rows.push_back(std::move(top));
-  }
-  return rows;
-}
-
 std::optional<TopRow> row_with_both_names(LineStream& lines, std::string_view separators,
-                                          const ReadOptions& options) {
+                                          const ColumnRequest& request) {
   for (Index ahead = 0; ahead < sampled_lines && lines.peek(ahead) != nullptr; ++ahead) {
     for (const char separator : separators) {
       Row row = parse_row(lines, ahead, separator);
-      if (row.width() >= 2 && named_roles(row.cells, options) == 2) {
+      if (row.width() >= 2 && named_roles(row.cells, request) == 2) {
         return TopRow{separator, ahead, std::move(row)};
       }
     }
@@ -56,7 +37,7 @@ std::optional<TopRow> row_with_both_names(LineStream& lines, std::string_view se
 
 // Without names to go by, the separator is the one that gives the most rows of one width.
 TopRow first_regular_row(LineStream& lines, std::string_view separators,
-                         const ReadOptions& options) {
+                         const ColumnRequest& request) {
   TopRow best{separators.back(), 0, {{*lines.peek()}}};
   Index most_rows = 0;
   for (const char separator : separators) {
@@ -67,7 +48,7 @@ TopRow first_regular_row(LineStream& lines, std::string_view separators,
       if (usual.second <= most_rows) continue;
       most_rows = usual.second;
       best = *std::find_if(rows.begin(), rows.end(), [&](const TopRow& top) {
-        return top.row.width() >= usual.first || named_roles(top.row.cells, options) > 0;
+        return top.row.width() >= usual.first || named_roles(top.row.cells, request) > 0;
       });
     }
   }
@@ -94,9 +75,10 @@ bool is_header(const Row& row, const std::vector<TopRow>& below, const Columns& 
   for (const TopRow& top : below) {
     if (column < top.row.width()) labels.insert(trimmed(top.row.cells[column]));
   }
-  if (named_roles({row.cells[columns.text], row.cells[column]}, {}) == 2) return true;
+  if (named_roles({row.cells[columns.text], row.cells[column]}, class_request({})) == 2)
+    return true;
   if (labels.contains(trimmed(row.cells[column]))) return false;
-  return named_roles(row.cells, options) > 0 || heads_numbers(row, below, column) ||
+  return named_roles(row.cells, class_request(options)) > 0 || heads_numbers(row, below, column) ||
          (!labels.empty() && std::ssize(labels) * rows_for_each_label <= std::ssize(below));
 }
 
@@ -113,24 +95,35 @@ Index narrowest(const std::vector<TopRow>& rows, const Columns& columns) {
 
 }  // namespace
 
-TableLayout find_table_layout(LineStream& lines, const ReadOptions& options) {
+std::vector<TopRow> sample_rows(LineStream& lines, Index ahead, char separator, Index width) {
+  std::vector<TopRow> rows;
+  for (const Index end = ahead + sampled_lines; ahead < end && lines.peek(ahead) != nullptr;) {
+    TopRow top{separator, ahead, parse_row(lines, ahead, separator, width)};
+    ahead += top.row.lines;
+    if (top.row.filled_cells() >= 2) rows.push_back(std::move(top));
+  }
+  return rows;
+}
+
+TopRow find_top_row(LineStream& lines, const ColumnRequest& request, Index most_rows_above) {
   const std::string separators = possible_separators(lines);
   if (lines.peek() == nullptr) throw Error("{}: the table is empty", lines.name());
-  std::optional<TopRow> top = row_with_both_names(lines, separators, options);
-  if (!top) top = first_regular_row(lines, separators, options);
-  const Row& row = top->row;
+  if (const std::optional<TopRow> top = row_with_both_names(lines, separators, request)) {
+    if (top->ahead <= most_rows_above) return *top;
+    const std::vector<TopRow> rows = sample_rows(lines, 0, top->separator);
+    if (std::ssize(rows) <= most_rows_above || rows[most_rows_above].ahead >= top->ahead)
+      return *top;
+  }
+  return first_regular_row(lines, separators, request);
+}
 
-  TableLayout layout{.separator = top->separator};
-  layout.columns = choose_columns(
-      row.cells, options, fmt::format("{}, line {}", lines.name(), lines.number() + top->ahead));
-  const std::vector<TopRow> below =
-      sample_rows(lines, top->ahead + row.lines, top->separator, row.width());
-  const Index narrowest_below = narrowest(below, layout.columns);
-  layout.has_header = !are_numbered(options) || is_header(row, below, layout.columns, options);
-  layout.is_header_guessed =
-      layout.has_header && are_numbered(options) && named_roles(row.cells, options) < 2;
-  if (layout.has_header) {
-    layout.title_lines = top->ahead;
+TableLayout layout_from(const TopRow& top, const std::vector<TopRow>& below, const Columns& columns,
+                        bool has_header) {
+  TableLayout layout{.separator = top.separator, .has_header = has_header, .columns = columns};
+  const Row& row = top.row;
+  const Index narrowest_below = narrowest(below, columns);
+  if (has_header) {
+    layout.title_lines = top.ahead;
     layout.header_lines = row.lines;
     layout.names = row.cells;
     layout.width = std::max(row.width(), narrowest_below);
@@ -138,6 +131,21 @@ TableLayout find_table_layout(LineStream& lines, const ReadOptions& options) {
     layout.width = narrowest_below == 0 ? row.width() : std::min(row.width(), narrowest_below);
     layout.names.resize(layout.width);
   }
+  return layout;
+}
+
+TableLayout find_table_layout(LineStream& lines, const ReadOptions& options) {
+  const ColumnRequest request = class_request(options);
+  const TopRow top = find_top_row(lines, request, sampled_lines);
+  const Row& row = top.row;
+  const Columns columns = choose_columns(
+      row.cells, options, fmt::format("{}, line {}", lines.name(), lines.number() + top.ahead));
+  const std::vector<TopRow> below =
+      sample_rows(lines, top.ahead + row.lines, top.separator, row.width());
+  TableLayout layout = layout_from(
+      top, below, columns, !are_numbered(options) || is_header(row, below, columns, options));
+  layout.is_header_guessed =
+      layout.has_header && are_numbered(options) && named_roles(row.cells, request) < 2;
   return layout;
 }
 

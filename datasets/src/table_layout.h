@@ -2,6 +2,7 @@
 
 #include "datasets/src/columns.h"
 #include "datasets/src/line_stream.h"
+#include "datasets/src/row_parser.h"
 
 namespace heed::datasets::detail {
 
@@ -16,7 +17,22 @@ struct TableLayout {
   Columns columns = {};
 };
 
-// Works out a table from its first lines. It drops none of them but Excel's "sep=;".
+// A row that may start the table.
+struct TopRow {
+  char separator = ',';
+  Index ahead = 0;
+  Row row = {};
+};
+
+// The row that names both columns, unless it has more full rows above it than a title would; or
+// else the first regular row. It drops no line but Excel's "sep=;".
+TopRow find_top_row(LineStream& lines, const ColumnRequest& request, Index most_rows_above);
+// The first rows from `ahead` on that have two cells or more filled.
+std::vector<TopRow> sample_rows(LineStream& lines, Index ahead, char separator, Index width = 0);
+TableLayout layout_from(const TopRow& top, const std::vector<TopRow>& below, const Columns& columns,
+                        bool has_header);
+
+// Works out a table of labelled texts from its first lines.
 TableLayout find_table_layout(LineStream& lines, const ReadOptions& options);
 
 }  // namespace heed::datasets::detail

@@ -8,6 +8,8 @@
 #include <string_view>
 #include <utility>
 
+#include "datasets/src/prepared_splits.h"
+
 namespace heed::datasets {
 namespace {
 
@@ -147,15 +149,7 @@ TextDataset hold_out(TextDataset& from, double fraction, std::uint64_t seed) {
 }
 
 TextSplits prepare_splits(TextSplits data, const SplitOptions& options) {
-  // Each missing split is a tenth of the whole, so the second is a ninth of what is left.
-  double parts = 10;
-  for (TextDataset* split : {&data.test, &data.validation}) {
-    if (split->empty()) *split = hold_out(data.train, 1 / parts--, options.seed);
-  }
-  for (TextDataset* split : {&data.train, &data.validation, &data.test}) {
-    if (options.limit != 0) *split = sample(std::move(*split), options.limit, options.seed);
-  }
-  return data;
+  return detail::prepared_splits(std::move(data), options);
 }
 
 }  // namespace heed::datasets

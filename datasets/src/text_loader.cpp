@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "core/kernels/parallel.h"
+#include "datasets/src/token_statistics.h"
 
 namespace heed::datasets {
 namespace {
@@ -51,18 +52,6 @@ auto by_frequency(const std::vector<std::vector<std::int32_t>>& texts, Index voc
   };
 }
 
-TokenStatistics statistics_of(std::vector<Index> lengths, const std::vector<Index>& unknown,
-                              Index max_length) {
-  if (lengths.empty()) return {};
-  std::sort(lengths.begin(), lengths.end());
-  const auto first_cut = std::upper_bound(lengths.begin(), lengths.end(), max_length);
-  return {.tokens = std::reduce(lengths.begin(), lengths.end()),
-          .unknown_tokens = std::reduce(unknown.begin(), unknown.end()),
-          .median_length = lengths[lengths.size() / 2],
-          .longest = lengths.back(),
-          .texts_cut = max_length == 0 ? 0 : lengths.end() - first_cut};
-}
-
 }  // namespace
 
 TextLoader::TextLoader(const TextDataset& data, const Vocabulary& vocabulary,
@@ -100,7 +89,7 @@ TextLoader::TextLoader(const TextDataset& data, const Vocabulary& vocabulary,
       }
     }
   });
-  statistics_ = statistics_of(std::move(lengths), unknown, options.max_length);
+  statistics_ = detail::statistics_of(std::move(lengths), unknown, options.max_length);
   if (augmentation.replace_words > 0 && !augmentation.replacement) {
     augmentation.replacement = by_frequency(texts_, vocabulary.size());
   }

@@ -18,26 +18,9 @@ constexpr std::array<std::pair<Split, std::string_view>, 3> split_names = {
      {&TextSplits::validation, "dev val valid validation"},
      {&TextSplits::test, "test testing"}}};
 
-// The last part of a path, which for a folder ends in '/'.
-std::string_view last_part(std::string_view path) {
-  if (path.ends_with('/')) path.remove_suffix(1);
-  return path.substr(path.rfind('/') + 1);
-}
-
 std::string stem_key(std::string_view path) {
   const std::string_view name = last_part(path);
   return name_key(name.substr(0, name.find('.')));
-}
-
-std::string extension_key(std::string_view path) {
-  const std::string_view name = last_part(path);
-  const auto dot = name.rfind('.');
-  return dot == std::string_view::npos ? "" : name_key(name.substr(dot));
-}
-
-bool is_surely_table(std::string_view path) {
-  if (extension_key(path) == "gz") path.remove_suffix(3);
-  return is_one_of(extension_key(path), "csv tsv tab psv jsonl ndjson");
 }
 
 bool is_text_file(std::string_view path) {
@@ -85,19 +68,6 @@ struct Folder {
   Paths class_files;                      // The text files that lie directly in the children.
   Index classes = 0;
 };
-
-// The split that exactly one word of a name stands for, as in "reviews_train.csv", or null.
-Split split_named_in(std::string_view path) {
-  Split found = nullptr;
-  for (const std::string& word : split_at(last_part(path), "._- ")) {
-    for (const auto& [split, names] : split_names) {
-      if (!is_one_of(name_key(word), names)) continue;
-      if (found != nullptr && found != split) return nullptr;
-      found = split;
-    }
-  }
-  return found;
-}
 
 // Everything in a folder that is named after a split and could hold one.
 std::vector<Source> split_candidates(const Folder& folder) {
@@ -175,13 +145,45 @@ std::vector<Source> sources_below(const std::string& prefix, const Paths& below,
 
 }  // namespace
 
-std::vector<Source> find_sources(const Paths& paths, const std::string& name) {
+std::string_view last_part(std::string_view path) {
+  if (path.ends_with('/')) path.remove_suffix(1);
+  return path.substr(path.rfind('/') + 1);
+}
+
+std::string extension_key(std::string_view path) {
+  const std::string_view name = last_part(path);
+  const auto dot = name.rfind('.');
+  return dot == std::string_view::npos ? "" : name_key(name.substr(dot));
+}
+
+bool is_surely_table(std::string_view path) {
+  if (extension_key(path) == "gz") path.remove_suffix(3);
+  return is_one_of(extension_key(path), "csv tsv tab psv jsonl ndjson");
+}
+
+Split split_named_in(std::string_view path) {
+  Split found = nullptr;
+  for (const std::string& word : split_at(last_part(path), "._- ")) {
+    for (const auto& [split, names] : split_names) {
+      if (!is_one_of(name_key(word), names)) continue;
+      if (found != nullptr && found != split) return nullptr;
+      found = split;
+    }
+  }
+  return found;
+}
+
+void refuse_workbook(const Paths& paths, const std::string& name) {
   const auto has = [&](const char* path) {
     return std::binary_search(paths.begin(), paths.end(), path);
   };
   if (has("[Content_Types].xml") || (has("mimetype") && has("content.xml"))) {
     throw Error("{}: cannot read a workbook; export its sheet as CSV (UTF-8)", name);
   }
+}
+
+std::vector<Source> find_sources(const Paths& paths, const std::string& name) {
+  refuse_workbook(paths, name);
   Paths usable = paths_where(paths, may_be_data);
   std::erase_if(usable, is_unlabelled);
   if (usable.empty()) {

@@ -10,6 +10,7 @@
 #include "core/kernels/parallel.h"
 #include "datasets/src/token_map.h"
 #include "datasets/src/token_scan.h"
+#include "datasets/src/versioned_json.h"
 
 namespace heed::datasets {
 namespace {
@@ -54,21 +55,8 @@ detail::TokenMap count_tokens(const TextDataset& data, TokenUnit unit) {
 // Checks all but that the tokens are distinct.
 std::pair<TokenUnit, std::vector<std::string>> read_vocabulary(const std::filesystem::path& path) {
   const std::string name = path.string();
-  auto file = nlohmann::json::parse(heed::detail::read_file(path), nullptr, false);
-  if (file.is_discarded()) throw Error("{}: damaged vocabulary: not valid JSON in UTF-8", name);
-  if (!file.is_object() || file["format"] != vocabulary_format) {
-    throw Error("{}: not a vocabulary: its \"format\" is not \"{}\"", name, vocabulary_format);
-  }
-
-  const nlohmann::json& version = file["version"];
-  if (!version.is_number_unsigned() || version == 0) {
-    throw Error("{}: damaged vocabulary: \"version\" is not a positive integer", name);
-  }
-  if (version.get<std::uint64_t>() > vocabulary_version) {
-    throw Error("{}: vocabulary version {} needs a newer heed; this one reads up to version {}",
-                name, version.dump(), vocabulary_version);
-  }
-
+  auto file =
+      detail::read_versioned_json(path, "vocabulary", vocabulary_format, vocabulary_version);
   const nlohmann::json& list = file["tokens"];
   const auto is_token = [](const nlohmann::json& item) {
     return item.is_string() && !item.get_ref<const std::string&>().empty();

@@ -18,7 +18,8 @@ struct Audio {
 /// Whether heed was built with libsndfile and KISS FFT.
 bool can_read_audio();
 
-/// Any format that libsndfile knows, such as WAV, FLAC or Ogg. Channels are averaged.
+/// Any format that libsndfile knows, such as WAV, FLAC or Ogg. Channels are averaged. It must
+/// last at most 10 minutes, at 1 to 192 kHz.
 Audio read_audio(const std::filesystem::path& path);
 
 /// The same sound at another rate, without what that rate cannot hold.
@@ -30,7 +31,8 @@ struct LogMelOptions {
   double hop_seconds = 0.01;
 };
 
-/// [frames, bands], at least one frame: the natural logarithm of the power in each mel band.
+/// [frames, bands], at least one frame: the natural logarithm of the power in each mel band, but no
+/// lower than 70 dB below the loudest.
 Tensor log_mel(const Audio& audio, const LogMelOptions& options = {});
 
 /// What a listener reads: the log-mel frames at `sample_rate`, shifted and scaled to a mean of 0

@@ -16,17 +16,18 @@ namespace heed::datasets {
 enum class CodecUnit {
   characters,  ///< The gap between words is one " ".
   words,       ///< Whatever stands between white space.
-  subwords,    ///< SentencePiece's byte-pair pieces.
+  subwords,    ///< SentencePiece's byte-pair pieces. A word's first starts with " ".
 };
 
-/// Whether heed was built with SentencePiece.
+/// Whether heed was built with SentencePiece, which only `Codec::build` needs.
 bool has_subwords();
 
 struct CodecOptions {
   CodecUnit unit = CodecUnit::words;
-  /// Counts the special ids. 0 is no limit, or 8,000 subwords.
+  /// Counts the special ids. 0 is no limit, or 8,000 subwords. Subwords keep every character,
+  /// even if that takes more.
   Index max_size = 0;
-  /// Rarer words and characters are left out.
+  /// Rarer words and characters are left out. Subwords ignore it.
   Index min_count = 1;
 };
 
@@ -41,7 +42,8 @@ class Codec {
 
   static Codec build(std::span<const std::string> texts, const CodecOptions& options = {});
   /// This codec, followed by the words or characters of `texts` that it lacks, as far as `options`
-  /// would keep them. Ids stay as they are. Subwords gain only new characters.
+  /// would keep them. Ids stay as they are. Subwords gain only new characters. The unit is this
+  /// codec's, and the habits are those that `texts` share.
   Codec extended(std::span<const std::string> texts, const CodecOptions& options = {}) const;
 
   CodecUnit unit() const;
@@ -56,7 +58,7 @@ class Codec {
   std::string decode(std::span<const Index> ids) const;
 
   /// A typed text in the habits of those that the codec was built from: in their one case, if they
-  /// had only one, and with a space before the punctuation marks that they always set apart.
+  /// had only one, and with a space between a word and the marks that they nearly always set apart.
   std::string conformed(std::string_view text) const;
 
   struct Table;  // Opaque.

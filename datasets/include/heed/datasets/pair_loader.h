@@ -1,3 +1,4 @@
+// Pairs as batches of token ids, or of frames and token ids.
 #pragma once
 
 #include <heed/core/sequences.h>
@@ -5,6 +6,8 @@
 #include <heed/datasets/epochs.h>
 #include <heed/datasets/pair_dataset.h>
 #include <heed/datasets/text_loader.h>
+
+#include <memory>
 
 namespace heed::datasets {
 
@@ -22,7 +25,7 @@ struct PairLoaderOptions {
   bool shuffle = false;
   std::uint64_t seed = 0;
   /// A pair with more tokens or frames than these is left out, since a cut would part its two
-  /// sides. 0 is no limit.
+  /// sides. The source's `end_id` is not counted, here or in the statistics. 0 is no limit.
   Index max_source_length = 0;
   Index max_target_length = 0;
   /// For speech: the rate that every recording is brought to. 0 is the first one's.
@@ -43,6 +46,14 @@ class PairLoader : public detail::LoaderBase {
   /// Of all pairs; `texts_cut` counts those that are too long on that side.
   const TokenStatistics& source_statistics() const;
   const TokenStatistics& target_statistics() const;
+
+ private:
+  struct Encoded;
+
+  PairLoader(std::shared_ptr<const Encoded> encoded, const PairLoaderOptions& options);
+
+  std::shared_ptr<const Encoded> encoded_;
+  PairLoaderOptions options_;
 };
 
 }  // namespace heed::datasets

@@ -19,15 +19,19 @@ struct PairReadOptions {
   std::string encoding = {};
 };
 
-/// Reads a table, JSON Lines, or aligned files in a folder or an archive.
+/// Reads a table, JSON Lines, or aligned files in a folder or an archive; also Multi30k, CMUdict
+/// and the spoken digits as their makers publish them. Texts are trimmed and in NFC.
 PairSplits read_pairs(const std::filesystem::path& path, const PairReadOptions& options = {});
 
 /// Line i of one file goes with line i of the other. All is in `train`.
 PairSplits read_aligned(const std::filesystem::path& sources, const std::filesystem::path& targets,
                         const PairReadOptions& options = {});
 
+/// The names that `load_pair_splits` knows.
+std::vector<std::string> pair_dataset_names();
+
 /// `dates`, `multi30k`, `cmudict`, `fsdd` or `tones`; two aligned files as "SOURCES,TARGETS"; or
-/// whatever `read_pairs` takes.
+/// whatever `read_pairs` takes. A named set that is not on this machine throws `DataUnavailable`.
 PairSplits load_pair_splits(const std::string& name_or_path, const PairReadOptions& options = {});
 
 }  // namespace heed::datasets
