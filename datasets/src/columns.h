@@ -14,6 +14,7 @@ namespace heed::datasets::detail {
 struct Columns {
   Index text = 0;
   std::vector<Index> labels = {};  // If there are several, each is a class and holds 0 or 1.
+  bool are_by_order = false;       // No name said which is which.
 };
 
 // What a column is for.

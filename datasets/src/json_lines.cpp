@@ -135,6 +135,20 @@ std::vector<std::string> sample_keys(LineStream& lines, std::string_view wrapper
   return keys;
 }
 
+// As in the first record that has them all, so that one which lacks its source reverses nothing.
+std::vector<std::string> in_record_order(std::vector<std::string> keys, LineStream& lines,
+                                         std::string_view wrapper) {
+  for (Index ahead = 0; ahead < sampled_lines && lines.peek(ahead) != nullptr; ++ahead) {
+    if (is_blank(*lines.peek(ahead))) continue;
+    const JsonRecord record(lines, ahead, wrapper);
+    if (record.fields().size() != keys.size()) continue;
+    std::transform(record.fields().begin(), record.fields().end(), keys.begin(),
+                   [](const JsonField& field) { return field.key; });
+    break;
+  }
+  return keys;
+}
+
 }  // namespace
 
 void read_json_lines(LineStream& lines, const ReadOptions& options, ExampleList& examples) {
@@ -167,10 +181,12 @@ void read_json_lines(LineStream& lines, const ReadOptions& options, ExampleList&
 void read_json_pairs(LineStream& lines, const PairReadOptions& options, PairList& pairs) {
   constexpr std::string_view wrapper = "translation";  // As Hugging Face's data sets have it.
   pairs.report().format = "JSON Lines";
-  const std::vector<std::string> keys = sample_keys(lines, wrapper);
+  const std::vector<std::string> keys =
+      in_record_order(sample_keys(lines, wrapper), lines, wrapper);
   std::vector<Index> all(keys.size());
   std::iota(all.begin(), all.end(), 0);
   const Columns columns = choose_pair_columns(keys, all, pair_request(options), lines.name());
+  if (columns.are_by_order) pairs.assume_direction();
   pairs.name_sides(column_title(keys, columns.text), column_title(keys, columns.labels[0]));
   for (; const std::string* line = lines.peek(); lines.drop()) {
     if (is_blank(*line)) {

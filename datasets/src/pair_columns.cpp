@@ -79,7 +79,12 @@ Columns choose_pair_columns(const std::vector<std::string>& names, const std::ve
     std::erase_if(two,
                   [&](Index at) { return !is_language(names[at]) || name_key(names[at]) == "id"; });
   }
+  bool are_by_order = false;
   if (two.size() == 2) {
+    // Beside two languages, a lone "source" says where the pair was found.
+    const auto is_outside = [&](Index at) { return at != two[0] && at != two[1]; };
+    if (target < 0 && request.text.empty() && is_outside(source)) source = -1;
+    are_by_order = source < 0 && target < 0;
     if (source == two[1] || target == two[0]) std::swap(two[0], two[1]);
     if (source < 0 && (target < 0 || target == two[1])) source = two[0];
     if (target < 0 && source == two[0]) target = two[1];
@@ -93,7 +98,7 @@ Columns choose_pair_columns(const std::vector<std::string>& names, const std::ve
         where, excerpt(names[source]), request.text_role.name, request.label_role.name,
         excerpts(names));
   }
-  return {source, {target}};
+  return {source, {target}, are_by_order};
 }
 
 }  // namespace heed::datasets::detail

@@ -39,6 +39,7 @@ void PairList::add(std::string_view source, std::string_view target, Index line)
 
 void PairList::move_to(PairSplits& splits, PairSplit split) {
   check_not_empty("source", "target");
+  if (is_direction_assumed_) report().format += " (direction assumed; set it with --source)";
   splits.*split = std::move(data_);
   splits.sources.push_back(std::move(report()));
 }

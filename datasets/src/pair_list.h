@@ -18,6 +18,9 @@ class PairList : public SourceTally {
   // Adds a pair, or counts why the line gives none.
   void add(std::string_view source, std::string_view target, Index line);
 
+  // Makes the report say that nothing but their order told the sides apart.
+  void assume_direction() { is_direction_assumed_ = true; }
+
   PairDataset& data() { return data_; }
   Index line_of(Index pair) const { return lines_[pair]; }
 
@@ -27,6 +30,7 @@ class PairList : public SourceTally {
  private:
   bool reverse_;
   bool speech_;
+  bool is_direction_assumed_ = false;
   PairDataset data_;
   std::vector<Index> lines_;
 };

@@ -68,6 +68,7 @@ void read_pair_table(LineStream& lines, const PairReadOptions& options, PairList
   const Columns columns =
       choose_pair_columns(first.cells, columns_in_use(first, below, has_header), request,
                           fmt::format("{}, line {}", lines.name(), lines.number() + top.ahead));
+  if (columns.are_by_order) pairs.assume_direction();
   TableLayout layout = layout_from(top, below, columns, has_header);
   layout.is_header_guessed = has_header && named_roles(first.cells, request) < 2;
   pairs.name_sides(column_title(layout.names, columns.text),

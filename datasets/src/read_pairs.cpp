@@ -141,8 +141,7 @@ PairSplits read_pair_sources(const FileTree& tree, const std::vector<PairSource>
         source.target_path.empty()
             ? std::move(tables.at(source.path))
             : pair_lines(aligned.at(source.path), aligned.at(source.target_path), options);
-    if (source.is_direction_guessed)
-      pairs.report().format += " (direction assumed; set it with --source)";
+    if (source.is_direction_guessed) pairs.assume_direction();
     if (options.speech && tree.is_folder()) read_recordings(pairs, tree.root() / source.path);
     if (options.speech && !tree.is_folder()) read_archived_recordings(pairs, tree, source.path);
     pairs.move_to(splits, source.split);
