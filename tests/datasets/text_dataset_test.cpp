@@ -22,12 +22,14 @@ TextDataset numbered_examples(const Counts& class_sizes) {
 }
 
 TEST_CASE("validate names what is wrong with a hand-filled data set") {
-  CHECK_NOTHROW(validate({}));
-  CHECK_NOTHROW(validate({{"a", "b"}, {1, 0}, {"neg", "pos"}}));
-  CHECK_THROWS_WITH(validate({{"a", "b"}, {0}, {"x"}}), mentions("2 texts but 1 labels"));
-  CHECK_THROWS_WITH(validate({{"a", "b"}, {0, 2}, {"x", "y"}}), mentions("example 1 has label 2"));
-  CHECK_THROWS_WITH(validate({{"a"}, {-1}, {"x"}}), mentions("label -1"));
-  CHECK_THROWS_WITH(validate({{"a"}, {0}, {"x", "x"}}), mentions("named 'x'"));
+  CHECK_NOTHROW(validate(TextDataset{}));
+  CHECK_NOTHROW(validate(TextDataset{{"a", "b"}, {1, 0}, {"neg", "pos"}}));
+  CHECK_THROWS_WITH(validate(TextDataset{{"a", "b"}, {0}, {"x"}}),
+                    mentions("2 texts but 1 labels"));
+  CHECK_THROWS_WITH(validate(TextDataset{{"a", "b"}, {0, 2}, {"x", "y"}}),
+                    mentions("example 1 has label 2"));
+  CHECK_THROWS_WITH(validate(TextDataset{{"a"}, {-1}, {"x"}}), mentions("label -1"));
+  CHECK_THROWS_WITH(validate(TextDataset{{"a"}, {0}, {"x", "x"}}), mentions("named 'x'"));
 
   TextDataset bad{{"a", "b"}, {0, 5}, {"x"}};
   CHECK_THROWS_AS(sample(bad, 1, 0), Error);
