@@ -1,12 +1,17 @@
 #include <heed/autograd/detail/leaf.h>
+#include <heed/autograd/shaping.h>
 #include <heed/core/creation.h>
 
 #include "autograd/src/op.h"
 #include "core/kernels/elementwise.h"
+#include "core/kernels/gemm.h"
 #include "core/kernels/rows.h"
 
 namespace heed::detail {
 namespace {
+
+// Enough for a product at full speed, and few enough to be still in the cache.
+constexpr Index most_outer_rows = 384;
 
 void add_rows_to(const Tensor& target, const Tensor& values, std::span<const Index> rows) {
   const Tensor source = dense(values);
@@ -39,12 +44,38 @@ void Gradient::add(Rows term) {
   pieces_.push_back(std::move(term));
 }
 
+void Gradient::add(Outer term) {
+  outer_rows_ += term.left.size(0);
+  outers_.push_back(std::move(term));
+  if (outer_rows_ >= most_outer_rows) fold_outers();
+}
+
 void Gradient::add(Gradient term) {
+  term.fold_outers();
   if (term.dense_.defined()) add(std::move(term.dense_));
   for (Rows& piece : term.pieces_) add(std::move(piece));
 }
 
+void Gradient::fold_outers() {
+  if (outers_.empty()) return;
+  std::vector<Tensor> lefts, rights;
+  for (const Outer& outer : std::exchange(outers_, {})) {
+    lefts.push_back(outer.left);
+    rights.push_back(outer.right);
+  }
+  outer_rows_ = 0;
+  const Tensor left = cat(lefts), right = cat(rights);
+  const bool accumulate = dense_.defined();
+  if (!accumulate) dense_ = detail::empty({left.size(1), right.size(1)}, left.dtype());
+  make_writable(dense_);
+  kernels::with_float(left.dtype(), [&]<class T>() {
+    kernels::gemm<T>(
+        {matrix<T>(dense_), matrix<T>(left).transposed(), matrix<T>(right), accumulate});
+  });
+}
+
 void Gradient::fold_pieces() {
+  fold_outers();
   if (pieces_.empty()) return;
   const Rows& first = pieces_.front();
   if (!dense_.defined())

@@ -27,6 +27,8 @@ class Input {
   // Adds to the gradient, if it is wanted. `term` may have a shape that the input broadcast to.
   void add(Tensor term) const;
 
+  void add(Gradient::Outer term) const;
+
   // The rest are only for a wanted input.
   const Shape& shape() const;
   void add(Gradient::Rows term) const;

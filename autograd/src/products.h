@@ -117,7 +117,11 @@ class SavedProjection {
       own.add_to(input, rows, weight.value(), Right::weight);
       own.run();
     }
-    if (weight.wanted()) {
+    if (!weight.wanted()) return;
+    if (rows.size(0) <= most_deferred_rows) {
+      products.run();
+      weight.add(Gradient::Outer{rows, as_rows(input.value())});
+    } else {
       products.add_to(weight, transposed(rows), as_rows(input.value()), Right::activation);
     }
   }
@@ -126,6 +130,8 @@ class SavedProjection {
   bool has_repeats() const { return repeats_ != nullptr; }
 
  private:
+  static constexpr Index most_deferred_rows = 128;
+
   Tensor summed_over_repeats(const Tensor& grad) const;
 
   Saved x_, distinct_;

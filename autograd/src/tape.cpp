@@ -139,6 +139,10 @@ void Input::add(Gradient::Rows term) const {
   Pass::running().gradient(value_).add(std::move(term));
 }
 
+void Input::add(Gradient::Outer term) const {
+  if (wanted()) Pass::running().gradient(value_).add(std::move(term));
+}
+
 bool Input::is_untouched() const { return !Pass::running().has_gradient(value_); }
 
 const Tensor& Input::destination() const {

@@ -16,4 +16,22 @@ void softmax_row(T* row, Index count, T scale);
 template <class T>
 void softmax_row_backward(T* grad, const T* result, Index count, T scale);
 
+// What a cross-entropy needs of a row of logits, which may have any length.
+template <class T>
+struct LogitTotals {
+  T largest;
+  T log_total;  // Of exp(logit - largest).
+  T sum;        // Of logit - largest.
+
+  // In two steps: a large logit would swallow the logarithm.
+  double log_probability(T logit) const { return double{logit - largest} - log_total; }
+};
+
+template <class T>
+LogitTotals<T> logit_totals(const T* logits, Index count);
+
+// y = scale * softmax(logits) + offset
+template <class T>
+void scaled_softmax(T* y, const T* logits, Index count, LogitTotals<T> totals, T scale, T offset);
+
 }  // namespace heed::kernels

@@ -35,4 +35,18 @@ T tanh_dot(const T* x, const T* u, Index count);
 template <class T>
 void tanh_dot_backward(T* dx, T* du, const T* x, const T* u, T grad, Index count);
 
+template <class T>
+struct AdditiveParts {
+  T *query, *key, *v;
+};
+
+// v . tanh(query + key)
+template <class T>
+T additive_score(AdditiveParts<const T> x, Index count);
+
+// Adds to each of `gradients`.
+template <class T>
+void additive_score_backward(AdditiveParts<T> gradients, AdditiveParts<const T> x, T grad,
+                             Index count);
+
 }  // namespace heed::kernels

@@ -20,7 +20,7 @@ LSTMCell::LSTMCell(const Scope& scope, Index in, Index hidden, const CellOptions
     : stack_(detail::CellKind::lstm, scope, in, hidden, options) {}
 
 LSTMState LSTMCell::operator()(const Tensor& x, const LSTMState& state) const {
-  const detail::RecurrentValues result = stack_.step(x, state.hidden, state.cell);
+  const detail::CellValues result = stack_.step(x, state.hidden, state.cell);
   return {result.hidden, result.memory};
 }
 

@@ -105,18 +105,10 @@ RecurrentValues RecurrentStack::run(const Tensor& x, const Tensor& hidden,
   return result;
 }
 
-RecurrentValues RecurrentStack::step(const Tensor& x, const Tensor& hidden,
-                                     const Tensor& memory) const {
+CellValues RecurrentStack::step(const Tensor& x, const Tensor& hidden, const Tensor& memory) const {
   check_input(x, 2, "batch");
-  const auto as_layer_state = [&](const Tensor& state) {
-    check_state(state, {x.size(0), hidden_});
-    return state.defined() ? unsqueeze(state, 0) : state;
-  };
-  const Sequences single_steps(x, std::vector<Index>(x.size(0), 1));
-  const RecurrentValues result = recurrent_layer(kind_, single_steps, layers_[0],
-                                                 as_layer_state(hidden), as_layer_state(memory));
-  return {result.outputs, result.outputs,
-          result.memory.defined() ? squeeze(result.memory, 0) : Tensor()};
+  for (const Tensor* state : {&hidden, &memory}) check_state(*state, {x.size(0), hidden_});
+  return cell_step(kind_, x, layers_[0][0], {hidden, memory});
 }
 
 }  // namespace heed::detail

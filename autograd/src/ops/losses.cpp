@@ -6,8 +6,8 @@
 
 #include "autograd/src/mapping.h"
 #include "autograd/src/op.h"
-#include "core/kernels/groups.h"
 #include "core/kernels/parallel.h"
+#include "core/kernels/softmax.h"
 
 namespace heed {
 using namespace detail;
@@ -21,7 +21,10 @@ struct TargetShares {
   std::vector<double> class_weights;
   double peak;
   double spread;
+  bool weighted = false;
 
+  // A share that every class has alike. It takes vector code, and `visit` leaves it out.
+  double even_share(Index row) const { return weighted || targets[row] < 0 ? 0 : spread; }
   Index classes() const { return std::ssize(class_weights); }
 
   // Calls visit(class, share), but not for shares of 0, whose log p may be infinite.
@@ -30,7 +33,7 @@ struct TargetShares {
     if (targets[row] < 0) return;
     if (const double share = peak * class_weights[targets[row]]; share != 0)
       visit(targets[row], share);
-    for (Index c = 0; spread != 0 && c < classes(); ++c) {
+    for (Index c = 0; weighted && spread != 0 && c < classes(); ++c) {
       if (class_weights[c] != 0) visit(c, spread * class_weights[c]);
     }
   }
@@ -63,6 +66,7 @@ TargetShares target_shares(const Tensor& logits, const Tensor& targets,
       throw Error("{}: there is no derivative for class_weights; detach() them", op);
     }
     shares.class_weights = options.class_weights.to_vector<double>();
+    shares.weighted = true;
     for (const double weight : shares.class_weights)
       check_not_negative(op, "each class weight", weight);
   }
@@ -70,23 +74,24 @@ TargetShares target_shares(const Tensor& logits, const Tensor& targets,
 }
 
 template <class T>
-Tensor cross_entropy_gradient(const Tensor& grad, const Tensor& log_p, const TargetShares& shares) {
-  const Tensor scales = dense(grad);
-  Tensor d_logits = empty_like(log_p);
+Tensor cross_entropy_gradient(const Tensor& grad, const Tensor& logits, const TargetShares& shares,
+                              const std::vector<kernels::LogitTotals<T>>& totals) {
+  const Tensor scales = dense(grad), scores = dense(logits);
+  Tensor d_logits = empty_like(logits);
   const Index classes = shares.classes();
   kernels::parallel_blocks(
       grad.numel(), kernels::items_per_grain(classes), [&](Index begin, Index end) {
         for (Index row = begin; row < end; ++row) {
           T* d = elements<T>(d_logits) + row * classes;
           const T scale = elements<T>(scales)[row];
-          double total = 0;
+          double total = shares.even_share(row) * static_cast<double>(classes);
           shares.visit(row, [&](Index, double share) { total += share; });
           if (total == 0) {
             std::fill_n(d, classes, 0);
             continue;
           }
-          kernels::apply<T>(kernels::Function::exp, d, elements<T>(log_p) + row * classes, classes);
-          kernels::set_scaled<T>(d, d, scale * total, classes);
+          kernels::scaled_softmax<T>(d, elements<T>(scores) + row * classes, classes, totals[row],
+                                     scale * total, -scale * shares.even_share(row));
           shares.visit(row, [&](Index c, double share) { d[c] -= scale * share; });
         }
       });
@@ -95,20 +100,26 @@ Tensor cross_entropy_gradient(const Tensor& grad, const Tensor& log_p, const Tar
 
 template <class T>
 Tensor cross_entropy_per_example(const Tensor& logits, const TargetShares& shares) {
-  const Tensor scores = dense(logits), log_p = empty_like(logits);
-  Tensor losses = zeros(logits.shape().without(-1), logits.dtype());
+  const Tensor scores = dense(logits);
+  Tensor losses = empty(logits.shape().without(-1), logits.dtype());
   const Index classes = shares.classes();
-  kernels::softmax_groups<T>(elements<T>(log_p), nullptr, elements<T>(scores),
-                             {losses.numel(), 1, classes}, kernels::Softmax::log);
-  for (Index row = 0; row < losses.numel(); ++row) {
-    double loss = 0;
-    shares.visit(
-        row, [&](Index c, double share) { loss -= share * elements<T>(log_p)[row * classes + c]; });
-    elements<T>(losses)[row] = static_cast<T>(loss);
-  }
+  std::vector<kernels::LogitTotals<T>> totals(losses.numel());
+  kernels::parallel_blocks(
+      losses.numel(), kernels::items_per_grain(classes), [&](Index begin, Index end) {
+        for (Index row = begin; row < end; ++row) {
+          const T* z = elements<T>(scores) + row * classes;
+          const auto& found = totals[row] = kernels::logit_totals(z, classes);
+          double loss = 0;
+          if (const double share = shares.even_share(row); share != 0)
+            loss = share * (static_cast<double>(classes) * found.log_total - found.sum);
+          shares.visit(row,
+                       [&](Index c, double share) { loss -= share * found.log_probability(z[c]); });
+          elements<T>(losses)[row] = static_cast<T>(loss);
+        }
+      });
   if (Op op{"cross_entropy", logits}) {
-    op.record(losses, [logits = op.input(logits), log_p, shares](const Tensor& grad) {
-      logits.add(cross_entropy_gradient<T>(grad, log_p, shares));
+    op.record(losses, [logits = op.save(logits), shares, totals](const Tensor& grad) {
+      logits.add(cross_entropy_gradient<T>(grad, logits.value(), shares, totals));
     });
   }
   return losses;

@@ -64,6 +64,34 @@ void softmax_row_backward(T* grad, const T* result, Index count, T scale) {
   }
 }
 
+template <class T>
+LogitTotals<T> logit_totals(const T* logits, Index count) {
+  const Tag<T> tag;
+  Vec<T> largest = splat<T>(-INFINITY), total = splat<T>(0), sum = total;
+  for_each_vector<T>(count, [&](auto at) HWY_ATTR {
+    largest = hn::IfThenElse(hn::FirstN(tag, at.count), hn::Max(largest, at.load(logits)), largest);
+  });
+  largest = hn::MaxOfLanes(tag, largest);
+  for_each_vector<T>(count, [&](auto at) HWY_ATTR {
+    const auto real = hn::FirstN(tag, at.count);
+    const Vec<T> shifted = hn::IfThenElseZero(real, at.load(logits) - largest);
+    total =
+        total + hn::IfThenElseZero(real, power_of_two(shifted * splat(std::numbers::log2e_v<T>)));
+    sum = sum + shifted;
+  });
+  return {hn::GetLane(largest), std::log(sum_lanes(total)), sum_lanes(sum)};
+}
+
+template <class T>
+void scaled_softmax(T* y, const T* logits, Index count, LogitTotals<T> totals, T scale, T offset) {
+  const Vec<T> factor = splat(scale * std::exp(-totals.log_total));
+  for_each_vector<T>(count, [&](auto at) HWY_ATTR {
+    const Vec<T> shifted = at.load(logits) - splat(totals.largest);
+    at.store(y, hn::MulAdd(power_of_two(shifted * splat(std::numbers::log2e_v<T>)), factor,
+                           splat(offset)));
+  });
+}
+
 }  // namespace heed::kernels::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -82,6 +110,18 @@ void softmax_row_backward(T* grad, const T* result, Index count, T scale) {
   HEED_KERNEL(softmax_row_backward, T)(grad, result, count, scale);
 }
 
+template <class T>
+LogitTotals<T> logit_totals(const T* logits, Index count) {
+  return HEED_KERNEL(logit_totals, T)(logits, count);
+}
+
+template <class T>
+void scaled_softmax(T* y, const T* logits, Index count, LogitTotals<T> totals, T scale, T offset) {
+  HEED_KERNEL(scaled_softmax, T)(y, logits, count, totals, scale, offset);
+}
+
+HEED_FOR_FLOATS(logit_totals);
+HEED_FOR_FLOATS(scaled_softmax);
 HEED_FOR_FLOATS(softmax_row);
 HEED_FOR_FLOATS(softmax_row_backward);
 

@@ -123,6 +123,27 @@ void tanh_dot_backward(T* dx, T* du, const T* x, const T* u, T grad, Index count
   });
 }
 
+template <class T>
+T additive_score(AdditiveParts<const T> x, Index count) {
+  Vec<T> sum = splat<T>(0);
+  for_each_vector<T>(count, [&](auto at) HWY_ATTR {
+    sum = hn::MulAdd(tanh_of(at.load(x.query) + at.load(x.key)), at.load(x.v), sum);
+  });
+  return sum_lanes(sum);
+}
+
+template <class T>
+void additive_score_backward(AdditiveParts<T> gradients, AdditiveParts<const T> x, T grad,
+                             Index count) {
+  for_each_vector<T>(count, [&](auto at) HWY_ATTR {
+    const Vec<T> y = tanh_of(at.load(x.query) + at.load(x.key));
+    const Vec<T> slope = splat(grad) * at.load(x.v) * hn::NegMulAdd(y, y, splat<T>(1));
+    at.add(gradients.v, splat(grad) * y);
+    at.add(gradients.query, slope);
+    at.add(gradients.key, slope);
+  });
+}
+
 }  // namespace heed::kernels::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -166,6 +187,19 @@ void tanh_dot_backward(T* dx, T* du, const T* x, const T* u, T grad, Index count
   HEED_KERNEL(tanh_dot_backward, T)(dx, du, x, u, grad, count);
 }
 
+template <class T>
+T additive_score(AdditiveParts<const T> x, Index count) {
+  return HEED_KERNEL(additive_score, T)(x, count);
+}
+
+template <class T>
+void additive_score_backward(AdditiveParts<T> gradients, AdditiveParts<const T> x, T grad,
+                             Index count) {
+  HEED_KERNEL(additive_score_backward, T)(gradients, x, grad, count);
+}
+
+HEED_FOR_FLOATS(additive_score);
+HEED_FOR_FLOATS(additive_score_backward);
 HEED_FOR_FLOATS(apply);
 HEED_FOR_FLOATS(add_scaled);
 HEED_FOR_FLOATS(set_scaled);

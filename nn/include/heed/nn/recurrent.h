@@ -49,7 +49,7 @@ class RecurrentStack {
   RecurrentValues run(const Sequences& x, const Tensor& hidden, const Tensor& memory) const;
   RecurrentValues run(const Tensor& x, const Tensor& hidden, const Tensor& memory) const;
   /// For x [batch, in] and states [batch, hidden].
-  RecurrentValues step(const Tensor& x, const Tensor& hidden, const Tensor& memory) const;
+  CellValues step(const Tensor& x, const Tensor& hidden, const Tensor& memory) const;
 
  private:
   void check_input(const Tensor& x, int rank, const char* layout) const;

@@ -26,6 +26,15 @@ RecurrentValues recurrent_layer(CellKind kind, const Sequences& x,
                                 const std::vector<RecurrentWeights>& directions,
                                 const Tensor& first_hidden, const Tensor& first_memory);
 
+struct CellValues {
+  Tensor hidden;  ///< [batch, width]
+  Tensor memory;  ///< Likewise; undefined for a GRU.
+};
+
+/// One step for x [batch, in]. Undefined states are zeros.
+CellValues cell_step(CellKind kind, const Tensor& x, const RecurrentWeights& weights,
+                     const CellValues& before);
+
 /// u . tanh(x[i]) for x [rows, width] and u [1, width]: [rows, 1]. Keeps no copy of the tanh.
 Tensor tanh_dot(const Tensor& x, const Tensor& u);
 

@@ -20,11 +20,18 @@ class Gradient {
     Tensor values;            ///< [rows, width]
   };
 
-  bool empty() const { return !dense_.defined() && pieces_.empty(); }
-  bool is_sparse() const { return !dense_.defined() && !pieces_.empty(); }
+  /// left^T right, for a few rows. A weight that is used at many steps gets many, which are
+  /// faster as one product.
+  struct Outer {
+    Tensor left, right;
+  };
+
+  bool empty() const { return !has_dense_term() && pieces_.empty(); }
+  bool is_sparse() const { return !has_dense_term() && !pieces_.empty(); }
 
   void add(Tensor term);
   void add(Rows term);
+  void add(Outer term);
   void add(Gradient term);
 
   /// The sum so far, in any layout, leaving this empty. Undefined if there is none.
@@ -42,10 +49,14 @@ class Gradient {
   void restore_sparsity();
 
  private:
+  bool has_dense_term() const { return dense_.defined() || !outers_.empty(); }
+  void fold_outers();
   void fold_pieces();
 
   Tensor dense_;
   std::vector<Rows> pieces_;
+  std::vector<Outer> outers_;
+  Index outer_rows_ = 0;
   std::optional<std::vector<Index>> touched_rows_;
 };
 

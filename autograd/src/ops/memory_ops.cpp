@@ -1,0 +1,199 @@
+#include <heed/autograd/memory_ops.h>
+#include <heed/core/creation.h>
+
+#include "autograd/src/op.h"
+#include "core/kernels/parallel.h"
+#include "core/kernels/vector_math.h"
+
+namespace heed {
+using namespace detail;
+
+namespace {
+
+// Which queries meet which of the memory's tokens.
+class Pairing {
+ public:
+  Pairing(const char* op, const Sequences& memory, const std::vector<Index>& sources)
+      : memory_(memory.offsets()), sources_(sources) {
+    check_defined(op, memory.values());
+    for (const Index source : sources) {
+      if (source < 0 || source >= memory.size())
+        throw Error("{}: sequence {} is outside a batch of {}", op, source, memory.size());
+      lengths_.push_back(memory.lengths()[source]);
+      pairs_.push_back(pairs_.back() + lengths_.back());
+    }
+  }
+
+  Index count() const { return pairs_.back(); }
+  const std::vector<Index>& lengths() const { return lengths_; }
+
+  // Calls visit(query, token, pair). One thread takes all the queries of a sequence, in order, so
+  // each may add to its query's and its token's gradients. A pair is `cost` elements of work.
+  template <class Visit>
+  void for_each(Index cost, const Visit& visit) const {
+    const Index sequences = std::ssize(memory_) - 1;
+    const Index block = kernels::items_per_grain(count() * cost / std::max<Index>(1, sequences));
+    kernels::parallel_blocks(sequences, block, [&](Index begin, Index end) {
+      for (Index query = 0; query < std::ssize(sources_); ++query) {
+        const Index source = sources_[query];
+        for (Index j = 0; source >= begin && source < end && j < lengths_[query]; ++j)
+          visit(query, memory_[source] + j, pairs_[query] + j);
+      }
+    });
+  }
+
+ private:
+  std::vector<Index> memory_, sources_, lengths_, pairs_{0};
+};
+
+// A tanh takes about as long as this many multiply-adds.
+constexpr Index tanh_cost = 8;
+
+void check_queries(const char* op, const Tensor& queries, const Sequences& keys, Index rows) {
+  check_floating(op, queries);
+  check_same_dtype(op, queries, keys.values());
+  check_rank(op, "the keys", keys.values(), 2);
+  check_shape(op, "the queries", queries, {rows, keys.values().size(1)});
+}
+
+// The memory's gradient is added to in place: T steps must not cost T full-size gradients.
+template <class T>
+kernels::Matrix<T> running_gradient(const Input& memory) {
+  return memory.wanted() ? matrix<T>(memory.destination()) : kernels::Matrix<T>();
+}
+
+template <class T>
+void differentiate_dot_scores(const Pairing& pairing, const Tensor& grad, const Saved& queries,
+                              const Saved& keys) {
+  const Tensor g = dense(grad), q = dense(queries.value()), k = dense(keys.value());
+  const Tensor dq = zeros_like(q);
+  const auto dk = running_gradient<T>(keys);
+  const Index width = q.size(1);
+  pairing.for_each(2 * width, [&](Index query, Index token, Index pair) {
+    const T slope = elements<T>(g)[pair];
+    kernels::add_scaled(elements<T>(dq) + query * width, elements<T>(k) + token * width, slope,
+                        width);
+    if (dk.data != nullptr)
+      kernels::add_scaled(dk.row(token), elements<T>(q) + query * width, slope, width);
+  });
+  queries.add(dq);
+}
+
+template <class T>
+void differentiate_additive_scores(const Pairing& pairing, const Tensor& grad, const Saved& queries,
+                                   const Saved& keys, const Saved& v) {
+  const Tensor g = dense(grad), q = dense(queries.value()), k = dense(keys.value());
+  const Tensor u = dense(v.value()), dq = zeros_like(q), dv = zeros_like(q);
+  const Tensor dk = keys.wanted() ? keys.destination() : zeros_like(k);
+  const Index width = q.size(1);
+  pairing.for_each(tanh_cost * width, [&](Index query, Index token, Index pair) {
+    const Index i = query * width, j = token * width;
+    kernels::additive_score_backward<T>(
+        {elements<T>(dq) + i, elements<T>(dk) + j, elements<T>(dv) + i},
+        {elements<T>(q) + i, elements<T>(k) + j, elements<T>(u)}, elements<T>(g)[pair], width);
+  });
+  queries.add(dq);
+  v.add(dv);
+}
+
+template <class T>
+void differentiate_read(const Pairing& pairing, const Tensor& grad, const Saved& values,
+                        const Saved& weights) {
+  const Tensor g = dense(grad), v = dense(values.value()), w = dense(weights.value());
+  const Tensor dw = empty_like(w);
+  const auto dv = running_gradient<T>(values);
+  const Index width = v.size(1);
+  pairing.for_each(2 * width, [&](Index query, Index token, Index pair) {
+    const T* d_sum = elements<T>(g) + query * width;
+    elements<T>(dw)[pair] = kernels::dot<T>(d_sum, elements<T>(v) + token * width, width);
+    if (dv.data != nullptr) kernels::add_scaled(dv.row(token), d_sum, elements<T>(w)[pair], width);
+  });
+  weights.add(dw);
+}
+
+}  // namespace
+
+Sequences dot_scores(const Tensor& queries, const Sequences& keys,
+                     const std::vector<Index>& sources) {
+  check_queries("dot_scores", queries, keys, std::ssize(sources));
+  const Pairing pairing("dot_scores", keys, sources);
+  const Tensor q = dense(queries), k = dense(keys.values());
+  const Index width = q.size(1);
+  Tensor scores = empty({pairing.count(), 1}, q.dtype());
+  kernels::with_float(q.dtype(), [&]<class T>() {
+    pairing.for_each(width, [&](Index query, Index token, Index pair) {
+      elements<T>(scores)[pair] =
+          kernels::dot<T>(elements<T>(q) + query * width, elements<T>(k) + token * width, width);
+    });
+    if (Op op{"dot_scores", queries, keys.values()}) {
+      op.record(scores,
+                [pairing, q = op.save(queries), k = op.save(keys.values())](const Tensor& grad) {
+                  differentiate_dot_scores<T>(pairing, grad, q, k);
+                });
+    }
+  });
+  return {scores, pairing.lengths()};
+}
+
+Sequences additive_scores(const Tensor& queries, const Sequences& keys,
+                          const std::vector<Index>& sources, const Tensor& v) {
+  const char* name = "additive_scores";
+  check_queries(name, queries, keys, std::ssize(sources));
+  check_same_dtype(name, queries, v);
+  check_shape(name, "v", v, {1, queries.size(1)});
+  const Pairing pairing(name, keys, sources);
+  const Tensor q = dense(queries), k = dense(keys.values()), u = dense(v);
+  const Index width = q.size(1);
+  Tensor scores = empty({pairing.count(), 1}, q.dtype());
+  kernels::with_float(q.dtype(), [&]<class T>() {
+    pairing.for_each(tanh_cost * width, [&](Index query, Index token, Index pair) {
+      elements<T>(scores)[pair] = kernels::additive_score<T>(
+          {elements<T>(q) + query * width, elements<T>(k) + token * width, elements<T>(u)}, width);
+    });
+    if (Op op{name, queries, keys.values(), v}) {
+      op.record(scores, [pairing, q = op.save(queries), k = op.save(keys.values()),
+                         v = op.save(v)](const Tensor& grad) {
+        differentiate_additive_scores<T>(pairing, grad, q, k, v);
+      });
+    }
+  });
+  return {scores, pairing.lengths()};
+}
+
+Tensor weighted_sum(const Sequences& values, const Sequences& weights,
+                    const std::vector<Index>& sources) {
+  const char* name = "weighted_sum";
+  check_floating(name, values.values());
+  check_same_dtype(name, values.values(), weights.values());
+  check_rank(name, "the values", values.values(), 2);
+  const Pairing pairing(name, values, sources);
+  if (weights.lengths() != pairing.lengths() || row_width(weights.values()) != 1) {
+    throw Error("{}: needs one weight for each token of each query's sequence, {} in all, not {}",
+                name, pairing.count(), weights.values().shape());
+  }
+  const Tensor v = dense(values.values()), w = dense(weights.values());
+  const Index width = v.size(1);
+  Tensor sums = zeros({sources.size(), width}, v.dtype());
+  kernels::with_float(v.dtype(), [&]<class T>() {
+    pairing.for_each(width, [&](Index query, Index token, Index pair) {
+      kernels::add_scaled(elements<T>(sums) + query * width, elements<T>(v) + token * width,
+                          elements<T>(w)[pair], width);
+    });
+    if (Op op{name, values.values(), weights.values()}) {
+      op.record(sums, [pairing, v = op.save(values.values()), w = op.save(weights.values())](
+                          const Tensor& grad) { differentiate_read<T>(pairing, grad, v, w); });
+    }
+  });
+  return sums;
+}
+
+Sequences take(const Sequences& x, const std::vector<Index>& positions) {
+  const Pairing pairing("take", x, positions);
+  std::vector<Index> rows(pairing.count());
+  pairing.for_each(1, [&](Index, Index token, Index pair) { rows[pair] = token; });
+  const Shape shape = x.values().shape().with(0, pairing.count());
+  return {pick_rows("take", x.values(), std::move(rows), row_width(x.values()), shape),
+          pairing.lengths()};
+}
+
+}  // namespace heed
