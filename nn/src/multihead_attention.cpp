@@ -38,10 +38,18 @@ Sequences MultiheadAttention::project(const Sequences& x, Index part) const {
 
 Attended<Sequences> MultiheadAttention::operator()(const Sequences& x, const Sequences& memory,
                                                    Weights weights) const {
+  return (*this)(x, prepare(memory), weights);
+}
+
+KeysAndValues MultiheadAttention::prepare(const Sequences& memory) const {
+  return {project(memory, 1), project(memory, 2)};
+}
+
+Attended<Sequences> MultiheadAttention::operator()(const Sequences& x, const KeysAndValues& memory,
+                                                   Weights weights) const {
   AttentionOptions options = options_;
   options.weights = weights;
-  Attended<Sequences> result =
-      attention(project(x, 0), project(memory, 1), project(memory, 2), options);
+  Attended<Sequences> result = attention(project(x, 0), memory.keys, memory.values, options);
   if (out_) result.outputs = (*out_)(result.outputs);
   return result;
 }

@@ -80,6 +80,11 @@ Scope Scope::tied(std::string_view name, const Tensor& shared) const {
   return *this;
 }
 
+Tensor Scope::find(std::string_view name) const {
+  const auto* entry = store_->find(child_name(name));
+  return entry != nullptr ? entry->tensor : Tensor();
+}
+
 Parameters::Parameters(const ParametersOptions& options)
     : store_(std::make_shared<detail::ParameterStore>(options)) {
   if (!is_floating(options.dtype))

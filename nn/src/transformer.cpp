@@ -5,38 +5,62 @@
 #include <heed/nn/transformer.h>
 
 #include "nn/src/layer_support.h"
+#include "nn/src/transformer_stack.h"
+
+namespace heed::detail {
+
+FeedForward::FeedForward(const nn::Scope& scope, Index width, const nn::TransformerOptions& options)
+    : expand_(scope / "linear1", width, options.feed_forward),
+      contract_(scope / "linear2", options.feed_forward, width),
+      activation_(options.activation),
+      dropout_(inner_dropout(options)) {}
+
+void FeedForward::check(const char* layer, const Sequences& x) const {
+  nn::check_tokens(layer, x, expand_.weight().size(1), expand_.weight());
+}
+
+Sequences FeedForward::operator()(const Sequences& x) const {
+  const bool is_relu = activation_ == nn::Activation::relu;
+  if (is_relu && (dropout_ == 0 || !is_training())) {
+    return x.with_values(relu_feed_forward(x.values(), {expand_.weight(), expand_.bias()},
+                                           {contract_.weight(), contract_.bias()}));
+  }
+  return contract_(dropout(is_relu ? relu(expand_(x)) : gelu(expand_(x)), dropout_));
+}
+
+Residual::Residual(const nn::Scope& scope, Index width, const nn::TransformerOptions& options)
+    : norm_(scope, width, {.eps = options.eps}),
+      norm_first_(options.norm_first),
+      dropout_(options.dropout) {
+  check_fraction("Transformer", "dropout", dropout_);
+}
+
+Sequences Residual::input(const Sequences& x) const { return norm_first_ ? norm_(x) : x; }
+
+Sequences Residual::join(const Sequences& x, const Sequences& branch) const {
+  const Sequences sum = x + dropout(branch, dropout_);
+  return norm_first_ ? sum : norm_(sum);
+}
+
+}  // namespace heed::detail
 
 namespace heed::nn {
 
 TransformerEncoderLayer::TransformerEncoderLayer(const Scope& scope, Index width, Index heads,
                                                  const TransformerOptions& options)
-    : attend_(scope / "self_attn", width, heads,
-              {.causal = options.causal, .window = options.window, .dropout = options.dropout}),
-      expand_(scope / "linear1", width, options.feed_forward),
-      contract_(scope / "linear2", options.feed_forward, width),
-      attention_norm_(scope / "norm1", width, {.eps = options.eps}),
-      feed_forward_norm_(scope / "norm2", width, {.eps = options.eps}),
-      options_(options) {}
-
-Sequences TransformerEncoderLayer::feed_forward(const Sequences& x) const {
-  if (options_.activation == Activation::relu && (options_.dropout == 0 || !is_training())) {
-    return x.with_values(detail::relu_feed_forward(x.values(), {expand_.weight(), expand_.bias()},
-                                                   {contract_.weight(), contract_.bias()}));
-  }
-  const Sequences units =
-      options_.activation == Activation::relu ? relu(expand_(x)) : gelu(expand_(x));
-  return dropout(contract_(dropout(units, options_.dropout)), options_.dropout);
-}
+    : attend_(
+          scope / "self_attn", width, heads,
+          {.causal = options.causal, .window = options.window, .dropout = inner_dropout(options)}),
+      feed_forward_(scope, width, options),
+      attention_branch_(scope / "norm1", width, options),
+      feed_forward_branch_(scope / "norm2", width, options) {}
 
 Attended<Sequences> TransformerEncoderLayer::operator()(const Sequences& x, Weights weights) const {
-  check_tokens("TransformerEncoderLayer", x, expand_.weight().size(1), expand_.weight());
-  const Attended<Sequences> attended =
-      attend_(options_.norm_first ? attention_norm_(x) : x, weights);
-  const Sequences mixed = x + dropout(attended.outputs, options_.dropout);
-  if (options_.norm_first)
-    return {mixed + feed_forward(feed_forward_norm_(mixed)), attended.weights};
-  const Sequences normed = attention_norm_(mixed);
-  return {feed_forward_norm_(normed + feed_forward(normed)), attended.weights};
+  feed_forward_.check("TransformerEncoderLayer", x);
+  const Attended<Sequences> attended = attend_(attention_branch_.input(x), weights);
+  const Sequences mixed = attention_branch_.join(x, attended.outputs);
+  return {feed_forward_branch_.join(mixed, feed_forward_(feed_forward_branch_.input(mixed))),
+          attended.weights};
 }
 
 Attended<Tensor> TransformerEncoderLayer::operator()(const Tensor& x, Weights weights) const {
@@ -45,22 +69,13 @@ Attended<Tensor> TransformerEncoderLayer::operator()(const Tensor& x, Weights we
 
 TransformerEncoder::TransformerEncoder(const Scope& scope, Index width, Index heads, Index layers,
                                        const TransformerOptions& options) {
-  detail::check_positive("TransformerEncoder", "the number of layers", layers);
-  for (Index i = 0; i < layers; ++i)
-    layers_.emplace_back(scope / "layers" / i, width, heads, options);
-  if (options.final_norm)
-    norm_.emplace(scope / "norm", width, LayerNormOptions{.eps = options.eps});
+  build_stack("TransformerEncoder", layers_, norm_, scope, width, heads, layers, options);
 }
 
 Encoded<Sequences> TransformerEncoder::operator()(const Sequences& x, Weights weights) const {
-  Encoded<Sequences> result{x, {}};
-  for (const TransformerEncoderLayer& layer : layers_) {
-    const Attended<Sequences> attended = layer(result.outputs, weights);
-    result.outputs = attended.outputs;
-    if (weights != Weights::none) result.weights.push_back(attended.weights);
-  }
-  if (norm_) result.outputs = (*norm_)(result.outputs);
-  return result;
+  return run_stack(
+      layers_, norm_, x,
+      [&](const TransformerEncoderLayer& layer, const Sequences& y) { return layer(y, weights); });
 }
 
 Encoded<Tensor> TransformerEncoder::operator()(const Tensor& x, Weights weights) const {

@@ -17,6 +17,11 @@ struct MultiheadAttentionOptions {
   bool project_output = true;
 };
 
+struct KeysAndValues {
+  Sequences keys;
+  Sequences values;
+};
+
 /// Scaled dot-product attention with learned queries, keys and values (Vaswani et al. 2017).
 /// Parameters, as in PyTorch: `in_proj_weight` [3 * width, input width], `in_proj_bias`, and
 /// `out_proj`.
@@ -36,6 +41,11 @@ class MultiheadAttention : Layer {
                                  Weights weights = Weights::none) const;
   Attended<Tensor> operator()(const Tensor& x, const Tensor& memory,
                               Weights weights = Weights::none) const;
+
+  /// The same in two parts, for a memory that is read many times.
+  KeysAndValues prepare(const Sequences& memory) const;
+  Attended<Sequences> operator()(const Sequences& x, const KeysAndValues& memory,
+                                 Weights weights = Weights::none) const;
 
  private:
   // Part 0 gives the queries, 1 the keys and 2 the values.

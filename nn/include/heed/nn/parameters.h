@@ -39,6 +39,9 @@ class Scope {
   ///     nn::Linear out((scope / "out").tied("weight", embed.weight()), width, vocabulary_size);
   Scope tied(std::string_view name, const Tensor& shared) const;
 
+  /// The parameter or buffer `name` of this scope, or an undefined tensor if there is none yet.
+  Tensor find(std::string_view name) const;
+
   /// The dotted path; empty at the root.
   const std::string& name() const { return name_; }
   DType dtype() const;

@@ -20,9 +20,47 @@ struct TransformerOptions {
   double eps = 1e-5;
   bool causal = false;
   std::optional<Index> window = {};
-  /// For a TransformerEncoder: a last layer norm, as is usual with `norm_first`.
+  /// For a stack of layers: a last layer norm, as is usual with `norm_first`.
   bool final_norm = false;
+  /// In place of `dropout` on the attention weights and the feed-forward units.
+  std::optional<double> inner_dropout = {};
 };
+
+}  // namespace heed::nn
+
+namespace heed::detail {
+
+/// `linear1`, the activation and `linear2`.
+class FeedForward {
+ public:
+  FeedForward(const nn::Scope& scope, Index width, const nn::TransformerOptions& options);
+
+  void check(const char* layer, const Sequences& x) const;
+  Sequences operator()(const Sequences& x) const;
+
+ private:
+  nn::Linear expand_, contract_;
+  nn::Activation activation_;
+  double dropout_;
+};
+
+/// The norm and the dropout round a branch f: `join(x, f(input(x)))`.
+class Residual {
+ public:
+  Residual(const nn::Scope& scope, Index width, const nn::TransformerOptions& options);
+
+  Sequences input(const Sequences& x) const;
+  Sequences join(const Sequences& x, const Sequences& branch) const;
+
+ private:
+  nn::LayerNorm norm_;
+  bool norm_first_;
+  double dropout_;
+};
+
+}  // namespace heed::detail
+
+namespace heed::nn {
 
 /// Self-attention and a feed-forward network, each a residual branch.
 /// Parameters: `self_attn`, `linear1`, `linear2`, `norm1` and `norm2`.
@@ -35,12 +73,9 @@ class TransformerEncoderLayer : Layer {
   Attended<Tensor> operator()(const Tensor& x, Weights weights = Weights::none) const;
 
  private:
-  Sequences feed_forward(const Sequences& x) const;
-
   MultiheadAttention attend_;
-  Linear expand_, contract_;
-  LayerNorm attention_norm_, feed_forward_norm_;
-  TransformerOptions options_;
+  detail::FeedForward feed_forward_;
+  detail::Residual attention_branch_, feed_forward_branch_;
 };
 
 template <class Outputs>

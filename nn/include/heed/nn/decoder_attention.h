@@ -1,0 +1,77 @@
+#pragma once
+
+#include <heed/nn/decoder_state.h>
+#include <heed/nn/scores.h>
+
+namespace heed::nn {
+
+/// Which positions a step may attend to (Luong et al. 2015). Positions and steps count from 0.
+enum class Window {
+  global,
+  /// Those within `reach` of the step's number, or of the source's last position if that is less.
+  local_m,
+  /// Those within `reach` of p = length * sigmoid(v . tanh(W s)). The weights are then multiplied
+  /// by a Gaussian round p, with a sigma of half the reach, and no longer add up to 1.
+  local_p,
+};
+
+/// How what has been attended to fades.
+enum class Decay {
+  none,
+  /// The sum of the earlier weights enters the score, and sum(min(weights, coverage)) is the
+  /// penalty (See et al. 2017). It needs an additive score with `.coverage`.
+  coverage,
+  /// Each score loses the logsumexp of its position's earlier ones (Paulus et al. 2017).
+  temporal,
+};
+
+struct DecoderAttentionOptions {
+  /// By default additive, or in a bundled decoder that of its paper.
+  ScoreMaker score = {};
+  Window window = Window::global;
+  Index reach = 10;
+  Decay decay = Decay::none;
+  /// A position's weight is in proportion to its own and the one before's last weight, starting
+  /// from the first position (Zhang et al. 2018). It needs a global window.
+  bool forward = false;
+};
+
+struct Reading {
+  /// [rows, memory width]; zeros from an empty source.
+  Tensor context;
+  /// One sequence [keys, 1] for each row.
+  Sequences weights;
+  /// [rows], to add to the loss; undefined without coverage.
+  Tensor penalty;
+};
+
+/// Attention from a decoder's state to a memory, a step at a time. It keeps its own parts of the
+/// DecoderState under its scope's name. Parameters: `score`, and for local-p `centre.0` and
+/// `centre.1`.
+///
+///     nn::DecoderState state(memory.size());
+///     attend.prepare(memory, state);
+///     for (; state.step < steps; ++state.step) s = cell(attend(s, state).context, s);
+class DecoderAttention : Layer {
+ public:
+  DecoderAttention(const Scope& scope, Index query_width, Index memory_width,
+                   const DecoderAttentionOptions& options = {});
+
+  void prepare(const Sequences& memory, DecoderState& state) const;
+  /// `queries` is [rows, query width].
+  Reading operator()(const Tensor& queries, DecoderState& state) const;
+
+ private:
+  Sequences& carried(DecoderState& state, const char* name) const;
+  Sequences offsets_from_centre(const Tensor& queries, const Sequences& scores, Index step) const;
+  Sequences less_earlier_scores(const Sequences& scores, const Sequences& inside,
+                                DecoderState& state) const;
+  Sequences moved_forward(const Sequences& scores, DecoderState& state) const;
+
+  std::string name_;
+  DecoderAttentionOptions options_;
+  std::unique_ptr<Score> score_;
+  std::optional<Linear> centre_units_, centre_;
+};
+
+}  // namespace heed::nn

@@ -1,0 +1,57 @@
+// The Transformer's decoder (Vaswani et al. 2017), with PyTorch's parameter names and defaults. Its
+// self-attention is always causal.
+#pragma once
+
+#include <heed/nn/decoder_state.h>
+#include <heed/nn/transformer.h>
+
+namespace heed::nn {
+
+/// Self-attention, attention to a memory and a feed-forward network, each a residual branch. The
+/// weights that it returns are those on the memory.
+/// Parameters: `self_attn`, `multihead_attn`, `linear1`, `linear2` and `norm1` to `norm3`.
+class TransformerDecoderLayer : Layer {
+ public:
+  TransformerDecoderLayer(const Scope& scope, Index width, Index heads,
+                          const TransformerOptions& options = {});
+
+  Attended<Sequences> operator()(const Sequences& x, const Sequences& memory,
+                                 Weights weights = Weights::none) const;
+  Attended<Tensor> operator()(const Tensor& x, const Tensor& memory,
+                              Weights weights = Weights::none) const;
+
+  /// The same a token at a time, for x [rows, width]. The state caches the keys and values.
+  void prepare(const Sequences& memory, DecoderState& state) const;
+  Attended<Tensor> step(const Tensor& x, DecoderState& state,
+                        Weights weights = Weights::none) const;
+
+ private:
+  template <class Past, class Memory>
+  Attended<Sequences> run(Sequences x, const Past& attend_past, const Memory& attend_memory) const;
+
+  std::string name_;
+  MultiheadAttention attend_past_, attend_memory_;
+  detail::FeedForward feed_forward_;
+  detail::Residual past_branch_, memory_branch_, feed_forward_branch_;
+};
+
+/// Parameters: `layers.0`, `layers.1`, ... and with `final_norm`, `norm`.
+class TransformerDecoder : Layer {
+ public:
+  TransformerDecoder(const Scope& scope, Index width, Index heads, Index layers,
+                     const TransformerOptions& options = {});
+
+  Encoded<Sequences> operator()(const Sequences& x, const Sequences& memory,
+                                Weights weights = Weights::none) const;
+  Encoded<Tensor> operator()(const Tensor& x, const Tensor& memory,
+                             Weights weights = Weights::none) const;
+
+  void prepare(const Sequences& memory, DecoderState& state) const;
+  Encoded<Tensor> step(const Tensor& x, DecoderState& state, Weights weights = Weights::none) const;
+
+ private:
+  std::vector<TransformerDecoderLayer> layers_;
+  std::optional<LayerNorm> norm_;
+};
+
+}  // namespace heed::nn
