@@ -23,7 +23,9 @@ Metadata deciding_options(const optim::FitOptions& options, Index batches_per_ep
   }
   if (const auto& average = options.average) {
     deciding["average"] = fmt::format("{{{}, {}}}", average->decay, average->every);
+    if (average->after != 0) deciding["the average's start"] = fmt::format("{}", average->after);
   }
+  if (options.goal) deciding["goal"] = fmt::format("{}", *options.goal);
   return deciding;
 }
 

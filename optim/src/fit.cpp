@@ -174,7 +174,7 @@ class Fitter {
     if (options_.on_epoch) options_.on_epoch(report);
 
     const Index since_best = report.epoch - state_.history.best_epoch;
-    state_.finished = state_.stopped || report.epoch >= options_.epochs ||
+    state_.finished = state_.stopped || has_reached_goal() || report.epoch >= options_.epochs ||
                       (options_.patience > 0 && since_best >= options_.patience);
     if (!state_.finished && since_best == 0 && !report.validation.empty() && options_.keep_best)
       best_weights_ = parameters_.snapshot();
@@ -280,6 +280,11 @@ class Fitter {
       throw Error("fit: validation has no metric '{}', only: {}", name, known);
     }
     return options_.maximize.empty() ? metrics.at(name) : -metrics.at(name);
+  }
+
+  bool has_reached_goal() const {
+    return options_.goal &&
+           state_.best_cost <= (options_.maximize.empty() ? 1 : -1) * *options_.goal;
   }
 
   void judge(const EpochReport& report) {

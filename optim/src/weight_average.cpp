@@ -18,7 +18,7 @@ WeightAverage::WeightAverage(const NamedTensors& parameters, const WeightAverage
 
 void WeightAverage::update() {
   if (swapped_) throw Error("WeightAverage: update while swapped; swap back before training on");
-  if (++calls_ % options_.every != 0) return;
+  if (++calls_ % options_.every != 0 || calls_ <= options_.after) return;
   total_weight_ = options_.decay * total_weight_ + 1;
   if (averages_.empty()) {
     averages_ = detail::snapshot(parameters_);

@@ -99,6 +99,8 @@ struct FitOptions {
   std::function<bool()> should_interrupt = {};
   /// The batches must be a loader, or a range such as a vector that is the same on every pass.
   CheckpointOptions checkpoint = {};
+  /// Stops after the first epoch in which the metric that picks the best is at least this good.
+  std::optional<double> goal = {};
 };
 
 /// The loss or the weights have left the finite numbers.

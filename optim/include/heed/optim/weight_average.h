@@ -9,6 +9,8 @@ struct WeightAverageOptions {
   double decay = 0.99;
   /// Takes a sample at every this many calls of `update`.
   Index every = 1;
+  /// Takes none in this many first calls.
+  Index after = 0;
 };
 
 /// A running average of weights, which often does better on new data than the last ones.
