@@ -1,8 +1,12 @@
 #include <heed/models/catalog.h>
 
+#include <algorithm>
+
+#include "models/src/seq2seq/design.h"
 #include "models/src/text/architecture.h"
 
 namespace heed::models {
+namespace {
 
 const std::vector<TextArchitecture>& text_architectures() {
   static const std::vector<TextArchitecture> all{
@@ -12,33 +16,61 @@ const std::vector<TextArchitecture>& text_architectures() {
   return all;
 }
 
-const TextArchitecture& text_architecture(const std::string& name) {
+template <class Model>
+const Model* named(const std::vector<Model>& all, const std::string& name) {
+  const auto found = std::ranges::find(all, name, &Model::name);
+  return found == all.end() ? nullptr : &*found;
+}
+
+// Calls visit(model, task), for a model of either kind.
+template <class Visit>
+decltype(auto) with_model(const std::string& name, const Visit& visit) {
+  if (const auto* model = named(text_architectures(), name)) return visit(*model, text_task);
+  if (const auto* model = named(seq2seq_designs(), name)) return visit(*model, model->task);
   std::vector<std::string> names;
-  for (const TextArchitecture& architecture : text_architectures()) {
-    if (architecture.name == name) return architecture;
-    names.push_back(architecture.name);
-  }
+  for (const ModelInfo& model : bundled_models()) names.push_back(model.name);
   throw SettingError("there is no model '{}'; {}", name, suggestion(name, names));
 }
 
+}  // namespace
+
+const TextArchitecture& text_architecture(const std::string& name) {
+  if (const auto* model = named(text_architectures(), name)) return *model;
+  throw SettingError("{} is for {}, so it needs a Translator", name, model_info(name).task);
+}
+
+const Seq2SeqDesign& seq2seq_design(const std::string& name) {
+  if (const auto* model = named(seq2seq_designs(), name)) return *model;
+  throw SettingError("{} is for {}, so it needs a TextClassifier", name, model_info(name).task);
+}
+
+const std::vector<Setting>& settings_of(const std::string& model) {
+  return *with_model(model, [](const auto& found, const char*) { return &found.settings; });
+}
+
 ModelInfo model_info(const std::string& model) {
-  const TextArchitecture& architecture = text_architecture(model);
-  ModelInfo info{model, text_task, architecture.description, {}, architecture.demo_settings};
-  for (const Setting& setting : architecture.settings) info.settings.push_back(setting.info);
-  return info;
+  return with_model(model, [&](const auto& found, const char* task) {
+    ModelInfo info{model, task, found.description, {}, found.demo_settings};
+    for (const Setting& setting : found.settings) info.settings.push_back(setting.info);
+    return info;
+  });
 }
 
 std::vector<ModelInfo> bundled_models() {
   std::vector<ModelInfo> models;
-  for (const TextArchitecture& architecture : text_architectures())
-    models.push_back(model_info(architecture.name));
+  for (const TextArchitecture& model : text_architectures())
+    models.push_back(model_info(model.name));
+  for (const Seq2SeqDesign& model : seq2seq_designs()) models.push_back(model_info(model.name));
   return models;
 }
 
 Settings complete_settings(const std::string& model, const Settings& chosen) {
-  const TextArchitecture& architecture = text_architecture(model);
-  Settings settings = checked_settings(model, architecture.settings, chosen);
-  if (architecture.check != nullptr) architecture.check(settings);
+  Settings settings = checked_settings(model, settings_of(model), chosen);
+  if (const auto* design = named(seq2seq_designs(), model)) {
+    check_design(*design, settings);
+  } else if (const auto check = text_architecture(model).check) {
+    check(settings);
+  }
   return settings;
 }
 

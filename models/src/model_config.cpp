@@ -29,8 +29,11 @@ ModelConfig parse_config(const std::string& text) {
                 config_version);
   }
 
-  ModelConfig config{
-      json.at("task"), json.at("model"), {}, json.at("labels"), json.value("multi_label", false)};
+  ModelConfig config{json.at("task"),
+                     json.at("model"),
+                     {},
+                     json.value("labels", std::vector<std::string>()),
+                     json.value("multi_label", false)};
   for (const auto& item : json.at("settings").items()) {
     config.settings[item.key()] =
         item.value().is_string() ? item.value().get<std::string>() : item.value().dump();
@@ -39,6 +42,7 @@ ModelConfig parse_config(const std::string& text) {
   if (const std::string task = model_info(config.model).task; config.task != task) {
     throw Error("{} is for {}, not '{}'", config.model, task, config.task);
   }
+  if (config.task != text_task) return config;
   if (config.labels.size() < (config.multi_label ? 1U : 2U) ||
       std::set(config.labels.begin(), config.labels.end()).size() != config.labels.size()) {
     throw Error("it needs two labels or more, all different");
@@ -49,18 +53,24 @@ ModelConfig parse_config(const std::string& text) {
 }  // namespace
 
 std::string config_text(const ModelConfig& config) {
-  const Json json{{"format", config_format},
-                  {"version", config_version},
-                  {"task", config.task},
-                  {"model", config.model},
-                  {"settings", config.settings},
-                  {"labels", config.labels},
-                  {"multi_label", config.multi_label}};
+  Json json{{"format", config_format},
+            {"version", config_version},
+            {"task", config.task},
+            {"model", config.model},
+            {"settings", config.settings}};
+  if (config.task == text_task) {
+    json["labels"] = config.labels;
+    json["multi_label"] = config.multi_label;
+  }
   try {
     return json.dump(2) + "\n";
   } catch (const Json::type_error&) {
     throw Error("a class name is not valid UTF-8");
   }
+}
+
+ModelInfo saved_model(const std::filesystem::path& folder) {
+  return model_info(read_config(folder).model);
 }
 
 bool is_heeds_config(const std::filesystem::path& path) {

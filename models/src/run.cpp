@@ -116,4 +116,10 @@ void Checksum::add(const NamedTensors& tensors) {
   }
 }
 
+std::string checksum_of(const NamedTensors& tensors) {
+  Checksum checksum;
+  checksum.add(tensors);
+  return checksum.text();
+}
+
 }  // namespace heed::models

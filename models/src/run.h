@@ -37,4 +37,6 @@ class Checksum {
   std::uint64_t hash_ = 0xcbf29ce484222325;
 };
 
+std::string checksum_of(const NamedTensors& tensors);
+
 }  // namespace heed::models

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <numeric>
 #include <optional>
+#include <utility>
 
 namespace heed::models {
 namespace {
@@ -132,6 +133,12 @@ Settings checked_settings(const std::string& model, const std::vector<Setting>& 
       throw SettingError("{} has no setting '{}'; {}", model, name, suggestion(name, names));
   }
   return settings;
+}
+
+void check_heads_divide(const Settings& settings, const std::string& width) {
+  if (whole(settings, width) % whole(settings, "heads") == 0) return;
+  throw SettingError("heads={} does not divide {}={}", settings.at("heads"), width,
+                     settings.at(width));
 }
 
 Index whole(const Settings& settings, const std::string& name) {

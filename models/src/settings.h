@@ -29,6 +29,12 @@ Setting list_setting(SettingInfo info, const std::vector<std::string>& choices);
 Setting shaping(Setting setting);
 Setting or_automatic(Setting setting);
 
+// Those of a bundled model.
+const std::vector<Setting>& settings_of(const std::string& model);
+
+// A SettingError unless the setting `heads` divides the setting `width`.
+void check_heads_divide(const Settings& settings, const std::string& width);
+
 Settings checked_settings(const std::string& model, const std::vector<Setting>& known,
                           const Settings& chosen);
 

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "models/src/model_files.h"
+
 namespace heed::models {
 namespace {
 
@@ -33,6 +35,37 @@ std::vector<Setting> training_settings() {
   };
 }
 
+std::vector<Setting> with_defaults(std::vector<Setting> all, const Settings& defaults) {
+  for (Setting& setting : all) {
+    if (defaults.contains(setting.info.name))
+      setting.info.default_value = defaults.at(setting.info.name);
+  }
+  std::erase_if(all, [](const Setting& setting) { return setting.info.default_value.empty(); });
+  return all;
+}
+
+Settings chosen_settings(const TrainOptions& options) {
+  const std::vector<Setting>& known = settings_of(options.model);
+  Settings settings = options.settings;
+  if (options.init.empty()) return settings;
+  const ModelConfig earlier = read_config(options.init);
+  if (earlier.model != options.model) {
+    throw SettingError("{} holds a {} model, not a {}", options.init.string(), earlier.model,
+                       options.model);
+  }
+  const Settings typed = checked_settings(options.model, known, settings);
+  for (const Setting& setting : known) {
+    const std::string& name = setting.info.name;
+    const std::string& old = earlier.settings.at(name);
+    if (setting.shapes_model && settings.contains(name) && typed.at(name) != old) {
+      throw SettingError("{} must stay {}, as in {}, not '{}'", name, old, options.init.string(),
+                         settings.at(name));
+    }
+    if (setting.info.default_value != automatic) settings.emplace(name, old);
+  }
+  return settings;
+}
+
 void adapt_to_size(Settings& settings, Index examples, double epoch_scale) {
   if (settings.at("batch_size") == automatic)
     settings["batch_size"] = examples < 2'000 ? "16" : examples < 200'000 ? "32" : "64";
@@ -54,16 +87,40 @@ optim::Optimizer make_optimizer(const Settings& settings, const nn::Parameters& 
   return optim::Adadelta(all, {.lr = lr, .weight_decay = decay});
 }
 
-optim::FitOptions make_fit_options(const Settings& settings, Index batches_per_epoch,
-                                   std::uint64_t seed) {
+optim::FitOptions make_fit_options(const TrainOptions& options, const Settings& settings,
+                                   Index batches_per_epoch, const Run& run, Metadata identity) {
+  identity.insert({{"the model", options.model}, {"the seed", std::to_string(options.seed)}});
+  identity.insert(settings.begin(), settings.end());
   const Index epochs = whole(settings, "epochs");
   const Index steps = epochs * batches_per_epoch;
-  const Index warm_up = std::min(longest_warm_up, steps / 10);
-  return {.epochs = epochs,
-          .seed = seed,
-          .clip_norm = real(settings, "clip"),
-          .schedule = optim::warm_up(warm_up, optim::linear_decay(steps - warm_up)),
-          .max_loss = diverged_loss};
+  const Index warm_up = std::min(
+      settings.contains("warm_up") ? whole(settings, "warm_up") : longest_warm_up, steps / 10);
+  optim::FitOptions fitting{
+      .epochs = epochs,
+      .seed = options.seed,
+      .clip_norm = real(settings, "clip"),
+      .schedule = optim::warm_up(warm_up, optim::linear_decay(steps - warm_up)),
+      .max_loss = diverged_loss,
+      .on_step = options.on_step,
+      .on_epoch = options.on_epoch,
+      .should_interrupt = options.should_interrupt,
+      .checkpoint = run.checkpoints(std::move(identity))};
+  fitting.checkpoint.on_resume = options.on_resume;
+  return fitting;
+}
+
+std::function<void(Index, Index)> interrupt_poll(const TrainOptions& options) {
+  return [&options](Index, Index) {
+    if (options.should_interrupt && options.should_interrupt()) throw optim::Interrupted();
+  };
+}
+
+void record_history(TrainingReport& report, optim::History history) {
+  report.history = std::move(history);
+  for (const optim::EpochReport& epoch : report.history.epochs) {
+    report.seconds += epoch.train_seconds;
+    report.tokens += epoch.train_tokens;
+  }
 }
 
 }  // namespace heed::models

@@ -1,20 +1,35 @@
 // The training recipe that every bundled model shares, whatever its task.
 #pragma once
 
-#include <heed/optim/fit.h>
+#include <heed/models/train_options.h>
 
+#include "models/src/run.h"
 #include "models/src/settings.h"
 
 namespace heed::models {
 
 std::vector<Setting> training_settings();
 
+// `all`, with other `defaults`. An empty default leaves a setting out.
+std::vector<Setting> with_defaults(std::vector<Setting> all, const Settings& defaults);
+
+// The options' own settings, over those of any `init` model that do not adapt to the data.
+Settings chosen_settings(const TrainOptions& options);
+
 // Replaces "auto" in `epochs` and `batch_size` with what suits that many training examples.
 void adapt_to_size(Settings& settings, Index examples, double epoch_scale);
 
 optim::Optimizer make_optimizer(const Settings& settings, const nn::Parameters& parameters);
 
-optim::FitOptions make_fit_options(const Settings& settings, Index batches_per_epoch,
-                                   std::uint64_t seed);
+// With the options' callbacks. `identity` is whatever decides the result, beside the model, its
+// settings and the seed.
+optim::FitOptions make_fit_options(const TrainOptions& options, const Settings& settings,
+                                   Index batches_per_epoch, const Run& run, Metadata identity);
+
+// For a validation's progress: it throws if the options say to interrupt.
+std::function<void(Index, Index)> interrupt_poll(const TrainOptions& options);
+
+// Fills in the report's history and totals.
+void record_history(TrainingReport& report, optim::History history);
 
 }  // namespace heed::models

@@ -42,12 +42,7 @@ std::vector<Setting> with_text_settings(const std::vector<Setting>& own, const S
               {"attention_lr_scale", "0.25", "the pooling attention's learning rate, over lr"}),
       });
   for (Setting& setting : training_settings()) all.push_back(std::move(setting));
-  for (Setting& setting : all) {
-    if (defaults.contains(setting.info.name))
-      setting.info.default_value = defaults.at(setting.info.name);
-  }
-  std::erase_if(all, [](const Setting& setting) { return setting.info.default_value.empty(); });
-  return all;
+  return with_defaults(std::move(all), defaults);
 }
 
 std::vector<Setting> self_attention_settings(const std::string& default_heads) {
@@ -59,12 +54,6 @@ std::vector<Setting> self_attention_settings(const std::string& default_heads) {
 std::optional<Index> window_of(const Settings& settings) {
   const Index window = whole(settings, "window");
   return window > 0 ? std::optional(window) : std::nullopt;
-}
-
-void check_heads_divide(const Settings& settings, const std::string& width) {
-  if (whole(settings, width) % whole(settings, "heads") == 0) return;
-  throw SettingError("heads={} does not divide {}={}", settings.at("heads"), width,
-                     settings.at(width));
 }
 
 }  // namespace heed::models

@@ -10,8 +10,6 @@
 
 namespace heed::models {
 
-inline constexpr const char* text_task = "text-classification";
-
 // Every network has these, and keeps any pooling attention under "pool".
 inline constexpr const char* embedding_weight = "embed.weight";
 inline constexpr const char* output_bias = "out.bias";
@@ -35,8 +33,7 @@ struct TextArchitecture {
   bool reads_sentences = false;
   // Multiplies the automatic number of epochs.
   double epoch_scale = 1;
-  // The automatic word dropout, unless the texts are short.
-  const char* word_dropout = "0.25";
+
   // Throws a SettingError for settings that cannot work together.
   void (*check)(const Settings& settings) = nullptr;
   TextNetwork (*build)(const nn::Scope& scope, const TextSizes& sizes, const Settings& settings);
@@ -76,7 +73,6 @@ PoolingOptions pooling_options(const Settings& settings);
 
 std::vector<Setting> self_attention_settings(const std::string& default_heads);
 std::optional<Index> window_of(const Settings& settings);
-void check_heads_divide(const Settings& settings, const std::string& width);
 
 TextArchitecture bigru_attention_architecture();
 TextArchitecture han_architecture();
@@ -85,7 +81,6 @@ TextArchitecture cnn_architecture();
 TextArchitecture cnn_attention_architecture();
 TextArchitecture transformer_architecture();
 
-const std::vector<TextArchitecture>& text_architectures();
 const TextArchitecture& text_architecture(const std::string& name);
 
 }  // namespace heed::models

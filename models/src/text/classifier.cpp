@@ -10,8 +10,8 @@
 #include <cmath>
 #include <numeric>
 
-#include "core/kernels/machine_limits.h"
 #include "models/src/text/classifier_state.h"
+#include "models/src/weights.h"
 
 namespace heed::models {
 namespace {
@@ -20,9 +20,6 @@ namespace {
 constexpr Index tokens_per_batch = 8192;
 constexpr Index texts_per_batch = 256;
 constexpr Index scores_per_batch = 1 << 20;
-
-// The weights, and one copy as read from the file or packed for products.
-constexpr Index copies_in_prediction = 2;
 
 }  // namespace
 
@@ -44,14 +41,7 @@ TextClassifier::State::State(ModelConfig its_config, datasets::Vocabulary its_vo
     return architecture.build(
         scope, {vocabulary.size(), std::ssize(config.labels), config.multi_label}, config.settings);
   };
-  const Index count = nn::count_parameters(build);
-  const double needed = static_cast<double>(count) * static_cast<double>(copies * sizeof(float));
-  if (const auto memory = static_cast<double>(kernels::available_memory()); needed > memory) {
-    throw Error(
-        "a model of {} parameters needs about {:.1f} GB of memory, and there is {:.1f} GB; "
-        "choose smaller sizes",
-        count, needed / 1e9, memory / 1e9);
-  }
+  check_fits_memory(build, copies);
   network = build(parameters.root());
 }
 
@@ -122,16 +112,11 @@ std::vector<Index> Prediction::top(Index k) const {
 
 TextClassifier TextClassifier::load(const std::filesystem::path& folder) {
   ModelConfig config = read_config(folder);
+  text_architecture(config.model);
   const auto state = std::make_shared<State>(std::move(config),
                                              datasets::Vocabulary::load(folder / vocabulary_file),
                                              0, copies_in_prediction);
-  state->parameters.load(folder / weights_file);
-  const Tape unrecorded({.record = false});
-  for (const auto& [name, weights] : state->parameters.state()) {
-    if (!std::isfinite(sum(weights).item<double>())) {
-      throw Error("{} is damaged: {} is not finite", (folder / weights_file).string(), name);
-    }
-  }
+  load_weights(state->parameters, folder);
   return TextClassifier(state);
 }
 

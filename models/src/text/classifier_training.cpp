@@ -81,11 +81,11 @@ void check_shares_a_label(const TextDataset& validation, const std::vector<std::
 }
 
 // A short text has no words to spare.
-void adapt_word_dropout(Settings& settings, const TextDataset& train, const char* usual) {
+void adapt_word_dropout(Settings& settings, const TextDataset& train) {
   if (settings.at("word_dropout") != automatic) return;
   Index bytes = 0;
   for (const std::string& text : train.texts) bytes += std::ssize(text);
-  settings["word_dropout"] = bytes < short_text_bytes * train.size() ? "0.1" : usual;
+  settings["word_dropout"] = bytes < short_text_bytes * train.size() ? "0.1" : "0.25";
 }
 
 std::string described(const TextDataset& data) {
@@ -97,45 +97,29 @@ std::string described(const TextDataset& data) {
   return fmt::format("{} examples ({})", data.size(), checksum.text());
 }
 
-// All that decides the run's result.
+// What decides the run's result.
 Metadata run_identity(const StartingPoint& start, const TextDataset& train,
                       const TextDataset& validation, const TrainOptions& options) {
   const ModelConfig& config = start.state->config;
   Checksum labels;
   for (const std::string& label : config.labels) labels.add(label);
   Metadata identity{{"the list of labels", labels.text()},
-                    {"the model", config.model},
-                    {"the seed", std::to_string(options.seed)},
+
                     {"the training data", described(train)},
                     {"the validation data", described(validation)},
                     {"balance", options.balance ? "on" : "off"},
                     {"freeze", options.freeze ? "on" : "off"},
                     {"multi-label", config.multi_label ? "on" : "off"}};
-  identity.insert(config.settings.begin(), config.settings.end());
+
   identity.insert(start.sources.begin(), start.sources.end());
   return identity;
 }
 
 }  // namespace
 
-void check_training(const TrainOptions& options) {
-  if (options.freeze && options.vectors.empty() && options.init.empty()) {
-    throw SettingError("freeze needs word vectors to keep: give --vectors or --init");
-  }
-  std::error_code error;
-  if (equivalent(options.init, options.run.folder, error)) {
-    throw SettingError("a run needs its first model until it ends, so --out cannot be --init's {}",
-                       options.init.string());
-  }
-  settings_before_vectors(options, chosen_settings(options));
-  if (!options.vectors.empty() && !exists(status(options.vectors, error))) {
-    throw Error("cannot read {}: {}", options.vectors.string(), error.message());
-  }
-  if (!options.run.folder.empty()) check_run_folder(options.run);
-}
-
 TextClassifier TextClassifier::train(const TextDataset& train, const TextDataset& validation,
                                      const TrainOptions& options) {
+  text_architecture(options.model);
   check_training(options);
   validate(train);
   validate(validation);
@@ -153,7 +137,7 @@ TextClassifier TextClassifier::train(const TextDataset& train, const TextDataset
   if (train.classes != state.config.labels) copy = relabelled(train, state.config.labels);
   const TextDataset& examples = copy ? *copy : train;
   adapt_to_size(settings, train.size(), state.architecture.epoch_scale);
-  adapt_word_dropout(settings, train, state.architecture.word_dropout);
+  adapt_word_dropout(settings, train);
   datasets::TextLoader batches(examples, state.vocabulary,
                                {.batch_size = whole(settings, "batch_size"),
                                 .shuffle = true,
@@ -183,12 +167,8 @@ TextClassifier TextClassifier::train(const TextDataset& train, const TextDataset
     if (factor != nullptr)
       optimizer.add_group({{name, weights}}, {.lr = real(settings, "lr") * real(settings, factor)});
   }
-  optim::FitOptions fitting = make_fit_options(settings, batches.size(), options.seed);
-  fitting.on_step = options.on_step;
-  fitting.on_epoch = options.on_epoch;
-  fitting.should_interrupt = options.should_interrupt;
-  fitting.checkpoint = run.checkpoints(run_identity(start, train, validation, options));
-  fitting.checkpoint.on_resume = options.on_resume;
+  optim::FitOptions fitting = make_fit_options(options, settings, batches.size(), run,
+                                               run_identity(start, train, validation, options));
   if (options.balance) fitting.max_loss *= max(class_weights).item<double>();
   if (settings.contains("hops"))
     fitting.max_loss += real(settings, "hop_penalty") * std::pow(real(settings, "hops"), 2);
@@ -198,10 +178,8 @@ TextClassifier TextClassifier::train(const TextDataset& train, const TextDataset
                                                   : "accuracy";
     fitting.maximize = report.chosen_by;
     fitting.evaluate = [&] {
-      const auto poll = [&](Index, Index) {
-        if (options.should_interrupt && options.should_interrupt()) throw optim::Interrupted();
-      };
-      return state.evaluate(validation, {.on_progress = poll, .mistakes = 0}).metrics();
+      return state.evaluate(validation, {.on_progress = interrupt_poll(options), .mistakes = 0})
+          .metrics();
     };
   }
   const double noise = lists(settings, "augment", "noise") ? real(settings, "augment_rate") : 0;
@@ -214,11 +192,7 @@ TextClassifier TextClassifier::train(const TextDataset& train, const TextDataset
     if (scores.penalty.defined()) result.loss = result.loss + scores.penalty;
     return result;
   };
-  report.history = optim::fit(state.parameters, optimizer, batches, loss, fitting);
-  for (const optim::EpochReport& epoch : report.history.epochs) {
-    report.seconds += epoch.train_seconds;
-    report.tokens += epoch.train_tokens;
-  }
+  record_history(report, optim::fit(state.parameters, optimizer, batches, loss, fitting));
 
   TextClassifier classifier(start.state);
   run.log(report.history);

@@ -7,12 +7,11 @@
 #include <cmath>
 
 #include "models/src/run.h"
+#include "models/src/training.h"
+#include "models/src/weights.h"
 
 namespace heed::models {
 namespace {
-
-// The weights, their gradients, two averages, the best so far, and copies for products and files.
-constexpr Index copies_in_training = 8;
 
 void check_classes(const datasets::TextDataset& train, const std::vector<std::string>& labels) {
   if (train.empty()) throw Error("training needs examples, and there are none");
@@ -74,35 +73,7 @@ void start_at_label_odds(Tensor bias, const datasets::TextDataset& train) {
   });
 }
 
-std::string checksum_of(const NamedTensors& tensors) {
-  Checksum checksum;
-  checksum.add(tensors);
-  return checksum.text();
-}
-
 }  // namespace
-
-Settings chosen_settings(const TrainOptions& options) {
-  const TextArchitecture& architecture = text_architecture(options.model);
-  Settings settings = options.settings;
-  if (options.init.empty()) return settings;
-  const ModelConfig earlier = read_config(options.init);
-  if (earlier.model != options.model) {
-    throw SettingError("{} holds a {} model, not a {}", options.init.string(), earlier.model,
-                       options.model);
-  }
-  const Settings typed = checked_settings(options.model, architecture.settings, settings);
-  for (const Setting& setting : architecture.settings) {
-    const std::string& name = setting.info.name;
-    const std::string& old = earlier.settings.at(name);
-    if (setting.shapes_model && settings.contains(name) && typed.at(name) != old) {
-      throw SettingError("{} must stay {}, as in {}, not '{}'", name, old, options.init.string(),
-                         settings.at(name));
-    }
-    if (setting.info.default_value != automatic) settings.emplace(name, old);
-  }
-  return settings;
-}
 
 Settings settings_before_vectors(const TrainOptions& options, const Settings& chosen) {
   if (options.vectors.empty() || chosen.contains("embedding"))

@@ -14,9 +14,6 @@ struct StartingPoint {
   std::optional<datasets::WordVectors> vectors = {};
 };
 
-// The options' own settings, over those of any `init` model that do not adapt to the data.
-Settings chosen_settings(const TrainOptions& options);
-
 // `complete_settings`, short of the checks that must wait for the width of any vectors.
 Settings settings_before_vectors(const TrainOptions& options, const Settings& chosen);
 

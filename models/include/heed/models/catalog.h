@@ -24,6 +24,11 @@ struct SettingInfo {
   std::string description;
 };
 
+/// The values of `ModelInfo::task`. A TextClassifier does the first, and a Translator the others.
+inline constexpr const char* text_task = "text-classification";
+inline constexpr const char* seq2seq_task = "sequence-to-sequence";
+inline constexpr const char* speech_task = "speech-recognition";
+
 struct ModelInfo {
   std::string name;
   std::string task;

@@ -1,0 +1,80 @@
+// What a pipeline's `train` takes and reports, whatever its task.
+#pragma once
+
+#include <heed/datasets/text_loader.h>
+#include <heed/models/catalog.h>
+#include <heed/models/run_folder.h>
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace heed::models {
+
+struct VectorCoverage {
+  Index words_in_file = 0;
+  Index width = 0;
+  Index words_found = 0;   ///< Of the vocabulary.
+  double token_share = 0;  ///< Of the training texts' tokens.
+};
+
+/// What is known before the first step.
+struct TrainingPlan {
+  /// Every setting, with none left at "auto".
+  Settings settings;
+  Index vocabulary_size = 0;
+  Index parameters = 0;
+  datasets::TokenStatistics train;
+  datasets::TokenStatistics validation;
+  std::optional<VectorCoverage> vectors;
+  /// Beyond those of `TrainOptions::init`.
+  Index new_tokens = 0;
+  std::vector<std::string> new_labels;
+  /// For a Translator, whose sources the figures above describe.
+  Index target_vocabulary_size = 0;
+  datasets::TokenStatistics train_targets;
+  datasets::TokenStatistics validation_targets;
+  /// Training pairs that are longer than `max_length` on either side.
+  Index pairs_left_out = 0;
+};
+
+struct TrainOptions {
+  std::string model = "bigru-attention";
+  Settings settings = {};
+  std::uint64_t seed = 0;
+  RunOptions run = {};
+  /// A saved model to go on from. Its settings become the defaults, its tokens and labels keep
+  /// their ids and weights, and new ones are added.
+  std::filesystem::path init = {};
+  /// These three are for classifiers. A GloVe or word2vec file for the first word vectors. It sets
+  /// their width.
+  std::filesystem::path vectors = {};
+  /// Keeps the word vectors as `vectors` or `init` gave them.
+  bool freeze = false;
+  /// Weights the loss so that every class counts the same, however rare.
+  bool balance = false;
+
+  /// An exception from any of these ends the training, and reaches the caller.
+  std::function<void(const TrainingPlan&)> on_start = {};
+  std::function<void(Index step)> on_resume = {};
+  std::function<void(const optim::StepReport&)> on_step = {};
+  std::function<void(const optim::EpochReport&)> on_epoch = {};
+  /// Asked often. A yes writes the run's checkpoint and throws optim::Interrupted.
+  std::function<bool()> should_interrupt = {};
+};
+
+/// Throws now whatever `train` would find wrong with `options` before it looked at the data.
+void check_training(const TrainOptions& options);
+
+struct TrainingReport {
+  optim::History history;
+  /// Over all training steps, those before a resume too, and nothing else.
+  Index tokens = 0;
+  double seconds = 0;
+  TrainingPlan plan;
+  /// The validation metric that chose the epoch.
+  std::string chosen_by;
+};
+
+}  // namespace heed::models

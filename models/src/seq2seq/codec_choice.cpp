@@ -1,0 +1,68 @@
+#include "models/src/seq2seq/codec_choice.h"
+
+#include <set>
+#include <sstream>
+
+namespace heed::models {
+namespace {
+
+using datasets::CodecUnit;
+
+constexpr std::size_t most_symbols = 200;
+constexpr std::size_t uses_of_a_symbol = 20;
+constexpr std::size_t shortest_sentence_bytes = 32;
+
+const std::map<std::string, CodecUnit> unit_names{{"characters", CodecUnit::characters},
+                                                  {"words", CodecUnit::words},
+                                                  {"subwords", CodecUnit::subwords}};
+
+// Symbols that recur, such as phonemes, are words. Short texts are spelt. Sentences are subwords.
+std::string suitable_unit(const std::vector<std::string>& texts) {
+  std::set<std::string> distinct;
+  std::size_t words = 0, bytes = 0;
+  for (const std::string& text : texts) {
+    bytes += text.size();
+    std::istringstream stream(distinct.size() > most_symbols ? "" : text);
+    for (std::string word; stream >> word; ++words) distinct.insert(word);
+  }
+  if (distinct.size() <= most_symbols && words >= uses_of_a_symbol * distinct.size())
+    return "words";
+  if (bytes < shortest_sentence_bytes * texts.size()) return "characters";
+  return datasets::has_subwords() ? "subwords" : "words";
+}
+
+// `unit` may say "auto", and then gets the choice.
+datasets::Codec codec_for(const std::vector<std::string>& texts, std::string& unit, Index size,
+                          const datasets::Codec* earlier) {
+  for (const auto& [name, known] : unit_names) {
+    if (earlier != nullptr && earlier->unit() == known) unit = name;
+  }
+  if (unit == automatic) unit = suitable_unit(texts);
+  const datasets::CodecOptions options{unit_names.at(unit), size};
+  return earlier != nullptr ? earlier->extended(texts, options)
+                            : datasets::Codec::build(texts, options);
+}
+
+}  // namespace
+
+datasets::Codecs choose_codecs(const datasets::PairDataset& train, Settings& settings,
+                               const datasets::Codecs* earlier) {
+  const Index size = whole(settings, "vocabulary_size");
+  const datasets::Codec* earlier_target = earlier != nullptr ? &earlier->target : nullptr;
+  std::string& unit = settings.at("tokens");
+  if (train.is_speech()) return {{}, codec_for(train.targets, unit, size, earlier_target)};
+
+  std::string& target_unit = settings.at("target_tokens");
+  if (lists(settings, "tie", "embeddings")) {
+    std::vector<std::string> both = train.sources;
+    both.insert(both.end(), train.targets.begin(), train.targets.end());
+    const datasets::Codec joint = codec_for(both, unit, 2 * size, earlier_target);
+    target_unit = unit;
+    return {joint, joint};
+  }
+  if (target_unit == automatic) target_unit = unit;
+  return {codec_for(train.sources, unit, size, earlier != nullptr ? &*earlier->source : nullptr),
+          codec_for(train.targets, target_unit, size, earlier_target)};
+}
+
+}  // namespace heed::models

@@ -1,0 +1,15 @@
+// The tokens of a new run.
+#pragma once
+
+#include <heed/datasets/codec.h>
+#include <heed/datasets/pair_dataset.h>
+
+#include "models/src/settings.h"
+
+namespace heed::models {
+
+// Replaces "auto" in `tokens` and `target_tokens`. Any `earlier` codecs are extended.
+datasets::Codecs choose_codecs(const datasets::PairDataset& train, Settings& settings,
+                               const datasets::Codecs* earlier);
+
+}  // namespace heed::models

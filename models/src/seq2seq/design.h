@@ -1,0 +1,48 @@
+// How a sequence-to-sequence model plugs into the pipeline and the catalog.
+#pragma once
+
+#include <heed/models/decoders.h>
+
+#include "models/src/settings.h"
+
+namespace heed::models {
+
+inline constexpr Index speech_bands = 40;
+
+struct DecoderPlace {
+  nn::Scope scope;
+  Index vocabulary_size;
+  MemoryShape memory;
+  Tying tying;
+};
+
+struct Seq2SeqDesign {
+  std::string name;
+  const char* task;
+  std::string description;
+  std::vector<Setting> settings;
+  Settings demo_settings;
+  // Multiplies the automatic number of epochs.
+  double epoch_scale;
+  std::unique_ptr<Decoder> (*decoder)(const DecoderPlace& place, const Settings& settings);
+
+  bool listens() const { return std::string_view(task) == speech_task; }
+};
+
+const std::vector<Seq2SeqDesign>& seq2seq_designs();
+const Seq2SeqDesign& seq2seq_design(const std::string& name);
+
+// The scopes are "embed", "encoder" and "decoder". Speech has no source vocabulary.
+Seq2Seq build_network(const Seq2SeqDesign& design, const nn::Scope& scope, Index source_vocabulary,
+                      Index target_vocabulary, const Settings& settings);
+
+// Throws a SettingError for settings that cannot work together.
+void check_design(const Seq2SeqDesign& design, Settings settings);
+
+// The parts of the settings and of the network that the designs share.
+std::vector<Setting> with_seq2seq_settings(std::vector<Setting> own, const Settings& defaults);
+std::vector<Setting> with_attention_settings(std::vector<Setting> own);
+nn::DecoderAttentionOptions attention_options(const Settings& settings);
+SelfAttentionOptions self_attention_options(const Settings& settings, const std::string& layers);
+
+}  // namespace heed::models

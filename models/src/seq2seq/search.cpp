@@ -1,0 +1,213 @@
+#include <heed/autograd/tape.h>
+#include <heed/core/creation.h>
+#include <heed/models/search.h>
+
+#include <algorithm>
+
+#include "core/kernels/checks.h"
+#include "core/kernels/parallel.h"
+#include "core/kernels/softmax.h"
+#include "core/kernels/tensor_access.h"
+
+namespace heed::models {
+namespace {
+
+// One way for a row to go on.
+struct Extension {
+  double log_probability;  // Of the whole output so far.
+  Index row, token;
+
+  // The better first.
+  bool operator<(const Extension& other) const {
+    return std::tuple(-log_probability, row, token) <
+           std::tuple(-other.log_probability, other.row, other.token);
+  }
+};
+
+class Search {
+ public:
+  Search(Index batch, const SearchOptions& options) : options_(options), finished_(batch) {
+    for (Index owner = 0; owner < batch; ++owner) {
+      const Generator random = Generator(options.seed).fork(options.first_source + owner);
+      for (Index draw = 0; draw < (samples() ? options.beam : 1); ++draw)
+        live_.push_back({owner, {}, random.fork(draw)});
+    }
+  }
+
+  bool is_over() const { return live_.empty(); }
+
+  std::vector<Index> owners() const {
+    std::vector<Index> all(live_.size());
+    std::ranges::transform(live_, all.begin(), &Row::owner);
+    return all;
+  }
+
+  Tensor last_tokens() const {
+    std::vector<Index> all(live_.size());
+    std::ranges::transform(live_, all.begin(), [&](const Row& row) {
+      return row.output.tokens.empty() ? options_.go_id : row.output.tokens.back();
+    });
+    return tensor(all);
+  }
+
+  // Extends the rows, and returns the row that each new one comes from.
+  std::vector<Index> advance(const Tensor& logits) {
+    check(logits);
+    const Tensor scores = detail::dense(logits);
+    std::vector<std::vector<Extension>> by_row(live_.size());
+    kernels::with_float(scores.dtype(), [&]<class T>() {
+      kernels::parallel_blocks(
+          scores.size(0), kernels::items_per_grain(scores.size(1)), [&](Index begin, Index end) {
+            for (Index row = begin; row < end; ++row)
+              by_row[row] = extensions<T>(row, {detail::matrix<T>(scores).row(row),
+                                                static_cast<std::size_t>(scores.size(1))});
+          });
+    });
+
+    std::vector<Row> next;
+    std::vector<Index> parents;
+    for (const Extension& extension : chosen(by_row)) {
+      Row row = live_[extension.row];
+      row.output.log_probability = extension.log_probability;
+      row.output.ended = extension.token == options_.end_id;
+      if (!row.output.ended) row.output.tokens.push_back(extension.token);
+      if (row.output.ended || std::ssize(row.output.tokens) == options_.max_length) {
+        finished_[row.owner].push_back(scored(std::move(row.output)));
+      } else {
+        next.push_back(std::move(row));
+        parents.push_back(extension.row);
+      }
+    }
+    live_ = std::move(next);
+    return parents;
+  }
+
+  std::vector<std::vector<Hypothesis>> ranked() && {
+    for (std::vector<Hypothesis>& outputs : finished_) {
+      if (outputs.empty()) throw Error("search: every token is banned or impossible");
+      std::ranges::stable_sort(outputs, std::greater(), &Hypothesis::score);
+    }
+    return std::move(finished_);
+  }
+
+ private:
+  struct Row {
+    Index owner;
+    Hypothesis output;
+    Generator random;
+  };
+
+  bool samples() const { return options_.temperature > 0; }
+
+  void check(const Tensor& logits) const {
+    detail::check_floating("search", logits);
+    if (logits.rank() != 2 || logits.size(0) != std::ssize(live_))
+      throw Error("search: the logits must be [{}, vocabulary], not {}", live_.size(),
+                  logits.shape());
+    for (const auto& ids : {options_.prefix, {options_.end_id}}) {
+      for (const Index id : ids) {
+        if (id < 0 || id >= logits.size(1))
+          throw Error("search: token id {} is outside a vocabulary of {}", id, logits.size(1));
+      }
+    }
+  }
+
+  Hypothesis scored(Hypothesis output) const {
+    const auto length = static_cast<double>(output.tokens.size() + (output.ended ? 1 : 0));
+    output.score = output.log_probability / std::pow((5 + length) / 6, options_.length_penalty);
+    return output;
+  }
+
+  template <class T>
+  std::vector<Extension> extensions(Index row, std::span<const T> logits) {
+    const kernels::LogitTotals<T> totals = kernels::logit_totals(logits.data(), std::ssize(logits));
+    if (std::isnan(totals.log_total)) throw Error("search: the model's scores are not finite");
+    const Hypothesis& output = live_[row].output;
+    const auto with = [&](Index token) {
+      return Extension{output.log_probability + totals.log_probability(logits[token]), row, token};
+    };
+    if (output.tokens.size() < options_.prefix.size())
+      return {with(options_.prefix[output.tokens.size()])};
+
+    // A heap of the best so far, with the worst of them on top.
+    const Index most = !samples()           ? options_.beam
+                       : options_.top_k > 0 ? options_.top_k
+                                            : std::ssize(logits);
+    std::vector<Extension> best;
+    T threshold = -INFINITY;
+    for (Index token = 0; token < std::ssize(logits); ++token) {
+      if (logits[token] <= threshold || std::ranges::count(options_.banned, token) > 0) continue;
+      best.push_back(with(token));
+      std::push_heap(best.begin(), best.end());
+      if (std::ssize(best) > most) {
+        std::pop_heap(best.begin(), best.end());
+        best.pop_back();
+      }
+      if (std::ssize(best) == most) threshold = logits[best.front().token];
+    }
+    if (samples() && !best.empty()) return {drawn(best, live_[row].random)};
+    return best;
+  }
+
+  Extension drawn(const std::vector<Extension>& choices, Generator& random) const {
+    const Extension likeliest = *std::min_element(choices.begin(), choices.end());
+    const auto weight = [&](const Extension& choice) {
+      return std::exp((choice.log_probability - likeliest.log_probability) / options_.temperature);
+    };
+    double total = 0;
+    for (const Extension& choice : choices) total += weight(choice);
+    double left = total * random.uniform();
+    for (const Extension& choice : choices) {
+      if ((left -= weight(choice)) < 0) return choice;
+    }
+    return likeliest;
+  }
+
+  // Each source's best, as many as its beam still has room for.
+  std::vector<Extension> chosen(const std::vector<std::vector<Extension>>& by_row) const {
+    std::vector<Extension> all, own;
+    for (std::size_t row = 0; row < live_.size(); ++row) {
+      own.insert(own.end(), by_row[row].begin(), by_row[row].end());
+      const Index owner = live_[row].owner;
+      if (row + 1 < live_.size() && live_[row + 1].owner == owner) continue;
+      const Index room = std::min(std::ssize(own), options_.beam - std::ssize(finished_[owner]));
+      std::partial_sort(own.begin(), own.begin() + room, own.end());
+      all.insert(all.end(), own.begin(), own.begin() + room);
+      own.clear();
+    }
+    return all;
+  }
+
+  const SearchOptions& options_;
+  std::vector<Row> live_;
+  std::vector<std::vector<Hypothesis>> finished_;
+};
+
+}  // namespace
+
+std::vector<std::vector<Hypothesis>> search(const NextLogits& next, nn::DecoderState state,
+                                            const SearchOptions& options) {
+  detail::check_positive("search", "max_length", options.max_length);
+  detail::check_positive("search", "the beam", options.beam);
+  detail::check_not_negative("search", "the length penalty", options.length_penalty);
+  detail::check_not_negative("search", "the temperature", options.temperature);
+  detail::check_not_negative("search", "top_k", static_cast<double>(options.top_k));
+  const Tape inference({.record = false});
+  Search search(state.size(), options);
+  for (state.select(search.owners()); !search.is_over(); ++state.step)
+    state.select(search.advance(next(search.last_tokens(), state)));
+  return std::move(search).ranked();
+}
+
+std::vector<std::vector<Hypothesis>> search(const Seq2Seq& model, const Sequences& sources,
+                                            const SearchOptions& options) {
+  const Tape inference({.record = false});
+  const Encoding encoding = model.encode(sources);
+  const Decoder& decoder = model.decoder();
+  const auto next = [&](const Tensor& previous, nn::DecoderState& state) {
+    return decoder.logits(decoder.step(previous, state).features);
+  };
+  return search(next, decoder.start(encoding), options);
+}
+
+}  // namespace heed::models

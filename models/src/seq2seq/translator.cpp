@@ -1,0 +1,121 @@
+// A trained translator: its files and its public face.
+#include <heed/core/files.h>
+
+#include <cmath>
+
+#include "models/src/seq2seq/translator_state.h"
+#include "models/src/weights.h"
+
+namespace heed::models {
+namespace {
+
+Seq2Seq checked_network(const Seq2SeqDesign& design, const nn::Scope& root,
+                        const datasets::Codecs& codecs, const Settings& settings, Index copies) {
+  const auto build = [&](const nn::Scope& scope) {
+    return build_network(design, scope, codecs.source ? codecs.source->size() : 0,
+                         codecs.target.size(), settings);
+  };
+  check_fits_memory(build, copies);
+  return build(root);
+}
+
+}  // namespace
+
+bool reverses(const Settings& settings) {
+  return settings.contains("reverse") && settings.at("reverse") == "on";
+}
+
+Translator::State::State(ModelConfig its_config, datasets::Codecs its_codecs, std::uint64_t seed,
+                         Index copies)
+    : config(std::move(its_config)),
+      design(seq2seq_design(config.model)),
+      codecs(std::move(its_codecs)),
+      parameters({.seed = seed}),
+      network(checked_network(design, parameters.root(), codecs, config.settings, copies)),
+      max_length(whole(config.settings, "max_length")) {}
+
+Translator Translator::load(const std::filesystem::path& folder) {
+  ModelConfig config = read_config(folder);
+  const bool listens = seq2seq_design(config.model).listens();
+  for (const auto& [name, value] : config.settings) {
+    if (value == automatic)
+      throw Error("{} is damaged: {} has no value", (folder / config_file).string(), name);
+  }
+  auto codecs = datasets::Codecs::load(folder / vocabulary_file);
+  if (codecs.source.has_value() == listens)
+    throw Error("{} is not a {} model's", (folder / vocabulary_file).string(), config.model);
+  const auto state =
+      std::make_shared<State>(std::move(config), std::move(codecs), 0, copies_in_prediction);
+  load_weights(state->parameters, folder);
+  return Translator(state);
+}
+
+void Translator::save(const std::filesystem::path& folder, const SaveOptions& options) const {
+  write_model_folder(folder, options, [&](const std::filesystem::path& staging) {
+    state().parameters.save(staging / weights_file);
+    state().codecs.save(staging / vocabulary_file);
+    detail::write_file(staging / config_file, config_text(state().config));
+  });
+}
+
+Translation Translator::predict(std::string_view text, const DecodeOptions& options) const {
+  return state().translate({state().read(text)}, 0, options).front();
+}
+
+Translation Translator::predict(const datasets::Audio& audio, const DecodeOptions& options) const {
+  return state().translate({state().read(audio)}, 0, options).front();
+}
+
+std::vector<Translation> Translator::predict_all(const std::vector<std::string>& texts,
+                                                 const DecodeOptions& options) const {
+  state().check_takes(false);
+  return state().translate_all(
+      std::ssize(texts), [&](Index i) { return state().read(texts[i]); }, options);
+}
+
+std::vector<Translation> Translator::transcribe_all(const std::vector<datasets::Audio>& recordings,
+                                                    const DecodeOptions& options) const {
+  state().check_takes(true);
+  return state().translate_all(
+      std::ssize(recordings), [&](Index i) { return state().read(recordings[i]); }, options);
+}
+
+Alignment Translator::explain(std::string_view text, const DecodeOptions& options) const {
+  const Source source = state().read(text);
+  Alignment alignment = state().align(source, options);
+  const datasets::Codec& codec = *state().codecs.source;
+  alignment.source_tokens = codec.split(codec.conformed(text));
+  alignment.source_tokens.resize(source.values.numel() - 1);
+  alignment.source_tokens.push_back(codec.token(datasets::Codec::end_id));
+  return alignment;
+}
+
+Alignment Translator::explain(const datasets::Audio& audio, const DecodeOptions& options) const {
+  const Source source = state().read(audio);
+  Alignment alignment = state().align(source, options);
+  alignment.spectrogram = source.values;
+  return alignment;
+}
+
+TranslationScores Translator::evaluate(const datasets::PairDataset& data,
+                                       const ScoreOptions& options) const {
+  TranslationScores scores = reverses(settings()) ? state().evaluate(reversed(data), options)
+                                                  : state().evaluate(data, options);
+  if (!std::isfinite(scores.loss))
+    throw Error("the model's scores are not finite; its weights are damaged");
+  return scores;
+}
+
+const Translator::State& Translator::state() const {
+  if (!state_) throw Error("Translator: this object has been moved from");
+  return *state_;
+}
+
+const std::string& Translator::model() const { return state().config.model; }
+const Settings& Translator::settings() const { return state().config.settings; }
+bool Translator::takes_speech() const { return state().design.listens(); }
+const datasets::Codecs& Translator::codecs() const { return state().codecs; }
+const nn::Parameters& Translator::parameters() const { return state().parameters; }
+const TrainingReport& Translator::training_report() const { return state().report; }
+
+}  // namespace heed::models

@@ -1,0 +1,206 @@
+#include <heed/autograd/shaping.h>
+#include <heed/autograd/tape.h>
+#include <heed/datasets/pair_loader.h>
+
+#include <algorithm>
+
+#include "models/src/seq2seq/codec_choice.h"
+#include "models/src/seq2seq/translator_state.h"
+#include "models/src/training.h"
+#include "models/src/weights.h"
+
+namespace heed::models {
+namespace {
+
+using datasets::PairDataset;
+
+// With more target tokens than this, outputs are prose: few are exactly right, and models overfit.
+constexpr Index largest_alphabet = 500;
+
+// Validation that is this exact has nothing left to teach, if it has enough examples to tell.
+constexpr double exact_enough = 0.998;
+constexpr Index examples_to_tell = 200;
+
+Index commonest_rate(const PairDataset& train) {
+  std::map<Index, Index> counts;
+  for (const datasets::Audio& audio : train.recordings) ++counts[audio.sample_rate];
+  return std::ranges::max_element(counts, {}, [](const auto& entry) { return entry.second; })
+      ->first;
+}
+
+void adapt_to_pairs(Settings& settings, const Seq2SeqDesign& design, const PairDataset& train,
+                    const datasets::Codec& target) {
+  const auto choose = [&](const char* name, const auto& value) {
+    if (settings.at(name) == automatic) settings[name] = fmt::format("{}", value);
+  };
+  choose("batch_size", train.size() < 20'000 ? 32 : train.size() < 100'000 ? 64 : 128);
+  choose("dropout", target.size() > largest_alphabet ? 0.2 : 0.1);
+  if (design.listens()) choose("sample_rate", commonest_rate(train));
+  adapt_to_size(settings, train.size(), design.epoch_scale);
+}
+
+datasets::PairLoaderOptions loader_options(const Settings& settings, bool listens,
+                                           std::uint64_t seed) {
+  const Index longest = whole(settings, "max_length");
+  datasets::PairLoaderOptions options{whole(settings, "batch_size"), true, seed, longest, longest};
+  if (!listens) return options;
+  options.sample_rate = whole(settings, "sample_rate");
+  options.masks = {.time_masks = whole(settings, "time_masks"),
+                   .frequency_masks = whole(settings, "frequency_masks")};
+  return options;
+}
+
+// Tables that have grown keep their old rows in front.
+void inherit_rows(nn::Parameters& parameters, const nn::Parameters& earlier) {
+  const Tape unrecorded({.record = false});
+  for (const auto& [name, weights] : earlier.state()) {
+    const Tensor target = parameters.at(name);
+    const Index rows = std::min(weights.size(0), target.size(0));
+    slice(target, 0, 0, rows).assign(slice(weights, 0, 0, rows));
+  }
+}
+
+std::string pairs_described(const PairDataset& data) {
+  Checksum checksum;
+  for (Index i = 0; i < data.size(); ++i) {
+    checksum.add(data.targets[i]);
+    if (!data.is_speech()) checksum.add(data.sources[i]);
+  }
+  for (const datasets::Audio& audio : data.recordings) {
+    checksum.add(audio.sample_rate);
+    checksum.add({reinterpret_cast<const char*>(audio.samples.data()),
+                  audio.samples.size() * sizeof(float)});
+  }
+  for (const auto& others : data.alternatives) {
+    for (const std::string& other : others) checksum.add(other);
+  }
+  return fmt::format("{} examples ({})", data.size(), checksum.text());
+}
+
+Index tokens_in(const datasets::Codecs& codecs, const Settings& settings) {
+  const bool has_two = codecs.source && !lists(settings, "tie", "embeddings");
+  return codecs.target.size() + (has_two ? codecs.source->size() : 0);
+}
+
+// The model before its first step. Adds what it drew on to `identity`.
+std::shared_ptr<Translator::State> first_state(const PairDataset& train,
+                                               const TrainOptions& options, Metadata& identity) {
+  const Seq2SeqDesign& design = seq2seq_design(options.model);
+  std::optional<Translator> earlier;
+  if (!options.init.empty()) earlier = Translator::load(options.init);
+  Settings settings = complete_settings(options.model, chosen_settings(options));
+  if (earlier && design.listens()) settings["sample_rate"] = earlier->settings().at("sample_rate");
+  const datasets::Codecs codecs =
+      choose_codecs(train, settings, earlier ? &earlier->codecs() : nullptr);
+  adapt_to_pairs(settings, design, train, codecs.target);
+  auto state = std::make_shared<Translator::State>(
+      ModelConfig{design.task, options.model, complete_settings(options.model, settings), {}},
+      codecs, options.seed, copies_in_training);
+  if (earlier) {
+    inherit_rows(state->parameters, earlier->parameters());
+    state->report.plan.new_tokens =
+        tokens_in(codecs, settings) - tokens_in(earlier->codecs(), settings);
+    identity["the first model (--init)"] = checksum_of(earlier->parameters().state());
+  }
+  return state;
+}
+
+void fill_plan(Translator::State& state, const datasets::PairLoader& batches,
+               const PairDataset& train, const PairDataset& validation) {
+  Settings& settings = state.config.settings;
+  TrainingPlan& plan = state.report.plan;
+  plan.train = batches.source_statistics();
+  plan.train_targets = batches.target_statistics();
+  plan.pairs_left_out = train.size() - batches.examples();
+  if (batches.examples() == 0) {
+    throw Error("every training pair is longer than max_length={}", state.max_length);
+  }
+  if (settings.at("max_output_length") == automatic) {
+    settings["max_output_length"] =
+        std::to_string(std::min(plan.train_targets.longest, state.max_length) * 3 / 2 + 10);
+  }
+  if (!validation.empty()) {
+    const datasets::PairLoader unseen(validation, state.codecs,
+                                      loader_options(settings, state.design.listens(), 0));
+    plan.validation = unseen.source_statistics();
+    plan.validation_targets = unseen.target_statistics();
+  }
+  plan.settings = settings;
+  plan.vocabulary_size = state.codecs.source ? state.codecs.source->size() : 0;
+  plan.target_vocabulary_size = state.codecs.target.size();
+  plan.parameters = state.parameters.count();
+}
+
+void add_validation(optim::FitOptions& fitting, Translator::State& state,
+                    const PairDataset& validation, const TrainOptions& options) {
+  std::string& metric = state.report.chosen_by;
+  metric = state.design.listens()                          ? "wer"
+           : state.codecs.target.size() > largest_alphabet ? "bleu"
+                                                           : "accuracy";
+  (metric == "wer" ? fitting.minimize : fitting.maximize) = metric;
+  const bool is_free =
+      !options.settings.contains("epochs") || options.settings.at("epochs") == automatic;
+  if (is_free && metric == "accuracy" && validation.size() >= examples_to_tell)
+    fitting.goal = exact_enough;
+  fitting.evaluate = [&] {
+    ScoreOptions greedy{.on_progress = interrupt_poll(options)};
+    greedy.decoding.beam = 1;
+    return state.evaluate(validation, greedy).metrics();
+  };
+}
+
+}  // namespace
+
+Translator Translator::train(const PairDataset& given_train, const PairDataset& given_validation,
+                             const TrainOptions& options) {
+  const bool listens = seq2seq_design(options.model).listens();
+  check_training(options);
+  std::vector<PairDataset> copies;
+  if (reverses(chosen_settings(options)))
+    copies = {reversed(given_train), reversed(given_validation)};
+  const PairDataset& train = copies.empty() ? given_train : copies[0];
+  const PairDataset& validation = copies.empty() ? given_validation : copies[1];
+  if (train.empty()) throw Error("training needs examples, and there are none");
+  for (const PairDataset* data : {&train, &validation}) {
+    validate(*data);
+    if (!data->empty() && data->is_speech() != listens)
+      throw Error("{} trains on {}", options.model,
+                  listens ? "speech, not text" : "text, not speech");
+  }
+  const Run run(options.run);
+  Metadata identity{{"the training data", pairs_described(train)},
+                    {"the validation data", pairs_described(validation)}};
+  const std::shared_ptr<State> state = first_state(train, options, identity);
+  const Settings& settings = state->config.settings;
+  datasets::PairLoader batches(train, state->codecs,
+                               loader_options(settings, listens, options.seed));
+  fill_plan(*state, batches, train, validation);
+  if (options.on_start) options.on_start(state->report.plan);
+
+  optim::Optimizer optimizer = make_optimizer(settings, state->parameters);
+  optim::FitOptions fitting = make_fit_options(options, settings, batches.size(), run, identity);
+  if (const Index last = whole(settings, "average"); last > 1) {
+    fitting.average = {.decay = 1,
+                       .every = batches.size(),
+                       .after = std::max<Index>(0, fitting.epochs - last) * batches.size()};
+  }
+  if (!validation.empty()) add_validation(fitting, *state, validation, options);
+  const Seq2SeqLossOptions teaching{
+      real(settings, "label_smoothing"), real(settings, "sampling"),
+      settings.contains("coverage_weight") ? real(settings, "coverage_weight") : 0};
+  fitting.max_loss += teaching.penalty_weight;
+  const auto loss = [&](const datasets::PairBatch& batch) {
+    const Seq2SeqLoss taught = state->network.loss(batch.sources, batch.targets, teaching);
+    const Index tokens = taught.expected.values().numel();
+    return optim::BatchResult{
+        taught.loss, static_cast<double>(tokens), {}, tokens + batch.sources.values().size(0)};
+  };
+  record_history(state->report, optim::fit(state->parameters, optimizer, batches, loss, fitting));
+
+  Translator translator(state);
+  run.log(state->report.history);
+  if (!options.run.folder.empty()) translator.save(options.run.folder, {.overwrite = true});
+  return translator;
+}
+
+}  // namespace heed::models

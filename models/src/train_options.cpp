@@ -1,0 +1,29 @@
+#include <heed/models/train_options.h>
+
+#include "models/src/text/starting_point.h"
+#include "models/src/training.h"
+
+namespace heed::models {
+
+void check_training(const TrainOptions& options) {
+  const bool classifies = model_info(options.model).task == text_task;
+  if (!classifies && (options.freeze || options.balance || !options.vectors.empty())) {
+    throw SettingError("--vectors, --freeze and --balance are for classifiers, not {}",
+                       options.model);
+  }
+  if (options.freeze && options.vectors.empty() && options.init.empty()) {
+    throw SettingError("freeze needs word vectors to keep: give --vectors or --init");
+  }
+  std::error_code error;
+  if (equivalent(options.init, options.run.folder, error)) {
+    throw SettingError("a run needs its first model until it ends, so --out cannot be --init's {}",
+                       options.init.string());
+  }
+  settings_before_vectors(options, chosen_settings(options));
+  if (!options.vectors.empty() && !exists(status(options.vectors, error))) {
+    throw Error("cannot read {}: {}", options.vectors.string(), error.message());
+  }
+  if (!options.run.folder.empty()) check_run_folder(options.run);
+}
+
+}  // namespace heed::models
