@@ -1,5 +1,7 @@
 // The commands that describe heed itself.
 #include <heed/core/runtime.h>
+#include <heed/datasets/audio.h>
+#include <heed/datasets/codec.h>
 #include <heed/datasets/locate.h>
 #include <heed/models/catalog.h>
 
@@ -39,6 +41,8 @@ void info(const Arguments& arguments) {
                    {"gemm_reason", runtime.gemm_reason},
                    {"openblas", runtime.openblas},
                    {"downloads", datasets::can_download()},
+                   {"subwords", datasets::has_subwords()},
+                   {"audio", datasets::can_read_audio()},
                    {"cache", datasets::cache_folder().string()}};
   if (arguments.json) return print_json(facts);
   for (const auto& fact : facts.items()) {

@@ -1,7 +1,7 @@
 // Each command, and the arguments that they draw on.
 #pragma once
 
-#include <heed/core/error.h>
+#include <heed/models/catalog.h>
 
 #include <cstdint>
 #include <optional>
@@ -18,7 +18,10 @@ struct Arguments {
   std::string test;
   std::string text_column;
   std::string label_column;
+  std::string source;
+  std::string target;
   std::string encoding;
+  std::string prefix;
   std::string init;
   std::string vectors;
   std::string html;
@@ -28,6 +31,11 @@ struct Arguments {
   std::optional<std::int64_t> epochs;
   std::optional<std::int64_t> limit;
   std::optional<std::int64_t> top;
+  std::optional<std::int64_t> beam;
+  std::optional<std::int64_t> n_best;
+  std::optional<std::int64_t> top_k;
+  std::optional<double> temperature;
+  std::optional<double> length_penalty;
   std::int64_t checkpoint_seconds = 60;
   std::uint64_t seed = 0;
   std::vector<std::string> settings;  // KEY=VALUE
@@ -45,6 +53,9 @@ class UsageError : public Error {
  public:
   using Error::Error;
 };
+
+// Refuses the arguments that are for the other kind of model.
+bool is_classifier(const models::ModelInfo& model, const Arguments& arguments);
 
 void demo(const Arguments& given);
 void train(const Arguments& arguments);

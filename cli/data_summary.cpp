@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "narration.h"
+
 namespace heed::cli {
 namespace {
 
@@ -24,14 +26,15 @@ std::string unknown_share(const datasets::TokenStatistics& statistics) {
 
 }  // namespace
 
-std::string sources_text(const std::vector<datasets::SourceReport>& sources) {
+std::string sources_text(const std::vector<datasets::SourceReport>& sources, Examples kind) {
   std::vector<std::string> lines;
   for (const datasets::SourceReport& source : sources) {
     lines.push_back(fmt::format("Read {} from {}: {}", counted(source.examples, "example"),
                                 printable(source.name), source.format));
     if (!source.text_column.empty()) {
-      lines.back() += printable(
-          fmt::format(", text in '{}', labels in '{}'", source.text_column, source.label_column));
+      lines.back() += printable(fmt::format(
+          ", {} in '{}', {} in '{}'", kind == Examples::pairs ? "sources" : "text",
+          source.text_column, kind == Examples::pairs ? "targets" : "labels", source.label_column));
     }
     for (const datasets::Skipped& skipped : source.skipped) {
       lines.push_back(printable(fmt::format("  Skipped {}: {} (first: {})", grouped(skipped.count),
@@ -52,10 +55,8 @@ std::string splits_text(const datasets::TextSplits& data) {
   classes.reserve(ranked.size());
   for (const auto& [count, name] : ranked)
     classes.push_back(fmt::format("'{}' {}", short_label(name), grouped(-count)));
-  return fmt::format(
-      "Examples: {} for training, {} for validation, {} for the test\n{} in training: {}",
-      grouped(data.train.size()), grouped(data.validation.size()), grouped(data.test.size()),
-      counted(std::ssize(classes), "label"), listed(classes));
+  return fmt::format("{}\n{} in training: {}", sizes_text(sizes_of(data)),
+                     counted(std::ssize(classes), "label"), listed(classes));
 }
 
 std::string plan_text(const models::TrainingPlan& plan) {
@@ -87,6 +88,37 @@ std::string plan_text(const models::TrainingPlan& plan) {
                         counted(std::ssize(labels), "new label"), labels.empty() ? "" : ": ",
                         listed(labels));
   }
+  return text;
+}
+
+std::string pairs_plan_text(const models::TrainingPlan& plan) {
+  const auto side = [](const char* name, const std::string& unit, Index vocabulary,
+                       const datasets::TokenStatistics& train,
+                       const datasets::TokenStatistics& validation) {
+    std::string text = fmt::format("{} in {}: median {}, longest {}", name, unit,
+                                   grouped(train.median_length), grouped(train.longest));
+    if (vocabulary > 0) text += "; vocabulary of " + grouped(vocabulary);
+    if (train.unknown_tokens > 0)
+      text += fmt::format("; {} unknown in training", unknown_share(train));
+    if (validation.unknown_tokens > 0)
+      text += fmt::format("; {} unknown in validation", unknown_share(validation));
+    return text;
+  };
+  const models::Settings& settings = plan.settings;
+  const bool is_speech = settings.contains("sample_rate");
+  std::string text = side("Sources",
+                          is_speech ? fmt::format("frames at {} Hz", settings.at("sample_rate"))
+                                    : settings.at("tokens"),
+                          plan.vocabulary_size, plan.train, plan.validation) +
+                     "\n" +
+                     side("Targets", settings.at(is_speech ? "tokens" : "target_tokens"),
+                          plan.target_vocabulary_size, plan.train_targets, plan.validation_targets);
+  if (plan.pairs_left_out > 0) {
+    text += fmt::format("\nLeft out of training: {} longer than max_length={}",
+                        counted(plan.pairs_left_out, "pair"), settings.at("max_length"));
+  }
+  if (plan.new_tokens > 0)
+    text += "\nAdded to the first model: " + counted(plan.new_tokens, "new token");
   return text;
 }
 

@@ -7,9 +7,13 @@
 
 namespace heed::cli {
 
-std::string sources_text(const std::vector<datasets::SourceReport>& sources);
+enum class Examples { labelled, pairs };
+
+std::string sources_text(const std::vector<datasets::SourceReport>& sources,
+                         Examples kind = Examples::labelled);
 std::string splits_text(const datasets::TextSplits& data);
 std::string plan_text(const models::TrainingPlan& plan);
+std::string pairs_plan_text(const models::TrainingPlan& plan);
 
 Json sources_json(const std::vector<datasets::SourceReport>& sources);
 

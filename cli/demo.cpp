@@ -1,9 +1,12 @@
 #include <heed/datasets/generated_reviews.h>
 #include <heed/datasets/locate.h>
+#include <heed/datasets/read_pairs.h>
 
 #include <array>
 
+#include "heat_map.h"
 #include "highlights.h"
+#include "pair_stages.h"
 #include "scores.h"
 #include "stages.h"
 
@@ -11,6 +14,7 @@ namespace heed::cli {
 namespace {
 
 constexpr Index generated_per_split = 25'000;
+constexpr Index pairs_shown = 5;
 
 constexpr std::array new_sentences{
     "A wonderful film with a brilliant cast.",
@@ -40,6 +44,39 @@ Json sentences_json(const models::TextClassifier& classifier) {
   return list;
 }
 
+void demo_translator(const models::TrainOptions& options, Arguments arguments) {
+  const bool listens = models::model_info(options.model).task == models::speech_task;
+  const std::string name = listens ? "tones" : "dates";
+  arguments.data = "generated " + name;
+  if (listens) note("Using generated tones, not speech: the model learns to name their notes");
+  const datasets::PairSplits data =
+      prepare_splits(datasets::load_pair_splits(name, {.speech = listens}),
+                     {.seed = arguments.seed, .limit = arguments.limit.value_or(0)});
+  const TrainedTranslator run = train_and_test(options, data, arguments);
+  const Index shown = std::min(pairs_shown, data.test.size());
+  if (arguments.json) {
+    Json result = training_json(run, data);
+    result["data"] = name;
+    for (Index i = 0; i < shown; ++i)
+      result["predictions"].push_back({{"source", data.test.sources[i]},
+                                       {"target", data.test.targets[i]},
+                                       {"text", run.test.outputs[i]}});
+    return print_json(result);
+  }
+  print_line("Test accuracy of a small {} on {}: {}", options.model, arguments.data,
+             accuracy_text(run.test));
+  if (arguments.out) print_line("Model folder: {}", printable(*arguments.out));
+  Table examples{{listens ? "Played" : "Given", "Written"}};
+  for (Index i = 0; i < shown; ++i)
+    examples.push_back(
+        {listens ? data.test.targets[i] : data.test.sources[i], run.test.outputs[i]});
+  print_line("");
+  print_table(examples);
+  print_line("\nWhere it looked for the first:\n{}",
+             heat_map_text(listens ? run.translator.explain(data.test.recordings[0])
+                                   : run.translator.explain(data.test.sources[0])));
+}
+
 }  // namespace
 
 void demo(const Arguments& given) {
@@ -49,6 +86,9 @@ void demo(const Arguments& given) {
   const models::TrainOptions options =
       training_options(models::model_info(arguments.model).demo_settings, arguments);
   models::check_training(options);
+
+  if (!is_classifier(models::model_info(arguments.model), arguments))
+    return demo_translator(options, arguments);
 
   datasets::TextSplits data;
   bool is_imdb = true;

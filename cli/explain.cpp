@@ -5,8 +5,10 @@
 #include <algorithm>
 
 #include "commands.h"
+#include "heat_map.h"
 #include "highlights.h"
 #include "scores.h"
+#include "writer.h"
 
 namespace heed::cli {
 namespace {
@@ -76,6 +78,30 @@ std::string read_whole_text(const Arguments& arguments) {
   return text;
 }
 
+void explain_alignment(const Arguments& arguments) {
+  const auto translator = models::Translator::load(arguments.folder);
+  const models::DecodeOptions options = decode_options(arguments);
+  const std::optional<std::string> sound = arguments.text ? arguments.text : arguments.input;
+  if (translator.takes_speech() && !sound)
+    throw UsageError("explain needs a sound file for {}", translator.model());
+  const models::Alignment alignment =
+      translator.takes_speech()
+          ? translator.explain(datasets::read_audio(*sound), options)
+          : translator.explain(arguments.text ? *arguments.text : read_whole_text(arguments),
+                               options);
+  if (const Index cut = alignment.translation.tokens_cut; cut > 0)
+    note("The source is cut to the model's max_length: {} not read",
+         counted(cut, translator.takes_speech() ? "frame" : "token"));
+  if (!arguments.html.empty()) {
+    write_page(arguments.html,
+               translator.model() + ": " + shortened(alignment.translation.text, 200),
+               heat_map_page(alignment));
+    note("Wrote {}", printable(arguments.html));
+  }
+  if (arguments.json) return print_json(alignment_json(alignment));
+  print_line("{}\n\n{}", printable(alignment.translation.text), heat_map_text(alignment));
+}
+
 }  // namespace
 
 void explain(const Arguments& arguments) {
@@ -85,6 +111,8 @@ void explain(const Arguments& arguments) {
       (exists(page, absent) && page.extension() != ".html" && page.extension() != ".htm")) {
     throw Error("--html would replace {}; choose another name", arguments.html);
   }
+  if (!is_classifier(models::saved_model(arguments.folder), arguments))
+    return explain_alignment(arguments);
   const auto classifier = models::TextClassifier::load(arguments.folder);
   const std::string text = arguments.text ? *arguments.text : read_whole_text(arguments);
   const models::Explanation explanation = classifier.explain(text);

@@ -63,26 +63,34 @@ class CommandLine {
     add_folder_option(command);
     add_data_option(command);
     add_sampling_options(command);
+    add_beam_options(command);
 
-    command =
-        add("predict", "Label texts: those given, a file's lines or standard input's", predict);
+    command = add("predict",
+                  "Answer texts or sound files: those given, a file's lines or standard input's",
+                  predict);
     add_folder_option(command);
-    CLI::Option* texts = command->add_option("TEXT", arguments_.texts, "Texts to label");
+    CLI::Option* texts =
+        command->add_option("TEXT", arguments_.texts, "Texts, or the paths of sound files");
     command->add_option("--input", arguments_.input, "A file with one text a line")
         ->type_name("FILE")
         ->excludes(texts);
     add_encoding_option(command);
     add_number(command, "--top", arguments_.top, "Give the N likeliest labels", whole_number(1));
+    add_number(command, "--n-best", arguments_.n_best, "Give the N best outputs",
+               whole_number(1, 1000));
+    add_search_options(command);
 
     command =
         add("explain", "Show what a model attends to in a text, and which words decide", explain);
     add_folder_option(command);
-    texts = command->add_option("TEXT", arguments_.text, "The text [all of standard input]");
+    texts = command->add_option("TEXT", arguments_.text,
+                                "The text, or a sound file [all of standard input]");
     command->add_option("--input", arguments_.input, "A file that holds the text")
         ->type_name("FILE")
         ->excludes(texts);
     add_encoding_option(command);
     add_text(command, "--html", "FILE", arguments_.html, "Also write a page");
+    add_search_options(command);
 
     add("models", "List the bundled models and their settings", list_models);
     add("info", "Show how heed uses this machine", info);
@@ -134,9 +142,9 @@ class CommandLine {
   }
 
   template <class T>
-  static void add_number(CLI::App* command, const char* name, T& value, const char* description,
-                         const CLI::Validator& range) {
-    command->add_option(name, value, description)->type_name("N")->transform(range);
+  static CLI::Option* add_number(CLI::App* command, const char* name, T& value,
+                                 const char* description, const CLI::Validator& range) {
+    return command->add_option(name, value, description)->type_name("N")->transform(range);
   }
 
   void add_folder_option(CLI::App* command) {
@@ -156,15 +164,44 @@ class CommandLine {
 
   void add_data_option(CLI::App* command) {
     add_text(command, "--data", "NAME|PATH", arguments_.data,
-             "imdb, or a table, JSON Lines, fastText lines, class folders or an archive")
+             "imdb, dates, multi30k, cmudict, fsdd or tones; a table, JSON Lines, fastText lines, "
+             "a folder or an archive; or aligned files as SOURCES,TARGETS")
         ->required();
     add_text(command, "--text-column", "NAME|N", arguments_.text_column,
              "The texts' column [found by its name]");
     add_text(command, "--label-column", "NAME|N", arguments_.label_column,
              "The labels' column [found by its name]");
+    add_text(command, "--source", "NAME|N", arguments_.source,
+             "Of pairs: the sources' column, or their files' ending");
+    add_text(command, "--target", "NAME|N", arguments_.target, "Likewise the targets'");
     add_encoding_option(command);
     command->add_flag("--multi-label", arguments_.multi_label,
                       "A text may have any number of labels");
+  }
+
+  void add_beam_options(CLI::App* command) {
+    add_number(command, "--beam", arguments_.beam,
+               "Outputs kept in the search; 1 is greedy [the model's]", whole_number(1, 1000));
+    command
+        ->add_option("--length-penalty", arguments_.length_penalty,
+                     "More favours longer outputs [the model's]")
+        ->type_name("X")
+        ->check(CLI::Range(0.0, 100.0).description(""));
+  }
+
+  void add_search_options(CLI::App* command) {
+    add_beam_options(command);
+    command
+        ->add_option("--temperature", arguments_.temperature,
+                     "Draw outputs at random, from the logits over X")
+        ->type_name("X")
+        ->check(CLI::Range(0.0, 1000.0).description(""))
+        ->excludes("--beam");
+    add_number(command, "--top-k", arguments_.top_k, "Draw only from the N likeliest tokens",
+               whole_number(1))
+        ->excludes("--beam");
+    add_number(command, "--seed", arguments_.seed, "The seed of those draws [0]", whole_number(0));
+    add_text(command, "--prefix", "TEXT", arguments_.prefix, "Start every output with this");
   }
 
   void add_sampling_options(CLI::App* command) {
@@ -187,6 +224,8 @@ class CommandLine {
                "Time between checkpoints [60]", whole_number(0));
     add_number(command, "--epochs", arguments_.epochs,
                "Passes over the training data [more for less data]", whole_number(1));
+    add_number(command, "--beam", arguments_.beam, "The same as --set beam=N",
+               whole_number(1, 1000));
     add_sampling_options(command);
     command->add_option("--set", arguments_.settings, "Change settings; see 'heed models'")
         ->type_name("KEY=VALUE");

@@ -6,6 +6,7 @@
 
 #include "commands.h"
 #include "scores.h"
+#include "writer.h"
 
 namespace heed::cli {
 namespace {
@@ -83,26 +84,39 @@ class Answerer {
   Index texts_cut_ = 0;
 };
 
-}  // namespace
-
-void predict(const Arguments& arguments) {
-  const auto classifier = models::TextClassifier::load(arguments.folder);
+// Kind is Answerer or Writer.
+template <class Kind, class Model>
+void answer_all(const Model& model, const Arguments& arguments, bool takes_paths) {
   if (!arguments.texts.empty()) {
-    if (std::error_code absent; std::filesystem::is_regular_file(arguments.texts[0], absent))
+    if (std::error_code absent;
+        !takes_paths && std::filesystem::is_regular_file(arguments.texts[0], absent))
       note("Warning: '{}' is read as a text; for that file's lines, give --input",
            printable(arguments.texts[0]));
-    Answerer answerer(classifier, arguments, "text");
+    Kind answerer(model, arguments, takes_paths ? "recording" : "text");
     answerer.answer(arguments.texts);
     return answerer.finish();
   }
-  if (!arguments.input && isatty(STDIN_FILENO) == 1) note("Type one text a line; Ctrl-D ends.");
+  if (!arguments.input && isatty(STDIN_FILENO) == 1)
+    note("Type one {} a line; Ctrl-D ends.", takes_paths ? "sound file's path" : "text");
   if (const auto kind = std::filesystem::path(arguments.input.value_or("")).extension();
       kind == ".csv" || kind == ".tsv" || kind == ".jsonl")
     note("Warning: each whole line is read as one text, with any header and other columns");
   datasets::LineReader reader(arguments.input.value_or("-"), arguments.encoding);
-  Answerer answerer(classifier, arguments, reader.name() + ", line");
+  Kind answerer(model, arguments, reader.name() + ", line");
   for (auto texts = reader.next(); !texts.empty(); texts = reader.next()) answerer.answer(texts);
   answerer.finish();
+}
+
+}  // namespace
+
+void predict(const Arguments& arguments) {
+  if (is_classifier(models::saved_model(arguments.folder), arguments))
+    return answer_all<Answerer>(models::TextClassifier::load(arguments.folder), arguments, false);
+  const auto translator = models::Translator::load(arguments.folder);
+  Arguments given = arguments;
+  if (translator.takes_speech() && given.input && is_sound_file(*given.input))
+    given.texts = {*std::exchange(given.input, {})};
+  answer_all<Writer>(translator, given, translator.takes_speech());
 }
 
 }  // namespace heed::cli

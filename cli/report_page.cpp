@@ -1,7 +1,7 @@
 #include "report_page.h"
 
-#include "chart.h"
 #include "data_summary.h"
+#include "report_parts.h"
 #include "scores.h"
 
 namespace heed::cli {
@@ -10,60 +10,6 @@ namespace {
 constexpr Index classes_on_page = 200;
 constexpr Index matrix_classes_on_page = 30;
 constexpr std::size_t letters_of_a_mistake = 800;
-
-Html headline(const models::TrainingReport& report, const models::Evaluation& test) {
-  const auto figure = [](const std::string& value, const std::string& name) {
-    return html(R"(<div><b>{}</b><span class="note">{}</span></div>)", value, name);
-  };
-  return html(
-      "<div class=\"figures\">{}{}{}{}</div>\n",
-      figure(percent(test.accuracy), "test accuracy, of " + counted(test.examples, "example")),
-      figure(percent(test.macro_f1), "macro F1"),
-      figure(fmt::format("{} of {}", report.history.best_epoch, report.history.epochs.size()),
-             report.chosen_by.empty() ? "epoch kept"
-                                      : "epoch kept, by validation " + report.chosen_by),
-      figure(duration(report.seconds), "of training"));
-}
-
-Html learning_curves(const optim::History& history) {
-  const auto epochs = static_cast<double>(history.epochs.size());
-  Series steps{"training", {}};
-  for (const optim::StepReport& step : history.curve) {
-    steps.points.emplace_back(
-        epochs * static_cast<double>(step.step) / static_cast<double>(history.epochs.back().step),
-        step.loss);
-  }
-  const auto by_epoch = [&](const char* name, optim::Metrics optim::EpochReport::*split,
-                            const char* metric, double scale) {
-    Series series{name, {}, true};
-    for (const optim::EpochReport& epoch : history.epochs) {
-      if (!(epoch.*split).empty())
-        series.points.emplace_back(epoch.epoch, scale * (epoch.*split).at(metric));
-    }
-    return series;
-  };
-  const auto train = &optim::EpochReport::train, validation = &optim::EpochReport::validation;
-  return html("<h2>Learning curves</h2>\n<div class=\"charts\">{}{}</div>\n",
-              line_chart("Loss", {steps, by_epoch("validation", validation, "loss", 1)}, epochs),
-              line_chart("Accuracy, %",
-                         {by_epoch("training", train, "accuracy", 100),
-                          by_epoch("validation", validation, "accuracy", 100)},
-                         epochs));
-}
-
-// The first row is the heading, and the first `text_columns` columns are words.
-Html table_of(const Table& rows, std::size_t text_columns) {
-  Html body;
-  for (const auto& row : rows) {
-    body += html("<tr>");
-    for (std::size_t i = 0; i < row.size(); ++i) {
-      body += html("<{0}{1}>{2}</{0}>", &row == &rows.front() ? "th" : "td",
-                   Html{i < text_columns ? R"( class="text")" : ""}, row[i]);
-    }
-    body += html("</tr>\n");
-  }
-  return html("<div class=\"wide\"><table>\n{}</table></div>\n", body);
-}
 
 Html shaded_matrix(const models::Evaluation& test) {
   Html body = html(R"(<tr><th class="text note">actual \ predicted</th>)");
@@ -115,47 +61,24 @@ Html mistakes_section(const models::Evaluation& test, const datasets::TextDatase
       rows);
 }
 
-Html settings_section(const models::TextClassifier& classifier, const Arguments& arguments) {
-  models::Settings all = classifier.settings();
-  all["seed"] = std::to_string(arguments.seed);
-  if (arguments.limit) all["limit"] = std::to_string(*arguments.limit);
-  if (arguments.balance) all["balance"] = "on";
-  if (arguments.freeze) all["freeze"] = "on";
-  if (classifier.is_multi_label()) all["multi-label"] = "on";
-  if (!arguments.init.empty()) all["init"] = arguments.init;
-  if (!arguments.vectors.empty()) all["vectors"] = arguments.vectors;
-  Html items;
-  for (const auto& [name, value] : all)
-    items += html("<li class=\"text\"><span class=\"note\">{}</span> {}</li>\n", name, value);
-  return html("<h2>Settings</h2>\n<ul class=\"pairs\">\n{}</ul>\n", items);
-}
-
-Html data_section(const models::TrainingPlan& plan, const datasets::TextSplits& data) {
-  Html section = html("<h2>Data</h2>\n");
-  for (const std::string& lines :
-       {sources_text(data.sources), splits_text(data), plan_text(plan)}) {
-    if (!lines.empty()) section += html("<p class=\"text\">{}</p>\n", lines);
-  }
-  return section;
-}
-
 }  // namespace
 
 void write_report(const std::filesystem::path& folder, const models::TextClassifier& classifier,
                   const datasets::TextSplits& data, const models::Evaluation& test,
                   const Arguments& arguments) {
   const models::TrainingReport& report = classifier.training_report();
-  Html body = headline(report, test);
-  body += learning_curves(report.history);
+  Html body = headline(
+      report, {{percent(test.accuracy), "test accuracy, of " + counted(test.examples, "example")},
+               {percent(test.macro_f1), "macro F1"}});
+  body += learning_curves(report.history, {"accuracy", "Accuracy, %", 100});
   body += html("<h2>Classes</h2>\n{}", table_of(class_table(test, classes_on_page), 1));
   body += confusion_section(test);
   body += mistakes_section(test, data.test);
-  body += settings_section(classifier, arguments);
-  body += data_section(report.plan, data);
-  const std::string source = std::filesystem::path(arguments.data).filename();
-  write_page(folder / "report.html",
-             fmt::format("{} on {}", classifier.model(), source.empty() ? arguments.data : source),
-             body);
+  models::Settings settings = classifier.settings();
+  if (classifier.is_multi_label()) settings["multi-label"] = "on";
+  body += settings_section(settings, arguments);
+  body += data_section({sources_text(data.sources), splits_text(data), plan_text(report.plan)});
+  write_report_page(folder, arguments, body);
 }
 
 }  // namespace heed::cli

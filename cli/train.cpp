@@ -1,6 +1,7 @@
 #include <charconv>
 #include <filesystem>
 
+#include "pair_stages.h"
 #include "scores.h"
 #include "stages.h"
 
@@ -63,48 +64,36 @@ class NewRunFolder {
   bool made_parent_ = false;
 };
 
-datasets::TextSplits training_data(const Arguments& arguments) {
-  datasets::TextSplits data = read_splits(arguments.data, arguments);
-  const auto replace = [&](datasets::TextDataset& split, const std::string& path) {
-    if (path.empty()) return;
-    datasets::TextSplits other = read_splits(path, arguments);
-    const bool both_validate = &split == &data.validation && !other.validation.empty();
-    if (&split == &data.validation && !both_validate && !other.test.empty())
-      note("Warning: the test split of {} validates, so it no longer gives a fair test",
-           printable(path));
-    split = both_validate ? std::move(other.validation) : held_out_part(other);
-    data.sources.insert(data.sources.end(), other.sources.begin(), other.sources.end());
-  };
-  replace(data.validation, arguments.validation);
-  replace(data.test, arguments.test);
-  if (data.train.empty()) throw Error("{} has no training split", arguments.data);
-  return prepare_splits(std::move(data),
-                        {.seed = arguments.seed, .limit = arguments.limit.value_or(0)});
-}
-
 }  // namespace
 
 void train(const Arguments& arguments) {
   if (arguments.model.empty()) throw UsageError("train needs a MODEL; see 'heed models'");
+  const bool classifies = is_classifier(models::model_info(arguments.model), arguments);
   models::TrainOptions options = training_options({}, arguments);
   fs::path& folder = options.run.folder;
   if (folder.empty() && arguments.resume) folder = unfinished_run(options.model);
   models::check_training(options);
   if (folder.empty()) const NewRunFolder trial(options.model);
 
-  const datasets::TextSplits data = training_data(arguments);
   std::optional<NewRunFolder> new_run;
-  if (folder.empty()) folder = new_run.emplace(options.model).path();
-  const TrainedRun run = train_and_test(options, data, arguments);
-
-  if (arguments.json) {
-    Json result = training_json(run, data);
-    result["out"] = folder.string();
-    return print_json(result);
-  }
-  print_line("Test accuracy: {}", accuracy_text(run.test));
-  print_line("Model folder:  {}", printable(folder.string()));
-  print_line("Report:        {}", printable((folder / "report.html").string()));
+  const auto run_on = [&](const auto& data) {
+    if (folder.empty()) folder = new_run.emplace(options.model).path();
+    const auto run = train_and_test(options, data, arguments);
+    if (arguments.json) {
+      Json result = training_json(run, data);
+      result["out"] = folder.string();
+      return print_json(result);
+    }
+    print_line("Test accuracy: {}", accuracy_text(run.test));
+    print_line("Model folder:  {}", printable(folder.string()));
+    print_line("Report:        {}", printable((folder / "report.html").string()));
+  };
+  if (classifies)
+    return run_on(training_splits(
+        arguments, [&](const std::string& path) { return read_splits(path, arguments); }));
+  run_on(training_splits(arguments, [&](const std::string& path) {
+    return read_pair_splits(path, options.model, arguments);
+  }));
 }
 
 }  // namespace heed::cli

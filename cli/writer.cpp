@@ -1,0 +1,90 @@
+#include "writer.h"
+
+#include <algorithm>
+#include <set>
+
+namespace heed::cli {
+namespace {
+
+constexpr std::size_t sources_held = 64;
+
+}  // namespace
+
+models::DecodeOptions decode_options(const Arguments& arguments) {
+  return {.beam = arguments.beam,
+          .length_penalty = arguments.length_penalty,
+          .n_best = arguments.n_best.value_or(1),
+          .temperature = arguments.temperature.value_or(arguments.top_k ? 1 : 0),
+          .top_k = arguments.top_k.value_or(0),
+          .seed = arguments.seed,
+          .prefix = arguments.prefix};
+}
+
+bool is_sound_file(const std::filesystem::path& path) {
+  std::string ending = path.extension();
+  std::ranges::transform(ending, ending.begin(),
+                         [](unsigned char letter) { return std::tolower(letter); });
+  return std::set<std::string>{".wav", ".flac", ".ogg", ".opus", ".mp3", ".aiff", ".aif", ".au"}
+      .contains(ending);
+}
+
+std::vector<models::Translation> Writer::translated(std::span<const std::string> sources) const {
+  models::DecodeOptions options = decode_options(arguments_);
+  options.first_source = answered_;
+  if (!translator_.takes_speech()) {
+    if (sources.size() == 1) return {translator_.predict(sources[0], options)};
+    return translator_.predict_all({sources.begin(), sources.end()}, options);
+  }
+  if (sources[0].empty()) return {{"", {{}}}};
+  return {translator_.predict(datasets::read_audio(sources[0]), options)};
+}
+
+void Writer::answer(std::span<const std::string> sources) {
+  // After a failure, one at a time, so that the sources before the bad one still get their answers.
+  for (std::size_t most = translator_.takes_speech() ? 1 : sources_held; !sources.empty();) {
+    std::vector<models::Translation> translations;
+    try {
+      translations = translated(sources.first(std::min(most, sources.size())));
+    } catch (const Error& error) {
+      if (std::exchange(most, 1) == 1)
+        throw Error("{} {}: {}", place_, answered_ + 1, error.what());
+    }
+    for (const models::Translation& translation : translations) print(translation);
+    sources = sources.subspan(translations.size());
+  }
+}
+
+void Writer::print(const models::Translation& translation) {
+  ++answered_;
+  const models::Settings& settings = translator_.settings();
+  if (translation.tokens_cut > 0 && sources_cut_++ == 0) {
+    note("{} {} is cut to the model's max_length of {} {}", printable(place_), answered_,
+         settings.at("max_length"), translator_.takes_speech() ? "frames" : "tokens");
+  }
+  if (!translation.candidates[0].ended && outputs_cut_++ == 0) {
+    note("The output for {} {} stops at the model's max_output_length of {} tokens",
+         printable(place_), answered_, settings.at("max_output_length"));
+  }
+  if (arguments_.json) {
+    const auto as_json = [](const models::Candidate& candidate) {
+      return Json{{"text", candidate.text},
+                  {"log_probability", candidate.log_probability},
+                  {"score", candidate.score}};
+    };
+    Json json = as_json(translation.candidates[0]);
+    for (const models::Candidate& candidate : translation.candidates) {
+      if (arguments_.n_best) json["candidates"].push_back(as_json(candidate));
+    }
+    return print_json(json);
+  }
+  if (!arguments_.n_best) return print_line("{}", printable(translation.text));
+  for (const models::Candidate& candidate : translation.candidates)
+    print_line("{}\t{:.4f}\t{}", answered_, candidate.score, printable(candidate.text));
+}
+
+void Writer::finish() const {
+  if (sources_cut_ > 1) note("{} sources were cut in all", grouped(sources_cut_));
+  if (outputs_cut_ > 1) note("{} outputs stopped there in all", grouped(outputs_cut_));
+}
+
+}  // namespace heed::cli
