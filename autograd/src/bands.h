@@ -29,10 +29,12 @@ class Bands {
   static constexpr Index tallest = 192;
 
   explicit Bands(Index rows)
-      : rows_(rows), chunks_(std::bit_floor<std::size_t>(std::clamp<Index>(rows / 512, 1, 64))) {}
+      : rows_(rows),
+        chunks_(std::bit_floor<std::size_t>(
+            std::clamp<Index>(rows / 512, std::min<Index>(4, 1 + rows / 128), 64))) {}
 
   static bool suit(Index rows, const Tensor& weight) {
-    return rows >= 1024 && weight.numel() <= 1 << 16;
+    return rows >= 384 && weight.numel() <= 1 << 16;
   }
 
   Index chunks() const { return chunks_; }

@@ -7,6 +7,7 @@
 
 #include "core/kernels/instantiate.h"
 #include "core/kernels/parallel.h"
+#include "core/kernels/streams.h"
 #include "core/kernels/vector_math.h"
 
 namespace heed::kernels {
@@ -31,6 +32,9 @@ void add_columns(Total<T>* totals, const T* x, Index rows, Index width) {
     add_columns(chains.data(), x, rows / 8, 8);
     for (const Total<T> chain : chains) *totals += chain;
     return add_columns(totals, x + rows / 8 * 8, rows % 8, 1);
+  }
+  if constexpr (std::is_floating_point_v<T>) {
+    if (width >= 16) return add_rows(totals, x, rows, width);
   }
   for (Index i = 0; i < rows; ++i) {
     for (Index j = 0; j < width; ++j) totals[j] += static_cast<Total<T>>(x[i * width + j]);

@@ -6,6 +6,7 @@
 #include "autograd/src/mapping.h"
 #include "autograd/src/op.h"
 #include "core/kernels/parallel.h"
+#include "core/kernels/streams.h"
 
 namespace heed {
 using namespace detail;
@@ -43,24 +44,14 @@ Tensor computed(const char* name, Function function, const Tensor& x) {
   return map_function(function, x);
 }
 
-// One 64-bit draw decides two elements, so the backward pass can draw the mask again.
+// The mask is a function of `random`, so the backward pass can draw it again.
 Tensor masked_at_random(const Tensor& input, double rate, const Generator& random) {
   const Tensor x = dense(input);
   Tensor y = empty_like(x);
-  const auto threshold = static_cast<std::uint64_t>(rate * 0x1p32);
   kernels::with_float(x.dtype(), [&]<class T>() {
-    const T scale = rate < 1 ? static_cast<T>(1 / (1 - rate)) : 0;
-    const T* in = elements<T>(x);
-    T* out = elements<T>(y);
     kernels::parallel_blocks(x.numel(), kernels::parallel_grain, [&](Index begin, Index end) {
-      Generator local = random;
-      local.skip(begin / 2);
-      const std::array<T, 2> factors{0, scale};
-      for (Index i = begin; i < end; i += 2) {
-        const std::uint64_t bits = local.bits();
-        out[i] = in[i] * factors[(bits >> 32) >= threshold];
-        if (i + 1 < end) out[i + 1] = in[i + 1] * factors[(bits & 0xffffffff) >= threshold];
-      }
+      kernels::drop_at_random<T>(elements<T>(y) + begin, elements<T>(x) + begin, end - begin, rate,
+                                 random.fork(begin).bits());
     });
   });
   return y;
@@ -154,8 +145,7 @@ Tensor dropout(const Tensor& x, double rate) {
   check_floating("dropout", x);
   check_fraction("dropout", "the rate", rate);
   if (rate == 0 || !is_training()) return x;
-  const Generator random = default_generator();
-  default_generator().skip(kernels::ceil_div(x.numel(), 2));
+  const Generator random(default_generator().bits());
   Tensor y = masked_at_random(x, rate, random);
   if (Op op{"dropout", x}) {
     op.record(y, [x = op.input(x), rate, random](const Tensor& grad) {
