@@ -42,7 +42,7 @@ TextArchitecture cnn_architecture() {
                         {"filters", "64"},
                         {"lr", "0.003"},
                         {"word_dropout", "0.1"}},
-      .epoch_scale = 2,
+      .epoch_scale = 1.5,
       .build =
           [](const nn::Scope& scope, const TextSizes& sizes, const Settings& settings) {
             const bool attends = settings.contains("heads");
@@ -65,7 +65,7 @@ TextArchitecture cnn_attention_architecture() {
   const std::vector<Setting> attention = self_attention_settings("1");
   architecture.settings.insert(architecture.settings.begin() + 3, attention.begin(),
                                attention.end());
-  architecture.epoch_scale = 1;
+
   architecture.check = [](const Settings& settings) { check_heads_divide(settings, "filters"); };
   return architecture;
 }
