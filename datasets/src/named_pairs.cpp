@@ -66,7 +66,7 @@ PairSplits load_published(const PublishedSet& set, const PairReadOptions& option
 PairSplits load_generated(const std::string& name, const PairReadOptions& options) {
   detail::check_medium(name, name == "tones", options);
   detail::check_no_choice(name, options);
-  PairSplits splits = name == "tones" ? generate_tones(2'000) : generate_dates(20'000);
+  PairSplits splits = name == "tones" ? generate_tones(2'000) : generate_dates(5'000);
   for (PairDataset* split : {&splits.train, &splits.validation, &splits.test}) {
     if (options.reverse) split->sources.swap(split->targets);
   }
