@@ -36,13 +36,13 @@ TextArchitecture cnn_architecture() {
            {"vocabulary_size", "30000"},
            {"max_length", "600"},
            {"embedding_lr_scale", "10"},
-           {"weight_decay", "2e-5"},
+           {"weight_decay", "5e-5"},
            {"attention_lr_scale", ""}}),
       .demo_settings = {{"embedding", "64"},
                         {"filters", "64"},
                         {"lr", "0.003"},
                         {"word_dropout", "0.1"}},
-      .epoch_scale = 1.5,
+      .epoch_scale = 4,
       .build =
           [](const nn::Scope& scope, const TextSizes& sizes, const Settings& settings) {
             const bool attends = settings.contains("heads");
@@ -66,6 +66,7 @@ TextArchitecture cnn_attention_architecture() {
   architecture.settings.insert(architecture.settings.begin() + 3, attention.begin(),
                                attention.end());
 
+  architecture.epoch_scale = 1.5;
   architecture.check = [](const Settings& settings) { check_heads_divide(settings, "filters"); };
   return architecture;
 }
