@@ -11,6 +11,8 @@ constexpr std::size_t sources_held = 64;
 }  // namespace
 
 models::DecodeOptions decode_options(const Arguments& arguments) {
+  if (arguments.top_k && arguments.temperature == 0)
+    throw UsageError("--top-k needs a --temperature above 0");
   return {.beam = arguments.beam,
           .length_penalty = arguments.length_penalty,
           .n_best = arguments.n_best.value_or(1),
@@ -28,6 +30,14 @@ bool is_sound_file(const std::filesystem::path& path) {
       .contains(ending);
 }
 
+Writer::Writer(const models::Translator& translator, const Arguments& arguments, std::string place)
+    : translator_(translator), arguments_(arguments), place_(std::move(place)) {
+  // So that a fault in the options is not blamed on the first source.
+  const models::DecodeOptions options = decode_options(arguments);
+  translator.takes_speech() ? translator.transcribe_all({}, options)
+                            : translator.predict_all({}, options);
+}
+
 std::vector<models::Translation> Writer::translated(std::span<const std::string> sources) const {
   models::DecodeOptions options = decode_options(arguments_);
   options.first_source = answered_;
@@ -36,7 +46,7 @@ std::vector<models::Translation> Writer::translated(std::span<const std::string>
     return translator_.predict_all({sources.begin(), sources.end()}, options);
   }
   if (sources[0].empty()) return {{"", {{}}}};
-  return {translator_.predict(datasets::read_audio(sources[0]), options)};
+  return {translator_.transcribe(datasets::read_audio(sources[0]), options)};
 }
 
 void Writer::answer(std::span<const std::string> sources) {

@@ -18,8 +18,7 @@ bool is_sound_file(const std::filesystem::path& path);
 class Writer {
  public:
   // `place` names a source in a message, as in "dates.txt, line" 7.
-  Writer(const models::Translator& translator, const Arguments& arguments, std::string place)
-      : translator_(translator), arguments_(arguments), place_(std::move(place)) {}
+  Writer(const models::Translator& translator, const Arguments& arguments, std::string place);
 
   // Texts, or the paths of sound files.
   void answer(std::span<const std::string> sources);

@@ -91,6 +91,8 @@ optim::FitOptions make_fit_options(const TrainOptions& options, const Settings& 
                                    Index batches_per_epoch, const Run& run, Metadata identity) {
   identity.insert({{"the model", options.model}, {"the seed", std::to_string(options.seed)}});
   identity.insert(settings.begin(), settings.end());
+  for (const char* name : {"beam", "length_penalty"})
+    identity.erase(name);  // Validation is greedy.
   const Index epochs = whole(settings, "epochs");
   const Index steps = epochs * batches_per_epoch;
   const Index warm_up = std::min(

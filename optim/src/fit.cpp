@@ -226,13 +226,13 @@ class Fitter {
                             optimizer_.lr()};
     if (optimizer_.step()) {
       state_.skipped_in_a_row = 0;
-      if (average_) average_->update();
     } else {
       ++state_.epoch.skipped_steps;
       if (++state_.skipped_in_a_row == most_skipped_in_a_row) {
         diverge(fmt::format("{} gradients in a row were not finite", most_skipped_in_a_row));
       }
     }
+    if (average_) average_->update();
     extend_curve(report, step.count);
     if (options_.on_step) options_.on_step(report);
     state_.stopped = options_.should_stop && options_.should_stop();

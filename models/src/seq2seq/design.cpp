@@ -9,7 +9,7 @@ const std::vector<std::string> plain_scores{"dot",      "scaled-dot",     "gener
                                             "location", "location-aware", "mlp"};
 
 nn::ScoreMaker score_named(const std::string& name, const Settings& settings) {
-  const bool coverage = settings.at("decay") == "coverage";
+  const bool coverage = settings.at("attention_decay") == "coverage";
   if (name == "gated")
     return nn::make_score<nn::GatedScore>(score_named(settings.at("gated_score"), settings));
   if (name == "additive")
@@ -18,7 +18,8 @@ nn::ScoreMaker score_named(const std::string& name, const Settings& settings) {
     return nn::make_score<nn::LocationAwareScore>(
         nn::LocationAwareScoreOptions{.coverage = coverage});
   if (coverage)
-    throw SettingError("decay=coverage needs an additive or location-aware score, not {}", name);
+    throw SettingError("attention_decay=coverage needs an additive or location-aware score, not {}",
+                       name);
   if (name == "dot") return nn::make_score<nn::DotScore>();
   if (name == "scaled-dot") return nn::make_score<nn::ScaledDotScore>();
   if (name == "general") return nn::make_score<nn::GeneralScore>();
@@ -46,6 +47,33 @@ std::unique_ptr<Encoder> chosen_encoder(const nn::Scope& scope, Index in,
                               two_way, rate});
 }
 
+// A change to a part that the model lacks would otherwise pass for an experiment.
+void check_all_used(const Seq2SeqDesign& design, const Settings& settings) {
+  const auto is = [&](const char* name, const char* value) {
+    return settings.contains(name) && settings.at(name) == value;
+  };
+  const bool decodes_recurrently = settings.contains("score"),
+             encodes_recurrently = !is("encoder", "transformer");
+  const char* transformer =
+      decodes_recurrently && encodes_recurrently ? "encoder=transformer" : nullptr;
+  const std::map<std::string, const char*> missing{
+      {"heads", transformer},
+      {"feed_forward", transformer},
+      {"norm", transformer},
+      {"hidden", decodes_recurrently || encodes_recurrently ? nullptr : "a recurrent encoder"},
+      {"directions", encodes_recurrently ? nullptr : "a recurrent encoder"},
+      {"gated_score", is("score", "gated") ? nullptr : "score=gated"},
+      {"reach", is("window", "global") ? "a local window" : nullptr},
+      {"coverage_weight",
+       is("attention_decay", "coverage") ? nullptr : "attention_decay=coverage"}};
+  for (const Setting& setting : design.settings) {
+    const std::string& name = setting.info.name;
+    if (missing.contains(name) && missing.at(name) != nullptr &&
+        settings.at(name) != setting.info.default_value)
+      throw SettingError("{} has no effect on {} without {}", name, design.name, missing.at(name));
+  }
+}
+
 }  // namespace
 
 std::vector<Setting> with_attention_settings(std::vector<Setting> own) {
@@ -59,9 +87,9 @@ std::vector<Setting> with_attention_settings(std::vector<Setting> own) {
        shaping(choice_setting({"window", "global", "where a step may attend"},
                               {"global", "local-m", "local-p"})),
        whole_setting({"reach", "10", "of a local window, each way"}, 1, 100'000),
-       shaping(choice_setting({"decay", "none", "of what has been attended to"},
+       shaping(choice_setting({"attention_decay", "none", "of what has been attended to"},
                               {"none", "coverage", "temporal"})),
-       non_negative_setting({"coverage_weight", "1", "of decay=coverage's penalty"}),
+       non_negative_setting({"coverage_weight", "1", "of attention_decay=coverage's penalty"}),
        choice_setting({"forward", "off", "attention that moves on by at most one place a step"},
                       {"off", "on"})});
   return own;
@@ -107,7 +135,7 @@ std::vector<Setting> with_seq2seq_settings(std::vector<Setting> own, const Setti
        fraction_setting(
            {"label_smoothing", "0.1", "the share of each target spread over all tokens"}),
        fraction_setting(
-           {"sampling", "0", "the share of training inputs drawn from the model itself"}),
+           {"scheduled_sampling", "0", "the share of training inputs drawn from the model itself"}),
        whole_setting({"average", "1", "the last epochs whose weights are averaged"}, 1, 1'000'000),
        whole_setting({"warm_up", "100", "the most steps over which lr rises"}, 0, 100'000'000)});
   for (Setting& setting : training_settings()) own.push_back(std::move(setting));
@@ -117,7 +145,7 @@ std::vector<Setting> with_seq2seq_settings(std::vector<Setting> own, const Setti
 }
 
 nn::DecoderAttentionOptions attention_options(const Settings& settings) {
-  const std::string &window = settings.at("window"), &decay = settings.at("decay");
+  const std::string &window = settings.at("window"), &decay = settings.at("attention_decay");
   const bool forward = settings.at("forward") == "on";
   if (forward && window != "global")
     throw SettingError("forward=on needs window=global, not {}", window);
@@ -161,6 +189,13 @@ void check_design(const Seq2SeqDesign& design, Settings settings) {
       settings.at("target_tokens") != automatic &&
       settings.at("target_tokens") != settings.at("tokens"))
     throw SettingError("tie=embeddings needs the same tokens on both sides; set only tokens");
+  if (lists(settings, "tie", "recurrent") && settings.at("directions") == "2" &&
+      settings.contains("score"))
+    throw SettingError("tie=recurrent needs directions=1");
+  if (lists(settings, "tie", "output") && (design.name == "luong" || design.name == "las") &&
+      settings.at("hidden") != settings.at("embedding"))
+    throw SettingError("for {}, tie=output needs hidden and embedding to be equal", design.name);
+  check_all_used(design, settings);
   // The layers know best what they cannot take, and counting allocates nothing.
   settings["dropout"] = "0";
   const Index tokens = whole(settings, "vocabulary_size");

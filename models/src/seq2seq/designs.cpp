@@ -72,7 +72,7 @@ Seq2SeqDesign las_design() {
        {"target_tokens", ""},
        {"reverse", ""},
        {"max_length", "3000"},
-       {"sampling", "0.1"},
+       {"scheduled_sampling", "0.1"},
        {"lr", "0.001"}});
   return {"las",
           speech_task,

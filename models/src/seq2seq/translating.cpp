@@ -80,11 +80,14 @@ SearchOptions Translator::State::search_options(const DecodeOptions& options) co
     if (value < 1 || value > widest_beam)
       throw Error("{} must be from 1 to {}, not {}", name, widest_beam, value);
   }
-  const std::vector<Index> prefix = codecs.target.encode(options.prefix);
+  const std::vector<Index> prefix = codecs.target.encode(codecs.target.conformed(options.prefix));
+  const Index longest = whole(config.settings, "max_output_length");
+  if (std::ssize(prefix) > longest)
+    throw Error("the prefix is longer than the model's max_output_length of {} tokens", longest);
   if (std::ranges::count(prefix, Codec::unknown_id) > 0)
     throw Error("the model cannot write all of the prefix '{}'", options.prefix);
   return {
-      .max_length = whole(config.settings, "max_output_length"),
+      .max_length = longest,
       .beam = options.temperature > 0 ? options.n_best : std::max(beam, options.n_best),
       .length_penalty = options.length_penalty.value_or(real(config.settings, "length_penalty")),
       .temperature = options.temperature,
@@ -171,7 +174,7 @@ Alignment Translator::State::align(const Source& source, const DecodeOptions& op
 }
 
 TranslationScores Translator::State::evaluate(const datasets::PairDataset& data,
-                                              const ScoreOptions& options) const {
+                                              const TranslationEvaluateOptions& options) const {
   validate(data);
   if (data.empty()) throw Error("there are no examples to score");
   check_takes(data.is_speech());

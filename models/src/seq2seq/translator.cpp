@@ -62,7 +62,8 @@ Translation Translator::predict(std::string_view text, const DecodeOptions& opti
   return state().translate({state().read(text)}, 0, options).front();
 }
 
-Translation Translator::predict(const datasets::Audio& audio, const DecodeOptions& options) const {
+Translation Translator::transcribe(const datasets::Audio& audio,
+                                   const DecodeOptions& options) const {
   return state().translate({state().read(audio)}, 0, options).front();
 }
 
@@ -98,7 +99,7 @@ Alignment Translator::explain(const datasets::Audio& audio, const DecodeOptions&
 }
 
 TranslationScores Translator::evaluate(const datasets::PairDataset& data,
-                                       const ScoreOptions& options) const {
+                                       const TranslationEvaluateOptions& options) const {
   TranslationScores scores = reverses(settings()) ? state().evaluate(reversed(data), options)
                                                   : state().evaluate(data, options);
   if (!std::isfinite(scores.loss))

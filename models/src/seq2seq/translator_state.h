@@ -38,7 +38,8 @@ struct Translator::State {
                                          const DecodeOptions& options) const;
   Alignment align(const Source& source, const DecodeOptions& options) const;
   // Weights that are not finite give a loss that is not, and no other scores.
-  TranslationScores evaluate(const datasets::PairDataset& data, const ScoreOptions& options) const;
+  TranslationScores evaluate(const datasets::PairDataset& data,
+                             const TranslationEvaluateOptions& options) const;
 
   ModelConfig config;
   const Seq2SeqDesign& design;

@@ -3,7 +3,10 @@
 #include <heed/datasets/pair_loader.h>
 
 #include <algorithm>
+#include <set>
+#include <sstream>
 
+#include "core/kernels/machine_limits.h"
 #include "models/src/seq2seq/codec_choice.h"
 #include "models/src/seq2seq/translator_state.h"
 #include "models/src/training.h"
@@ -14,12 +17,27 @@ namespace {
 
 using datasets::PairDataset;
 
-// With more target tokens than this, outputs are prose: few are exactly right, and models overfit.
-constexpr Index largest_alphabet = 500;
+constexpr Index shortest_sentence = 4;
+constexpr std::size_t most_symbols_in_a_code = 200;
 
 // Validation that is this exact has nothing left to teach, if it has enough examples to tell.
 constexpr double exact_enough = 0.998;
 constexpr Index examples_to_tell = 200;
+
+// Whether the targets are sentences in a large vocabulary, and not words, dates or phonemes. Few
+// outputs are then exactly right, and models overfit.
+bool is_prose(const std::vector<std::string>& targets) {
+  std::set<std::string> distinct;
+  Index words = 0;
+  for (const std::string& target : targets) {
+    std::istringstream stream(target);
+    for (std::string word; stream >> word; ++words) {
+      if (distinct.size() <= most_symbols_in_a_code) distinct.insert(word);
+    }
+  }
+  return distinct.size() > most_symbols_in_a_code &&
+         words >= shortest_sentence * std::ssize(targets);
+}
 
 Index commonest_rate(const PairDataset& train) {
   std::map<Index, Index> counts;
@@ -28,13 +46,12 @@ Index commonest_rate(const PairDataset& train) {
       ->first;
 }
 
-void adapt_to_pairs(Settings& settings, const Seq2SeqDesign& design, const PairDataset& train,
-                    const datasets::Codec& target) {
+void adapt_to_pairs(Settings& settings, const Seq2SeqDesign& design, const PairDataset& train) {
   const auto choose = [&](const char* name, const auto& value) {
     if (settings.at(name) == automatic) settings[name] = fmt::format("{}", value);
   };
   choose("batch_size", train.size() < 20'000 ? 32 : train.size() < 100'000 ? 64 : 128);
-  choose("dropout", target.size() > largest_alphabet ? 0.2 : 0.1);
+  choose("dropout", is_prose(train.targets) ? 0.2 : 0.1);
   if (design.listens()) choose("sample_rate", commonest_rate(train));
   adapt_to_size(settings, train.size(), design.epoch_scale);
 }
@@ -77,6 +94,17 @@ std::string pairs_described(const PairDataset& data) {
   return fmt::format("{} examples ({})", data.size(), checksum.text());
 }
 
+Index longest_kept(const std::vector<std::string>& texts, const datasets::Codec& codec,
+                   Index limit) {
+  Index longest = 0;
+  for (const std::string& text : texts) {
+    if (std::ssize(text) < longest) continue;
+    if (const Index length = std::ssize(codec.encode(text)); length <= limit)
+      longest = std::max(longest, length);
+  }
+  return longest;
+}
+
 Index tokens_in(const datasets::Codecs& codecs, const Settings& settings) {
   const bool has_two = codecs.source && !lists(settings, "tie", "embeddings");
   return codecs.target.size() + (has_two ? codecs.source->size() : 0);
@@ -92,7 +120,12 @@ std::shared_ptr<Translator::State> first_state(const PairDataset& train,
   if (earlier && design.listens()) settings["sample_rate"] = earlier->settings().at("sample_rate");
   const datasets::Codecs codecs =
       choose_codecs(train, settings, earlier ? &earlier->codecs() : nullptr);
-  adapt_to_pairs(settings, design, train, codecs.target);
+  adapt_to_pairs(settings, design, train);
+  if (settings.at("max_output_length") == automatic) {
+    const Index before = earlier ? whole(earlier->settings(), "max_output_length") : 0;
+    const Index longest = longest_kept(train.targets, codecs.target, whole(settings, "max_length"));
+    settings["max_output_length"] = std::to_string(std::max(before, longest * 3 / 2 + 10));
+  }
   auto state = std::make_shared<Translator::State>(
       ModelConfig{design.task, options.model, complete_settings(options.model, settings), {}},
       codecs, options.seed, copies_in_training);
@@ -107,17 +140,13 @@ std::shared_ptr<Translator::State> first_state(const PairDataset& train,
 
 void fill_plan(Translator::State& state, const datasets::PairLoader& batches,
                const PairDataset& train, const PairDataset& validation) {
-  Settings& settings = state.config.settings;
+  const Settings& settings = state.config.settings;
   TrainingPlan& plan = state.report.plan;
   plan.train = batches.source_statistics();
   plan.train_targets = batches.target_statistics();
   plan.pairs_left_out = train.size() - batches.examples();
   if (batches.examples() == 0) {
     throw Error("every training pair is longer than max_length={}", state.max_length);
-  }
-  if (settings.at("max_output_length") == automatic) {
-    settings["max_output_length"] =
-        std::to_string(std::min(plan.train_targets.longest, state.max_length) * 3 / 2 + 10);
   }
   if (!validation.empty()) {
     const datasets::PairLoader unseen(validation, state.codecs,
@@ -131,19 +160,42 @@ void fill_plan(Translator::State& state, const datasets::PairLoader& batches,
   plan.parameters = state.parameters.count();
 }
 
-void add_validation(optim::FitOptions& fitting, Translator::State& state,
+// Some choices keep a copy of what a row attends to at every step, which dwarfs the weights.
+void check_batches_fit(const TrainingPlan& plan) {
+  const Settings& settings = plan.settings;
+  const auto is = [&](const char* name, const char* value) {
+    return settings.contains(name) && settings.at(name) == value;
+  };
+  const auto steps =
+      std::min(real(settings, "max_length"), static_cast<double>(plan.train_targets.median_length));
+  auto keys = std::min(real(settings, "max_length"), static_cast<double>(plan.train.median_length));
+  if (is("encoder", "listener")) keys /= std::exp2(real(settings, "encoder_layers") - 1);
+  double kept = 0;  // Numbers, for each step of each row.
+  if (is("score", "gated")) kept += 4 * keys * real(settings, "hidden");
+  if (is("score", "location-aware") || is("attention_decay", "coverage"))
+    kept += keys * real(settings, "hidden");
+  if (!settings.contains("score") && !is("scheduled_sampling", "0"))
+    kept = steps * real(settings, "layers") * real(settings, "embedding");
+  const double needed = kept * steps * real(settings, "batch_size") * sizeof(float);
+  if (const auto memory = static_cast<double>(kernels::available_memory()); needed > memory) {
+    throw Error(
+        "with these settings a batch needs over {:.1f} GB of memory, and there is {:.1f} GB; lower "
+        "batch_size or max_length",
+        needed / 1e9, memory / 1e9);
+  }
+}
+
+void add_validation(optim::FitOptions& fitting, Translator::State& state, const PairDataset& train,
                     const PairDataset& validation, const TrainOptions& options) {
   std::string& metric = state.report.chosen_by;
-  metric = state.design.listens()                          ? "wer"
-           : state.codecs.target.size() > largest_alphabet ? "bleu"
-                                                           : "accuracy";
+  metric = state.design.listens() ? "wer" : is_prose(train.targets) ? "bleu" : "accuracy";
   (metric == "wer" ? fitting.minimize : fitting.maximize) = metric;
   const bool is_free =
       !options.settings.contains("epochs") || options.settings.at("epochs") == automatic;
-  if (is_free && metric == "accuracy" && validation.size() >= examples_to_tell)
+  if (is_free && !fitting.average && metric == "accuracy" && validation.size() >= examples_to_tell)
     fitting.goal = exact_enough;
   fitting.evaluate = [&] {
-    ScoreOptions greedy{.on_progress = interrupt_poll(options)};
+    TranslationEvaluateOptions greedy{.on_progress = interrupt_poll(options)};
     greedy.decoding.beam = 1;
     return state.evaluate(validation, greedy).metrics();
   };
@@ -175,6 +227,7 @@ Translator Translator::train(const PairDataset& given_train, const PairDataset& 
   datasets::PairLoader batches(train, state->codecs,
                                loader_options(settings, listens, options.seed));
   fill_plan(*state, batches, train, validation);
+  check_batches_fit(state->report.plan);
   if (options.on_start) options.on_start(state->report.plan);
 
   optim::Optimizer optimizer = make_optimizer(settings, state->parameters);
@@ -184,9 +237,9 @@ Translator Translator::train(const PairDataset& given_train, const PairDataset& 
                        .every = batches.size(),
                        .after = std::max<Index>(0, fitting.epochs - last) * batches.size()};
   }
-  if (!validation.empty()) add_validation(fitting, *state, validation, options);
+  if (!validation.empty()) add_validation(fitting, *state, train, validation, options);
   const Seq2SeqLossOptions teaching{
-      real(settings, "label_smoothing"), real(settings, "sampling"),
+      real(settings, "label_smoothing"), real(settings, "scheduled_sampling"),
       settings.contains("coverage_weight") ? real(settings, "coverage_weight") : 0};
   fitting.max_loss += teaching.penalty_weight;
   const auto loss = [&](const datasets::PairBatch& batch) {

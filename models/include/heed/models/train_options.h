@@ -40,6 +40,7 @@ struct TrainingPlan {
 };
 
 struct TrainOptions {
+  /// A Translator needs one of its own.
   std::string model = "bigru-attention";
   Settings settings = {};
   std::uint64_t seed = 0;

@@ -75,7 +75,7 @@ struct TranslationScores {
   }
 };
 
-struct ScoreOptions {
+struct TranslationEvaluateOptions {
   DecodeOptions decoding = {};
   std::function<void(Index done, Index total)> on_progress = {};
 };

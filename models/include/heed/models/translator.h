@@ -26,9 +26,9 @@ class Translator {
   /// Writes config.json, model.safetensors and vocabulary.json.
   void save(const std::filesystem::path& folder, const SaveOptions& options = {}) const;
 
-  /// A source without tokens gives an empty text. A speech model takes Audio, at any rate.
+  /// A text without tokens gives an empty one. A speech model takes Audio, at any rate.
   Translation predict(std::string_view text, const DecodeOptions& options = {}) const;
-  Translation predict(const datasets::Audio& audio, const DecodeOptions& options = {}) const;
+  Translation transcribe(const datasets::Audio& audio, const DecodeOptions& options = {}) const;
   /// Faster than one at a time.
   std::vector<Translation> predict_all(const std::vector<std::string>& texts,
                                        const DecodeOptions& options = {}) const;
@@ -38,7 +38,7 @@ class Translator {
   Alignment explain(std::string_view text, const DecodeOptions& options = {}) const;
   Alignment explain(const datasets::Audio& audio, const DecodeOptions& options = {}) const;
   TranslationScores evaluate(const datasets::PairDataset& data,
-                             const ScoreOptions& options = {}) const;
+                             const TranslationEvaluateOptions& options = {}) const;
 
   const std::string& model() const;
   const Settings& settings() const;
