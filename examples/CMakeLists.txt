@@ -1,6 +1,6 @@
 set(examples xor custom_op from_pytorch raw_attention char_model)
 if(HEED_BUILD_MODELS)
-  list(APPEND examples tagger forecast train_imdb serve)
+  list(APPEND examples tagger forecast own_score train_imdb serve)
 endif()
 
 foreach(example IN LISTS examples)

@@ -40,7 +40,7 @@ foreach(set IN LISTS instruction_sets)
   endforeach()
 endforeach()
 
-foreach(example xor custom_op raw_attention char_model tagger forecast)
+foreach(example xor custom_op raw_attention char_model tagger forecast own_score)
   if(TARGET example_${example})
     heed_run_test(example-${example} COMMAND example_${example})
   endif()

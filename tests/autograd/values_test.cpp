@@ -128,6 +128,11 @@ TEST_CASE("Dropout acts only on a training tape, and keeps the mean") {
   CHECK(mean(dropped).item<double>() == Approx(1).margin(0.01));
   CHECK(sum(eq(dropped, 0)).item<double>() == Approx(25'000).margin(500));
   CHECK(difference(dropout(x, 0.25), dropped) > 0);
+  const Tensor kept = cast(dropout(ones({400'000}), 0.5) > 0, DType::f32);
+  for (const Index lag :
+       {1, 2, 16, 128, 1 << 15})  // Neighbours are independent, across blocks too.
+    CHECK(mean(slice(kept, 0, lag) * slice(kept, 0, 0, -lag)).item<double>() ==
+          Approx(0.25).margin(0.004));
   CHECK(max(dropout(x, 1)).item<float>() == 0);
   const Tensor leaf = randn({3, 7}, DType::f64).with_grad();
   CHECK_GRADIENTS([&] { return dropout(transpose(leaf), 0.4); }, {leaf});

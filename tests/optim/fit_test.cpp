@@ -46,6 +46,14 @@ TEST_CASE("Accumulated micro-batches give the full batch's step") {
   CHECK(parts.w.item<double>() == Approx(whole.w.item<double>()));
 }
 
+TEST_CASE("fit stops at its goal, and can average only the last weights") {
+  FitCase content, averaged;
+  CHECK(content.fit(only_eight, only_eight, {.epochs = 9, .goal = 1}).epochs.size() == 3);
+  averaged.fit(only_eight,
+               {.epochs = 3, .average = optim::WeightAverageOptions{.decay = 1, .after = 1}});
+  CHECK(averaged.w.item<double>() == 6.5);
+}
+
 TEST_CASE("fit keeps the best epoch and stops when it runs out of patience") {
   FitCase model;
   const auto history = model.fit(only_eight, only_six, {.epochs = 9, .patience = 2});

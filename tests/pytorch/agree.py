@@ -22,6 +22,9 @@ from torch import tensor as t
 
 TOLERANCE = 1e-4
 LENGTHS = [2, 0, 3, 4]
+# Each pair of a query and a token, when four queries read the sequences 3, 1, 0 and 3.
+READERS = [0, 0, 0, 0, 2, 2, 3, 3, 3, 3]
+READ = [5, 6, 7, 8, 0, 1, 5, 6, 7, 8]
 
 
 def positive(x):
@@ -149,6 +152,11 @@ OPS = {
     "binary_cross_entropy_with_logits, weighted": lambda a: F.binary_cross_entropy_with_logits(
         a, t([[1.0, 0, 1], [0, 0, 1]]), t([1.0, 2, 3]), pos_weight=t([4.0, 3, 2]), reduction="sum"
     ),
+    "cross_entropy, evenly smoothed": lambda a: F.cross_entropy(a, t([36, -100, 1]), label_smoothing=0.2),
+    "dot_scores": lambda q, k: (q[READERS] * k[READ]).sum(1, keepdim=True),
+    "additive_scores": lambda q, k, v: (q[READERS] + k[READ]).tanh() @ v.T,
+    "weighted_sum by source": lambda v, w: torch.zeros(4, 37).index_add(0, t(READERS), w * v[READ]),
+    "take": lambda a: a[READ],
     "mse_loss": F.mse_loss,
     "huber_loss": lambda a, b: F.huber_loss(a, b, delta=0.8),
 }
@@ -199,6 +207,10 @@ def attend_back_two(layer, x):
     return each(lambda p: layer(p, p, p, attn_mask=torch.ones(len(p), len(p)).tril().triu(-2) == 0)[0], x)
 
 
+def decode(layer, x, memory):
+    return layer(x, memory, tgt_mask=nn.Transformer.generate_square_subsequent_mask(5))
+
+
 def add_sinusoids(_, x):
     angles = torch.arange(5)[:, None] / 10_000 ** t([0, 0.5])
     return x + torch.stack([angles.sin(), angles.cos()], -1).flatten(1)
@@ -243,6 +255,13 @@ LAYERS = {
             nn.TransformerEncoderLayer(6, 3, 7, 0, "gelu", norm_first=True), 2, nn.LayerNorm(6), False
         ),
         each,
+    ),
+    "TransformerDecoderLayer": (nn.TransformerDecoderLayer(6, 2, 7, 0, batch_first=True), decode),
+    "TransformerDecoder, pre-norm": (
+        nn.TransformerDecoder(
+            nn.TransformerDecoderLayer(6, 3, 7, 0, batch_first=True, norm_first=True), 2, nn.LayerNorm(6)
+        ),
+        decode,
     ),
     "LearnedPositions": (nn.Embedding(6, 3), lambda layer, x: each(lambda p: p + layer.weight[1 : len(p) + 1], x)),
     "SinusoidalPositions": (nn.Identity(), add_sinusoids),

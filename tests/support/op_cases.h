@@ -56,6 +56,15 @@ inline std::vector<OpCase> op_cases() {
        OP(where(logical_or(logical_and(x[0] >= 0, x[0] < 1), logical_not(x[0] > -1)), x[0], 3))},
       {"masked_fill", {{3, 4}}, OP(masked_fill(x[0], x[0][0] <= 0, -2))},
 
+      {"dot_scores", {{4, 37}, {9, 37}}, OP(dot_scores(x[0], uneven(x[1]), {3, 1, 0, 3}).values())},
+      {"additive_scores",
+       {{4, 37}, {9, 37}, {1, 37}},
+       OP(additive_scores(x[0], uneven(x[1]), {3, 1, 0, 3}, x[2]).values())},
+      {"weighted_sum by source",
+       {{9, 37}, {10, 1}},
+       OP(weighted_sum(uneven(x[0]), Sequences(x[1], {4, 0, 2, 4}), {3, 1, 0, 3}))},
+      {"take", {{9, 2}}, OP(take(uneven(x[0]), {3, 1, 0, 3}).values())},
+
       {"exp", {{37}}, OP(exp(x[0]))},
       {"log", {{37}}, OP(log(positive(x[0])))},
       {"sqrt", {{37}}, OP(sqrt(positive(x[0])))},
@@ -183,6 +192,9 @@ inline std::vector<OpCase> op_cases() {
                                            {.weights = arange(1, 4, 1, x[0].dtype()),
                                             .positive_weights = arange(4, 1, -1, x[0].dtype()),
                                             .reduction = Reduction::sum}))},
+      {"cross_entropy, evenly smoothed",
+       {{3, 37}},
+       OP(cross_entropy(x[0], i64s({36, -100, 1}, {3}), {.label_smoothing = 0.2}))},
       {"mse_loss", {{4, 3}, {4, 3}}, OP(mse_loss(x[0], x[1]))},
       {"huber_loss", {{4, 3}, {4, 3}}, OP(huber_loss(x[0], x[1], {.delta = 0.8}))},
   };
