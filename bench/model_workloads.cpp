@@ -1,7 +1,6 @@
-// A training step is forward, loss, backward and a dense Adam update in f32, without dropout, on
-// fresh full-length random token ids.
+// Classifiers, and the tape's own cost.
 #include <heed/autograd/arithmetic.h>
-#include <heed/autograd/losses.h>
+
 #include <heed/autograd/math.h>
 #include <heed/autograd/reductions.h>
 #include <heed/autograd/shaping.h>
@@ -14,17 +13,10 @@
 #include <heed/nn/lstm.h>
 #include <heed/nn/positions.h>
 #include <heed/nn/transformer.h>
-#include <heed/optim/optimizers.h>
-
-#include <memory>
-
-#include "bench/workloads.h"
+#include "bench/training_step.h"
 
 namespace heed::bench {
 namespace {
-
-// Each model has its parameters, logits for a batch of random ids, and the multiply-adds of one
-// example's forward pass.
 
 template <class Recurrent, int gates>
 struct RecurrentAttention {
@@ -95,19 +87,6 @@ struct Transformer {
     return out(mean(encoder(place(embed(randint(0, 20'000, {batch, 200})))).outputs, 1));
   }
 };
-
-template <class Model>
-Step training_step() {
-  constexpr Index batch = 32;
-  const auto model = std::make_shared<Model>();
-  const auto adam = std::make_shared<optim::Adam>(model->parameters.all());
-  const auto run = [=] {
-    Tape tape;
-    tape.backward(cross_entropy(model->on_random_ids(batch), randint(0, 2, {batch})));
-    adam->step();
-  };
-  return {run, 6e-9 * batch * Model::multiply_adds};
-}
 
 Step predict_one() {
   return {[model = std::make_shared<BiGRU>()] { model->on_random_ids(1); },

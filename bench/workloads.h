@@ -20,6 +20,7 @@ struct Workload {
 
 // Through the public layers, as bench/pytorch/workloads.py does through PyTorch's.
 std::vector<Workload> model_workloads();
+std::vector<Workload> decoder_workloads();
 // The machine's limits.
 std::vector<Workload> kernel_workloads();
 

@@ -17,7 +17,17 @@ from pathlib import Path
 from typing import Any
 
 HERE = Path(__file__).resolve().parent
-WORKLOADS = ["bigru_attention", "bilstm_attention", "han", "conv_attention", "transformer", "predict_one", "small_ops"]
+WORKLOADS = [
+    "bigru_attention",
+    "bilstm_attention",
+    "han",
+    "conv_attention",
+    "transformer",
+    "bahdanau",
+    "luong",
+    "predict_one",
+    "small_ops",
+]
 Command = Sequence[object]
 
 
