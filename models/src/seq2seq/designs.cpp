@@ -99,14 +99,12 @@ Seq2SeqDesign transformer_design() {
           with_seq2seq_settings({}, {{"encoder", "transformer"},
                                      {"encoder_layers", "4"},
                                      {"layers", "4"},
-                                     {"tie", "output"},
-                                     {"warm_up", "400"}}),
+                                     {"tie", "output"}}),
           {{"embedding", "64"},
            {"encoder_layers", "2"},
            {"layers", "2"},
            {"feed_forward", "128"},
-           {"lr", "0.005"},
-           {"warm_up", "100"}},
+           {"lr", "0.005"}},
           11,
           [](const DecoderPlace& place, const Settings& settings) -> std::unique_ptr<Decoder> {
             return std::make_unique<SelfAttentionDecoder>(

@@ -51,7 +51,7 @@ void adapt_to_pairs(Settings& settings, const Seq2SeqDesign& design, const PairD
     if (settings.at(name) == automatic) settings[name] = fmt::format("{}", value);
   };
   choose("batch_size", train.size() < 20'000 ? 32 : train.size() < 100'000 ? 64 : 128);
-  choose("dropout", is_prose(train.targets) ? 0.2 : 0.1);
+  choose("dropout", is_prose(train.targets) ? 0.2 : design.listens() ? 0.1 : 0.05);
   if (design.listens()) choose("sample_rate", commonest_rate(train));
   adapt_to_size(settings, train.size(), design.epoch_scale);
 }
@@ -186,14 +186,19 @@ void check_batches_fit(const TrainingPlan& plan) {
 }
 
 void add_validation(optim::FitOptions& fitting, Translator::State& state, const PairDataset& train,
-                    const PairDataset& validation, const TrainOptions& options) {
+                    const PairDataset& validation, Index steps_per_epoch,
+                    const TrainOptions& options) {
   std::string& metric = state.report.chosen_by;
   metric = state.design.listens() ? "wer" : is_prose(train.targets) ? "bleu" : "accuracy";
   (metric == "wer" ? fitting.minimize : fitting.maximize) = metric;
   const bool is_free =
       !options.settings.contains("epochs") || options.settings.at("epochs") == automatic;
-  if (is_free && !fitting.average && metric == "accuracy" && validation.size() >= examples_to_tell)
+  if (is_free && !fitting.average && metric == "accuracy" &&
+      validation.size() >= examples_to_tell) {
     fitting.goal = exact_enough;
+    // The run may end before its rate has fallen, and an average takes out the same noise.
+    fitting.average = {.decay = 0.9, .every = std::clamp<Index>(steps_per_epoch / 30, 1, 5)};
+  }
   fitting.evaluate = [&] {
     TranslationEvaluateOptions greedy{.on_progress = interrupt_poll(options)};
     greedy.decoding.beam = 1;
@@ -237,7 +242,8 @@ Translator Translator::train(const PairDataset& given_train, const PairDataset& 
                        .every = batches.size(),
                        .after = std::max<Index>(0, fitting.epochs - last) * batches.size()};
   }
-  if (!validation.empty()) add_validation(fitting, *state, train, validation, options);
+  if (!validation.empty())
+    add_validation(fitting, *state, train, validation, batches.size(), options);
   const Seq2SeqLossOptions teaching{
       real(settings, "label_smoothing"), real(settings, "scheduled_sampling"),
       settings.contains("coverage_weight") ? real(settings, "coverage_weight") : 0};
