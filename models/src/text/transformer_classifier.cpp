@@ -52,12 +52,11 @@ TextArchitecture transformer_architecture() {
   return {
       .name = "transformer",
       .description = "A Transformer encoder, and pooling",
-      .settings =
-          with_text_settings(with_pooling_settings(own, "mean"), {{"embedding", "128"},
-                                                                  {"dropout", "0.1"},
-                                                                  {"max_length", "600"},
-                                                                  {"vocabulary_size", "30000"},
-                                                                  {"word_dropout", "0.1"}}),
+      .settings = with_text_settings(with_pooling_settings(own, "mean"), {{"embedding", "128"},
+                                                                          {"dropout", "0.1"},
+                                                                          {"max_length", "600"},
+
+                                                                          {"word_dropout", "0.1"}}),
       .demo_settings = {{"embedding", "32"},
                         {"heads", "2"},
                         {"layers", "1"},
