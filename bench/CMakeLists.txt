@@ -6,6 +6,6 @@ heed_configure(heed_bench)
 set_target_properties(heed_bench PROPERTIES
   OUTPUT_NAME heed-bench RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 # Nothing here is hot, and CLI11 is slow to optimise.
-target_compile_options(heed_bench PRIVATE -Og)
+heed_optimise_lightly(heed_bench -Og)
 target_include_directories(heed_bench PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(heed_bench PRIVATE heed::optim CLI11::CLI11)

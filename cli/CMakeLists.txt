@@ -7,5 +7,5 @@ heed_configure(heed_cli)
 set_target_properties(heed_cli PROPERTIES
   OUTPUT_NAME heed RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR} UNITY_BUILD_BATCH_SIZE 0)
 # Nothing here is hot, and CLI11 and the JSON library are slow to optimise.
-target_compile_options(heed_cli PRIVATE -Og)
+heed_optimise_lightly(heed_cli -Og)
 target_link_libraries(heed_cli PRIVATE heed::models CLI11::CLI11 nlohmann_json::nlohmann_json)

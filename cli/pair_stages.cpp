@@ -16,7 +16,7 @@ std::string errors_text(const optim::Metrics& metrics) {
 }
 
 std::string epoch_text(const optim::Metrics& metrics) {
-  const std::string loss = fmt::format("loss {:.4f}", metrics.at("loss"));
+  std::string loss = fmt::format("loss {:.4f}", metrics.at("loss"));
   if (!metrics.contains("bleu")) return loss;
   return fmt::format("{}, accuracy {}, {}", loss, percent(metrics.at("accuracy")),
                      errors_text(metrics));

@@ -1,9 +1,11 @@
 # How every heed target is built. Nothing here reaches users' own targets.
 
+set(HEED_UNITY_BATCH 8 CACHE STRING "Sources in a unity file; more are faster cold, and slower to rebuild")
+
 # Gives TARGET heed's warnings and optimisation, and builds it from a few unity files.
 function(heed_configure target)
   set_target_properties(${target} PROPERTIES
-    CXX_EXTENSIONS OFF UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 8)
+    CXX_EXTENSIONS OFF UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE ${HEED_UNITY_BATCH})
   target_compile_features(${target} PUBLIC cxx_std_20)
   # Without contraction a loop's vector body and scalar tail round alike on every CPU.
   target_compile_options(${target} PRIVATE
@@ -21,6 +23,14 @@ function(heed_configure target)
     target_compile_options(${target} PRIVATE -fsanitize=${HEED_SANITIZE} -fno-sanitize-recover=all)
     target_link_options(${target} PUBLIC -fsanitize=${HEED_SANITIZE})
   endif()
+endfunction()
+
+# For code whose time is spent elsewhere: LEVEL, or with sanitizers none, in place of the build's own.
+function(heed_optimise_lightly target level)
+  if(HEED_SANITIZE)
+    set(level -O0)
+  endif()
+  target_compile_options(${target} PRIVATE $<$<NOT:$<CONFIG:Debug>>:${level}>)
 endfunction()
 
 # Defines heed::ROOM from the current folder's src/ and include/, plus any further sources.

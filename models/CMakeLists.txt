@@ -5,4 +5,4 @@ target_link_libraries(heed_models
   PUBLIC heed::optim heed::datasets
   PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 # The time is spent in the ops, and settings and JSON are slow to optimise further.
-target_compile_options(heed_models PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O1>)
+heed_optimise_lightly(heed_models -O1)

@@ -17,7 +17,8 @@ function(heed_add_tests name)
   target_include_directories(test_${name} PRIVATE ${PROJECT_SOURCE_DIR})
   target_compile_definitions(test_${name} PRIVATE HEED_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
   target_link_libraries(test_${name} PRIVATE heed_test_main ${arg_LIBRARIES})
-  set_target_properties(test_${name} PROPERTIES UNITY_BUILD_BATCH_SIZE 12)
+  math(EXPR batch "${HEED_UNITY_BATCH} * 3 / 2")
+  set_target_properties(test_${name} PROPERTIES UNITY_BUILD_BATCH_SIZE ${batch})
 endfunction()
 
 # Runs COMMAND, offline and with any further ENVIRONMENT.
@@ -28,6 +29,7 @@ function(heed_run_test name)
 endfunction()
 
 heed_add_tests(framework FOLDERS core autograd nn optim layout LIBRARIES heed::heed)
+add_custom_target(tested_programs DEPENDS test_framework)  # All that ctest runs.
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
   set(instruction_sets neon portable)
 else()
@@ -43,6 +45,7 @@ endforeach()
 foreach(example xor custom_op raw_attention char_model tagger forecast own_score)
   if(TARGET example_${example})
     heed_run_test(example-${example} COMMAND example_${example})
+    add_dependencies(tested_programs example_${example})
   endif()
 endforeach()
 
@@ -64,5 +67,6 @@ if(HEED_BUILD_MODELS)
   target_compile_definitions(test_models PRIVATE HEED_PROGRAM="$<TARGET_FILE:heed_cli>")
   add_dependencies(test_models heed_cli)
   heed_run_test(models COMMAND test_models)
+  add_dependencies(tested_programs test_datasets test_models)
   set_tests_properties(models PROPERTIES COST 1)  # The longest, so it starts first.
 endif()

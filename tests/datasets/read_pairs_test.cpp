@@ -40,10 +40,12 @@ TEST_CASE_METHOD(PairFiles, "pairs read the same from every kind of table") {
            ",German,English\n0,eins,one\n1,\"ja, zwölf\",twelve\n",
            "id\tde\ten\tsource\n1\teins\tone\tweb\n2\tja, zwölf\ttwelve\tweb\n",
            "translation\tmine\none\teins\ntwelve\tja, zwölf\n",
-           "{\"output\":\"one\",\"input\":\"eins\"}\n{\"input\":\"ja, "
-           "zwölf\",\"output\":\"twelve\"}\n",
-           "{\"translation\":{\"de\":\"eins\",\"en\":\"one\"},\"id\":1}\n"
-           "{\"id\":2,\"translation\":{\"en\":\"twelve\",\"de\":\"ja, zwölf\"}}\n",
+           R"({"output":"one","input":"eins"}
+{"input":"ja, zwölf","output":"twelve"}
+)",
+           R"({"translation":{"de":"eins","en":"one"},"id":1}
+{"id":2,"translation":{"en":"twelve","de":"ja, zwölf"}}
+)",
            testing::gzipped("eins\tone\nja, zwölf\ttwelve\n")}) {
     CAPTURE(bytes);
     CHECK(testing::summary(table(bytes).train) == "eins=one|ja, zwölf=twelve");

@@ -36,7 +36,8 @@ struct SavedLinear {
 template <class T>
 void differentiate_feed_forward(const Tensor& grad, const Saved& x, const Tensor& units,
                                 const SavedLinear& first, const SavedLinear& second) {
-  const Tensor dy = dense(grad), rows = x.value();
+  const Tensor dy = dense(grad);
+  const Tensor& rows = x.value();
   const Bands bands(rows.size(0));
   const BandedProjection<T> expand(bands, first.weight, first.bias);
   const BandedProjection<T> contract(bands, second.weight, second.bias);
