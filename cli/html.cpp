@@ -23,7 +23,8 @@ th { font-weight: 600; max-width: 16rem; overflow-wrap: break-word }
 .unknown { text-decoration: underline dotted }
 .heat td { width: 1.4rem; min-width: 1.4rem; height: 1.4rem; padding: 0; border: 1px solid #edf0f4 }
 .heat th { padding: 0 .4rem; font-weight: 400; white-space: pre; border: 0 }
-.heat .up { writing-mode: vertical-rl; padding: .4rem 0; text-align: right; vertical-align: middle }
+.heat tr:first-child th { vertical-align: bottom }
+.heat tr:first-child .up { writing-mode: vertical-rl; padding: .4rem 0; text-align: right; vertical-align: middle }
 svg.sound { width: 100%; max-width: 56rem }
 svg { width: 29rem; max-width: 100%; font-size: 12px }
 svg text { fill: #5a6475 }
