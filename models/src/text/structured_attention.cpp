@@ -74,6 +74,7 @@ TextArchitecture structured_attention_architecture() {
                         {"filters3", "16"},
                         {"lr", "0.003"},
                         {"word_dropout", "0.1"}},
+      .epoch_scale = 1.5,
       .build =
           [](const nn::Scope& scope, const TextSizes& sizes, const Settings& settings) {
             return as_network(StructuredAttention(
