@@ -20,26 +20,22 @@ HWY_INLINE V tanh_slope(V y) {
   return hn::NegMulAdd(y, y, splat<hn::TFromV<V>>(1));
 }
 
-// The forward steps take the gates in separate loops: short dependency chains overlap, long ones
-// overflow the CPU's reorder buffer.
-template <class T>
-HWY_INLINE void sigmoid_gates(const CellStep<T>& s, Index first, Index count) {
-  for_each_vector<T>(count, [&](auto at) HWY_ATTR {
-    at.store(s.gates + first,
-             sigmoid_of(at.load(s.from_input + first) + at.load(s.from_hidden + first)));
-  });
+template <class T, class At>
+HWY_INLINE Vec<T> gate_sum(const CellStep<T>& s, At at, Index first) {
+  return at.load(s.from_input + first) + at.load(s.from_hidden + first);
 }
 
 // n = tanh(W_in x + r * (W_hn h));  h' = (1 - z) * n + z * h
 template <class T>
 void gru_forward(Index width, const CellStep<T> s) {
-  sigmoid_gates(s, 0, 2 * width);
   for_each_vector<T>(width, [&](auto at) HWY_ATTR {
-    const Vec<T> r = at.load(s.gates);
-    const Vec<T> z = at.load(s.gates + width);
+    const Vec<T> r = sigmoid_of(gate_sum(s, at, 0));
+    const Vec<T> z = sigmoid_of(gate_sum(s, at, width));
     const Vec<T> recurrent = at.load(s.from_hidden + 2 * width);
     const Vec<T> n = tanh_of(hn::MulAdd(r, recurrent, at.load(s.from_input + 2 * width)));
     const Vec<T> h = hn::MulAdd(z, at.load(s.hidden) - n, n);
+    at.store(s.gates, r);
+    at.store(s.gates + width, z);
     at.store(s.gates + 2 * width, n);
     at.store(s.extra, recurrent);
     at.store(s.hidden, h);
@@ -50,18 +46,20 @@ void gru_forward(Index width, const CellStep<T> s) {
 // c' = f * c + i * g;  h' = o * tanh(c')
 template <class T>
 void lstm_forward(Index width, const CellStep<T> s) {
-  sigmoid_gates(s, 0, 2 * width);
-  sigmoid_gates(s, 3 * width, width);
   for_each_vector<T>(width, [&](auto at) HWY_ATTR {
-    const Vec<T> g =
-        tanh_of(at.load(s.from_input + 2 * width) + at.load(s.from_hidden + 2 * width));
+    const Vec<T> i = sigmoid_of(gate_sum(s, at, 0));
+    const Vec<T> f = sigmoid_of(gate_sum(s, at, width));
+    const Vec<T> g = tanh_of(gate_sum(s, at, 2 * width));
+    const Vec<T> o = sigmoid_of(gate_sum(s, at, 3 * width));
     const Vec<T> old = at.load(s.memory);
+    const Vec<T> c = hn::MulAdd(f, old, i * g);
+    const Vec<T> h = o * tanh_of(c);
+    at.store(s.gates, i);
+    at.store(s.gates + width, f);
     at.store(s.gates + 2 * width, g);
+    at.store(s.gates + 3 * width, o);
     at.store(s.extra, old);
-    at.store(s.memory, hn::MulAdd(at.load(s.gates + width), old, at.load(s.gates) * g));
-  });
-  for_each_vector<T>(width, [&](auto at) HWY_ATTR {
-    const Vec<T> h = at.load(s.gates + 3 * width) * tanh_of(at.load(s.memory));
+    at.store(s.memory, c);
     at.store(s.hidden, h);
     at.store(s.output, h);
   });

@@ -14,6 +14,7 @@
 
 #include <cmath>
 #include <cstring>
+#include <numbers>
 
 HWY_BEFORE_NAMESPACE();
 namespace heed::kernels::HWY_NAMESPACE {
@@ -109,19 +110,52 @@ HWY_INLINE V exp_of(V x) {
   }
 }
 
+// e^x as power * (1 + rest), where power is 2 to a whole number. It takes a third of the
+// instructions of Highway's Exp, for f32 within ±88. NaN is kept.
+template <class V>
+struct SplitExponential {
+  HWY_INLINE explicit SplitExponential(V x) {
+    // Adding this rounds to a whole number, and leaves its biased exponent in the lowest bits.
+    const V rounder = splat(0x1.8p23f + 127);
+    const V rounded = hn::MulAdd(x, splat(std::numbers::log2e_v<float>), rounder);
+    power = hn::BitCast(Tag<float>(), hn::ShiftLeft<23>(hn::BitCast(Tag<int>(), rounded)));
+    const V r = hn::NegMulAdd(rounded - rounder, splat(std::numbers::ln2_v<float>), x);
+    V series = splat(0.00138825097f);  // A minimax fit within ±ln(2) / 2, good to 2e-8.
+    for (const float term : {0.00836658073f, 0.0416672018f, 0.166665432f, 0.499999981f})
+      series = hn::MulAdd(series, r, splat(term));
+    rest = hn::MulAdd(series, r * r, r);
+  }
+
+  V power, rest;
+};
+
+// NaN is kept.
+template <class V>
+HWY_INLINE V no_larger_than(V x, float size) {
+  return hn::IfThenElse(hn::Abs(x) > splat(size), hn::CopySignToAbs(splat(size), x), x);
+}
+
+// m / (m + 2), where m = e^2x - 1 keeps its precision near 0.
 template <class V>
 HWY_INLINE V tanh_of(V x) {
   if constexpr (is_f64<V>) {
     return each_lane(x, std::tanh);
   } else {
-    return keeping_nan(x, hn::Tanh(Tag<float>(), within(x, -10.f, 10.f)));
+    const SplitExponential<V> e(no_larger_than(x + x, 20));
+    const V m = hn::MulAdd(e.power, e.rest, e.power - splat(1.f));
+    return m / (m + splat(2.f));
   }
 }
 
 template <class V>
 HWY_INLINE V sigmoid_of(V x) {
   const V one = splat<hn::TFromV<V>>(1);
-  return one / (one + exp_of(hn::Neg(x)));
+  if constexpr (is_f64<V>) {
+    return one / (one + exp_of(hn::Neg(x)));
+  } else {
+    const SplitExponential<V> e(no_larger_than(hn::Neg(x), 88));
+    return one / hn::MulAdd(e.power, e.rest, e.power + one);
+  }
 }
 
 }  // namespace heed::kernels::HWY_NAMESPACE
