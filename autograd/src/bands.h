@@ -31,7 +31,7 @@ class Bands {
   explicit Bands(Index rows)
       : rows_(rows),
         chunks_(std::bit_floor<std::size_t>(
-            std::clamp<Index>(rows / 512, std::min<Index>(4, 1 + rows / 128), 64))) {}
+            std::clamp<Index>(rows / (2 * tallest), std::min<Index>(4, 1 + rows / 128), 64))) {}
 
   static bool suit(Index rows, const Tensor& weight) {
     return rows >= 384 && weight.numel() <= 1 << 16;

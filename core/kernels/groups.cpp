@@ -141,6 +141,12 @@ void find_extremes(T* y, Index* positions, const T* x, const Groups& groups, Ext
       const T* in = x + groups.first(group) * width;
       T* best = y + group * width;
       Index* where = positions + group * width;
+      if constexpr (std::is_floating_point_v<T>) {
+        if (width >= 4 && rows > 0 && rows <= 1 << 24) {
+          find_column_peaks<T>(best, where, in, rows, width, extreme == Extreme::largest ? 1 : -1);
+          continue;
+        }
+      }
       rows > 0 ? std::copy_n(in, width, best) : std::fill_n(best, width, 0);
       std::fill_n(where, width, rows > 0 ? 0 : -1);
       for (Index i = 1; i < rows; ++i) {

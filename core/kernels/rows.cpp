@@ -3,17 +3,50 @@
 #include <heed/core/runtime.h>
 
 #include <algorithm>
+#include <array>
+#include <numeric>
 
 #include "core/kernels/instantiate.h"
 #include "core/kernels/parallel.h"
 #include "core/kernels/vector_math.h"
 
 namespace heed::kernels {
+namespace {
+
+// The CPU cannot guess the next row, so it is asked for this many rows early.
+constexpr Index rows_ahead = 4;
+
+template <class T>
+void prefetch_row(Matrix<T> matrix, std::span<const Index> rows, Index i) {
+  if (i >= std::ssize(rows) || rows[i] < 0) return;
+  const Index bytes = std::min<Index>(matrix.columns * sizeof(T), 1024);
+  for (Index byte = 0; byte < bytes; byte += 64)
+    __builtin_prefetch(reinterpret_cast<const char*>(matrix.row(rows[i])) + byte);
+}
+
+// Positions of `values`, which are not negative, in their order: a radix sort.
+std::vector<Index> sorted_positions(std::span<const Index> values) {
+  constexpr int digit_bits = 9, digits = 1 << digit_bits;
+  std::vector<Index> order(values.size()), next(values.size());
+  std::iota(order.begin(), order.end(), 0);
+  const Index largest = values.empty() ? 0 : std::ranges::max(values);
+  for (int shift = 0; shift < 63 && largest >> shift > 0; shift += digit_bits) {
+    std::array<Index, digits> starts{};
+    for (const Index value : values) ++starts[(value >> shift) % digits];
+    std::exclusive_scan(starts.begin(), starts.end(), starts.begin(), Index{0});
+    for (const Index i : order) next[starts[(values[i] >> shift) % digits]++] = i;
+    order.swap(next);
+  }
+  return order;
+}
+
+}  // namespace
 
 template <class T>
 void gather_rows(Matrix<T> out, Matrix<const T> source, std::span<const Index> rows, T fill) {
   parallel_blocks(out.rows, items_per_grain(out.columns), [&](Index begin, Index end) {
     for (Index i = begin; i < end; ++i) {
+      prefetch_row(source, rows, i + rows_ahead);
       if (rows[i] < 0) {
         std::fill_n(out.row(i), out.columns, fill);
       } else {
@@ -55,12 +88,9 @@ void gather_sum_rows(Matrix<T> out, Matrix<const T> source, std::span<const Inde
 }
 
 Distinct find_distinct(std::span<const Index> values) {
-  std::vector<std::pair<Index, Index>> sorted(values.size());  // (value, original position)
-  for (Index i = 0; i < std::ssize(values); ++i) sorted[i] = {values[i], i};
-  std::sort(sorted.begin(), sorted.end(), [](auto& a, auto& b) { return a.first < b.first; });
-
   Distinct distinct{{}, std::vector<Index>(values.size())};
-  for (const auto& [value, original] : sorted) {
+  for (const Index original : sorted_positions(values)) {
+    const Index value = values[original];
     if (distinct.values.empty() || distinct.values.back() != value) {
       distinct.values.push_back(value);
     }

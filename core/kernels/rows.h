@@ -28,6 +28,7 @@ struct Distinct {
   std::vector<Index> positions;  // Of each original in `values`.
 };
 
+// No value is negative.
 Distinct find_distinct(std::span<const Index> values);
 
 }  // namespace heed::kernels

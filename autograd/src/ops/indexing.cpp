@@ -195,8 +195,9 @@ Tensor embedding(const Tensor& ids, const Tensor& table, std::optional<Index> pa
     }
   };
   if (padding_index) check_row("the padding index", *padding_index);
-  kernels::Distinct distinct = kernels::find_distinct(ids.to_vector<Index>());
-  for (const Index id : distinct.values) check_row("token id", id);
+  const std::vector<Index> tokens = ids.to_vector<Index>();
+  for (const Index id : tokens) check_row("token id", id);
+  kernels::Distinct distinct = kernels::find_distinct(tokens);
 
   const Index width = table.size(1);
   const Tensor rows = look_up_distinct(table, std::move(distinct.values), padding_index);

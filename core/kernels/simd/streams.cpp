@@ -23,6 +23,23 @@ void add_rows(double* totals, const T* x, Index rows, Index width) {
 }
 
 template <class T>
+void find_column_peaks(T* peaks, Index* positions, const T* x, Index rows, Index width, T sign) {
+  for_each_vector<T>(width, [&](auto at) HWY_ATTR {
+    Vec<T> best = at.load(x), where = splat<T>(0);
+    for (Index i = 1; i < rows; ++i) {
+      const Vec<T> value = at.load(x + i * width);
+      const auto stays = hn::Or(value * splat(sign) <= best * splat(sign), hn::IsNaN(best));
+      best = hn::IfThenElse(stays, best, value);
+      where = hn::IfThenElse(stays, where, splat(static_cast<T>(i)));
+    }
+    at.store(peaks, best);
+    HWY_ALIGN T found[lanes<T>];
+    hn::Store(where, Tag<T>(), found);
+    for (Index j = 0; j < at.count; ++j) positions[at.first + j] = static_cast<int>(found[j]);
+  });
+}
+
+template <class T>
 void drop_at_random(T* y, const T* x, Index count, double rate, std::uint64_t key) {
   const auto threshold = static_cast<std::uint32_t>(rate * 0x1p31);
   const T scale = rate < 1 ? static_cast<T>(1 / (1 - rate)) : 0;
@@ -56,7 +73,13 @@ void drop_at_random(T* y, const T* x, Index count, double rate, std::uint64_t ke
   HEED_KERNEL(drop_at_random, T)(y, x, count, rate, key);
 }
 
+template <class T>
+void find_column_peaks(T* peaks, Index* positions, const T* x, Index rows, Index width, T sign) {
+  HEED_KERNEL(find_column_peaks, T)(peaks, positions, x, rows, width, sign);
+}
+
 HEED_FOR_FLOATS(add_rows);
+HEED_FOR_FLOATS(find_column_peaks);
 HEED_FOR_FLOATS(drop_at_random);
 
 }  // namespace heed::kernels
