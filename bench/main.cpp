@@ -1,6 +1,7 @@
 // Prints one JSON line per workload: milliseconds per step, the step's GFLOP and the process's peak
 // memory. Name one workload per process to read its memory.
 #include <fmt/core.h>
+#include <heed/core/profile.h>
 #include <heed/core/runtime.h>
 #include <sys/resource.h>
 
@@ -8,6 +9,7 @@
 #include <algorithm>
 #include <chrono>
 #include <map>
+#include <optional>
 
 #include "bench/workloads.h"
 
@@ -52,6 +54,8 @@ int run(int argc, char** argv) {
       ->check(CLI::Range(1, 1024));
   app.add_option("--seconds", seconds, "How long to time each for [3]")
       ->check(CLI::Range(0.0, 3600.0));
+  bool profiles = false;
+  app.add_flag("--profile", profiles, "Also print each op's time, on standard error");
   app.add_flag("--json")->description("The output is JSON either way");
   try {
     app.parse(argc, argv);
@@ -62,7 +66,10 @@ int run(int argc, char** argv) {
   set_threads(thread_count);
   for (const std::string& name : names) {
     const Step step = workloads.at(name)();
+    std::optional<Profile> profile;
+    if (profiles) profile.emplace();
     const double milliseconds = milliseconds_per_step(step, seconds);
+    if (profile) fmt::print(stderr, "{}\n", *profile);
     fmt::print("{{\"name\": \"{}\", \"ms\": {:.3f}, \"gflop\": {:.3f}, \"peak_mb\": {}}}\n", name,
                milliseconds, step.gflop, peak_megabytes());
     std::fflush(stdout);

@@ -11,6 +11,7 @@
 
 #include "autograd/src/recording.h"
 #include "core/kernels/checks.h"
+#include "core/kernels/laps.h"
 #include "core/kernels/tensor_access.h"
 
 namespace heed::detail {
@@ -67,6 +68,9 @@ class Op {
   explicit Op(const char* name, const Tensors&... inputs) : name_(name) {
     (consider(inputs), ...);
   }
+  Op(const Op&) = delete;
+  Op& operator=(const Op&) = delete;
+  ~Op() { kernels::Laps::end(name_); }
   void consider(const Tensor& input) {
     if (input.requires_grad()) consider_tracked(input);
     if (tape_ != nullptr && tape_->checks_nan) note_nan(input);

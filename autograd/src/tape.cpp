@@ -39,6 +39,7 @@ class Pass {
     std::vector<Tensor> grads;
     for (Entry* entry = tape.entries.data() + tape.entries.size(); entry != tape.entries.data();) {
       --entry;
+      const kernels::Laps::Whole lap(entry->op, true);
       grads.clear();
       bool reached = false;
       for (int value = entry->first_result; std::ssize(grads) < entry->result_count; ++value) {
@@ -165,6 +166,7 @@ const Tensor& Saved::value() const {
 namespace heed {
 
 Tape::Tape(const TapeOptions& options) : recording_(std::make_shared<detail::Recording>(options)) {
+  if (detail::Recording::innermost() == nullptr) kernels::Laps::end(kernels::outside_ops);
   recording_->self = recording_;
   recording_->begin();
 }
@@ -179,6 +181,7 @@ void Tape::backward(const Tensor& loss) {
   recording_->end();
   detail::Pass pass(*recording_, true);
   pass.run(start);
+  const kernels::Laps::Whole lap("parameters", true);
   for (int value = 0; value < std::ssize(recording_->values); ++value) {
     const auto& leaf = recording_->values[value].leaf;
     if (leaf && pass.has_gradient(value)) leaf->accumulate(std::move(pass.gradient(value)));

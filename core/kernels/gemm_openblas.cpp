@@ -6,6 +6,7 @@
 
 #include "core/kernels/gemm.h"
 #include "core/kernels/instantiate.h"
+#include "core/kernels/laps.h"
 #include "core/kernels/parallel.h"
 
 namespace heed::kernels {
@@ -67,6 +68,7 @@ void call_openblas(const Product<T>& tile) {
   for (Index i = 0; i < c.rows && tile.bias != nullptr; ++i) {
     std::copy_n(tile.bias, c.columns, c.row(i));
   }
+  Laps::count_product(c.rows, c.columns, tile.a.columns);
   const T beta = tile.accumulate || tile.bias != nullptr ? 1 : 0;
   const BlasOperand<T> a(tile.a), b(tile.b);
   const auto call = [&](auto blas_gemm) {

@@ -19,6 +19,7 @@ constexpr Index block_elements = 96 << 10;
 constexpr Index tallest_streamed_task = 384;
 constexpr Index tallest_task = 192;
 constexpr Index rows_per_band = 24;
+constexpr Index most_few_rows = 128;          // So few that the time goes to fetching the weights.
 constexpr Index least_shared_work = 1 << 18;  // Multiply-adds that repay another thread.
 
 // The size of equal parts, each a multiple of `unit`, that cover `size` in at most `parts`.
@@ -91,6 +92,12 @@ void run_packed_task(const PackedTask<T>& task) {
                             panels,
                             base,
                             &upcoming});
+        continue;
+      }
+
+      if (task.packed_b != nullptr && p.c.rows <= most_few_rows) {
+        multiply_panels<T>({block, a.column_range(k, depth), a.row_stride * tile_rows, panels, base,
+                            nullptr, true});
         continue;
       }
       for (Index top = 0; top < c.rows; top += rows_per_band) {

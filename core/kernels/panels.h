@@ -72,6 +72,9 @@ struct PanelProduct {
   Panels<T> b;
   Matrix<const T> base;  // Added to the product: c itself, a bias row, or nothing.
   Prefetcher* upcoming = nullptr;
+  // For a few rows against a b that is not in the L2 cache: all take one panel at a time, and
+  // meanwhile ask for the next.
+  bool streams_b = false;
 };
 
 // c = base + a b. Every element is summed in the same order wherever its tile falls.

@@ -94,6 +94,9 @@ void run_convoys(std::span<const Index> offsets, std::span<const Direction> swee
   });
 }
 
+// Whether W_hh is too large to stay in the L2 cache from one step to the next.
+bool outgrows_cache(Index gates, Index width) { return gates * width > 160 << 10; }
+
 template <class T>
 void run_forward(Cell cell, const Sweep<T>& s, const Convoy& convoy) {
   const Index width = s.hidden.columns;
@@ -113,6 +116,8 @@ void run_forward(Cell cell, const Sweep<T>& s, const Convoy& convoy) {
       const Index token = convoy.token(i, step);
       upcoming.add(input_of(token), gates * sizeof(T));
       upcoming.add(s.outputs.row(token), width * sizeof(T));
+      if (saving) upcoming.add(s.extra.row(token), width * sizeof(T));
+      if (saving && s.input_rows != nullptr) upcoming.add(s.gates.row(token), gates * sizeof(T));
     }
     const Matrix<T> from_hidden{products.data(), rows, gates};
     multiply_panels<T>({from_hidden,
@@ -120,7 +125,8 @@ void run_forward(Cell cell, const Sweep<T>& s, const Convoy& convoy) {
                         width * tile_rows,
                         s.weight->panels(),
                         {s.bias, rows, gates, 0},
-                        &upcoming});
+                        &upcoming,
+                        outgrows_cache(gates, width)});
     for (Index i = 0; i < rows; ++i) {
       const Index token = convoy.token(i, step);
       cell_forward<T>(cell, width,
@@ -158,10 +164,13 @@ void run_backward(Cell cell, const SweepGradient<T>& s, const Convoy& convoy) {
     for (Index i = 0, next_rows = convoy.running(step - 1); i < next_rows; ++i) {
       const Index token = convoy.token(i, step - 1);
       upcoming.add(s.gates.row(token), gates * sizeof(T));
-      upcoming.add(s.d_outputs.row(token), width * sizeof(T));
+      for (const T* row :
+           std::initializer_list<const T*>{s.d_outputs.row(token), s.extra.row(token),
+                                           previous_of(i, step - 1), s.previous.row(token)})
+        upcoming.add(row, width * sizeof(T));
     }
     multiply_panels<T>({d_hidden.top(rows), d_from_hidden, gates * tile_rows, s.weight->panels(),
-                        d_hidden.top(rows), &upcoming});
+                        d_hidden.top(rows), &upcoming, outgrows_cache(gates, width)});
   }
 }
 

@@ -6,6 +6,7 @@
 
 #include "core/kernels/checks.h"
 #include "core/kernels/elementwise.h"
+#include "core/kernels/laps.h"
 #include "core/kernels/stored_state.h"
 #include "core/kernels/tensor_access.h"
 #include "optim/src/apply_update.h"
@@ -131,6 +132,7 @@ bool Optimizer::step() {
   }
   if (!any_trainable) throw Error("{}: every parameter is frozen", setup.name);
 
+  const kernels::Laps::Whole lap(setup.name);
   const double factor = core().rate_factor();
   for (const auto& [name, member] : core().members) {
     if (!member.weights.requires_grad() || member.gradient().empty()) continue;
@@ -153,6 +155,7 @@ void Optimizer::discard() {
 
 double Optimizer::clip_grad_norm(double max_norm) {
   if (!(max_norm > 0)) throw Error("clip_grad_norm: the limit must be positive, not {}", max_norm);
+  const kernels::Laps::Whole lap("clip_grad_norm");
   double squares = 0;
   bool any_gradient = false;
   for (const auto& [name, member] : core().members) {

@@ -2,6 +2,8 @@
 
 #include <bit>
 
+#include "core/kernels/laps.h"
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "core/kernels/simd/panels.cpp"
 #include <hwy/foreach_target.h>
@@ -122,7 +124,13 @@ HWY_NOINLINE void multiply_tile(const PanelProduct<T>& p, Index top, Index left)
     b += width<T>;
   };
   Index depth = p.a.columns;
-  if (p.upcoming != nullptr) {
+  if (p.streams_b && top / tile_rows * 64 < width<T> * Index{sizeof(T)}) {
+    const char* next = reinterpret_cast<const char*>(b + p.b.stride) + top / tile_rows * depth * 64;
+    for (; depth > 0; --depth, next += 64) {
+      __builtin_prefetch(next, 0, 2);
+      step();
+    }
+  } else if (p.upcoming != nullptr) {
     for (const char* line : p.upcoming->take(depth / steps_per_prefetch)) {
       __builtin_prefetch(line, 0, 2);
 #pragma GCC unroll 1
@@ -166,11 +174,15 @@ template <class T>
 void multiply_panels(const PanelProduct<T>& p) {
   static constexpr auto kernels =
       tile_kernels<T>(std::make_integer_sequence<int, tile_rows * tile_vectors>());
-  for (Index top = 0; top < p.c.rows; top += tile_rows) {
+  const auto multiply = [&](Index top, Index left) {
     const Index rows = std::min(tile_rows, p.c.rows - top);
-    for (Index left = 0; left < p.c.columns; left += width<T>) {
-      const Index last_vector = (std::min(width<T>, p.c.columns - left) - 1) / lanes<T>;
-      kernels[(rows - 1) * tile_vectors + last_vector](p, top, left);
+    const Index last_vector = (std::min(width<T>, p.c.columns - left) - 1) / lanes<T>;
+    kernels[(rows - 1) * tile_vectors + last_vector](p, top, left);
+  };
+  const Index span = p.streams_b ? width<T> : p.c.columns;
+  for (Index first = 0; first < p.c.columns; first += span) {
+    for (Index top = 0; top < p.c.rows; top += tile_rows) {
+      for (Index left = first; left < first + span; left += width<T>) multiply(top, left);
     }
   }
 }
@@ -217,6 +229,7 @@ void pack_tiles(T* tiles, Matrix<const T> a) {
 
 template <class T>
 void multiply_panels(const PanelProduct<T>& product) {
+  Laps::count_product(product.c.rows, product.c.columns, product.a.columns);
   HEED_KERNEL(multiply_panels, T)(product);
 }
 

@@ -1,0 +1,25 @@
+#include "tests/support/numbers.h"
+
+TEST_CASE("A profile counts each op's calls and products, on any number of threads") {
+  const ScopedThreads three(3);
+  const Tensor x = randn({300, 200}), weight = randn({100, 200}).with_grad();
+  optim::Adam adam({{"weight", weight}});
+  const Profile profile;
+  for (int step = 0; step < 2; ++step) {
+    Tape tape;
+    tape.backward(sum(linear(x, weight)));
+    adam.step();
+  }
+  std::map<std::pair<std::string, bool>, ProfileRow> rows;
+  for (const ProfileRow& row : profile.rows()) rows[{row.name, row.backward}] = row;
+  for (const bool backward : {false, true}) {
+    CHECK(rows[{"linear", backward}].calls == 2);
+    CHECK(rows[{"linear", backward}].gflop == Approx(2 * 2e-9 * 300 * 200 * 100));
+    CHECK(rows[{"sum", backward}].calls == 2);
+    CHECK(rows[{"sum", backward}].gflop == 0);
+  }
+  CHECK(rows[{"Adam", false}].calls == 2);
+  CHECK(std::ranges::is_sorted(profile.rows(), std::greater(), &ProfileRow::seconds));
+  CHECK_THAT(to_string(profile), mentions("GFLOP/s") && mentions("\nall "));
+  CHECK_ERROR(Profile(), "only one");
+}
