@@ -11,6 +11,22 @@ std::span<const Index> Epoch::batch(Index position) const {
   return std::span(order).subspan(begin, std::min(batch_size, std::ssize(order) - begin));
 }
 
+// The costliest example goes first, each to the shard that has the least so far.
+std::vector<Index> Epoch::share(Index position) const {
+  const std::span<const Index> all = batch(position);
+  std::vector<Index> examples(all.begin(), all.end());
+  if (shard.count == 1) return examples;
+  const auto cost = [&](Index example) { return shard.costs ? 1 + (*shard.costs)[example] : 1; };
+  std::ranges::stable_sort(examples, std::greater(), cost);
+  std::vector<Index> loads(std::min(shard.count, std::ssize(all))), own;
+  for (const Index example : examples) {
+    const auto lightest = std::ranges::min_element(loads);
+    *lightest += cost(example);
+    if (lightest - loads.begin() == shard.rank) own.push_back(example);
+  }
+  return own;
+}
+
 Epochs::Epochs(Index examples, Index batch_size, bool shuffle, std::uint64_t seed)
     : examples_(examples), batch_size_(batch_size), shuffle_(shuffle), seed_(seed) {
   if (batch_size < 1) throw Error("loader: batch_size must be at least 1, not {}", batch_size);
@@ -20,7 +36,7 @@ Index Epochs::batches() const { return examples_ == 0 ? 0 : (examples_ - 1) / ba
 
 Epoch Epochs::next() {
   Epoch epoch{next_number_++, batch_size_, std::vector<Index>(examples_),
-              std::exchange(first_batch_, 0)};
+              std::exchange(first_batch_, 0), shard_};
   std::iota(epoch.order.begin(), epoch.order.end(), 0);
   if (shuffle_) Generator(seed_).fork("shuffle").fork(epoch.number).shuffle(epoch.order);
   return epoch;
@@ -33,6 +49,16 @@ void Epochs::seek(Index number, Index batch) {
   }
   next_number_ = number;
   first_batch_ = batch;
+}
+
+void Epochs::shard(Index rank, Index count) {
+  if (rank < 0 || rank >= count) throw Error("shard: there is no rank {} among {}", rank, count);
+  shard_.rank = rank;
+  shard_.count = count;
+}
+
+void Epochs::set_costs(std::vector<Index> costs) {
+  shard_.costs = std::make_shared<const std::vector<Index>>(std::move(costs));
 }
 
 }  // namespace heed::datasets::detail

@@ -86,7 +86,13 @@ PairLoader::PairLoader(const PairDataset& data, const Codecs& codecs,
 PairLoader::PairLoader(std::shared_ptr<const Encoded> encoded, const PairLoaderOptions& options)
     : LoaderBase({std::ssize(encoded->pairs), options.batch_size, options.shuffle, options.seed}),
       encoded_(std::move(encoded)),
-      options_(options) {}
+      options_(options) {
+  std::vector<Index> costs(encoded_->pairs.size());
+  std::ranges::transform(encoded_->pairs, costs.begin(), [](const Encoded::Pair& pair) {
+    return pair.source_length() + std::ssize(pair.target);
+  });
+  set_costs(std::move(costs));
+}
 
 PairBatch PairLoader::collate(std::span<const Index> examples, Index epoch) const {
   const Generator masks = Generator(options_.seed).fork("masks").fork(epoch);

@@ -89,6 +89,9 @@ TextLoader::TextLoader(const TextDataset& data, const Vocabulary& vocabulary,
       }
     }
   });
+  std::vector<Index> costs(texts_.size());
+  std::ranges::transform(texts_, costs.begin(), std::ranges::ssize);
+  set_costs(std::move(costs));
   statistics_ = detail::statistics_of(std::move(lengths), unknown, options.max_length);
   if (augmentation.replace_words > 0 && !augmentation.replacement) {
     augmentation.replacement = by_frequency(texts_, vocabulary.size());

@@ -162,5 +162,27 @@ TEST_CASE("a loader refuses bad data and options") {
                     mentions("example 1") && mentions("UTF-8"));
 }
 
+TEST_CASE("Shards divide each batch, with nearly equal tokens") {
+  TextDataset data{.classes = {"only"}};
+  for (const int words : {9, 1, 1, 3, 2, 1, 4}) {
+    data.texts.emplace_back();
+    for (int i = 0; i < words; ++i) data.texts.back() += "word ";
+    data.labels.push_back(0);
+  }
+  TextLoader loader(data, Vocabulary::build(data), {.batch_size = 6});
+  const auto lengths_of = [&](Index rank) {
+    loader.shard(rank, 2);
+    std::vector<std::vector<Index>> lengths;
+    for (auto batch = loader.begin(); batch != loader.end(); ++batch)
+      lengths.push_back(batch.batch_size() > 0 ? batch->tokens.lengths() : std::vector<Index>());
+    return lengths;
+  };
+  CHECK(lengths_of(0) == std::vector<std::vector<Index>>{{9, 1}, {4}});
+  CHECK(lengths_of(1) == std::vector<std::vector<Index>>{{3, 2, 1, 1}, {}});
+  auto second = loader.begin();
+  CHECK_THROWS_WITH(*++second, mentions("no examples in this batch"));
+  CHECK_THROWS_WITH(loader.shard(2, 2), mentions("no rank 2 among 2"));
+}
+
 }  // namespace
 }  // namespace heed::datasets

@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <iterator>
+#include <memory>
 #include <optional>
 #include <span>
 #include <utility>
@@ -13,15 +14,26 @@
 
 namespace heed::datasets::detail {
 
+/// One of several disjoint parts of every batch.
+struct Shard {
+  Index rank = 0;
+  Index count = 1;
+  /// The work in each example, which the parts divide evenly. Null if all are alike.
+  std::shared_ptr<const std::vector<Index>> costs = {};
+};
+
 /// One pass over the examples.
 struct Epoch {
   Index number = 0;
   Index batch_size = 1;
   std::vector<Index> order;
   Index first_batch = 0;
+  Shard shard = {};
 
   /// The examples of one batch: fewer in the last, and none past it.
   std::span<const Index> batch(Index position) const;
+  /// Those of them that are this shard's.
+  std::vector<Index> share(Index position) const;
 };
 
 /// Deals out epochs 0, 1, ..., whose order depends on the seed and the epoch's number alone.
@@ -35,6 +47,8 @@ class Epochs {
   Epoch next();
   Index next_number() const { return next_number_; }
   void seek(Index number, Index batch);
+  void shard(Index rank, Index count);
+  void set_costs(std::vector<Index> costs);
 
  private:
   Index examples_;
@@ -43,6 +57,7 @@ class Epochs {
   std::uint64_t seed_;
   Index next_number_ = 0;
   Index first_batch_ = 0;
+  Shard shard_;
 };
 
 /// Walks one epoch, calling `loader.collate(examples, epoch_number)` for each batch.
@@ -54,31 +69,38 @@ class BatchIterator {
   using difference_type = std::ptrdiff_t;
 
   BatchIterator(const Loader& loader, Epoch epoch)
-      : loader_(&loader), epoch_(std::move(epoch)), position_(epoch_.first_batch) {
+      : loader_(&loader),
+        epoch_(std::move(epoch)),
+        position_(epoch_.first_batch),
+        examples_(epoch_.share(position_)) {
     load();
   }
 
-  const Batch& operator*() const { return *batch_; }
-  const Batch* operator->() const { return &*batch_; }
-  /// The examples in this batch, by which `optim::fit` weights it.
-  Index batch_size() const { return std::ssize(examples()); }
+  const Batch& operator*() const {
+    if (!batch_) throw Error("loader: this shard has no examples in this batch; see batch_size()");
+    return *batch_;
+  }
+  const Batch* operator->() const { return &**this; }
+  /// The examples in this batch, by which `optim::fit` weights it. Only a shard's can be 0.
+  Index batch_size() const { return std::ssize(examples_); }
   BatchIterator& operator++() {
-    ++position_;
+    examples_ = epoch_.share(++position_);
     load();
     return *this;
   }
   void operator++(int) { ++*this; }
-  bool operator==(std::default_sentinel_t) const { return examples().empty(); }
+  bool operator==(std::default_sentinel_t) const { return epoch_.batch(position_).empty(); }
 
  private:
-  std::span<const Index> examples() const { return epoch_.batch(position_); }
   void load() {
-    if (!examples().empty()) batch_.emplace(loader_->collate(examples(), epoch_.number));
+    batch_.reset();
+    if (!examples_.empty()) batch_.emplace(loader_->collate(examples_, epoch_.number));
   }
 
   const Loader* loader_;
   Epoch epoch_;
   Index position_;
+  std::vector<Index> examples_;
   std::optional<Batch> batch_;
 };
 
@@ -94,10 +116,13 @@ class LoaderBase {
   Index next_epoch() const { return epochs_.next_number(); }
   /// Makes the next `begin()` start in that epoch, after `batch` batches.
   void seek(Index epoch, Index batch = 0) { epochs_.seek(epoch, batch); }
+  /// From the next `begin()` on, gives only one of `count` disjoint shares of each batch.
+  void shard(Index rank, Index count) { epochs_.shard(rank, count); }
 
  protected:
   explicit LoaderBase(const Epochs& epochs) : epochs_(epochs) {}
   Epoch start_epoch() { return epochs_.next(); }
+  void set_costs(std::vector<Index> costs) { epochs_.set_costs(std::move(costs)); }
 
  private:
   Epochs epochs_;
