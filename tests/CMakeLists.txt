@@ -42,6 +42,13 @@ foreach(set IN LISTS instruction_sets)
   endforeach()
 endforeach()
 
+if(HEED_HAS_MPI)
+  foreach(count 2 3)
+    heed_run_test(ranks-${count} ENVIRONMENT HEED_TEST_RANKS=${count} COMMAND
+                  ${CMAKE_CURRENT_SOURCE_DIR}/support/mpirun -n ${count} $<TARGET_FILE:test_framework> [ranks])
+  endforeach()
+endif()
+
 foreach(example xor custom_op raw_attention char_model tagger forecast own_score)
   if(TARGET example_${example})
     heed_run_test(example-${example} COMMAND example_${example})

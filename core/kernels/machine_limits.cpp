@@ -2,6 +2,7 @@
 
 #include <sched.h>
 #include <sys/resource.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -76,6 +77,14 @@ int available_cpus() {
                        ? CPU_COUNT(&allowed)
                        : static_cast<int>(std::thread::hardware_concurrency());
   return std::max(1, std::min(cpus, cgroup_cpu_limit("/").value_or(cpus)));
+}
+
+std::string cpu_place() {
+  utsname machine{};
+  uname(&machine);
+  cpu_set_t allowed{};
+  sched_getaffinity(0, sizeof allowed, &allowed);
+  return machine.nodename + std::string(reinterpret_cast<const char*>(&allowed), sizeof allowed);
 }
 
 }  // namespace heed::kernels

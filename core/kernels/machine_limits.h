@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <optional>
+#include <string>
 
 namespace heed::kernels {
 
@@ -11,6 +12,9 @@ std::optional<int> cgroup_cpu_limit(const std::filesystem::path& filesystem_root
 
 // The CPUs that the affinity mask and the cgroup quota leave to this process.
 int available_cpus();
+
+// The same for all processes on one machine that have the same affinity mask.
+std::string cpu_place();
 
 // In bytes, likewise.
 std::optional<std::int64_t> cgroup_memory_limit(const std::filesystem::path& filesystem_root);

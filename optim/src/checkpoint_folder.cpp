@@ -48,53 +48,65 @@ std::string changes(const Metadata& stored, const std::string& prefix, const Met
 
 }  // namespace
 
-CheckpointFolder::CheckpointFolder(const optim::FitOptions& options, Index batches_per_epoch)
-    : options_(options.checkpoint),
-      lock_(options_.folder),
-      file_(options_.folder / optim::checkpoint_file),
-      fit_options_(deciding_options(options, batches_per_epoch)) {
-  remove_unfinished_copies(file_);
-  std::error_code error;
-  if (options_.resume || !exists(file_, error)) return;
-  if (!options_.overwrite) {
-    throw Error("{} already holds a checkpoint; set resume or overwrite, or choose another folder",
-                options_.folder.string());
+RunTerms::RunTerms(const optim::FitOptions& options, Index batches_per_epoch)
+    : identity_(options.checkpoint.identity),
+      fit_options_(deciding_options(options, batches_per_epoch)) {}
+
+StoredCheckpoint RunTerms::store(const Checkpoint& checkpoint) const {
+  StoredCheckpoint stored{{}, to_metadata(checkpoint.state)};
+  stored.metadata.merge(checkpoint_format.metadata());
+  for (const auto& [name, value] : identity_) stored.metadata["identity:" + name] = value;
+  for (const auto& [name, value] : fit_options_) stored.metadata["option:" + name] = value;
+  for (const auto& [owner, part] : checkpoint.parts) {
+    for (const auto& [name, tensor] : part)
+      stored.tensors[fmt::format("{}/{}", owner, name)] = tensor;
   }
-  if (!remove(file_, error)) throw Error("cannot remove {}: {}", file_.string(), error.message());
+  return stored;
 }
 
-std::optional<Checkpoint> CheckpointFolder::load() const {
-  if (std::error_code error; !exists(file_, error) && !error) return std::nullopt;
-  const Metadata metadata = load_safetensors_metadata(file_);
-  checkpoint_format.check(metadata, file_);
+std::string RunTerms::changes_since(const Metadata& stored) const {
   // The caller's own terms come first, since one change there may show twice in ours.
-  std::string changed = changes(metadata, "identity:", options_.identity);
-  if (changed.empty()) changed = changes(metadata, "option:", fit_options_);
-  if (!changed.empty()) throw Error("cannot resume from {}: {}", options_.folder.string(), changed);
+  const std::string changed = changes(stored, "identity:", identity_);
+  return changed.empty() ? changes(stored, "option:", fit_options_) : changed;
+}
 
-  Checkpoint checkpoint;
-  try {
-    checkpoint.state = fit_state_from(metadata);
-  } catch (const Error& error) {
-    throw Error("{} is damaged: {}", file_.string(), error.what());
-  }
-  for (const auto& [name, tensor] : load_safetensors(file_)) {
+Checkpoint unpacked(const StoredCheckpoint& stored) {
+  Checkpoint checkpoint{fit_state_from(stored.metadata), {}};
+  for (const auto& [name, tensor] : stored.tensors) {
     const std::size_t slash = name.find('/');
     checkpoint.parts[name.substr(0, slash)][name.substr(slash + 1)] = tensor;
   }
   return checkpoint;
 }
 
-void CheckpointFolder::save(const Checkpoint& checkpoint) const {
-  Metadata metadata = to_metadata(checkpoint.state);
-  metadata.merge(checkpoint_format.metadata());
-  for (const auto& [name, value] : options_.identity) metadata["identity:" + name] = value;
-  for (const auto& [name, value] : fit_options_) metadata["option:" + name] = value;
-  NamedTensors tensors;
-  for (const auto& [owner, part] : checkpoint.parts) {
-    for (const auto& [name, tensor] : part) tensors[fmt::format("{}/{}", owner, name)] = tensor;
+CheckpointFolder::CheckpointFolder(const optim::CheckpointOptions& options)
+    : lock_(options.folder), file_(options.folder / optim::checkpoint_file) {
+  remove_unfinished_copies(file_);
+  std::error_code error;
+  if (options.resume || !exists(file_, error)) return;
+  if (!options.overwrite) {
+    throw Error("{} already holds a checkpoint; set resume or overwrite, or choose another folder",
+                options.folder.string());
   }
-  save_safetensors(file_, tensors, metadata);
+  if (!remove(file_, error)) throw Error("cannot remove {}: {}", file_.string(), error.message());
+}
+
+std::optional<Checkpoint> CheckpointFolder::load(const RunTerms& terms) const {
+  if (std::error_code error; !exists(file_, error) && !error) return std::nullopt;
+  const Metadata metadata = load_safetensors_metadata(file_);
+  checkpoint_format.check(metadata, file_);
+  if (const std::string changed = terms.changes_since(metadata); !changed.empty())
+    throw Error("cannot resume from {}: {}", file_.parent_path().string(), changed);
+  const NamedTensors tensors = load_safetensors(file_);
+  try {
+    return unpacked({tensors, metadata});
+  } catch (const Error& error) {
+    throw Error("{} is damaged: {}", file_.string(), error.what());
+  }
+}
+
+void CheckpointFolder::save(const StoredCheckpoint& checkpoint) const {
+  save_safetensors(file_, checkpoint.tensors, checkpoint.metadata);
 }
 
 }  // namespace heed::detail

@@ -12,22 +12,41 @@ struct Checkpoint {
   std::map<std::string, NamedTensors> parts;
 };
 
+// As a file holds it, with its run's terms.
+struct StoredCheckpoint {
+  NamedTensors tensors;
+  Metadata metadata;
+};
+
+// Whatever decides a run's result. A checkpoint serves only a run with the same terms.
+class RunTerms {
+ public:
+  RunTerms(const optim::FitOptions& options, Index batches_per_epoch);
+
+  StoredCheckpoint store(const Checkpoint& checkpoint) const;
+  // How these differ from the stored ones, in words; empty if they do not.
+  std::string changes_since(const Metadata& stored) const;
+
+ private:
+  Metadata identity_, fit_options_;
+};
+
+Checkpoint unpacked(const StoredCheckpoint& stored);
+
 // A run's sole use of its checkpoint folder.
 class CheckpointFolder {
  public:
-  CheckpointFolder(const optim::FitOptions& options, Index batches_per_epoch);
+  explicit CheckpointFolder(const optim::CheckpointOptions& options);
 
   // What to carry on from, if anything. An error if it belongs to another run.
-  std::optional<Checkpoint> load() const;
-  void save(const Checkpoint& checkpoint) const;
+  std::optional<Checkpoint> load(const RunTerms& terms) const;
+  void save(const StoredCheckpoint& checkpoint) const;
 
   const std::filesystem::path& file() const { return file_; }
 
  private:
-  const optim::CheckpointOptions& options_;
   FolderLock lock_;
   std::filesystem::path file_;
-  Metadata fit_options_;  // Those that decide the result.
 };
 
 }  // namespace heed::detail

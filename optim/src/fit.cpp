@@ -1,6 +1,7 @@
 #include <heed/autograd/arithmetic.h>
 #include <heed/autograd/tape.h>
 #include <heed/optim/fit.h>
+#include <heed/optim/ranks.h>
 
 #include <chrono>
 #include <cmath>
@@ -9,7 +10,7 @@
 #include "core/kernels/checks.h"
 #include "core/kernels/parallel.h"
 #include "optim/src/apply_update.h"
-#include "optim/src/checkpoint_folder.h"
+#include "optim/src/fit_ranks.h"
 
 namespace heed::detail {
 namespace {
@@ -36,6 +37,10 @@ void check_none_left_out(const nn::Parameters& parameters, const Optimizer& opti
   }
 }
 
+void key_randomness(const Generator& common) {
+  default_generator() = this_rank() == 0 ? common : common.fork("rank").fork(this_rank());
+}
+
 class Fitter {
  public:
   Fitter(nn::Parameters& parameters, Optimizer& optimizer, const BatchSource& train,
@@ -45,10 +50,12 @@ class Fitter {
         train_(train),
         validation_(validation),
         options_(options),
+        terms_(options, train.size),
         total_steps_(options.epochs * kernels::ceil_div(train.size, options.accumulate)) {
     if (options.plateau) plateau_.emplace(optimizer, *options.plateau);
     if (options.average) average_.emplace(parameters.all(), *options.average);
-    if (!options.checkpoint.folder.empty()) checkpoints_.emplace(options, train.size);
+    if (!options.checkpoint.folder.empty() && this_rank() == 0)
+      checkpoints_.emplace(options.checkpoint);
     state_.first_step = optimizer.steps();
     state_.first_train_epoch = train.next_epoch;
     state_.first_validation_epoch = validation.next_epoch;
@@ -56,7 +63,7 @@ class Fitter {
 
   History run() {
     optimizer_.discard();
-    if (checkpoints_) resume();
+    find_start();
     if (options_.schedule) {
       optimizer_.set_schedule([schedule = options_.schedule, first = state_.first_step](
                                   Index step) { return schedule(step - first); });
@@ -72,36 +79,52 @@ class Fitter {
  private:
   Index epochs_done() const { return std::ssize(state_.history.epochs); }
 
-  void resume() {
-    std::optional<Checkpoint> checkpoint = checkpoints_->load();
-    if (!checkpoint) return;
-    auto& parts = checkpoint->parts;
+  Checkpoint checkpoint() {
+    state_.random = default_generator().state();
+    return {state_,
+            {{"weights", parameters_.state()},
+             {"optimizer", optimizer_.state()},
+             {"best", best_weights_},
+             {"plateau", plateau_ ? plateau_->state() : NamedTensors()},
+             {"average", average_ ? average_->state() : NamedTensors()}}};
+  }
+
+  void restore(Checkpoint checkpoint, const std::string& failure) {
+    auto& parts = checkpoint.parts;
     try {
       parameters_.load_state(parts["weights"]);
       optimizer_.load_state(parts["optimizer"]);
       if (plateau_) plateau_->load_state(parts["plateau"]);
       if (average_) average_->load_state(parts["average"]);
     } catch (const Error& error) {
-      throw Error("cannot resume from {}: {}", checkpoints_->file().string(), error.what());
+      throw Error("{}: {}", failure, error.what());
     }
     best_weights_ = parts["best"];
-    state_ = checkpoint->state;
+    state_ = checkpoint.state;
     steps_begun_ = state_.step;
     default_generator() = Generator(state_.random);
-    if (options_.checkpoint.on_resume) options_.checkpoint.on_resume(state_.step);
+  }
+
+  // From any checkpoint, which only the first rank needs to see. The others then copy that rank.
+  void find_start() {
+    const std::optional<Checkpoint> saved =
+        checkpoints_ ? checkpoints_->load(terms_) : std::nullopt;
+    if (saved) restore(*saved, "cannot resume from " + checkpoints_->file().string());
+    if (rank_count() > 1) {
+      const StoredCheckpoint first = from_first_rank(terms_.store(checkpoint()));
+      if (const std::string changed = terms_.changes_since(first.metadata); !changed.empty())
+        throw Error("this run differs from rank 0's: {}", changed);
+      restore(unpacked(first), "this model differs from rank 0's");
+    }
+    if (on_any_rank(saved.has_value()) && options_.checkpoint.on_resume)
+      options_.checkpoint.on_resume(state_.step);
   }
 
   // Only between steps, when no gradient is pending.
   void save_checkpoint() {
     if (!checkpoints_) return;
     check_weights_finite();
-    state_.random = default_generator().state();
-    checkpoints_->save({state_,
-                        {{"weights", parameters_.state()},
-                         {"optimizer", optimizer_.state()},
-                         {"best", best_weights_},
-                         {"plateau", plateau_ ? plateau_->state() : NamedTensors()},
-                         {"average", average_ ? average_->state() : NamedTensors()}}});
+    checkpoints_->save(terms_.store(checkpoint()));
     if (options_.checkpoint.on_save) options_.checkpoint.on_save(state_.history);
     saved_at_ = clock_seconds();
   }
@@ -160,7 +183,7 @@ class Fitter {
     report.step = state_.step;
     if (average_) average_->swap();
     try {
-      report.validation = validate();
+      together([&] { report.validation = validate(); });
     } catch (const Interrupted&) {
       if (average_) average_->swap();
       save_checkpoint();
@@ -190,36 +213,38 @@ class Fitter {
   void add_batch(const BatchSource::Compute& compute) {
     if (pending_.batches == 0) steps_begun_ = state_.step + 1;
     ++state_.batches_done;
-    default_generator() =
-        Generator(options_.seed).fork("fit").fork(optimizer_.steps()).fork(pending_.batches++);
+    key_randomness(
+        Generator(options_.seed).fork("fit").fork(optimizer_.steps()).fork(pending_.batches++));
+    if (!compute) return;
     Tape tape;
     const BatchResult result = checked(compute(), "training");
     if (result.count == 0) return;
     // Weights are relative to the step's first batch, so that a lone batch is not scaled at all.
-    if (pending_.count == 0) pending_.unit = result.count;
+    if (pending_.totals.count == 0) pending_.unit = result.count;
     tape.backward(result.count == pending_.unit ? result.loss
                                                 : result.loss * (result.count / pending_.unit));
-    pending_.count += result.count;
-    pending_.loss += result.count * result.loss.item<double>();
-    state_.epoch_means.add(result);
-    state_.epoch.train_tokens += result.tokens;
+    pending_.totals.add(result);
   }
 
   void finish_step() {
     take_step();
     const double now = clock_seconds();
     state_.epoch.train_seconds += now - timed_until_;
-    const bool interrupted = is_interrupted();
+    const bool interrupted = on_any_rank(is_interrupted());
     if (interrupted || now - saved_at_ >= options_.checkpoint.every_seconds) save_checkpoint();
     if (interrupted) throw Interrupted();
     timed_until_ = clock_seconds();
   }
 
   void take_step() {
-    const Pending step = std::exchange(pending_, {});
+    const Pending own = std::exchange(pending_, {});
+    const BatchTotals step = summed_over_ranks(own.totals);
     ++state_.step;
     if (step.count == 0) return;
-    if (step.count != step.unit) optimizer_.scale_gradients(step.unit / step.count);
+    state_.epoch_means.add(step.means);
+    state_.epoch.train_tokens += step.tokens;
+    if (step.count != own.unit) optimizer_.scale_gradients(own.unit / step.count);
+    if (rank_count() > 1) sum_gradients(optimizer_.parameters());
     // Even with no limit, this finds gradients that are not finite.
     optimizer_.clip_grad_norm(options_.clip_norm > 0 ? options_.clip_norm : INFINITY);
     const StepReport report{state_.epoch.epoch, state_.step, total_steps_, step.loss / step.count,
@@ -235,7 +260,7 @@ class Fitter {
     if (average_) average_->update();
     extend_curve(report, step.count);
     if (options_.on_step) options_.on_step(report);
-    state_.stopped = options_.should_stop && options_.should_stop();
+    state_.stopped = on_any_rank(options_.should_stop && options_.should_stop());
   }
 
   void extend_curve(StepReport report, double count) {
@@ -249,23 +274,23 @@ class Fitter {
 
   Metrics validate() const {
     const Tape evaluating({.record = false});
-    default_generator() = Generator(options_.seed).fork("validation");
+    key_randomness(Generator(options_.seed).fork("validation"));
     Metrics metrics;
     if (validation_.for_each) {
-      MetricMeans means;
-      validation_.for_each(state_.first_validation_epoch + epochs_done(), 0,
-                           [&](const BatchSource::Compute& compute) {
-                             if (const BatchResult result = checked(compute(), "validation");
-                                 result.count > 0)
-                               means.add(result);
-                             if (is_interrupted()) throw Interrupted();
-                             return true;
-                           });
-      metrics = means.means();
+      BatchTotals totals;
+      const auto add = [&](const BatchSource::Compute& compute) {
+        if (!compute) return true;
+        if (const BatchResult result = checked(compute(), "validation"); result.count > 0)
+          totals.add(result);
+        if (is_interrupted()) throw Interrupted();
+        return true;
+      };
+      validation_.for_each(state_.first_validation_epoch + epochs_done(), 0, add);
+      metrics = summed_over_ranks(totals).means.means();
       if (metrics.empty()) throw Error("fit: there are no validation examples");
     }
     if (options_.evaluate) {
-      for (const auto& [name, value] : options_.evaluate()) metrics[name] = value;
+      for (const auto& [name, value] : from_first_rank(options_.evaluate())) metrics[name] = value;
       if (metrics.contains("loss")) check_loss(metrics.at("loss"), "validation");
     }
     return metrics;
@@ -307,9 +332,8 @@ class Fitter {
   // The batches whose gradients await a step.
   struct Pending {
     Index batches = 0;
-    double count = 0;
     double unit = 0;
-    double loss = 0;
+    BatchTotals totals;
   };
 
   nn::Parameters& parameters_;
@@ -317,6 +341,7 @@ class Fitter {
   const BatchSource& train_;
   const BatchSource& validation_;
   const FitOptions& options_;
+  const RunTerms terms_;
   const Index total_steps_;
   std::optional<Plateau> plateau_;
   std::optional<WeightAverage> average_;
@@ -330,10 +355,8 @@ class Fitter {
   double saved_at_ = clock_seconds();
 };
 
-}  // namespace
-
-History run_fit(nn::Parameters& parameters, Optimizer& optimizer, const BatchSource& train,
-                const BatchSource& validation, const FitOptions& options) {
+void check_options(const BatchSource& train, const BatchSource& validation,
+                   const FitOptions& options) {
   check_positive("fit", "epochs", options.epochs);
   check_positive("fit", "accumulate", options.accumulate);
   check_not_negative("fit", "clip_norm", options.clip_norm);
@@ -351,22 +374,43 @@ History run_fit(nn::Parameters& parameters, Optimizer& optimizer, const BatchSou
         "fit: checkpoints need batches that can be found again: a loader, a container, or a range "
         "with next_epoch() and seek(epoch, batch)");
   }
-  check_none_left_out(parameters, optimizer);
+  if (rank_count() > 1 && (!train.shard || (validation.for_each && !validation.shard))) {
+    throw Error(
+        "fit: several ranks need batches that they can share: a loader, or a range with "
+        "shard(rank, count)");
+  }
+}
 
+}  // namespace
+
+History run_fit(nn::Parameters& parameters, Optimizer& optimizer, const BatchSource& train,
+                const BatchSource& validation, const FitOptions& options) {
+  const auto shard = [&](Index rank, Index count) {
+    for (const BatchSource* source : {&train, &validation}) {
+      if (rank_count() > 1 && source->shard) source->shard(rank, count);
+    }
+  };
   // However it ends, no half-summed gradient stays behind, and what was the caller's is back.
   const auto tidy = [&, schedule = optimizer.schedule(), generator = default_generator()] {
     optimizer.discard();
     optimizer.set_schedule(schedule);
     default_generator() = generator;
+    shard(0, 1);
   };
+  History history;
   try {
-    History history = Fitter(parameters, optimizer, train, validation, options).run();
-    tidy();
-    return history;
+    together([&] {
+      check_options(train, validation, options);
+      check_none_left_out(parameters, optimizer);
+      shard(this_rank(), rank_count());
+      history = Fitter(parameters, optimizer, train, validation, options).run();
+    });
   } catch (...) {
     tidy();
     throw;
   }
+  tidy();
+  return history;
 }
 
 }  // namespace heed::detail

@@ -15,15 +15,32 @@ struct MetricMeans {
     counts[name] += count;
   }
 
-  void add(const optim::BatchResult& result) {
-    add("loss", result.loss.item<double>(), result.count);
-    for (const auto& [name, value] : result.metrics) add(name, value, result.count);
+  void add(const MetricMeans& other) {
+    for (const auto& [name, total] : other.totals) totals[name] += total;
+    for (const auto& [name, count] : other.counts) counts[name] += count;
   }
 
   optim::Metrics means() const {
     optim::Metrics result;
     for (const auto& [name, total] : totals) result[name] = total / counts.at(name);
     return result;
+  }
+};
+
+// Of the batches in one step, or in one validation.
+struct BatchTotals {
+  double count = 0;
+  double loss = 0;
+  Index tokens = 0;
+  MetricMeans means;
+
+  void add(const optim::BatchResult& result) {
+    const auto mean_loss = result.loss.item<double>();
+    count += result.count;
+    loss += result.count * mean_loss;
+    tokens += result.tokens;
+    means.add("loss", mean_loss, result.count);
+    for (const auto& [name, value] : result.metrics) means.add(name, value, result.count);
   }
 };
 

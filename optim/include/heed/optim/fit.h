@@ -2,6 +2,8 @@
 //
 //     const auto loss = [&](const auto& batch) { return mse_loss(model(batch.x), batch.y); };
 //     const auto history = optim::fit(parameters, adam, train, validation, loss, {.epochs = 10});
+//
+// Under `mpirun`, the ranks share each batch (ranks.h). Callbacks then run on every rank.
 #pragma once
 
 #include <heed/nn/parameters.h>
@@ -88,7 +90,7 @@ struct FitOptions {
   bool keep_best = true;
   /// A loss above this, like one that is not finite, throws Diverged.
   double max_loss = std::numeric_limits<double>::infinity();
-  /// Validation that is not a mean over batches. Its metrics join the others.
+  /// Validation that is not a mean over batches. Its metrics, or rank 0's, join the others.
   std::function<Metrics()> evaluate = {};
   std::function<void(const StepReport&)> on_step = {};
   std::function<void(const EpochReport&)> on_epoch = {};
@@ -115,6 +117,7 @@ namespace heed::detail {
 
 /// A range of batches and its loss, with their types erased.
 struct BatchSource {
+  /// Empty where this rank has no share of the batch.
   using Compute = std::function<optim::BatchResult()>;
   /// Visits one epoch's batches, from the given one on, for as long as the visitor returns true.
   /// Epochs count as the loader's own do.
@@ -124,6 +127,7 @@ struct BatchSource {
   Index next_epoch = 0;
   /// Whether another process would find the same batch at the same place.
   bool repeatable = true;
+  std::function<void(Index rank, Index count)> shard = {};
 };
 
 template <class Batch>
@@ -157,7 +161,12 @@ BatchSource batch_source(Batches& batches, Loss& loss) {
   BatchSource source{[&]([[maybe_unused]] Index epoch, Index batch, const auto& visit) {
     if constexpr (seeks) batches.seek(epoch, std::exchange(batch, 0));
     for (auto position = std::begin(batches); position != std::end(batches); ++position) {
-      if (batch-- <= 0 && !visit([&] { return batch_result(position, loss); })) break;
+      if (batch-- > 0) continue;
+      BatchSource::Compute compute = [&] { return batch_result(position, loss); };
+      if constexpr (requires { position.batch_size(); }) {
+        if (position.batch_size() == 0) compute = nullptr;
+      }
+      if (!visit(compute)) break;
     }
   }};
   if constexpr (seeks) {
@@ -167,6 +176,8 @@ BatchSource batch_source(Batches& batches, Loss& loss) {
       std::begin(std::as_const(batches));
     };
   }
+  if constexpr (requires { batches.shard(Index{}, Index{}); })
+    source.shard = [&](Index rank, Index count) { batches.shard(rank, count); };
   if constexpr (requires { batches.size(); }) source.size = static_cast<Index>(batches.size());
   return source;
 }

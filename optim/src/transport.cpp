@@ -1,0 +1,122 @@
+#include "optim/src/transport.h"
+
+#include <heed/optim/ranks.h>
+
+#include <climits>
+#include <cstdlib>
+
+#include "core/kernels/tensor_access.h"
+
+#ifdef HEED_HAS_MPI
+#include <mpi.h>
+#endif
+
+namespace heed::detail {
+namespace {
+
+bool started_by_mpirun() {
+  const char* count = std::getenv("OMPI_COMM_WORLD_SIZE");
+  return count != nullptr && std::string_view(count) != "1";
+}
+
+}  // namespace
+
+#ifdef HEED_HAS_MPI
+
+namespace {
+
+bool mpi_says(int (*question)(int*)) {
+  int answer = 0;
+  question(&answer);
+  return answer != 0;
+}
+
+// MPI counts in ints.
+template <class Send>
+void in_pieces(const Tensor& values, const Send& send) {
+  constexpr Index largest_piece = 1 << 30;
+  const Index size = values.numel() * element_size(values.dtype());
+  for (Index done = 0; done < size; done += largest_piece)
+    send(elements<std::byte>(values) + done,
+         static_cast<int>(std::min(largest_piece, size - done)));
+}
+
+}  // namespace
+
+bool Transport::is_called_for() { return started_by_mpirun() || mpi_says(MPI_Initialized); }
+bool Transport::is_open() { return !mpi_says(MPI_Finalized); }
+
+Transport::Transport() : started_mpi_(!mpi_says(MPI_Initialized)) {
+  if (!is_open()) throw Error("this program has already ended MPI; call optim::work_alone first");
+  int provided = 0;
+  if (started_mpi_) MPI_Init_thread(nullptr, nullptr, MPI_THREAD_SERIALIZED, &provided);
+  MPI_Comm own = MPI_COMM_NULL;  // Keeps heed's messages apart from the program's.
+  MPI_Comm_dup(MPI_COMM_WORLD, &own);
+  MPI_Comm_set_errhandler(own, MPI_ERRORS_ARE_FATAL);
+  MPI_Comm_rank(own, &rank_);
+  MPI_Comm_size(own, &count_);
+  communicator_ = MPI_Comm_c2f(own);
+}
+
+Transport::~Transport() {
+  if (started_mpi_ && is_open()) MPI_Finalize();
+}
+
+std::vector<std::string> Transport::gather(std::string_view bytes) const {
+  MPI_Comm all = MPI_Comm_f2c(communicator_);
+  const Index size = std::ssize(bytes);
+  std::vector<Index> sizes(count_);
+  MPI_Allgather(&size, 1, MPI_INT64_T, sizes.data(), 1, MPI_INT64_T, all);
+  std::vector<int> counts(sizes.begin(), sizes.end()), starts(count_);
+  Index total = 0;
+  for (int rank = 0; rank < count_; total += sizes[rank++]) starts[rank] = static_cast<int>(total);
+  if (total > INT_MAX) throw Error("the ranks can gather 2 GB at once, not {} bytes", total);
+
+  std::string joined(total, '\0');
+  MPI_Allgatherv(bytes.data(), counts[rank_], MPI_BYTE, joined.data(), counts.data(), starts.data(),
+                 MPI_BYTE, all);
+  std::vector<std::string> parts(count_);
+  for (int rank = 0; rank < count_; ++rank) parts[rank] = joined.substr(starts[rank], counts[rank]);
+  return parts;
+}
+
+void Transport::sum(const Tensor& values) const {
+  in_pieces(values, [&](std::byte* first, int size) {
+    MPI_Allreduce(MPI_IN_PLACE, first, size / static_cast<int>(element_size(values.dtype())),
+                  values.dtype() == DType::f32 ? MPI_FLOAT : MPI_DOUBLE, MPI_SUM,
+                  MPI_Comm_f2c(communicator_));
+  });
+}
+
+void Transport::copy_from_first(const Tensor& values) const {
+  in_pieces(values, [&](std::byte* first, int size) {
+    MPI_Bcast(first, size, MPI_BYTE, 0, MPI_Comm_f2c(communicator_));
+  });
+}
+
+#else
+
+bool Transport::is_called_for() { return started_by_mpirun(); }
+bool Transport::is_open() { return false; }
+
+Transport::Transport() {
+  throw Error("this build cannot use mpirun; install libopenmpi-dev, and build heed again");
+}
+
+// With no Transport, nothing calls these.
+Transport::~Transport() = default;
+std::vector<std::string> Transport::gather(std::string_view /*bytes*/) const { std::abort(); }
+void Transport::sum(const Tensor& /*values*/) const { std::abort(); }
+void Transport::copy_from_first(const Tensor& /*values*/) const { std::abort(); }
+
+#endif
+
+}  // namespace heed::detail
+
+bool heed::optim::has_mpi() {
+#ifdef HEED_HAS_MPI
+  return true;
+#else
+  return false;
+#endif
+}
