@@ -4,6 +4,7 @@
 #include <heed/datasets/codec.h>
 #include <heed/datasets/locate.h>
 #include <heed/models/catalog.h>
+#include <heed/optim/ranks.h>
 
 #include "commands.h"
 #include "output.h"
@@ -43,6 +44,7 @@ void info(const Arguments& arguments) {
                    {"downloads", datasets::can_download()},
                    {"subwords", datasets::has_subwords()},
                    {"audio", datasets::can_read_audio()},
+                   {"mpi", optim::has_mpi()},
                    {"cache", datasets::cache_folder().string()}};
   if (arguments.json) return print_json(facts);
   for (const auto& fact : facts.items()) {

@@ -1,6 +1,8 @@
+#include <heed/core/profile.h>
 #include <heed/core/runtime.h>
 #include <heed/models/catalog.h>
 #include <heed/optim/checkpoint.h>
+#include <heed/optim/ranks.h>
 
 #include <CLI/CLI.hpp>
 #include <charconv>
@@ -122,14 +124,28 @@ class CommandLine {
       arguments_.model = settings.back();
       settings.pop_back();
     }
-    if (threads_) set_threads(*threads_);
-    runtime_info();  // Reports a bad HEED_ISA or HEED_GEMM before any work.
-    command_(arguments_);
+    if (command_ != train && command_ != eval) optim::work_alone();
+    const bool speaks = optim::this_rank() == 0;
+    if (!speaks) fall_silent();
+    try {
+      optim::together([&] { run_command(); });
+    } catch (const std::exception&) {
+      if (speaks) throw;  // It hears of every rank's failure, and sets the job's exit code.
+    }
     return 0;
   }
 
  private:
   using Command = void (*)(const Arguments&);
+
+  void run_command() const {
+    if (threads_) set_threads(*threads_);
+    runtime_info();  // Reports a bad HEED_ISA or HEED_GEMM before any work.
+    std::optional<Profile> profile;
+    if (profiles_) profile.emplace();
+    command_(arguments_);
+    if (profile) note("\n{}", to_string(*profile));
+  }
 
   CLI::App* add(const std::string& name, const std::string& description, Command action) {
     names_ += (names_.empty() ? "" : ", ") + name;
@@ -138,6 +154,8 @@ class CommandLine {
     add_number(command, "--threads", threads_, "Threads to use [every available CPU]",
                whole_number(1, 1024));
     command->add_flag("--json", arguments_.json, "Print results as JSON");
+    if (action != list_models && action != info)
+      command->add_flag("--profile", profiles_, "End with each op's time and GFLOP/s");
     return command;
   }
 
@@ -234,6 +252,7 @@ class CommandLine {
   CLI::App app_{"Sequence and attention models on CPUs.", "heed"};
   Arguments arguments_;
   std::optional<int> threads_;
+  bool profiles_ = false;
   Command command_ = nullptr;
   std::string names_;
 };

@@ -1,6 +1,7 @@
 #include "narration.h"
 
 #include <heed/core/runtime.h>
+#include <heed/optim/ranks.h>
 
 #include "data_summary.h"
 #include "interrupt.h"
@@ -20,9 +21,10 @@ Index train_aloud(models::TrainOptions options, const Narration& run) {
   options.on_start = [&](const models::TrainingPlan& plan) {
     until_checkpoint.emplace();
     epochs = plan.settings.at("epochs");
-    note("{}\nTraining {} of {} for {} in batches of {}, on {}", run.plan_text(plan), options.model,
-         counted(plan.parameters, "parameter"), counted(std::stoll(epochs), "epoch"),
-         plan.settings.at("batch_size"), counted(threads(), "thread"));
+    note("{}\nTraining {} of {} for {} in batches of {}, on {}{}", run.plan_text(plan),
+         options.model, counted(plan.parameters, "parameter"), counted(std::stoll(epochs), "epoch"),
+         plan.settings.at("batch_size"), counted(threads(), "thread"),
+         optim::rank_count() > 1 ? fmt::format(" in each of {} ranks", optim::rank_count()) : "");
   };
   options.on_resume = [](Index step) { note("Resuming after step {}", grouped(step)); };
   options.on_step = [&](const optim::StepReport& step) {

@@ -13,10 +13,18 @@ namespace heed::cli {
 namespace {
 
 std::chrono::steady_clock::time_point start_time;
+bool is_silent = false;
 
 }  // namespace
 
+void fall_silent() { is_silent = true; }
+
+void write_message(std::string_view text) {
+  if (!is_silent) std::fwrite(text.data(), 1, text.size(), stderr);
+}
+
 void write_result(std::string_view text) {
+  if (is_silent) return;
   if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
     throw Error("cannot write to standard output: {}", std::generic_category().message(errno));
   }

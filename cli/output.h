@@ -15,6 +15,10 @@ namespace heed::cli {
 using Json = nlohmann::ordered_json;
 using Table = std::vector<std::vector<std::string>>;
 
+// From now on this process prints nothing, as on every rank but 0.
+void fall_silent();
+void write_message(std::string_view text);
+
 // Throws if standard output cannot take it, as on a full disk.
 void write_result(std::string_view text);
 void print_json(const Json& json);
@@ -28,7 +32,7 @@ void print_line(fmt::format_string<Args...> format, Args&&... args) {
 
 template <class... Args>
 void note(fmt::format_string<Args...> format, Args&&... args) {
-  std::fputs((fmt::format(format, std::forward<Args>(args)...) + "\n").c_str(), stderr);
+  write_message(fmt::format(format, std::forward<Args>(args)...) + "\n");
 }
 
 // Whether `stream` is a terminal that understands escape codes.

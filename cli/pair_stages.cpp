@@ -39,9 +39,10 @@ models::TranslationScores test_translator(const models::Translator& translator,
                                           const datasets::PairDataset& test,
                                           const Arguments& arguments) {
   Progress progress("testing", "examples");
-  auto scores = translator.evaluate(test, {decode_options(arguments), [&](Index done, Index total) {
-                                             progress.update(done, total);
-                                           }});
+  auto scores = translator.evaluate(
+      test, {.decoding = decode_options(arguments),
+             .on_progress = [&](Index done, Index total) { progress.update(done, total); },
+             .across_ranks = true});
   progress.clear();
   if (scores.sources_cut > 0) {
     note("{} cut to the model's max_length of {}", counted(scores.sources_cut, "source"),

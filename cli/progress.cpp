@@ -42,12 +42,12 @@ void Progress::update(std::int64_t done, std::int64_t total, const std::string& 
       std::clamp(columns - static_cast<int>(label_.size() + status.size()) - 4, 0, widest_bar);
   const std::string bar(static_cast<std::size_t>(share * width), '#');
   const std::string line = fmt::format("{} [{:.<{}}] {}", label_, bar, width, status);
-  std::fputs(fmt::format("\r{}\x1b[K", line.substr(0, columns)).c_str(), stderr);
+  write_message(fmt::format("\r{}\x1b[K", line.substr(0, columns)));
   on_screen_ = true;
 }
 
 void Progress::clear() {
-  if (std::exchange(on_screen_, false)) std::fputs("\r\x1b[K", stderr);
+  if (std::exchange(on_screen_, false)) write_message("\r\x1b[K");
 }
 
 }  // namespace heed::cli

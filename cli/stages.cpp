@@ -52,7 +52,8 @@ models::Evaluation test_classifier(const models::TextClassifier& classifier,
                                    const datasets::TextDataset& test) {
   Progress progress("testing", "texts");
   auto evaluation = classifier.evaluate(
-      test, {.on_progress = [&](Index done, Index total) { progress.update(done, total); }});
+      test, {.on_progress = [&](Index done, Index total) { progress.update(done, total); },
+             .across_ranks = true});
   progress.clear();
   const Index unseen = std::ssize(evaluation.unseen_labels);
   for (Index i = 0; i < std::min(unseen, most_unseen_labels_named); ++i) {

@@ -1,3 +1,5 @@
+#include <heed/optim/ranks.h>
+
 #include <charconv>
 #include <filesystem>
 
@@ -71,13 +73,15 @@ void train(const Arguments& arguments) {
   const bool classifies = is_classifier(models::model_info(arguments.model), arguments);
   models::TrainOptions options = training_options({}, arguments);
   fs::path& folder = options.run.folder;
-  if (folder.empty() && arguments.resume) folder = unfinished_run(options.model);
+  const bool writes = optim::this_rank() == 0;
+  if (!writes) options.run = {};
+  if (writes && folder.empty() && arguments.resume) folder = unfinished_run(options.model);
   models::check_training(options);
-  if (folder.empty()) const NewRunFolder trial(options.model);
+  if (writes && folder.empty()) const NewRunFolder trial(options.model);
 
   std::optional<NewRunFolder> new_run;
   const auto run_on = [&](const auto& data) {
-    if (folder.empty()) folder = new_run.emplace(options.model).path();
+    if (writes && folder.empty()) folder = new_run.emplace(options.model).path();
     const auto run = train_and_test(options, data, arguments);
     if (arguments.json) {
       Json result = training_json(run, data);

@@ -1,5 +1,7 @@
 #include "models/src/run.h"
 
+#include <heed/optim/ranks.h>
+
 #include <nlohmann/json.hpp>
 
 #include "models/src/model_files.h"
@@ -76,6 +78,7 @@ void log_test_metrics(const std::filesystem::path& folder, const optim::Metrics&
 }
 
 Run::Run(RunOptions options) : options_(std::move(options)) {
+  if (optim::this_rank() != 0) return;
   const std::filesystem::path& folder = options_.folder;
   if (folder.empty() && options_.resume) throw Error("train: resume needs a run folder");
   if (folder.empty()) return;
@@ -90,7 +93,7 @@ Run::Run(RunOptions options) : options_(std::move(options)) {
 }
 
 optim::CheckpointOptions Run::checkpoints(Metadata identity) const {
-  if (!lock_) return {};
+  if (!lock_) return {.identity = std::move(identity)};
   return {.folder = options_.folder / checkpoint_folder,
           .resume = options_.resume,
           .overwrite = options_.overwrite,

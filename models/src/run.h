@@ -10,8 +10,10 @@ namespace heed::models {
 
 class Run {
  public:
-  // Checks the folder and locks it. With no folder, a Run does nothing.
+  // Checks the folder and locks it. With no folder, or on any rank but 0, a Run does nothing.
   explicit Run(RunOptions options);
+
+  bool has_folder() const { return lock_.has_value(); }
 
   // For `fit`. Each checkpoint also brings metrics.jsonl up to date.
   optim::CheckpointOptions checkpoints(Metadata identity) const;

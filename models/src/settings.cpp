@@ -149,6 +149,10 @@ double real(const Settings& settings, const std::string& name) {
   return parse_number<double>(settings.at(name)).value();
 }
 
+bool is(const Settings& settings, const std::string& name, const std::string& value) {
+  return settings.contains(name) && settings.at(name) == value;
+}
+
 bool lists(const Settings& settings, const std::string& name, const std::string& choice) {
   return std::ranges::count(split_at_commas(settings.at(name)), choice) > 0;
 }

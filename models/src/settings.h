@@ -41,6 +41,8 @@ Settings checked_settings(const std::string& model, const std::vector<Setting>& 
 // For settings that have been checked.
 Index whole(const Settings& settings, const std::string& name);
 double real(const Settings& settings, const std::string& name);
+// False where there is no such setting.
+bool is(const Settings& settings, const std::string& name, const std::string& value);
 bool lists(const Settings& settings, const std::string& name, const std::string& choice);
 
 // "did you mean 'x'?" for the nearest name, if any is near, or else the whole list.

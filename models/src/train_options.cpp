@@ -1,4 +1,5 @@
 #include <heed/models/train_options.h>
+#include <heed/optim/ranks.h>
 
 #include "models/src/text/starting_point.h"
 #include "models/src/training.h"
@@ -23,7 +24,7 @@ void check_training(const TrainOptions& options) {
   if (!options.vectors.empty() && !exists(status(options.vectors, error))) {
     throw Error("cannot read {}: {}", options.vectors.string(), error.message());
   }
-  if (!options.run.folder.empty()) check_run_folder(options.run);
+  if (!options.run.folder.empty() && optim::this_rank() == 0) check_run_folder(options.run);
 }
 
 }  // namespace heed::models

@@ -10,7 +10,18 @@
 
 namespace heed::models {
 
-void check_fits_memory(const std::function<void(const nn::Scope&)>& build, Index copies) {
+namespace {
+
+// The weights, and one copy as read from the file or packed for products.
+constexpr Index copies_in_prediction = 2;
+// The weights, their gradients, two averages, the best so far, and copies for products and files.
+constexpr Index copies_in_training = 8;
+
+}  // namespace
+
+nn::Parameters parameters_for(const std::function<void(const nn::Scope&)>& build,
+                              TrainingSeed seed) {
+  const Index copies = seed ? copies_in_training : copies_in_prediction;
   const Index count = nn::count_parameters(build);
   const double needed = static_cast<double>(count) * static_cast<double>(copies * sizeof(float));
   if (const auto memory = static_cast<double>(kernels::available_memory()); needed > memory) {
@@ -19,6 +30,7 @@ void check_fits_memory(const std::function<void(const nn::Scope&)>& build, Index
         "choose smaller sizes",
         count, needed / 1e9, memory / 1e9);
   }
+  return nn::Parameters({.seed = seed.value_or(0), .initialize = seed.has_value()});
 }
 
 void load_weights(nn::Parameters& parameters, const std::filesystem::path& folder) {

@@ -3,15 +3,17 @@
 
 #include <heed/nn/parameters.h>
 
+#include <optional>
+
 namespace heed::models {
 
-// The weights, and one copy as read from the file or packed for products.
-inline constexpr Index copies_in_prediction = 2;
-// The weights, their gradients, two averages, the best so far, and copies for products and files.
-inline constexpr Index copies_in_training = 8;
+// The seed of the first weights of a model to be trained; none for one that will be loaded.
+using TrainingSeed = std::optional<std::uint64_t>;
 
-// An error unless that many copies of the parameters that `build` would make fit in memory.
-void check_fits_memory(const std::function<void(const nn::Scope&)>& build, Index copies);
+// Empty parameters for `build`. An error unless they would fit in memory, with the copies that
+// training or prediction makes.
+nn::Parameters parameters_for(const std::function<void(const nn::Scope&)>& build,
+                              TrainingSeed seed);
 
 // From a model's folder. Weights that are not finite are an error.
 void load_weights(nn::Parameters& parameters, const std::filesystem::path& folder);

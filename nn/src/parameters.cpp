@@ -60,7 +60,8 @@ Tensor Scope::parameter(std::string_view name, const Shape& shape,
     store_->add(full_name, placeholder);
     return placeholder;
   }
-  const Tensor values = initializer(shape, dtype(), random);
+  const Tensor values =
+      store_->options.initialize ? initializer(shape, dtype(), random) : zeros(shape, dtype());
   detail::check_shape(label, "its first values", values, shape);
   const bool usable = detail::is_exclusive(values) && values.dtype() == dtype();
   Tensor leaf = (usable ? values : detail::copied(values, dtype())).with_grad();

@@ -11,23 +11,35 @@ using datasets::CodecUnit;
 constexpr std::size_t most_symbols = 200;
 constexpr std::size_t uses_of_a_symbol = 20;
 constexpr std::size_t shortest_sentence_bytes = 32;
+constexpr std::size_t shortest_sentence_words = 4;
 
 const std::map<std::string, CodecUnit> unit_names{{"characters", CodecUnit::characters},
                                                   {"words", CodecUnit::words},
                                                   {"subwords", CodecUnit::subwords}};
 
+struct WordCounts {
+  explicit WordCounts(const std::vector<std::string>& texts) {
+    for (const std::string& text : texts) {
+      bytes += text.size();
+      std::istringstream stream(text);
+      for (std::string word; stream >> word; ++words) {
+        if (are_symbols()) distinct.insert(word);
+      }
+    }
+  }
+
+  bool are_symbols() const { return distinct.size() <= most_symbols; }
+
+  std::set<std::string> distinct;  // Only until there are too many to be symbols.
+  std::size_t words = 0, bytes = 0;
+};
+
 // Symbols that recur, such as phonemes, are words. Short texts are spelt. Sentences are subwords.
 std::string suitable_unit(const std::vector<std::string>& texts) {
-  std::set<std::string> distinct;
-  std::size_t words = 0, bytes = 0;
-  for (const std::string& text : texts) {
-    bytes += text.size();
-    std::istringstream stream(distinct.size() > most_symbols ? "" : text);
-    for (std::string word; stream >> word; ++words) distinct.insert(word);
-  }
-  if (distinct.size() <= most_symbols && words >= uses_of_a_symbol * distinct.size())
+  const WordCounts counts(texts);
+  if (counts.are_symbols() && counts.words >= uses_of_a_symbol * counts.distinct.size())
     return "words";
-  if (bytes < shortest_sentence_bytes * texts.size()) return "characters";
+  if (counts.bytes < shortest_sentence_bytes * texts.size()) return "characters";
   return datasets::has_subwords() ? "subwords" : "words";
 }
 
@@ -44,6 +56,11 @@ datasets::Codec codec_for(const std::vector<std::string>& texts, std::string& un
 }
 
 }  // namespace
+
+bool is_prose(const std::vector<std::string>& texts) {
+  const WordCounts counts(texts);
+  return !counts.are_symbols() && counts.words >= shortest_sentence_words * texts.size();
+}
 
 datasets::Codecs choose_codecs(const datasets::PairDataset& train, Settings& settings,
                                const datasets::Codecs* earlier) {

@@ -8,6 +8,10 @@
 
 namespace heed::models {
 
+// Whether these are sentences in a large vocabulary, and not words, dates or phonemes. Few outputs
+// are then exactly right, and models overfit.
+bool is_prose(const std::vector<std::string>& texts);
+
 // Replaces "auto" in `tokens` and `target_tokens`. Any `earlier` codecs are extended.
 datasets::Codecs choose_codecs(const datasets::PairDataset& train, Settings& settings,
                                const datasets::Codecs* earlier);

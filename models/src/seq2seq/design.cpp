@@ -49,11 +49,8 @@ std::unique_ptr<Encoder> chosen_encoder(const nn::Scope& scope, Index in,
 
 // A change to a part that the model lacks would otherwise pass for an experiment.
 void check_all_used(const Seq2SeqDesign& design, const Settings& settings) {
-  const auto is = [&](const char* name, const char* value) {
-    return settings.contains(name) && settings.at(name) == value;
-  };
   const bool decodes_recurrently = settings.contains("score"),
-             encodes_recurrently = !is("encoder", "transformer");
+             encodes_recurrently = !is(settings, "encoder", "transformer");
   const char* transformer =
       decodes_recurrently && encodes_recurrently ? "encoder=transformer" : nullptr;
   const std::map<std::string, const char*> missing{
@@ -62,10 +59,10 @@ void check_all_used(const Seq2SeqDesign& design, const Settings& settings) {
       {"norm", transformer},
       {"hidden", decodes_recurrently || encodes_recurrently ? nullptr : "a recurrent encoder"},
       {"directions", encodes_recurrently ? nullptr : "a recurrent encoder"},
-      {"gated_score", is("score", "gated") ? nullptr : "score=gated"},
-      {"reach", is("window", "global") ? "a local window" : nullptr},
+      {"gated_score", is(settings, "score", "gated") ? nullptr : "score=gated"},
+      {"reach", is(settings, "window", "global") ? "a local window" : nullptr},
       {"coverage_weight",
-       is("attention_decay", "coverage") ? nullptr : "attention_decay=coverage"}};
+       is(settings, "attention_decay", "coverage") ? nullptr : "attention_decay=coverage"}};
   for (const Setting& setting : design.settings) {
     const std::string& name = setting.info.name;
     if (missing.contains(name) && missing.at(name) != nullptr &&

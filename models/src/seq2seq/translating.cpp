@@ -11,6 +11,7 @@
 #include <cmath>
 
 #include "models/src/seq2seq/translator_state.h"
+#include "models/src/sharing.h"
 
 namespace heed::models {
 namespace {
@@ -34,6 +35,15 @@ Tensor spread_over_positions(const Tensor& weights, Index positions, Index span)
   }
   return index_select(weights, 1, tensor(tokens)) * tensor(shares);
 }
+
+struct ScoredBatch {
+  std::vector<std::string> outputs;
+  double loss = 0;  // Summed over the tokens.
+  double tokens = 0;
+  Index sources_cut = 0;
+
+  NLOHMANN_DEFINE_TYPE_INTRUSIVE(ScoredBatch, outputs, loss, tokens, sources_cut)
+};
 
 References references_of(const datasets::PairDataset& data) {
   References references(data.size());
@@ -115,18 +125,19 @@ Translation Translator::State::translation(const Source& source,
 }
 
 void Translator::State::for_each_batch(
-    Index count, const std::function<Source(Index)>& source_at, Index rows,
+    Index first, Index count, const std::function<Source(Index)>& source_at, Index rows,
     const std::function<void(Index, const std::vector<Source>&)>& visit) {
   const Index most = std::clamp<Index>(rows_per_search / rows, 1, sources_per_search);
   std::vector<Source> batch;
-  for (Index next = 0, positions = 0; next < count;) {
+  for (Index next = first, positions = 0; next < first + count;) {
     try {
       batch.push_back(source_at(next++));
     } catch (const Error& error) {
       throw Error("source {}: {}", next, error.what());
     }
     positions += rows * batch.back().values.size(0);
-    if (next < count && std::ssize(batch) < most && positions < positions_per_search) continue;
+    if (next < first + count && std::ssize(batch) < most && positions < positions_per_search)
+      continue;
     visit(next - std::ssize(batch), batch);
     batch.clear();
     positions = 0;
@@ -147,7 +158,7 @@ std::vector<Translation> Translator::State::translate_all(
     Index count, const std::function<Source(Index)>& source_at,
     const DecodeOptions& options) const {
   std::vector<Translation> all;
-  for_each_batch(count, source_at, search_options(options).beam,
+  for_each_batch(0, count, source_at, search_options(options).beam,
                  [&](Index first, const std::vector<Source>& batch) {
                    std::ranges::move(translate(batch, first, options), std::back_inserter(all));
                  });
@@ -179,31 +190,42 @@ TranslationScores Translator::State::evaluate(const datasets::PairDataset& data,
   if (data.empty()) throw Error("there are no examples to score");
   check_takes(data.is_speech());
   const Tape inference({.record = false});
-  TranslationScores scores;
-  double tokens = 0;
+  const Share own(data.size(), options.across_ranks);
   const auto source_at = [&](Index i) {
     return data.is_speech() ? read(data.recordings[i]) : read(data.sources[i]);
   };
+  std::vector<ScoredBatch> made;
   const auto score = [&](Index first, const std::vector<Source>& batch) {
-    if (!std::isfinite(scores.loss)) return;
+    if (!made.empty() && !std::isfinite(made.back().loss)) return;
+    ScoredBatch& scored = made.emplace_back();
     std::vector<std::vector<Index>> targets;
     for (const Source& source : batch) {
-      scores.sources_cut += source.cut > 0 ? 1 : 0;
+      scored.sources_cut += source.cut > 0 ? 1 : 0;
       std::vector<Index>& ids =
           targets.emplace_back(codecs.target.encode(data.targets[first + targets.size()]));
       ids.resize(std::min(std::ssize(ids), whole(config.settings, "max_output_length")));
     }
     const Seq2SeqLoss taught =
         network.loss(packed(batch), sequences(targets), {.penalty_weight = 0});
-    const auto count = static_cast<double>(taught.expected.values().numel());
-    scores.loss += count * taught.loss.item<double>();
-    tokens += count;
-    if (!std::isfinite(scores.loss)) return;
-    for (const Translation& made : translate(batch, first, options.decoding))
-      scores.outputs.push_back(made.text);
-    if (options.on_progress) options.on_progress(std::ssize(scores.outputs), data.size());
+    scored.tokens = static_cast<double>(taught.expected.values().numel());
+    scored.loss = scored.tokens * taught.loss.item<double>();
+    if (!std::isfinite(scored.loss)) return;
+    for (const Translation& output : translate(batch, first, options.decoding))
+      scored.outputs.push_back(output.text);
+    own.report(options.on_progress, first + std::ssize(batch) - own.first());
   };
-  for_each_batch(data.size(), source_at, search_options(options.decoding).beam, score);
+  TranslationScores scores;
+  double tokens = 0;
+  for (const ScoredBatch& scored : own.gather<ScoredBatch>([&] {
+         for_each_batch(own.first(), own.size(), source_at, search_options(options.decoding).beam,
+                        score);
+         return std::move(made);
+       })) {
+    scores.outputs.insert(scores.outputs.end(), scored.outputs.begin(), scored.outputs.end());
+    scores.sources_cut += scored.sources_cut;
+    scores.loss += scored.loss;
+    tokens += scored.tokens;
+  }
   if (!std::isfinite(scores.loss)) return scores;
 
   const References references = references_of(data);

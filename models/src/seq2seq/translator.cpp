@@ -9,29 +9,26 @@
 namespace heed::models {
 namespace {
 
-Seq2Seq checked_network(const Seq2SeqDesign& design, const nn::Scope& root,
-                        const datasets::Codecs& codecs, const Settings& settings, Index copies) {
+Seq2Seq checked_network(const Seq2SeqDesign& design, nn::Parameters& parameters,
+                        const datasets::Codecs& codecs, const Settings& settings,
+                        TrainingSeed seed) {
   const auto build = [&](const nn::Scope& scope) {
     return build_network(design, scope, codecs.source ? codecs.source->size() : 0,
                          codecs.target.size(), settings);
   };
-  check_fits_memory(build, copies);
-  return build(root);
+  parameters = parameters_for(build, seed);
+  return build(parameters.root());
 }
 
 }  // namespace
 
-bool reverses(const Settings& settings) {
-  return settings.contains("reverse") && settings.at("reverse") == "on";
-}
+bool reverses(const Settings& settings) { return is(settings, "reverse", "on"); }
 
-Translator::State::State(ModelConfig its_config, datasets::Codecs its_codecs, std::uint64_t seed,
-                         Index copies)
+Translator::State::State(ModelConfig its_config, datasets::Codecs its_codecs, TrainingSeed seed)
     : config(std::move(its_config)),
       design(seq2seq_design(config.model)),
       codecs(std::move(its_codecs)),
-      parameters({.seed = seed}),
-      network(checked_network(design, parameters.root(), codecs, config.settings, copies)),
+      network(checked_network(design, parameters, codecs, config.settings, seed)),
       max_length(whole(config.settings, "max_length")) {}
 
 Translator Translator::load(const std::filesystem::path& folder) {
@@ -44,8 +41,7 @@ Translator Translator::load(const std::filesystem::path& folder) {
   auto codecs = datasets::Codecs::load(folder / vocabulary_file);
   if (codecs.source.has_value() == listens)
     throw Error("{} is not a {} model's", (folder / vocabulary_file).string(), config.model);
-  const auto state =
-      std::make_shared<State>(std::move(config), std::move(codecs), 0, copies_in_prediction);
+  const auto state = std::make_shared<State>(std::move(config), std::move(codecs), std::nullopt);
   load_weights(state->parameters, folder);
   return Translator(state);
 }

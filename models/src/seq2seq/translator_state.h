@@ -5,6 +5,7 @@
 
 #include "models/src/model_files.h"
 #include "models/src/seq2seq/design.h"
+#include "models/src/weights.h"
 
 namespace heed::models {
 
@@ -16,8 +17,7 @@ struct Source {
 };
 
 struct Translator::State {
-  // `copies` of the weights must fit in memory; that is checked before any is made.
-  State(ModelConfig its_config, datasets::Codecs its_codecs, std::uint64_t seed, Index copies);
+  State(ModelConfig its_config, datasets::Codecs its_codecs, TrainingSeed seed);
 
   // An error unless the model takes that kind of source.
   void check_takes(bool speech) const;
@@ -29,7 +29,8 @@ struct Translator::State {
                           const DecodeOptions& options) const;
   // Calls visit(position of the first, sources) for consecutive batches, of a size that suits
   // `rows` rows for each source.
-  static void for_each_batch(Index count, const std::function<Source(Index)>& source_at, Index rows,
+  static void for_each_batch(Index first, Index count,
+                             const std::function<Source(Index)>& source_at, Index rows,
                              const std::function<void(Index, const std::vector<Source>&)>& visit);
   // These never record or drop out, whatever tape the caller has.
   std::vector<Translation> translate(const std::vector<Source>& batch, Index first,

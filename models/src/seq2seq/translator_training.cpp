@@ -3,8 +3,6 @@
 #include <heed/datasets/pair_loader.h>
 
 #include <algorithm>
-#include <set>
-#include <sstream>
 
 #include "core/kernels/machine_limits.h"
 #include "models/src/seq2seq/codec_choice.h"
@@ -17,27 +15,9 @@ namespace {
 
 using datasets::PairDataset;
 
-constexpr Index shortest_sentence = 4;
-constexpr std::size_t most_symbols_in_a_code = 200;
-
 // Validation that is this exact has nothing left to teach, if it has enough examples to tell.
 constexpr double exact_enough = 0.998;
 constexpr Index examples_to_tell = 200;
-
-// Whether the targets are sentences in a large vocabulary, and not words, dates or phonemes. Few
-// outputs are then exactly right, and models overfit.
-bool is_prose(const std::vector<std::string>& targets) {
-  std::set<std::string> distinct;
-  Index words = 0;
-  for (const std::string& target : targets) {
-    std::istringstream stream(target);
-    for (std::string word; stream >> word; ++words) {
-      if (distinct.size() <= most_symbols_in_a_code) distinct.insert(word);
-    }
-  }
-  return distinct.size() > most_symbols_in_a_code &&
-         words >= shortest_sentence * std::ssize(targets);
-}
 
 Index commonest_rate(const PairDataset& train) {
   std::map<Index, Index> counts;
@@ -128,7 +108,7 @@ std::shared_ptr<Translator::State> first_state(const PairDataset& train,
   }
   auto state = std::make_shared<Translator::State>(
       ModelConfig{design.task, options.model, complete_settings(options.model, settings), {}},
-      codecs, options.seed, copies_in_training);
+      codecs, options.seed);
   if (earlier) {
     inherit_rows(state->parameters, earlier->parameters());
     state->report.plan.new_tokens =
@@ -163,18 +143,15 @@ void fill_plan(Translator::State& state, const datasets::PairLoader& batches,
 // Some choices keep a copy of what a row attends to at every step, which dwarfs the weights.
 void check_batches_fit(const TrainingPlan& plan) {
   const Settings& settings = plan.settings;
-  const auto is = [&](const char* name, const char* value) {
-    return settings.contains(name) && settings.at(name) == value;
-  };
   const auto steps =
       std::min(real(settings, "max_length"), static_cast<double>(plan.train_targets.median_length));
   auto keys = std::min(real(settings, "max_length"), static_cast<double>(plan.train.median_length));
-  if (is("encoder", "listener")) keys /= std::exp2(real(settings, "encoder_layers") - 1);
+  if (is(settings, "encoder", "listener")) keys /= std::exp2(real(settings, "encoder_layers") - 1);
   double kept = 0;  // Numbers, for each step of each row.
-  if (is("score", "gated")) kept += 4 * keys * real(settings, "hidden");
-  if (is("score", "location-aware") || is("attention_decay", "coverage"))
+  if (is(settings, "score", "gated")) kept += 4 * keys * real(settings, "hidden");
+  if (is(settings, "score", "location-aware") || is(settings, "attention_decay", "coverage"))
     kept += keys * real(settings, "hidden");
-  if (!settings.contains("score") && !is("scheduled_sampling", "0"))
+  if (!settings.contains("score") && !is(settings, "scheduled_sampling", "0"))
     kept = steps * real(settings, "layers") * real(settings, "embedding");
   const double needed = kept * steps * real(settings, "batch_size") * sizeof(float);
   if (const auto memory = static_cast<double>(kernels::available_memory()); needed > memory) {
@@ -200,7 +177,7 @@ void add_validation(optim::FitOptions& fitting, Translator::State& state, const 
     fitting.average = {.decay = 0.9, .every = std::clamp<Index>(steps_per_epoch / 30, 1, 5)};
   }
   fitting.evaluate = [&] {
-    TranslationEvaluateOptions greedy{.on_progress = interrupt_poll(options)};
+    TranslationEvaluateOptions greedy{.on_progress = interrupt_poll(options), .across_ranks = true};
     greedy.decoding.beam = 1;
     return state.evaluate(validation, greedy).metrics();
   };
@@ -258,7 +235,7 @@ Translator Translator::train(const PairDataset& given_train, const PairDataset& 
 
   Translator translator(state);
   run.log(state->report.history);
-  if (!options.run.folder.empty()) translator.save(options.run.folder, {.overwrite = true});
+  if (run.has_folder()) translator.save(options.run.folder, {.overwrite = true});
   return translator;
 }
 

@@ -28,11 +28,10 @@ void check_sound(double score) {
 }
 
 TextClassifier::State::State(ModelConfig its_config, datasets::Vocabulary its_vocabulary,
-                             std::uint64_t seed, Index copies)
+                             TrainingSeed seed)
     : config(std::move(its_config)),
       architecture(text_architecture(config.model)),
       vocabulary(std::move(its_vocabulary)),
-      parameters({.seed = seed}),
       max_length(whole(config.settings, "max_length")),
       keep(config.settings.at("keep") == "start" ? datasets::Keep::start
            : config.settings.at("keep") == "end" ? datasets::Keep::end
@@ -41,7 +40,7 @@ TextClassifier::State::State(ModelConfig its_config, datasets::Vocabulary its_vo
     return architecture.build(
         scope, {vocabulary.size(), std::ssize(config.labels), config.multi_label}, config.settings);
   };
-  check_fits_memory(build, copies);
+  parameters = parameters_for(build, seed);
   network = build(parameters.root());
 }
 
@@ -67,16 +66,15 @@ std::vector<Prediction> TextClassifier::State::predictions(const Tensor& logits)
 }
 
 void TextClassifier::State::predict_each(
-    std::span<const std::string> texts,
+    std::span<const std::string> texts, Index first, Index count,
     const std::function<void(Index, Prediction&&)>& visit) const {
   const Index most_texts =
       std::clamp<Index>(scores_per_batch / std::ssize(config.labels), 1, texts_per_batch);
-  for (Index first = 0; first < std::ssize(texts);) {
+  for (const Index end = first + count; first < end;) {
     std::vector<datasets::Document> batch;
     std::vector<Index> cut;
     for (Index next = first, tokens = 0;
-         next < std::ssize(texts) && tokens < tokens_per_batch && next - first < most_texts;
-         ++next) {
+         next < end && tokens < tokens_per_batch && next - first < most_texts; ++next) {
       try {
         batch.push_back(encode(texts[next]));
       } catch (const Error& error) {
@@ -113,9 +111,8 @@ std::vector<Index> Prediction::top(Index k) const {
 TextClassifier TextClassifier::load(const std::filesystem::path& folder) {
   ModelConfig config = read_config(folder);
   text_architecture(config.model);
-  const auto state = std::make_shared<State>(std::move(config),
-                                             datasets::Vocabulary::load(folder / vocabulary_file),
-                                             0, copies_in_prediction);
+  const auto state = std::make_shared<State>(
+      std::move(config), datasets::Vocabulary::load(folder / vocabulary_file), std::nullopt);
   load_weights(state->parameters, folder);
   return TextClassifier(state);
 }
@@ -134,7 +131,7 @@ Prediction TextClassifier::predict(std::string_view text) const {
 
 std::vector<Prediction> TextClassifier::predict_all(const std::vector<std::string>& texts) const {
   std::vector<Prediction> predictions;
-  state().predict_each(texts, [&](Index, Prediction&& prediction) {
+  state().predict_each(texts, 0, std::ssize(texts), [&](Index, Prediction&& prediction) {
     for (const double probability : prediction.probabilities) check_sound(probability);
     predictions.push_back(std::move(prediction));
   });

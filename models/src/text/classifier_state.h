@@ -4,21 +4,20 @@
 
 #include "models/src/model_files.h"
 #include "models/src/text/architecture.h"
+#include "models/src/weights.h"
 
 namespace heed::models {
 
 struct TextClassifier::State {
-  // `copies` of the weights must fit in memory; that is checked before any is made.
-  State(ModelConfig its_config, datasets::Vocabulary its_vocabulary, std::uint64_t seed,
-        Index copies);
+  State(ModelConfig its_config, datasets::Vocabulary its_vocabulary, TrainingSeed seed);
 
   // Before any cut.
   datasets::Document encode(std::string_view text) const;
   // From logits [batch, classes].
   std::vector<Prediction> predictions(const Tensor& logits) const;
-  // Calls visit(position, prediction) for each text in order, a batch at a time. It never records
-  // or drops out, whatever tape the caller has.
-  void predict_each(std::span<const std::string> texts,
+  // Calls visit(position, prediction) for `count` texts from `first`, in order, a batch at a time.
+  // It never records or drops out, whatever tape the caller has.
+  void predict_each(std::span<const std::string> texts, Index first, Index count,
                     const std::function<void(Index, Prediction&&)>& visit) const;
   // Scores that are not finite give a loss that is not.
   Evaluation evaluate(const datasets::TextDataset& data, const EvaluateOptions& options) const;

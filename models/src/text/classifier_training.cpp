@@ -178,7 +178,9 @@ TextClassifier TextClassifier::train(const TextDataset& train, const TextDataset
                                                   : "accuracy";
     fitting.maximize = report.chosen_by;
     fitting.evaluate = [&] {
-      return state.evaluate(validation, {.on_progress = interrupt_poll(options), .mistakes = 0})
+      return state
+          .evaluate(validation,
+                    {.on_progress = interrupt_poll(options), .mistakes = 0, .across_ranks = true})
           .metrics();
     };
   }
@@ -196,7 +198,7 @@ TextClassifier TextClassifier::train(const TextDataset& train, const TextDataset
 
   TextClassifier classifier(start.state);
   run.log(report.history);
-  if (!options.run.folder.empty()) classifier.save(options.run.folder, {.overwrite = true});
+  if (run.has_folder()) classifier.save(options.run.folder, {.overwrite = true});
   return classifier;
 }
 

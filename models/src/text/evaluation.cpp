@@ -3,6 +3,7 @@
 #include <cmath>
 #include <iterator>
 
+#include "models/src/sharing.h"
 #include "models/src/text/classifier_state.h"
 
 namespace heed::models {
@@ -16,6 +17,33 @@ double surprise(double probability) {
   return -std::log(std::max(probability, std::numeric_limits<double>::min()));
 }
 
+// All that the counts need to know of one prediction.
+struct Verdict {
+  std::vector<Index> chosen;
+  double loss = 0;
+  Index loss_terms = 0;
+  double confidence = 0;  // How sure the answer is, should it be wrong.
+
+  NLOHMANN_DEFINE_TYPE_INTRUSIVE(Verdict, chosen, loss, loss_terms, confidence)
+};
+
+Verdict on_one_label(Index actual, const Prediction& prediction) {
+  const bool is_known = actual < std::ssize(prediction.probabilities);
+  return {prediction.chosen, is_known ? surprise(prediction.probabilities[actual]) : 0,
+          is_known ? 1 : 0, prediction.probability};
+}
+
+Verdict on_each_label(const std::vector<Index>& actual, const Prediction& prediction) {
+  Verdict verdict{prediction.chosen, 0, std::ssize(prediction.probabilities)};
+  for (Index label = 0; label < verdict.loss_terms; ++label) {
+    const double yes = prediction.probabilities[label];
+    const double of_truth = std::ranges::binary_search(actual, label) ? yes : 1 - yes;
+    verdict.loss += surprise(of_truth);
+    verdict.confidence = std::max(verdict.confidence, 1 - of_truth);
+  }
+  return verdict;
+}
+
 class Tally {
  public:
   Tally(const std::vector<std::string>& labels, bool multi_label, Index most_mistakes)
@@ -24,19 +52,20 @@ class Tally {
   }
 
   // `actual` is in rising order.
-  void add(Index example, const std::vector<Index>& actual, const Prediction& prediction) {
+  void add(Index example, const std::vector<Index>& actual, const Verdict& verdict) {
     ++result_.examples;
     for (const Index label : actual) ++result_.classes[label].examples;
-    for (const Index label : prediction.chosen) {
+    for (const Index label : verdict.chosen) {
       ++result_.classes[label].predicted;
       if (std::binary_search(actual.begin(), actual.end(), label)) ++result_.classes[label].correct;
     }
-    const double confidence = multi_label_ ? add_each_label(actual, prediction.probabilities)
-                                           : add_one_label(actual[0], prediction);
-    if (actual == prediction.chosen) {
+    if (!multi_label_) ++cells_[{actual[0], verdict.chosen[0]}];
+    result_.loss += verdict.loss;
+    loss_terms_ += verdict.loss_terms;
+    if (actual == verdict.chosen) {
       ++right_;
     } else {
-      keep_if_confident({example, actual, prediction.chosen, confidence});
+      keep_if_confident({example, actual, verdict.chosen, verdict.confidence});
     }
   }
 
@@ -61,29 +90,6 @@ class Tally {
   }
 
  private:
-  // These two return how sure the answer is, should it be wrong.
-  double add_one_label(Index actual, const Prediction& prediction) {
-    ++cells_[{actual, prediction.chosen[0]}];
-    if (actual < std::ssize(prediction.probabilities)) {
-      result_.loss += surprise(prediction.probabilities[actual]);
-      ++loss_terms_;
-    }
-    return prediction.probability;
-  }
-
-  double add_each_label(const std::vector<Index>& actual,
-                        const std::vector<double>& probabilities) {
-    double worst = 1;
-    for (Index label = 0; label < std::ssize(probabilities); ++label) {
-      const bool holds = std::binary_search(actual.begin(), actual.end(), label);
-      const double of_truth = holds ? probabilities[label] : 1 - probabilities[label];
-      result_.loss += surprise(of_truth);
-      worst = std::min(worst, of_truth);
-    }
-    loss_terms_ += std::ssize(probabilities);
-    return 1 - worst;
-  }
-
   void keep_if_confident(Mistake mistake) {
     std::vector<Mistake>& kept = result_.mistakes;
     const auto place = std::partition_point(kept.begin(), kept.end(), [&](const Mistake& other) {
@@ -129,14 +135,25 @@ Evaluation TextClassifier::State::evaluate(const datasets::TextDataset& data,
     throw Error("evaluate: the data has sets of labels, but the model gives one label a text");
   }
 
-  Tally tally(labels, config.multi_label, options.mistakes);
-  predict_each(data.texts, [&](Index example, const Prediction& prediction) {
-    std::vector<Index> actual;
-    for (const Index label : data.labels_of(example)) actual.push_back(positions[label]);
-    std::sort(actual.begin(), actual.end());
-    tally.add(example, actual, prediction);
-    if (options.on_progress) options.on_progress(example + 1, data.size());
+  const auto actual = [&](Index example) {
+    std::vector<Index> known;
+    for (const Index label : data.labels_of(example)) known.push_back(positions[label]);
+    std::sort(known.begin(), known.end());
+    return known;
+  };
+  const Share own(data.size(), options.across_ranks);
+  const std::vector<Verdict> verdicts = own.gather<Verdict>([&] {
+    std::vector<Verdict> made;
+    predict_each(data.texts, own.first(), own.size(), [&](Index example, const Prediction& answer) {
+      made.push_back(config.multi_label ? on_each_label(actual(example), answer)
+                                        : on_one_label(actual(example)[0], answer));
+      own.report(options.on_progress, std::ssize(made));
+    });
+    return made;
   });
+  Tally tally(labels, config.multi_label, options.mistakes);
+  for (Index example = 0; example < data.size(); ++example)
+    tally.add(example, actual(example), verdicts[example]);
   Evaluation evaluation = std::move(tally).finish();
   evaluation.unseen_labels.assign(labels.begin() + std::ssize(config.labels), labels.end());
   return evaluation;

@@ -113,9 +113,8 @@ StartingPoint starting_point(const datasets::TextDataset& train, const TrainOpti
   }
   config_text(config);  // Finds now what would otherwise stop the model from being saved.
 
-  StartingPoint start{
-      std::make_shared<TextClassifier::State>(config, vocabulary, options.seed, copies_in_training),
-      {}};
+  StartingPoint start{std::make_shared<TextClassifier::State>(config, vocabulary, options.seed),
+                      {}};
   nn::Parameters& parameters = start.state->parameters;
   TrainingPlan& plan = start.state->report.plan;
   const Index old_tokens = earlier ? earlier->vocabulary().size() : 0;

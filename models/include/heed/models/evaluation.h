@@ -63,6 +63,8 @@ struct EvaluateOptions {
   std::function<void(Index done, Index total)> on_progress = {};
   /// The most mistakes to list.
   Index mistakes = 20;
+  /// Under `mpirun`, every rank makes this call, scores a share, and gets the whole result.
+  bool across_ranks = false;
 };
 
 }  // namespace heed::models

@@ -78,6 +78,8 @@ struct TranslationScores {
 struct TranslationEvaluateOptions {
   DecodeOptions decoding = {};
   std::function<void(Index done, Index total)> on_progress = {};
+  /// As in EvaluateOptions.
+  bool across_ranks = false;
 };
 
 }  // namespace heed::models

@@ -59,6 +59,8 @@ struct ParametersOptions {
   std::uint64_t seed = 0;
   /// f64 builds the same model in double precision, as `gradcheck` needs.
   DType dtype = DType::f32;
+  /// False leaves every parameter at zero, which saves time in a model that will be loaded.
+  bool initialize = true;
 };
 
 /// All the tensors of a model, by name. A `prefix` picks one tensor or one scope: "rnn" matches

@@ -1,0 +1,49 @@
+// Dividing an evaluation among the ranks.
+#pragma once
+
+#include <heed/optim/ranks.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+namespace heed::models {
+
+// This process's consecutive examples out of `total`: all, unless the work is shared.
+class Share {
+ public:
+  using Progress = std::function<void(Index done, Index total)>;
+
+  Share(Index total, bool shared)
+      : total_(total),
+        rank_(shared ? optim::this_rank() : 0),
+        ranks_(shared ? optim::rank_count() : 1) {}
+
+  Index first() const { return total_ * rank_ / ranks_; }
+  Index size() const { return total_ * (rank_ + 1) / ranks_ - first(); }
+
+  // As if the other ranks kept pace with this one.
+  void report(const Progress& on_progress, Index done) const {
+    if (on_progress) on_progress(done * total_ / size(), total_);
+  }
+
+  // What `work` gives on each rank, joined in order. Item converts to and from JSON.
+  template <class Item, class Work>
+  std::vector<Item> gather(const Work& work) const {
+    if (ranks_ == 1) return work();
+    std::vector<Item> all;
+    optim::together([&] {
+      std::string own;
+      nlohmann::json::to_cbor(nlohmann::json(work()), own);
+      for (const std::string& part : optim::gather_from_ranks(own)) {
+        for (const nlohmann::json& item : nlohmann::json::from_cbor(part))
+          all.push_back(item.get<Item>());
+      }
+    });
+    return all;
+  }
+
+ private:
+  Index total_, rank_, ranks_;
+};
+
+}  // namespace heed::models
