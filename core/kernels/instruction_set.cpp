@@ -1,23 +1,37 @@
 #include "core/kernels/instruction_set.h"
 
 #include <heed/core/error.h>
-#include <hwy/targets.h>
+#include <hwy/detect_targets.h>
 
 #include <cstdlib>
 
 namespace heed::kernels {
 namespace {
 
+// The compiler knows this as well as Highway's library does, which takes 4 ms to load.
+bool cpu_has(InstructionSet set) {
+#if defined(__x86_64__)
+  __builtin_cpu_init();
+  const bool avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
+                    __builtin_cpu_supports("bmi2");
+  const bool avx512 = avx2 && __builtin_cpu_supports("avx512vl") &&
+                      __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512bw");
+  return set == InstructionSet::avx512 ? avx512 : set == InstructionSet::avx2 && avx2;
+#else
+  return set == InstructionSet::neon;
+#endif
+}
+
 InstructionSet choose_instruction_set() {
   const char* variable = std::getenv("HEED_ISA");
   const std::string limit = variable != nullptr && *variable != '\0' ? variable : "avx512";
-  const auto usable = hwy::SupportedTargets() & HWY_TARGETS;
+
   bool allowed = false;
   for (const auto& [set, target] : {std::pair{InstructionSet::avx512, HWY_AVX3},
                                     {InstructionSet::avx2, HWY_AVX2},
                                     {InstructionSet::neon, HWY_NEON}}) {
     allowed = allowed || limit == to_string(set);
-    if (allowed && (usable & target) != 0) return set;
+    if (allowed && (HWY_TARGETS & target) != 0 && cpu_has(set)) return set;
   }
   if (!allowed && limit != "portable") {
     throw Error("HEED_ISA is '{}', not avx512, avx2, neon or portable", limit);

@@ -2,6 +2,7 @@
 
 #ifdef HEED_HAS_DOWNLOADS
 #include <curl/curl.h>
+#include <dlfcn.h>
 #include <heed/core/files.h>
 #include <openssl/evp.h>
 
@@ -49,6 +50,28 @@ class Sha256 {
                                                                    EVP_MD_CTX_free};
 };
 
+// Loaded on first use: libcurl brings 30 more libraries, which would delay every program's start.
+struct Curl {
+  Curl() {
+    if (find<decltype(curl_global_init)>("curl_global_init")(CURL_GLOBAL_DEFAULT) != CURLE_OK)
+      throw Error("libcurl cannot start");
+  }
+
+  template <class Function>
+  Function* find(const char* name) const {
+    void* function = library != nullptr ? dlsym(library, name) : nullptr;
+    if (function == nullptr) throw Error("cannot load libcurl.so.4; install libcurl4");
+    return reinterpret_cast<Function*>(function);
+  }
+
+  void* library = dlopen("libcurl.so.4", RTLD_NOW);
+  decltype(&curl_easy_init) open = find<decltype(curl_easy_init)>("curl_easy_init");
+  decltype(&curl_easy_cleanup) close = find<decltype(curl_easy_cleanup)>("curl_easy_cleanup");
+  decltype(&curl_easy_setopt) set = find<decltype(curl_easy_setopt)>("curl_easy_setopt");
+  decltype(&curl_easy_perform) perform = find<decltype(curl_easy_perform)>("curl_easy_perform");
+  decltype(&curl_easy_strerror) describe = find<decltype(curl_easy_strerror)>("curl_easy_strerror");
+};
+
 // Carries an exception from the user's callback past the handler for the download's own errors.
 struct Cancellation {
   std::exception_ptr cause;
@@ -76,31 +99,30 @@ class Transfer {
   using Clock = std::chrono::steady_clock;
 
   void receive_all() {
-    static const CURLcode started = curl_global_init(CURL_GLOBAL_DEFAULT);
-    const std::unique_ptr<CURL, decltype(&curl_easy_cleanup)> handle(
-        started == CURLE_OK ? curl_easy_init() : nullptr, curl_easy_cleanup);
+    static const Curl library;
+    const std::unique_ptr<CURL, decltype(library.close)> handle(library.open(), library.close);
     if (!handle) throw Error("libcurl cannot start");
 
     CURL* curl = handle.get();
     std::array<char, CURL_ERROR_SIZE> message{};
-    curl_easy_setopt(curl, CURLOPT_URL, remote_.url.c_str());
-    curl_easy_setopt(curl, CURLOPT_USERAGENT, "heed");
-    curl_easy_setopt(curl, CURLOPT_FOLLOWLOCATION, 1L);
-    curl_easy_setopt(curl, CURLOPT_MAXREDIRS, 10L);
-    curl_easy_setopt(curl, CURLOPT_FAILONERROR, 1L);
-    curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
-    curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT_MS, static_cast<long>(timeouts_.connect.count()));
-    curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, message.data());
-    curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, on_bytes);
-    curl_easy_setopt(curl, CURLOPT_WRITEDATA, this);
-    curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, on_tick);
-    curl_easy_setopt(curl, CURLOPT_XFERINFODATA, this);
-    curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
+    library.set(curl, CURLOPT_URL, remote_.url.c_str());
+    library.set(curl, CURLOPT_USERAGENT, "heed");
+    library.set(curl, CURLOPT_FOLLOWLOCATION, 1L);
+    library.set(curl, CURLOPT_MAXREDIRS, 10L);
+    library.set(curl, CURLOPT_FAILONERROR, 1L);
+    library.set(curl, CURLOPT_NOSIGNAL, 1L);
+    library.set(curl, CURLOPT_CONNECTTIMEOUT_MS, static_cast<long>(timeouts_.connect.count()));
+    library.set(curl, CURLOPT_ERRORBUFFER, message.data());
+    library.set(curl, CURLOPT_WRITEFUNCTION, on_bytes);
+    library.set(curl, CURLOPT_WRITEDATA, this);
+    library.set(curl, CURLOPT_XFERINFOFUNCTION, on_tick);
+    library.set(curl, CURLOPT_XFERINFODATA, this);
+    library.set(curl, CURLOPT_NOPROGRESS, 0L);
 
-    const CURLcode status = curl_easy_perform(curl);
-    curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, nullptr);
+    const CURLcode status = library.perform(curl);
+    library.set(curl, CURLOPT_ERRORBUFFER, nullptr);
     if (failure_) std::rethrow_exception(failure_);
-    if (status != CURLE_OK) throw Error(message[0] ? message.data() : curl_easy_strerror(status));
+    if (status != CURLE_OK) throw Error(message[0] ? message.data() : library.describe(status));
   }
 
   void store(std::string_view bytes) {
