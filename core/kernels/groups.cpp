@@ -28,10 +28,12 @@ void split_groups(const Groups& groups, const Body& body) {
 template <class T>
 void add_columns(Total<T>* totals, const T* x, Index rows, Index width) {
   if (width == 1 && rows >= 16) {
-    std::array<Total<T>, 8> chains{};  // Independent chains hide the latency of addition.
-    add_columns(chains.data(), x, rows / 8, 8);
-    for (const Total<T> chain : chains) *totals += chain;
-    return add_columns(totals, x + rows / 8 * 8, rows % 8, 1);
+    std::array<Total<T>, 64> chains;  // Independent chains hide the latency of addition.
+    const Index count = rows < 1024 ? 8 : 64;
+    std::fill_n(chains.begin(), count, 0);
+    add_columns(chains.data(), x, rows / count, count);
+    for (Index i = 0; i < count; ++i) *totals += chains[i];
+    return add_columns(totals, x + rows / count * count, rows % count, 1);
   }
   if constexpr (std::is_floating_point_v<T>) {
     if (width >= 16) return add_rows(totals, x, rows, width);

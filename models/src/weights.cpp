@@ -17,11 +17,7 @@ constexpr Index copies_in_prediction = 2;
 // The weights, their gradients, two averages, the best so far, and copies for products and files.
 constexpr Index copies_in_training = 8;
 
-}  // namespace
-
-nn::Parameters parameters_for(const std::function<void(const nn::Scope&)>& build,
-                              TrainingSeed seed) {
-  const Index copies = seed ? copies_in_training : copies_in_prediction;
+void check_fits_memory(const std::function<void(const nn::Scope&)>& build, Index copies) {
   const Index count = nn::count_parameters(build);
   const double needed = static_cast<double>(count) * static_cast<double>(copies * sizeof(float));
   if (const auto memory = static_cast<double>(kernels::available_memory()); needed > memory) {
@@ -30,17 +26,30 @@ nn::Parameters parameters_for(const std::function<void(const nn::Scope&)>& build
         "choose smaller sizes",
         count, needed / 1e9, memory / 1e9);
   }
-  return nn::Parameters({.seed = seed.value_or(0), .initialize = seed.has_value()});
 }
 
-void load_weights(nn::Parameters& parameters, const std::filesystem::path& folder) {
-  parameters.load(folder / weights_file);
+void check_finite(const nn::Parameters& parameters, const std::filesystem::path& file) {
   const Tape unrecorded({.record = false});
   for (const auto& [name, weights] : parameters.state()) {
-    if (!std::isfinite(sum(weights).item<double>())) {
-      throw Error("{} is damaged: {} is not finite", (folder / weights_file).string(), name);
-    }
+    if (!std::isfinite(sum(weights).item<double>()))
+      throw Error("{} is damaged: {} is not finite", file.string(), name);
   }
+}
+
+}  // namespace
+
+nn::Parameters build_weights(const WeightSource& source,
+                             const std::function<void(const nn::Scope&)>& build) {
+  if (const auto* folder = std::get_if<std::filesystem::path>(&source)) {
+    check_fits_memory(build, copies_in_prediction);
+    nn::Parameters parameters = nn::load_parameters(*folder / weights_file, build);
+    check_finite(parameters, *folder / weights_file);
+    return parameters;
+  }
+  check_fits_memory(build, copies_in_training);
+  nn::Parameters parameters({.seed = std::get<std::uint64_t>(source)});
+  build(parameters.root());
+  return parameters;
 }
 
 }  // namespace heed::models

@@ -3,19 +3,16 @@
 
 #include <heed/nn/parameters.h>
 
-#include <optional>
+#include <variant>
 
 namespace heed::models {
 
-// The seed of the first weights of a model to be trained; none for one that will be loaded.
-using TrainingSeed = std::optional<std::uint64_t>;
+// The seed of a model that will be trained, or the folder of a saved one.
+using WeightSource = std::variant<std::uint64_t, std::filesystem::path>;
 
-// Empty parameters for `build`. An error unless they would fit in memory, with the copies that
-// training or prediction makes.
-nn::Parameters parameters_for(const std::function<void(const nn::Scope&)>& build,
-                              TrainingSeed seed);
-
-// From a model's folder. Weights that are not finite are an error.
-void load_weights(nn::Parameters& parameters, const std::filesystem::path& folder);
+// What `build` creates; it is called twice. An error if the weights are not finite, or would not
+// fit in memory with the copies that training or prediction makes.
+nn::Parameters build_weights(const WeightSource& source,
+                             const std::function<void(const nn::Scope&)>& build);
 
 }  // namespace heed::models

@@ -3,6 +3,7 @@
 #include <heed/nn/parameters.h>
 
 #include <map>
+#include <optional>
 #include <set>
 #include <vector>
 
@@ -31,6 +32,8 @@ class ParameterStore {
 
   const nn::ParametersOptions options;
   bool shapes_only = false;  // Each parameter is one zero, repeated.
+  // If set, each parameter takes over the tensor of its name, or is zeros where that does not fit.
+  std::optional<NamedTensors> loaded;
 
  private:
   void add_name(const std::string& name, std::size_t entry);

@@ -60,8 +60,15 @@ Tensor Scope::parameter(std::string_view name, const Shape& shape,
     store_->add(full_name, placeholder);
     return placeholder;
   }
-  const Tensor values =
-      store_->options.initialize ? initializer(shape, dtype(), random) : zeros(shape, dtype());
+  if (store_->loaded) {
+    const auto found = store_->loaded->find(full_name);
+    const bool fits = found != store_->loaded->end() && found->second.shape() == shape &&
+                      found->second.dtype() == dtype();
+    Tensor leaf = (fits ? found->second : zeros(shape, dtype())).with_grad();
+    store_->add(full_name, leaf);
+    return leaf;
+  }
+  const Tensor values = initializer(shape, dtype(), random);
   detail::check_shape(label, "its first values", values, shape);
   const bool usable = detail::is_exclusive(values) && values.dtype() == dtype();
   Tensor leaf = (usable ? values : detail::copied(values, dtype())).with_grad();

@@ -45,6 +45,18 @@ NamedTensors under_own_names(const detail::ParameterStore& store, const NamedTen
   return result;
 }
 
+// Also checks the file's format.
+Metadata aliases_in(const std::filesystem::path& path) {
+  const Metadata metadata = load_safetensors_metadata(path);
+  if (!detail::StoredFormat::is_heeds(metadata)) return {};
+  weights_format.check(metadata, path);
+  Metadata aliases;
+  for (const auto& [key, name] : metadata) {
+    if (key.starts_with(alias_prefix)) aliases[key.substr(alias_prefix.size())] = name;
+  }
+  return aliases;
+}
+
 }  // namespace
 
 void Parameters::save(const std::filesystem::path& path) const {
@@ -57,15 +69,20 @@ void Parameters::save(const std::filesystem::path& path) const {
 }
 
 void Parameters::load(const std::filesystem::path& path) {
-  const Metadata metadata = load_safetensors_metadata(path);
-  Metadata aliases;
-  if (detail::StoredFormat::is_heeds(metadata)) {
-    weights_format.check(metadata, path);
-    for (const auto& [key, name] : metadata) {
-      if (key.starts_with(alias_prefix)) aliases[key.substr(alias_prefix.size())] = name;
-    }
-  }
+  const Metadata aliases = aliases_in(path);
   detail::restore(state(), under_own_names(store(), load_safetensors(path), aliases, path), path);
+}
+
+Parameters load_parameters(const std::filesystem::path& path,
+                           const std::function<void(const Scope&)>& build) {
+  const Metadata aliases = aliases_in(path);
+  Parameters parameters;
+  const NamedTensors stored = parameters.store().loaded.emplace(load_safetensors(path));
+  build(parameters.root());
+  parameters.store().loaded.reset();
+  detail::restore(parameters.state(), under_own_names(parameters.store(), stored, aliases, path),
+                  path);
+  return parameters;
 }
 
 NamedTensors Parameters::snapshot() const { return detail::snapshot(state()); }

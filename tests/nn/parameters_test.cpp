@@ -101,3 +101,22 @@ TEST_CASE("Loading between the forward and the backward pass is an error") {
   model.parameters.load_state(TiedModel().parameters.state());
   CHECK_ERROR(tape.backward(loss), "linear: a tensor [3, 2]");
 }
+
+TEST_CASE("load_parameters gives what load would, and the same errors") {
+  const ScratchFolder folder;
+  const auto build = [](Index rows) {
+    return [rows](const nn::Scope& scope) {
+      const nn::Embedding embed(scope / "embed", rows, 3);
+      nn::Linear((scope / "out").tied("weight", embed.weight()), 3, rows);
+    };
+  };
+  for (const DType dtype : {DType::f32, DType::f64}) {
+    nn::Parameters saved({.seed = 5, .dtype = dtype});
+    build(4)(saved.root());
+    saved.save(folder / "weights");
+    const nn::Parameters loaded = nn::load_parameters(folder / "weights", build(4));
+    check_agree(tensors_of(loaded.all()), tensors_of(saved.all()), 1e-7);
+  }
+  CHECK_ERROR(nn::load_parameters(folder / "weights", build(5)), "misshapen");
+  CHECK_ERROR(nn::load_parameters(folder / "weights", [](const nn::Scope&) {}), "extra");
+}

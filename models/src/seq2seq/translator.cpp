@@ -11,24 +11,25 @@ namespace {
 
 Seq2Seq checked_network(const Seq2SeqDesign& design, nn::Parameters& parameters,
                         const datasets::Codecs& codecs, const Settings& settings,
-                        TrainingSeed seed) {
-  const auto build = [&](const nn::Scope& scope) {
-    return build_network(design, scope, codecs.source ? codecs.source->size() : 0,
-                         codecs.target.size(), settings);
-  };
-  parameters = parameters_for(build, seed);
-  return build(parameters.root());
+                        const WeightSource& weights) {
+  std::optional<Seq2Seq> network;
+  parameters = build_weights(weights, [&](const nn::Scope& scope) {
+    network.emplace(build_network(design, scope, codecs.source ? codecs.source->size() : 0,
+                                  codecs.target.size(), settings));
+  });
+  return std::move(*network);
 }
 
 }  // namespace
 
 bool reverses(const Settings& settings) { return is(settings, "reverse", "on"); }
 
-Translator::State::State(ModelConfig its_config, datasets::Codecs its_codecs, TrainingSeed seed)
+Translator::State::State(ModelConfig its_config, datasets::Codecs its_codecs,
+                         const WeightSource& weights)
     : config(std::move(its_config)),
       design(seq2seq_design(config.model)),
       codecs(std::move(its_codecs)),
-      network(checked_network(design, parameters, codecs, config.settings, seed)),
+      network(checked_network(design, parameters, codecs, config.settings, weights)),
       max_length(whole(config.settings, "max_length")) {}
 
 Translator Translator::load(const std::filesystem::path& folder) {
@@ -41,8 +42,7 @@ Translator Translator::load(const std::filesystem::path& folder) {
   auto codecs = datasets::Codecs::load(folder / vocabulary_file);
   if (codecs.source.has_value() == listens)
     throw Error("{} is not a {} model's", (folder / vocabulary_file).string(), config.model);
-  const auto state = std::make_shared<State>(std::move(config), std::move(codecs), std::nullopt);
-  load_weights(state->parameters, folder);
+  const auto state = std::make_shared<State>(std::move(config), std::move(codecs), folder);
   return Translator(state);
 }
 

@@ -17,7 +17,7 @@ struct Source {
 };
 
 struct Translator::State {
-  State(ModelConfig its_config, datasets::Codecs its_codecs, TrainingSeed seed);
+  State(ModelConfig its_config, datasets::Codecs its_codecs, const WeightSource& weights);
 
   // An error unless the model takes that kind of source.
   void check_takes(bool speech) const;

@@ -28,7 +28,7 @@ void check_sound(double score) {
 }
 
 TextClassifier::State::State(ModelConfig its_config, datasets::Vocabulary its_vocabulary,
-                             TrainingSeed seed)
+                             const WeightSource& weights)
     : config(std::move(its_config)),
       architecture(text_architecture(config.model)),
       vocabulary(std::move(its_vocabulary)),
@@ -36,12 +36,10 @@ TextClassifier::State::State(ModelConfig its_config, datasets::Vocabulary its_vo
       keep(config.settings.at("keep") == "start" ? datasets::Keep::start
            : config.settings.at("keep") == "end" ? datasets::Keep::end
                                                  : datasets::Keep::both) {
-  const auto build = [&](const nn::Scope& scope) {
-    return architecture.build(
+  parameters = build_weights(weights, [&](const nn::Scope& scope) {
+    network = architecture.build(
         scope, {vocabulary.size(), std::ssize(config.labels), config.multi_label}, config.settings);
-  };
-  parameters = parameters_for(build, seed);
-  network = build(parameters.root());
+  });
 }
 
 datasets::Document TextClassifier::State::encode(std::string_view text) const {
@@ -112,8 +110,7 @@ TextClassifier TextClassifier::load(const std::filesystem::path& folder) {
   ModelConfig config = read_config(folder);
   text_architecture(config.model);
   const auto state = std::make_shared<State>(
-      std::move(config), datasets::Vocabulary::load(folder / vocabulary_file), std::nullopt);
-  load_weights(state->parameters, folder);
+      std::move(config), datasets::Vocabulary::load(folder / vocabulary_file), folder);
   return TextClassifier(state);
 }
 

@@ -9,7 +9,7 @@
 namespace heed::models {
 
 struct TextClassifier::State {
-  State(ModelConfig its_config, datasets::Vocabulary its_vocabulary, TrainingSeed seed);
+  State(ModelConfig its_config, datasets::Vocabulary its_vocabulary, const WeightSource& weights);
 
   // Before any cut.
   datasets::Document encode(std::string_view text) const;

@@ -59,8 +59,6 @@ struct ParametersOptions {
   std::uint64_t seed = 0;
   /// f64 builds the same model in double precision, as `gradcheck` needs.
   DType dtype = DType::f32;
-  /// False leaves every parameter at zero, which saves time in a model that will be loaded.
-  bool initialize = true;
 };
 
 /// All the tensors of a model, by name. A `prefix` picks one tensor or one scope: "rnn" matches
@@ -99,6 +97,8 @@ class Parameters {
  private:
   friend std::string to_string(const Parameters& parameters);
   friend Index count_parameters(const std::function<void(const Scope&)>& build);
+  friend Parameters load_parameters(const std::filesystem::path& path,
+                                    const std::function<void(const Scope&)>& build);
   detail::ParameterStore& store() const;
 
   std::shared_ptr<detail::ParameterStore> store_;
@@ -108,6 +108,11 @@ class Parameters {
 ///
 ///     nn::count_parameters([](const nn::Scope& scope) { nn::Linear(scope, 1000, 10); });  // 10010
 Index count_parameters(const std::function<void(const Scope&)>& build);
+
+/// What building a model in f32 and then calling `load` would give, but sooner: no first values are
+/// drawn, and nothing is copied.
+Parameters load_parameters(const std::filesystem::path& path,
+                           const std::function<void(const Scope&)>& build);
 
 /// A table of the names, shapes and sizes, in the order of creation.
 std::string to_string(const Parameters& parameters);
