@@ -38,6 +38,7 @@ void check_interrupt() {
   if (is_interrupted()) throw optim::Interrupted();
 }
 
-int interrupt_exit_code() { return 128 + received_signal; }
+// With no signal here, it was another rank that got one.
+int interrupt_exit_code() { return 128 + (is_interrupted() ? received_signal.load() : SIGINT); }
 
 }  // namespace heed::cli

@@ -102,8 +102,9 @@ class CommandLine {
     try {
       app_.parse(argc, argv);
     } catch (const CLI::Success& request) {
-      return app_.exit(request);
+      return speaks() ? app_.exit(request) : 0;
     } catch (const CLI::ParseError& error) {
+      if (!speaks()) return 0;
       const auto chosen = app_.get_subcommands();
       if (chosen.empty()) throw UsageError("{}; the commands are {}", error.what(), names_);
       const bool takes_settings = chosen.front()->get_option_no_throw("--set") != nullptr;
@@ -124,19 +125,23 @@ class CommandLine {
       arguments_.model = settings.back();
       settings.pop_back();
     }
-    if (command_ != train && command_ != eval) optim::work_alone();
-    const bool speaks = optim::this_rank() == 0;
-    if (!speaks) fall_silent();
+    if (!speaks()) fall_silent();
     try {
       optim::together([&] { run_command(); });
     } catch (const std::exception&) {
-      if (speaks) throw;  // It hears of every rank's failure, and sets the job's exit code.
+      if (speaks()) throw;  // It hears of every rank's failure, and sets the job's exit code.
     }
     return 0;
   }
 
  private:
   using Command = void (*)(const Arguments&);
+
+  // Of the commands that ranks share, only rank 0 prints.
+  bool speaks() const {
+    if (!app_.got_subcommand("train") && !app_.got_subcommand("eval")) optim::work_alone();
+    return optim::this_rank() == 0;
+  }
 
   void run_command() const {
     if (threads_) set_threads(*threads_);

@@ -166,7 +166,7 @@ const Tensor& Saved::value() const {
 namespace heed {
 
 Tape::Tape(const TapeOptions& options) : recording_(std::make_shared<detail::Recording>(options)) {
-  if (detail::Recording::innermost() == nullptr) kernels::Laps::end(kernels::outside_ops);
+  kernels::Laps::end(kernels::outside_ops);
   recording_->self = recording_;
   recording_->begin();
 }

@@ -106,23 +106,4 @@ void Run::log(const optim::History& history) const {
   if (lock_) detail::write_file(options_.folder / metrics_file, metrics_lines(history));
 }
 
-void Checksum::add(std::string_view bytes) {
-  add(std::ssize(bytes));
-  for (const unsigned char byte : bytes) mix(byte);
-}
-
-void Checksum::add(const NamedTensors& tensors) {
-  for (const auto& [name, tensor] : tensors) {
-    const Tensor constant = tensor.detach();
-    const auto bytes = std::as_bytes(constant.data<float>());
-    add({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
-  }
-}
-
-std::string checksum_of(const NamedTensors& tensors) {
-  Checksum checksum;
-  checksum.add(tensors);
-  return checksum.text();
-}
-
 }  // namespace heed::models

@@ -4,6 +4,7 @@
 #include <heed/core/files.h>
 #include <heed/models/run_folder.h>
 
+#include "models/src/checksum.h"
 #include "models/src/new_folders.h"
 
 namespace heed::models {
@@ -24,21 +25,5 @@ class Run {
   std::optional<detail::FolderLock> lock_;
   NewFolders folders_;  // Goes first, so that no other run has the folder when it is removed.
 };
-
-// FNV-1a over several parts. It is there to notice accidents, not tampering.
-class Checksum {
- public:
-  void add(std::string_view bytes);
-  void add(Index number) { mix(static_cast<std::uint64_t>(number)); }
-  void add(const NamedTensors& tensors);
-  std::string text() const { return fmt::format("checksum {:016x}", hash_); }
-
- private:
-  void mix(std::uint64_t value) { hash_ = (hash_ ^ value) * 0x100000001b3; }
-
-  std::uint64_t hash_ = 0xcbf29ce484222325;
-};
-
-std::string checksum_of(const NamedTensors& tensors);
 
 }  // namespace heed::models

@@ -1,6 +1,7 @@
 // Dividing an evaluation among the ranks.
 #pragma once
 
+#include <heed/core/safetensors.h>
 #include <heed/optim/ranks.h>
 
 #include <algorithm>
@@ -13,10 +14,21 @@ class Share {
  public:
   using Progress = std::function<void(Index done, Index total)>;
 
-  Share(Index total, bool shared)
+  // `describe` gives whatever must be the same on every rank. It is called only if there are
+  // several.
+  Share(Index total, bool shared, const std::function<Metadata()>& describe)
       : total_(total),
         rank_(shared ? optim::this_rank() : 0),
-        ranks_(shared ? optim::rank_count() : 1) {}
+        ranks_(shared ? optim::rank_count() : 1) {
+    if (ranks_ == 1) return;
+    const auto all = gather<Metadata>([&] { return std::vector{describe()}; });
+    for (Index rank = 1; rank < ranks_; ++rank) {
+      for (const auto& [name, first] : all[0]) {
+        if (const std::string& other = all[rank].at(name); other != first)
+          throw Error("{} is {} on rank 0, but {} on rank {}", name, first, other, rank);
+      }
+    }
+  }
 
   Index first() const { return total_ * rank_ / ranks_; }
   Index size() const { return total_ * (rank_ + 1) / ranks_ - first(); }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <heed/models/train_options.h>
+#include <heed/optim/ranks.h>
 
 #include "models/src/run.h"
 #include "models/src/settings.h"
@@ -31,5 +32,21 @@ std::function<void(Index, Index)> interrupt_poll(const TrainOptions& options);
 
 // Fills in the report's history and totals.
 void record_history(TrainingReport& report, optim::History history);
+
+// Holds the run's folder while `train` makes a pipeline, and then saves that there. No rank returns
+// before it is saved, and an error on one is thrown on all.
+template <class Pipeline>
+Pipeline run_training(const TrainOptions& options,
+                      const std::function<Pipeline(const Run&)>& train) {
+  std::optional<Pipeline> pipeline;
+  optim::together([&] {
+    check_training(options);
+    const Run run(options.run);
+    pipeline = train(run);
+    run.log(pipeline->training_report().history);
+    if (run.has_folder()) pipeline->save(options.run.folder, {.overwrite = true});
+  });
+  return *pipeline;
+}
 
 }  // namespace heed::models

@@ -77,9 +77,17 @@ Parameters load_parameters(const std::filesystem::path& path,
                            const std::function<void(const Scope&)>& build) {
   const Metadata aliases = aliases_in(path);
   Parameters parameters;
-  const NamedTensors stored = parameters.store().loaded.emplace(load_safetensors(path));
+  NamedTensors stored = parameters.store().loaded.emplace(load_safetensors(path));
+  const auto writes = [&] {
+    std::uint64_t count = 0;
+    for (const auto& [name, tensor] : stored) count += detail::storage(tensor).version();
+    return count;
+  };
+  const std::uint64_t before = writes();
   build(parameters.root());
   parameters.store().loaded.reset();
+  // A layer that adjusts its first values has written over what was read.
+  if (writes() != before) stored = load_safetensors(path);
   detail::restore(parameters.state(), under_own_names(parameters.store(), stored, aliases, path),
                   path);
   return parameters;

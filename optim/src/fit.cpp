@@ -129,6 +129,12 @@ class Fitter {
     saved_at_ = clock_seconds();
   }
 
+  // What a callback draws must be the same on every rank.
+  void key_callbacks() const {
+    default_generator() =
+        Generator(options_.seed).fork("callbacks").fork(optimizer_.steps()).fork(epochs_done());
+  }
+
   bool is_interrupted() const { return options_.should_interrupt && options_.should_interrupt(); }
 
   void check_weights_finite() const {
@@ -148,7 +154,9 @@ class Fitter {
       throw Error("fit: the loss must have one element, not the shape {}", result.loss.shape());
     }
     check_not_negative("fit", "a batch's count", result.count);
-    if (result.count > 0) check_loss(result.loss.item<double>(), kind);
+    // The limit is for whole steps, and not for one rank's share.
+    if (const auto loss = result.loss.item<double>(); result.count > 0 && !std::isfinite(loss))
+      check_loss(loss, kind);
     return result;
   }
 
@@ -189,6 +197,7 @@ class Fitter {
       save_checkpoint();
       throw;
     }
+    key_callbacks();
     judge(report);
     state_.history.epochs.push_back(report);
     state_.epoch = {};
@@ -240,7 +249,9 @@ class Fitter {
     const Pending own = std::exchange(pending_, {});
     const BatchTotals step = summed_over_ranks(own.totals);
     ++state_.step;
+    key_callbacks();
     if (step.count == 0) return;
+    check_loss(step.loss / step.count, "training");
     state_.epoch_means.add(step.means);
     state_.epoch.train_tokens += step.tokens;
     if (step.count != own.unit) optimizer_.scale_gradients(own.unit / step.count);
@@ -291,8 +302,8 @@ class Fitter {
     }
     if (options_.evaluate) {
       for (const auto& [name, value] : from_first_rank(options_.evaluate())) metrics[name] = value;
-      if (metrics.contains("loss")) check_loss(metrics.at("loss"), "validation");
     }
+    if (metrics.contains("loss")) check_loss(metrics.at("loss"), "validation");
     return metrics;
   }
 

@@ -102,6 +102,7 @@ void sum_across_ranks(const std::vector<SummedGradient>& sums, DType dtype) {
     return reshaped(narrowed(message, 0, start, sum.numel()), sum.shape());
   };
   for (const auto& [sum, start] : parts) write_own_part(*sum, place(*sum, start));
+  optim::gather_from_ranks({});  // Each has found the memory.
   transport().sum(message);
   for (const auto& [sum, start] : parts) {
     Gradient& own = sum->own() = {};

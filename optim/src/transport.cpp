@@ -2,6 +2,8 @@
 
 #include <heed/optim/ranks.h>
 
+#include <algorithm>
+#include <array>
 #include <climits>
 #include <cstdlib>
 
@@ -14,9 +16,12 @@
 namespace heed::detail {
 namespace {
 
+// By Open MPI's, or by MPICH's.
 bool started_by_mpirun() {
-  const char* count = std::getenv("OMPI_COMM_WORLD_SIZE");
-  return count != nullptr && std::string_view(count) != "1";
+  return std::ranges::any_of(std::array{"OMPI_COMM_WORLD_SIZE", "PMI_SIZE"}, [](const char* name) {
+    const char* count = std::getenv(name);
+    return count != nullptr && std::string_view(count) != "1";
+  });
 }
 
 }  // namespace

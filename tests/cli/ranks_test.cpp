@@ -59,4 +59,11 @@ TEST_CASE("A rank that fails or dies ends the job, and the run resumes") {
   REQUIRE(place.shell(on_ranks(2) + heed + "--out whole").code == 0);
   CHECK((detail::read_file(place / "m/model.safetensors") ==
          detail::read_file(place / "whole/model.safetensors")));
+
+  place.write("a.csv", "text,label\ngood,pos\nbad,neg\n");
+  place.write("b.csv", "text,label\nbad,neg\ngood,pos\n");
+  const Outcome mixed = place.shell(
+      on_ranks(1) + "\"$heed\" eval m --data a.csv : -n 1 \"$heed\" eval m --data b.csv");
+  CHECK(mixed.code == 1);
+  CHECK_THAT(mixed.err, mentions("the data to score is 2 examples") && mentions("on rank 1"));
 }

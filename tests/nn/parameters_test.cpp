@@ -108,11 +108,13 @@ TEST_CASE("load_parameters gives what load would, and the same errors") {
     return [rows](const nn::Scope& scope) {
       const nn::Embedding embed(scope / "embed", rows, 3);
       nn::Linear((scope / "out").tied("weight", embed.weight()), 3, rows);
+      scope.parameter("adjusted", {1}, nn::constant(0)).assign(ones({1}, scope.dtype()));
     };
   };
   for (const DType dtype : {DType::f32, DType::f64}) {
     nn::Parameters saved({.seed = 5, .dtype = dtype});
     build(4)(saved.root());
+    saved.at("adjusted").assign(full({1}, 7, dtype));
     saved.save(folder / "weights");
     const nn::Parameters loaded = nn::load_parameters(folder / "weights", build(4));
     check_agree(tensors_of(loaded.all()), tensors_of(saved.all()), 1e-7);

@@ -142,9 +142,11 @@ TEST_CASE("What stops one rank stops all, and they can go on afterwards", "[rank
   };
   CHECK_ERROR(fitted_line({.on_step = fail_on_last}), "out of tea");
   CHECK_THROWS_AS(fitted_line({.max_loss = is_last_rank() ? 1e-9 : 1e9}), optim::Diverged);
-  Index steps = 0;
-  fitted_line({.on_step = [&](const auto&) { ++steps; }, .should_stop = is_last_rank});
-  CHECK(steps == 1);
+  Values drawn;
+  fitted_line({.on_step = [&](const auto&) { drawn.push_back(default_generator().uniform()); },
+               .should_stop = is_last_rank});
+  CHECK(drawn.size() == 1);
+  CHECK(same_on_all_ranks(drawn));
   if (optim::rank_count() == 1) return;
 
   CHECK_ERROR(fitted_line({}, is_last_rank() ? 30 : 7),

@@ -22,8 +22,9 @@ struct Seq2SeqDesign {
   std::string description;
   std::vector<Setting> settings;
   Settings demo_settings;
-  // Multiplies the automatic number of epochs.
-  double epoch_scale;
+  // These multiply the automatic number of epochs. Each step on prose costs more, and overfits
+  // sooner.
+  double epoch_scale, prose_epoch_scale;
   std::unique_ptr<Decoder> (*decoder)(const DecoderPlace& place, const Settings& settings);
 
   bool listens() const { return std::string_view(task) == speech_task; }

@@ -25,6 +25,7 @@ Seq2SeqDesign bahdanau_design() {
           {{"encoder", "gru"}, {"encoder_layers", "1"}, {"layers", "1"}, {"score", "additive"}}),
       {{"embedding", "32"}, {"hidden", "128"}, {"lr", "0.005"}},
       8,
+      4.5,
       [](const DecoderPlace& place, const Settings& settings) -> std::unique_ptr<Decoder> {
         const std::string& first = settings.at("first_state");
         return std::make_unique<BahdanauDecoder>(place.scope, place.vocabulary_size, place.memory,
@@ -48,6 +49,7 @@ Seq2SeqDesign luong_design() {
           {{"encoder", "lstm"}, {"encoder_layers", "2"}, {"layers", "2"}, {"score", "general"}}),
       {{"embedding", "32"}, {"hidden", "128"}, {"lr", "0.005"}},
       8,
+      4.5,
       [](const DecoderPlace& place, const Settings& settings) -> std::unique_ptr<Decoder> {
         return std::make_unique<LuongDecoder>(
             place.scope, place.vocabulary_size, place.memory, recurrent_options(place, settings),
@@ -85,7 +87,8 @@ Seq2SeqDesign las_design() {
            {"time_masks", "0"},
            {"frequency_masks", "0"},
            {"epochs", "10"}},
-          8,
+          5,
+          5,
           [](const DecoderPlace& place, const Settings& settings) -> std::unique_ptr<Decoder> {
             return std::make_unique<Speller>(place.scope, place.vocabulary_size, place.memory,
                                              recurrent_options(place, settings));
@@ -99,13 +102,16 @@ Seq2SeqDesign transformer_design() {
           with_seq2seq_settings({}, {{"encoder", "transformer"},
                                      {"encoder_layers", "4"},
                                      {"layers", "4"},
-                                     {"tie", "output"}}),
+                                     {"tie", "output"},
+                                     {"lr", "0.003"},
+                                     {"warm_up", "400"}}),
           {{"embedding", "64"},
            {"encoder_layers", "2"},
            {"layers", "2"},
            {"feed_forward", "128"},
            {"lr", "0.005"}},
           11,
+          8.5,
           [](const DecoderPlace& place, const Settings& settings) -> std::unique_ptr<Decoder> {
             return std::make_unique<SelfAttentionDecoder>(
                 place.scope, place.vocabulary_size, place.memory,

@@ -10,6 +10,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "models/src/checksum.h"
 #include "models/src/seq2seq/translator_state.h"
 #include "models/src/sharing.h"
 
@@ -190,7 +191,13 @@ TranslationScores Translator::State::evaluate(const datasets::PairDataset& data,
   if (data.empty()) throw Error("there are no examples to score");
   check_takes(data.is_speech());
   const Tape inference({.record = false});
-  const Share own(data.size(), options.across_ranks);
+  const Share own(data.size(), options.across_ranks, [&] {
+    const SearchOptions search = search_options(options.decoding);
+    return Metadata{{"the data to score", described(data)},
+                    {"the model", checksum_of(parameters.state())},
+                    {"the search", fmt::format("a beam of {} with a length penalty of {}",
+                                               search.beam, search.length_penalty)}};
+  });
   const auto source_at = [&](Index i) {
     return data.is_speech() ? read(data.recordings[i]) : read(data.sources[i]);
   };

@@ -3,6 +3,7 @@
 #include <heed/datasets/pair_loader.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "core/kernels/machine_limits.h"
 #include "models/src/seq2seq/codec_choice.h"
@@ -31,9 +32,10 @@ void adapt_to_pairs(Settings& settings, const Seq2SeqDesign& design, const PairD
     if (settings.at(name) == automatic) settings[name] = fmt::format("{}", value);
   };
   choose("batch_size", train.size() < 20'000 ? 32 : train.size() < 100'000 ? 64 : 128);
-  choose("dropout", is_prose(train.targets) ? 0.2 : design.listens() ? 0.1 : 0.05);
+  const bool prose = is_prose(train.targets);
+  choose("dropout", prose ? 0.15 : design.listens() ? 0.1 : 0.05);
   if (design.listens()) choose("sample_rate", commonest_rate(train));
-  adapt_to_size(settings, train.size(), design.epoch_scale);
+  adapt_to_size(settings, train.size(), prose ? design.prose_epoch_scale : design.epoch_scale);
 }
 
 datasets::PairLoaderOptions loader_options(const Settings& settings, bool listens,
@@ -55,23 +57,6 @@ void inherit_rows(nn::Parameters& parameters, const nn::Parameters& earlier) {
     const Index rows = std::min(weights.size(0), target.size(0));
     slice(target, 0, 0, rows).assign(slice(weights, 0, 0, rows));
   }
-}
-
-std::string pairs_described(const PairDataset& data) {
-  Checksum checksum;
-  for (Index i = 0; i < data.size(); ++i) {
-    checksum.add(data.targets[i]);
-    if (!data.is_speech()) checksum.add(data.sources[i]);
-  }
-  for (const datasets::Audio& audio : data.recordings) {
-    checksum.add(audio.sample_rate);
-    checksum.add({reinterpret_cast<const char*>(audio.samples.data()),
-                  audio.samples.size() * sizeof(float)});
-  }
-  for (const auto& others : data.alternatives) {
-    for (const std::string& other : others) checksum.add(other);
-  }
-  return fmt::format("{} examples ({})", data.size(), checksum.text());
 }
 
 Index longest_kept(const std::vector<std::string>& texts, const datasets::Codec& codec,
@@ -153,7 +138,8 @@ void check_batches_fit(const TrainingPlan& plan) {
     kept += keys * real(settings, "hidden");
   if (!settings.contains("score") && !is(settings, "scheduled_sampling", "0"))
     kept = steps * real(settings, "layers") * real(settings, "embedding");
-  const double needed = kept * steps * real(settings, "batch_size") * sizeof(float);
+  const double needed =
+      kept * steps * std::ceil(real(settings, "batch_size") / optim::rank_count()) * sizeof(float);
   if (const auto memory = static_cast<double>(kernels::available_memory()); needed > memory) {
     throw Error(
         "with these settings a batch needs over {:.1f} GB of memory, and there is {:.1f} GB; lower "
@@ -183,12 +169,10 @@ void add_validation(optim::FitOptions& fitting, Translator::State& state, const 
   };
 }
 
-}  // namespace
-
-Translator Translator::train(const PairDataset& given_train, const PairDataset& given_validation,
-                             const TrainOptions& options) {
+std::shared_ptr<Translator::State> trained_state(const PairDataset& given_train,
+                                                 const PairDataset& given_validation,
+                                                 const TrainOptions& options, const Run& run) {
   const bool listens = seq2seq_design(options.model).listens();
-  check_training(options);
   std::vector<PairDataset> copies;
   if (reverses(chosen_settings(options)))
     copies = {reversed(given_train), reversed(given_validation)};
@@ -201,10 +185,9 @@ Translator Translator::train(const PairDataset& given_train, const PairDataset& 
       throw Error("{} trains on {}", options.model,
                   listens ? "speech, not text" : "text, not speech");
   }
-  const Run run(options.run);
-  Metadata identity{{"the training data", pairs_described(train)},
-                    {"the validation data", pairs_described(validation)}};
-  const std::shared_ptr<State> state = first_state(train, options, identity);
+  Metadata identity{{"the training data", described(train)},
+                    {"the validation data", described(validation)}};
+  std::shared_ptr<Translator::State> state = first_state(train, options, identity);
   const Settings& settings = state->config.settings;
   datasets::PairLoader batches(train, state->codecs,
                                loader_options(settings, listens, options.seed));
@@ -232,11 +215,17 @@ Translator Translator::train(const PairDataset& given_train, const PairDataset& 
         taught.loss, static_cast<double>(tokens), {}, tokens + batch.sources.values().size(0)};
   };
   record_history(state->report, optim::fit(state->parameters, optimizer, batches, loss, fitting));
+  return state;
+}
 
-  Translator translator(state);
-  run.log(state->report.history);
-  if (run.has_folder()) translator.save(options.run.folder, {.overwrite = true});
-  return translator;
+}  // namespace
+
+Translator Translator::train(const PairDataset& train, const PairDataset& validation,
+                             const TrainOptions& options) {
+  seq2seq_design(options.model);
+  return run_training<Translator>(options, [&](const Run& run) {
+    return Translator(trained_state(train, validation, options, run));
+  });
 }
 
 }  // namespace heed::models

@@ -88,15 +88,6 @@ void adapt_word_dropout(Settings& settings, const TextDataset& train) {
   settings["word_dropout"] = bytes < short_text_bytes * train.size() ? "0.1" : "0.25";
 }
 
-std::string described(const TextDataset& data) {
-  Checksum checksum;
-  for (Index example = 0; example < data.size(); ++example) {
-    checksum.add(data.texts[example]);
-    for (const Index label : data.labels_of(example)) checksum.add(data.classes[label]);
-  }
-  return fmt::format("{} examples ({})", data.size(), checksum.text());
-}
-
 // What decides the run's result.
 Metadata run_identity(const StartingPoint& start, const TextDataset& train,
                       const TextDataset& validation, const TrainOptions& options) {
@@ -115,20 +106,16 @@ Metadata run_identity(const StartingPoint& start, const TextDataset& train,
   return identity;
 }
 
-}  // namespace
-
-TextClassifier TextClassifier::train(const TextDataset& train, const TextDataset& validation,
-                                     const TrainOptions& options) {
-  text_architecture(options.model);
-  check_training(options);
+std::shared_ptr<TextClassifier::State> trained_state(const TextDataset& train,
+                                                     const TextDataset& validation,
+                                                     const TrainOptions& options, const Run& run) {
   validate(train);
   validate(validation);
   if (validation.is_multi_label() && !train.is_multi_label()) {
     throw Error("the validation data has sets of labels, but the training data has one a text");
   }
-  const Run run(options.run);
   const StartingPoint start = starting_point(train, options);
-  State& state = *start.state;
+  TextClassifier::State& state = *start.state;
   Settings& settings = state.config.settings;
   TrainingReport& report = state.report;
 
@@ -195,11 +182,17 @@ TextClassifier TextClassifier::train(const TextDataset& train, const TextDataset
     return result;
   };
   record_history(report, optim::fit(state.parameters, optimizer, batches, loss, fitting));
+  return start.state;
+}
 
-  TextClassifier classifier(start.state);
-  run.log(report.history);
-  if (run.has_folder()) classifier.save(options.run.folder, {.overwrite = true});
-  return classifier;
+}  // namespace
+
+TextClassifier TextClassifier::train(const TextDataset& train, const TextDataset& validation,
+                                     const TrainOptions& options) {
+  text_architecture(options.model);
+  return run_training<TextClassifier>(options, [&](const Run& run) {
+    return TextClassifier(trained_state(train, validation, options, run));
+  });
 }
 
 }  // namespace heed::models

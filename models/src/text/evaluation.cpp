@@ -3,6 +3,7 @@
 #include <cmath>
 #include <iterator>
 
+#include "models/src/checksum.h"
 #include "models/src/sharing.h"
 #include "models/src/text/classifier_state.h"
 
@@ -141,7 +142,10 @@ Evaluation TextClassifier::State::evaluate(const datasets::TextDataset& data,
     std::sort(known.begin(), known.end());
     return known;
   };
-  const Share own(data.size(), options.across_ranks);
+  const Share own(data.size(), options.across_ranks, [&] {
+    return Metadata{{"the data to score", described(data)},
+                    {"the model", checksum_of(parameters.state())}};
+  });
   const std::vector<Verdict> verdicts = own.gather<Verdict>([&] {
     std::vector<Verdict> made;
     predict_each(data.texts, own.first(), own.size(), [&](Index example, const Prediction& answer) {
