@@ -7,15 +7,14 @@
 
 #include "core/kernels/gemm.h"
 #include "core/kernels/instantiate.h"
+#include "core/kernels/machine_limits.h"
 #include "core/kernels/parallel.h"
 
 namespace heed::kernels {
 namespace {
 
-// A block of b this size, with a band of a and of c, stays in the L2 cache.
 constexpr Index deepest_block = 384;
 constexpr Index deepest_streamed_block = 128;
-constexpr Index block_elements = 96 << 10;
 constexpr Index tallest_streamed_task = 384;
 constexpr Index tallest_task = 192;
 constexpr Index rows_per_band = 24;
@@ -53,6 +52,8 @@ void run_packed_task(const PackedTask<T>& task) {
   const Matrix<T> c = p.c.row_range(task.top, task.rows).column_range(task.left, task.columns);
   const Index width = panel_width<T>();
   const Index step = block_depth(a.columns);
+  // A block of b this size, with a band of a and of c, stays in the L2 cache.
+  const Index block_elements = level2_cache_bytes() * 3 / 8 / Index{sizeof(T)};
   const Index span = part_size(c.columns, ceil_div(c.columns * step, block_elements), width);
   const bool streamed = is_streamed(p);
   const Scratch<T> a_tiles(streamed ? round_up(c.rows, tile_rows) * step : 0);

@@ -63,6 +63,11 @@ std::optional<std::int64_t> cgroup_memory_limit(const std::filesystem::path& fil
   return tightest_limit(filesystem_root, memory_limit_of);
 }
 
+std::int64_t level2_cache_bytes() {
+  static const std::int64_t reported = sysconf(_SC_LEVEL2_CACHE_SIZE);  // Arm reports 0.
+  return reported > 0 ? std::clamp<std::int64_t>(reported, 256 << 10, 1 << 20) : 1 << 20;
+}
+
 std::int64_t available_memory() {
   std::int64_t bytes = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGE_SIZE);
   if (rlimit space{}; getrlimit(RLIMIT_AS, &space) == 0) {

@@ -16,7 +16,11 @@ int available_cpus();
 // The same for all processes on one machine that have the same affinity mask.
 std::string cpu_place();
 
-// In bytes, likewise.
+// One core's L2 cache, in bytes, up to the 1 MB beyond which larger blocks are untried. It may
+// decide how work is divided, but never the order of a sum.
+std::int64_t level2_cache_bytes();
+
+// The tightest cgroup limit on this process, in bytes, if there is one.
 std::optional<std::int64_t> cgroup_memory_limit(const std::filesystem::path& filesystem_root);
 
 // The machine's memory, or less where a cgroup or `ulimit -v` says so.

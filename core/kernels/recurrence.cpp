@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/kernels/instantiate.h"
+#include "core/kernels/machine_limits.h"
 #include "core/kernels/parallel.h"
 
 namespace heed::kernels {
@@ -95,7 +96,9 @@ void run_convoys(std::span<const Index> offsets, std::span<const Direction> swee
 }
 
 // Whether W_hh is too large to stay in the L2 cache from one step to the next.
-bool outgrows_cache(Index gates, Index width) { return gates * width > 160 << 10; }
+bool outgrows_cache(Index gates, Index width) {
+  return gates * width * Index{sizeof(float)} > level2_cache_bytes() * 5 / 8;
+}
 
 template <class T>
 void run_forward(Cell cell, const Sweep<T>& s, const Convoy& convoy) {

@@ -34,7 +34,7 @@ HWY_INLINE Vec<T> splat(T value) {
 }
 
 // Where masked lanes are never touched, a tail need not go through a copy, which stalls the load.
-inline constexpr bool has_masked_access = HWY_TARGET == HWY_AVX3;
+inline constexpr bool has_masked_access = HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_AVX2;
 
 // One vector's place in a set of arrays. The last may be partial: its other lanes load as zero.
 template <class T, bool partial>

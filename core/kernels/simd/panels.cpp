@@ -140,24 +140,31 @@ HWY_NOINLINE void multiply_tile(const PanelProduct<T>& p, Index top, Index left)
   }
   for (; depth > 0; --depth) step();
 
-  const Matrix<T> c = p.c;
-  const Matrix<const T> base = p.base;
-  const Index columns = std::min(c.columns - left, vectors * lanes<T>);
-  const auto store = [&](int i, auto at, Vec<T> sum) HWY_ATTR __attribute__((always_inline)) {
-    at.store(c.row(top + i), base.data != nullptr ? at.load(base.row(top + i)) + sum : sum);
+  // The test is outside the loops, because a shallow product spends much of its time here.
+  T* to = &p.c(top, left);
+  const T* base = p.base.data != nullptr ? &p.base(top, left) : nullptr;
+  const Index to_stride = p.c.row_stride, base_stride = p.base.row_stride;
+  const auto store = [&](auto last) HWY_ATTR __attribute__((always_inline)) {
+    const auto for_each_sum = [&](const auto& visit) HWY_ATTR __attribute__((always_inline)) {
+#pragma GCC unroll 6
+      for (int i = 0; i < rows; ++i) {
+#pragma GCC unroll 4
+        for (int j = 0; j + 1 < vectors; ++j)
+          visit(i, Place<T, false>{j * lanes<T>, lanes<T>}, sums[i][j]);
+        visit(i, last, sums[i][vectors - 1]);
+      }
+    };
+    if (base != nullptr) {
+      for_each_sum([&](int i, auto at, Vec<T>& sum) HWY_ATTR
+                   __attribute__((always_inline)) { sum = at.load(base + i * base_stride) + sum; });
+    }
+    for_each_sum([&](int i, auto at, Vec<T> sum) HWY_ATTR
+                 __attribute__((always_inline)) { at.store(to + i * to_stride, sum); });
   };
   constexpr Index last = (vectors - 1) * lanes<T>;
-#pragma GCC unroll 6
-  for (int i = 0; i < rows; ++i) {
-#pragma GCC unroll 4
-    for (int j = 0; j + 1 < vectors; ++j)
-      store(i, Place<T, false>{left + j * lanes<T>, lanes<T>}, sums[i][j]);
-    if (has_masked_access || columns < last + lanes<T>) {
-      store(i, Place<T, true>{left + last, columns - last}, sums[i][vectors - 1]);
-    } else {
-      store(i, Place<T, false>{left + last, lanes<T>}, sums[i][vectors - 1]);
-    }
-  }
+  const Index in_last = p.c.columns - left - last;
+  in_last < lanes<T> ? store(Place<T, true>{last, in_last})
+                     : store(Place<T, false>{last, lanes<T>});
 }
 
 template <class T>
