@@ -84,7 +84,7 @@ def chart(rows: list[Comparison]) -> str:
     origin, per_doubling, pitch = 260, 90, 24
     bottom = 36 + pitch * len(rows)
     parts = [
-        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 760 {bottom + 26}" font-family="sans-serif" font-size="13">',
+        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 760 {bottom + 26}" style="font: 13px sans-serif">',
         '<rect width="100%" height="100%" fill="white"/>',
         f'<text x="{origin}" y="20" font-weight="bold">Times PyTorch\'s speed</text>',
     ]
