@@ -9,6 +9,7 @@
 #include <cstring>
 #include <nlohmann/json.hpp>
 #include <set>
+#include <utility>
 
 #include "core/kernels/checks.h"
 #include "core/kernels/tensor_access.h"
@@ -179,18 +180,27 @@ Header read_header(const detail::InputFile& file, const std::filesystem::path& p
   }
 }
 
-std::string header_text(const NamedTensors& tensors, const Metadata& metadata) {
+const StoredType& type_to_store(const Tensor& tensor, const SafetensorsOptions& options) {
+  if (options.narrow_integers && tensor.dtype() == DType::i64) {
+    const Tensor values = detail::dense(tensor);
+    if (std::ranges::all_of(values.data<Index>(), std::in_range<std::int8_t, Index>))
+      return *std::ranges::find(stored_types, "I8", &StoredType::name);
+  }
+  return *std::ranges::find(stored_types, tensor.dtype(), &StoredType::dtype);
+}
+
+std::string header_text(const NamedTensors& tensors, const Metadata& metadata,
+                        const SafetensorsOptions& options) {
   Json header = Json::object();
   if (!metadata.empty()) header[metadata_key] = metadata;
   Index offset = 0;
   for (const auto& [name, tensor] : tensors) {
     if (!tensor.defined()) throw Error("save_safetensors: '{}' is undefined", name);
     if (name == metadata_key) throw Error("save_safetensors: the name '{}' is reserved", name);
-    const auto* type = stored_types.begin();
-    while (type->dtype != tensor.dtype()) ++type;
+    const StoredType& type = type_to_store(tensor, options);
     const Index begin = offset;
-    offset += tensor.numel() * element_size(tensor.dtype());
-    header[name] = {{"dtype", type->name},
+    offset += tensor.numel() * static_cast<Index>(type.size);
+    header[name] = {{"dtype", type.name},
                     {"shape", std::vector(tensor.shape().begin(), tensor.shape().end())},
                     {"data_offsets", {begin, offset}}};
   }
@@ -206,14 +216,18 @@ std::string header_text(const NamedTensors& tensors, const Metadata& metadata) {
 }  // namespace
 
 void save_safetensors(const std::filesystem::path& path, const NamedTensors& tensors,
-                      const Metadata& metadata) {
-  const std::string header = header_text(tensors, metadata);
+                      const Metadata& metadata, const SafetensorsOptions& options) {
+  const std::string header = header_text(tensors, metadata, options);
   const std::uint64_t length = header.size();
   detail::AtomicFile file(path);
   file.write({reinterpret_cast<const char*>(&length), sizeof length});
   file.write(header);
   for (const auto& [name, tensor] : tensors) {
     const Tensor values = detail::dense(tensor);
+    if (type_to_store(values, options).name == "I8") {
+      file.write(std::string(values.data<Index>().begin(), values.data<Index>().end()));
+      continue;
+    }
     file.write({detail::elements<char>(values),
                 static_cast<std::size_t>(values.numel() * element_size(values.dtype()))});
   }

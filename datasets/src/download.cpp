@@ -9,6 +9,8 @@
 #include <array>
 #include <exception>
 #include <memory>
+
+#include "datasets/src/spelling.h"
 #endif
 
 namespace heed::datasets {
@@ -70,7 +72,62 @@ struct Curl {
   decltype(&curl_easy_setopt) set = find<decltype(curl_easy_setopt)>("curl_easy_setopt");
   decltype(&curl_easy_perform) perform = find<decltype(curl_easy_perform)>("curl_easy_perform");
   decltype(&curl_easy_strerror) describe = find<decltype(curl_easy_strerror)>("curl_easy_strerror");
+  decltype(&curl_easy_getinfo) get = find<decltype(curl_easy_getinfo)>("curl_easy_getinfo");
 };
+
+class Request {
+ public:
+  Request(const detail::RemoteFile& remote, const detail::Timeouts& timeouts) {
+    if (!handle_) throw Error("libcurl cannot start");
+    set(CURLOPT_URL, remote.url.c_str());
+    set(CURLOPT_USERAGENT, "heed");
+    set(CURLOPT_FOLLOWLOCATION, 1L);
+    set(CURLOPT_MAXREDIRS, 10L);
+    set(CURLOPT_NOSIGNAL, 1L);
+    set(CURLOPT_CONNECTTIMEOUT_MS, static_cast<long>(timeouts.connect.count()));
+    set(CURLOPT_ERRORBUFFER, message_.data());
+    if (remote.token.empty()) return;
+    set(CURLOPT_HTTPAUTH, CURLAUTH_BEARER);
+    set(CURLOPT_XOAUTH2_BEARER, remote.token.c_str());
+  }
+
+  template <class Value>
+  void set(CURLoption option, Value value) {
+    library().set(handle_.get(), option, value);
+  }
+
+  // What went wrong, or nothing.
+  std::string perform() {
+    const CURLcode code = library().perform(handle_.get());
+    return code == CURLE_OK ? "" : message_[0] ? message_.data() : library().describe(code);
+  }
+
+  long status() const {
+    long code = 0;
+    library().get(handle_.get(), CURLINFO_RESPONSE_CODE, &code);
+    return code;
+  }
+
+ private:
+  static const Curl& library() {
+    static const Curl loaded;
+    return loaded;
+  }
+
+  std::array<char, CURL_ERROR_SIZE> message_{};  // It must outlive the handle.
+  std::unique_ptr<CURL, decltype(Curl::close)> handle_{library().open(), library().close};
+};
+
+std::size_t on_header(char* bytes, std::size_t, std::size_t count, void* head) noexcept {
+  const std::string_view line(bytes, count);
+  if (const auto colon = line.find(':'); colon != std::string_view::npos) {
+    std::string name(line.substr(0, colon));
+    for (char& c : name) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+    static_cast<detail::ResponseHead*>(head)->fields[name] =
+        detail::trimmed(line.substr(colon + 1));
+  }
+  return count;
+}
 
 // Carries an exception from the user's callback past the handler for the download's own errors.
 struct Cancellation {
@@ -88,7 +145,8 @@ class Transfer {
     if (received_ != remote_.bytes) {
       throw Error("the server sent {} of {} bytes", received_, remote_.bytes);
     }
-    if (const std::string found = checksum_.finish(); found != remote_.sha256) {
+    if (const std::string found = checksum_.finish();
+        !remote_.sha256.empty() && found != remote_.sha256) {
       throw Error("its SHA-256 checksum is {}, not {}", found, remote_.sha256);
     }
     report();
@@ -99,30 +157,16 @@ class Transfer {
   using Clock = std::chrono::steady_clock;
 
   void receive_all() {
-    static const Curl library;
-    const std::unique_ptr<CURL, decltype(library.close)> handle(library.open(), library.close);
-    if (!handle) throw Error("libcurl cannot start");
-
-    CURL* curl = handle.get();
-    std::array<char, CURL_ERROR_SIZE> message{};
-    library.set(curl, CURLOPT_URL, remote_.url.c_str());
-    library.set(curl, CURLOPT_USERAGENT, "heed");
-    library.set(curl, CURLOPT_FOLLOWLOCATION, 1L);
-    library.set(curl, CURLOPT_MAXREDIRS, 10L);
-    library.set(curl, CURLOPT_FAILONERROR, 1L);
-    library.set(curl, CURLOPT_NOSIGNAL, 1L);
-    library.set(curl, CURLOPT_CONNECTTIMEOUT_MS, static_cast<long>(timeouts_.connect.count()));
-    library.set(curl, CURLOPT_ERRORBUFFER, message.data());
-    library.set(curl, CURLOPT_WRITEFUNCTION, on_bytes);
-    library.set(curl, CURLOPT_WRITEDATA, this);
-    library.set(curl, CURLOPT_XFERINFOFUNCTION, on_tick);
-    library.set(curl, CURLOPT_XFERINFODATA, this);
-    library.set(curl, CURLOPT_NOPROGRESS, 0L);
-
-    const CURLcode status = library.perform(curl);
-    library.set(curl, CURLOPT_ERRORBUFFER, nullptr);
+    Request request(remote_, timeouts_);
+    request.set(CURLOPT_FAILONERROR, 1L);
+    request.set(CURLOPT_WRITEFUNCTION, on_bytes);
+    request.set(CURLOPT_WRITEDATA, this);
+    request.set(CURLOPT_XFERINFOFUNCTION, on_tick);
+    request.set(CURLOPT_XFERINFODATA, this);
+    request.set(CURLOPT_NOPROGRESS, 0L);
+    const std::string fault = request.perform();
     if (failure_) std::rethrow_exception(failure_);
-    if (status != CURLE_OK) throw Error(message[0] ? message.data() : library.describe(status));
+    if (!fault.empty()) throw Error("{}", fault);
   }
 
   void store(std::string_view bytes) {
@@ -189,7 +233,8 @@ class Transfer {
 bool can_download() { return true; }
 
 void detail::download(const RemoteFile& remote, const std::filesystem::path& destination,
-                      const LocateOptions& options, const Timeouts& timeouts) {
+                      const Complaint& complain, const LocateOptions& options,
+                      const Timeouts& timeouts) {
   try {
     std::error_code failure;
     std::filesystem::create_directories(destination.parent_path(), failure);
@@ -198,19 +243,42 @@ void detail::download(const RemoteFile& remote, const std::filesystem::path& des
   } catch (const Cancellation& cancellation) {
     std::rethrow_exception(cancellation.cause);
   } catch (const Error& error) {
-    throw not_downloaded(remote, destination, error.what());
+    throw complain(error.what());
+  }
+}
+
+detail::ResponseHead detail::request_head(const RemoteFile& remote, const Complaint& complain,
+                                          const Timeouts& timeouts) {
+  try {
+    ResponseHead head;
+    Request request(remote, timeouts);
+    request.set(CURLOPT_NOBODY, 1L);
+    request.set(CURLOPT_TIMEOUT_MS, static_cast<long>((timeouts.connect + timeouts.stall).count()));
+    request.set(CURLOPT_HEADERFUNCTION, on_header);
+    request.set(CURLOPT_HEADERDATA, &head);
+    if (const std::string fault = request.perform(); !fault.empty()) throw Error("{}", fault);
+    head.status = request.status();
+    return head;
+  } catch (const Error& error) {
+    throw complain(error.what());
   }
 }
 
 #else
 
+constexpr const char* no_downloads =
+    "for downloads, install libcurl4-openssl-dev and libssl-dev and rebuild heed";
+
 bool can_download() { return false; }
 
-void detail::download(const RemoteFile& remote, const std::filesystem::path& destination,
+void detail::download(const RemoteFile&, const std::filesystem::path&, const Complaint& complain,
                       const LocateOptions&, const Timeouts&) {
-  throw not_downloaded(
-      remote, destination,
-      "for downloads, install libcurl4-openssl-dev and libssl-dev and rebuild heed");
+  throw complain(no_downloads);
+}
+
+detail::ResponseHead detail::request_head(const RemoteFile&, const Complaint& complain,
+                                          const Timeouts&) {
+  throw complain(no_downloads);
 }
 
 #endif

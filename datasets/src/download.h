@@ -4,6 +4,7 @@
 
 #include <chrono>
 #include <filesystem>
+#include <map>
 #include <string>
 
 namespace heed::datasets::detail {
@@ -12,7 +13,8 @@ namespace heed::datasets::detail {
 struct RemoteFile {
   std::string url;
   Index bytes = 0;
-  std::string sha256;  // In lower-case hexadecimal.
+  std::string sha256 = {};  // In lower-case hexadecimal; empty if it is not known.
+  std::string token = {};   // For a server that wants one. A redirect to another does not get it.
 };
 
 struct Timeouts {
@@ -20,10 +22,23 @@ struct Timeouts {
   std::chrono::milliseconds stall = std::chrono::seconds(30);  // With no byte received.
 };
 
-// Puts `remote` at `destination`, whole and verified, or else leaves no file and throws the
-// DataUnavailable below. An exception from `on_download` passes through as it is.
+// Makes the error to throw, from its reason.
+using Complaint = std::function<DataUnavailable(std::string_view reason)>;
+
+// Puts `remote` at `destination`, whole and verified, or else leaves no file and complains. An
+// exception from `on_download` passes through as it is.
 void download(const RemoteFile& remote, const std::filesystem::path& destination,
-              const LocateOptions& options = {}, const Timeouts& timeouts = {});
+              const Complaint& complain, const LocateOptions& options = {},
+              const Timeouts& timeouts = {});
+
+struct ResponseHead {
+  long status = 0;  // After any redirects.
+  // By their names in lower case. Each is from the last response that had it.
+  std::map<std::string, std::string> fields;
+};
+
+ResponseHead request_head(const RemoteFile& remote, const Complaint& complain,
+                          const Timeouts& timeouts = {});
 
 // Tells the user why `remote` was not downloaded, and how to do it by hand.
 DataUnavailable not_downloaded(const RemoteFile& remote, const std::filesystem::path& destination,

@@ -178,6 +178,18 @@ void read_json_lines(LineStream& lines, const ReadOptions& options, ExampleList&
   }
 }
 
+void read_json_texts(LineStream& lines, const ReadOptions& options,
+                     kernels::FunctionRef<void(std::string_view)> take) {
+  const std::vector<std::string> keys = sample_keys(lines);
+  const ColumnRequest request = class_request(options);
+  const std::string& key = keys[choose_column(keys, request.text_role, request.text, lines.name())];
+  for (; const std::string* line = lines.peek(); lines.drop()) {
+    if (is_blank(*line)) continue;
+    const JsonRecord record(lines, 0);
+    if (const std::string* text = record.find_plain(key)) take(*text);
+  }
+}
+
 void read_json_pairs(LineStream& lines, const PairReadOptions& options, PairList& pairs) {
   constexpr std::string_view wrapper = "translation";  // As Hugging Face's data sets have it.
   pairs.report().format = "JSON Lines";

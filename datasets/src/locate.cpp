@@ -2,16 +2,12 @@
 #include <heed/datasets/imdb.h>
 #include <heed/datasets/locate.h>
 #include <heed/datasets/read_pairs.h>
-#include <pwd.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <array>
-#include <cstdlib>
 #include <optional>
 
-#include "datasets/src/data_folder.h"
 #include "datasets/src/download.h"
+#include "datasets/src/environment.h"
 #include "datasets/src/imdb_layout.h"
 
 namespace heed::datasets {
@@ -43,30 +39,7 @@ const NamedDataset* dataset_named(std::string_view name) {
 
 std::string listed_dataset_names() { return fmt::format("{}", fmt::join(dataset_names(), ", ")); }
 
-// Empty if it is not set.
-std::string environment_variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value == nullptr ? "" : value;
-}
-
-bool is_offline() {
-  const std::string value = environment_variable("HEED_OFFLINE");
-  return !value.empty() && value != "0";
-}
-
-std::filesystem::path home_folder() {
-  if (const std::string home = environment_variable("HOME"); !home.empty()) return home;
-  passwd account{};
-  passwd* found = nullptr;
-  std::array<char, 1 << 14> strings{};
-  getpwuid_r(getuid(), &account, strings.data(), strings.size(), &found);
-  if (found == nullptr) throw DataUnavailable("no cache folder: set HOME or XDG_CACHE_HOME");
-  return account.pw_dir;
-}
-
 }  // namespace
-
-std::filesystem::path detail::data_folder() { return environment_variable("HEED_DATA"); }
 
 std::vector<std::string> dataset_names() {
   std::vector<std::string> names;
@@ -74,11 +47,7 @@ std::vector<std::string> dataset_names() {
   return names;
 }
 
-std::filesystem::path cache_folder() {
-  // The XDG specification says to ignore a relative path.
-  const std::filesystem::path caches = environment_variable("XDG_CACHE_HOME");
-  return (caches.is_absolute() ? caches : home_folder() / ".cache") / "heed";
-}
+std::filesystem::path cache_folder() { return detail::all_caches() / "heed"; }
 
 std::filesystem::path locate(std::string_view name, const LocateOptions& options) {
   const NamedDataset* dataset = dataset_named(name);
@@ -93,8 +62,11 @@ std::filesystem::path locate(std::string_view name, const LocateOptions& options
 
   const detail::RemoteFile& remote = dataset->remote;
   const std::filesystem::path file = cached / std::filesystem::path(remote.url).filename();
-  if (is_offline()) throw detail::not_downloaded(remote, file, "HEED_OFFLINE is set");
-  detail::download(remote, file, options);
+  const auto complain = [&](std::string_view reason) {
+    return detail::not_downloaded(remote, file, reason);
+  };
+  if (detail::is_switched_on("HEED_OFFLINE")) throw complain("HEED_OFFLINE is set");
+  detail::download(remote, file, complain, options);
   return cached;
 }
 

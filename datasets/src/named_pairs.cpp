@@ -7,7 +7,7 @@
 #include <array>
 
 #include "datasets/src/archive_reader.h"
-#include "datasets/src/data_folder.h"
+#include "datasets/src/environment.h"
 #include "datasets/src/published_pairs.h"
 
 namespace heed::datasets {

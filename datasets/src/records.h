@@ -28,6 +28,8 @@ void read_records(ByteStream& bytes, Index max_bytes, const ReadOptions& options
 // For all of these, the first line is there and is not blank.
 void read_table(LineStream& lines, const ReadOptions& options, ExampleList& examples);
 void read_json_lines(LineStream& lines, const ReadOptions& options, ExampleList& examples);
+void read_json_texts(LineStream& lines, const ReadOptions& options,
+                     kernels::FunctionRef<void(std::string_view)> take);
 void read_fasttext(LineStream& lines, ExampleList& examples);
 bool looks_like_fasttext(LineStream& lines);
 void read_pair_table(LineStream& lines, const PairReadOptions& options, PairList& pairs);

@@ -14,9 +14,9 @@ namespace {
 
 constexpr Index texts_per_task = 128;
 
-void drop_words(std::span<Index> ids, double chance, Generator& random) {
+void drop_words(std::span<Index> ids, double chance, Index unknown, Generator& random) {
   for (Index& id : ids) {
-    if (random.uniform() < chance) id = Vocabulary::unknown_id;
+    if (random.uniform() < chance) id = unknown;
   }
 }
 
@@ -61,7 +61,8 @@ TextLoader::TextLoader(const TextDataset& data, const Vocabulary& vocabulary,
       texts_(data.size()),
       labels_(data.labels),
       label_sets_(data.label_sets),
-      classes_(std::ssize(data.classes)) {
+      classes_(std::ssize(data.classes)),
+      unknown_id_(vocabulary.unknown_id()) {
   if (options.max_length < 0) {
     throw Error("TextLoader: max_length must be 0 (no limit) or more, not {}", options.max_length);
   }
@@ -81,7 +82,7 @@ TextLoader::TextLoader(const TextDataset& data, const Vocabulary& vocabulary,
                                                : Document{vocabulary.encode(data.texts[example])};
         lengths[example] = token_count(document);
         for (const std::vector<Index>& sentence : document)
-          unknown[example] += std::count(sentence.begin(), sentence.end(), Vocabulary::unknown_id);
+          unknown[example] += std::count(sentence.begin(), sentence.end(), unknown_id_);
         texts_[example] =
             packed_document(truncated(std::move(document), options.max_length, options.keep));
       } catch (const Error& error) {
@@ -123,7 +124,7 @@ TextBatch TextLoader::collate(std::span<const Index> examples, Index epoch) cons
     if (options_.word_dropout == 0) continue;
     random = dropout.fork(example);
     for (std::vector<Index>& sentence : texts.back())
-      drop_words(sentence, options_.word_dropout, random);
+      drop_words(sentence, options_.word_dropout, unknown_id_, random);
   }
   const Documents batch = documents(texts);
   return {batch.joined(), targets(examples), batch};

@@ -5,12 +5,14 @@
 #include <algorithm>
 #include <array>
 #include <nlohmann/json.hpp>
+#include <optional>
 #include <utility>
 
 #include "core/kernels/parallel.h"
 #include "datasets/src/token_map.h"
 #include "datasets/src/token_scan.h"
 #include "datasets/src/versioned_json.h"
+#include "datasets/src/word_pieces.h"
 
 namespace heed::datasets {
 namespace {
@@ -52,44 +54,58 @@ detail::TokenMap count_tokens(const TextDataset& data, TokenUnit unit) {
   return total;
 }
 
-// Checks all but that the tokens are distinct.
-std::pair<TokenUnit, std::vector<std::string>> read_vocabulary(const std::filesystem::path& path) {
-  const std::string name = path.string();
-  auto file =
-      detail::read_versioned_json(path, "vocabulary", vocabulary_format, vocabulary_version);
-  const nlohmann::json& list = file["tokens"];
-  const auto is_token = [](const nlohmann::json& item) {
-    return item.is_string() && !item.get_ref<const std::string&>().empty();
-  };
-  if (!list.is_array() || !std::all_of(list.begin(), list.end(), is_token)) {
-    throw Error("{}: damaged vocabulary: \"tokens\" is not a list of non-empty strings", name);
-  }
-  auto tokens = list.get<std::vector<std::string>>();
+constexpr const char* word_piece_unit = "word-pieces";
+
+void check_built_tokens(const std::vector<std::string>& tokens, const detail::TokenMap& ids) {
   if (std::ssize(tokens) < special_count ||
       !std::equal(special_tokens.begin(), special_tokens.end(), tokens.begin())) {
-    throw Error("{}: damaged vocabulary: \"tokens\" does not start with <pad> and <unk>", name);
+    throw Error("\"tokens\" does not start with <pad> and <unk>");
   }
-  const nlohmann::json unit = file.value("unit", nlohmann::json("words"));
-  if (unit != "words" && unit != "characters") {
-    throw Error("{}: damaged vocabulary: \"unit\" is neither words nor characters", name);
+  for (Index id = special_count; id < std::ssize(tokens); ++id) {
+    const std::string& token = tokens[id];
+    if (token.empty()) throw Error("\"tokens\" is not a list of non-empty strings");
+    if (token == special_tokens[0] || token == special_tokens[1] || ids.at(token) != id)
+      throw Error("the token {} occurs twice", nlohmann::json(token).dump());
   }
-  return {unit == "words" ? TokenUnit::words : TokenUnit::characters, std::move(tokens)};
+}
+
+bool flag_in(nlohmann::json& file, const char* key) {
+  if (!file[key].is_boolean()) throw Error("\"{}\" is neither true nor false", key);
+  return file[key];
 }
 
 }  // namespace
 
 struct Vocabulary::Table {
-  explicit Table(std::vector<std::string> all) : tokens(std::move(all)) {
+  Table(TokenUnit its_unit, std::vector<std::string> all,
+        const std::optional<WordPieceOptions>& its_pieces = {})
+      : unit(its_unit), pieces(its_pieces), tokens(std::move(all)) {
     ids.reserve(2 * tokens.size());  // Half empty, for short chains.
-    for (Index id = special_count; id < std::ssize(tokens); ++id) ids.emplace(tokens[id], id);
+    for (Index id = pieces ? 0 : special_count; id < std::ssize(tokens); ++id) ids[tokens[id]] = id;
+    if (!pieces) return;
+    if (!ids.contains(detail::unknown_piece))
+      throw Error("the word pieces lack {}", detail::unknown_piece);
+    unknown = ids.at(detail::unknown_piece);
   }
 
+  void scan(std::string_view text, detail::TokenVisitor visit) const {
+    pieces ? detail::scan_word_pieces(text, *pieces, ids, visit)
+           : detail::scan_tokens(text, unit, visit);
+  }
+
+  TokenUnit unit;
+  std::optional<WordPieceOptions> pieces;  // In place of the unit.
   std::vector<std::string> tokens;
-  detail::TokenMap ids;  // Without the special tokens, so that no spelling reaches them.
+  detail::TokenMap ids;  // Without <pad> and <unk>, so that no spelling reaches them.
+  Index unknown = 1;
 };
 
-Vocabulary::Vocabulary(TokenUnit unit, std::vector<std::string> tokens)
-    : tokenizer_(unit), table_(std::make_shared<const Table>(std::move(tokens))) {}
+Vocabulary::Vocabulary(Table table) : table_(std::make_shared<const Table>(std::move(table))) {}
+
+Vocabulary Vocabulary::of_word_pieces(std::vector<std::string> pieces,
+                                      const WordPieceOptions& options) {
+  return Vocabulary({TokenUnit::words, std::move(pieces), options});
+}
 
 Vocabulary Vocabulary::build(const TextDataset& data, const VocabularyOptions& options) {
   if (options.max_size != 0 && options.max_size < special_count) {
@@ -114,48 +130,68 @@ Vocabulary Vocabulary::build(const TextDataset& data, const VocabularyOptions& o
 
   std::vector<std::string> tokens(special_tokens.begin(), special_tokens.end());
   for (const auto& entry : ranked) tokens.emplace_back(entry.second);
-  return {options.unit, std::move(tokens)};
+  return Vocabulary({options.unit, std::move(tokens)});
 }
 
 Vocabulary Vocabulary::extended(const Vocabulary& other) const {
-  if (tokenizer_.unit() != other.tokenizer_.unit()) {
+  if (has_word_pieces() || other.has_word_pieces())
+    throw Error("Vocabulary: word pieces cannot be extended");
+  if (table_->unit != other.table_->unit) {
     throw Error("Vocabulary: words and characters cannot share a vocabulary");
   }
   std::vector<std::string> tokens = table_->tokens;
   for (Index theirs = special_count; theirs < other.size(); ++theirs) {
-    if (id(other.token(theirs)) == unknown_id) tokens.push_back(other.token(theirs));
+    if (id(other.token(theirs)) == unknown_id()) tokens.push_back(other.token(theirs));
   }
-  return {tokenizer_.unit(), std::move(tokens)};
+  return Vocabulary({table_->unit, std::move(tokens)});
 }
 
 Vocabulary Vocabulary::load(const std::filesystem::path& path) {
-  auto [unit, tokens] = read_vocabulary(path);
-  Vocabulary vocabulary(unit, std::move(tokens));
-  for (Index id = special_count; id < vocabulary.size(); ++id) {
-    const std::string& token = vocabulary.token(id);
-    const bool is_special = token == special_tokens[0] || token == special_tokens[1];
-    if (is_special || vocabulary.id(token) != id) {
-      throw Error("{}: damaged vocabulary: the token {} occurs twice", path.string(),
-                  nlohmann::json(token).dump());
+  auto file =
+      detail::read_versioned_json(path, "vocabulary", vocabulary_format, vocabulary_version);
+  try {
+    const nlohmann::json& list = file["tokens"];
+    if (!list.is_array() ||
+        !std::all_of(list.begin(), list.end(), [](const auto& item) { return item.is_string(); }))
+      throw Error("\"tokens\" is not a list of non-empty strings");
+    auto tokens = list.get<std::vector<std::string>>();
+    const nlohmann::json unit = file.value("unit", nlohmann::json("words"));
+    if (unit == word_piece_unit) {
+      return of_word_pieces(std::move(tokens),
+                            {flag_in(file, "lower_case"), flag_in(file, "strip_accents"),
+                             flag_in(file, "split_ideographs")});
     }
+    if (unit != "words" && unit != "characters")
+      throw Error("\"unit\" is neither words nor characters nor {}", word_piece_unit);
+    Table table(unit == "words" ? TokenUnit::words : TokenUnit::characters, std::move(tokens));
+    check_built_tokens(table.tokens, table.ids);
+    return Vocabulary(std::move(table));
+  } catch (const Error& error) {
+    throw Error("{}: damaged vocabulary: {}", path.string(), error.what());
   }
-  return vocabulary;
 }
 
 void Vocabulary::save(const std::filesystem::path& path) const {
-  const nlohmann::json file = {
-      {"format", vocabulary_format},
-      {"version", vocabulary_version},
-      {"tokens", table_->tokens},
-      {"unit", tokenizer_.unit() == TokenUnit::words ? "words" : "characters"}};
+  nlohmann::json file = {{"format", vocabulary_format},
+                         {"version", vocabulary_version},
+                         {"tokens", table_->tokens},
+                         {"unit", table_->unit == TokenUnit::words ? "words" : "characters"}};
+  if (const auto& pieces = table_->pieces) {
+    file.update({{"unit", word_piece_unit},
+                 {"lower_case", pieces->lower_case},
+                 {"strip_accents", pieces->strip_accents},
+                 {"split_ideographs", pieces->split_ideographs}});
+  }
   heed::detail::write_file(path, file.dump(1) + '\n');
 }
 
+Index Vocabulary::unknown_id() const { return table_->unknown; }
+bool Vocabulary::has_word_pieces() const { return table_->pieces.has_value(); }
 Index Vocabulary::size() const { return std::ssize(table_->tokens); }
 
 Index Vocabulary::id(std::string_view token) const {
   const auto found = table_->ids.find(token);
-  return found == table_->ids.end() ? unknown_id : found->second;
+  return found == table_->ids.end() ? table_->unknown : found->second;
 }
 
 const std::string& Vocabulary::token(Index id) const {
@@ -165,10 +201,17 @@ const std::string& Vocabulary::token(Index id) const {
   return table_->tokens[id];
 }
 
+std::vector<Token> Vocabulary::tokenize(std::string_view text) const {
+  std::vector<Token> tokens;
+  table_->scan(text, [&](std::string_view token, Index begin, Index end) {
+    tokens.push_back({std::string(token), begin, end});
+  });
+  return tokens;
+}
+
 std::vector<Index> Vocabulary::encode(std::string_view text) const {
   std::vector<Index> ids;
-  detail::scan_tokens(text, tokenizer_.unit(),
-                      [&](std::string_view token, Index, Index) { ids.push_back(id(token)); });
+  table_->scan(text, [&](std::string_view token, Index, Index) { ids.push_back(id(token)); });
   return ids;
 }
 
@@ -176,7 +219,7 @@ Document Vocabulary::encode_sentences(std::string_view text) const {
   const std::vector<Index> ends = detail::sentence_ends(text);
   Document document(ends.size());
   std::size_t sentence = 0;
-  detail::scan_tokens(text, tokenizer_.unit(), [&](std::string_view token, Index begin, Index) {
+  table_->scan(text, [&](std::string_view token, Index begin, Index) {
     while (begin >= ends[sentence]) ++sentence;
     document[sentence].push_back(id(token));
   });

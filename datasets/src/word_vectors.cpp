@@ -11,7 +11,6 @@
 #include "datasets/src/line_stream.h"
 #include "datasets/src/read_limits.h"
 #include "datasets/src/spelling.h"
-#include "datasets/src/token_scan.h"
 #include "datasets/src/tree_layout.h"
 
 namespace heed::datasets {
@@ -34,14 +33,14 @@ class VectorTable {
   void offer(std::string_view word, std::span<const float> vector) {
     ++result_.words_in_file;
     Index id = vocabulary_.id(word);
-    const bool is_exact = id > Vocabulary::unknown_id;
+    const Index unknown = vocabulary_.unknown_id();
+    const bool is_exact = id != unknown;
     if (!is_exact) {
-      scan_tokens(word, vocabulary_.tokenizer().unit(),
-                  [&](std::string_view token, Index begin, Index end) {
-                    if (end - begin == std::ssize(word)) id = vocabulary_.id(token);
-                  });
+      for (const Token& token : vocabulary_.tokenize(word)) {
+        if (token.end - token.begin == std::ssize(word)) id = vocabulary_.id(token.text);
+      }
     }
-    if (id <= Vocabulary::unknown_id || is_exact_[id] || (result_.found[id] && !is_exact)) return;
+    if (id == unknown || is_exact_[id] || (result_.found[id] && !is_exact)) return;
     result_.found[id] = true;
     is_exact_[id] = is_exact;
     result_.vectors.write<float>([&](std::span<float> all) {

@@ -15,13 +15,16 @@ MultiheadAttention::MultiheadAttention(const Scope& scope, Index width, Index he
   detail::check_positive(layer, "heads", heads);
   detail::check_not_negative(layer, "the window", static_cast<double>(options.window.value_or(0)));
   detail::check_fraction(layer, "dropout", options.dropout);
+  detail::check_not_negative(layer, "head_width", static_cast<double>(options.head_width));
   detail::check_sizes(layer, {3, width, in});
-  if (width % heads != 0)
+  detail::check_sizes(layer, {3, heads, options.head_width, in});
+  if (options.head_width == 0 && width % heads != 0)
     throw Error("{}: {} heads do not divide the width {}", layer, heads, width);
-  in_weight_ = scope.parameter("in_proj_weight", {3 * width, in}, xavier_uniform());
-  if (options.bias) in_bias_ = scope.parameter("in_proj_bias", {3 * width}, constant(0));
+  const Index inner = options.head_width == 0 ? width : heads * options.head_width;
+  in_weight_ = scope.parameter("in_proj_weight", {3 * inner, in}, xavier_uniform());
+  if (options.bias) in_bias_ = scope.parameter("in_proj_bias", {3 * inner}, constant(0));
   if (options.project_output) {
-    out_.emplace(scope / "out_proj", width, width,
+    out_.emplace(scope / "out_proj", inner, width,
                  LinearOptions{.bias = options.bias, .bias_init = constant(0)});
   }
 }

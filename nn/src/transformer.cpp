@@ -48,9 +48,11 @@ namespace heed::nn {
 
 TransformerEncoderLayer::TransformerEncoderLayer(const Scope& scope, Index width, Index heads,
                                                  const TransformerOptions& options)
-    : attend_(
-          scope / "self_attn", width, heads,
-          {.causal = options.causal, .window = options.window, .dropout = inner_dropout(options)}),
+    : attend_(scope / "self_attn", width, heads,
+              {.causal = options.causal,
+               .window = options.window,
+               .dropout = inner_dropout(options),
+               .head_width = options.head_width}),
       feed_forward_(scope, width, options),
       attention_branch_(scope / "norm1", width, options),
       feed_forward_branch_(scope / "norm2", width, options) {}

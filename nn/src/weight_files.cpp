@@ -6,6 +6,7 @@
 
 #include "core/kernels/stored_state.h"
 #include "core/kernels/tensor_access.h"
+#include "nn/src/int8.h"
 #include "nn/src/parameter_store.h"
 
 namespace heed::nn {
@@ -57,27 +58,38 @@ Metadata aliases_in(const std::filesystem::path& path) {
   return aliases;
 }
 
+NamedTensors weights_in(const std::filesystem::path& path) {
+  return detail::from_int8(load_safetensors(path), load_safetensors_metadata(path), path);
+}
+
 }  // namespace
 
-void Parameters::save(const std::filesystem::path& path) const {
+void Parameters::save(const std::filesystem::path& path, const WeightFileOptions& options) const {
   Metadata metadata = weights_format.metadata();
   for (const auto& [tensor, names] : store().entries()) {
     for (std::size_t i = 1; i < names.size(); ++i)
       metadata[std::string(alias_prefix) + names[i]] = names[0];
   }
-  save_safetensors(path, state(), metadata);
+  save_safetensors(path, options.int8 ? detail::to_int8(state(), metadata) : state(), metadata,
+                   {.narrow_integers = options.int8});
+}
+
+void Parameters::round_to_int8() {
+  Metadata metadata;
+  NamedTensors rounded = detail::to_int8(state(), metadata);
+  load_state(detail::from_int8(std::move(rounded), metadata, "round_to_int8"));
 }
 
 void Parameters::load(const std::filesystem::path& path) {
   const Metadata aliases = aliases_in(path);
-  detail::restore(state(), under_own_names(store(), load_safetensors(path), aliases, path), path);
+  detail::restore(state(), under_own_names(store(), weights_in(path), aliases, path), path);
 }
 
 Parameters load_parameters(const std::filesystem::path& path,
                            const std::function<void(const Scope&)>& build) {
   const Metadata aliases = aliases_in(path);
   Parameters parameters;
-  NamedTensors stored = parameters.store().loaded.emplace(load_safetensors(path));
+  NamedTensors stored = parameters.store().loaded.emplace(weights_in(path));
   const auto writes = [&] {
     std::uint64_t count = 0;
     for (const auto& [name, tensor] : stored) count += detail::storage(tensor).version();
@@ -87,7 +99,7 @@ Parameters load_parameters(const std::filesystem::path& path,
   build(parameters.root());
   parameters.store().loaded.reset();
   // A layer that adjusts its first values has written over what was read.
-  if (writes() != before) stored = load_safetensors(path);
+  if (writes() != before) stored = weights_in(path);
   detail::restore(parameters.state(), under_own_names(parameters.store(), stored, aliases, path),
                   path);
   return parameters;

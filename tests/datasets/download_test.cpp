@@ -29,7 +29,11 @@ struct Downloader {
   void fetch(const Replies& replies, const LocateOptions& options = {},
              const detail::Timeouts& timeouts = {}) const {
     const testing::LoopbackServer server(replies);
-    detail::download({server.url(), published_bytes, published_sha256}, file, options, timeouts);
+    const detail::RemoteFile remote{server.url(), published_bytes, published_sha256};
+    const auto complain = [&](std::string_view reason) {
+      return detail::not_downloaded(remote, file, reason);
+    };
+    detail::download(remote, file, complain, options, timeouts);
   }
 
   void check_fails(const Replies& replies, const std::string& cause,

@@ -60,7 +60,7 @@ TEST_CASE("a loader packs batches without padding, and outlives its data") {
   CHECK(batch->labels.to_vector<Index>() == Ids{1, 0});
   ++batch;
   CHECK(batch->size() == 1);
-  CHECK(batch->tokens.values().to_vector<Index>() == Ids{6, Vocabulary::unknown_id});
+  CHECK(batch->tokens.values().to_vector<Index>() == Ids{6, 1});
   CHECK((++batch == loader.end()));
 }
 
@@ -125,7 +125,7 @@ TEST_CASE("word dropout depends on the seed, epoch and example, not on batching"
 
   Index dropped = 0;
   for (const Ids& row : first.rows) {
-    dropped += std::count(row.begin(), row.end(), Vocabulary::unknown_id);
+    dropped += std::count(row.begin(), row.end(), 1);
   }
   CHECK(dropped == Approx(2500).margin(200));
   CHECK(first.rows[0] != first.rows[1]);

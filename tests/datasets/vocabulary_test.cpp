@@ -30,7 +30,7 @@ TEST_CASE("a vocabulary ranks by frequency, then by bytes") {
   CHECK(Vocabulary::build(data, {.min_count = 2}).size() == 4);
 
   const Vocabulary vocabulary = Vocabulary::build(data);
-  CHECK(vocabulary.encode("The zzqx B") == std::vector<Index>{2, Vocabulary::unknown_id, 3});
+  CHECK(vocabulary.encode("The zzqx B") == std::vector<Index>{2, vocabulary.unknown_id(), 3});
   CHECK(vocabulary.encode("").empty());
   CHECK(vocabulary.id("é") == 6);
   CHECK_THROWS_WITH(vocabulary.token(7), mentions("id 7 is outside a vocabulary of 7"));
@@ -41,7 +41,7 @@ TEST_CASE("spelling a special token does not give its id") {
   const std::string text = "a </s> b <unk> <pad>";
   const Vocabulary vocabulary = Vocabulary::build(of_one_class({text}));
   CHECK(vocabulary.encode(text) == std::vector<Index>{5, 2, 4, 8, 3, 6, 2, 9, 3, 2, 7, 3});
-  CHECK(vocabulary.id("<pad>") == Vocabulary::unknown_id);
+  CHECK(vocabulary.id("<pad>") == vocabulary.unknown_id());
 }
 
 TEST_CASE("a vocabulary refuses bad data and options") {

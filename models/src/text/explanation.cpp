@@ -58,8 +58,8 @@ Explanation TextClassifier::explain(std::string_view text) const {
   const auto saliency = sum(slope * words.detach(), -1).to_vector<double>();
 
   for (const datasets::Token& token :
-       truncated(vocabulary().tokenizer()(text), model.max_length, model.keep)) {
-    const bool known = vocabulary().id(token.text) != datasets::Vocabulary::unknown_id;
+       truncated(vocabulary().tokenize(text), model.max_length, model.keep)) {
+    const bool known = vocabulary().id(token.text) != vocabulary().unknown_id();
     explanation.tokens.push_back(
         {token.begin, token.end, known, 0, saliency[explanation.tokens.size()]});
   }

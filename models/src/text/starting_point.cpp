@@ -27,7 +27,7 @@ void inherit_weights(nn::Parameters& parameters, const TextClassifier& earlier) 
   const Tape unrecorded({.record = false});
   // The earlier model read the new tokens as unknown, so that is where they start.
   Tensor table = parameters.at(embedding_weight);
-  table.assign(expand(earlier.parameters().at(embedding_weight)[datasets::Vocabulary::unknown_id],
+  table.assign(expand(earlier.parameters().at(embedding_weight)[earlier.vocabulary().unknown_id()],
                       table.shape()));
   for (const auto& [name, weights] : earlier.parameters().state()) {
     const Tensor target = parameters.at(name);

@@ -33,4 +33,10 @@ struct ReadOptions {
 ///     const TextSplits data = read_texts("reviews.csv", {.label_column = "stars"});
 TextSplits read_texts(const std::filesystem::path& path, const ReadOptions& options = {});
 
+/// Texts without labels: the lines of a file, the text column of a table (.csv or .tsv) or of JSON
+/// Lines, or each .txt file and table in a folder or an archive. There, whatever is named test is
+/// not read, and where a folder is named unsup, nothing else is. Blank texts are left out.
+std::vector<std::string> read_unlabelled(const std::filesystem::path& path,
+                                         const ReadOptions& options = {});
+
 }  // namespace heed::datasets

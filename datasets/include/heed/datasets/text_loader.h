@@ -30,7 +30,7 @@ struct TextLoaderOptions {
   std::uint64_t seed = 0;
   Index max_length = 0;  ///< In tokens. 0 is no limit.
   Keep keep = Keep::both;
-  /// The chance that a token becomes `unknown_id`, drawn from the seed, the epoch and the example.
+  /// The chance that a token becomes unknown, drawn from the seed, the epoch and the example.
   double word_dropout = 0;
   /// Finds each text's sentences. Shuffling or reversing them turns this on.
   bool sentences = false;
@@ -75,6 +75,7 @@ class TextLoader : public detail::LoaderBase {
   std::vector<Index> labels_;
   std::vector<std::vector<Index>> label_sets_;
   Index classes_;
+  Index unknown_id_;
   TokenStatistics statistics_;
 };
 

@@ -18,6 +18,13 @@ struct VocabularyOptions {
   TokenUnit unit = TokenUnit::words;
 };
 
+/// How BERT's tokeniser prepares a text. The defaults are those of an uncased model.
+struct WordPieceOptions {
+  bool lower_case = true;
+  bool strip_accents = true;
+  bool split_ideographs = true;  ///< Each Chinese character is a word.
+};
+
 /// A tokeniser and an id for each token it knows. It never changes, so copies share one table and
 /// any number of threads may use it at once.
 ///
@@ -25,14 +32,15 @@ struct VocabularyOptions {
 ///     const std::vector<Index> ids = vocabulary.encode("Not bad at all.");
 class Vocabulary {
  public:
-  /// The special ids print as `<pad>` and `<unk>`, but no text gets them by that spelling.
-  static constexpr Index padding_id = 0;
-  static constexpr Index unknown_id = 1;
-
-  /// Numbers the tokens of `data` from 2, the most frequent first and ties in byte order.
+  /// Numbers the tokens of `data` from 2, the most frequent first and ties in byte order. Ids 0 and
+  /// 1 print as `<pad>` and `<unk>`, but no text gets them by that spelling.
   static Vocabulary build(const TextDataset& data, const VocabularyOptions& options = {});
+  /// A WordPiece vocabulary, from the lines of a BERT model's vocab.txt. One must be "[UNK]".
+  static Vocabulary of_word_pieces(std::vector<std::string> pieces,
+                                   const WordPieceOptions& options = {});
 
-  /// This vocabulary, followed by the tokens of `other` that it lacks. Ids stay as they are.
+  /// This vocabulary, followed by the tokens of `other` that it lacks. Ids stay as they are. Not
+  /// for word pieces.
   Vocabulary extended(const Vocabulary& other) const;
 
   static Vocabulary load(const std::filesystem::path& path);
@@ -41,11 +49,14 @@ class Vocabulary {
 
   /// The number of ids, the special ones included.
   Index size() const;
-  /// The id of a token as the tokeniser spells it, or `unknown_id`.
+  /// The id of a token as the tokeniser spells it, or `unknown_id()`.
   Index id(std::string_view token) const;
+  Index unknown_id() const;
   const std::string& token(Index id) const;
-  const Tokenizer& tokenizer() const { return tokenizer_; }
+  bool has_word_pieces() const;
 
+  /// Where word pieces divide one character, all but the last of them have no bytes.
+  std::vector<Token> tokenize(std::string_view text) const;
   /// The id of each token of `text`.
   std::vector<Index> encode(std::string_view text) const;
   /// The same ids, by sentence. No sentence is empty.
@@ -54,9 +65,8 @@ class Vocabulary {
  private:
   struct Table;
 
-  Vocabulary(TokenUnit unit, std::vector<std::string> tokens);
+  explicit Vocabulary(Table table);
 
-  Tokenizer tokenizer_;
   std::shared_ptr<const Table> table_;
 };
 

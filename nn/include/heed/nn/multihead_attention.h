@@ -15,6 +15,9 @@ struct MultiheadAttentionOptions {
   bool bias = true;
   /// Without it, the result is the heads' own outputs side by side. One head needs no mixing.
   bool project_output = true;
+  /// 0 means the width over the heads. With another, only `out_proj` brings the result to the
+  /// width.
+  Index head_width = 0;
 };
 
 struct KeysAndValues {

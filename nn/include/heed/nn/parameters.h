@@ -61,6 +61,12 @@ struct ParametersOptions {
   DType dtype = DType::f32;
 };
 
+struct WeightFileOptions {
+  /// Stores matrices as whole numbers within ±127, with a scale for each row: about a quarter of
+  /// the bytes. They load as floats again.
+  bool int8 = false;
+};
+
 /// All the tensors of a model, by name. A `prefix` picks one tensor or one scope: "rnn" matches
 /// "rnn.weight_ih_l0" but not "rnn2.weight_ih_l0". A prefix that matches nothing is an error.
 class Parameters {
@@ -87,7 +93,9 @@ class Parameters {
   void unfreeze(std::string_view prefix = {});
 
   /// Writes `state()` as safetensors.
-  void save(const std::filesystem::path& path) const;
+  void save(const std::filesystem::path& path, const WeightFileOptions& options = {}) const;
+  /// Rounds the weights to what an int8 file would give back.
+  void round_to_int8();
   /// Overwrites the tensors in place from a file of `save`'s, or a PyTorch `state_dict` saved as
   /// safetensors. If anything is missing, extra or misshapen, the error lists it and nothing
   /// changes.

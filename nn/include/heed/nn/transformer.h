@@ -24,6 +24,8 @@ struct TransformerOptions {
   bool final_norm = false;
   /// In place of `dropout` on the attention weights and the feed-forward units.
   std::optional<double> inner_dropout = {};
+  /// 0 means the width over the heads.
+  Index head_width = 0;
 };
 
 }  // namespace heed::nn

@@ -1,0 +1,122 @@
+#include <heed/datasets/read_texts.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "datasets/src/file_stream.h"
+#include "datasets/src/file_tree.h"
+#include "datasets/src/read_limits.h"
+#include "datasets/src/records.h"
+#include "datasets/src/spelling.h"
+#include "datasets/src/tree_layout.h"
+
+namespace heed::datasets {
+namespace detail {
+namespace {
+
+// The header is the first row that names the texts' column, under whichever separator splits it
+// most. There may be no other column.
+TableLayout text_column_layout(LineStream& lines, const ColumnRequest& request) {
+  constexpr Index most_title_lines = 5;
+  std::optional<TopRow> top;
+  for (Index ahead = 0; !top && ahead <= most_title_lines && lines.peek(ahead) != nullptr;
+       ++ahead) {
+    for (const char separator : {',', ';', '\t', '|'}) {
+      Row row = parse_row(lines, ahead, separator);
+      if (candidate_columns(row.cells, request.text_role, request.text).empty()) continue;
+      if (!top || row.width() > top->row.width()) top = {separator, ahead, std::move(row)};
+    }
+  }
+  if (!top) top = find_top_row(lines, request, 0);
+  const Index column = choose_column(top->row.cells, request.text_role, request.text, lines.name());
+  return layout_from(
+      *top, sample_rows(lines, top->ahead + top->row.lines, top->separator, top->row.width()),
+      {column, {column}}, true);
+}
+
+void add_unless_blank(std::vector<std::string>& texts, std::string_view text) {
+  if (!is_blank(text)) texts.push_back(with_plain_line_ends(trimmed(text)));
+}
+
+// A table's or JSON Lines' texts, or else a text on each line.
+std::vector<std::string> texts_in_records(ByteStream& bytes, Index max_bytes,
+                                          const ReadOptions& options) {
+  std::vector<std::string> texts;
+  const auto add = [&](std::string_view text) { add_unless_blank(texts, text); };
+  SourceTally tally(bytes.name());
+  open_records(bytes, max_bytes, options.encoding, tally, [&](LineStream& lines, bool is_json) {
+    if (is_json) return read_json_texts(lines, options, add);
+    if (!is_surely_table(bytes.name())) {
+      for (; lines.peek() != nullptr; lines.drop()) add(*lines.peek());
+      return;
+    }
+    const TableLayout layout = text_column_layout(lines, class_request(options));
+    read_rows(lines, layout, tally, [&](const Row& row) {
+      if (layout.columns.text < row.width()) add(row.cells[layout.columns.text]);
+    });
+  });
+  return texts;
+}
+
+std::vector<std::string> whole_text(ByteStream& bytes, const std::string& encoding) {
+  std::string text;
+  for (LineStream lines(bytes, encoding); lines.peek() != nullptr; lines.drop()) {
+    if (std::ssize(text.append(*lines.peek()).append("\n")) > max_record_bytes)
+      lines.fail(fmt::format("a file of one text is at most {} MB", max_record_bytes >> 20));
+  }
+  std::vector<std::string> texts;
+  add_unless_blank(texts, text);
+  return texts;
+}
+
+std::set<std::string> unlabelled_files(std::vector<std::string> paths) {
+  const auto is_in_unsup = [](const std::string& path) {
+    return ("/" + path).find("/unsup/") != std::string::npos;
+  };
+  const bool has_unsup = std::ranges::any_of(paths, is_in_unsup);  // As IMDB's archive does.
+  std::erase_if(paths, [&](const std::string& path) {
+    const auto names_test = [](const std::string& part) {
+      return split_named_in(part) == &TextSplits::test;
+    };
+    if (has_unsup) return !is_in_unsup(path);
+    return is_note(path) || (!is_surely_table(path) && extension_key(path) != "txt") ||
+           std::ranges::any_of(split_at(path, "/"), names_test);
+  });
+  return {paths.begin(), paths.end()};
+}
+
+std::vector<std::string> texts_in_tree(const FileTree& tree, const ReadOptions& options) {
+  const std::vector<std::string> paths = tree.list();
+  refuse_workbook(paths, tree.name_of());
+  const std::set<std::string> wanted = unlabelled_files(paths);
+  std::map<std::string, std::vector<std::string>> by_path;  // An archive's order does not count.
+  std::string current;
+  tree.visit([&](const std::string& path) { return wanted.contains(current = path); },
+             [&](ByteStream& bytes) {
+               by_path[current] = wanted.size() == 1 || is_surely_table(current)
+                                      ? texts_in_records(bytes, tree.limit_for(bytes), options)
+                                      : whole_text(bytes, options.encoding);
+             });
+  std::vector<std::string> texts;
+  for (auto& [path, some] : by_path) std::ranges::move(some, std::back_inserter(texts));
+  return texts;
+}
+
+}  // namespace
+}  // namespace detail
+
+std::vector<std::string> read_unlabelled(const std::filesystem::path& path,
+                                         const ReadOptions& options) {
+  const Index max_bytes = detail::unpacked_limit(path);
+  detail::FileStream file(path);
+  detail::InflatedStream bytes(file, max_bytes);
+  std::vector<std::string> texts = detail::is_tree(path, bytes)
+                                       ? detail::texts_in_tree({path, max_bytes}, options)
+                                       : detail::texts_in_records(bytes, max_bytes, options);
+  if (texts.empty())
+    throw Error("{}: no texts found in .txt files or tables, outside any test split", file.name());
+  return texts;
+}
+
+}  // namespace heed::datasets
