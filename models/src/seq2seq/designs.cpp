@@ -75,7 +75,7 @@ Seq2SeqDesign las_design() {
        {"reverse", ""},
        {"max_length", "3000"},
        {"scheduled_sampling", "0.1"},
-       {"lr", "0.001"}});
+       {"lr", "0.002"}});
   return {"las",
           speech_task,
           "Listen, Attend and Spell: from speech to text",
