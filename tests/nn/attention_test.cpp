@@ -197,3 +197,11 @@ TEST_CASE("A convolution over repeated tokens matches one over their copies") {
                 tape.gradients(sum(sin(convolved(copies) / 9)), {copies, weight}), 1e-5);
   }
 }
+
+TEST_CASE("Heads of their own width pass a gradient check") {
+  nn::Parameters parameters({.dtype = DType::f64});
+  const nn::MultiheadAttention attend(parameters.root(), 5, 2, {.head_width = 3});
+  CHECK(parameters.at("in_proj_weight").shape() == Shape{18, 5});
+  const Sequences x(randn({4, 5}, DType::f64), {3, 0, 1});
+  CHECK_GRADIENTS([&] { return attend(x).outputs.values(); }, parameters.all());
+}

@@ -1,0 +1,54 @@
+#include <heed/datasets/vocabulary.h>
+
+#include "tests/support/catch.h"
+#include "tests/support/scratch.h"
+
+namespace heed::datasets {
+namespace {
+
+const std::vector<std::string> some_pieces{
+    "[PAD]", "[CLS]", "[UNK]", "un", "##a", "##able", "##ble", "cafe", "Café", "$",
+    "中",    "文",    "a",     "[",  "]",   "cls",    "ᄒ",    "##ᅡ", "##ᆫ"};
+
+std::string pieces_of(std::string_view text, const WordPieceOptions& options = {}) {
+  std::string joined;
+  for (const Token& token : Vocabulary::of_word_pieces(some_pieces, options).tokenize(text))
+    joined += (joined.empty() ? "" : " ") + token.text;
+  return joined;
+}
+
+}  // namespace
+
+TEST_CASE("Words split into the longest pieces that fit, or else are unknown as a whole") {
+  CHECK(pieces_of("Unable\u00a0unable$unablex") == "un ##able un ##able $ [UNK]");
+  CHECK(pieces_of("CAFÉ cafe\u0301 ca\u200bfe") == "cafe cafe cafe");
+  CHECK(pieces_of("Café cafe CAFE", {.lower_case = false, .strip_accents = false}) ==
+        "Café cafe [UNK]");
+  CHECK(pieces_of("a中文") == "a 中 文");
+  CHECK(pieces_of("a中文", {.split_ideographs = false}) == "[UNK]");
+  CHECK(pieces_of("[CLS]") == "[ cls ]");
+  CHECK(pieces_of(std::string(101, 'a')) == "[UNK]");
+  CHECK(pieces_of(" \t").empty());
+  CHECK_THROWS_WITH(pieces_of("a\xff"), mentions("invalid UTF-8 at byte 1"));
+}
+
+TEST_CASE("Word pieces know their bytes, and keep their ids through a file") {
+  const auto vocabulary = Vocabulary::of_word_pieces(some_pieces);
+  std::vector<Index> bounds;
+  for (const Token& token : vocabulary.tokenize(" UNable 한"))
+    bounds.insert(bounds.end(), {token.begin, token.end});
+  CHECK(bounds == std::vector<Index>{1, 3, 3, 7, 8, 8, 8, 8, 8, 11});
+
+  const testing::ScratchFolder folder;
+  vocabulary.save(folder / "pieces.json");
+  for (const std::filesystem::path& path :
+       {folder / "pieces.json",
+        std::filesystem::path(HEED_SOURCE_DIR "/tests/samples/word-pieces-v1.json")}) {
+    CHECK(Vocabulary::load(path).encode("Unable zz") == std::vector<Index>{3, 5, 2});
+    CHECK(Vocabulary::load(path).unknown_id() == 2);
+  }
+  CHECK_THROWS_WITH(Vocabulary::of_word_pieces({"a"}), mentions("lack [UNK]"));
+  CHECK_THROWS_WITH(vocabulary.extended(vocabulary), mentions("cannot be extended"));
+}
+
+}  // namespace heed::datasets
