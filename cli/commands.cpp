@@ -7,6 +7,7 @@ bool is_classifier(const models::ModelInfo& model, const Arguments& arguments) {
   const Flags for_classifiers{{"--text-column", !arguments.text_column.empty()},
                               {"--label-column", !arguments.label_column.empty()},
                               {"--multi-label", arguments.multi_label},
+                              {"--unlabelled", !arguments.unlabelled.empty()},
                               {"--top", arguments.top.has_value()}};
   const Flags for_translators{{"--source", !arguments.source.empty()},
                               {"--target", !arguments.target.empty()},

@@ -24,6 +24,7 @@ struct Arguments {
   std::string prefix;
   std::string init;
   std::string vectors;
+  std::string unlabelled;
   std::string html;
   std::optional<std::string> text;
   std::optional<std::string> out;
@@ -34,6 +35,7 @@ struct Arguments {
   std::optional<std::int64_t> beam;
   std::optional<std::int64_t> n_best;
   std::optional<std::int64_t> top_k;
+  std::optional<double> prune;
   std::optional<double> temperature;
   std::optional<double> length_penalty;
   std::int64_t checkpoint_seconds = 60;
@@ -43,6 +45,7 @@ struct Arguments {
   bool multi_label = false;
   bool balance = false;
   bool freeze = false;
+  bool int8 = false;
   bool resume = false;
   bool overwrite = false;
   bool json = false;
@@ -62,6 +65,7 @@ void train(const Arguments& arguments);
 void eval(const Arguments& arguments);
 void predict(const Arguments& arguments);
 void explain(const Arguments& arguments);
+void compress(const Arguments& arguments);
 void list_models(const Arguments& arguments);
 void info(const Arguments& arguments);
 

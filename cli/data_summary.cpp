@@ -60,7 +60,8 @@ std::string splits_text(const datasets::TextSplits& data) {
 }
 
 std::string plan_text(const models::TrainingPlan& plan) {
-  const std::string& unit = plan.settings.at("tokens");
+  const models::Settings& settings = plan.settings;
+  const std::string unit = settings.contains("tokens") ? settings.at("tokens") : "tokens";
   std::string text = fmt::format("Length in {}: median {}, longest {}", unit,
                                  grouped(plan.train.median_length), grouped(plan.train.longest));
   if (plan.train.texts_cut > 0) {
@@ -71,6 +72,13 @@ std::string plan_text(const models::TrainingPlan& plan) {
                       grouped(plan.vocabulary_size), unit, unknown_share(plan.train));
   if (plan.validation.tokens > 0)
     text += fmt::format(", {} in validation", unknown_share(plan.validation));
+  if (plan.ngrams > 0) text += "\nRegression on " + counted(plan.ngrams, "n-gram");
+  if (settings.contains("from") && settings.at("from") == "none")
+    text += "\nWith from=none, the encoder is not pretrained: it starts from random weights";
+  if (plan.keeps_published_head) text += "\nThe model's own head suits these labels, and is kept";
+  if (plan.model_labelled > 0)
+    text +=
+        "\nA second model also learns from " + counted(plan.model_labelled, "model-labelled text");
   if (plan.vectors) {
     text += fmt::format(
         "\nVectors: {} of the file's {} are in the vocabulary, and cover {} of the "
@@ -83,10 +91,10 @@ std::string plan_text(const models::TrainingPlan& plan) {
     labels.reserve(plan.new_labels.size());
     for (const std::string& label : plan.new_labels)
       labels.push_back("'" + short_label(label) + "'");
-    text += fmt::format("\nAdded to the first model: {} and {}{}{}",
-                        counted(plan.new_tokens, unit == "words" ? "new word" : "new character"),
-                        counted(std::ssize(labels), "new label"), labels.empty() ? "" : ": ",
-                        listed(labels));
+    text += fmt::format(
+        "\nAdded to the first model: {} and {}{}{}",
+        counted(plan.new_tokens, unit == "characters" ? "new character" : "new word"),
+        counted(std::ssize(labels), "new label"), labels.empty() ? "" : ": ", listed(labels));
   }
   return text;
 }

@@ -7,6 +7,7 @@
 #include "commands.h"
 #include "heat_map.h"
 #include "highlights.h"
+#include "report_parts.h"
 #include "scores.h"
 #include "writer.h"
 
@@ -14,6 +15,7 @@ namespace heed::cli {
 namespace {
 
 constexpr std::size_t longest_text_explained = 16 << 20;
+constexpr std::size_t ngrams_shown = 12;
 
 struct View {
   std::string title;
@@ -51,8 +53,22 @@ std::string verdict(const models::TextClassifier& classifier,
   return prediction.chosen.empty() ? "No label; the likeliest is " + text : text;
 }
 
+// With no rows at all for a model without n-grams.
+Table ngram_table(std::string_view text, const models::Explanation& explanation) {
+  Table table;
+  for (const auto& [first, end, weight] : explanation.ngrams) {
+    if (table.empty())
+      table.push_back({"n-gram", "for '" + short_label(explanation.prediction.label) + "'"});
+    if (table.size() > ngrams_shown) break;
+    const Index begin = explanation.tokens[first].begin;
+    table.push_back({short_label(text.substr(begin, explanation.tokens[end - 1].end - begin)),
+                     fmt::format("{:+.3f}", weight)});
+  }
+  return table;
+}
+
 void write_explanation_page(const std::string& path, const std::string& title,
-                            const std::vector<View>& views) {
+                            const std::vector<View>& views, const Table& ngrams) {
   Html body = html(
       "<p class=\"note\">Orange marks attention above an even share, and words that speak for the "
       "label. "
@@ -61,6 +77,9 @@ void write_explanation_page(const std::string& path, const std::string& title,
       "Point at a word for its number.</p>\n<div class=\"views\">\n");
   for (const View& view : views)
     body += html("<section><h2>{}</h2>\n{}</section>\n", view.title, for_page(view.highlights));
+  if (!ngrams.empty())
+    body += html("<section><h2>The n-grams that counted most</h2>\n{}</section>\n",
+                 table_of(ngrams, 1));
   write_page(path, title, body += html("</div>\n"));
 }
 
@@ -127,10 +146,11 @@ void explain(const Arguments& arguments) {
          counted(std::ssize(explanation.tokens), "token"));
   }
   const std::vector<View> views = views_of(text, explanation);
+  const Table ngrams = ngram_table(text, explanation);
   if (!arguments.html.empty()) {
     write_explanation_page(arguments.html,
                            classifier.model() + ": " + verdict(classifier, explanation.prediction),
-                           views);
+                           views, ngrams);
     note("Wrote {}", printable(arguments.html));
   }
   if (arguments.json) return print_json(explanation_json(text, classifier, explanation));
@@ -139,6 +159,10 @@ void explain(const Arguments& arguments) {
   if (explanation.tokens.empty()) return;
   for (const View& view : views)
     print_line("\n{}:\n  {}", view.title, for_terminal(view.highlights, shows_colour()));
+  if (!ngrams.empty()) {
+    print_line("");
+    print_table(ngrams);
+  }
   if (!shows_colour())
     print_line("\nThe strongest are marked: *attended to, or for the label* and ~against it~.");
 }

@@ -47,23 +47,21 @@ class CommandLine {
 
     command = add("train", "Train a model, test it and save it", train);
     command->add_option("MODEL", arguments_.model, "A bundled model; see 'heed models'");
-    add_data_option(command);
-    add_text(command, "--validation", "PATH", arguments_.validation,
-             "Data to choose the best epoch on [the data's own, or a tenth of it]");
-    add_text(command, "--test", "PATH", arguments_.test,
-             "Data for the final score [the data's own, or a tenth of it]");
-    command->add_flag("--balance", arguments_.balance,
-                      "Make every class count the same, however rare");
+    add_data_option(command)->required();
+    add_split_options(command);
+    add_text(command, "--unlabelled", "PATH", arguments_.unlabelled,
+             "Also learn from these texts, as a first model labels them");
     add_text(command, "--vectors", "FILE", arguments_.vectors,
              "Start from GloVe or word2vec vectors");
-    command->add_flag("--freeze", arguments_.freeze,
-                      "Keep the word vectors of --vectors or --init unchanged");
+    command->add_flag(
+        "--freeze", arguments_.freeze,
+        "Keep the word vectors of --vectors or --init, or a pretrained encoder, unchanged");
     add_text(command, "--init", "DIR", arguments_.init, "Go on from a trained model");
     add_training_options(command);
 
     command = add("eval", "Score a saved model on a file, or on a data set's test split", eval);
     add_folder_option(command);
-    add_data_option(command);
+    add_data_option(command)->required();
     add_sampling_options(command);
     add_beam_options(command);
 
@@ -94,6 +92,19 @@ class CommandLine {
     add_text(command, "--html", "FILE", arguments_.html, "Also write a page");
     add_search_options(command);
 
+    command =
+        add("compress", "Write a smaller copy of a classifier, and compare the two", compress);
+    add_folder_option(command);
+    add_out_options(command, "Where to save the copy")->required();
+    command->add_flag("--int8", arguments_.int8, "Store the weights in a quarter of the bytes");
+    command
+        ->add_option("--prune", arguments_.prune,
+                     "Remove this share of the units, and then fine-tune on --data")
+        ->type_name("FRACTION");
+    add_data_option(command);
+    add_split_options(command);
+    add_recipe_options(command);
+
     add("models", "List the bundled models and their settings", list_models);
     add("info", "Show how heed uses this machine", info);
   }
@@ -120,7 +131,7 @@ class CommandLine {
     }
     // --set takes every word that follows it, even a model's name.
     std::vector<std::string>& settings = arguments_.settings;
-    if (arguments_.model.empty() && settings.size() > 1 &&
+    if (command_ != compress && arguments_.model.empty() && settings.size() > 1 &&
         settings.back().find('=') == std::string::npos) {
       arguments_.model = settings.back();
       settings.pop_back();
@@ -185,11 +196,21 @@ class CommandLine {
              "Such as gb18030 or cp1252 [a byte-order mark's, or UTF-8]");
   }
 
-  void add_data_option(CLI::App* command) {
-    add_text(command, "--data", "NAME|PATH", arguments_.data,
-             "imdb, dates, multi30k, cmudict, fsdd or tones; a table, JSON Lines, fastText lines, "
-             "a folder or an archive; or aligned files as SOURCES,TARGETS")
-        ->required();
+  void add_split_options(CLI::App* command) {
+    add_text(command, "--validation", "PATH", arguments_.validation,
+             "Data to choose the best epoch on [the data's own, or a tenth of it]");
+    add_text(command, "--test", "PATH", arguments_.test,
+             "Data for the final score [the data's own, or a tenth of it]");
+    command->add_flag("--balance", arguments_.balance,
+                      "Make every class count the same, however rare");
+  }
+
+  // Returns --data itself.
+  CLI::Option* add_data_option(CLI::App* command) {
+    CLI::Option* const data = add_text(
+        command, "--data", "NAME|PATH", arguments_.data,
+        "imdb, dates, multi30k, cmudict, fsdd or tones; a table, JSON Lines, fastText lines, "
+        "a folder or an archive; or aligned files as SOURCES,TARGETS");
     add_text(command, "--text-column", "NAME|N", arguments_.text_column,
              "The texts' column [found by its name]");
     add_text(command, "--label-column", "NAME|N", arguments_.label_column,
@@ -200,6 +221,7 @@ class CommandLine {
     add_encoding_option(command);
     command->add_flag("--multi-label", arguments_.multi_label,
                       "A text may have any number of labels");
+    return data;
   }
 
   void add_beam_options(CLI::App* command) {
@@ -234,24 +256,32 @@ class CommandLine {
                whole_number(0));
   }
 
+  // Returns --out itself.
+  CLI::Option* add_out_options(CLI::App* command, const char* description) {
+    CLI::Option* const out =
+        command->add_option("--out", arguments_.out, description)->type_name("DIR");
+    command->add_flag("--overwrite", arguments_.overwrite, "Replace what --out already holds");
+    return out;
+  }
+
+  void add_recipe_options(CLI::App* command) {
+    add_number(command, "--epochs", arguments_.epochs,
+               "Passes over the training data [more for less data]", whole_number(0));
+    add_sampling_options(command);
+    command->add_option("--set", arguments_.settings, "Change settings; see 'heed models'")
+        ->type_name("KEY=VALUE");
+  }
+
   void add_training_options(CLI::App* command) {
-    command
-        ->add_option("--out", arguments_.out, "Where to save the model [train: a new runs/MODEL-N]")
-        ->type_name("DIR");
-    command->add_flag("--overwrite", arguments_.overwrite,
-                      "Replace the model or run that --out already holds");
+    add_out_options(command, "Where to save the model [train: a new runs/MODEL-N]");
     command->add_flag(
         "--resume", arguments_.resume,
         "Go on from the checkpoint in --out [the latest runs/MODEL-N, if unfinished]");
     add_number(command, "--checkpoint-seconds", arguments_.checkpoint_seconds,
                "Time between checkpoints [60]", whole_number(0));
-    add_number(command, "--epochs", arguments_.epochs,
-               "Passes over the training data [more for less data]", whole_number(1));
     add_number(command, "--beam", arguments_.beam, "The same as --set beam=N",
                whole_number(1, 1000));
-    add_sampling_options(command);
-    command->add_option("--set", arguments_.settings, "Change settings; see 'heed models'")
-        ->type_name("KEY=VALUE");
+    add_recipe_options(command);
   }
 
   CLI::App app_{"Sequence and attention models on CPUs.", "heed"};

@@ -12,15 +12,20 @@ namespace {
 
 constexpr double loss_smoothing = 0.98;
 
+}  // namespace
+
 Index train_aloud(models::TrainOptions options, const Narration& run) {
-  Progress progress("training", "steps");
+  std::optional<Progress> progress;  // Anew for a teacher, and for its student.
   std::optional<DeferInterrupts> until_checkpoint;
   std::string epochs;
   double losses = 0, weight = 0;
   options.should_interrupt = is_interrupted;
   options.on_start = [&](const models::TrainingPlan& plan) {
-    until_checkpoint.emplace();
+    if (!until_checkpoint) until_checkpoint.emplace();
+    progress.emplace("training", "steps");
+    losses = weight = 0;
     epochs = plan.settings.at("epochs");
+    if (epochs == "0") return note("{}", run.plan_text(plan));
     note("{}\nTraining {} of {} for {} in batches of {}, on {}{}", run.plan_text(plan),
          options.model, counted(plan.parameters, "parameter"), counted(std::stoll(epochs), "epoch"),
          plan.settings.at("batch_size"), counted(threads(), "thread"),
@@ -30,11 +35,11 @@ Index train_aloud(models::TrainOptions options, const Narration& run) {
   options.on_step = [&](const optim::StepReport& step) {
     losses = loss_smoothing * losses + step.loss;
     weight = loss_smoothing * weight + 1;
-    progress.update(step.step, step.total_steps,
-                    fmt::format("epoch {}/{}  loss {:.3f}", step.epoch, epochs, losses / weight));
+    progress->update(step.step, step.total_steps,
+                     fmt::format("epoch {}/{}  loss {:.3f}", step.epoch, epochs, losses / weight));
   };
   options.on_epoch = [&](const optim::EpochReport& epoch) {
-    progress.clear();
+    progress->clear();
     note("epoch {}/{}: {}{} ({})", epoch.epoch, epochs, run.metrics_text(epoch.train),
          epoch.validation.empty() ? "" : "; validation " + run.metrics_text(epoch.validation),
          duration(epoch.train_seconds));
@@ -44,8 +49,6 @@ Index train_aloud(models::TrainOptions options, const Narration& run) {
     note("Validation is all but exact, so training ends early");
   return history.best_epoch;
 }
-
-}  // namespace
 
 models::TrainOptions training_options(models::Settings base, const Arguments& arguments) {
   for (const std::string& setting : arguments.settings) {
@@ -78,7 +81,8 @@ void narrate(models::TrainOptions options, const Narration& run) {
   try {
     const Index kept = train_aloud(std::move(options), run);
     check_interrupt();
-    note("Kept epoch {}{}; now testing", kept, folder.empty() ? "" : ", and saved it in " + folder);
+    note("Kept {}{}; now testing", kept == 0 ? "the model as it is" : fmt::format("epoch {}", kept),
+         folder.empty() ? "" : ", and saved it in " + folder);
     run.test();
   } catch (const optim::Interrupted&) {
     if (!folder.empty())
@@ -103,13 +107,14 @@ Json result_json(const std::string& model, const SplitSizes& sizes,
 }
 
 Json with_training(Json result, const models::TrainingReport& report) {
-  result.update(
-      {{"train_tokens", report.tokens},
-       {"train_seconds", rounded(report.seconds)},
-       {"parameters", report.plan.parameters},
-       {"settings", report.plan.settings},
-       {"best_epoch", report.history.best_epoch},
-       {"validation", Json(report.history.epochs[report.history.best_epoch - 1].validation)}});
+  const Index best = report.history.best_epoch;
+  result.update({{"train_tokens", report.tokens},
+                 {"train_seconds", rounded(report.seconds)},
+                 {"parameters", report.plan.parameters},
+                 {"settings", report.plan.settings},
+                 {"best_epoch", best},
+                 {"validation", Json(best == 0 ? optim::Metrics()
+                                               : report.history.epochs[best - 1].validation)}});
   return result;
 }
 

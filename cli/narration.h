@@ -20,6 +20,9 @@ struct Narration {
   std::function<void()> test;
 };
 
+// Returns the epoch that was kept.
+Index train_aloud(models::TrainOptions options, const Narration& run);
+
 // Trains and then tests, and says how to resume if either is interrupted.
 void narrate(models::TrainOptions options, const Narration& run);
 
@@ -47,6 +50,14 @@ auto held_out_part(Splits& data) {
   if (data.validation.empty()) return std::move(data.train);
   note("The data has no test split, so its validation split stands in");
   return std::move(data.validation);
+}
+
+// The same, or any --limit of them.
+template <class Splits>
+auto examples_to_score(Splits& data, const Arguments& arguments) {
+  auto test = held_out_part(data);
+  if (arguments.limit) test = sample(std::move(test), *arguments.limit, arguments.seed);
+  return test;
 }
 
 // --data with any --validation and --test, each through `read(path)`, as three splits.

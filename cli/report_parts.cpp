@@ -16,6 +16,7 @@ Html headline(const models::TrainingReport& report, std::vector<Figure> figures)
 }
 
 Html learning_curves(const optim::History& history, const Charted& charted) {
+  if (history.epochs.empty()) return {};
   const auto epochs = static_cast<double>(history.epochs.size());
   Series steps{"training", {}};
   for (const optim::StepReport& step : history.curve) {
@@ -61,6 +62,7 @@ Html settings_section(models::Settings all, const Arguments& arguments) {
   if (arguments.freeze) all["freeze"] = "on";
   if (!arguments.init.empty()) all["init"] = arguments.init;
   if (!arguments.vectors.empty()) all["vectors"] = arguments.vectors;
+  if (!arguments.unlabelled.empty()) all["unlabelled"] = arguments.unlabelled;
   Html items;
   for (const auto& [name, value] : all)
     items += html("<li class=\"text\"><span class=\"note\">{}</span> {}</li>\n", name, value);

@@ -155,12 +155,18 @@ Json explanation_json(std::string_view text, const models::TextClassifier& class
     sentences.push_back(spelling(explanation.tokens[first].begin, explanation.tokens[end - 1].end));
     sentences.back()["attention"] = attention;
   }
+  Json ngrams = Json::array();
+  for (const auto& [first, end, weight] : explanation.ngrams) {
+    ngrams.push_back(spelling(explanation.tokens[first].begin, explanation.tokens[end - 1].end));
+    ngrams.back()["weight"] = weight;
+  }
   Json json = prediction_json(classifier, explanation.prediction);
   json.update({{"text", text},
                {"tokens_cut", explanation.prediction.tokens_cut},
                {"tokens", tokens},
                {"heads", heads},
-               {"sentences", sentences}});
+               {"sentences", sentences},
+               {"ngrams", ngrams}});
   return json;
 }
 

@@ -1,9 +1,13 @@
 #include "stages.h"
 
+#include <heed/core/random.h>
 #include <heed/datasets/locate.h>
+
+#include <unordered_set>
 
 #include "data_doubts.h"
 #include "data_summary.h"
+#include "download_notes.h"
 #include "interrupt.h"
 #include "progress.h"
 #include "report_page.h"
@@ -13,6 +17,33 @@ namespace heed::cli {
 namespace {
 
 constexpr Index most_unseen_labels_named = 10;
+
+datasets::ReadOptions read_options(const Arguments& arguments) {
+  return {.text_column = arguments.text_column,
+          .label_column = arguments.label_column,
+          .encoding = arguments.encoding,
+          .multi_label = arguments.multi_label};
+}
+
+std::vector<std::string> unlabelled_texts(const datasets::TextDataset& test,
+                                          const Arguments& arguments) {
+  std::vector<std::string> texts =
+      datasets::read_unlabelled(arguments.unlabelled, read_options(arguments));
+  note("Read {} from {}", counted(std::ssize(texts), "unlabelled text"),
+       printable(arguments.unlabelled));
+  const std::unordered_set<std::string_view> held_out(test.texts.begin(), test.texts.end());
+  const auto left_out = static_cast<Index>(
+      std::erase_if(texts, [&](const std::string& text) { return held_out.contains(text); }));
+  if (texts.empty()) throw Error("every text of {} is in the test split", arguments.unlabelled);
+  if (left_out > 0) note("  Skipped {}: also in the test split", grouped(left_out));
+  if (arguments.limit && *arguments.limit < std::ssize(texts)) {
+    Generator(arguments.seed).fork("unlabelled").shuffle(texts);
+    texts.resize(*arguments.limit);
+  }
+  return texts;
+}
+
+}  // namespace
 
 std::string metrics_text(const optim::Metrics& metrics, bool with_f1) {
   std::string text =
@@ -24,26 +55,15 @@ std::string metrics_text(const optim::Metrics& metrics, bool with_f1) {
   return text;
 }
 
-}  // namespace
-
 datasets::TextSplits read_splits(const std::string& name_or_path, const Arguments& arguments) {
-  Progress progress("downloading", "MB", 1e6);
-  std::optional<DeferInterrupts> downloading;
-  const auto on_download = [&](Index done, Index total) {
-    if (!downloading) {
-      downloading.emplace();
-      note("Downloading {} into {}", name_or_path, printable(datasets::cache_folder().string()));
-    }
-    check_interrupt();
-    progress.update(done, total);
+  std::optional<DownloadNotes> notes;
+  datasets::ReadOptions options = read_options(arguments);
+  options.on_download = [&](Index done, Index total) {
+    if (!notes) notes.emplace(name_or_path + " into " + datasets::cache_folder().string());
+    (*notes)(done, total);
   };
-  auto data = datasets::load_text_splits(name_or_path, {.text_column = arguments.text_column,
-                                                        .label_column = arguments.label_column,
-                                                        .encoding = arguments.encoding,
-                                                        .multi_label = arguments.multi_label,
-                                                        .on_download = on_download});
+  auto data = datasets::load_text_splits(name_or_path, options);
   check_interrupt();
-  progress.clear();
   note("{}", sources_text(data.sources));
   return data;
 }
@@ -65,7 +85,7 @@ models::Evaluation test_classifier(const models::TextClassifier& classifier,
   return evaluation;
 }
 
-TrainedRun train_and_test(const models::TrainOptions& options, const datasets::TextSplits& data,
+TrainedRun train_and_test(models::TrainOptions options, const datasets::TextSplits& data,
                           const Arguments& arguments) {
   if (data.test.empty()) {
     throw Error(
@@ -74,6 +94,9 @@ TrainedRun train_and_test(const models::TrainOptions& options, const datasets::T
   }
   note("{}", splits_text(data));
   for (const std::string& doubt : doubts_about(data)) note("Warning: {}", doubt);
+  if (!arguments.unlabelled.empty()) options.unlabelled = unlabelled_texts(data.test, arguments);
+  DownloadNotes download("the pretrained model");
+  options.on_download = std::ref(download);
   const bool with_f1 = options.balance || data.train.is_multi_label();
   std::optional<models::TextClassifier> classifier;
   models::Evaluation test;

@@ -1,5 +1,5 @@
-// The stages that train, demo and eval have in common for a classifier, each with its progress and
-// messages.
+// The stages that train, demo, eval and compress have in common for a classifier, each with its
+// progress and messages.
 #pragma once
 
 #include <heed/models/text_classifier.h>
@@ -7,6 +7,8 @@
 #include "narration.h"
 
 namespace heed::cli {
+
+std::string metrics_text(const optim::Metrics& metrics, bool with_f1);
 
 datasets::TextSplits read_splits(const std::string& name_or_path, const Arguments& arguments);
 
@@ -19,7 +21,7 @@ struct TrainedRun {
 };
 
 // Trains and tests. A run folder gets the model, metrics.jsonl and report.html.
-TrainedRun train_and_test(const models::TrainOptions& options, const datasets::TextSplits& data,
+TrainedRun train_and_test(models::TrainOptions options, const datasets::TextSplits& data,
                           const Arguments& arguments);
 
 // What `train --json` prints, and `demo --json` adds to.

@@ -12,7 +12,8 @@ const std::vector<TextArchitecture>& text_architectures() {
   static const std::vector<TextArchitecture> all{
       bigru_attention_architecture(),      han_architecture(),
       structured_attention_architecture(), cnn_architecture(),
-      cnn_attention_architecture(),        transformer_architecture()};
+      cnn_attention_architecture(),        transformer_architecture(),
+      ngram_attention_architecture(),      pretrained_architecture()};
   return all;
 }
 

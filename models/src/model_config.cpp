@@ -33,7 +33,8 @@ ModelConfig parse_config(const std::string& text) {
                      json.at("model"),
                      {},
                      json.value("labels", std::vector<std::string>()),
-                     json.value("multi_label", false)};
+                     json.value("multi_label", false),
+                     json.value("int8", false)};
   for (const auto& item : json.at("settings").items()) {
     config.settings[item.key()] =
         item.value().is_string() ? item.value().get<std::string>() : item.value().dump();
@@ -61,6 +62,7 @@ std::string config_text(const ModelConfig& config) {
   if (config.task == text_task) {
     json["labels"] = config.labels;
     json["multi_label"] = config.multi_label;
+    json["int8"] = config.int8;
   }
   try {
     return json.dump(2) + "\n";
@@ -82,6 +84,11 @@ ModelConfig read_config(const std::filesystem::path& folder) {
   if (!is_directory(folder, error)) {
     throw Error("{} is not a model's folder: {}", folder.string(),
                 error ? error.message() : "it is a file");
+  }
+  if (exists(folder / "vocab.txt", error) && !exists(folder / vocabulary_file, error)) {
+    throw Error(
+        "{0} is not one of heed's models; make one of it with: train pretrained --set from={0}",
+        folder.string());
   }
   for (const char* name : {config_file, weights_file, vocabulary_file}) {
     if (!exists(folder / name, error) && !error) {

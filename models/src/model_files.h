@@ -11,6 +11,7 @@ namespace heed::models {
 inline constexpr const char* config_file = "config.json";
 inline constexpr const char* weights_file = "model.safetensors";
 inline constexpr const char* vocabulary_file = "vocabulary.json";
+inline constexpr const char* ngrams_file = "ngrams.safetensors";  // Of some models.
 inline constexpr const char* report_file = "report.html";
 
 struct ModelConfig {
@@ -19,6 +20,7 @@ struct ModelConfig {
   Settings settings;
   std::vector<std::string> labels;
   bool multi_label = false;
+  bool int8 = false;
 };
 
 std::string config_text(const ModelConfig& config);

@@ -13,7 +13,7 @@ namespace {
 namespace fs = std::filesystem;
 
 // The config comes last, so that a folder that has one is whole.
-constexpr std::array model_file_names{weights_file, vocabulary_file, config_file};
+constexpr std::array model_file_names{weights_file, vocabulary_file, ngrams_file, config_file};
 
 constexpr std::string_view staging_prefix = ".saving-";
 
@@ -58,7 +58,11 @@ class StagingFolder {
     std::error_code error;
     if (remove(folder_ / config_file, error)) remove(folder_ / report_file, error);
     for (const char* name : model_file_names) {
-      rename(path_ / name, folder_ / name, error);
+      if (name == std::string_view(ngrams_file) && !exists(path_ / name, error)) {
+        remove(folder_ / name, error);
+      } else {
+        rename(path_ / name, folder_ / name, error);
+      }
       if (error) fail(error);
     }
   }

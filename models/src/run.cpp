@@ -10,6 +10,7 @@ namespace heed::models {
 namespace {
 
 constexpr const char* checkpoint_folder = "checkpoint";
+constexpr const char* teacher_folder = "teacher";
 constexpr const char* metrics_file = "metrics.jsonl";
 
 std::string json_line(const nlohmann::ordered_json& json) { return json.dump() + "\n"; }
@@ -62,7 +63,8 @@ void check_contents(const RunOptions& run) {
 
 bool has_checkpoint(const std::filesystem::path& folder) {
   std::error_code absent;
-  return exists(folder / checkpoint_folder / optim::checkpoint_file, absent);
+  return exists(folder / checkpoint_folder / optim::checkpoint_file, absent) ||
+         exists(folder / checkpoint_folder / teacher_folder / optim::checkpoint_file, absent);
 }
 
 void check_run_folder(const RunOptions& run) {
@@ -100,6 +102,13 @@ optim::CheckpointOptions Run::checkpoints(Metadata identity) const {
           .every_seconds = options_.checkpoint_seconds,
           .identity = std::move(identity),
           .on_save = [this](const optim::History& history) { log(history); }};
+}
+
+void Run::set_aside_for_teacher(optim::CheckpointOptions& checkpoints) const {
+  if (!lock_) return;
+  // An earlier run's student must not be resumed with this run's teacher.
+  if (!options_.resume) std::filesystem::remove(checkpoints.folder / optim::checkpoint_file);
+  checkpoints.folder /= teacher_folder;
 }
 
 void Run::log(const optim::History& history) const {

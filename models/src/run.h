@@ -9,6 +9,9 @@
 
 namespace heed::models {
 
+// A teacher is trained first, to label texts for the model.
+enum class Pupil { model, teacher };
+
 class Run {
  public:
   // Checks the folder and locks it. With no folder, or on any rank but 0, a Run does nothing.
@@ -18,6 +21,8 @@ class Run {
 
   // For `fit`. Each checkpoint also brings metrics.jsonl up to date.
   optim::CheckpointOptions checkpoints(Metadata identity) const;
+  // Moves those checkpoints to a folder of their own.
+  void set_aside_for_teacher(optim::CheckpointOptions& checkpoints) const;
   void log(const optim::History& history) const;
 
  private:

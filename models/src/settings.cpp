@@ -18,17 +18,18 @@ std::optional<T> parse_number(const std::string& text) {
   return value;
 }
 
+// A saved model's config may have been edited to say "auto".
+template <class T>
+T number_in(const Settings& settings, const std::string& name) {
+  if (const auto number = parse_number<T>(settings.at(name))) return *number;
+  throw Error("{} must be a number by now, not '{}'", name, settings.at(name));
+}
+
 Setting real_setting(SettingInfo info, const char* allowed, bool (*in_range)(double)) {
   return {std::move(info), allowed, [in_range](const std::string& text) {
             const auto value = parse_number<double>(text);
             return value && in_range(*value);
           }};
-}
-
-std::string comma_separated(const std::vector<std::string>& names) {
-  std::string text;
-  for (const std::string& name : names) text += (text.empty() ? "" : ", ") + name;
-  return text;
 }
 
 std::vector<std::string> split_at_commas(const std::string& text) {
@@ -56,6 +57,12 @@ std::size_t edit_distance(const std::string& a, const std::string& b) {
 }
 
 }  // namespace
+
+std::string comma_separated(const std::vector<std::string>& names) {
+  std::string text;
+  for (const std::string& name : names) text += (text.empty() ? "" : ", ") + name;
+  return text;
+}
 
 Setting whole_setting(SettingInfo info, Index least, Index most) {
   return {std::move(info), fmt::format("a whole number from {} to {}", least, most),
@@ -142,11 +149,11 @@ void check_heads_divide(const Settings& settings, const std::string& width) {
 }
 
 Index whole(const Settings& settings, const std::string& name) {
-  return parse_number<Index>(settings.at(name)).value();
+  return number_in<Index>(settings, name);
 }
 
 double real(const Settings& settings, const std::string& name) {
-  return parse_number<double>(settings.at(name)).value();
+  return number_in<double>(settings, name);
 }
 
 bool is(const Settings& settings, const std::string& name, const std::string& value) {

@@ -45,6 +45,8 @@ double real(const Settings& settings, const std::string& name);
 bool is(const Settings& settings, const std::string& name, const std::string& value);
 bool lists(const Settings& settings, const std::string& name, const std::string& choice);
 
+std::string comma_separated(const std::vector<std::string>& names);
+
 // "did you mean 'x'?" for the nearest name, if any is near, or else the whole list.
 std::string suggestion(const std::string& typed, const std::vector<std::string>& names);
 

@@ -1,6 +1,7 @@
 #include <heed/models/train_options.h>
 #include <heed/optim/ranks.h>
 
+#include "models/src/text/pretrained.h"
 #include "models/src/text/starting_point.h"
 #include "models/src/training.h"
 
@@ -8,19 +9,24 @@ namespace heed::models {
 
 void check_training(const TrainOptions& options) {
   const bool classifies = model_info(options.model).task == text_task;
-  if (!classifies && (options.freeze || options.balance || !options.vectors.empty())) {
-    throw SettingError("--vectors, --freeze and --balance are for classifiers, not {}",
-                       options.model);
-  }
-  if (options.freeze && options.vectors.empty() && options.init.empty()) {
-    throw SettingError("freeze needs word vectors to keep: give --vectors or --init");
+  if (!classifies && (options.freeze || options.balance || !options.vectors.empty() ||
+                      !options.unlabelled.empty())) {
+    throw SettingError(
+        "--vectors, --freeze, --balance and --unlabelled are for classifiers, not {}",
+        options.model);
   }
   std::error_code error;
   if (equivalent(options.init, options.run.folder, error)) {
     throw SettingError("a run needs its first model until it ends, so --out cannot be --init's {}",
                        options.init.string());
   }
-  settings_before_vectors(options, chosen_settings(options));
+  const Settings settings = settings_before_vectors(options, chosen_settings(options));
+  if (options.freeze && options.vectors.empty() && options.init.empty() &&
+      !has_published_model(settings)) {
+    throw SettingError("freeze needs word vectors to keep: give --vectors or --init");
+  }
+  if (settings.contains("from") && !options.vectors.empty())
+    throw SettingError("{} has word vectors of its own, so it takes no --vectors", options.model);
   if (!options.vectors.empty() && !exists(status(options.vectors, error))) {
     throw Error("cannot read {}: {}", options.vectors.string(), error.message());
   }

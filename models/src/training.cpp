@@ -61,7 +61,8 @@ Settings chosen_settings(const TrainOptions& options) {
       throw SettingError("{} must stay {}, as in {}, not '{}'", name, old, options.init.string(),
                          settings.at(name));
     }
-    if (setting.info.default_value != automatic) settings.emplace(name, old);
+    if (setting.shapes_model || setting.info.default_value != automatic)
+      settings.emplace(name, old);
   }
   return settings;
 }

@@ -54,7 +54,7 @@ TEST_CASE("Mistakes get one line and the right exit code, and leave nothing behi
   place.check_refusal("train bigru --data missing", 2, "did you mean 'bigru-attention'?");
   place.check_refusal(train_tiny + "--set hiden=3", 2, "did you mean 'hidden'?");
   place.check_refusal(train_tiny + "--set lr", 2, "KEY=VALUE");
-  place.check_refusal(train_tiny + "--epochs 0", 2, "--epochs");
+  place.check_refusal(train_tiny + "--epochs 0", 2, "epochs must be a whole number from 1");
   place.check_refusal(train_tiny + "--epochs 1 --set epochs=2", 2, "not both");
   place.check_refusal("train --data data", 2, "needs a MODEL");
   place.check_refusal("train --set lr=1 bigru-attention --data missing", 1, "'missing'");

@@ -4,72 +4,7 @@
 
 #include "models/src/text/architecture.h"
 #include "models/src/text/augmenting.h"
-#include "tests/support/numbers.h"
-
-namespace {
-
-struct Variant {
-  std::string model;
-  models::Settings settings;
-  std::size_t heads;  // In an explanation.
-};
-
-// Small enough for a gradient check, and for training on a few words.
-const std::vector<Variant> variants{
-    {"bigru-attention", {{"hidden", "3"}, {"layers", "1"}}, 1},
-    {"bigru-attention", {{"hidden", "3"}, {"cell", "lstm"}, {"pool", "gated"}}, 1},
-    {"bigru-attention",
-     {{"hidden", "3"}, {"layers", "1"}, {"pool", "multi-hop"}, {"hops", "2"}},
-     2},
-    {"bigru-attention", {{"hidden", "3"}, {"layers", "1"}, {"pool", "chain"}}, 1},
-    {"bigru-attention", {{"hidden", "3"}, {"layers", "1"}, {"pool", "max"}}, 0},
-    {"han", {{"hidden", "3"}}, 1},
-    {"structured-attention",
-     {{"filters1", "6"}, {"filters2", "3"}, {"filters3", "2"}, {"window", "1"}},
-     6},
-    {"cnn", {{"filters", "6"}}, 0},
-    {"cnn-attention", {{"filters", "6"}, {"heads", "2"}, {"window", "3"}}, 2},
-    {"transformer",
-     {{"heads", "2"}, {"layers", "2"}, {"feed_forward", "5"}, {"max_length", "9"}},
-     4},
-    {"transformer",
-     {{"heads", "1"},
-      {"layers", "1"},
-      {"feed_forward", "5"},
-      {"norm", "post"},
-      {"activation", "gelu"},
-      {"positions", "sinusoidal"},
-      {"window", "2"},
-      {"pool", "context"}},
-     2},
-};
-
-models::TrainOptions options_for(const Variant& variant, const models::Settings& more = {}) {
-  models::TrainOptions options{variant.model, more};
-  options.settings.insert(variant.settings.begin(), variant.settings.end());
-  options.settings.insert({{"embedding", "6"},
-                           {"lr", "0.02"},
-                           {"epochs", "10"},
-                           {"batch_size", "8"},
-                           {"dropout", "0"},
-                           {"word_dropout", "0"}});
-  return options;
-}
-
-datasets::TextDataset verdicts() {
-  datasets::TextDataset data{.classes = {"neg", "pos"}};
-  for (const char* form :
-       {"{}", "{} film", "the film was {}", "I saw it. It was {}.", "{}. The end.", "so {}"}) {
-    for (int copy = 0; copy < 3; ++copy) {
-      data.texts.insert(data.texts.end(), {fmt::format(fmt::runtime(form), "awful"),
-                                           fmt::format(fmt::runtime(form), "great")});
-      data.labels.insert(data.labels.end(), {0, 1});
-    }
-  }
-  return data;
-}
-
-}  // namespace
+#include "tests/models/variants.h"
 
 TEST_CASE("Every network passes a gradient check, and treats a text alone as in a batch") {
   const std::vector<datasets::Document> texts{
@@ -140,11 +75,11 @@ TEST_CASE("Every classifier learns, resumes, reloads, explains and grows") {
     for (const models::AttentionHead& head : explanation.heads)
       CHECK(std::reduce(head.weights.begin(), head.weights.end()) == Approx(1));
 
-    const auto grown =
-        models::TextClassifier::train({{"great", "fine"}, {0, 1}, {"pos", "meh"}}, {},
-                                      {.model = variant.model,
-                                       .settings = {{"lr", "1e-30"}, {"epochs", "1"}},
-                                       .init = folder.path()});
+    models::Settings idle{{"lr", "1e-30"}, {"epochs", "1"}};
+    if (variant.model == "ngram-attention") idle["ngram_cost"] = "1e-30";
+    const auto grown = models::TextClassifier::train(
+        {{"great", "fine"}, {0, 1}, {"pos", "meh"}}, {},
+        {.model = variant.model, .settings = idle, .init = folder.path()});
     const Values before = classifier.predict("so great").probabilities,
                  after = grown.predict("so great").probabilities;
     CHECK(std::log(after[1] / after[0]) == Approx(std::log(before[1] / before[0])).epsilon(1e-4));

@@ -36,6 +36,9 @@ std::vector<Setting> with_text_settings(const std::vector<Setting>& own, const S
           list_setting({"augment", "none", "changes to training texts"},
                        {"delete", "swap", "replace", "shuffle", "reverse", "crop", "noise"}),
           fraction_setting({"augment_rate", "0.1", "the share of words changed, and of noise"}),
+          fraction_setting({"adversarial", "0",
+                            "how far training moves a text's word vectors against the model, over "
+                            "their length; such as 0.02"}),
           positive_setting({"embedding_lr_scale", "3", "the word vectors' learning rate, over lr"}),
           // At the full rate, the attention collapses onto single words within 100 steps.
           positive_setting(
@@ -49,6 +52,14 @@ std::vector<Setting> self_attention_settings(const std::string& default_heads) {
   return {shaping(whole_setting({"heads", default_heads, "of self-attention"}, 1, 4096)),
           whole_setting({"window", "0", "how many tokens it sees each way; 0 for all"}, 0,
                         100'000'000)};
+}
+
+Setting head_width_setting() {
+  return shaping(whole_setting({"head_width", "0", "0 for the embedding over the heads"}, 0, 4096));
+}
+
+void check_encoder_heads(const Settings& settings) {
+  if (is(settings, "head_width", "0")) check_heads_divide(settings, "embedding");
 }
 
 std::optional<Index> window_of(const Settings& settings) {

@@ -7,6 +7,7 @@
 #include <heed/nn/embedding.h>
 
 #include "models/src/settings.h"
+#include "models/src/text/units.h"
 
 namespace heed::models {
 
@@ -23,6 +24,8 @@ struct TextSizes {
   Index vocabulary;
   Index classes;
   bool multi_label;
+  // Of [CLS] and [SEP], among word pieces.
+  Index start_id = 0, end_id = 0;
 };
 
 struct TextArchitecture {
@@ -37,6 +40,8 @@ struct TextArchitecture {
   // Throws a SettingError for settings that cannot work together.
   void (*check)(const Settings& settings) = nullptr;
   TextNetwork (*build)(const nn::Scope& scope, const TextSizes& sizes, const Settings& settings);
+  // Lowers the sizes in the plan's settings, and says which weights belong to each unit.
+  void (*prune)(PruningPlan& plan);
 };
 
 // Layers cannot be copied, and a std::function must be.
@@ -70,9 +75,13 @@ std::vector<Setting> with_text_settings(const std::vector<Setting>& own, const S
 std::vector<Setting> with_pooling_settings(std::vector<Setting> own,
                                            const std::string& default_pool);
 PoolingOptions pooling_options(const Settings& settings);
+// What reads the features from `first` on, of `width` that the pooling is given.
+UnitPlaces pooling_inputs(const Settings& settings, Index width, Index first);
 
 std::vector<Setting> self_attention_settings(const std::string& default_heads);
 std::optional<Index> window_of(const Settings& settings);
+Setting head_width_setting();
+void check_encoder_heads(const Settings& settings);
 
 TextArchitecture bigru_attention_architecture();
 TextArchitecture han_architecture();
@@ -80,6 +89,8 @@ TextArchitecture structured_attention_architecture();
 TextArchitecture cnn_architecture();
 TextArchitecture cnn_attention_architecture();
 TextArchitecture transformer_architecture();
+TextArchitecture ngram_attention_architecture();
+TextArchitecture pretrained_architecture();
 
 const TextArchitecture& text_architecture(const std::string& name);
 

@@ -13,6 +13,16 @@ std::variant<nn::GRU, nn::LSTM> two_way_layers(const nn::Scope& scope,
   return nn::LSTM(scope, options.embedding, options.hidden, stack);
 }
 
+void prune_bigru(PruningPlan& plan) {
+  const std::pair<Index, Index> hidden = plan.shrink("hidden");
+  const Settings& settings = plan.settings;
+  plan.add_recurrent_units(
+      "rnn", whole(settings, "layers"), is(settings, "cell", "gru") ? 3 : 4, hidden,
+      [&](Index first) { return pooling_inputs(settings, 2 * hidden.first, first); });
+  if (!is(settings, "pool", "chain"))
+    plan.add_pool_units("pool", 2 * hidden.first, 2 * hidden.second);
+}
+
 }  // namespace
 
 BiGRUAttention::BiGRUAttention(const nn::Scope& scope, Index vocabulary_size, Index classes,
@@ -61,6 +71,7 @@ TextArchitecture bigru_attention_architecture() {
                                 .cell = settings.at("cell") == "gru" ? Cell::gru : Cell::lstm,
                                 .pooling = pooling_options(settings)}));
           },
+      .prune = prune_bigru,
   };
 }
 

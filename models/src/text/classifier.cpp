@@ -21,25 +21,76 @@ constexpr Index tokens_per_batch = 8192;
 constexpr Index texts_per_batch = 256;
 constexpr Index scores_per_batch = 1 << 20;
 
+datasets::Keep part_kept(const Settings& settings) {
+  return is(settings, "keep", "start") ? datasets::Keep::start
+         : is(settings, "keep", "end") ? datasets::Keep::end
+                                       : datasets::Keep::both;
+}
+
 }  // namespace
 
 void check_sound(double score) {
   if (std::isnan(score)) throw Error("the model's scores are not finite; its weights are damaged");
 }
 
+bool has_ngrams(const Settings& settings) { return settings.contains("ngram_order"); }
+
+std::vector<TokenIds> encoded_texts(const datasets::TextDataset& data,
+                                    const datasets::Vocabulary& vocabulary,
+                                    const Settings& settings) {
+  std::vector<TokenIds> texts;
+  for (const datasets::TextBatch& batch : datasets::TextLoader(
+           data, vocabulary,
+           {.max_length = whole(settings, "max_length"), .keep = part_kept(settings)})) {
+    std::ranges::move(token_ids(batch.tokens), std::back_inserter(texts));
+  }
+  return texts;
+}
+
 TextClassifier::State::State(ModelConfig its_config, datasets::Vocabulary its_vocabulary,
-                             const WeightSource& weights)
+                             NgramTable table, const WeightSource& weights)
     : config(std::move(its_config)),
       architecture(text_architecture(config.model)),
       vocabulary(std::move(its_vocabulary)),
       max_length(whole(config.settings, "max_length")),
-      keep(config.settings.at("keep") == "start" ? datasets::Keep::start
-           : config.settings.at("keep") == "end" ? datasets::Keep::end
-                                                 : datasets::Keep::both) {
+      keep(part_kept(config.settings)) {
+  TextSizes sizes{vocabulary.size(), std::ssize(config.labels), config.multi_label};
+  if (vocabulary.has_word_pieces()) {
+    sizes.start_id = vocabulary.id("[CLS]");
+    sizes.end_id = vocabulary.id("[SEP]");
+  }
+  const auto shared = std::make_shared<const NgramTable>(std::move(table));
   parameters = build_weights(weights, [&](const nn::Scope& scope) {
-    network = architecture.build(
-        scope, {vocabulary.size(), std::ssize(config.labels), config.multi_label}, config.settings);
+    network = architecture.build(scope, sizes, config.settings);
+    if (has_ngrams(config.settings))
+      ngrams.emplace(scope / "ngrams", shared, sizes.classes, sizes.multi_label);
   });
+  if (ngrams) parameters.freeze("ngrams");  // They have a solver of their own.
+}
+
+std::shared_ptr<TextClassifier::State> TextClassifier::State::load(
+    const std::filesystem::path& folder) {
+  const ModelConfig config = read_config(folder);
+  text_architecture(config.model);
+  return std::make_shared<State>(
+      config, datasets::Vocabulary::load(folder / vocabulary_file),
+      has_ngrams(config.settings) ? NgramTable::load(folder / ngrams_file) : NgramTable(), folder);
+}
+
+std::shared_ptr<TextClassifier::State> TextClassifier::State::copy() const {
+  auto other = std::make_shared<State>(config, vocabulary, ngrams ? ngrams->table() : NgramTable(),
+                                       std::uint64_t{0});
+  other->parameters.load_state(parameters.state());
+  return other;
+}
+
+ClassScores TextClassifier::State::classify(const datasets::Documents& ids, const Tensor& words,
+                                            Attention attention) const {
+  ClassScores scores = network.classify(ids.with_values(words), attention);
+  if (!ngrams) return scores;
+  const double share = real(config.settings, "ngram_weight");
+  scores.logits = (1 - share) * scores.logits + share * ngrams->logits(ids.joined());
+  return scores;
 }
 
 datasets::Document TextClassifier::State::encode(std::string_view text) const {
@@ -86,8 +137,8 @@ void TextClassifier::State::predict_each(
     }
     const Tape inference({.record = false});
     const datasets::Documents ids = datasets::documents(batch);
-    const datasets::Documents words = ids.with_values(network.embed(ids.sentences).values());
-    std::vector<Prediction> answers = predictions(network.classify(words, Attention::skip).logits);
+    std::vector<Prediction> answers =
+        predictions(classify(ids, network.embed(ids.sentences).values(), Attention::skip).logits);
     for (Index i = 0; i < std::ssize(batch); ++i) {
       answers[i].tokens_cut = cut[i];
       visit(first++, std::move(answers[i]));
@@ -107,16 +158,13 @@ std::vector<Index> Prediction::top(Index k) const {
 }
 
 TextClassifier TextClassifier::load(const std::filesystem::path& folder) {
-  ModelConfig config = read_config(folder);
-  text_architecture(config.model);
-  const auto state = std::make_shared<State>(
-      std::move(config), datasets::Vocabulary::load(folder / vocabulary_file), folder);
-  return TextClassifier(state);
+  return TextClassifier(State::load(folder));
 }
 
 void TextClassifier::save(const std::filesystem::path& folder, const SaveOptions& options) const {
   write_model_folder(folder, options, [&](const std::filesystem::path& staging) {
-    state().parameters.save(staging / weights_file);
+    state().parameters.save(staging / weights_file, {.int8 = is_quantized()});
+    if (state().ngrams) state().ngrams->table().save(staging / ngrams_file);
     state().vocabulary.save(staging / vocabulary_file);
     detail::write_file(staging / config_file, config_text(state().config));
   });
@@ -151,6 +199,7 @@ const std::string& TextClassifier::model() const { return state().config.model; 
 const Settings& TextClassifier::settings() const { return state().config.settings; }
 const std::vector<std::string>& TextClassifier::labels() const { return state().config.labels; }
 bool TextClassifier::is_multi_label() const { return state().config.multi_label; }
+bool TextClassifier::is_quantized() const { return state().config.int8; }
 const datasets::Vocabulary& TextClassifier::vocabulary() const { return state().vocabulary; }
 const nn::Parameters& TextClassifier::parameters() const { return state().parameters; }
 const TrainingReport& TextClassifier::training_report() const { return state().report; }

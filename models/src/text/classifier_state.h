@@ -4,15 +4,24 @@
 
 #include "models/src/model_files.h"
 #include "models/src/text/architecture.h"
+#include "models/src/text/ngram_branch.h"
 #include "models/src/weights.h"
 
 namespace heed::models {
 
 struct TextClassifier::State {
-  State(ModelConfig its_config, datasets::Vocabulary its_vocabulary, const WeightSource& weights);
+  // The table counts only for a model with n-gram settings.
+  State(ModelConfig its_config, datasets::Vocabulary its_vocabulary, NgramTable table,
+        const WeightSource& weights);
+  static std::shared_ptr<State> load(const std::filesystem::path& folder);
+  // With weights of its own, and no report.
+  std::shared_ptr<State> copy() const;
 
   // Before any cut.
   datasets::Document encode(std::string_view text) const;
+  // The network's scores for the vectors `words` of `ids`, joined with any n-grams'.
+  ClassScores classify(const datasets::Documents& ids, const Tensor& words,
+                       Attention attention) const;
   // From logits [batch, classes].
   std::vector<Prediction> predictions(const Tensor& logits) const;
   // Calls visit(position, prediction) for `count` texts from `first`, in order, a batch at a time.
@@ -27,10 +36,18 @@ struct TextClassifier::State {
   datasets::Vocabulary vocabulary;
   nn::Parameters parameters;
   TextNetwork network;
+  std::optional<NgramBranch> ngrams;
   Index max_length;
   datasets::Keep keep;
   TrainingReport report;
 };
+
+bool has_ngrams(const Settings& settings);
+
+// As a model with these settings reads them.
+std::vector<TokenIds> encoded_texts(const datasets::TextDataset& data,
+                                    const datasets::Vocabulary& vocabulary,
+                                    const Settings& settings);
 
 // An error for a score that is not a number.
 void check_sound(double score);
@@ -39,5 +56,8 @@ void check_sound(double score);
 // are added if they have examples, and are otherwise -1.
 std::vector<Index> match_labels(const datasets::TextDataset& data,
                                 std::vector<std::string>& labels);
+
+// `data` with its labels numbered as in `classes`, which has all that occur.
+datasets::TextDataset relabelled(datasets::TextDataset data, std::vector<std::string> classes);
 
 }  // namespace heed::models

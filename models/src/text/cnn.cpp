@@ -5,6 +5,27 @@
 #include "models/src/text/architecture.h"
 
 namespace heed::models {
+namespace {
+
+// The heads together are as wide as the filters, so each head narrows with them.
+void prune_attending_cnn(PruningPlan& plan) {
+  const Index filters = whole(plan.settings, "filters"), heads = whole(plan.settings, "heads");
+  const Index width = filters / heads, kept = plan.fewer(width);
+  plan.settings["filters"] = std::to_string(heads * kept);
+  const auto rows = [](Index first, double factor = 1) {
+    return UnitPlaces{{"attend.in_proj_weight", 0, first, 1, factor},
+                      {"attend.in_proj_bias", 0, first, 1, factor}};
+  };
+  plan.groups.push_back(
+      {filters, heads * kept, outputs_of("conv") + UnitPlaces{{"attend.in_proj_weight", 1}}});
+  for (Index first = 0; first < filters; first += width) {
+    plan.groups.push_back(
+        {width, kept, rows(first, query_factor(width, kept)) + rows(filters + first)});
+    plan.groups.push_back({width, kept, rows(2 * filters + first) + inputs_of("out", first)});
+  }
+}
+
+}  // namespace
 
 CNN::CNN(const nn::Scope& scope, Index vocabulary_size, Index classes, const CNNOptions& options)
     : embed_(word_table(scope, vocabulary_size, options.embedding)),
@@ -54,6 +75,11 @@ TextArchitecture cnn_architecture() {
                                    .heads = attends ? whole(settings, "heads") : 0,
                                    .window = attends ? window_of(settings) : std::nullopt}));
           },
+      .prune =
+          [](PruningPlan& plan) {
+            const auto [filters, kept] = plan.shrink("filters");
+            plan.groups.push_back({filters, kept, outputs_of("conv") + inputs_of("out")});
+          },
   };
 }
 
@@ -68,6 +94,7 @@ TextArchitecture cnn_attention_architecture() {
 
   architecture.epoch_scale = 1.5;
   architecture.check = [](const Settings& settings) { check_heads_divide(settings, "filters"); };
+  architecture.prune = prune_attending_cnn;
   return architecture;
 }
 

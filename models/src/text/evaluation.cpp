@@ -127,6 +127,17 @@ std::vector<Index> match_labels(const datasets::TextDataset& data,
   return positions;
 }
 
+datasets::TextDataset relabelled(datasets::TextDataset data, std::vector<std::string> classes) {
+  const std::vector<Index> positions = match_labels(data, classes);
+  for (Index& label : data.labels) label = positions[label];
+  for (std::vector<Index>& labels : data.label_sets) {
+    for (Index& label : labels) label = positions[label];
+    std::sort(labels.begin(), labels.end());
+  }
+  data.classes = std::move(classes);
+  return data;
+}
+
 Evaluation TextClassifier::State::evaluate(const datasets::TextDataset& data,
                                            const EvaluateOptions& options) const {
   std::vector<std::string> labels = config.labels;

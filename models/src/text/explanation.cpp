@@ -3,6 +3,9 @@
 #include <heed/autograd/shaping.h>
 #include <heed/autograd/tape.h>
 
+#include <algorithm>
+#include <cmath>
+
 #include "models/src/text/classifier_state.h"
 
 namespace heed::models {
@@ -38,6 +41,21 @@ void add_sentences(Explanation& explanation, const AttentionMap& map,
     explanation.sentences.push_back({offsets[i], offsets[i + 1], weights[i]});
 }
 
+// `slope` [1, classes] is that of the log-odds, for the branch's logits.
+std::vector<ExplainedNgram> ngrams_counted(const NgramBranch& branch, const TokenIds& text,
+                                           const Tensor& slope) {
+  const std::vector<NgramTable::Match> matches = branch.table().find(text);
+  std::vector<Index> rows(matches.size());
+  std::ranges::transform(matches, rows.begin(), &NgramTable::Match::row);
+  const auto weights = sum(branch.logits_of(rows) * slope, -1).to_vector<double>();
+  std::vector<ExplainedNgram> ngrams(matches.size());
+  for (std::size_t i = 0; i < matches.size(); ++i)
+    ngrams[i] = {matches[i].first_token, matches[i].end_token, weights[i]};
+  std::ranges::stable_sort(ngrams, {},
+                           [](const ExplainedNgram& one) { return -std::abs(one.weight); });
+  return ngrams;
+}
+
 }  // namespace
 
 Explanation TextClassifier::explain(std::string_view text) const {
@@ -48,14 +66,18 @@ Explanation TextClassifier::explain(std::string_view text) const {
 
   Tape tape({.training = false});
   const Tensor words = model.network.embed(ids.sentences).values().detach().with_grad();
-  const ClassScores scores = model.network.classify(ids.with_values(words), Attention::keep);
-  Explanation explanation{model.predictions(scores.logits)[0], {}, {}, {}};
+  const ClassScores scores = model.classify(ids, words, Attention::keep);
+  Explanation explanation{model.predictions(scores.logits)[0], {}, {}, {}, {}};
   check_sound(explanation.prediction.probability);
   explanation.prediction.tokens_cut = datasets::token_count(whole) - words.size(0);
   const Tensor odds =
       log_odds(scores.logits[0], explanation.prediction.top(1)[0], is_multi_label());
-  const Tensor slope = tape.gradients(odds, {words}, {.allow_unused = true})[0];
-  const auto saliency = sum(slope * words.detach(), -1).to_vector<double>();
+  const auto slopes = tape.gradients(odds, {words, scores.logits}, {.allow_unused = true});
+  if (model.ngrams) {
+    explanation.ngrams = ngrams_counted(*model.ngrams, token_ids(ids.joined())[0],
+                                        real(settings(), "ngram_weight") * slopes[1]);
+  }
+  const auto saliency = sum(slopes[0] * words.detach(), -1).to_vector<double>();
 
   for (const datasets::Token& token :
        truncated(vocabulary().tokenize(text), model.max_length, model.keep)) {

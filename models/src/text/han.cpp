@@ -52,6 +52,20 @@ TextArchitecture han_architecture() {
                                    .hidden = whole(settings, "hidden"),
                                    .dropout = real(settings, "dropout")}));
           },
+      .prune =
+          [](PruningPlan& plan) {
+            const std::pair<Index, Index> hidden = plan.shrink("hidden");
+            plan.add_recurrent_units("word_rnn", 1, 3, hidden, [](Index first) {
+              return inputs_of("pool.words.project", first) +
+                     UnitPlaces{{"sentence_rnn.weight_ih_l0", 1, first},
+                                {"sentence_rnn.weight_ih_l0_reverse", 1, first}};
+            });
+            plan.add_recurrent_units("sentence_rnn", 1, 3, hidden, [](Index first) {
+              return inputs_of("pool.sentences.project", first) + inputs_of("out", first);
+            });
+            for (const char* pool : {"pool.words", "pool.sentences"})
+              plan.add_pool_units(pool, 2 * hidden.first, 2 * hidden.second);
+          },
   };
 }
 

@@ -9,7 +9,7 @@ namespace {
 
 // In the order of Pool.
 std::vector<std::string> pool_names() {
-  return {"context", "gated", "multi-hop", "chain", "max", "mean"};
+  return {"context", "gated", "multi-hop", "chain", "max", "mean", "first"};
 }
 
 }  // namespace
@@ -25,7 +25,8 @@ Pooling::Pooling(const nn::Scope& scope, Index width, const PoolingOptions& opti
       break;
     case Pool::chain: layer_.emplace<nn::ChainAttentionPool>(scope, width); break;
     case Pool::max:
-    case Pool::mean: break;
+    case Pool::mean:
+    case Pool::first: break;
   }
 }
 
@@ -33,7 +34,11 @@ PoolingResult Pooling::operator()(const Sequences& states) const {
   return std::visit(
       [&]<class Layer>(const Layer& layer) -> PoolingResult {
         if constexpr (std::is_same_v<Layer, std::monostate>) {
-          return {options_.kind == Pool::max ? max(states) : mean(states), {}, {}};
+          return {options_.kind == Pool::max    ? max(states)
+                  : options_.kind == Pool::mean ? mean(states)
+                                                : first(states),
+                  {},
+                  {}};
         } else {
           const nn::Pooled<Sequences> pooled = layer(states);
           return {pooled.summary, pooled.weights,
@@ -60,6 +65,16 @@ PoolingOptions pooling_options(const Settings& settings) {
   return {
       static_cast<Pool>(std::find(names.begin(), names.end(), settings.at("pool")) - names.begin()),
       whole(settings, "hops"), real(settings, "hop_penalty")};
+}
+
+UnitPlaces pooling_inputs(const Settings& settings, Index width, Index first) {
+  const PoolingOptions pooling = pooling_options(settings);
+  UnitPlaces places = pooling.kind == Pool::chain
+                          ? inputs_of("pool.context", first)
+                          : inputs_of("pool.project", first) + inputs_of("pool.gate", first);
+  for (Index hop = 0; hop < (pooling.kind == Pool::multi_hop ? pooling.hops : 1); ++hop)
+    places = places + inputs_of("out", hop * width + first);
+  return places;
 }
 
 }  // namespace heed::models

@@ -7,11 +7,15 @@
 #include <cmath>
 
 #include "models/src/run.h"
+#include "models/src/text/pretrained.h"
 #include "models/src/training.h"
 #include "models/src/weights.h"
 
 namespace heed::models {
 namespace {
+
+// N-grams times classes: 64 MB.
+constexpr Index most_ngram_weights = 1 << 24;
 
 void check_classes(const datasets::TextDataset& train, const std::vector<std::string>& labels) {
   if (train.empty()) throw Error("training needs examples, and there are none");
@@ -23,17 +27,20 @@ void check_classes(const datasets::TextDataset& train, const std::vector<std::st
 }
 
 // Tables that have grown keep their old rows in front.
-void inherit_weights(nn::Parameters& parameters, const TextClassifier& earlier) {
+void inherit_weights(TextClassifier::State& state, const TextClassifier::State& earlier) {
   const Tape unrecorded({.record = false});
+  const nn::Parameters& parameters = state.parameters;
+  if (state.ngrams) state.ngrams->inherit(*earlier.ngrams);
   // The earlier model read the new tokens as unknown, so that is where they start.
   Tensor table = parameters.at(embedding_weight);
-  table.assign(expand(earlier.parameters().at(embedding_weight)[earlier.vocabulary().unknown_id()],
+  table.assign(expand(earlier.parameters.at(embedding_weight)[earlier.vocabulary.unknown_id()],
                       table.shape()));
-  for (const auto& [name, weights] : earlier.parameters().state()) {
+  for (const auto& [name, weights] : earlier.parameters.state()) {
+    if (name.starts_with("ngrams.")) continue;
     const Tensor target = parameters.at(name);
     // One unit z for two classes stood for the logits [0, z].
     const bool was_shared =
-        name.starts_with("out.") && weights.size(0) < std::ssize(earlier.labels());
+        name.starts_with("out.") && weights.size(0) < std::ssize(earlier.config.labels);
     const Tensor old = was_shared && target.size(0) > 1 ? pad(weights, 0, 1, 0) : weights;
     const Index rows = std::min(old.size(0), target.size(0));
     slice(target, 0, 0, rows).assign(slice(old, 0, 0, rows));
@@ -73,6 +80,38 @@ void start_at_label_odds(Tensor bias, const datasets::TextDataset& train) {
   });
 }
 
+datasets::Vocabulary vocabulary_for(const datasets::TextDataset& train, const Settings& settings,
+                                    const TextClassifier::State* earlier) {
+  if (earlier != nullptr && earlier->vocabulary.has_word_pieces()) return earlier->vocabulary;
+  auto own = datasets::Vocabulary::build(
+      train, {.max_size = whole(settings, "vocabulary_size"),
+              .unit = is(settings, "tokens", "characters") ? datasets::TokenUnit::characters
+                                                           : datasets::TokenUnit::words});
+  return earlier != nullptr ? earlier->vocabulary.extended(own) : own;
+}
+
+NgramTable ngrams_for(const datasets::TextDataset& train, const datasets::Vocabulary& vocabulary,
+                      const ModelConfig& config, const TextClassifier::State* earlier) {
+  const Settings& settings = config.settings;
+  if (!has_ngrams(settings)) return NgramTable();
+  if (vocabulary.size() > NgramTable::largest_vocabulary) {
+    throw SettingError("n-grams need a vocabulary of at most {}, not {}; lower vocabulary_size",
+                       NgramTable::largest_vocabulary, vocabulary.size());
+  }
+  NgramTable own =
+      NgramTable::counted_in(encoded_texts(train, vocabulary, settings),
+                             {whole(settings, "ngram_order"), whole(settings, "ngram_min_count"),
+                              most_ngram_weights / std::ssize(config.labels)});
+  return earlier != nullptr ? own.joined_with(earlier->ngrams->table()) : own;
+}
+
+void freeze_word_vectors(nn::Parameters& parameters, const Settings& settings) {
+  parameters.freeze(embedding_weight);
+  if (!settings.contains("from")) return;
+  // There, the vectors are those that the whole encoder gives a word in its context.
+  for (const char* part : {"positions", "norm", "encoder"}) parameters.freeze(part);
+}
+
 }  // namespace
 
 Settings settings_before_vectors(const TrainOptions& options, const Settings& chosen) {
@@ -82,24 +121,22 @@ Settings settings_before_vectors(const TrainOptions& options, const Settings& ch
 }
 
 StartingPoint starting_point(const datasets::TextDataset& train, const TrainOptions& options) {
-  std::optional<TextClassifier> earlier;
-  if (!options.init.empty()) earlier = TextClassifier::load(options.init);
+  const auto earlier = options.init.empty() ? nullptr : TextClassifier::State::load(options.init);
   Settings chosen = chosen_settings(options);
   ModelConfig config{text_task, options.model, settings_before_vectors(options, chosen),
-                     earlier ? earlier->labels() : std::vector<std::string>(),
+                     earlier ? earlier->config.labels : std::vector<std::string>(),
                      train.is_multi_label()};
   match_labels(train, config.labels);
   check_classes(train, config.labels);
-  if (earlier && earlier->is_multi_label() && !config.multi_label) {
+  if (earlier && earlier->config.multi_label && !config.multi_label) {
     throw Error("{} is a multi-label model, so its new data must be too (--multi-label)",
                 options.init.string());
   }
 
-  auto vocabulary = datasets::Vocabulary::build(
-      train, {.max_size = whole(config.settings, "vocabulary_size"),
-              .unit = config.settings.at("tokens") == "words" ? datasets::TokenUnit::words
-                                                              : datasets::TokenUnit::characters});
-  if (earlier) vocabulary = earlier->vocabulary().extended(vocabulary);
+  std::optional<BertCheckpoint> published;
+  if (config.settings.contains("from")) published = adopt_published_model(config.settings, options);
+  const datasets::Vocabulary vocabulary =
+      published ? published->vocabulary : vocabulary_for(train, config.settings, earlier.get());
 
   std::optional<datasets::WordVectors> words;
   if (!options.vectors.empty()) {
@@ -113,20 +150,28 @@ StartingPoint starting_point(const datasets::TextDataset& train, const TrainOpti
   }
   config_text(config);  // Finds now what would otherwise stop the model from being saved.
 
-  StartingPoint start{std::make_shared<TextClassifier::State>(config, vocabulary, options.seed),
-                      {}};
+  StartingPoint start{
+      std::make_shared<TextClassifier::State>(
+          config, vocabulary, ngrams_for(train, vocabulary, config, earlier.get()), options.seed),
+      {}};
   nn::Parameters& parameters = start.state->parameters;
   TrainingPlan& plan = start.state->report.plan;
-  const Index old_tokens = earlier ? earlier->vocabulary().size() : 0;
+  const Index old_tokens = earlier ? earlier->vocabulary.size() : 0;
   if (earlier) {
-    inherit_weights(parameters, *earlier);
+    inherit_weights(*start.state, *earlier);
     plan.new_tokens = vocabulary.size() - old_tokens;
-    plan.new_labels.assign(config.labels.begin() + std::ssize(earlier->labels()),
+    plan.new_labels.assign(config.labels.begin() + std::ssize(earlier->config.labels),
                            config.labels.end());
-    start.sources["the first model (--init)"] = checksum_of(earlier->parameters().state());
+    start.sources["the first model (--init)"] = checksum_of(earlier->parameters.state());
   } else if (config.multi_label && !options.balance) {
     start_at_label_odds(parameters.at(output_bias), train);
   }
+  if (published) {
+    copy_published_weights(*start.state, *published);
+    start.sources["the pretrained model"] = checksum_of(published->weights);
+  }
+  if (is(config.settings, "epochs", "0") && !plan.keeps_published_head)
+    throw SettingError("0 epochs need a published model with a head of its own for these labels");
   if (words) {
     plan.vectors = coverage(*words, vocabulary, train);
     if (plan.vectors->words_found == 0) {
@@ -136,7 +181,7 @@ StartingPoint starting_point(const datasets::TextDataset& train, const TrainOpti
     copy_vectors(parameters.at(embedding_weight), *words, old_tokens);
     start.sources["the file of vectors"] = checksum_of({{"vectors", words->vectors}});
   }
-  if (options.freeze) parameters.freeze(embedding_weight);
+  if (options.freeze) freeze_word_vectors(parameters, config.settings);
   start.vectors = std::move(words);
   return start;
 }

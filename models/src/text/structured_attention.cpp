@@ -9,6 +9,31 @@
 #include "models/src/text/architecture.h"
 
 namespace heed::models {
+namespace {
+
+void prune_levels(PruningPlan& plan) {
+  Index first = 0;  // Of the level's three branches, among the output layer's inputs.
+  for (Index i = 0; i < 3; ++i) {
+    const auto [width, kept] = plan.shrink(fmt::format("filters{}", i + 1));
+    const std::string level = fmt::format("levels.{}.", i), pool = fmt::format("pool.{}", i);
+    UnitPlaces filter = outputs_of(level + "conv") + inputs_of(pool + ".project") +
+                        inputs_of(fmt::format("levels.{}.conv", i + 1)) + inputs_of("out", first) +
+                        inputs_of("out", first + width);
+    for (const char* reader : {"query", "steer", "key", "value"})
+      filter = filter + inputs_of(level + reader);
+    const double factor = query_factor(width, kept);
+    const UnitPlaces match{{level + "query.weight", 0, 0, 1, factor},
+                           {level + "steer.weight", 0, 0, 1, factor},
+                           {level + "key.weight", 0}};
+    const UnitPlaces value = outputs_of(level + "value") + inputs_of("out", first + 2 * width);
+    for (const UnitPlaces& places : {filter, match, value})
+      plan.groups.push_back({width, kept, places});
+    plan.add_pool_units(pool, width, kept);
+    first += 3 * width;
+  }
+}
+
+}  // namespace
 
 StructuredAttention::StructuredAttention(const nn::Scope& scope, Index vocabulary_size,
                                          Index classes, const StructuredAttentionOptions& options)
@@ -86,6 +111,7 @@ TextArchitecture structured_attention_architecture() {
                  .dropout = real(settings, "dropout"),
                  .multi_label = sizes.multi_label}));
           },
+      .prune = prune_levels,
   };
 }
 

@@ -40,7 +40,7 @@ TextArchitecture transformer_architecture() {
   std::vector<Setting> own = self_attention_settings("4");
   own.insert(
       own.end(),
-      {shaping(whole_setting({"layers", "3", "encoder layers"}, 1, 64)),
+      {head_width_setting(), shaping(whole_setting({"layers", "3", "encoder layers"}, 1, 64)),
        shaping(
            whole_setting({"feed_forward", "512", "units in each feed-forward network"}, 1, 65'536)),
        shaping(choice_setting({"norm", "pre", "where the layer norms are"}, {"pre", "post"})),
@@ -55,7 +55,6 @@ TextArchitecture transformer_architecture() {
       .settings = with_text_settings(with_pooling_settings(own, "mean"), {{"embedding", "128"},
                                                                           {"dropout", "0.1"},
                                                                           {"max_length", "600"},
-
                                                                           {"word_dropout", "0.1"}}),
       .demo_settings = {{"embedding", "32"},
                         {"heads", "2"},
@@ -67,7 +66,7 @@ TextArchitecture transformer_architecture() {
       .epoch_scale = 0.5,
       .check =
           [](const Settings& settings) {
-            check_heads_divide(settings, "embedding");
+            check_encoder_heads(settings);
             if (settings.at("positions") == "learned" && whole(settings, "max_length") == 0)
               throw SettingError(
                   "positions=learned needs a max_length; give one, or set positions=sinusoidal");
@@ -87,12 +86,14 @@ TextArchitecture transformer_architecture() {
                                                : nn::Activation::gelu,
                              .norm_first = norm_first,
                              .window = window_of(settings),
-                             .final_norm = norm_first},
+                             .final_norm = norm_first,
+                             .head_width = whole(settings, "head_width")},
                  .learned_positions =
                      settings.at("positions") == "learned" ? whole(settings, "max_length") : 0,
                  .pooling = pooling_options(settings),
                  .dropout = real(settings, "dropout")}));
           },
+      .prune = prune_encoder,
   };
 }
 

@@ -6,7 +6,7 @@
 
 namespace heed::models {
 
-enum class Pool { context, gated, multi_hop, chain, max, mean };
+enum class Pool { context, gated, multi_hop, chain, max, mean, first };
 
 struct PoolingOptions {
   Pool kind = Pool::context;
@@ -17,7 +17,7 @@ struct PoolingOptions {
 
 struct PoolingResult {
   Tensor summary;     ///< [batch, width()]
-  Sequences weights;  ///< [tokens, heads], or no batch at all for max and mean.
+  Sequences weights;  ///< [tokens, heads], or no batch at all for max, mean and first.
   Tensor penalty;     ///< Undefined but for multi-hop attention.
 };
 

@@ -44,6 +44,15 @@ struct ExplainedSentence {
   double attention = 0;
 };
 
+/// An n-gram that the model has a weight for. It counts once, at its first place in the text.
+struct ExplainedNgram {
+  /// Positions in `Explanation::tokens`: [first_token, end_token).
+  Index first_token = 0;
+  Index end_token = 0;
+  /// What it adds to the predicted label's log-odds; with over two classes, to first order.
+  double weight = 0;
+};
+
 /// One head, hop or branch. For self-attention, a token's weight is the mean that it receives.
 struct AttentionHead {
   std::string name;
@@ -59,6 +68,8 @@ struct Explanation {
   std::vector<AttentionHead> heads;
   /// Empty unless the model attends to sentences.
   std::vector<ExplainedSentence> sentences;
+  /// The strongest first, whether for or against. Empty for a model without n-grams.
+  std::vector<ExplainedNgram> ngrams;
 };
 
 }  // namespace heed::models

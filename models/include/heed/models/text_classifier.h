@@ -12,6 +12,19 @@
 
 namespace heed::models {
 
+struct PruneOptions {
+  /// Of the fine-tuning, such as `epochs` and `lr`. The rest stay the model's, but for the epochs:
+  /// half as many as a training would take.
+  Settings settings = {};
+  /// All as in TrainOptions.
+  std::uint64_t seed = 0;
+  bool balance = false;
+  std::function<void(const TrainingPlan&)> on_start = {};
+  std::function<void(const optim::StepReport&)> on_step = {};
+  std::function<void(const optim::EpochReport&)> on_epoch = {};
+  std::function<bool()> should_interrupt = {};
+};
+
 /// From raw text to a label. Copies are cheap, and any number of threads may use one at once.
 ///
 ///     const auto classifier = TextClassifier::train(data.train, data.validation);
@@ -25,7 +38,7 @@ class TextClassifier {
                               const datasets::TextDataset& validation,
                               const TrainOptions& options = {});
   static TextClassifier load(const std::filesystem::path& folder);
-  /// Writes config.json, model.safetensors and vocabulary.json.
+  /// Writes config.json, model.safetensors, vocabulary.json and any ngrams.safetensors.
   void save(const std::filesystem::path& folder, const SaveOptions& options = {}) const;
 
   Prediction predict(std::string_view text) const;
@@ -36,10 +49,20 @@ class TextClassifier {
   /// Labels are matched by name.
   Evaluation evaluate(const datasets::TextDataset& data, const EvaluateOptions& options = {}) const;
 
+  /// A copy that saves its weights as int8, in about a quarter of the bytes, and answers as the
+  /// saved one will.
+  TextClassifier quantized() const;
+  /// A copy without the `fraction` of its heads, filters, hidden units, attention units and n-grams
+  /// that do least for the loss on `train`, and then fine-tuned on it.
+  TextClassifier pruned(double fraction, const datasets::TextDataset& train,
+                        const datasets::TextDataset& validation,
+                        const PruneOptions& options = {}) const;
+
   const std::string& model() const;
   const Settings& settings() const;
   const std::vector<std::string>& labels() const;
   bool is_multi_label() const;
+  bool is_quantized() const;
   const datasets::Vocabulary& vocabulary() const;
   const nn::Parameters& parameters() const;
   /// Empty for a model that was loaded.

@@ -37,6 +37,11 @@ struct TrainingPlan {
   datasets::TokenStatistics validation_targets;
   /// Training pairs that are longer than `max_length` on either side.
   Index pairs_left_out = 0;
+  /// For a classifier: its n-grams, and the unlabelled texts that its teacher has labelled.
+  Index ngrams = 0;
+  Index model_labelled = 0;
+  /// Whether a pretrained model's own output layer suits the labels, and is the start.
+  bool keeps_published_head = false;
 };
 
 struct TrainOptions {
@@ -48,13 +53,16 @@ struct TrainOptions {
   /// A saved model to go on from. Its settings become the defaults, its tokens and labels keep
   /// their ids and weights, and new ones are added.
   std::filesystem::path init = {};
-  /// These three are for classifiers. A GloVe or word2vec file for the first word vectors. It sets
+  /// These four are for classifiers. A GloVe or word2vec file for the first word vectors. It sets
   /// their width.
   std::filesystem::path vectors = {};
-  /// Keeps the word vectors as `vectors` or `init` gave them.
+  /// Keeps the word vectors as `vectors` or `init` gave them; for `pretrained`, the whole encoder.
   bool freeze = false;
   /// Weights the loss so that every class counts the same, however rare.
   bool balance = false;
+  /// Self-training: a first model labels these texts, and a second learns from them and the
+  /// labelled ones. `on_start` is called for each. None may come from the test data.
+  std::vector<std::string> unlabelled = {};
 
   /// An exception from any of these ends the training, and reaches the caller.
   std::function<void(const TrainingPlan&)> on_start = {};
@@ -63,6 +71,8 @@ struct TrainOptions {
   std::function<void(const optim::EpochReport&)> on_epoch = {};
   /// Asked often. A yes writes the run's checkpoint and throws optim::Interrupted.
   std::function<bool()> should_interrupt = {};
+  /// Of a pretrained model's files.
+  std::function<void(Index received, Index total)> on_download = {};
 };
 
 /// Throws now whatever `train` would find wrong with `options` before it looked at the data.

@@ -1,0 +1,143 @@
+#include "models/src/text/fitting.h"
+
+#include <heed/autograd/reductions.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "models/src/text/augmenting.h"
+#include "models/src/text/objective.h"
+#include "models/src/training.h"
+
+namespace heed::models {
+namespace {
+
+using datasets::TextDataset;
+
+constexpr Index short_text_bytes = 400;
+
+void check_shares_a_label(const TextDataset& validation, const std::vector<std::string>& known) {
+  std::vector<std::string> all = known;
+  match_labels(validation, all);
+  const std::vector<Index> counts = class_counts(validation);
+  const Index unknown = std::ssize(all) - std::ssize(known);
+  if (unknown > 0 &&
+      unknown == std::ranges::count_if(counts, [](Index count) { return count > 0; })) {
+    throw Error(
+        "the validation data's labels, such as '{}', are not the training data's, such as '{}'",
+        all.back(), known[0]);
+  }
+}
+
+// A short text has no words to spare.
+void adapt_word_dropout(Settings& settings, const TextDataset& train) {
+  if (settings.at("word_dropout") != automatic) return;
+  Index bytes = 0;
+  for (const std::string& text : train.texts) bytes += std::ssize(text);
+  settings["word_dropout"] = bytes < short_text_bytes * train.size() ? "0.1" : "0.25";
+}
+
+// What decides the run's result.
+Metadata run_identity(const StartingPoint& start, const TextDataset& train,
+                      const TextDataset& validation, const TrainOptions& options) {
+  const ModelConfig& config = start.state->config;
+  Checksum labels;
+  for (const std::string& label : config.labels) labels.add(label);
+  Metadata identity{{"the list of labels", labels.text()},
+                    {"the training data", described(train)},
+                    {"the validation data", described(validation)},
+                    {"balance", options.balance ? "on" : "off"},
+                    {"freeze", options.freeze ? "on" : "off"},
+                    {"multi-label", config.multi_label ? "on" : "off"}};
+  identity.insert(start.sources.begin(), start.sources.end());
+  return identity;
+}
+
+optim::Optimizer optimizer_by_part(const Settings& settings, const nn::Parameters& parameters) {
+  optim::Optimizer optimizer = make_optimizer(settings, parameters);
+  for (const auto& [name, weights] : parameters.all()) {
+    const std::string part = name.substr(0, name.find('.'));
+    const std::string factor = part == "embed"                    ? "embedding_lr_scale"
+                               : part == "pool"                   ? "attention_lr_scale"
+                               : part == "dense" || part == "out" ? "head_lr_scale"
+                                                                  : "";
+    if (settings.contains(factor))
+      optimizer.add_group({{name, weights}}, {.lr = real(settings, "lr") * real(settings, factor)});
+  }
+  return optimizer;
+}
+
+}  // namespace
+
+void fit_classifier(const StartingPoint& start, const TextDataset& train,
+                    const TextDataset& validation, const TrainOptions& options, const Run& run,
+                    Pupil pupil) {
+  TextClassifier::State& state = *start.state;
+  Settings& settings = state.config.settings;
+  TrainingReport& report = state.report;
+
+  validate(validation);
+  if (validation.is_multi_label() && !train.is_multi_label()) {
+    throw Error("the validation data has sets of labels, but the training data has one a text");
+  }
+  check_shares_a_label(validation, state.config.labels);
+  std::optional<TextDataset> copy;
+  if (train.classes != state.config.labels) copy = relabelled(train, state.config.labels);
+  const TextDataset& examples = copy ? *copy : train;
+  adapt_to_size(settings, train.size(), state.architecture.epoch_scale);
+  adapt_word_dropout(settings, train);
+  datasets::TextLoader batches(examples, state.vocabulary,
+                               {.batch_size = whole(settings, "batch_size"),
+                                .shuffle = true,
+                                .seed = options.seed,
+                                .max_length = state.max_length,
+                                .keep = state.keep,
+                                .word_dropout = real(settings, "word_dropout"),
+                                .sentences = state.architecture.reads_sentences,
+                                .augmentation = chosen_augmentation(settings, start.vectors)});
+  const Objective objective{
+      state.network, options.balance ? balancing_weights(examples) : Tensor(),
+      lists(settings, "augment", "noise") ? real(settings, "augment_rate") : 0,
+      real(settings, "adversarial")};
+  // The regression fits its own rows perfectly, so beside it the network would learn nothing. Each
+  // learns alone, and only validation and prediction join them.
+  if (state.ngrams) {
+    state.ngrams->fit(encoded_texts(examples, state.vocabulary, settings), examples,
+                      {real(settings, "ngram_cost"), options.seed, objective.class_weights});
+    report.plan.ngrams = state.ngrams->table().size();
+  }
+  copy.reset();
+
+  report.plan.settings = settings;
+  report.plan.vocabulary_size = state.vocabulary.size();
+  report.plan.parameters = state.parameters.count();
+  report.plan.train = batches.statistics();
+  report.plan.validation =
+      datasets::TextLoader(validation, state.vocabulary, {.max_length = state.max_length})
+          .statistics();
+  if (options.on_start) options.on_start(report.plan);
+  if (whole(settings, "epochs") == 0) return;
+
+  optim::Optimizer optimizer = optimizer_by_part(settings, state.parameters);
+  optim::FitOptions fitting = make_fit_options(options, settings, batches.size(), run,
+                                               run_identity(start, train, validation, options));
+  if (pupil == Pupil::teacher) run.set_aside_for_teacher(fitting.checkpoint);
+  if (options.balance) fitting.max_loss *= max(objective.class_weights).item<double>();
+  if (settings.contains("hops"))
+    fitting.max_loss += real(settings, "hop_penalty") * std::pow(real(settings, "hops"), 2);
+  if (!validation.empty()) {
+    report.chosen_by = options.balance            ? "macro_f1"
+                       : state.config.multi_label ? "micro_f1"
+                                                  : "accuracy";
+    fitting.maximize = report.chosen_by;
+    fitting.evaluate = [&] {
+      return state
+          .evaluate(validation,
+                    {.on_progress = interrupt_poll(options), .mistakes = 0, .across_ranks = true})
+          .metrics();
+    };
+  }
+  record_history(report, optim::fit(state.parameters, optimizer, batches, objective, fitting));
+}
+
+}  // namespace heed::models

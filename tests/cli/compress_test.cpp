@@ -1,0 +1,37 @@
+#include "tests/cli/workplace.h"
+
+TEST_CASE("compress writes a smaller model that the other commands read") {
+  const Workplace place;
+  place.write("more.txt", "Not bad at all, I say.\nA dull story, I say.\n");
+  const Outcome trained = place.heed(
+      "train ngram-attention --data data --unlabelled more.txt --set embedding=64 hidden=32 "
+      "--epochs 1 --out big");
+  CHECK_THAT(trained.err, mentions("2 model-labelled texts"));
+  const std::string original = detail::read_file(place / "big/model.safetensors");
+
+  const auto rounded = place.heed("compress big --int8 --out int8 --json").json();
+  CHECK(rounded["after"]["bytes"] < rounded["before"]["bytes"].get<int>() / 3);
+  CHECK(rounded["after"]["accuracy"].is_null());
+  const auto pruned =
+      place.heed("compress int8 --prune 0.5 --data data --epochs 1 --out small --json").json();
+  CHECK(pruned["after"]["parameters"] < pruned["before"]["parameters"]);
+  CHECK(pruned["after"]["bytes"] < pruned["before"]["bytes"]);
+  CHECK(pruned["after"]["accuracy"] ==
+        place.heed("eval small --data data --json").json()["test"]["accuracy"]);
+  CHECK_THAT(place.heed("explain small 'Not bad at all.' --html why.html").out, mentions("n-gram"));
+  CHECK_THAT(detail::read_file(place / "why.html"), mentions("n-grams that counted most"));
+  CHECK_FALSE(place.heed("explain small 'Not bad at all.' --json").json()["ngrams"].empty());
+  CHECK((detail::read_file(place / "big/model.safetensors") == original));
+
+  place.check_refusal("compress big --out x", 2, "--int8, --prune FRACTION or both");
+  place.check_refusal("compress big --out x --prune 0.5", 2, "needs --data");
+  place.check_refusal("compress big --out x --prune 50 --data data", 2, "below 1");
+  place.check_refusal("compress big --out big/. --int8 --overwrite", 2, "leaves the original");
+  place.check_refusal("compress big --out small --int8", 1, "already holds a model");
+  place.check_refusal("compress '" HEED_SOURCE_DIR "/tests/samples/translator-v1' --out x --int8",
+                      2, "for classifiers");
+  CHECK_FALSE(exists(place / "x"));
+
+  REQUIRE(place.heed(train_tiny + "--epochs 1 --out small --overwrite").code == 0);
+  CHECK_FALSE(exists(place / "small/ngrams.safetensors"));
+}

@@ -1,0 +1,85 @@
+#include "models/src/text/pruning.h"
+#include "tests/models/variants.h"
+
+namespace {
+
+Index elements_of(const models::TextClassifier& classifier) {
+  Index count = 0;
+  for (const auto& [name, weights] : classifier.parameters().state()) count += weights.numel();
+  return count;
+}
+
+}  // namespace
+
+TEST_CASE("Pruning removes the units that do nothing, and then the network computes the same") {
+  for (const Variant& variant : variants) {
+    CAPTURE(variant.model, variant.heads);
+    const ScratchFolder folder;
+    models::TextClassifier::train(verdicts(), {}, options_for(variant, {{"epochs", "1"}}))
+        .save(folder.path());
+    const auto model = models::TextClassifier::State::load(folder.path());
+    const NamedTensors weights = model->parameters.state();
+    Generator random;
+    for (const auto& [name, values] : weights)
+      Tensor(values).assign(0.1 + randn(values.shape(), DType::f32, random) / 2);
+
+    const models::PruningPlan half{model->config.settings, 0.5};
+    models::PruningPlan plan = half;
+    model->architecture.prune(plan);
+    for (const models::UnitGroup& group : plan.groups) {
+      Ids units = ids(arange(group.count));
+      random.shuffle(units);
+      for (const Index unit : std::span(units).subspan(group.kept)) {
+        for (const models::UnitPlace& place : group.places) {
+          if (!weights.contains(place.tensor)) continue;
+          const Index first = place.first + unit * place.span;
+          Tensor owned = slice(weights.at(place.tensor), place.axis, first, first + place.span);
+          owned.assign(zeros_like(owned));
+        }
+      }
+    }
+    const auto pruned = models::pruned_state(*model, half, verdicts(), 0);
+    CHECK(pruned->parameters.count() < model->parameters.count());
+    const datasets::Documents texts =
+        datasets::documents({model->encode("I saw it. It was great."), model->encode("so awful")});
+    const auto logits = [&](const models::TextNetwork& network) {
+      return network
+          .classify(texts.with_values(network.embed(texts.sentences).values()),
+                    models::Attention::skip)
+          .logits;
+    };
+    CHECK(difference(logits(pruned->network), logits(model->network)) < 1e-5);
+  }
+}
+
+TEST_CASE("Every classifier's pruned int8 copy is smaller, still right, and reloads") {
+  for (const Variant& variant : variants) {
+    CAPTURE(variant.model, variant.heads);
+    const auto whole = models::TextClassifier::train(verdicts(), {}, options_for(variant));
+    const Values before = whole.predict("so great").probabilities;
+    const auto small = whole.pruned(0.4, verdicts(), {}, {{{"epochs", "8"}}}).quantized();
+    const ScratchFolder folder;
+    small.save(folder.path());
+    const auto loaded = models::TextClassifier::load(folder.path());
+    CHECK(loaded.is_quantized());
+    CHECK(elements_of(loaded) < elements_of(whole));
+    CHECK(loaded.evaluate(verdicts()).accuracy == 1);
+    CHECK(loaded.predict("so great").probability == Approx(small.predict("so great").probability));
+    CHECK(whole.predict("so great").probabilities == before);
+  }
+}
+
+TEST_CASE("Pruning refuses what it cannot do") {
+  const auto cnn = models::TextClassifier::train(verdicts(), {}, options_for(variant_of("cnn")));
+  CHECK_ERROR(cnn.pruned(1, verdicts(), {}), "above 0 and below 1");
+  CHECK_ERROR(cnn.pruned(0.01, verdicts(), {}), "would remove no unit");
+  CHECK_ERROR(cnn.pruned(0.5, {{"a"}, {0}, {"meh"}}, {}), "the label 'meh'");
+  CHECK_ERROR(cnn.pruned(0.5, verdicts(), {}, {{{"filters", "2"}}}), "filters cannot change");
+}
+
+TEST_CASE("A stored int8 model with n-grams still opens") {
+  const auto classifier =
+      models::TextClassifier::load(HEED_SOURCE_DIR "/tests/samples/ngrams-int8-v1");
+  CHECK(classifier.is_quantized());
+  CHECK(classifier.predict("not great").probabilities[1] == Approx(0.2634894).epsilon(1e-4));
+}

@@ -1,0 +1,113 @@
+#include <set>
+
+#include "models/src/text/ngram_branch.h"
+#include "tests/models/variants.h"
+
+namespace {
+
+using models::NgramTable;
+using models::TokenIds;
+
+std::vector<TokenIds> random_texts(Index count, Index longest, Generator random) {
+  std::vector<TokenIds> texts(count);
+  for (TokenIds& text : texts) {
+    text.resize(random.below(longest + 1));
+    for (std::int32_t& id : text) id = static_cast<std::int32_t>(1 + random.below(6));
+  }
+  return texts;
+}
+
+std::set<TokenIds> ngrams_of(const TokenIds& text) {
+  std::set<TokenIds> all;
+  for (auto first = text.begin(); first != text.end(); ++first) {
+    for (auto last = first; last != text.end() && last - first < 3 && *last != 1; ++last)
+      all.emplace(first, last + 1);
+  }
+  return all;
+}
+
+}  // namespace
+
+TEST_CASE("The table finds just the n-grams that were counted, also after a file") {
+  std::vector<TokenIds> texts = random_texts(40, 9, Generator(1));
+  const auto largest = static_cast<std::int32_t>(NgramTable::largest_vocabulary - 1);
+  texts.insert(texts.end(), 2, TokenIds(3, largest));
+  std::map<TokenIds, Index> counts;
+  for (const TokenIds& text : texts) {
+    for (const TokenIds& ngram : ngrams_of(text)) ++counts[ngram];
+  }
+  const ScratchFolder folder;
+  NgramTable::counted_in(texts, {3, 2, 1000}).save(folder / "table");
+  const NgramTable table = NgramTable::load(folder / "table");
+  for (const TokenIds& text : texts) {
+    std::multiset<TokenIds> found, expected;
+    for (const NgramTable::Match& match : table.find(text))
+      found.emplace(text.begin() + match.first_token, text.begin() + match.end_token);
+    for (const TokenIds& ngram : ngrams_of(text)) {
+      if (counts[ngram] >= 2) expected.insert(ngram);
+    }
+    CHECK(found == expected);
+  }
+  CHECK(NgramTable::counted_in(texts, {3, 2, 5}).find({2, 3, 4, 5, 6}).size() == 5);
+  CHECK(NgramTable().find({2, 3}).empty());
+
+  for (const Ids& digits : {Ids{5, 0}, Ids{-1}, Ids(10, -1)}) {
+    save_safetensors(folder / "bad", {{"gaps", tensor(digits)}},
+                     load_safetensors_metadata(folder / "table"));
+    CHECK_ERROR(NgramTable::load(folder / "bad"), "not a rising list of n-grams");
+  }
+}
+
+TEST_CASE("The regression ends where its penalised loss has no slope") {
+  const std::vector<TokenIds> texts = random_texts(30, 6, Generator(2));
+  datasets::TextDataset data{std::vector<std::string>(30), {}, {"no", "yes"}};
+  for (const TokenIds& text : texts) data.labels.push_back(std::ranges::count(text, 3) > 0);
+  const auto table = std::make_shared<NgramTable>(NgramTable::counted_in(texts, {2, 1, 1000}));
+  nn::Parameters parameters;
+  models::NgramBranch branch(parameters.root(), table, 2, false);
+  parameters.freeze();
+  const Tensor class_weights = tensor<float>({1, 2});
+  branch.fit(texts, data, {0.3, 0, class_weights});
+
+  Tensor has = zeros({30, table->size()});
+  for (Index i = 0; i < 30; ++i) {
+    for (const NgramTable::Match& match : table->find(texts[i]))
+      has[i][match.row].assign(tensor(1.0F));
+  }
+  const Tensor labels = reshape(cast(tensor(data.labels), DType::f32), {30, 1});
+  const Tensor yes = 1 + sum(has * labels, 0), no = 1 + sum(has * (1 - labels), 0);
+  const Tensor ratios = log((yes / sum(yes)) / (no / sum(no)));
+  const Tensor logits = matmul(has, parameters.at("weight")) + parameters.at("bias");
+  const Tensor pull = 0.3 * (1 + labels) * (labels - sigmoid(logits));
+  CHECK(difference(squeeze(parameters.at("weight"), 1), ratios * ratios * sum(has * pull, 0)) <
+        5e-3);
+  CHECK(difference(parameters.at("bias"), sum(pull, 0)) < 5e-3);
+}
+
+TEST_CASE("The n-grams of an explanation add up to their part of the log-odds") {
+  const auto classifier = models::TextClassifier::train(
+      verdicts(), {}, options_for(variant_of("ngram-attention"), {{"ngram_weight", "0.999999"}}));
+  const models::Explanation explanation = classifier.explain("The film was awful, so awful");
+  double odds = -classifier.parameters().at("ngrams.bias").item<double>();
+  for (const models::ExplainedNgram& ngram : explanation.ngrams) odds += ngram.weight;
+  CHECK(1 / (1 + std::exp(-odds)) == Approx(explanation.prediction.probability));
+  REQUIRE(explanation.ngrams.size() == 11);
+  CHECK(Ids{explanation.ngrams[0].first_token, explanation.ngrams[0].end_token} == Ids{3, 4});
+}
+
+TEST_CASE("The n-grams serve several classes, sets of labels, and data with none that repeats") {
+  const auto options =
+      options_for(variant_of("ngram-attention"), {{"lr", "1e-9"}, {"epochs", "1"}});
+  datasets::TextDataset data{.classes = {"a", "b", "c"}};
+  for (Index i = 0; i < 30; ++i) {
+    data.texts.push_back(std::array{"x y", "y x", "x x"}[i % 3]);
+    data.labels.push_back(i % 3);
+  }
+  CHECK(models::TextClassifier::train(data, {}, options).evaluate(data).accuracy == 1);
+  for (const Index label : std::exchange(data.labels, {}))
+    data.label_sets.push_back(label == 0 ? Ids{} : label == 1 ? Ids{0, 1} : Ids{2});
+  CHECK(models::TextClassifier::train(data, {}, options).evaluate(data).accuracy == 1);
+  CHECK(models::TextClassifier::train({{"p", "q"}, {0, 1}, {"a", "b"}}, {}, options)
+            .explain("p q")
+            .ngrams.empty());
+}
