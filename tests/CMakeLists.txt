@@ -69,6 +69,11 @@ if(HEED_BUILD_MODELS)
   heed_add_tests(datasets FOLDERS datasets LIBRARIES heed::datasets ICU::uc LibArchive::LibArchive)
   heed_run_test(datasets COMMAND test_datasets)
 
+  add_executable(bert_dump pytorch/bert_dump.cpp)
+  heed_configure(bert_dump)
+  target_compile_options(bert_dump PRIVATE -O0)
+  target_link_libraries(bert_dump PRIVATE heed::models)
+
   find_package(nlohmann_json REQUIRED)
   heed_add_tests(models FOLDERS models cli LIBRARIES heed::heed nlohmann_json::nlohmann_json)
   target_compile_definitions(test_models PRIVATE HEED_PROGRAM="$<TARGET_FILE:heed_cli>")

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Times heed and PyTorch side by side, and prints a table.
 
-    python3 bench/pytorch/compare.py [WORKLOAD ...] [--python PATH ...] [--imdb ARCHIVE] [--chart FILE.svg]
+    python3 bench/pytorch/compare.py [WORKLOAD ...] [--python PATH ...] [--imdb ARCHIVE] [--sst2 TABLE] [--chart SVG]
 
 The programs take turns, and the best round of each counts, because timings on a shared machine swing widely.
 With several --python, each a PyTorch build, the fastest is the one to beat.
@@ -108,8 +108,9 @@ def main() -> None:
     parser.add_argument("--threads", type=int, default=2)
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--imdb", metavar="ARCHIVE", help="also time training on real reviews")
+    parser.add_argument("--sst2", metavar="TABLE", help="also time fine-tuning MiniLM; it needs transformers")
     parser.add_argument("--chart", type=Path, metavar="FILE.svg", help="also draw the ratios")
-    parser.add_argument("--limit", type=int, default=1000, help="reviews for --imdb")
+    parser.add_argument("--limit", type=int, default=1000, help="texts for --imdb and --sst2")
     args = parser.parse_args()
     pythons = args.python or [sys.executable]
     threads = ["--threads", args.threads]
@@ -125,18 +126,23 @@ def main() -> None:
         rows.append(compare(name, ours, [[python, *theirs] for python in pythons], cost, args.rounds))
         print(table_row(rows[-1], peak), flush=True)
 
+    def add_training(name: str, model: list[str], script: list[object], data: str) -> None:
+        options = ["--limit", args.limit, *threads]
+        with tempfile.TemporaryDirectory() as out:
+            train = ["train", *model, "--data", data, "--epochs", 1, "--out", out, "--overwrite", "--json"]
+            add(
+                f"{name}, per 1,000 training tokens",
+                [args.build / "heed", *train, *options],
+                [*script, data, *options],
+                lambda result: 1e6 * result["train_seconds"] / result["train_tokens"],
+            )
+
     for name in args.names or WORKLOADS:
         add(name, [bench, name, *threads], [HERE / "workloads.py", name, *threads], lambda result: result["ms"])
     if args.imdb:
-        options = ["--limit", args.limit, "--epochs", 1, *threads]
-        with tempfile.TemporaryDirectory() as out:
-            train = ["train", "bigru-attention", "--data", args.imdb, "--out", out, "--overwrite", "--json"]
-            add(
-                "IMDB, per 1,000 training tokens",
-                [args.build / "heed", *train, *options],
-                [HERE / "imdb.py", args.imdb, *options],
-                lambda result: 1e6 * result["train_seconds"] / result["train_tokens"],
-            )
+        add_training("IMDB", ["bigru-attention"], [HERE / "imdb.py", "--epochs", 1], args.imdb)
+    if args.sst2:
+        add_training("MiniLM", ["pretrained", "--set", "batch_size=32"], [HERE / "pretrained.py"], args.sst2)
     if args.chart:
         args.chart.write_text(chart(rows))
 
