@@ -40,6 +40,7 @@ struct Arguments {
   std::optional<double> length_penalty;
   std::int64_t checkpoint_seconds = 60;
   std::uint64_t seed = 0;
+  bool has_seed = false;
   std::vector<std::string> settings;  // KEY=VALUE
   std::vector<std::string> texts;
   bool multi_label = false;

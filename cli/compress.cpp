@@ -21,7 +21,10 @@ struct Measures {
 // Without test data, the speed is that on generated reviews.
 Measures measures_of(const fs::path& folder, const datasets::TextDataset& test) {
   const auto classifier = models::TextClassifier::load(folder);
-  Measures measures{static_cast<Index>(file_size(folder / "model.safetensors")), 0, 0, {}};
+  Measures measures;
+  for (const char* name : {"model.safetensors", "ngrams.safetensors"}) {
+    if (exists(folder / name)) measures.bytes += static_cast<Index>(file_size(folder / name));
+  }
   for (const auto& [name, weights] : classifier.parameters().state())
     measures.parameters += weights.numel();
   const std::vector<std::string> generated =
@@ -57,14 +60,14 @@ models::TextClassifier prune_aloud(const models::TextClassifier& classifier,
   arguments.model = classifier.model();
   note("{}\nMeasuring what each unit does for the loss", splits_text(data));
   std::optional<models::TextClassifier> pruned;
-  train_aloud(training_options({}, arguments),
+  train_aloud(training_options(arguments),
               {plan_text,
                [](const optim::Metrics& metrics) { return metrics_text(metrics, false); },
                [&](const models::TrainOptions& aloud) -> const models::TrainingReport& {
                  pruned =
                      classifier.pruned(*arguments.prune, data.train, data.validation,
-                                       {aloud.settings, aloud.seed, aloud.balance, aloud.on_start,
-                                        aloud.on_step, aloud.on_epoch, aloud.should_interrupt});
+                                       {aloud.settings, aloud.seed, aloud.on_start, aloud.on_step,
+                                        aloud.on_epoch, aloud.should_interrupt});
                  return pruned->training_report();
                },
                {}});
@@ -78,8 +81,8 @@ void check_compression(const Arguments& arguments) {
     throw UsageError("--prune needs a fraction above 0 and below 1, not {}", *arguments.prune);
   if (arguments.prune && arguments.data.empty())
     throw UsageError("--prune needs --data, to rank the units and to fine-tune on");
-  if (!arguments.prune && (arguments.epochs || arguments.balance || !arguments.settings.empty()))
-    throw UsageError("--epochs, --set and --balance are for the fine-tuning after --prune");
+  if (!arguments.prune && (arguments.epochs || !arguments.settings.empty()))
+    throw UsageError("--epochs and --set are for the fine-tuning after --prune");
   if (arguments.data.empty() && !(arguments.test + arguments.validation).empty())
     throw UsageError("--validation and --test go with --data");
   const models::ModelInfo model = models::saved_model(arguments.folder);
@@ -94,31 +97,28 @@ void check_compression(const Arguments& arguments) {
 
 }  // namespace
 
-void compress(const Arguments& arguments) {
-  check_compression(arguments);
+void compress(const Arguments& given) {
+  check_compression(given);
+  Arguments arguments = given;
   auto classifier = models::TextClassifier::load(arguments.folder);
   const bool to_int8 = arguments.int8 || classifier.is_quantized();
-  Arguments reading = arguments;
-  reading.multi_label |= classifier.is_multi_label();
-  const auto read = [&](const std::string& path) { return read_splits(path, reading); };
-  datasets::TextDataset test;
-  if (arguments.prune) {
-    datasets::TextSplits data = training_splits(arguments, read);
-    classifier = prune_aloud(classifier, data, arguments);
-    test = std::move(data.test);
-  } else if (!arguments.data.empty()) {
-    datasets::TextSplits data = read(arguments.test.empty() ? arguments.data : arguments.test);
-    test = examples_to_score(data, arguments);
-  }
+  arguments.multi_label |= classifier.is_multi_label();
+  // The same seed draws the same splits, so that the test stays held out.
+  if (!arguments.has_seed) arguments.seed = classifier.seed();
+  datasets::TextSplits data;
+  if (!arguments.data.empty())
+    data = training_splits(arguments,
+                           [&](const std::string& path) { return read_splits(path, arguments); });
+  if (arguments.prune) classifier = prune_aloud(classifier, data, arguments);
   if (to_int8) classifier = classifier.quantized();
   classifier.save(*arguments.out, {.overwrite = arguments.overwrite});
 
-  const Measures before = measures_of(arguments.folder, test);
-  const Measures after = measures_of(*arguments.out, test);
+  const Measures before = measures_of(arguments.folder, data.test);
+  const Measures after = measures_of(*arguments.out, data.test);
   if (arguments.json) {
     return print_json({{"model", classifier.model()},
                        {"out", *arguments.out},
-                       {"examples", {{"test", test.size()}}},
+                       {"examples", {{"test", data.test.size()}}},
                        {"seconds", rounded(seconds_since_start())},
                        {"before", measures_json(before)},
                        {"after", measures_json(after)}});

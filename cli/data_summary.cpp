@@ -75,7 +75,11 @@ std::string plan_text(const models::TrainingPlan& plan) {
   if (plan.ngrams > 0) text += "\nRegression on " + counted(plan.ngrams, "n-gram");
   if (settings.contains("from") && settings.at("from") == "none")
     text += "\nWith from=none, the encoder is not pretrained: it starts from random weights";
-  if (plan.keeps_published_head) text += "\nThe model's own head suits these labels, and is kept";
+  std::vector<std::string> pairs;
+  pairs.reserve(plan.published_labels.size());
+  for (const auto& [ours, theirs] : plan.published_labels)
+    pairs.push_back(fmt::format("'{}' is its '{}'", short_label(ours), short_label(theirs)));
+  if (!pairs.empty()) text += "\nThe model keeps its own output layer: " + listed(pairs);
   if (plan.model_labelled > 0)
     text +=
         "\nA second model also learns from " + counted(plan.model_labelled, "model-labelled text");

@@ -83,8 +83,10 @@ void demo(const Arguments& given) {
   Arguments arguments = given;
   if (arguments.model.empty()) arguments.model = models::TrainOptions().model;
   if (arguments.resume && !arguments.out) throw UsageError("the demo's --resume needs --out");
-  const models::TrainOptions options =
-      training_options(models::model_info(arguments.model).demo_settings, arguments);
+  models::TrainOptions options = training_options(arguments);
+  // A published model has sizes of its own.
+  if (!options.settings.contains("from") || options.settings.at("from") == "none")
+    options.settings.merge(models::model_info(arguments.model).demo_settings);
   models::check_training(options);
 
   if (!is_classifier(models::model_info(arguments.model), arguments))

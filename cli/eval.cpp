@@ -6,6 +6,13 @@ namespace heed::cli {
 
 namespace {
 
+template <class Splits>
+auto examples_to_score(Splits& data, const Arguments& arguments) {
+  auto test = held_out_part(data);
+  if (arguments.limit) test = sample(std::move(test), *arguments.limit, arguments.seed);
+  return test;
+}
+
 template <class Scores>
 void print_result(const std::string& model, const std::vector<datasets::SourceReport>& sources,
                   const Scores& scores, const Arguments& arguments) {

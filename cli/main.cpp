@@ -49,7 +49,9 @@ class CommandLine {
     command->add_option("MODEL", arguments_.model, "A bundled model; see 'heed models'");
     add_data_option(command)->required();
     add_split_options(command);
-    add_text(command, "--unlabelled", "PATH", arguments_.unlabelled,
+    command->add_flag("--balance", arguments_.balance,
+                      "Make every class count the same, however rare");
+    add_text(command, "--unlabelled,--unlabeled", "PATH", arguments_.unlabelled,
              "Also learn from these texts, as a first model labels them");
     add_text(command, "--vectors", "FILE", arguments_.vectors,
              "Start from GloVe or word2vec vectors");
@@ -201,8 +203,6 @@ class CommandLine {
              "Data to choose the best epoch on [the data's own, or a tenth of it]");
     add_text(command, "--test", "PATH", arguments_.test,
              "Data for the final score [the data's own, or a tenth of it]");
-    command->add_flag("--balance", arguments_.balance,
-                      "Make every class count the same, however rare");
   }
 
   // Returns --data itself.
@@ -252,8 +252,9 @@ class CommandLine {
   void add_sampling_options(CLI::App* command) {
     add_number(command, "--limit", arguments_.limit, "Use a sample of N examples from each split",
                whole_number(1));
-    add_number(command, "--seed", arguments_.seed, "The seed of everything random [0]",
-               whole_number(0));
+    add_number(command, "--seed", arguments_.seed,
+               "The seed of everything random [0; compress: the model's]", whole_number(0))
+        ->each([this](const std::string&) { arguments_.has_seed = true; });
   }
 
   // Returns --out itself.

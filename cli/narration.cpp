@@ -19,6 +19,7 @@ Index train_aloud(models::TrainOptions options, const Narration& run) {
   std::optional<DeferInterrupts> until_checkpoint;
   std::string epochs;
   double losses = 0, weight = 0;
+  bool is_labelling = false;
   options.should_interrupt = is_interrupted;
   options.on_start = [&](const models::TrainingPlan& plan) {
     if (!until_checkpoint) until_checkpoint.emplace();
@@ -30,6 +31,10 @@ Index train_aloud(models::TrainOptions options, const Narration& run) {
          options.model, counted(plan.parameters, "parameter"), counted(std::stoll(epochs), "epoch"),
          plan.settings.at("batch_size"), counted(threads(), "thread"),
          optim::rank_count() > 1 ? fmt::format(" in each of {} ranks", optim::rank_count()) : "");
+  };
+  options.on_labelling = [&](Index done, Index total) {
+    if (!std::exchange(is_labelling, true)) progress.emplace("labelling", "texts");
+    progress->update(done, total);
   };
   options.on_resume = [](Index step) { note("Resuming after step {}", grouped(step)); };
   options.on_step = [&](const optim::StepReport& step) {
@@ -50,19 +55,20 @@ Index train_aloud(models::TrainOptions options, const Narration& run) {
   return history.best_epoch;
 }
 
-models::TrainOptions training_options(models::Settings base, const Arguments& arguments) {
+models::TrainOptions training_options(const Arguments& arguments) {
+  models::Settings settings;
   for (const std::string& setting : arguments.settings) {
     const std::size_t equals = setting.find('=');
     if (equals == std::string::npos) throw UsageError("--set takes KEY=VALUE, not '{}'", setting);
     if (arguments.epochs && setting.starts_with("epochs="))
       throw UsageError("give --epochs or --set epochs, not both");
-    base[setting.substr(0, equals)] = setting.substr(equals + 1);
+    settings[setting.substr(0, equals)] = setting.substr(equals + 1);
   }
-  if (arguments.epochs) base["epochs"] = std::to_string(*arguments.epochs);
-  if (arguments.beam) base["beam"] = std::to_string(*arguments.beam);
+  if (arguments.epochs) settings["epochs"] = std::to_string(*arguments.epochs);
+  if (arguments.beam) settings["beam"] = std::to_string(*arguments.beam);
   if (arguments.out && arguments.out->empty()) throw UsageError("--out needs a folder's name");
   return {.model = arguments.model,
-          .settings = base,
+          .settings = settings,
           .seed = arguments.seed,
           .run = {.folder = arguments.out.value_or(""),
                   .resume = arguments.resume,
@@ -75,8 +81,9 @@ models::TrainOptions training_options(models::Settings base, const Arguments& ar
 }
 
 void narrate(models::TrainOptions options, const Narration& run) {
-  const std::string folder = printable(options.run.folder.string());
-  if (options.run.resume && !models::has_checkpoint(options.run.folder))
+  const std::filesystem::path folder_path = options.run.folder;
+  const std::string folder = printable(folder_path.string());
+  if (options.run.resume && !models::has_checkpoint(folder_path))
     note("{} has no checkpoint, so the run starts from the beginning", folder);
   try {
     const Index kept = train_aloud(std::move(options), run);
@@ -85,7 +92,7 @@ void narrate(models::TrainOptions options, const Narration& run) {
          folder.empty() ? "" : ", and saved it in " + folder);
     run.test();
   } catch (const optim::Interrupted&) {
-    if (!folder.empty())
+    if (!folder.empty() && models::has_checkpoint(folder_path))
       note("The run is saved in {}. To go on, repeat the command with --resume", folder);
     throw;
   }

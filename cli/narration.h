@@ -8,8 +8,7 @@
 
 namespace heed::cli {
 
-// The settings are `base`, then --set and --epochs.
-models::TrainOptions training_options(models::Settings base, const Arguments& arguments);
+models::TrainOptions training_options(const Arguments& arguments);
 
 struct Narration {
   std::function<std::string(const models::TrainingPlan&)> plan_text;
@@ -50,14 +49,6 @@ auto held_out_part(Splits& data) {
   if (data.validation.empty()) return std::move(data.train);
   note("The data has no test split, so its validation split stands in");
   return std::move(data.validation);
-}
-
-// The same, or any --limit of them.
-template <class Splits>
-auto examples_to_score(Splits& data, const Arguments& arguments) {
-  auto test = held_out_part(data);
-  if (arguments.limit) test = sample(std::move(test), *arguments.limit, arguments.seed);
-  return test;
 }
 
 // --data with any --validation and --test, each through `read(path)`, as three splits.

@@ -25,24 +25,6 @@ datasets::ReadOptions read_options(const Arguments& arguments) {
           .multi_label = arguments.multi_label};
 }
 
-std::vector<std::string> unlabelled_texts(const datasets::TextDataset& test,
-                                          const Arguments& arguments) {
-  std::vector<std::string> texts =
-      datasets::read_unlabelled(arguments.unlabelled, read_options(arguments));
-  note("Read {} from {}", counted(std::ssize(texts), "unlabelled text"),
-       printable(arguments.unlabelled));
-  const std::unordered_set<std::string_view> held_out(test.texts.begin(), test.texts.end());
-  const auto left_out = static_cast<Index>(
-      std::erase_if(texts, [&](const std::string& text) { return held_out.contains(text); }));
-  if (texts.empty()) throw Error("every text of {} is in the test split", arguments.unlabelled);
-  if (left_out > 0) note("  Skipped {}: also in the test split", grouped(left_out));
-  if (arguments.limit && *arguments.limit < std::ssize(texts)) {
-    Generator(arguments.seed).fork("unlabelled").shuffle(texts);
-    texts.resize(*arguments.limit);
-  }
-  return texts;
-}
-
 }  // namespace
 
 std::string metrics_text(const optim::Metrics& metrics, bool with_f1) {
@@ -66,6 +48,26 @@ datasets::TextSplits read_splits(const std::string& name_or_path, const Argument
   check_interrupt();
   note("{}", sources_text(data.sources));
   return data;
+}
+
+std::vector<std::string> unlabelled_texts(const datasets::TextSplits& data,
+                                          const Arguments& arguments) {
+  std::vector<std::string> texts =
+      datasets::read_unlabelled(arguments.unlabelled, read_options(arguments));
+  note("Read {} from {}", counted(std::ssize(texts), "unlabelled text"),
+       printable(arguments.unlabelled));
+  std::unordered_set<std::string_view> held_out(data.test.texts.begin(), data.test.texts.end());
+  held_out.insert(data.validation.texts.begin(), data.validation.texts.end());
+  const auto left_out = static_cast<Index>(
+      std::erase_if(texts, [&](const std::string& text) { return held_out.contains(text); }));
+  if (texts.empty()) throw Error("every text of {} is held out", arguments.unlabelled);
+  if (left_out > 0)
+    note("  Skipped {}: also held out, for validation or the test", grouped(left_out));
+  if (arguments.limit && *arguments.limit < std::ssize(texts)) {
+    Generator(arguments.seed).fork("unlabelled").shuffle(texts);
+    texts.resize(*arguments.limit);
+  }
+  return texts;
 }
 
 models::Evaluation test_classifier(const models::TextClassifier& classifier,
@@ -94,7 +96,6 @@ TrainedRun train_and_test(models::TrainOptions options, const datasets::TextSpli
   }
   note("{}", splits_text(data));
   for (const std::string& doubt : doubts_about(data)) note("Warning: {}", doubt);
-  if (!arguments.unlabelled.empty()) options.unlabelled = unlabelled_texts(data.test, arguments);
   DownloadNotes download("the pretrained model");
   options.on_download = std::ref(download);
   const bool with_f1 = options.balance || data.train.is_multi_label();

@@ -12,6 +12,10 @@ std::string metrics_text(const optim::Metrics& metrics, bool with_f1);
 
 datasets::TextSplits read_splits(const std::string& name_or_path, const Arguments& arguments);
 
+// Those of --unlabelled that `data` does not hold out.
+std::vector<std::string> unlabelled_texts(const datasets::TextSplits& data,
+                                          const Arguments& arguments);
+
 models::Evaluation test_classifier(const models::TextClassifier& classifier,
                                    const datasets::TextDataset& test);
 

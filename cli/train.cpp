@@ -71,7 +71,7 @@ class NewRunFolder {
 void train(const Arguments& arguments) {
   if (arguments.model.empty()) throw UsageError("train needs a MODEL; see 'heed models'");
   const bool classifies = is_classifier(models::model_info(arguments.model), arguments);
-  models::TrainOptions options = training_options({}, arguments);
+  models::TrainOptions options = training_options(arguments);
   fs::path& folder = options.run.folder;
   const bool writes = optim::this_rank() == 0;
   if (!writes) options.run = {};
@@ -92,9 +92,15 @@ void train(const Arguments& arguments) {
     print_line("Model folder:  {}", printable(folder.string()));
     print_line("Report:        {}", printable((folder / "report.html").string()));
   };
-  if (classifies)
-    return run_on(training_splits(
-        arguments, [&](const std::string& path) { return read_splits(path, arguments); }));
+  if (classifies) {
+    // What --limit leaves out of a split is still held out.
+    Arguments unlimited = arguments;
+    unlimited.limit.reset();
+    datasets::TextSplits data = training_splits(
+        unlimited, [&](const std::string& path) { return read_splits(path, arguments); });
+    if (!arguments.unlabelled.empty()) options.unlabelled = unlabelled_texts(data, arguments);
+    return run_on(prepare_splits(std::move(data), {arguments.seed, arguments.limit.value_or(0)}));
+  }
   run_on(training_splits(arguments, [&](const std::string& path) {
     return read_pair_splits(path, options.model, arguments);
   }));

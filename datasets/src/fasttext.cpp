@@ -61,6 +61,8 @@ bool looks_like_fasttext(LineStream& lines) {
   return false;
 }
 
+std::string without_fasttext_labels(const std::string& line) { return parse_fasttext(line).text; }
+
 void read_fasttext(LineStream& lines, ExampleList& examples) {
   examples.report().format = "fastText lines";
   for (; const std::string* line = lines.peek(); lines.drop()) {

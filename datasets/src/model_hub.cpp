@@ -60,7 +60,10 @@ class HubModel {
     if (!commit_.empty() && is_there(place_of(file))) return place_of(file);
     if (!commit_.empty() && is_there(absence_mark(file))) return std::nullopt;
     for (const char* name : {"HEED_OFFLINE", "HF_HUB_OFFLINE"}) {
-      if (is_switched_on(name)) throw unavailable(fmt::format("{} is set", name));
+      if (!is_switched_on(name)) continue;
+      if (commit_.empty()) throw unavailable(fmt::format("{} is set", name));
+      throw DataUnavailable("{}: the copy in {} lacks {}, and {} is set", name_, folder_.string(),
+                            file, name);
     }
     return fetch(file, options);
   }

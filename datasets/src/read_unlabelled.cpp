@@ -48,7 +48,9 @@ std::vector<std::string> texts_in_records(ByteStream& bytes, Index max_bytes,
   open_records(bytes, max_bytes, options.encoding, tally, [&](LineStream& lines, bool is_json) {
     if (is_json) return read_json_texts(lines, options, add);
     if (!is_surely_table(bytes.name())) {
-      for (; lines.peek() != nullptr; lines.drop()) add(*lines.peek());
+      const bool has_labels = looks_like_fasttext(lines);
+      for (; const std::string* line = lines.peek(); lines.drop())
+        add(has_labels ? without_fasttext_labels(*line) : *line);
       return;
     }
     const TableLayout layout = text_column_layout(lines, class_request(options));

@@ -32,6 +32,7 @@ void read_json_texts(LineStream& lines, const ReadOptions& options,
                      kernels::FunctionRef<void(std::string_view)> take);
 void read_fasttext(LineStream& lines, ExampleList& examples);
 bool looks_like_fasttext(LineStream& lines);
+std::string without_fasttext_labels(const std::string& line);
 void read_pair_table(LineStream& lines, const PairReadOptions& options, PairList& pairs);
 void read_json_pairs(LineStream& lines, const PairReadOptions& options, PairList& pairs);
 

@@ -34,7 +34,9 @@ ModelConfig parse_config(const std::string& text) {
                      {},
                      json.value("labels", std::vector<std::string>()),
                      json.value("multi_label", false),
-                     json.value("int8", false)};
+                     json.value("int8", false),
+                     json.value("seed", std::uint64_t{0}),
+                     json.value("balance", false)};
   for (const auto& item : json.at("settings").items()) {
     config.settings[item.key()] =
         item.value().is_string() ? item.value().get<std::string>() : item.value().dump();
@@ -63,6 +65,8 @@ std::string config_text(const ModelConfig& config) {
     json["labels"] = config.labels;
     json["multi_label"] = config.multi_label;
     json["int8"] = config.int8;
+    json["seed"] = config.seed;
+    json["balance"] = config.balance;
   }
   try {
     return json.dump(2) + "\n";

@@ -21,6 +21,9 @@ struct ModelConfig {
   std::vector<std::string> labels;
   bool multi_label = false;
   bool int8 = false;
+  // Of a classifier's training, for whatever goes on with the same data.
+  std::uint64_t seed = 0;
+  bool balance = false;
 };
 
 std::string config_text(const ModelConfig& config);

@@ -42,6 +42,29 @@ std::string metrics_lines(const optim::History& history) {
   return lines;
 }
 
+std::filesystem::path checkpoint_of(const std::filesystem::path& folder, Stage stage) {
+  return folder / checkpoint_folder / (stage == Stage::teacher ? teacher_folder : "") /
+         optim::checkpoint_file;
+}
+
+void settle_checkpoints(const RunOptions& run, Stage first) {
+  std::error_code error;
+  if (!run.resume) {
+    for (const Stage stage : {Stage::only, Stage::teacher}) {
+      const std::filesystem::path file = checkpoint_of(run.folder, stage);
+      if (!remove(file, error) && error)
+        throw Error("cannot remove {}: {}", file.string(), error.message());
+    }
+  }
+  const bool had_teacher = exists(checkpoint_of(run.folder, Stage::teacher), error);
+  if (!has_checkpoint(run.folder) || first == (had_teacher ? Stage::teacher : Stage::only)) return;
+  throw Error("{} holds a run {}; repeat its command, or start again (--overwrite)",
+              run.folder.string(),
+              first == Stage::none ? "of more than 0 epochs"
+              : had_teacher        ? "with --unlabelled"
+                                   : "without --unlabelled");
+}
+
 void check_contents(const RunOptions& run) {
   std::error_code error;
   const bool resumable = has_checkpoint(run.folder);
@@ -63,8 +86,8 @@ void check_contents(const RunOptions& run) {
 
 bool has_checkpoint(const std::filesystem::path& folder) {
   std::error_code absent;
-  return exists(folder / checkpoint_folder / optim::checkpoint_file, absent) ||
-         exists(folder / checkpoint_folder / teacher_folder / optim::checkpoint_file, absent);
+  return exists(checkpoint_of(folder, Stage::only), absent) ||
+         exists(checkpoint_of(folder, Stage::teacher), absent);
 }
 
 void check_run_folder(const RunOptions& run) {
@@ -94,21 +117,15 @@ Run::Run(RunOptions options) : options_(std::move(options)) {
     detail::remove_unfinished_copies(folder / name);
 }
 
-optim::CheckpointOptions Run::checkpoints(Metadata identity) const {
+optim::CheckpointOptions Run::checkpoints(Metadata identity, Stage stage) const {
   if (!lock_) return {.identity = std::move(identity)};
-  return {.folder = options_.folder / checkpoint_folder,
+  if (stage != Stage::student) settle_checkpoints(options_, stage);
+  return {.folder = checkpoint_of(options_.folder, stage).parent_path(),
           .resume = options_.resume,
           .overwrite = options_.overwrite,
           .every_seconds = options_.checkpoint_seconds,
           .identity = std::move(identity),
           .on_save = [this](const optim::History& history) { log(history); }};
-}
-
-void Run::set_aside_for_teacher(optim::CheckpointOptions& checkpoints) const {
-  if (!lock_) return;
-  // An earlier run's student must not be resumed with this run's teacher.
-  if (!options_.resume) std::filesystem::remove(checkpoints.folder / optim::checkpoint_file);
-  checkpoints.folder /= teacher_folder;
 }
 
 void Run::log(const optim::History& history) const {

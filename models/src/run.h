@@ -9,8 +9,9 @@
 
 namespace heed::models {
 
-// A teacher is trained first, to label texts for the model.
-enum class Pupil { model, teacher };
+// Which of a run's trainings this is. A teacher labels texts for its student, and a model that is
+// taken as it is has none.
+enum class Stage { only, teacher, student, none };
 
 class Run {
  public:
@@ -19,10 +20,9 @@ class Run {
 
   bool has_folder() const { return lock_.has_value(); }
 
-  // For `fit`. Each checkpoint also brings metrics.jsonl up to date.
-  optim::CheckpointOptions checkpoints(Metadata identity) const;
-  // Moves those checkpoints to a folder of their own.
-  void set_aside_for_teacher(optim::CheckpointOptions& checkpoints) const;
+  // For `fit`. Each checkpoint also brings metrics.jsonl up to date. It first removes those of an
+  // earlier run or, to resume, checks that they are of the same stages.
+  optim::CheckpointOptions checkpoints(Metadata identity, Stage stage) const;
   void log(const optim::History& history) const;
 
  private:

@@ -89,7 +89,8 @@ optim::Optimizer make_optimizer(const Settings& settings, const nn::Parameters& 
 }
 
 optim::FitOptions make_fit_options(const TrainOptions& options, const Settings& settings,
-                                   Index batches_per_epoch, const Run& run, Metadata identity) {
+                                   Index batches_per_epoch, const Run& run, Metadata identity,
+                                   Stage stage) {
   identity.insert({{"the model", options.model}, {"the seed", std::to_string(options.seed)}});
   identity.insert(settings.begin(), settings.end());
   for (const char* name : {"beam", "length_penalty"})
@@ -107,7 +108,7 @@ optim::FitOptions make_fit_options(const TrainOptions& options, const Settings& 
       .on_step = options.on_step,
       .on_epoch = options.on_epoch,
       .should_interrupt = options.should_interrupt,
-      .checkpoint = run.checkpoints(std::move(identity))};
+      .checkpoint = run.checkpoints(std::move(identity), stage)};
   fitting.checkpoint.on_resume = options.on_resume;
   return fitting;
 }

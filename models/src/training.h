@@ -25,7 +25,8 @@ optim::Optimizer make_optimizer(const Settings& settings, const nn::Parameters& 
 // With the options' callbacks. `identity` is whatever decides the result, beside the model, its
 // settings and the seed.
 optim::FitOptions make_fit_options(const TrainOptions& options, const Settings& settings,
-                                   Index batches_per_epoch, const Run& run, Metadata identity);
+                                   Index batches_per_epoch, const Run& run, Metadata identity,
+                                   Stage stage = Stage::only);
 
 // For a validation's progress: it throws if the options say to interrupt.
 std::function<void(Index, Index)> interrupt_poll(const TrainOptions& options);

@@ -46,9 +46,11 @@ nn::Parameters build_weights(const WeightSource& source,
     check_finite(parameters, *folder / weights_file);
     return parameters;
   }
-  check_fits_memory(build, copies_in_training);
-  nn::Parameters parameters({.seed = std::get<std::uint64_t>(source)});
+  const auto* const given = std::get_if<NamedTensors>(&source);
+  check_fits_memory(build, given != nullptr ? copies_in_prediction : copies_in_training);
+  nn::Parameters parameters({.seed = given != nullptr ? 0 : std::get<std::uint64_t>(source)});
   build(parameters.root());
+  if (given != nullptr) parameters.load_state(*given);
   return parameters;
 }
 

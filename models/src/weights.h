@@ -7,8 +7,8 @@
 
 namespace heed::models {
 
-// The seed of a model that will be trained, or the folder of a saved one.
-using WeightSource = std::variant<std::uint64_t, std::filesystem::path>;
+// The seed of a model that will be trained, the folder of a saved one, or weights to copy.
+using WeightSource = std::variant<std::uint64_t, std::filesystem::path, NamedTensors>;
 
 // What `build` creates; it is called twice. An error if the weights are not finite, or would not
 // fit in memory with the copies that training or prediction makes.

@@ -35,3 +35,16 @@ TEST_CASE("compress writes a smaller model that the other commands read") {
   REQUIRE(place.heed(train_tiny + "--epochs 1 --out small --overwrite").code == 0);
   CHECK_FALSE(exists(place / "small/ngrams.safetensors"));
 }
+
+TEST_CASE("compress tests on the rows that training held out") {
+  const Workplace place;
+  const auto trained = place
+                           .heed(
+                               "train cnn --data data/train --seed 5 --epochs 1 --set embedding=8 "
+                               "filters=8 --out m --json")
+                           .json();
+  const auto rounded = place.heed("compress m --int8 --data data/train --out small --json").json();
+  CHECK(rounded["examples"]["test"] == trained["examples"]["test"]);
+  CHECK(rounded["before"]["accuracy"] == trained["test"]["accuracy"]);
+  CHECK(models::TextClassifier::load(place / "small").seed() == 5);
+}

@@ -10,6 +10,7 @@ TEST_CASE("Unlabelled texts come from lines, tables, folders and archives, but n
   const auto [name, bytes] = GENERATE(table<std::string, std::string>(
       {{"a.txt", "\xef\xbb\xbfOne, two.\r\n\r\nThree\r\n"},
        {"a.txt.gz", testing::gzipped("One, two.\nThree")},
+       {"a.txt", "__label__pos One, two.\n__label__neg Three\n"},
        {"a.csv", "text\n\"One, two.\"\nThree\n"},
        {"a.tsv", "id\treview\tlabel\n1\tOne, two.\t\n2\tThree\tpos\n"},
        {"a.jsonl", "{\"text\": \"One, two.\"}\n{\"text\": \"Three\", \"label\": 1}\n"},

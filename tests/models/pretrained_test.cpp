@@ -3,7 +3,7 @@
 
 TEST_CASE("A published encoder and its head compute their own equations") {
   TinyBert tiny(GENERATE(false, true));
-  const models::BertCheckpoint published = models::read_bert(tiny.path());
+  const models::PublishedBert published = models::read_bert(tiny.path());
   const Ids tokens = published.encode("So AWFUL?");
   CHECK(tokens == Ids{3, 1, 6, 7, 2, 4});
   nn::Parameters parameters;

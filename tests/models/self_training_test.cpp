@@ -32,6 +32,15 @@ TEST_CASE("A student learns words that only unlabelled texts have, and resumes i
   CHECK(resumed.predict("superb").probabilities == whole.predict("superb").probabilities);
   CHECK(resumed.training_report().tokens == whole.training_report().tokens);
 
+  auto plain = options;
+  plain.unlabelled.clear();
+  CHECK_ERROR(models::TextClassifier::train(verdicts(), validation, plain),
+              "a run with --unlabelled");
+  plain.run = {.folder = folder.path(), .overwrite = true};
+  models::TextClassifier::train(verdicts(), validation, plain);
+  CHECK_ERROR(models::TextClassifier::train(verdicts(), validation, options),
+              "a run without --unlabelled");
+
   options.unlabelled = {"so great"};
   CHECK_ERROR(models::TextClassifier::train(verdicts(), {}, options), "also among the labelled");
 }

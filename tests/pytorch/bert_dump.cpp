@@ -9,7 +9,7 @@ using namespace heed;
 
 int main(int argc, char** argv) try {
   if (argc != 5) throw Error("usage: bert_dump MODEL TEXTS COUNT OUT.safetensors");
-  const models::BertCheckpoint published = models::read_bert(argv[1]);
+  const models::PublishedBert published = models::read_bert(argv[1]);
   nn::Parameters parameters;
   const models::Bert bert(parameters.root(), published.options);
   parameters.load_state(published.weights);

@@ -40,7 +40,7 @@ BertClassifier::BertClassifier(const nn::Scope& scope, Index classes,
       pool_(scope / "pool", options.encoder.embedding, options.pooling),
       out_(scope / "out", pool_.width(), classes),
       options_(options) {
-  if (options.head != BertHead::linear)
+  if (options.dense != BertDense::none)
     dense_.emplace(scope / "dense", pool_.width(), pool_.width());
 }
 
@@ -50,7 +50,8 @@ ClassScores BertClassifier::classify(const Sequences& words, Attention attention
       bert_.encode(between_markers(words, markers), weights_for(attention));
   auto [summary, weights, penalty] = pool_(states);
   if (dense_)
-    summary = options_.head == BertHead::tanh ? tanh((*dense_)(summary)) : relu((*dense_)(summary));
+    summary =
+        options_.dense == BertDense::tanh ? tanh((*dense_)(summary)) : relu((*dense_)(summary));
 
   ClassScores scores{out_(dropout(summary, options_.dropout)), {}, penalty};
   for (const Sequences& layer : layers) {

@@ -78,10 +78,8 @@ std::shared_ptr<TextClassifier::State> TextClassifier::State::load(
 }
 
 std::shared_ptr<TextClassifier::State> TextClassifier::State::copy() const {
-  auto other = std::make_shared<State>(config, vocabulary, ngrams ? ngrams->table() : NgramTable(),
-                                       std::uint64_t{0});
-  other->parameters.load_state(parameters.state());
-  return other;
+  return std::make_shared<State>(config, vocabulary, ngrams ? ngrams->table() : NgramTable(),
+                                 parameters.state());
 }
 
 ClassScores TextClassifier::State::classify(const datasets::Documents& ids, const Tensor& words,
@@ -199,6 +197,7 @@ const std::string& TextClassifier::model() const { return state().config.model; 
 const Settings& TextClassifier::settings() const { return state().config.settings; }
 const std::vector<std::string>& TextClassifier::labels() const { return state().config.labels; }
 bool TextClassifier::is_multi_label() const { return state().config.multi_label; }
+std::uint64_t TextClassifier::seed() const { return state().config.seed; }
 bool TextClassifier::is_quantized() const { return state().config.int8; }
 const datasets::Vocabulary& TextClassifier::vocabulary() const { return state().vocabulary; }
 const nn::Parameters& TextClassifier::parameters() const { return state().parameters; }

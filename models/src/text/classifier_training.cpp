@@ -38,6 +38,7 @@ datasets::TextDataset with_model_labels(const datasets::TextDataset& train,
     teacher.predict_each(texts, own.first(), own.size(), [&](Index, Prediction&& answer) {
       made.push_back(std::move(answer.chosen));
       own.report(poll, std::ssize(made));
+      own.report(options.on_labelling, std::ssize(made));
     });
     return made;
   });
@@ -58,7 +59,7 @@ std::shared_ptr<TextClassifier::State> trained_state(const datasets::TextDataset
     return start.state;
   }
   std::vector<std::string> texts = unseen_texts(options.unlabelled, train, validation);
-  fit_classifier(start, train, validation, options, run, Pupil::teacher);
+  fit_classifier(start, train, validation, options, run, Stage::teacher);
   const datasets::TextDataset all =
       with_model_labels(train, std::move(texts), *start.state, options);
   const TrainingReport teaching = std::exchange(start, {}).state->report;
@@ -68,7 +69,7 @@ std::shared_ptr<TextClassifier::State> trained_state(const datasets::TextDataset
   report.plan.model_labelled = all.size() - train.size();
   report.tokens = teaching.tokens;
   report.seconds = teaching.seconds;
-  fit_classifier(start, all, validation, options, run);
+  fit_classifier(start, all, validation, options, run, Stage::student);
   return start.state;
 }
 

@@ -55,7 +55,7 @@ TextClassifier TextClassifier::pruned(double fraction, const datasets::TextDatas
   fit_classifier(start, examples, validation,
                  {.model = model(),
                   .seed = options.seed,
-                  .balance = options.balance,
+                  .balance = state().config.balance,
                   .on_start = options.on_start,
                   .on_step = options.on_step,
                   .on_epoch = options.on_epoch,

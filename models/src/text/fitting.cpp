@@ -59,7 +59,7 @@ optim::Optimizer optimizer_by_part(const Settings& settings, const nn::Parameter
     const std::string part = name.substr(0, name.find('.'));
     const std::string factor = part == "embed"                    ? "embedding_lr_scale"
                                : part == "pool"                   ? "attention_lr_scale"
-                               : part == "dense" || part == "out" ? "head_lr_scale"
+                               : part == "dense" || part == "out" ? "output_lr_scale"
                                                                   : "";
     if (settings.contains(factor))
       optimizer.add_group({{name, weights}}, {.lr = real(settings, "lr") * real(settings, factor)});
@@ -71,7 +71,7 @@ optim::Optimizer optimizer_by_part(const Settings& settings, const nn::Parameter
 
 void fit_classifier(const StartingPoint& start, const TextDataset& train,
                     const TextDataset& validation, const TrainOptions& options, const Run& run,
-                    Pupil pupil) {
+                    Stage stage) {
   TextClassifier::State& state = *start.state;
   Settings& settings = state.config.settings;
   TrainingReport& report = state.report;
@@ -110,18 +110,22 @@ void fit_classifier(const StartingPoint& start, const TextDataset& train,
 
   report.plan.settings = settings;
   report.plan.vocabulary_size = state.vocabulary.size();
-  report.plan.parameters = state.parameters.count();
+  for (const auto& [name, weights] : state.parameters.state())
+    report.plan.parameters += weights.numel();
   report.plan.train = batches.statistics();
   report.plan.validation =
       datasets::TextLoader(validation, state.vocabulary, {.max_length = state.max_length})
           .statistics();
   if (options.on_start) options.on_start(report.plan);
-  if (whole(settings, "epochs") == 0) return;
+  if (whole(settings, "epochs") == 0) {
+    run.checkpoints({}, Stage::none);
+    return;
+  }
 
   optim::Optimizer optimizer = optimizer_by_part(settings, state.parameters);
-  optim::FitOptions fitting = make_fit_options(options, settings, batches.size(), run,
-                                               run_identity(start, train, validation, options));
-  if (pupil == Pupil::teacher) run.set_aside_for_teacher(fitting.checkpoint);
+  optim::FitOptions fitting =
+      make_fit_options(options, settings, batches.size(), run,
+                       run_identity(start, train, validation, options), stage);
   if (options.balance) fitting.max_loss *= max(objective.class_weights).item<double>();
   if (settings.contains("hops"))
     fitting.max_loss += real(settings, "hop_penalty") * std::pow(real(settings, "hops"), 2);

@@ -153,7 +153,8 @@ std::vector<NgramTable::Match> NgramTable::find(const TokenIds& text) const {
     });
   }
   std::ranges::stable_sort(matches, {}, &Match::row);
-  matches.erase(std::ranges::unique(matches, {}, &Match::row).begin(), matches.end());
+  const auto same_row = [](const Match& a, const Match& b) { return a.row == b.row; };
+  matches.erase(std::unique(matches.begin(), matches.end(), same_row), matches.end());
   return matches;
 }
 

@@ -14,8 +14,8 @@ namespace heed::models {
 namespace {
 
 constexpr Index markers_round_a_text = 2;
-// In the order of BertHead.
-constexpr std::array head_names{"linear", "tanh", "relu"};
+// In the order of BertDense.
+constexpr std::array dense_names{"none", "tanh", "relu"};
 
 Settings sizes_as_settings(const BertOptions& sizes) {
   return {{"vocabulary_size", std::to_string(sizes.vocabulary_size)},
@@ -38,9 +38,9 @@ void check_pretrained(const Settings& settings) {
 
 TextNetwork build_pretrained(const nn::Scope& scope, const TextSizes& sizes,
                              const Settings& settings) {
-  const auto head = std::ranges::find(head_names, settings.at("head")) - head_names.begin();
-  if (head == std::ssize(head_names) || is(settings, "pool", automatic))
-    throw Error("head and pool must have been chosen by now");
+  const auto dense = std::ranges::find(dense_names, settings.at("dense")) - dense_names.begin();
+  if (dense == std::ssize(dense_names) || is(settings, "pool", automatic))
+    throw Error("dense and pool must have been chosen by now");
   return as_network(BertClassifier(scope, sizes.classes,
                                    {.encoder = {.vocabulary_size = sizes.vocabulary,
                                                 .embedding = whole(settings, "embedding"),
@@ -54,14 +54,14 @@ TextNetwork build_pretrained(const nn::Scope& scope, const TextSizes& sizes,
                                     .start_id = sizes.start_id,
                                     .end_id = sizes.end_id,
                                     .pooling = pooling_options(settings),
-                                    .head = static_cast<BertHead>(head),
+                                    .dense = static_cast<BertDense>(dense),
                                     .dropout = real(settings, "dropout")}));
 }
 
 // For each of `ours`, its position among `theirs`; or nothing, unless they pair off. A label
 // matches by its name in any case, by the start of that name, or by the position's number.
-std::optional<std::vector<Index>> paired_labels(const std::vector<std::string>& ours,
-                                                const std::vector<std::string>& theirs) {
+std::vector<Index> paired_labels(const std::vector<std::string>& ours,
+                                 const std::vector<std::string>& theirs) {
   const auto lower = [](std::string text) {
     for (char& letter : text) letter = static_cast<char>(std::tolower(letter & 0xff));
     return text;
@@ -82,7 +82,7 @@ std::optional<std::vector<Index>> paired_labels(const std::vector<std::string>& 
     const std::size_t paired = std::set(positions.begin(), positions.end()).size();
     if (paired == ours.size() && paired == theirs.size()) return positions;
   }
-  return std::nullopt;
+  return {};
 }
 
 }  // namespace
@@ -100,10 +100,11 @@ TextArchitecture pretrained_architecture() {
                          65'536),
            whole_setting({"max_positions", automatic, "that have a vector"}, 3, 1'000'000),
            positive_setting({"norm_eps", automatic, "added to each layer norm's variance"}),
-           choice_setting({"head", automatic, "any dense layer before the output; the model's own"},
-                          {head_names.begin(), head_names.end()}),
-           fraction_setting({"layer_dropout", "0.1", "dropout within the encoder; 0 if frozen"}),
-           positive_setting({"head_lr_scale", "10", "the last layers' learning rate, over lr"})},
+           choice_setting({"dense", automatic, "any layer before the output; the model's own"},
+                          {dense_names.begin(), dense_names.end()}),
+           or_automatic(fraction_setting(
+               {"layer_dropout", automatic, "dropout within the encoder; 0.1, or 0 if frozen"})),
+           positive_setting({"output_lr_scale", "10", "the last layers' learning rate, over lr"})},
           automatic),
       {{"embedding", automatic},
        {"vocabulary_size", automatic},
@@ -119,7 +120,7 @@ TextArchitecture pretrained_architecture() {
   const Settings sizes = sizes_as_settings({});
   for (Setting& setting : settings) {
     const std::string name = setting.info.name;
-    if (sizes.contains(name) || name == "pool" || name == "head")
+    if (sizes.contains(name) || name == "pool" || name == "dense")
       setting = shaping(or_automatic(setting));
     if (name == "epochs") setting = or_automatic(whole_setting(setting.info, 0, 1'000'000));
   }
@@ -135,7 +136,7 @@ TextArchitecture pretrained_architecture() {
                         {"feed_forward", "64"},
                         {"max_length", "250"},
                         {"lr", "0.003"},
-                        {"head_lr_scale", "1"},
+                        {"output_lr_scale", "1"},
                         {"epochs", "2"}},
       .epoch_scale = 0.8,
       .check = check_pretrained,
@@ -147,9 +148,9 @@ bool has_published_model(const Settings& settings) {
   return settings.contains("from") && settings.at("from") != "none";
 }
 
-std::optional<BertCheckpoint> adopt_published_model(Settings& settings,
-                                                    const TrainOptions& options) {
-  std::optional<BertCheckpoint> published;
+std::optional<PublishedBert> adopt_published_model(Settings& settings,
+                                                   const TrainOptions& options) {
+  std::optional<PublishedBert> published;
   if (options.init.empty() && has_published_model(settings))
     published = read_bert(settings.at("from"), {options.on_download});
   const BertOptions sizes = published ? published->options : BertOptions();
@@ -161,40 +162,46 @@ std::optional<BertCheckpoint> adopt_published_model(Settings& settings,
   }
   if (published && whole(settings, "head_width") != 0)
     throw SettingError("head_width must stay 0 for {}", settings["from"]);
-  const BertHead head = published ? published->head : BertHead::linear;
+  const BertDense dense = published ? published->dense : BertDense::none;
   if (is(settings, "pool", automatic))
-    settings["pool"] = head == BertHead::linear ? "mean" : "first";
-  if (is(settings, "head", automatic))
-    settings["head"] = head_names[is(settings, "pool", "first") ? static_cast<int>(head) : 0];
+    settings["pool"] = dense == BertDense::none ? "mean" : "first";
+  if (is(settings, "dense", automatic))
+    settings["dense"] = dense_names[is(settings, "pool", "first") ? static_cast<int>(dense) : 0];
   if (!options.settings.contains("max_length")) {
     settings["max_length"] = std::to_string(std::min(
         whole(settings, "max_length"), whole(settings, "max_positions") - markers_round_a_text));
   }
-  if (options.freeze && !options.settings.contains("layer_dropout"))
-    settings["layer_dropout"] = "0";
+  if (is(settings, "layer_dropout", automatic))
+    settings["layer_dropout"] = options.freeze ? "0" : "0.1";
   settings = complete_settings(options.model, settings);
   return published;
 }
 
-void copy_published_weights(TextClassifier::State& state, const BertCheckpoint& published) {
+void copy_published_weights(TextClassifier::State& state, const PublishedBert& published) {
   const Settings& settings = state.config.settings;
   NamedTensors given = published.weights;
+  const std::vector<std::string>& labels = state.config.labels;
   if (!published.labels.empty() && is(settings, "pool", "first") &&
-      is(settings, "head", head_names[static_cast<int>(published.head)])) {
-    const auto positions = paired_labels(state.config.labels, published.labels);
+      is(settings, "dense", dense_names[static_cast<int>(published.dense)]) &&
+      whole(settings, "layers") == published.options.layers) {
+    const std::vector<Index> positions = published.multi_label == state.config.multi_label
+                                             ? paired_labels(labels, published.labels)
+                                             : std::vector<Index>();
     for (const auto& [name, weights] : published.head_weights) {
       if (name.starts_with("dense.")) {
         given[name] = weights;
-      } else if (positions) {
-        given[name] = index_select(weights, 0, tensor(*positions));
+      } else if (!positions.empty()) {
+        given[name] = index_select(weights, 0, tensor(positions));
       }
     }
-    state.report.plan.keeps_published_head = positions.has_value();
+    for (std::size_t i = 0; i < positions.size(); ++i)
+      state.report.plan.published_labels[labels[i]] = published.labels[positions[i]];
   }
   if (is(settings, "epochs", "0") && !published.labels.empty() &&
-      !state.report.plan.keeps_published_head) {
-    throw SettingError("0 epochs need {}'s own pool and head, and its labels: {}",
-                       settings.at("from"), comma_separated(published.labels));
+      state.report.plan.published_labels.empty()) {
+    throw SettingError("0 epochs need {} as it is, with {} of its labels: {}", settings.at("from"),
+                       published.multi_label ? "sets" : "one a text",
+                       comma_separated(published.labels));
   }
   NamedTensors weights = state.parameters.state();
   for (auto& [name, first] : weights) {

@@ -11,10 +11,9 @@ namespace heed::models {
 bool has_published_model(const Settings& settings);
 
 // Reads the model that `from` names, if any, and replaces each "auto" that depends on it.
-std::optional<BertCheckpoint> adopt_published_model(Settings& settings,
-                                                    const TrainOptions& options);
+std::optional<PublishedBert> adopt_published_model(Settings& settings, const TrainOptions& options);
 
 // Also copies its own head, where that suits the settings and the labels.
-void copy_published_weights(TextClassifier::State& state, const BertCheckpoint& published);
+void copy_published_weights(TextClassifier::State& state, const PublishedBert& published);
 
 }  // namespace heed::models

@@ -20,7 +20,7 @@ struct BertDialect {
   std::array<const char*, 3> projections;  // Of queries, keys and values.
   const char *out_proj, *norm1, *linear1, *linear2, *norm2;
   const char* dense;
-  BertHead head;
+  BertDense dense_activation;
 };
 
 constexpr std::array bert_dialects{
@@ -38,7 +38,7 @@ constexpr std::array bert_dialects{
                 "output.dense",
                 "output.LayerNorm",
                 "pooler.dense",
-                BertHead::tanh},
+                BertDense::tanh},
     BertDialect{"distilbert",
                 "dim",
                 "n_heads",
@@ -53,7 +53,7 @@ constexpr std::array bert_dialects{
                 "ffn.lin2",
                 "output_layer_norm",
                 "pre_classifier",
-                BertHead::relu}};
+                BertDense::relu}};
 
 nlohmann::json json_object_in(const std::filesystem::path& path) {
   auto json = nlohmann::json::parse(detail::read_file(path), nullptr, false);
@@ -167,22 +167,24 @@ NamedTensors encoder_weights(const PublishedWeights& stored, const BertDialect& 
   return weights;
 }
 
-void add_head(BertCheckpoint& checkpoint, const PublishedWeights& stored,
+void add_head(PublishedBert& published, const PublishedWeights& stored,
               const nlohmann::json& config, const BertDialect& dialect) {
   const auto architectures = config.value("architectures", std::vector<std::string>());
   if (architectures.empty() || !architectures[0].ends_with("ForSequenceClassification")) return;
-  checkpoint.head = dialect.head;
-  stored.copy_layer(dialect.dense, checkpoint.head_weights, "dense");
-  stored.copy_layer("classifier", checkpoint.head_weights, "out");
+  published.dense = dialect.dense_activation;
+  published.multi_label =
+      config.contains("problem_type") && config["problem_type"] == "multi_label_classification";
+  stored.copy_layer(dialect.dense, published.head_weights, "dense");
+  stored.copy_layer("classifier", published.head_weights, "out");
   const auto names = config.value("id2label", std::map<std::string, std::string>());
   for (Index i = 0; i < stored.at("classifier.bias").numel(); ++i) {
     const std::string number = std::to_string(i);
-    checkpoint.labels.push_back(names.contains(number) ? names.at(number) : number);
+    published.labels.push_back(names.contains(number) ? names.at(number) : number);
   }
 }
 
-BertCheckpoint checkpoint_of(const std::string& model, const std::filesystem::path& config_path,
-                             const datasets::LocateOptions& options) {
+PublishedBert published_model(const std::string& model, const std::filesystem::path& config_path,
+                              const datasets::LocateOptions& options) {
   const auto needed = [&](const char* file, const char* advice) {
     const auto path = datasets::locate_model_file(model, file, options);
     if (!path) throw Error("it has no {}; {}", file, advice);
@@ -191,36 +193,38 @@ BertCheckpoint checkpoint_of(const std::string& model, const std::filesystem::pa
   const nlohmann::json config = json_object_in(config_path);
   const BertDialect& dialect = dialect_of(config);
   const auto tokenizer = datasets::locate_model_file(model, "tokenizer_config.json", options);
-  BertCheckpoint checkpoint{
+  PublishedBert published{
       sizes_in(config, dialect),
-      word_pieces_in(needed("vocab.txt", "heed has only BERT's WordPiece tokeniser"),
-                     tokenizer ? json_object_in(*tokenizer) : nlohmann::json::object()),
+      word_pieces_in(
+          needed("vocab.txt",
+                 "heed needs a WordPiece vocabulary, which a tuned model shares with its base"),
+          tokenizer ? json_object_in(*tokenizer) : nlohmann::json::object()),
       {}};
-  checkpoint.options.vocabulary_size = checkpoint.vocabulary.size();
+  published.options.vocabulary_size = published.vocabulary.size();
   const PublishedWeights stored(
       needed("model.safetensors",
              "heed reads no pickle, such as pytorch_model.bin, since loading one can run code. "
              "Save the model again as one safetensors file"),
       std::string(dialect.type) + ".");
-  checkpoint.weights = encoder_weights(stored, dialect, checkpoint.options);
-  add_head(checkpoint, stored, config, dialect);
-  return checkpoint;
+  published.weights = encoder_weights(stored, dialect, published.options);
+  add_head(published, stored, config, dialect);
+  return published;
 }
 
 }  // namespace
 
-std::vector<Index> BertCheckpoint::encode(std::string_view text) const {
+std::vector<Index> PublishedBert::encode(std::string_view text) const {
   std::vector<Index> ids = vocabulary.encode(text);
   ids.insert(ids.begin(), vocabulary.id("[CLS]"));
   ids.push_back(vocabulary.id("[SEP]"));
   return ids;
 }
 
-BertCheckpoint read_bert(const std::string& model, const datasets::LocateOptions& options) {
+PublishedBert read_bert(const std::string& model, const datasets::LocateOptions& options) {
   const auto config = datasets::locate_model_file(model, "config.json", options);
   if (!config) throw Error("{} is not a pretrained model: it has no config.json", model);
   try {
-    return checkpoint_of(model, *config, options);
+    return published_model(model, *config, options);
   } catch (const nlohmann::json::exception& error) {
     throw Error("{} has a damaged config: {}", model, detail::without_error_code(error.what()));
   } catch (const Error& error) {

@@ -126,6 +126,8 @@ StartingPoint starting_point(const datasets::TextDataset& train, const TrainOpti
   ModelConfig config{text_task, options.model, settings_before_vectors(options, chosen),
                      earlier ? earlier->config.labels : std::vector<std::string>(),
                      train.is_multi_label()};
+  config.seed = options.seed;
+  config.balance = options.balance;
   match_labels(train, config.labels);
   check_classes(train, config.labels);
   if (earlier && earlier->config.multi_label && !config.multi_label) {
@@ -133,7 +135,7 @@ StartingPoint starting_point(const datasets::TextDataset& train, const TrainOpti
                 options.init.string());
   }
 
-  std::optional<BertCheckpoint> published;
+  std::optional<PublishedBert> published;
   if (config.settings.contains("from")) published = adopt_published_model(config.settings, options);
   const datasets::Vocabulary vocabulary =
       published ? published->vocabulary : vocabulary_for(train, config.settings, earlier.get());
@@ -170,7 +172,7 @@ StartingPoint starting_point(const datasets::TextDataset& train, const TrainOpti
     copy_published_weights(*start.state, *published);
     start.sources["the pretrained model"] = checksum_of(published->weights);
   }
-  if (is(config.settings, "epochs", "0") && !plan.keeps_published_head)
+  if (is(config.settings, "epochs", "0") && plan.published_labels.empty())
     throw SettingError("0 epochs need a published model with a head of its own for these labels");
   if (words) {
     plan.vectors = coverage(*words, vocabulary, train);

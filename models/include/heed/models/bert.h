@@ -1,6 +1,6 @@
 // BERT's encoder (Devlin et al. 2019), and reading published BERT and DistilBERT models into it.
 //
-//     const BertCheckpoint published = read_bert("distilbert/distilbert-base-uncased");
+//     const PublishedBert published = read_bert("distilbert/distilbert-base-uncased");
 //     nn::Parameters parameters;
 //     const Bert bert(parameters.root(), published.options);
 //     parameters.load_state(published.weights);
@@ -52,9 +52,9 @@ class Bert : nn::Layer {
 };
 
 /// What stands between the pooled vector and the output layer: nothing, or a dense layer with this.
-enum class BertHead { linear, tanh, relu };
+enum class BertDense { none, tanh, relu };
 
-struct BertCheckpoint {
+struct PublishedBert {
   /// The ids of [CLS], the text's word pieces and [SEP].
   std::vector<Index> encode(std::string_view text) const;
 
@@ -64,12 +64,13 @@ struct BertCheckpoint {
   NamedTensors weights;
   /// For a model that was trained to classify texts: its labels, and its `dense` and `out` layers.
   std::vector<std::string> labels = {};
-  BertHead head = BertHead::linear;
+  bool multi_label = false;
+  BertDense dense = BertDense::none;
   NamedTensors head_weights = {};
 };
 
 /// `model` is a folder or a huggingface.co name, as for `datasets::locate_model_file`, with
 /// config.json, model.safetensors and vocab.txt.
-BertCheckpoint read_bert(const std::string& model, const datasets::LocateOptions& options = {});
+PublishedBert read_bert(const std::string& model, const datasets::LocateOptions& options = {});
 
 }  // namespace heed::models

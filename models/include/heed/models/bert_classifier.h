@@ -12,7 +12,7 @@ struct BertClassifierOptions {
   Index start_id = 101;
   Index end_id = 102;
   PoolingOptions pooling = {.kind = Pool::mean};
-  BertHead head = BertHead::linear;
+  BertDense dense = BertDense::none;
   double dropout = 0.1;  ///< Before the output layer.
 };
 

@@ -18,7 +18,6 @@ struct PruneOptions {
   Settings settings = {};
   /// All as in TrainOptions.
   std::uint64_t seed = 0;
-  bool balance = false;
   std::function<void(const TrainingPlan&)> on_start = {};
   std::function<void(const optim::StepReport&)> on_step = {};
   std::function<void(const optim::EpochReport&)> on_epoch = {};
@@ -63,6 +62,8 @@ class TextClassifier {
   const std::vector<std::string>& labels() const;
   bool is_multi_label() const;
   bool is_quantized() const;
+  /// That it was trained with.
+  std::uint64_t seed() const;
   const datasets::Vocabulary& vocabulary() const;
   const nn::Parameters& parameters() const;
   /// Empty for a model that was loaded.

@@ -6,6 +6,7 @@
 #include <heed/models/run_folder.h>
 
 #include <functional>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -24,7 +25,7 @@ struct TrainingPlan {
   /// Every setting, with none left at "auto".
   Settings settings;
   Index vocabulary_size = 0;
-  Index parameters = 0;
+  Index parameters = 0;  ///< Frozen ones too.
   datasets::TokenStatistics train;
   datasets::TokenStatistics validation;
   std::optional<VectorCoverage> vectors;
@@ -40,8 +41,8 @@ struct TrainingPlan {
   /// For a classifier: its n-grams, and the unlabelled texts that its teacher has labelled.
   Index ngrams = 0;
   Index model_labelled = 0;
-  /// Whether a pretrained model's own output layer suits the labels, and is the start.
-  bool keeps_published_head = false;
+  /// Where a pretrained model's own output layer is kept: its name for each of the data's labels.
+  std::map<std::string, std::string> published_labels;
 };
 
 struct TrainOptions {
@@ -73,6 +74,8 @@ struct TrainOptions {
   std::function<bool()> should_interrupt = {};
   /// Of a pretrained model's files.
   std::function<void(Index received, Index total)> on_download = {};
+  /// As the first model labels `unlabelled`.
+  std::function<void(Index done, Index total)> on_labelling = {};
 };
 
 /// Throws now whatever `train` would find wrong with `options` before it looked at the data.
