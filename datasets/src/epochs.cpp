@@ -61,4 +61,8 @@ void Epochs::set_costs(std::vector<Index> costs) {
   shard_.costs = std::make_shared<const std::vector<Index>>(std::move(costs));
 }
 
+void refuse_empty_share() {
+  throw Error("loader: this shard has no examples in this batch; see batch_size()");
+}
+
 }  // namespace heed::datasets::detail

@@ -24,7 +24,11 @@ class Team {
   Team(const Team&) = delete;
   Team& operator=(const Team&) = delete;
   ~Team() {
-    if (Transport::is_open()) announce(Standing::ended, {});
+    try {
+      if (Transport::is_open()) announce(Standing::ended, {});
+    } catch (const std::exception&) {
+      // Every rank meets the same error in that round, so the others have stopped too.
+    }
   }
 
   // Throws if any rank has stopped working.

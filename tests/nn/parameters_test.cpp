@@ -107,7 +107,7 @@ TEST_CASE("load_parameters gives what load would, and the same errors") {
   const auto build = [](Index rows) {
     return [rows](const nn::Scope& scope) {
       const nn::Embedding embed(scope / "embed", rows, 3);
-      nn::Linear((scope / "out").tied("weight", embed.weight()), 3, rows);
+      const nn::Linear out((scope / "out").tied("weight", embed.weight()), 3, rows);
       scope.parameter("adjusted", {1}, nn::constant(0)).assign(ones({1}, scope.dtype()));
     };
   };

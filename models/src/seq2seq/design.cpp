@@ -189,7 +189,7 @@ void check_design(const Seq2SeqDesign& design, Settings settings) {
   if (lists(settings, "tie", "recurrent") && settings.at("directions") == "2" &&
       settings.contains("score"))
     throw SettingError("tie=recurrent needs directions=1");
-  if (lists(settings, "tie", "output") && (design.name == "luong" || design.name == "las") &&
+  if (lists(settings, "tie", "output") && design.writes_from_hidden &&
       settings.at("hidden") != settings.at("embedding"))
     throw SettingError("for {}, tie=output needs hidden and embedding to be equal", design.name);
   check_all_used(design, settings);

@@ -26,6 +26,8 @@ struct Seq2SeqDesign {
   // sooner.
   double epoch_scale, prose_epoch_scale;
   std::unique_ptr<Decoder> (*decoder)(const DecoderPlace& place, const Settings& settings);
+  // Whether the output layer reads `hidden` features, rather than `embedding`.
+  bool writes_from_hidden = false;
 
   bool listens() const { return std::string_view(task) == speech_task; }
 };

@@ -54,7 +54,8 @@ Seq2SeqDesign luong_design() {
         return std::make_unique<LuongDecoder>(
             place.scope, place.vocabulary_size, place.memory, recurrent_options(place, settings),
             settings.at("input_feeding") == "on" ? InputFeeding::on : InputFeeding::off);
-      }};
+      },
+      true};
 }
 
 Seq2SeqDesign las_design() {
@@ -92,7 +93,8 @@ Seq2SeqDesign las_design() {
           [](const DecoderPlace& place, const Settings& settings) -> std::unique_ptr<Decoder> {
             return std::make_unique<Speller>(place.scope, place.vocabulary_size, place.memory,
                                              recurrent_options(place, settings));
-          }};
+          },
+          true};
 }
 
 Seq2SeqDesign transformer_design() {

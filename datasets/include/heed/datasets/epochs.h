@@ -60,6 +60,8 @@ class Epochs {
   Shard shard_;
 };
 
+[[noreturn]] void refuse_empty_share();
+
 /// Walks one epoch, calling `loader.collate(examples, epoch_number)` for each batch.
 template <class Loader, class Batch>
 class BatchIterator {
@@ -77,7 +79,7 @@ class BatchIterator {
   }
 
   const Batch& operator*() const {
-    if (!batch_) throw Error("loader: this shard has no examples in this batch; see batch_size()");
+    if (!batch_) refuse_empty_share();
     return *batch_;
   }
   const Batch* operator->() const { return &**this; }
