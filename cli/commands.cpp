@@ -20,8 +20,11 @@ bool is_classifier(const models::ModelInfo& model, const Arguments& arguments) {
   const bool classifies = model.task == models::text_task;
   for (const auto& [flag, is_given] : classifies ? for_translators : for_classifiers) {
     if (!is_given) continue;
+    const std::string_view given = flag;
     throw UsageError("{} does not apply to {}, which is for {}{}", flag, model.name, model.task,
-                     classifies ? "" : "; it has --source, --target and --n-best");
+                     given == "--top"             ? "; it has --n-best"
+                     : given.ends_with("-column") ? "; it has --source and --target"
+                                                  : "");
   }
   return classifies;
 }

@@ -74,7 +74,9 @@ std::string plan_text(const models::TrainingPlan& plan) {
     text += fmt::format(", {} in validation", unknown_share(plan.validation));
   if (plan.ngrams > 0) text += "\nRegression on " + counted(plan.ngrams, "n-gram");
   if (settings.contains("from") && settings.at("from") == "none")
-    text += "\nWith from=none, the encoder is not pretrained: it starts from random weights";
+    text +=
+        "\nWith from=none, the encoder is not pretrained: it starts from random weights. Name one "
+        "with --set from=NAME";
   std::vector<std::string> pairs;
   pairs.reserve(plan.published_labels.size());
   for (const auto& [ours, theirs] : plan.published_labels)
@@ -125,6 +127,8 @@ std::string pairs_plan_text(const models::TrainingPlan& plan) {
                      "\n" +
                      side("Targets", settings.at(is_speech ? "tokens" : "target_tokens"),
                           plan.target_vocabulary_size, plan.train_targets, plan.validation_targets);
+  if (!is_speech && settings.at("reverse") == "on")
+    text = "With reverse=on, the data's targets are the sources\n" + text;
   if (plan.pairs_left_out > 0) {
     text += fmt::format("\nLeft out of training: {} longer than max_length={}",
                         counted(plan.pairs_left_out, "pair"), settings.at("max_length"));

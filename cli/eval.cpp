@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "pair_stages.h"
 #include "scores.h"
 #include "stages.h"
@@ -8,6 +10,8 @@ namespace {
 
 template <class Splits>
 auto examples_to_score(Splits& data, const Arguments& arguments) {
+  if (data.test.empty() && data.validation.empty())
+    note("The data has no test split, so all of it is scored, even rows that the model trained on");
   auto test = held_out_part(data);
   if (arguments.limit) test = sample(std::move(test), *arguments.limit, arguments.seed);
   return test;
@@ -27,6 +31,13 @@ void eval(const Arguments& arguments) {
   if (!is_classifier(model, arguments)) {
     const auto translator = models::Translator::load(arguments.folder);
     datasets::PairSplits data = read_pair_splits(arguments.data, model.name, arguments);
+    if (!translator.takes_speech() && translator.settings().at("reverse") == "on")
+      note("With the model's reverse=on, the data's targets are the sources");
+    const auto assumes = [](const datasets::SourceReport& source) {
+      return source.format.find("direction assumed") != std::string::npos;
+    };
+    if (std::ranges::any_of(data.sources, assumes) && (arguments.source + arguments.target).empty())
+      note("If the training had --source or --target, give them here too");
     const auto scores = test_translator(translator, examples_to_score(data, arguments), arguments);
     return print_result(model.name, data.sources, scores, arguments);
   }

@@ -122,10 +122,11 @@ class CommandLine {
       if (chosen.empty()) throw UsageError("{}; the commands are {}", error.what(), names_);
       const bool takes_settings = chosen.front()->get_option_no_throw("--set") != nullptr;
       const bool is_extra = error.get_exit_code() == static_cast<int>(CLI::ExitCodes::ExtrasError);
-      throw UsageError(
-          "{}; {}see 'heed {} --help'", error.what(),
-          takes_settings && is_extra ? "a model's settings go as --set KEY=VALUE; " : "",
-          chosen.front()->get_name());
+      throw UsageError("{}; {}see 'heed {} --help'", error.what(),
+                       takes_settings && is_extra ? "a model's settings go as --set KEY=VALUE, and "
+                                                    "aligned files as --data SOURCES,TARGETS; "
+                                                  : "",
+                       chosen.front()->get_name());
     }
     if (command_ == nullptr) {
       fmt::print(stderr, "{}", app_.help());

@@ -63,6 +63,11 @@ std::vector<std::string> unlabelled_texts(const datasets::TextSplits& data,
   if (texts.empty()) throw Error("every text of {} is held out", arguments.unlabelled);
   if (left_out > 0)
     note("  Skipped {}: also held out, for validation or the test", grouped(left_out));
+  const std::unordered_set<std::string_view> trained(data.train.texts.begin(),
+                                                     data.train.texts.end());
+  const auto known =
+      std::ranges::count_if(texts, [&](const std::string& text) { return trained.contains(text); });
+  if (known > 0) note("  Skipped {}: also in training, with a label", grouped(known));
   if (arguments.limit && *arguments.limit < std::ssize(texts)) {
     Generator(arguments.seed).fork("unlabelled").shuffle(texts);
     texts.resize(*arguments.limit);

@@ -38,10 +38,11 @@ std::set<std::string> language_keys() {
     if (std::string_view(*code).size() != 2) continue;  // Too many longer ones are words.
     keys.insert(*code);
     const icu::Locale language(*code);
-    for (const icu::Locale* reader : {&icu::Locale::getEnglish(), &language}) {
+    for (const char* reader : {*code, "en", "de", "es", "fr", "ja", "pt", "ru", "zh"}) {
       icu::UnicodeString name;
       std::string spelled;
-      keys.insert(name_key(language.getDisplayLanguage(*reader, name).toUTF8String(spelled)));
+      keys.insert(
+          name_key(language.getDisplayLanguage(icu::Locale(reader), name).toUTF8String(spelled)));
     }
   }
   return keys;

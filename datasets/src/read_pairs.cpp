@@ -22,8 +22,9 @@ PairList read_pair_records(ByteStream& bytes, Index max_bytes, const PairReadOpt
     (is_json ? read_json_pairs : read_pair_table)(lines, options, pairs);
   });
   const std::vector<std::string>& sources = pairs.data().sources;
-  if (!options.speech && !sources.empty() &&
-      std::all_of(sources.begin(), sources.end(), is_sound_file)) {
+  // A text model has taken any header of recordings for the first pair.
+  if (!options.speech && !sources.empty() && is_sound_file(sources.back()) &&
+      std::all_of(sources.begin() + 1, sources.end(), is_sound_file)) {
     check_medium(bytes.name(), true, options);
   }
   return pairs;

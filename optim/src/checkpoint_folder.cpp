@@ -95,8 +95,12 @@ std::optional<Checkpoint> CheckpointFolder::load(const RunTerms& terms) const {
   if (std::error_code error; !exists(file_, error) && !error) return std::nullopt;
   const Metadata metadata = load_safetensors_metadata(file_);
   checkpoint_format.check(metadata, file_);
-  if (const std::string changed = terms.changes_since(metadata); !changed.empty())
-    throw Error("cannot resume from {}: {}", file_.parent_path().string(), changed);
+  if (const std::string changed = terms.changes_since(metadata); !changed.empty()) {
+    throw Error("cannot resume from {}: {}{}", file_.parent_path().string(), changed,
+                changed.starts_with("epochs ")
+                    ? "; to train on, start a new run from its model (--init)"
+                    : "");
+  }
   const NamedTensors tensors = load_safetensors(file_);
   try {
     return unpacked({tensors, metadata});

@@ -37,6 +37,7 @@ TEST_CASE_METHOD(PairFiles, "pairs read the same from every kind of table") {
            "eins\tone\nja, zwölf\ttwelve\n", "eins\tone\t\r\n\r\nja, zwo\u0308lf \t twelve\t\r\n",
            "eins,one\n\"ja, zwölf\",twelve", "eins ||| one\nja, zwölf ||| twelve\n",
            "\xef\xbb\xbfMy words\nTarget;id;Source\none;1;eins\ntwelve;2;ja, zwölf\n",
+           "Deutsch;Englisch\neins;one\nja, zwölf;twelve\n",
            ",German,English\n0,eins,one\n1,\"ja, zwölf\",twelve\n",
            "id\tde\ten\tsource\n1\teins\tone\tweb\n2\tja, zwölf\ttwelve\tweb\n",
            "translation\tmine\none\teins\ntwelve\tja, zwölf\n",
@@ -121,6 +122,7 @@ TEST_CASE_METHOD(PairFiles, "a folder or an archive gives the splits of pairs") 
 
 TEST_CASE_METHOD(PairFiles, "a table of recordings finds them from its own folder") {
   CHECK_THROWS_WITH(table("a.wav,yes\n"), mentions("holds recordings"));
+  CHECK_THROWS_WITH(table("path,transcript\na.wav,yes\n"), mentions("holds recordings"));
   CHECK_THROWS_WITH(aligned("a\n", "x\n", {.speech = true}), mentions("holds texts"));
   if (!testing::has_audio()) return;
   const PairReadOptions speech{.speech = true};
