@@ -21,14 +21,14 @@ configure_package_config_file(cmake/heed-config.cmake.in heed-config.cmake
 write_basic_package_version_file(heed-config-version.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES ${PROJECT_BINARY_DIR}/heed-config.cmake ${PROJECT_BINARY_DIR}/heed-config-version.cmake
               cmake/FindKissFFT.cmake cmake/FindLibCSV.cmake cmake/FindLibSndFile.cmake
-              cmake/FindOpenBLAS.cmake cmake/FindSentencePiece.cmake
+              cmake/FindOpenBLAS.cmake cmake/FindSentencePiece.cmake cmake/FindxxHash.cmake
         DESTINATION ${package_folder})
 
 if(PROJECT_IS_TOP_LEVEL)
   # The libraries are static, so a user's program links heed's dependencies too.
   set(depends "pkg-config, libopenblas-dev, libfmt-dev, libhwy-dev")
   if(HEED_BUILD_MODELS)
-    string(APPEND depends ", libicu-dev, libarchive-dev, libcsv-dev, zlib1g-dev")
+    string(APPEND depends ", libicu-dev, libarchive-dev, libcsv-dev, libxxhash-dev, zlib1g-dev")
   endif()
   if(HEED_HAS_DOWNLOADS)
     string(APPEND depends ", libcurl4, libssl-dev, ca-certificates")

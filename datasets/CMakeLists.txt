@@ -2,6 +2,7 @@ find_package(ICU REQUIRED COMPONENTS uc data)
 find_package(LibArchive REQUIRED)
 find_package(LibCSV REQUIRED)
 find_package(nlohmann_json 3.11 REQUIRED)
+find_package(xxHash MODULE REQUIRED)
 find_package(ZLIB REQUIRED)
 find_package(CURL QUIET)
 find_package(OpenSSL QUIET COMPONENTS Crypto)
@@ -12,7 +13,7 @@ find_package(SentencePiece QUIET)
 heed_add_room(datasets)
 target_link_libraries(heed_datasets
   PUBLIC heed::core
-  PRIVATE ICU::uc ICU::data LibArchive::LibArchive LibCSV::LibCSV ZLIB::ZLIB
+  PRIVATE ICU::uc ICU::data LibArchive::LibArchive LibCSV::LibCSV xxHash::xxhash ZLIB::ZLIB
           $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 
 if(CURL_FOUND AND OpenSSL_FOUND)

@@ -90,10 +90,11 @@ void drop_words_of(const PairDataset& train, PairList& validation) {
   validation.report().examples = all.size();
 }
 
-// The same words whatever the run's seed, as in a published split.
+// The same words whatever the run's seed and in every release, as in a published split.
 void complete_dictionary_splits(PairSplits& splits) {
-  if (splits.test.empty()) splits.test = hold_out(splits.train, 0.1, 0);
-  if (splits.validation.empty()) splits.validation = hold_out(splits.train, 0.05, 0);
+  constexpr SplitMethod method = SplitMethod::by_position;
+  if (splits.test.empty()) splits.test = hold_out(splits.train, 0.1, 0, method);
+  if (splits.validation.empty()) splits.validation = hold_out(splits.train, 0.05, 0, method);
   gather_alternatives(splits.validation);
   gather_alternatives(splits.test);
 }

@@ -66,9 +66,12 @@ std::shared_ptr<const Codec::Table> codec_table(nlohmann::json& side, const std:
 }  // namespace
 
 Codecs Codecs::load(const std::filesystem::path& path) {
-  const std::string name = path.string();
+  return parse(heed::detail::read_file(path), path);
+}
+
+Codecs Codecs::parse(std::string_view json, const std::string& name) {
   nlohmann::json file =
-      detail::read_versioned_json(path, "codecs file", codecs_format, codecs_version);
+      detail::parse_versioned_json(json, name, "codecs file", codecs_format, codecs_version);
   const auto codec = [&](const char* side) {
     return Codec(
         codec_table(file[side], fmt::format("{}: damaged codecs file: \"{}\"", name, side)));

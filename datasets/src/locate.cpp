@@ -4,10 +4,12 @@
 #include <heed/datasets/read_pairs.h>
 
 #include <algorithm>
+#include <array>
 #include <optional>
 
 #include "datasets/src/download.h"
 #include "datasets/src/environment.h"
+#include "datasets/src/file_names.h"
 #include "datasets/src/imdb_layout.h"
 
 namespace heed::datasets {
@@ -43,6 +45,18 @@ std::string listed_dataset_names() {
   return fmt::format("{}", fmt::join(text_dataset_names(), ", "));
 }
 
+bool may_be_own_data(const std::filesystem::path& path) {
+  namespace fs = std::filesystem;
+  std::error_code absent;
+  if (!is_directory(path, absent)) {
+    const fs::file_status file = status(path, absent);
+    return exists(file) && (file.permissions() & fs::perms::owner_exec) == fs::perms::none;
+  }
+  return !fs::is_empty(path, absent) &&
+         std::ranges::none_of(std::array{"config.json", "checkpoint", "state.safetensors"},
+                              [&](const char* name) { return exists(path / name, absent); });
+}
+
 }  // namespace
 
 std::vector<std::string> text_dataset_names() {
@@ -74,16 +88,27 @@ std::filesystem::path locate(std::string_view name, const LocateOptions& options
   return cached;
 }
 
+bool is_named_set(const std::string& name_or_path) {
+  return (dataset_named(name_or_path) != nullptr ||
+          std::ranges::count(pair_dataset_names(), name_or_path) > 0) &&
+         !may_be_own_data(name_or_path);
+}
+
+bool is_named_as_held_out(const std::string& path) {
+  const detail::Split split = detail::split_named_in(path);
+  return split == &TextSplits::test || split == &TextSplits::validation;
+}
+
 TextSplits load_text_splits(const std::string& name_or_path, const TextReadOptions& options) {
-  if (const NamedDataset* dataset = dataset_named(name_or_path)) {
+  const bool is_named = is_named_set(name_or_path);
+  if (const NamedDataset* dataset = dataset_named(name_or_path); is_named && dataset != nullptr) {
     if (!options.text_column.empty() || !options.label_column.empty())
       throw Error("{} has no columns to choose from; leave out --text-column and --label-column",
                   name_or_path);
     const std::filesystem::path folder = locate(name_or_path, {options.on_download});
     return options.multi_label ? read_texts(folder, {.multi_label = true}) : dataset->read(folder);
   }
-  if (const auto pairs = pair_dataset_names();
-      std::count(pairs.begin(), pairs.end(), name_or_path) > 0) {
+  if (is_named) {
     throw Error(
         "'{}' is a data set of sources and targets, for a model that writes text; a classifier "
         "needs labelled texts, such as {}",

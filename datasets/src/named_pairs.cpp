@@ -81,14 +81,13 @@ std::vector<std::string> pair_dataset_names() {
 
 PairSplits load_pair_splits(const std::string& name_or_path, const PairReadOptions& options) {
   detail::check_pair_options(options);
-  if (name_or_path == "dates" || name_or_path == "tones")
-    return load_generated(name_or_path, options);
-  for (const PublishedSet& set : published_sets) {
-    if (set.name == name_or_path) return load_published(set, options);
-  }
   const std::string names = fmt::format("{}", fmt::join(pair_dataset_names(), ", "));
-  if (const auto labelled = text_dataset_names();
-      std::count(labelled.begin(), labelled.end(), name_or_path) > 0) {
+  if (is_named_set(name_or_path)) {
+    if (name_or_path == "dates" || name_or_path == "tones")
+      return load_generated(name_or_path, options);
+    for (const PublishedSet& set : published_sets) {
+      if (set.name == name_or_path) return load_published(set, options);
+    }
     throw Error(
         "'{}' is a data set of labelled texts, for a classifier; those of sources and targets are: "
         "{}",

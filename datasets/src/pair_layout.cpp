@@ -112,8 +112,11 @@ PairSource choose_sides(const FileFamily& family, const PairReadOptions& options
   if (source < 0 || target < 0) {
     if (sides.size() > 2) fail("more than two files are aligned");
     // As in "train.en-de.en".
-    if (is_guessed)
-      source = last_part(family.stem).find(sides[1] + "-" + sides[0]) == std::string::npos ? 0 : 1;
+    for (Index side = 0; side < 2 && is_guessed; ++side) {
+      if (last_part(family.stem).find(sides[side] + "-" + sides[1 - side]) != std::string::npos)
+        source = side;
+    }
+    if (source < 0 && target < 0) fail("nothing says which side is the source");
     if (source < 0) source = 1 - target;
     target = 1 - source;
   }

@@ -1,17 +1,17 @@
 #pragma once
 
-#include <heed/core/detail/files.h>
 #include <heed/core/error.h>
 
 #include <nlohmann/json.hpp>
 
 namespace heed::datasets::detail {
 
-// The object in a file, once its "format" and "version" have proved right. Messages call it `kind`.
-inline nlohmann::json read_versioned_json(const std::filesystem::path& path, std::string_view kind,
-                                          const char* format, std::uint64_t newest_version) {
-  const std::string name = path.string();
-  auto file = nlohmann::json::parse(heed::detail::read_file(path), nullptr, false);
+// The object in the text of a file, once its "format" and "version" have proved right. Messages
+// call it `kind`.
+inline nlohmann::json parse_versioned_json(std::string_view text, const std::string& name,
+                                           std::string_view kind, const char* format,
+                                           std::uint64_t newest_version) {
+  auto file = nlohmann::json::parse(text, nullptr, false);
   if (file.is_discarded()) throw Error("{}: damaged {}: not valid JSON in UTF-8", name, kind);
   if (!file.is_object() || file["format"] != format) {
     throw Error("{}: not a {}: its \"format\" is not \"{}\"", name, kind, format);

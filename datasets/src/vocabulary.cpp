@@ -139,8 +139,12 @@ Vocabulary Vocabulary::extended(const Vocabulary& other) const {
 }
 
 Vocabulary Vocabulary::load(const std::filesystem::path& path) {
+  return parse(heed::detail::read_file(path), path);
+}
+
+Vocabulary Vocabulary::parse(std::string_view json, const std::string& name) {
   auto file =
-      detail::read_versioned_json(path, "vocabulary", vocabulary_format, vocabulary_version);
+      detail::parse_versioned_json(json, name, "vocabulary", vocabulary_format, vocabulary_version);
   try {
     const nlohmann::json& list = file["tokens"];
     if (!list.is_array() ||
@@ -159,7 +163,7 @@ Vocabulary Vocabulary::load(const std::filesystem::path& path) {
     check_built_tokens(table.tokens, table.ids);
     return Vocabulary(std::move(table));
   } catch (const Error& error) {
-    throw Error("{}: damaged vocabulary: {}", path.string(), error.what());
+    throw Error("{}: damaged vocabulary: {}", name, error.what());
   }
 }
 

@@ -15,7 +15,7 @@ TEST_CASE("dividing pairs keeps their parts together, and equal sources too") {
   for (int i = 0; i < 100; ++i) {
     data.sources.push_back(std::to_string(i % 50));
     data.targets.push_back(std::to_string(i));
-    data.recordings.push_back({{}, i});
+    data.recordings.push_back({{static_cast<float>(i % 50)}, i});
     data.alternatives.push_back({std::to_string(i)});
   }
   const PairSplits splits = prepare_splits({data}, {.seed = 1});

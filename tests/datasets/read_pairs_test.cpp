@@ -100,20 +100,20 @@ TEST_CASE_METHOD(PairFiles, "a folder or an archive gives the splits of pairs") 
       {"x/test_2016.de", "c"}, {"x/test_2016.en", "3"},
       {"x/vocab.de", "v"},     {"x/vocab.en", "w"},
       {"README", "Hello"}};
-  const PairSplits guessed = tree(corpus);
-  CHECK(testing::summary(guessed) == "a=1 / b=2 / c=3");
-  CHECK(guessed.read_reports[0].direction_assumed);
-  CHECK(testing::summary(guessed.read_reports[0]) == "other file: 3, README;");
+  CHECK_THROWS_WITH(tree(corpus), mentions("which side is the source") && mentions("--source"));
+  const PairSplits german = tree(corpus, {.source = "de"});
+  CHECK(testing::summary(german) == "a=1 / b=2 / c=3");
+  CHECK(testing::summary(german.read_reports[0]) == "other file: 3, README;");
   CHECK(testing::summary(tree(corpus, {.target = "de"})) == "1=a / 2=b / 3=c");
-  CHECK(testing::summary(tree(corpus, {.reverse = true})) == "1=a / 2=b / 3=c");
+  CHECK(testing::summary(tree(corpus, {.source = "de", .reverse = true})) == "1=a / 2=b / 3=c");
   CHECK(testing::summary(
-            tree({{"train.de.GZ", testing::gzipped("a")}, {"train.en", "1"}, {"old.gz~", "x"}})) ==
-        "a=1 /  / ");
+            tree({{"train.de.GZ", testing::gzipped("a")}, {"train.en", "1"}, {"old.gz~", "x"}},
+                 {.source = "de"})) == "a=1 /  / ");
   CHECK(testing::summary(tree({{"output-train.txt", "1"}, {"src-train.txt", "a"}})) == "a=1 /  / ");
-  CHECK(testing::summary(tree({{"de-train.txt", "a"},
-                               {"en-train.txt", "1"},
-                               {"de-dev.txt", "b"},
-                               {"en-dev.txt", "2"}})) == "a=1 / b=2 / ");
+  CHECK(
+      testing::summary(tree(
+          {{"de-train.txt", "a"}, {"en-train.txt", "1"}, {"de-dev.txt", "b"}, {"en-dev.txt", "2"}},
+          {.source = "de"})) == "a=1 / b=2 / ");
   CHECK(testing::summary(tree({{"mine.tsv", "a\t1"}, {"old/cmudict.dict", "b B IY1"}})) ==
         "a=1 /  / ");
   CHECK(testing::summary(tree({{"news.en-de.de", "a"}, {"news.en-de.en", "1"}})) == "1=a /  / ");

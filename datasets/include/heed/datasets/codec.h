@@ -76,6 +76,8 @@ struct Codecs {
   Codec target;
 
   static Codecs load(const std::filesystem::path& path);
+  /// From the contents of such a file, which messages call `name`.
+  static Codecs parse(std::string_view json, const std::string& name);
   /// Writes JSON, replacing `path` atomically.
   void save(const std::filesystem::path& path) const;
 };

@@ -38,6 +38,13 @@ bool can_download();
 /// neither does, the data is downloaded into the second, unless `HEED_OFFLINE=1` is set.
 std::filesystem::path locate(std::string_view name, const LocateOptions& options = {});
 
+/// Whether this stands for one of the named data sets, of any task. Your own file or folder of that
+/// name comes first, unless it is a program, or a folder that is empty or holds a run.
+bool is_named_set(const std::string& name_or_path);
+
+/// Whether the last part of a path calls it a test or validation split, as "sst2/dev.tsv" does.
+bool is_named_as_held_out(const std::string& path);
+
 /// Reads a named data set, or else your own files as `read_texts` does.
 TextSplits load_text_splits(const std::string& name_or_path, const TextReadOptions& options = {});
 

@@ -33,13 +33,12 @@ struct PairSplits {
 /// Throws unless the lists have equal sizes.
 void validate(const PairDataset& data);
 
-/// `count` random examples in their original order, or all if there are no more.
+/// These are as for labelled texts, with each source as the text and all in one class.
+std::vector<Fingerprint> fingerprints(const PairDataset& data);
 PairDataset sample(PairDataset data, Index count, std::uint64_t seed);
-
-/// Removes about `fraction` of the examples and returns them. Equal sources stay together.
-PairDataset hold_out(PairDataset& from, double fraction, std::uint64_t seed);
-
-/// As for labelled texts.
+PairDataset hold_out(PairDataset& from, double fraction, std::uint64_t seed,
+                     SplitMethod method = SplitMethod::by_content);
 PairSplits prepare_splits(PairSplits data, const SplitOptions& options = {});
+PairDataset unseen_rows(PairDataset data, const RowRecord& record);
 
 }  // namespace heed::datasets

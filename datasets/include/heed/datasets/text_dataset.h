@@ -2,6 +2,7 @@
 #pragma once
 
 #include <heed/core/dtype.h>
+#include <heed/datasets/row_record.h>
 
 #include <cstdint>
 #include <span>
@@ -67,23 +68,42 @@ void validate(const TextDataset& data);
 /// The number of examples of each class.
 std::vector<Index> class_counts(const TextDataset& data);
 
+/// One for each text.
+std::vector<Fingerprint> fingerprints(const TextDataset& data);
+
+enum class SplitMethod {
+  /// By seeded hashes of the rows, so their order plays no part. Copies of a text stay on one side,
+  /// and so do texts that largely contain each other.
+  by_content,
+  /// By a seeded shuffle of the rows. Only for resuming a checkpoint of release 1.0, which did so.
+  by_position,
+};
+
 /// `count` random examples in their original order, or all if there are no more. The classes keep
 /// their shares, except that none is left out while `count` has room for one of each. Here and
 /// below, an example with several labels belongs to the rarest.
 TextDataset sample(TextDataset data, Index count, std::uint64_t seed);
 
-/// Removes a random `fraction` (between 0 and 1) of each class and returns it. Both sides keep
-/// their order. Every class keeps an example, and a class of two or more also gives one, unless
-/// there are over 10 classes and more than the fraction has room for.
-TextDataset hold_out(TextDataset& from, double fraction, std::uint64_t seed);
+/// Removes about `fraction` (between 0 and 1) of each class and returns it. Both sides keep their
+/// order. Every class keeps an example, and a class with two different texts also gives one,
+/// unless there are over 10 classes and more than the fraction has room for.
+TextDataset hold_out(TextDataset& from, double fraction, std::uint64_t seed,
+                     SplitMethod method = SplitMethod::by_content);
 
 struct SplitOptions {
   std::uint64_t seed = 0;
   Index limit = 0;  ///< Examples in each split; 0 is no limit.
+  /// That of a model which will go on training. The rows that it knows keep their use, and only the
+  /// others are divided.
+  RowRecord record = {};
+  SplitMethod method = SplitMethod::by_content;
 };
 
 /// Fills an empty test or validation split with a tenth of the training data, held out, and then
 /// samples each split down to the limit.
 TextSplits prepare_splits(TextSplits data, const SplitOptions& options = {});
+
+/// Without the rows that `record` has seen, and any that would have to stay on their side.
+TextDataset unseen_rows(TextDataset data, const RowRecord& record);
 
 }  // namespace heed::datasets

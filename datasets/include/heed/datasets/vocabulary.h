@@ -46,6 +46,7 @@ class Vocabulary {
   Vocabulary extended(const Vocabulary& other) const;
 
   static Vocabulary load(const std::filesystem::path& path);
+  static Vocabulary parse(std::string_view json, const std::string& name);
   /// Writes JSON, replacing `path` atomically.
   void save(const std::filesystem::path& path) const;
 

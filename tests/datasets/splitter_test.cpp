@@ -1,0 +1,179 @@
+// Which rows may be held out, given their copies and what a model has seen.
+#include <heed/core/random.h>
+#include <heed/datasets/pair_dataset.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "tests/support/catch.h"
+
+namespace heed::datasets {
+namespace {
+
+using TextSet = std::set<std::string>;
+
+std::string random_words(Generator& random, Index count) {
+  std::string text;
+  for (Index i = 0; i < count; ++i)
+    text += fmt::format("{}w{}", i > 0 ? " " : "", random.below(5000));
+  return text;
+}
+
+TextDataset random_rows(Index count, Index classes, std::uint64_t seed) {
+  Generator random(seed);
+  TextDataset data;
+  for (Index label = 0; label < classes; ++label) data.classes.push_back(std::to_string(label));
+  for (Index i = 0; i < count; ++i) {
+    data.texts.push_back(random_words(random, 6 + random.below(10)));
+    data.labels.push_back(random.below(classes));
+  }
+  return data;
+}
+
+TextDataset joined(TextDataset data, const TextDataset& more) {
+  data.texts.insert(data.texts.end(), more.texts.begin(), more.texts.end());
+  data.labels.insert(data.labels.end(), more.labels.begin(), more.labels.end());
+  return data;
+}
+
+TextDataset reordered(TextDataset data, std::uint64_t seed) {
+  Generator(seed).shuffle(data.texts);
+  Generator(seed).shuffle(data.labels);
+  return data;
+}
+
+TextSet set_of(const TextDataset& data) { return {data.texts.begin(), data.texts.end()}; }
+
+std::map<std::string, int> sides_of(const TextSplits& splits) {
+  std::map<std::string, int> sides;
+  int side = 0;
+  for (const TextDataset* split : {&splits.train, &splits.validation, &splits.test}) {
+    for (const std::string& text : split->texts) sides[text] = side;
+    ++side;
+  }
+  return sides;
+}
+
+RowRecord record_of(const TextSplits& splits) {
+  RowRecord record;
+  record.add(RowUse::trained, fingerprints(splits.train));
+  record.add(RowUse::validated, fingerprints(splits.validation));
+  record.add(RowUse::tested, fingerprints(splits.test));
+  return record;
+}
+
+Fingerprint fingerprint(const std::string& text) {
+  return fingerprints(TextDataset{.texts = {text}})[0];
+}
+
+TEST_CASE("Copies share a fingerprint, which no release changes") {
+  CHECK(fingerprint("Not bad at all.") == fingerprint("NOT  BAD\tAT<br />ALL ."));
+  CHECK(fingerprint("Straße ＧＯＯＤ don’t") == fingerprint("STRASSE good don't"));
+  CHECK(fingerprint("我们喜欢电影") == fingerprint("我们 喜 欢 电影"));
+  CHECK(fingerprint("Well, the \"plot\" is slow - but it ends well!") ==
+        fingerprint("well the plot is slow but it ends well"));
+  CHECK(fingerprint("1.5") != fingerprint("15"));
+  CHECK(fingerprint("ok :)") != fingerprint("ok :("));
+  CHECK(fingerprint("good") != fingerprint("not good"));
+  // From `printf 'notbadatall.' | xxhsum -H3`, and likewise for the second without punctuation.
+  CHECK(fingerprint("Not bad at all.") == 0xf2673d1e11cb87f6);
+  CHECK(fingerprint("Ça, c’est très bien: 我们喜欢电影!") == 0x10810a828fc7f29e);
+}
+
+TEST_CASE("Copies of a text, and texts that largely contain each other, stay on one side") {
+  using Edit = std::string (*)(std::string);
+  const std::vector<Edit> edits{[](std::string text) { return text; },
+                                [](std::string text) {
+                                  std::ranges::replace(text, 'w', 'W');
+                                  return "  " + text.insert(text.find(' '), " ") + " ";
+                                },
+                                [](std::string text) { return text.append("!!"); },
+                                [](std::string text) { return text.insert(0, "RT someone: "); },
+                                [](std::string text) { return text.append(" sent from my phone"); },
+                                [](std::string text) { return text.erase(text.rfind(' ')); }};
+  for (std::size_t kind = 0; kind < edits.size(); ++kind) {
+    CAPTURE(kind);
+    const TextDataset originals = random_rows(300, 3, kind);
+    TextDataset copies = reordered(originals, 1);  // Whose labels may differ, too.
+    std::ranges::transform(originals.texts, copies.texts.begin(), edits[kind]);
+    const TextSplits splits = prepare_splits({joined(originals, copies)}, {.seed = kind});
+    CHECK(std::abs(splits.test.size() - 60) <= 3);
+    CHECK(std::abs(splits.validation.size() - 60) <= 3);
+    const auto sides = sides_of(splits);
+    for (Index i = 0; i < originals.size(); ++i)
+      CHECK(sides.at(originals.texts[i]) == sides.at(copies.texts[i]));
+  }
+}
+
+TEST_CASE("A long text stays with its excerpt, and with a copy that has some words changed") {
+  Generator random(3);
+  TextDataset data{.classes = {"a"}};
+  for (int i = 0; i < 100; ++i) {
+    const std::string start = random_words(random, 30), rest = random_words(random, 300);
+    data.texts.insert(data.texts.end(), {fmt::format("{} one two {}", start, rest), start,
+                                         fmt::format("Hello. {} three {} Regards", start, rest)});
+  }
+  data.labels.resize(data.texts.size());
+  const auto sides = sides_of(prepare_splits({data}));
+  for (Index i = 0; i < data.size(); ++i)
+    CHECK(sides.at(data.texts[i]) == sides.at(data.texts[i - i % 3]));
+}
+
+TEST_CASE("Texts that all follow one template can still be held out") {
+  PairDataset orders;
+  for (int i = 0; i < 80; ++i) {
+    orders.sources.push_back(fmt::format(
+        "Dear customer, we are glad to say that your parcel has left our store as number {}", i));
+    orders.targets.push_back(std::to_string(i));
+  }
+  CHECK(prepare_splits({orders}).test.size() == 8);
+}
+
+TEST_CASE("Reordering the rows moves none to another split") {
+  for (std::uint64_t seed = 0; seed < 20; ++seed) {
+    TextDataset data = random_rows(40 + 20 * static_cast<Index>(seed), 4, seed);
+    data = joined(data, sample(data, 30, seed));
+    for (Index i = 0; i < 20; ++i) data.texts[i] = data.texts[i + 20] + " too";
+    const SplitOptions options{.seed = seed, .limit = seed % 2 == 0 ? 0 : 25};
+    const TextSplits splits = prepare_splits({data}, options);
+    CHECK(sides_of(splits) == sides_of(prepare_splits({reordered(data, seed)}, options)));
+    CHECK(std::ranges::count(class_counts(splits.train), 0) == 0);
+
+    const auto test_sources = [&](const TextDataset& rows) {
+      const PairDataset test = prepare_splits(PairSplits{{rows.texts, rows.texts}}, options).test;
+      return TextSet(test.sources.begin(), test.sources.end());
+    };
+    CHECK(test_sources(data) == test_sources(reordered(data, seed)));
+  }
+}
+
+TEST_CASE("In a grown file, the rows that a model knows keep their use") {
+  const TextDataset old_rows = random_rows(1000, 5, 1);
+  const TextSplits before = prepare_splits({old_rows}, {.seed = 1});
+  const RowRecord record = record_of(before);
+  CHECK(sides_of(prepare_splits({old_rows}, {.seed = 2, .record = record})) == sides_of(before));
+  CHECK(set_of(unseen_rows(reordered(old_rows, 0), record)) == set_of(before.test));
+
+  TextDataset added = random_rows(200, 5, 2);
+  added.texts[0] = before.train.texts[0] + " again";
+  const TextSplits after =
+      prepare_splits({reordered(joined(old_rows, added), 0)}, {.seed = 3, .record = record});
+  CHECK(after.test.size() == 120);
+  CHECK(after.validation.size() == 120);
+  CHECK(std::ranges::includes(sides_of(after), sides_of(before)));
+  CHECK(sides_of(after).at(added.texts[0]) == 0);
+  CHECK(unseen_rows(joined(old_rows, added), record).size() == 100 + 199);
+  CHECK(prepare_splits({before.train}, {.record = record}).test.empty());
+}
+
+TEST_CASE("An earlier test that joins the data in bulk does not stay out of training") {
+  const TextDataset train = random_rows(500, 2, 1), test = random_rows(500, 2, 2);
+  const TextSplits after = prepare_splits(
+      {joined(train, test)}, {.record = record_of(prepare_splits({.train = train, .test = test}))});
+  CHECK(after.test.size() == 100);
+  CHECK(std::ranges::includes(set_of(test), set_of(after.test)));
+}
+
+}  // namespace
+}  // namespace heed::datasets
