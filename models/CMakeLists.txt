@@ -1,10 +1,10 @@
 find_package(nlohmann_json 3.11 REQUIRED)
-
+find_package(xxHash MODULE REQUIRED)
 find_package(ZLIB REQUIRED)
 
 heed_add_room(models)
 target_link_libraries(heed_models
   PUBLIC heed::optim heed::datasets
-  PRIVATE ZLIB::ZLIB $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
+  PRIVATE xxHash::xxhash ZLIB::ZLIB $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 # The time is spent in the ops, and settings and JSON are slow to optimise further.
 heed_optimise_lightly(heed_models -O1)

@@ -17,12 +17,23 @@ std::string last_system_error() { return std::generic_category().message(errno);
 
 }  // namespace
 
-InputFile::InputFile(const std::filesystem::path& path) : path_(path) {
-  std::error_code error;
-  size_ = std::filesystem::file_size(path, error);
-  if (error) throw Error("cannot read {}: {}", path.string(), error.message());
-  descriptor_ = open(path.c_str(), O_RDONLY | O_CLOEXEC);
-  if (descriptor_ < 0) throw Error("cannot read {}: {}", path.string(), last_system_error());
+InputFile::InputFile(const std::filesystem::path& path)
+    // Without O_NONBLOCK, opening a named pipe would wait for a writer.
+    : path_(path), descriptor_(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)) {
+  if (descriptor_ < 0) {
+    const bool is_missing = errno == ENOENT;
+    const std::string cause = last_system_error();
+    if (is_missing) throw MissingFile("cannot read {}: {}", path.string(), cause);
+    throw Error("cannot read {}: {}", path.string(), cause);
+  }
+  struct stat status {};
+  if (fstat(descriptor_, &status) != 0 || !S_ISREG(status.st_mode)) {
+    close(descriptor_);
+    throw Error("cannot read {}: {}", path.string(),
+                S_ISDIR(status.st_mode) ? "Is a directory" : "it is not a regular file");
+  }
+  size_ = status.st_size;
+  identity_ = {status.st_dev, status.st_ino};
 }
 
 InputFile::~InputFile() { close(descriptor_); }
@@ -40,11 +51,19 @@ void InputFile::read(std::uint64_t offset, void* destination, std::size_t bytes)
   }
 }
 
-std::string read_file(const std::filesystem::path& path) {
-  const InputFile file(path);
-  std::string bytes(file.size(), '\0');
-  file.read(0, bytes.data(), bytes.size());
+std::string InputFile::read_all() const {
+  std::string bytes(size_, '\0');
+  read(0, bytes.data(), bytes.size());
   return bytes;
+}
+
+void sync_folder(const std::filesystem::path& folder) {
+  const int descriptor = open((folder / ".").c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  if (descriptor < 0) return;  // One may be allowed to write to a folder, and not to open it.
+  // EINVAL is from a file system that cannot flush folders.
+  const std::string cause = fsync(descriptor) != 0 && errno != EINVAL ? last_system_error() : "";
+  close(descriptor);
+  if (!cause.empty()) throw Error("cannot write {}: {}", folder.string(), cause);
 }
 
 AtomicFile::AtomicFile(std::filesystem::path path) : path_(std::move(path)) {
@@ -77,6 +96,7 @@ void AtomicFile::write(std::string_view bytes) {
 void AtomicFile::commit() {
   if (fsync(descriptor_) != 0 || close(std::exchange(descriptor_, -1)) != 0) fail();
   if (rename(temporary_.c_str(), path_.c_str()) != 0) fail();
+  sync_folder(path_.parent_path());
 }
 
 void AtomicFile::fail() const {
@@ -102,7 +122,7 @@ void remove_unfinished_copies(const std::filesystem::path& path) {
 
 FolderLock::FolderLock(const std::filesystem::path& folder) {
   std::error_code error;
-  create_directories(folder, error);
+  if (create_directories(folder, error)) sync_folder(folder / "..");
   if (error) throw Error("cannot create {}: {}", folder.string(), error.message());
   descriptor_ = open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
   if (descriptor_ < 0) throw Error("cannot open {}: {}", folder.string(), last_system_error());

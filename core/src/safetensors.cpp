@@ -12,6 +12,7 @@
 #include <utility>
 
 #include "core/internal/checks.h"
+#include "core/internal/safetensors_file.h"
 #include "core/internal/tensor_access.h"
 
 namespace heed {
@@ -171,7 +172,8 @@ Header parse_header(const detail::InputFile& file) {
   return header;
 }
 
-Header read_header(const detail::InputFile& file, const std::filesystem::path& path) {
+Header read_header(const detail::InputFile& file) {
+  const std::filesystem::path& path = file.path();
   try {
     return parse_header(file);
   } catch (const Json::exception& error) {
@@ -253,9 +255,8 @@ void save_safetensors(const std::filesystem::path& path, const NamedTensors& ten
   file.commit();
 }
 
-NamedTensors load_safetensors(const std::filesystem::path& path) {
-  const detail::InputFile file(path);
-  const Header header = read_header(file, path);
+detail::SafetensorsFile detail::read_safetensors(const InputFile& file) {
+  Header header = read_header(file);
   NamedTensors tensors;
   for (const StoredTensor& stored : header.tensors) {
     const Tensor tensor = detail::empty(stored.shape, stored.type->dtype);
@@ -269,11 +270,15 @@ NamedTensors load_safetensors(const std::filesystem::path& path) {
     }
     tensors.emplace(stored.name, tensor);
   }
-  return tensors;
+  return {std::move(tensors), std::move(header.metadata)};
+}
+
+NamedTensors load_safetensors(const std::filesystem::path& path) {
+  return detail::read_safetensors(detail::InputFile(path)).tensors;
 }
 
 Metadata load_safetensors_metadata(const std::filesystem::path& path) {
-  return read_header(detail::InputFile(path), path).metadata;
+  return read_header(detail::InputFile(path)).metadata;
 }
 
 }  // namespace heed

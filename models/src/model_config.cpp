@@ -1,6 +1,3 @@
-#include <heed/core/detail/files.h>
-#include <heed/models/run_folder.h>
-
 #include <nlohmann/json.hpp>
 #include <set>
 
@@ -12,10 +9,10 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-constexpr int config_version = 1;
+constexpr int config_version = 2;
 constexpr int deepest_config = 8;
 
-ModelConfig parse_config(const std::string& text) {
+ModelConfig config_in(const std::string& text) {
   const Json json = Json::parse(text, [](int depth, Json::parse_event_t, const Json&) {
     if (depth > deepest_config) throw Error("it is nested too deeply");
     return true;
@@ -40,6 +37,13 @@ ModelConfig parse_config(const std::string& text) {
   if (const std::string task = model_info(config.model).task; config.task != task) {
     throw Error("{} is for {}, not '{}'", config.model, task, config.task);
   }
+  if (version >= 2) {
+    const Json& reading = json.at("reading");
+    config.reading = {reading.at("input_column"), reading.at("output_column"),
+                      reading.at("encoding")};
+    json.at("checksums").get_to(config.checksums);
+    if (config.checksums.empty()) throw Error("it has no checksums");
+  }
   if (config.task != text_task) return config;
   json.at("labels").get_to(config.labels);
   json.at("multi_label").get_to(config.multi_label);
@@ -49,6 +53,9 @@ ModelConfig parse_config(const std::string& text) {
       std::set(config.labels.begin(), config.labels.end()).size() != config.labels.size()) {
     throw Error("it needs two labels or more, all different");
   }
+  if (version >= 2) json.at("label_counts").get_to(config.label_counts);
+  if (!config.label_counts.empty() && config.label_counts.size() != config.labels.size())
+    throw Error("it needs one count for each label");
   return config;
 }
 
@@ -59,46 +66,31 @@ std::string config_text(const ModelConfig& config) {
             {"model", config.model},   {"seed", config.seed},       {"settings", config.settings}};
   if (config.task == text_task) {
     json["labels"] = config.labels;
+    json["label_counts"] = config.label_counts;
     json["multi_label"] = config.multi_label;
     json["int8"] = config.int8;
     json["balance"] = config.balance;
   }
+  json["reading"] = {{"input_column", config.reading.input_column},
+                     {"output_column", config.reading.output_column},
+                     {"encoding", config.reading.encoding}};
+  json["checksums"] = config.checksums;
   try {
     return json.dump(2) + "\n";
   } catch (const Json::type_error&) {
-    throw Error("a class name is not valid UTF-8");
+    throw Error("the name of a class or a column is not valid UTF-8");
   }
-}
-
-ModelInfo saved_model(const std::filesystem::path& folder) {
-  return model_info(read_config(folder).model);
 }
 
 bool is_heeds_config(const std::filesystem::path& path) {
   return detail::read_file(path).find(config_format) != std::string::npos;
 }
 
-ModelConfig read_config(const std::filesystem::path& folder) {
-  std::error_code error;
-  if (!is_directory(folder, error)) {
-    throw Error("{} is not a model's folder: {}", folder.string(),
-                error ? error.message() : "it is a file");
-  }
-  if (exists(folder / "vocab.txt", error) && !exists(folder / vocabulary_file, error)) {
-    throw Error(
-        "{0} is not one of heed's models; make one of it with: train pretrained --set from={0}",
-        folder.string());
-  }
-  for (const char* name : {config_file, weights_file, vocabulary_file}) {
-    if (!exists(folder / name, error) && !error) {
-      throw Error("{} is not a whole model's folder: {} is missing{}", folder.string(), name,
-                  has_checkpoint(folder) ? "; finish its run first (train --resume)" : "");
-    }
-  }
-  const std::filesystem::path path = folder / config_file;
-  const std::string text = detail::read_file(path);
+ModelConfig parse_config(const detail::InputFile& file) {
+  const std::filesystem::path& path = file.path();
+  const std::string text = file.read_all();
   try {
-    return parse_config(text);
+    return config_in(text);
   } catch (const Json::exception& failure) {
     throw Error("{} is damaged: {}", path.string(), detail::without_error_code(failure.what()));
   } catch (const Error& failure) {

@@ -1,10 +1,15 @@
 // The files of a saved model, whatever its task.
 #pragma once
 
+#include <heed/core/detail/files.h>
+#include <heed/datasets/row_record.h>
 #include <heed/models/catalog.h>
 #include <heed/models/model_folder.h>
 
+#include <array>
 #include <functional>
+#include <future>
+#include <memory>
 
 namespace heed::models {
 
@@ -13,7 +18,16 @@ inline constexpr const char* config_file = "config.json";
 inline constexpr const char* weights_file = "model.safetensors";
 inline constexpr const char* vocabulary_file = "vocabulary.json";
 inline constexpr const char* ngrams_file = "ngrams.safetensors";  // Of some models.
+inline constexpr const char* rows_file = "rows.safetensors";      // Prediction does not need it.
 inline constexpr const char* report_file = "report.html";
+// All that a config may have a checksum of.
+inline constexpr std::array checked_files{weights_file, vocabulary_file, ngrams_file, rows_file};
+// Holds a new model from the moment that it is whole until its files have taken their places.
+inline constexpr const char* committed_folder = ".saved";
+
+// A loaded model reads its record only if it is asked for it.
+using LazyRecord = std::shared_future<datasets::RowRecord>;
+LazyRecord ready(datasets::RowRecord record);
 
 struct ModelConfig {
   std::string task;
@@ -25,19 +39,48 @@ struct ModelConfig {
   // Of the training, for whatever goes on with the same data.
   std::uint64_t seed = 0;
   bool balance = false;
+  Reading reading = {};
+  std::vector<Index> label_counts = {};  // Empty from release 1.0.
+  LazyRecord record = ready({});         // Stored in a file of its own.
+  // By file name. Empty from release 1.0.
+  std::map<std::string, std::string> checksums = {};
 };
 
 std::string config_text(const ModelConfig& config);
+// Also checks the settings.
+ModelConfig parse_config(const detail::InputFile& file);
 
 // Whether the file names our format, even if it is damaged.
 bool is_heeds_config(const std::filesystem::path& path);
 
-// Also checks that the folder has all its files, and the settings.
-ModelConfig read_config(const std::filesystem::path& folder);
+void save_record(const std::filesystem::path& path, const datasets::RowRecord& record);
+datasets::RowRecord read_record(const detail::InputFile& file);
 
-// `write` fills a staging folder. Only when it has succeeded do the files take their places.
+// One whole model, held open: a save that replaces it meanwhile changes nothing here.
+class StoredModel {
+ public:
+  explicit StoredModel(const std::filesystem::path& folder);
+
+  const ModelConfig& config() const { return config_; }
+  // Read it from first byte to last. The last read throws if the bytes are not the config's.
+  const detail::InputFile& file(const char* name) const;
+
+ private:
+  void open_files(const detail::InputFile& config);
+
+  std::filesystem::path folder_;
+  ModelConfig config_;
+  std::map<std::string, std::shared_ptr<const detail::InputFile>> files_;
+};
+
+// `write` fills a staging folder with all but the config and the record. Whenever the process or
+// the machine stops, the folder holds one whole model, the old or the new.
 void write_model_folder(const std::filesystem::path& folder, const SaveOptions& options,
+                        ModelConfig config,
                         const std::function<void(const std::filesystem::path&)>& write);
+
+// Also if its files have yet to take their places.
+bool holds_config(const std::filesystem::path& folder);
 
 // Removes the staging folders of processes that were killed. No other writer may be at work.
 void remove_unfinished_saves(const std::filesystem::path& folder);

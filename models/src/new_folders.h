@@ -1,5 +1,7 @@
 #pragma once
 
+#include <heed/core/detail/files.h>
+
 #include <filesystem>
 #include <vector>
 
@@ -23,7 +25,10 @@ class NewFolders {
     for (const std::filesystem::path& part : folder) {
       parent /= part;
       if (exists(parent, error)) continue;
-      if (create_directory(parent, error)) made_.insert(made_.begin(), parent);
+      if (create_directory(parent, error)) {
+        made_.insert(made_.begin(), parent);
+        detail::sync_folder(parent / "..");
+      }
       if (error) break;
     }
     return error;

@@ -70,7 +70,7 @@ void check_contents(const RunOptions& run) {
   std::error_code error;
   const bool resumable = has_checkpoint(run.folder);
   const bool may_replace = run.overwrite || (run.resume && resumable);
-  if (!may_replace && resumable && !exists(run.folder / config_file, error)) {
+  if (!may_replace && resumable && !holds_config(run.folder)) {
     throw Error("{} holds an unfinished run; continue it (--resume), or start again (--overwrite)",
                 run.folder.string());
   }
@@ -91,6 +91,19 @@ bool has_checkpoint(const std::filesystem::path& folder) {
          exists(checkpoint_of(folder, Stage::teacher), absent);
 }
 
+Metadata checkpoint_identity(const std::filesystem::path& folder) {
+  constexpr std::string_view prefix = "identity:";
+  Metadata identity;
+  for (const Stage stage : {Stage::teacher, Stage::only}) {
+    if (std::error_code absent; !exists(checkpoint_of(folder, stage), absent)) continue;
+    for (const auto& [key, value] : load_safetensors_metadata(checkpoint_of(folder, stage))) {
+      if (key.starts_with(prefix)) identity[key.substr(prefix.size())] = value;
+    }
+    break;
+  }
+  return identity;
+}
+
 void check_run_folder(const RunOptions& run) {
   std::optional<detail::FolderLock> lock;
   if (std::error_code absent; is_directory(run.folder, absent)) lock.emplace(run.folder);
@@ -103,7 +116,9 @@ void log_test_metrics(const std::filesystem::path& folder, const optim::Metrics&
                      detail::read_file(path) + json_line({{"event", "test"}, {"test", metrics}}));
 }
 
-Run::Run(RunOptions options) : options_(std::move(options)) {
+Run::Run(RunOptions options)
+    : options_(std::move(options)),
+      began_in_release_1_(split_method_for(options_) == datasets::SplitMethod::by_position) {
   if (optim::this_rank() != 0) return;
   const std::filesystem::path& folder = options_.folder;
   if (folder.empty() && options_.resume) throw Error("train: resume needs a run folder");

@@ -15,6 +15,8 @@ void check_training(const TrainOptions& options) {
         "--vectors, --freeze, --balance and --unlabelled are for classifiers, not {}",
         options.model);
   }
+  if (options.replace_labels && (!classifies || options.init.empty()))
+    throw SettingError("--replace-labels is for a classifier with --init");
   std::error_code error;
   if (equivalent(options.init, options.run.folder, error)) {
     throw SettingError("a run needs its first model until it ends, so --out cannot be --init's {}",

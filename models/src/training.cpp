@@ -7,8 +7,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "models/src/model_files.h"
-
 namespace heed::models {
 namespace {
 
@@ -50,7 +48,7 @@ Settings chosen_settings(const TrainOptions& options) {
   const std::vector<Setting>& known = settings_of(options.model);
   Settings settings = options.settings;
   if (options.init.empty()) return settings;
-  const ModelConfig earlier = read_config(options.init);
+  const ModelConfig earlier = StoredModel(options.init).config();
   if (earlier.model != options.model) {
     throw SettingError("{} holds a {} model, not a {}", options.init.string(), earlier.model,
                        options.model);
@@ -78,6 +76,11 @@ void adapt_to_size(Settings& settings, Index examples, double epoch_scale) {
     settings["epochs"] = fmt::format("{}", std::min(epochs, most_automatic_epochs));
 }
 
+LazyRecord first_record(const TrainOptions& options, const ModelConfig* earlier) {
+  if (options.record) return ready(*options.record);
+  return earlier != nullptr ? earlier->record : ready({});
+}
+
 void inherit_rows(const Tensor& target, const Tensor& old) {
   const Tape unrecorded({.record = false});
   const Index rows = std::min(old.size(0), target.size(0));
@@ -101,6 +104,7 @@ optim::FitOptions make_fit_options(const TrainOptions& options, const Settings& 
                                    Stage stage) {
   identity.insert(
       {{identity_keys::model, options.model}, {identity_keys::seed, std::to_string(options.seed)}});
+  if (!run.began_in_release_1()) identity[identity_keys::recipe] = "2";
   identity.merge(without_later_settings(settings_of(options.model), settings));
   for (const char* name : {"beam", "length_penalty"})
     identity.erase(name);  // Validation is greedy.

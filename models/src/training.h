@@ -4,6 +4,7 @@
 #include <heed/models/train_options.h>
 #include <heed/optim/ranks.h>
 
+#include "models/src/model_files.h"
 #include "models/src/run.h"
 #include "models/src/settings.h"
 
@@ -16,7 +17,8 @@ inline constexpr const char *model = "the model", *seed = "the seed", *train = "
                             *validation = "the validation data", *labels = "the list of labels",
                             *init = "the first model (--init)",
                             *pretrained = "the pretrained model", *vectors = "the file of vectors",
-                            *balance = "balance", *freeze = "freeze", *multi_label = "multi-label";
+                            *balance = "balance", *freeze = "freeze", *multi_label = "multi-label",
+                            *recipe = "the recipe";  // Release 1.0 had none.
 }  // namespace identity_keys
 
 std::vector<Setting> training_settings();
@@ -29,6 +31,9 @@ Settings chosen_settings(const TrainOptions& options);
 
 // Replaces "auto" in `epochs` and `batch_size` with what suits that many training examples.
 void adapt_to_size(Settings& settings, Index examples, double epoch_scale);
+
+// What a new model's record starts from. `earlier` is the config of any `init` model.
+LazyRecord first_record(const TrainOptions& options, const ModelConfig* earlier);
 
 // From the model of `init`. A table that has grown keeps its old rows in front.
 void inherit_rows(const Tensor& target, const Tensor& old);

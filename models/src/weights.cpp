@@ -6,7 +6,6 @@
 #include <cmath>
 
 #include "core/kernels/machine_limits.h"
-#include "models/src/model_files.h"
 
 namespace heed::models {
 
@@ -40,10 +39,10 @@ void check_finite(const nn::Parameters& parameters, const std::filesystem::path&
 
 nn::Parameters build_weights(const WeightSource& source,
                              const std::function<void(const nn::Scope&)>& build) {
-  if (const auto* folder = std::get_if<std::filesystem::path>(&source)) {
+  if (const auto* file = std::get_if<const detail::InputFile*>(&source)) {
     check_fits_memory(build, copies_in_prediction);
-    nn::Parameters parameters = nn::load_parameters(*folder / weights_file, build);
-    check_finite(parameters, *folder / weights_file);
+    nn::Parameters parameters = nn::load_parameters(**file, build);
+    check_finite(parameters, (*file)->path());
     return parameters;
   }
   const auto* const given = std::get_if<NamedTensors>(&source);

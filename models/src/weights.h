@@ -1,14 +1,15 @@
 // A pipeline's weights, whatever its task.
 #pragma once
 
+#include <heed/core/detail/files.h>
 #include <heed/nn/parameters.h>
 
 #include <variant>
 
 namespace heed::models {
 
-// The seed of a model that will be trained, the folder of a saved one, or weights to copy.
-using WeightSource = std::variant<std::uint64_t, std::filesystem::path, NamedTensors>;
+// The seed of a model that will be trained, the file of a saved one, or weights to copy.
+using WeightSource = std::variant<std::uint64_t, const detail::InputFile*, NamedTensors>;
 
 // What `build` creates; it is called twice. An error if the weights are not finite, or would not
 // fit in memory with the copies that training or prediction makes.

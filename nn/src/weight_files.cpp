@@ -4,6 +4,7 @@
 
 #include <cstring>
 
+#include "core/internal/safetensors_file.h"
 #include "core/internal/stored_state.h"
 #include "core/internal/tensor_access.h"
 #include "nn/src/int8.h"
@@ -46,20 +47,21 @@ NamedTensors under_own_names(const detail::ParameterStore& store, const NamedTen
   return result;
 }
 
-// Also checks the file's format.
-Metadata aliases_in(const std::filesystem::path& path) {
-  const Metadata metadata = load_safetensors_metadata(path);
-  if (!detail::StoredFormat::is_heeds(metadata)) return {};
-  weights_format.check(metadata, path);
-  Metadata aliases;
-  for (const auto& [key, name] : metadata) {
-    if (key.starts_with(alias_prefix)) aliases[key.substr(alias_prefix.size())] = name;
-  }
-  return aliases;
-}
+struct StoredWeights {
+  NamedTensors tensors;
+  Metadata aliases = {};
+};
 
-NamedTensors weights_in(const std::filesystem::path& path) {
-  return detail::from_int8(load_safetensors(path), load_safetensors_metadata(path), path);
+StoredWeights weights_in(const detail::InputFile& file) {
+  detail::SafetensorsFile stored = detail::read_safetensors(file);
+  const bool is_heeds = detail::StoredFormat::is_heeds(stored.metadata);
+  if (is_heeds) weights_format.check(stored.metadata, file.path());
+  StoredWeights weights{detail::from_int8(std::move(stored.tensors), stored.metadata, file.path())};
+  for (const auto& [key, name] : stored.metadata) {
+    if (is_heeds && key.starts_with(alias_prefix))
+      weights.aliases[key.substr(alias_prefix.size())] = name;
+  }
+  return weights;
 }
 
 }  // namespace
@@ -81,27 +83,33 @@ void Parameters::round_to_int8() {
 }
 
 void Parameters::load(const std::filesystem::path& path) {
-  const Metadata aliases = aliases_in(path);
-  detail::restore(state(), under_own_names(store(), weights_in(path), aliases, path), path);
+  const auto [tensors, aliases] = weights_in(detail::InputFile(path));
+  detail::restore(state(), under_own_names(store(), tensors, aliases, path), path);
 }
 
 Parameters load_parameters(const std::filesystem::path& path,
                            const std::function<void(const Scope&)>& build) {
-  const Metadata aliases = aliases_in(path);
+  return load_parameters(detail::InputFile(path), build);
+}
+
+Parameters load_parameters(const detail::InputFile& file,
+                           const std::function<void(const Scope&)>& build) {
+  StoredWeights stored = weights_in(file);
   Parameters parameters;
-  NamedTensors stored = parameters.store().loaded.emplace(weights_in(path));
+  parameters.store().loaded = stored.tensors;
   const auto writes = [&] {
     std::uint64_t count = 0;
-    for (const auto& [name, tensor] : stored) count += detail::storage(tensor).version();
+    for (const auto& [name, tensor] : stored.tensors) count += detail::storage(tensor).version();
     return count;
   };
   const std::uint64_t before = writes();
   build(parameters.root());
   parameters.store().loaded.reset();
   // A layer that adjusts its first values has written over what was read.
-  if (writes() != before) stored = weights_in(path);
-  detail::restore(parameters.state(), under_own_names(parameters.store(), stored, aliases, path),
-                  path);
+  if (writes() != before) stored = weights_in(file);
+  detail::restore(parameters.state(),
+                  under_own_names(parameters.store(), stored.tensors, stored.aliases, file.path()),
+                  file.path());
   return parameters;
 }
 

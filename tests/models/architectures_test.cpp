@@ -78,7 +78,7 @@ TEST_CASE("Every classifier learns, resumes, reloads, explains and grows") {
     models::Settings idle{{"lr", "1e-30"}, {"epochs", "1"}};
     if (variant.model == "ngram-attention") idle["ngram_cost"] = "1e-30";
     const auto grown = models::TextClassifier::train(
-        {{"great", "fine"}, {0, 1}, {"pos", "meh"}}, {},
+        {{"Great!", "fine", "Awful!"}, {0, 1, 2}, {"pos", "meh", "neg"}}, {},
         {.model = variant.model, .settings = idle, .init = folder.path()});
     const Values before = classifier.predict("so great").probabilities,
                  after = grown.predict("so great").probabilities;

@@ -109,7 +109,7 @@ TEST_CASE("A saved classifier answers as before, and is never overwritten by acc
   trained_classifier().save(folder);
   CHECK(TextClassifier::load(folder).predict("not bad").probabilities ==
         trained_classifier().predict("not bad").probabilities);
-  CHECK(std::distance(std::filesystem::directory_iterator(folder), {}) == 3);
+  CHECK(std::distance(std::filesystem::directory_iterator(folder), {}) == 4);
   CHECK_ERROR(trained_classifier().save(folder), "already holds a model");
   scratch.write("new/model/notes.txt", "mine");
   trained_classifier().save(folder, {.overwrite = true});
@@ -145,14 +145,16 @@ TEST_CASE("A damaged model folder names the file and the cause") {
   const auto edit = [&](const char* from, const char* to) {
     return load_with("config.json", [=](auto text) { return replaced(text, from, to); });
   };
-  CHECK_THAT(edit("\"version\": 1", "\"version\": 2"), mentions("format version 2"));
+  CHECK_THAT(edit("\"version\": 2", "\"version\": 3"), mentions("format version 3"));
   CHECK_THAT(edit("\"hidden\": \"16\"", "\"hidden\": \"17\""), mentions("misshapen"));
   CHECK_THAT(edit("\"hidden\": \"16\"", "\"hidden\": \"-1\""), mentions("hidden must be"));
   CHECK_THAT(edit("\"pos\"", "\"neg\""), mentions("all different"));
   CHECK_THAT(edit("{", "\xef\xbb\xbf\r\n{"), mentions("no heed::Error"));
-  CHECK_THAT(load_with("model.safetensors",
-                       [](auto bytes) { return bytes.replace(bytes.size() - 4, 4, 4, '\xff'); }),
-             mentions("is not finite"));
+  const ScratchFolder unchecked;  // Release 1.0 stored no checksums.
+  copy(HEED_SOURCE_DIR "/tests/samples/model-v1/cnn", unchecked.path());
+  std::string bytes = detail::read_file(unchecked / "model.safetensors");
+  unchecked.write("model.safetensors", bytes.replace(bytes.size() - 4, 4, 4, '\xff'));
+  CHECK_ERROR(TextClassifier::load(unchecked.path()), "is not finite");
   CHECK_ERROR(TextClassifier::load("no/such/folder"), "no/such/folder is not a model's folder");
 }
 
@@ -173,7 +175,12 @@ TEST_CASE("Settings are checked, and slips get a suggestion") {
 }
 
 TEST_CASE("Missing splits are stratified tenths") {
-  datasets::TextDataset sorted{std::vector<std::string>(100, "text"), Ids(100, 0), {"many", "few"}};
+  const auto numbered = [](std::size_t count) {
+    std::vector<std::string> texts(count);
+    for (std::size_t i = 0; i < count; ++i) texts[i] = fmt::format("text {}", i);
+    return texts;
+  };
+  datasets::TextDataset sorted{numbered(100), Ids(100, 0), {"many", "few"}};
   std::fill(sorted.labels.begin() + 90, sorted.labels.end(), 1);
   const auto counts = [](const datasets::TextDataset& data) {
     return Ids{data.size(), std::count(data.labels.begin(), data.labels.end(), 1)};
@@ -182,7 +189,7 @@ TEST_CASE("Missing splits are stratified tenths") {
   CHECK(counts(data.train) == Ids{80, 8});
   CHECK(counts(data.validation) == Ids{10, 1});
   CHECK(counts(data.test) == Ids{10, 1});
-  datasets::TextDataset threes{std::vector<std::string>(300, "text")};
+  datasets::TextDataset threes{numbered(300)};
   for (Index i = 0; i < 300; ++i) threes.labels.push_back(i / 3);
   for (Index i = 0; i < 100; ++i) threes.classes.push_back(std::to_string(i));
   CHECK(datasets::prepare_splits({.train = threes}).train.size() == 240);

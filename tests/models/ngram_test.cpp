@@ -38,7 +38,7 @@ TEST_CASE("The table finds just the n-grams that were counted, also after a file
   }
   const ScratchFolder folder;
   NgramTable::counted_in(texts, {3, 2, 1000}).save(folder / "table");
-  const NgramTable table = NgramTable::load(folder / "table");
+  const NgramTable table = NgramTable::load(detail::InputFile(folder / "table"));
   for (const TokenIds& text : texts) {
     std::multiset<TokenIds> found, expected;
     for (const NgramTable::Match& match : table.find(text))
@@ -52,7 +52,7 @@ TEST_CASE("The table finds just the n-grams that were counted, also after a file
   CHECK(NgramTable().find({2, 3}).empty());
 
   NgramTable().save(folder / "empty");
-  CHECK(NgramTable::load(folder / "empty").size() == 0);
+  CHECK(NgramTable::load(detail::InputFile(folder / "empty")).size() == 0);
   NgramTable({5, 5}).save(folder / "repeated");
   const NamedTensors sound = load_safetensors(folder / "table");
   const Tensor gaps = sound.at("gaps"), digits = sound.at("digits");
@@ -63,7 +63,8 @@ TEST_CASE("The table finds just the n-grams that were counted, also after a file
                                  {{"gaps", gaps}, {"digits", -digits}},
                                  {{"gaps", slice(gaps, 0, 0, 9)}, {"digits", digits}}}) {
     save_safetensors(folder / "bad", bad, load_safetensors_metadata(folder / "table"));
-    CHECK_ERROR(NgramTable::load(folder / "bad"), "not a rising list of n-grams");
+    CHECK_ERROR(NgramTable::load(detail::InputFile(folder / "bad")),
+                "not a rising list of n-grams");
   }
 }
 

@@ -41,7 +41,7 @@ TEST_CASE("A pretrained model is tuned or frozen, and then needs its source no m
     CHECK(epochs.back().train.at("loss") < 0.8 * epochs.front().train.at("loss"));
   }
   const auto grown = models::TextClassifier::train(
-      {{"new words", "so great"}, {0, 1}, {"meh", "pos"}}, {},
+      {{"new words", "so great", "so awful"}, {0, 1, 2}, {"meh", "pos", "neg"}}, {},
       {.model = "pretrained", .settings = {{"epochs", "1"}}, .init = folder.path()});
   CHECK(grown.vocabulary().size() == 8);
   CHECK(grown.labels().size() == 3);

@@ -92,13 +92,15 @@ TEST_CASE("A multi-label model gives any number of labels") {
     posts.texts.insert(posts.texts.end(), {"oven", "hammer", "oven hammer", "hello"});
     posts.label_sets.insert(posts.label_sets.end(), {{0}, {2}, {0, 2}, {}});
   }
-  const auto held_out = hold_out(posts, 0.2, 0);
+  datasets::TextDataset numbered = posts;
+  for (Index i = 0; i < numbered.size(); ++i) numbered.texts[i] += fmt::format(" {}", i);
+  const auto held_out = hold_out(numbered, 0.2, 0);
   CHECK(Ids{held_out.size(), class_counts(held_out)[0]} == Ids{24, 12});
   for (const bool balance : {false, true}) {
     const ScratchFolder folder;
     auto options = quick({{"epochs", "12"}});
     options.balance = balance;
-    models::TextClassifier::train(posts, held_out, options).save(folder.path());
+    models::TextClassifier::train(posts, posts, options).save(folder.path());
     const auto classifier = models::TextClassifier::load(folder.path());
     CHECK(classifier.labels() == Names{"baking", "tools"});
     CHECK(classifier.predict("oven hammer").chosen == Ids{0, 1});
@@ -140,7 +142,10 @@ TEST_CASE("Going on from a model keeps its ids and weights, and adds the new") {
   const ScratchFolder folder;
   const auto earlier = models::TextClassifier::train(animals, {}, quick());
   earlier.save(folder.path());
-  const auto more = repeated({{"bark bark woof", "dog", 20}, {"fur fur fur", "cat", 40}});
+  const auto more = repeated({{"bark bark woof", "dog", 20},
+                              {"fur fur fur", "cat", 40},
+                              {"tiny", "ant", 10},
+                              {"buzz", "bee", 10}});
   models::TrainOptions options{.settings = {{"lr", "1e-30"}, {"epochs", "1"}},
                                .init = folder.path()};
   const auto later = models::TextClassifier::train(more, {}, options);
@@ -158,6 +163,47 @@ TEST_CASE("Going on from a model keeps its ids and weights, and adds the new") {
   CHECK_ERROR(models::check_training(options), "hidden must stay 8");
   options.run.folder = folder / ".";
   CHECK_ERROR(models::check_training(options), "--out cannot be --init's");
+}
+
+TEST_CASE("Replacing the labels keeps the weights of those that stay") {
+  for (const char* model : {"cnn", "structured-attention"}) {
+    CAPTURE(model);
+    const ScratchFolder folder;
+    const auto earlier = models::TextClassifier::train(
+        animals, {}, {.model = model, .settings = {{"embedding", "4"}, {"epochs", "1"}}});
+    earlier.save(folder.path());
+    const auto later =
+        models::TextClassifier::train(repeated({{"fur", "cat", 2}, {"buzz", "bee", 2}}), {},
+                                      {.model = model,
+                                       .settings = {{"lr", "1e-30"}, {"epochs", "1"}},
+                                       .init = folder.path(),
+                                       .replace_labels = true});
+    CHECK(later.labels() == Names{"bee", "cat"});
+    const Values before = earlier.predict("fur").probabilities;
+    CHECK(later.predict("fur").probabilities[0] == Approx(before[1] / (before[1] + before[2])));
+  }
+}
+
+TEST_CASE("On a grown file, the n-gram regression is the one that a new model gets") {
+  const auto old_rows = datasets::generate_reviews(200, 1).train;
+  auto grown = datasets::generate_reviews(40, 2).train;
+  grown.texts.insert(grown.texts.end(), old_rows.texts.begin(), old_rows.texts.end());
+  grown.labels.insert(grown.labels.end(), old_rows.labels.begin(), old_rows.labels.end());
+  models::TrainOptions options{.model = "ngram-attention",
+                               .settings = {{"embedding", "4"}, {"hidden", "2"}, {"epochs", "1"}}};
+  const ScratchFolder folder;
+  models::TextClassifier::train(old_rows, {}, options).save(folder.path());
+  const auto afresh = models::TextClassifier::train(grown, {}, options);
+  options.init = folder.path();
+  const auto updated = models::TextClassifier::train(grown, {}, options);
+  // The words have other ids, so the n-grams come in another order.
+  const auto sorted = [](const models::TextClassifier& model, const char* name) {
+    Values all = values(model.parameters().at(name));
+    std::ranges::sort(all);
+    return all;
+  };
+  for (const char* name : {"ngrams.ratios", "ngrams.weight"})
+    CHECK(difference(tensor(sorted(updated, name)), sorted(afresh, name)) < 1e-4);
 }
 
 TEST_CASE("The plan says what will be trained, and adapts to the data") {

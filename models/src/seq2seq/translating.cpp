@@ -1,6 +1,7 @@
 // From sources to texts, alignments and scores.
 #include <heed/autograd/arithmetic.h>
 #include <heed/autograd/indexing.h>
+#include <heed/autograd/losses.h>
 #include <heed/autograd/sequence_ops.h>
 #include <heed/autograd/shaping.h>
 #include <heed/autograd/tape.h>
@@ -11,6 +12,7 @@
 #include <cmath>
 
 #include "models/src/checksum.h"
+#include "models/src/overlap.h"
 #include "models/src/seq2seq/translator_state.h"
 #include "models/src/sharing.h"
 
@@ -37,24 +39,37 @@ Tensor spread_over_positions(const Tensor& weights, Index positions, Index span)
   return index_select(weights, 1, tensor(tokens)) * tensor(shares);
 }
 
-struct ScoredBatch {
-  std::vector<std::string> outputs;
+struct ScoredPair {
+  std::string output = {};
   double loss = 0;  // Summed over the tokens.
-  double tokens = 0;
-  Index sources_cut = 0;
+  Index tokens = 0;
+  bool is_cut = false;
 
-  NLOHMANN_DEFINE_TYPE_INTRUSIVE(ScoredBatch, outputs, loss, tokens, sources_cut)
+  NLOHMANN_DEFINE_TYPE_INTRUSIVE(ScoredPair, output, loss, tokens, is_cut)
 };
 
-References references_of(const datasets::PairDataset& data) {
-  References references(data.size());
-  for (Index i = 0; i < data.size(); ++i) {
-    references[i].push_back(data.targets[i]);
+// Of the pairs at the positions `rows`.
+TranslationEvaluation totals_of(const std::vector<ScoredPair>& pairs,
+                                const datasets::PairDataset& data, const std::vector<Index>& rows) {
+  TranslationEvaluation scores;
+  scores.examples = std::ssize(rows);
+  References references;
+  Index tokens = 0;
+  for (const Index row : rows) {
+    scores.outputs.push_back(pairs[row].output);
+    scores.sources_cut += pairs[row].is_cut ? 1 : 0;
+    scores.loss += pairs[row].loss;
+    tokens += pairs[row].tokens;
+    std::vector<std::string>& right = references.emplace_back(1, data.targets[row]);
     if (!data.alternatives.empty())
-      references[i].insert(references[i].end(), data.alternatives[i].begin(),
-                           data.alternatives[i].end());
+      right.insert(right.end(), data.alternatives[row].begin(), data.alternatives[row].end());
   }
-  return references;
+  scores.loss /= static_cast<double>(tokens);
+  scores.accuracy = exact_match(scores.outputs, references);
+  scores.bleu = bleu(scores.outputs, references);
+  scores.wer = word_error_rate(scores.outputs, references);
+  scores.cer = character_error_rate(scores.outputs, references);
+  return scores;
 }
 
 }  // namespace
@@ -185,8 +200,9 @@ Alignment Translator::State::align(const Source& source, const DecodeOptions& op
   return alignment;
 }
 
-TranslationEvaluation Translator::State::evaluate(
-    const datasets::PairDataset& data, const TranslationEvaluationOptions& options) const {
+TestScores<TranslationEvaluation> Translator::State::evaluate(
+    const datasets::PairDataset& data, const TranslationEvaluationOptions& options,
+    const datasets::RowRecord* record) const {
   validate(data);
   if (data.empty()) throw Error("there are no examples to score");
   check_takes(data.is_speech());
@@ -201,48 +217,34 @@ TranslationEvaluation Translator::State::evaluate(
   const auto source_at = [&](Index i) {
     return data.is_speech() ? read(data.recordings[i]) : read(data.sources[i]);
   };
-  std::vector<ScoredBatch> made;
+  std::vector<ScoredPair> made;
+  double loss = 0;
   const auto score = [&](Index first, const std::vector<Source>& batch) {
-    if (!made.empty() && !std::isfinite(made.back().loss)) return;
-    ScoredBatch& scored = made.emplace_back();
-    std::vector<std::vector<Index>> targets;
-    for (const Source& source : batch) {
-      scored.sources_cut += source.cut > 0 ? 1 : 0;
-      std::vector<Index>& ids =
-          targets.emplace_back(codecs.target.encode(data.targets[first + targets.size()]));
+    std::vector<std::vector<Index>> targets(batch.size());
+    for (Index i = 0; i < std::ssize(batch); ++i) {
+      std::vector<Index>& ids = targets[i] = codecs.target.encode(data.targets[first + i]);
       ids.resize(std::min(std::ssize(ids), whole(config.settings, "max_output_length")));
     }
     const Seq2SeqLoss taught =
         network.loss(packed(batch), sequences(targets), {.penalty_weight = 0});
-    scored.tokens = static_cast<double>(taught.expected.values().numel());
-    scored.loss = scored.tokens * taught.loss.item<double>();
-    if (!std::isfinite(scored.loss)) return;
-    for (const Translation& output : translate(batch, first, options.decoding))
-      scored.outputs.push_back(output.text);
-    own.report(options.on_progress, first + std::ssize(batch) - own.first());
+    const Tensor by_token = cross_entropy(taught.logits.values(), taught.expected.values(),
+                                          {.reduction = Reduction::none});
+    const auto losses = sum(taught.expected.with_values(by_token)).to_vector<double>();
+    loss += taught.loss.item<double>();
+    // A search over scores that are not finite would throw.
+    const auto outputs = std::isfinite(loss) ? translate(batch, first, options.decoding)
+                                             : std::vector<Translation>(batch.size());
+    for (Index i = 0; i < std::ssize(batch); ++i)
+      made.push_back({outputs[i].text, losses[i], taught.expected.lengths()[i], batch[i].cut > 0});
+    own.report(options.on_progress, std::ssize(made));
   };
-  TranslationEvaluation scores;
-  double tokens = 0;
-  for (const ScoredBatch& scored : own.gather<ScoredBatch>([&] {
-         for_each_batch(own.first(), own.size(), source_at, search_options(options.decoding).beam,
-                        score);
-         return std::move(made);
-       })) {
-    scores.outputs.insert(scores.outputs.end(), scored.outputs.begin(), scored.outputs.end());
-    scores.sources_cut += scored.sources_cut;
-    scores.loss += scored.loss;
-    tokens += scored.tokens;
-  }
-  if (!std::isfinite(scores.loss)) return scores;
-
-  const References references = references_of(data);
-  scores.examples = data.size();
-  scores.loss /= tokens;
-  scores.accuracy = exact_match(scores.outputs, references);
-  scores.bleu = bleu(scores.outputs, references);
-  scores.wer = word_error_rate(scores.outputs, references);
-  scores.cer = character_error_rate(scores.outputs, references);
-  return scores;
+  const std::vector<ScoredPair> pairs = own.gather<ScoredPair>([&] {
+    for_each_batch(own.first(), own.size(), source_at, search_options(options.decoding).beam,
+                   score);
+    return std::move(made);
+  });
+  return scores_with_overlap(
+      data, record, [&](const std::vector<Index>& rows) { return totals_of(pairs, data, rows); });
 }
 
 }  // namespace heed::models

@@ -1,6 +1,4 @@
 // A trained translator: its files and its public face.
-#include <heed/core/detail/files.h>
-
 #include <cmath>
 
 #include "models/src/seq2seq/translator_state.h"
@@ -20,6 +18,17 @@ Seq2Seq built_network(const Seq2SeqArchitecture& architecture, nn::Parameters& p
   return std::move(*network);
 }
 
+TestScores<TranslationEvaluation> sound_scores(const Translator::State& model,
+                                               const datasets::PairDataset& data,
+                                               const TranslationEvaluationOptions& options,
+                                               const datasets::RowRecord* record) {
+  auto scores = reverses(model.config.settings) ? model.evaluate(reversed(data), options, record)
+                                                : model.evaluate(data, options, record);
+  if (!std::isfinite(scores.all.loss))
+    throw Error("the model's scores are not finite; its weights are damaged");
+  return scores;
+}
+
 }  // namespace
 
 bool reverses(const Settings& settings) { return is(settings, "reverse", "on"); }
@@ -32,25 +41,29 @@ Translator::State::State(ModelConfig its_config, datasets::Codecs its_codecs,
       network(built_network(architecture, parameters, codecs, config.settings, weights)),
       max_length(whole(config.settings, "max_length")) {}
 
-Translator Translator::load(const std::filesystem::path& folder) {
-  ModelConfig config = read_config(folder);
+std::shared_ptr<Translator::State> Translator::State::load(const std::filesystem::path& folder) {
+  const StoredModel stored(folder);
+  const ModelConfig& config = stored.config();
   const bool listens = seq2seq_architecture(config.model).listens();
   for (const auto& [name, value] : config.settings) {
     if (value == automatic)
       throw Error("{} is damaged: {} has no value", (folder / config_file).string(), name);
   }
-  auto codecs = datasets::Codecs::load(folder / vocabulary_file);
+  const detail::InputFile& tokens = stored.file(vocabulary_file);
+  auto codecs = datasets::Codecs::parse(tokens.read_all(), tokens.path());
   if (codecs.source.has_value() == listens)
-    throw Error("{} is not a {} model's", (folder / vocabulary_file).string(), config.model);
-  const auto state = std::make_shared<State>(std::move(config), std::move(codecs), folder);
-  return Translator(state);
+    throw Error("{} is not a {} model's", tokens.path().string(), config.model);
+  return std::make_shared<State>(config, std::move(codecs), &stored.file(weights_file));
+}
+
+Translator Translator::load(const std::filesystem::path& folder) {
+  return Translator(State::load(folder));
 }
 
 void Translator::save(const std::filesystem::path& folder, const SaveOptions& options) const {
-  write_model_folder(folder, options, [&](const std::filesystem::path& staging) {
+  write_model_folder(folder, options, state().config, [&](const std::filesystem::path& staging) {
     state().parameters.save(staging / weights_file);
     state().codecs.save(staging / vocabulary_file);
-    detail::write_file(staging / config_file, config_text(state().config));
   });
 }
 
@@ -96,11 +109,12 @@ Alignment Translator::explain(const datasets::Audio& audio, const DecodeOptions&
 
 TranslationEvaluation Translator::evaluate(const datasets::PairDataset& data,
                                            const TranslationEvaluationOptions& options) const {
-  TranslationEvaluation scores = reverses(settings()) ? state().evaluate(reversed(data), options)
-                                                      : state().evaluate(data, options);
-  if (!std::isfinite(scores.loss))
-    throw Error("the model's scores are not finite; its weights are damaged");
-  return scores;
+  return sound_scores(state(), data, options, nullptr).all;
+}
+
+TestScores<TranslationEvaluation> Translator::test(
+    const datasets::PairDataset& data, const TranslationEvaluationOptions& options) const {
+  return sound_scores(state(), data, options, &record());
 }
 
 const Translator::State& Translator::state() const {
@@ -113,6 +127,8 @@ const Settings& Translator::settings() const { return state().config.settings; }
 bool Translator::takes_speech() const { return state().architecture.listens(); }
 bool Translator::is_reversed() const { return reverses(settings()); }
 std::uint64_t Translator::seed() const { return state().config.seed; }
+const Reading& Translator::reading() const { return state().config.reading; }
+const datasets::RowRecord& Translator::record() const { return state().config.record.get(); }
 const datasets::Codecs& Translator::codecs() const { return state().codecs; }
 const nn::Parameters& Translator::parameters() const { return state().parameters; }
 const TrainingReport& Translator::training_report() const { return state().report; }

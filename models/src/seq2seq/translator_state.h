@@ -18,6 +18,7 @@ struct Source {
 
 struct Translator::State {
   State(ModelConfig its_config, datasets::Codecs its_codecs, const WeightSource& weights);
+  static std::shared_ptr<State> load(const std::filesystem::path& folder);
 
   // An error unless the model takes that kind of source.
   void check_takes(bool speech) const;
@@ -38,9 +39,10 @@ struct Translator::State {
   std::vector<Translation> translate_all(Index count, const std::function<Source(Index)>& source_at,
                                          const DecodeOptions& options) const;
   Alignment align(const Source& source, const DecodeOptions& options) const;
-  // Weights that are not finite give a loss that is not, and no other scores.
-  TranslationEvaluation evaluate(const datasets::PairDataset& data,
-                                 const TranslationEvaluationOptions& options) const;
+  // Weights that are not finite give a loss that is not. Only `record` can give an overlap.
+  TestScores<TranslationEvaluation> evaluate(const datasets::PairDataset& data,
+                                             const TranslationEvaluationOptions& options,
+                                             const datasets::RowRecord* record = nullptr) const;
 
   ModelConfig config;
   const Seq2SeqArchitecture& architecture;

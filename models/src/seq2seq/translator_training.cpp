@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "core/kernels/machine_limits.h"
+#include "models/src/overlap.h"
 #include "models/src/seq2seq/codec_choice.h"
 #include "models/src/seq2seq/translator_state.h"
 #include "models/src/training.h"
@@ -69,16 +70,15 @@ Index tokens_in(const datasets::Codecs& codecs, const Settings& settings) {
 std::shared_ptr<Translator::State> first_state(const PairDataset& train,
                                                const TrainOptions& options, Metadata& identity) {
   const Seq2SeqArchitecture& architecture = seq2seq_architecture(options.model);
-  std::optional<Translator> earlier;
-  if (!options.init.empty()) earlier = Translator::load(options.init);
+  const auto earlier = options.init.empty() ? nullptr : Translator::State::load(options.init);
   Settings settings = complete_settings(options.model, chosen_settings(options));
   if (earlier && architecture.listens())
-    settings["sample_rate"] = earlier->settings().at("sample_rate");
+    settings["sample_rate"] = earlier->config.settings.at("sample_rate");
   const datasets::Codecs codecs =
-      choose_codecs(train, settings, earlier ? &earlier->codecs() : nullptr);
+      choose_codecs(train, settings, earlier ? &earlier->codecs : nullptr);
   adapt_to_pairs(settings, architecture, train);
   if (settings.at("max_output_length") == automatic) {
-    const Index before = earlier ? whole(earlier->settings(), "max_output_length") : 0;
+    const Index before = earlier ? whole(earlier->config.settings, "max_output_length") : 0;
     const Index longest = longest_kept(train.targets, codecs.target, whole(settings, "max_length"));
     settings["max_output_length"] = std::to_string(std::max(before, longest * 3 / 2 + 10));
   }
@@ -86,14 +86,16 @@ std::shared_ptr<Translator::State> first_state(const PairDataset& train,
       ModelConfig{.task = architecture.task,
                   .model = options.model,
                   .settings = complete_settings(options.model, settings),
-                  .seed = options.seed},
+                  .seed = options.seed,
+                  .reading = options.reading,
+                  .record = first_record(options, earlier ? &earlier->config : nullptr)},
       codecs, options.seed);
   if (earlier) {
-    for (const auto& [name, weights] : earlier->parameters().state())
+    for (const auto& [name, weights] : earlier->parameters.state())
       inherit_rows(state->parameters.at(name), weights);
     state->report.plan.new_tokens =
-        tokens_in(codecs, settings) - tokens_in(earlier->codecs(), settings);
-    identity[identity_keys::init] = checksum_of(earlier->parameters().state());
+        tokens_in(codecs, settings) - tokens_in(earlier->codecs, settings);
+    identity[identity_keys::init] = checksum_of(earlier->parameters.state());
   }
   return state;
 }
@@ -161,7 +163,7 @@ void add_validation(optim::FitOptions& fitting, Translator::State& state, const 
     TranslationEvaluationOptions greedy{.on_progress = interrupt_poll(options),
                                         .across_ranks = true};
     greedy.decoding.beam = 1;
-    return state.evaluate(validation, greedy).metrics();
+    return state.evaluate(validation, greedy).all.metrics();
   };
 }
 
@@ -184,6 +186,7 @@ std::shared_ptr<Translator::State> trained_state(const PairDataset& given_train,
   Metadata identity{{identity_keys::train, described(train)},
                     {identity_keys::validation, described(validation)}};
   std::shared_ptr<Translator::State> state = first_state(train, options, identity);
+  state->config.record = ready(with_rows(state->config.record.get(), train, validation));
   const Settings& settings = state->config.settings;
   datasets::PairLoader batches(train, state->codecs,
                                loader_options(settings, listens, options.seed));

@@ -4,7 +4,6 @@
 #include <heed/autograd/reductions.h>
 #include <heed/autograd/tape.h>
 #include <heed/core/creation.h>
-#include <heed/core/detail/files.h>
 
 #include <algorithm>
 #include <cmath>
@@ -72,11 +71,13 @@ TextClassifier::State::State(ModelConfig its_config, datasets::Vocabulary its_vo
 
 std::shared_ptr<TextClassifier::State> TextClassifier::State::load(
     const std::filesystem::path& folder) {
-  const ModelConfig config = read_config(folder);
-  const bool has_ngrams = text_architecture(config.model).has_ngrams;
-  return std::make_shared<State>(config, datasets::Vocabulary::load(folder / vocabulary_file),
-                                 has_ngrams ? NgramTable::load(folder / ngrams_file) : NgramTable(),
-                                 folder);
+  const StoredModel stored(folder);
+  const bool has_ngrams = text_architecture(stored.config().model).has_ngrams;
+  const detail::InputFile& words = stored.file(vocabulary_file);
+  return std::make_shared<State>(
+      stored.config(), datasets::Vocabulary::parse(words.read_all(), words.path()),
+      has_ngrams ? NgramTable::load(stored.file(ngrams_file)) : NgramTable(),
+      &stored.file(weights_file));
 }
 
 std::shared_ptr<TextClassifier::State> TextClassifier::State::copy() const {
@@ -170,11 +171,10 @@ TextClassifier TextClassifier::load(const std::filesystem::path& folder) {
 }
 
 void TextClassifier::save(const std::filesystem::path& folder, const SaveOptions& options) const {
-  write_model_folder(folder, options, [&](const std::filesystem::path& staging) {
+  write_model_folder(folder, options, state().config, [&](const std::filesystem::path& staging) {
     state().parameters.save(staging / weights_file, {.int8 = is_quantized()});
     if (state().ngrams) state().ngrams->table().save(staging / ngrams_file);
     state().vocabulary.save(staging / vocabulary_file);
-    detail::write_file(staging / config_file, config_text(state().config));
   });
 }
 
@@ -193,9 +193,16 @@ std::vector<Prediction> TextClassifier::predict_all(const std::vector<std::strin
 
 Evaluation TextClassifier::evaluate(const datasets::TextDataset& data,
                                     const EvaluationOptions& options) const {
-  Evaluation evaluation = state().evaluate(data, options);
+  Evaluation evaluation = state().evaluate(data, options).all;
   check_sound(evaluation.loss);
   return evaluation;
+}
+
+TestScores<Evaluation> TextClassifier::test(const datasets::TextDataset& data,
+                                            const EvaluationOptions& options) const {
+  TestScores<Evaluation> scores = state().evaluate(data, options, &record());
+  check_sound(scores.all.loss);
+  return scores;
 }
 
 const TextClassifier::State& TextClassifier::state() const {
@@ -208,6 +215,8 @@ const Settings& TextClassifier::settings() const { return state().config.setting
 const std::vector<std::string>& TextClassifier::labels() const { return state().config.labels; }
 bool TextClassifier::is_multi_label() const { return state().config.multi_label; }
 std::uint64_t TextClassifier::seed() const { return state().config.seed; }
+const Reading& TextClassifier::reading() const { return state().config.reading; }
+const datasets::RowRecord& TextClassifier::record() const { return state().config.record.get(); }
 bool TextClassifier::is_quantized() const { return state().config.int8; }
 const datasets::Vocabulary& TextClassifier::vocabulary() const { return state().vocabulary; }
 const nn::Parameters& TextClassifier::parameters() const { return state().parameters; }

@@ -30,8 +30,10 @@ struct TextClassifier::State {
   // It never records or drops out, whatever tape the caller has.
   void predict_each(std::span<const std::string> texts, Index first, Index count,
                     const std::function<void(Index, Prediction&&)>& visit) const;
-  // Scores that are not finite give a loss that is not.
-  Evaluation evaluate(const datasets::TextDataset& data, const EvaluationOptions& options) const;
+  // Scores that are not finite give a loss that is not. Only `record` can give an overlap.
+  TestScores<Evaluation> evaluate(const datasets::TextDataset& data,
+                                  const EvaluationOptions& options,
+                                  const datasets::RowRecord* record = nullptr) const;
 
   ModelConfig config;
   const TextArchitecture& architecture;

@@ -53,7 +53,7 @@ std::shared_ptr<TextClassifier::State> trained_state(const datasets::TextDataset
                                                      const datasets::TextDataset& validation,
                                                      const TrainOptions& options, const Run& run) {
   validate(train);
-  StartingPoint start = starting_point(train, options);
+  StartingPoint start = starting_point(train, options, run);
   if (options.unlabelled.empty()) {
     fit_classifier(start, train, validation, options, run);
     return start.state;
@@ -64,7 +64,7 @@ std::shared_ptr<TextClassifier::State> trained_state(const datasets::TextDataset
       with_model_labels(train, std::move(texts), *start.state, options);
   const TrainingReport teaching = std::exchange(start, {}).state->report;
 
-  start = starting_point(all, options);
+  start = starting_point(all, options, run);
   TrainingReport& report = start.state->report;
   report.plan.model_labelled = all.size() - train.size();
   report.tokens = teaching.tokens;

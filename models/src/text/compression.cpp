@@ -1,6 +1,7 @@
 // A classifier's smaller copies.
 #include "models/src/text/fitting.h"
 #include "models/src/text/pruning.h"
+#include "models/src/text/updating.h"
 #include "models/src/training.h"
 
 namespace heed::models {
@@ -51,11 +52,13 @@ TextClassifier TextClassifier::pruned(double fraction, const datasets::TextDatas
     throw Error("the model gives {}, so the data must too",
                 is_multi_label() ? "sets of labels" : "one label a text");
   }
+  check_keeps_classes(state().config, train);
   const Settings tuning = fine_tuning_settings(state(), options.settings, train.size());
 
   const datasets::TextDataset examples = relabelled(train, labels());
   const StartingPoint start{
       pruned_state(state(), {tuning, fraction}, examples, options.seed), {}, {}, true};
+  if (options.record) start.state->config.record = ready(*options.record);
   fit_classifier(start, examples, validation,
                  {.model = model(),
                   .seed = options.seed,

@@ -4,6 +4,7 @@
 #include <iterator>
 
 #include "models/src/checksum.h"
+#include "models/src/overlap.h"
 #include "models/src/sharing.h"
 #include "models/src/text/classifier_state.h"
 
@@ -138,8 +139,15 @@ datasets::TextDataset relabelled(datasets::TextDataset data, std::vector<std::st
   return data;
 }
 
-Evaluation TextClassifier::State::evaluate(const datasets::TextDataset& data,
-                                           const EvaluationOptions& options) const {
+double Evaluation::majority_share() const {
+  Index most = 0;
+  for (const ClassMetrics& row : classes) most = std::max(most, row.examples);
+  return share(most, examples);
+}
+
+TestScores<Evaluation> TextClassifier::State::evaluate(const datasets::TextDataset& data,
+                                                       const EvaluationOptions& options,
+                                                       const datasets::RowRecord* record) const {
   std::vector<std::string> labels = config.labels;
   const std::vector<Index> positions = match_labels(data, labels);
   if (data.empty()) throw Error("evaluate: there are no examples");
@@ -166,12 +174,13 @@ Evaluation TextClassifier::State::evaluate(const datasets::TextDataset& data,
     });
     return made;
   });
-  Tally tally(labels, config.multi_label, options.mistakes);
-  for (Index example = 0; example < data.size(); ++example)
-    tally.add(example, actual(example), verdicts[example]);
-  Evaluation evaluation = std::move(tally).finish();
-  evaluation.unseen_labels.assign(labels.begin() + std::ssize(config.labels), labels.end());
-  return evaluation;
+  return scores_with_overlap(data, record, [&](const std::vector<Index>& examples) {
+    Tally tally(labels, config.multi_label, options.mistakes);
+    for (const Index example : examples) tally.add(example, actual(example), verdicts[example]);
+    Evaluation evaluation = std::move(tally).finish();
+    evaluation.unseen_labels.assign(labels.begin() + std::ssize(config.labels), labels.end());
+    return evaluation;
+  });
 }
 
 }  // namespace heed::models

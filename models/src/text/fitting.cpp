@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "models/src/overlap.h"
 #include "models/src/text/augmenting.h"
 #include "models/src/text/objective.h"
 #include "models/src/training.h"
@@ -84,6 +85,8 @@ void fit_classifier(const StartingPoint& start, const TextDataset& train,
   std::optional<TextDataset> copy;
   if (train.classes != state.config.labels) copy = relabelled(train, state.config.labels);
   const TextDataset& examples = copy ? *copy : train;
+  state.config.label_counts = class_counts(examples);
+  state.config.record = ready(with_rows(state.config.record.get(), train, validation));
   adapt_to_size(settings, train.size(), state.architecture.epoch_scale);
   adapt_word_dropout(settings, train);
   datasets::TextLoader batches(examples, state.vocabulary,
@@ -142,7 +145,7 @@ void fit_classifier(const StartingPoint& start, const TextDataset& train,
       return state
           .evaluate(validation,
                     {.on_progress = interrupt_poll(options), .mistakes = 0, .across_ranks = true})
-          .metrics();
+          .all.metrics();
     };
   }
   record_history(report, optim::fit(state.parameters, optimizer, batches, objective, fitting));

@@ -209,6 +209,10 @@ void NgramBranch::inherit(const NgramBranch& other) {
   evidence_.assign(adapted(other.evidence_, 0, -0.5, 0.5));
 }
 
+void NgramBranch::clear_regression() {
+  for (Tensor* solved : {&ratios_, &weight_, &bias_}) solved->assign(zeros_like(*solved));
+}
+
 NgramTable NgramBranch::strongest(Index count, const std::vector<TokenIds>& texts) const {
   std::vector<float> occurrences(weight_.size(0), 1);
   for (const TokenIds& rows : rows_in(texts)) {

@@ -59,6 +59,8 @@ class NgramBranch {
                     const RegressionOptions& options);
   // Takes what it knows of the n-grams that both have. `other` may have fewer classes.
   void inherit(const NgramBranch& other);
+  // Leaves only `evidence`, so that `fit` solves the rest afresh.
+  void clear_regression();
   // The `count` n-grams that move the logits of `texts` most.
   NgramTable strongest(Index count, const std::vector<TokenIds>& texts) const;
 

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "core/internal/safetensors_file.h"
 #include "core/internal/stored_state.h"
 #include "core/kernels/parallel.h"
 
@@ -121,9 +122,10 @@ void NgramTable::save(const std::filesystem::path& path) const {
                    ngrams_format.metadata(), {.narrow_integers = true});
 }
 
-NgramTable NgramTable::load(const std::filesystem::path& path) {
-  ngrams_format.check(load_safetensors_metadata(path), path);
-  NamedTensors stored = load_safetensors(path);
+NgramTable NgramTable::load(const detail::InputFile& file) {
+  const std::filesystem::path& path = file.path();
+  auto [stored, metadata] = detail::read_safetensors(file);
+  ngrams_format.check(metadata, path);
   const auto require = [&](bool holds) {
     if (!holds) throw Error("{} is damaged: it is not a rising list of n-grams", path.string());
   };

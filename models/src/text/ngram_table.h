@@ -1,6 +1,7 @@
 // The runs of one to three tokens that a model has a weight for.
 #pragma once
 
+#include <heed/core/detail/files.h>
 #include <heed/core/sequences.h>
 
 #include <cstdint>
@@ -36,7 +37,7 @@ class NgramTable {
   explicit NgramTable(std::vector<Key> keys = {});
   // None has the unknown token in it.
   static NgramTable counted_in(const std::vector<TokenIds>& texts, const NgramLimits& limits);
-  static NgramTable load(const std::filesystem::path& path);
+  static NgramTable load(const detail::InputFile& file);
   void save(const std::filesystem::path& path) const;
 
   Index size() const { return std::ssize(keys_); }

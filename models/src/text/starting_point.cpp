@@ -10,6 +10,7 @@
 #include "models/src/run.h"
 #include "models/src/text/cooccurrence.h"
 #include "models/src/text/pretrained.h"
+#include "models/src/text/updating.h"
 #include "models/src/training.h"
 #include "models/src/weights.h"
 
@@ -28,24 +29,6 @@ void check_classes(const datasets::TextDataset& train, const std::vector<std::st
   if (!train.is_multi_label() && labels.size() < 2) {
     throw Error("training needs examples of two classes or more, but all {} are '{}'", train.size(),
                 labels[0]);
-  }
-}
-
-void inherit_weights(TextClassifier::State& state, const TextClassifier::State& earlier) {
-  const Tape unrecorded({.record = false});
-  const nn::Parameters& parameters = state.parameters;
-  if (state.ngrams) state.ngrams->inherit(*earlier.ngrams);
-  // The earlier model read the new tokens as unknown, so that is where they start.
-  Tensor table = parameters.at(embedding_weight);
-  table.assign(expand(earlier.parameters.at(embedding_weight)[earlier.vocabulary.unknown_id()],
-                      table.shape()));
-  for (const auto& [name, weights] : earlier.parameters.state()) {
-    if (name.starts_with("ngrams.")) continue;
-    const Tensor target = parameters.at(name);
-    // One unit z for two classes stood for the logits [0, z].
-    const bool was_shared =
-        name.starts_with("out.") && weights.size(0) < std::ssize(earlier.config.labels);
-    inherit_rows(target, was_shared && target.size(0) > 1 ? pad(weights, 0, 1, 0) : weights);
   }
 }
 
@@ -133,20 +116,34 @@ Settings settings_before_vectors(const TrainOptions& options, const Settings& ch
   return checked_settings(options.model, text_architecture(options.model).settings, chosen);
 }
 
-StartingPoint starting_point(const datasets::TextDataset& train, const TrainOptions& options) {
+StartingPoint starting_point(const datasets::TextDataset& train, const TrainOptions& options,
+                             const Run& run) {
   const auto earlier = options.init.empty() ? nullptr : TextClassifier::State::load(options.init);
   Settings chosen = chosen_settings(options);
-  ModelConfig config{text_task, options.model, settings_before_vectors(options, chosen),
-                     earlier ? earlier->config.labels : std::vector<std::string>(),
+  ModelConfig config{text_task,
+                     options.model,
+                     settings_before_vectors(options, chosen),
+                     {},
                      train.is_multi_label()};
   config.seed = options.seed;
   config.balance = options.balance;
+  config.reading = options.reading;
+  config.record = first_record(options, earlier ? &earlier->config : nullptr);
+  if (earlier)
+    config.labels =
+        options.replace_labels ? labels_kept(earlier->config, train) : earlier->config.labels;
+  const Index old_labels = std::ssize(config.labels);
   match_labels(train, config.labels);
   check_classes(train, config.labels);
   if (earlier && earlier->config.multi_label && !config.multi_label) {
     throw Error("{} is a multi-label model, so its new data must be too (--multi-label)",
                 options.init.string());
   }
+  if (earlier && !options.replace_labels && !run.began_in_release_1())
+    check_keeps_classes(earlier->config, train, ", or replace the labels (--replace-labels)");
+  const Update update = earlier ? kind_of_update(config.record.get(), train) : Update::new_rows;
+  const bool keeps_ngrams =
+      earlier && update != Update::all_old_rows && old_labels == std::ssize(earlier->config.labels);
 
   std::optional<PublishedBert> published;
   if (text_architecture(config.model).is_pretrained)
@@ -168,22 +165,29 @@ StartingPoint starting_point(const datasets::TextDataset& train, const TrainOpti
 
   StartingPoint start{
       std::make_shared<TextClassifier::State>(
-          config, vocabulary, ngrams_for(train, vocabulary, config, earlier.get()), options.seed),
+          config, vocabulary,
+          ngrams_for(train, vocabulary, config, keeps_ngrams ? earlier.get() : nullptr),
+          options.seed),
       {}};
   nn::Parameters& parameters = start.state->parameters;
   TrainingPlan& plan = start.state->report.plan;
   const Index old_tokens = earlier ? earlier->vocabulary.size() : 0;
+  const bool relearns =
+      update == Update::all_old_rows && can_relearn(*start.state, *earlier, options);
+  if ((!earlier || relearns) && !words && is(config.settings, "embedding_init", "cooccurrence"))
+    add_cooccurrence(*start.state, train, options.seed);
   if (earlier) {
+    const NamedTensors fresh = relearns ? parameters.snapshot() : NamedTensors();
     inherit_weights(*start.state, *earlier);
+    if (relearns) shrink_and_perturb(parameters, fresh);
+    if (start.state->ngrams && !keeps_ngrams) start.state->ngrams->clear_regression();
+    start.has_seen_data = update != Update::new_rows;
     plan.new_tokens = vocabulary.size() - old_tokens;
-    plan.new_labels.assign(config.labels.begin() + std::ssize(earlier->config.labels),
-                           config.labels.end());
+    plan.new_labels.assign(config.labels.begin() + old_labels, config.labels.end());
     start.identity[identity_keys::init] = checksum_of(earlier->parameters.state());
   } else if (config.multi_label && !options.balance) {
     start_at_label_odds(parameters.at(output_bias), train);
   }
-  if (!earlier && !words && is(config.settings, "embedding_init", "cooccurrence"))
-    add_cooccurrence(*start.state, train, options.seed);
   if (published) {
     copy_published_weights(*start.state, *published);
     start.identity[identity_keys::pretrained] = checksum_of(published->weights);

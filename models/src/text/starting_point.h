@@ -3,6 +3,7 @@
 
 #include <heed/datasets/word_vectors.h>
 
+#include "models/src/run.h"
 #include "models/src/text/classifier_state.h"
 
 namespace heed::models {
@@ -19,6 +20,7 @@ struct StartingPoint {
 Settings settings_before_vectors(const TrainOptions& options, const Settings& chosen);
 
 // Also fills the parts of `state->report.plan` that say what was added or found.
-StartingPoint starting_point(const datasets::TextDataset& train, const TrainOptions& options);
+StartingPoint starting_point(const datasets::TextDataset& train, const TrainOptions& options,
+                             const Run& run);
 
 }  // namespace heed::models

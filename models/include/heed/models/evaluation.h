@@ -53,6 +53,10 @@ struct Evaluation {
   /// The most confident first.
   std::vector<Mistake> mistakes;
 
+  /// The share of the examples that have the commonest label: with one label a text, the accuracy
+  /// of always answering that.
+  double majority_share() const;
+
   /// "accuracy", "loss", "macro_f1" and "micro_f1".
   optim::Metrics metrics() const {
     return {{"accuracy", accuracy}, {"loss", loss}, {"macro_f1", macro_f1}, {"micro_f1", micro_f1}};

@@ -6,6 +6,15 @@
 
 namespace heed::models {
 
+/// How a model's training data was read, so that later files can be read alike.
+struct Reading {
+  /// Of the texts or sources, and of the labels or targets: a name, a number from 1, or an aligned
+  /// file's ending. Empty where the data had none.
+  std::string input_column = {};
+  std::string output_column = {};
+  std::string encoding = {};  ///< Empty for UTF-8.
+};
+
 struct SaveOptions {
   /// Replaces a model that the folder already holds, and removes its report. Other files are left
   /// alone.

@@ -1,6 +1,7 @@
 // The folder of a training run: its checkpoint, its metrics.jsonl and, at the end, its model.
 #pragma once
 
+#include <heed/datasets/pair_dataset.h>
 #include <heed/optim/fit.h>
 
 #include <filesystem>
@@ -20,6 +21,17 @@ struct RunOptions {
 
 /// Whether there is anything to resume from.
 bool has_checkpoint(const std::filesystem::path& folder);
+
+/// How to divide the data for this run: `by_position` if it resumes one that release 1.0 began.
+/// Under `mpirun`, every rank must make the call.
+datasets::SplitMethod split_method_for(const RunOptions& run);
+
+/// The record that a model of release 1.0 lacks. It can be rebuilt if the folder still has its
+/// checkpoint, and `data` is that run's undivided training file, perhaps with rows appended.
+std::optional<datasets::RowRecord> recover_record(const std::filesystem::path& folder,
+                                                  const datasets::TextDataset& data);
+std::optional<datasets::RowRecord> recover_record(const std::filesystem::path& folder,
+                                                  const datasets::PairDataset& data);
 
 /// Adds the figures from a test set to a finished run's metrics.jsonl.
 void log_test_metrics(const std::filesystem::path& folder, const optim::Metrics& metrics);

@@ -3,6 +3,7 @@
 #include <heed/models/evaluation.h>
 #include <heed/models/model_folder.h>
 #include <heed/models/prediction.h>
+#include <heed/models/test_scores.h>
 #include <heed/models/train_options.h>
 
 #include <memory>
@@ -22,6 +23,7 @@ struct PruneOptions {
   std::function<void(const optim::StepReport&)> on_step = {};
   std::function<void(const optim::EpochReport&)> on_epoch = {};
   std::function<bool()> should_interrupt = {};
+  std::optional<datasets::RowRecord> record = {};
 };
 
 /// From raw text to a label. Copies are cheap, and any number of threads may use one at once.
@@ -37,7 +39,8 @@ class TextClassifier {
                               const datasets::TextDataset& validation,
                               const TrainOptions& options = {});
   static TextClassifier load(const std::filesystem::path& folder);
-  /// Writes config.json, model.safetensors, vocabulary.json and any ngrams.safetensors.
+  /// Writes config.json, model.safetensors, vocabulary.json, rows.safetensors and any
+  /// ngrams.safetensors.
   void save(const std::filesystem::path& folder, const SaveOptions& options = {}) const;
 
   Prediction predict(std::string_view text) const;
@@ -45,9 +48,12 @@ class TextClassifier {
   std::vector<Prediction> predict_all(const std::vector<std::string>& texts) const;
   /// The prediction, with the attention to each token and its saliency.
   Explanation explain(std::string_view text) const;
-  /// Labels are matched by name.
+  /// Scores every row, even those that it has trained on. Labels are matched by name.
   Evaluation evaluate(const datasets::TextDataset& data,
                       const EvaluationOptions& options = {}) const;
+  /// The same, and also the scores without those rows.
+  TestScores<Evaluation> test(const datasets::TextDataset& data,
+                              const EvaluationOptions& options = {}) const;
 
   /// A copy that saves its weights as int8, in about a quarter of the bytes, and answers as the
   /// saved one will.
@@ -65,6 +71,9 @@ class TextClassifier {
   bool is_quantized() const;
   /// That it was trained with.
   std::uint64_t seed() const;
+  const Reading& reading() const;
+  /// The rows that it, and any model that it went on from, has met.
+  const datasets::RowRecord& record() const;
   const datasets::Vocabulary& vocabulary() const;
   const nn::Parameters& parameters() const;
   /// Empty for a model that was loaded.

@@ -3,6 +3,7 @@
 
 #include <heed/datasets/text_loader.h>
 #include <heed/models/catalog.h>
+#include <heed/models/model_folder.h>
 #include <heed/models/run_folder.h>
 
 #include <functional>
@@ -52,7 +53,8 @@ struct TrainOptions {
   std::uint64_t seed = 0;
   RunOptions run = {};
   /// A saved model to go on from. Its settings become the defaults, its tokens and labels keep
-  /// their ids and weights, and new ones are added.
+  /// their ids and weights, and new ones are added. Data that lacks some of its classes is an
+  /// error.
   std::filesystem::path init = {};
   /// These four are for classifiers. A GloVe or word2vec file for the first word vectors. It sets
   /// their width.
@@ -76,6 +78,15 @@ struct TrainOptions {
   std::function<void(Index received, Index total)> on_download = {};
   /// As the first model labels `unlabelled`.
   std::function<void(Index done, Index total)> on_labelling = {};
+
+  /// With `init`: drops the classes that the data lacks.
+  bool replace_labels = false;
+  /// The model only keeps this, for those who read more data for it.
+  Reading reading = {};
+  /// What the new model's record holds beside its own rows; by default, the record of `init`. Add
+  /// the test's rows as `tested`, and `prepare_splits` will keep them there when the data has
+  /// grown.
+  std::optional<datasets::RowRecord> record = {};
 };
 
 /// Throws now whatever `train` would find wrong with `options` before it looked at the data.

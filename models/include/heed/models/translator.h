@@ -3,6 +3,7 @@
 #include <heed/datasets/codec.h>
 #include <heed/datasets/pair_dataset.h>
 #include <heed/models/model_folder.h>
+#include <heed/models/test_scores.h>
 #include <heed/models/train_options.h>
 #include <heed/models/translation.h>
 
@@ -23,7 +24,7 @@ class Translator {
   static Translator train(const datasets::PairDataset& train,
                           const datasets::PairDataset& validation, const TrainOptions& options);
   static Translator load(const std::filesystem::path& folder);
-  /// Writes config.json, model.safetensors and vocabulary.json.
+  /// Writes config.json, model.safetensors, vocabulary.json and rows.safetensors.
   void save(const std::filesystem::path& folder, const SaveOptions& options = {}) const;
 
   /// A text without tokens gives an empty one. A speech model takes Audio, at any rate.
@@ -37,8 +38,12 @@ class Translator {
   /// The prediction, with what each of its tokens attended to.
   Alignment explain(std::string_view text, const DecodeOptions& options = {}) const;
   Alignment explain(const datasets::Audio& audio, const DecodeOptions& options = {}) const;
+  /// Scores every row, even those that it has trained on.
   TranslationEvaluation evaluate(const datasets::PairDataset& data,
                                  const TranslationEvaluationOptions& options = {}) const;
+  /// The same, and also the scores without those rows.
+  TestScores<TranslationEvaluation> test(const datasets::PairDataset& data,
+                                         const TranslationEvaluationOptions& options = {}) const;
 
   const std::string& model() const;
   const Settings& settings() const;
@@ -47,6 +52,9 @@ class Translator {
   bool is_reversed() const;
   /// That it was trained with.
   std::uint64_t seed() const;
+  const Reading& reading() const;
+  /// The rows that it, and any model that it went on from, has met.
+  const datasets::RowRecord& record() const;
   const datasets::Codecs& codecs() const;
   const nn::Parameters& parameters() const;
   /// Empty for a model that was loaded.

@@ -11,8 +11,9 @@
 #include <string_view>
 
 namespace heed::detail {
+class InputFile;
 class ParameterStore;
-}
+}  // namespace heed::detail
 
 namespace heed::nn {
 
@@ -105,7 +106,7 @@ class Parameters {
  private:
   friend std::string to_string(const Parameters& parameters);
   friend Index count_parameters(const std::function<void(const Scope&)>& build);
-  friend Parameters load_parameters(const std::filesystem::path& path,
+  friend Parameters load_parameters(const detail::InputFile& file,
                                     const std::function<void(const Scope&)>& build);
   detail::ParameterStore& store() const;
 
@@ -121,6 +122,8 @@ Index count_parameters(const std::function<void(const Scope&)>& build);
 /// What building a model in f32 and then calling `load` would give, but sooner: no first values are
 /// drawn, and nothing is copied.
 Parameters load_parameters(const std::filesystem::path& path,
+                           const std::function<void(const Scope&)>& build);
+Parameters load_parameters(const detail::InputFile& file,
                            const std::function<void(const Scope&)>& build);
 
 /// A table of the names, shapes and sizes, in the order of creation.

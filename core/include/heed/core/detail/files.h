@@ -1,31 +1,48 @@
 // File plumbing that the rooms share. Every failure is an Error naming the path and the cause.
 #pragma once
 
+#include <heed/core/error.h>
+
 #include <cstdint>
 #include <filesystem>
 #include <string>
 #include <string_view>
+#include <utility>
 
 namespace heed::detail {
 
-/// A regular file, read at any offset.
+class MissingFile : public Error {
+ public:
+  using Error::Error;
+};
+
+/// A regular file, read at any offset. It stays the same file if another takes its name.
 class InputFile {
  public:
   explicit InputFile(const std::filesystem::path& path);
   InputFile(const InputFile&) = delete;
   InputFile& operator=(const InputFile&) = delete;
-  ~InputFile();
+  virtual ~InputFile();
 
+  const std::filesystem::path& path() const { return path_; }
   std::uint64_t size() const { return size_; }
-  void read(std::uint64_t offset, void* destination, std::size_t bytes) const;
+  bool is_same_file(const InputFile& other) const { return identity_ == other.identity_; }
+  virtual void read(std::uint64_t offset, void* destination, std::size_t bytes) const;
+  std::string read_all() const;
 
  private:
   std::filesystem::path path_;
   std::uint64_t size_ = 0;
+  std::pair<std::uint64_t, std::uint64_t> identity_;  // The device and the inode.
   int descriptor_ = -1;
 };
 
-std::string read_file(const std::filesystem::path& path);
+inline std::string read_file(const std::filesystem::path& path) {
+  return InputFile(path).read_all();
+}
+
+/// Flushes a folder's list of names to disk, so that new and renamed files survive a power cut.
+void sync_folder(const std::filesystem::path& folder);
 
 /// A file that appears under its name, whole and flushed to disk, on `commit`, or else not at all.
 class AtomicFile {

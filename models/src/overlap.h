@@ -1,0 +1,33 @@
+// What a model's record says of some data, and gains from training on it.
+#pragma once
+
+#include <heed/datasets/pair_dataset.h>
+#include <heed/models/test_scores.h>
+
+#include <numeric>
+
+namespace heed::models {
+
+template <class Data>
+datasets::RowRecord with_rows(datasets::RowRecord record, const Data& train,
+                              const Data& validation) {
+  record.add(datasets::RowUse::trained, fingerprints(train));
+  record.add(datasets::RowUse::validated, fingerprints(validation));
+  return record;
+}
+
+// `score(rows)` gives the scores of those positions in `data`. Without a record it is called once.
+template <class Data, class Score>
+auto scores_with_overlap(const Data& data, const datasets::RowRecord* record, const Score& score) {
+  std::vector<Index> rows(data.size());
+  std::iota(rows.begin(), rows.end(), 0);
+  TestScores<decltype(score(rows))> scores{score(rows)};
+  if (record == nullptr) return scores;
+  const std::vector<datasets::Fingerprint> hashes = fingerprints(data);
+  scores.overlap = static_cast<Index>(
+      std::erase_if(rows, [&](Index row) { return record->has_seen(hashes[row]); }));
+  if (scores.overlap > 0 && !rows.empty()) scores.without_overlap = score(rows);
+  return scores;
+}
+
+}  // namespace heed::models
