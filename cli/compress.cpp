@@ -3,8 +3,8 @@
 #include <cmath>
 
 #include "data_summary.h"
-#include "splits.h"
 #include "text_stages.h"
+#include "warnings.h"
 
 namespace heed::cli {
 namespace {
@@ -16,7 +16,7 @@ constexpr Index generated_texts_timed = 1000;
 struct Measures {
   Index bytes = 0, parameters = 0;
   double texts_per_second = 0;
-  std::optional<double> accuracy;
+  std::optional<ClassifierScores> scores;
 };
 
 // Without test data, the speed is that on generated reviews.
@@ -35,7 +35,7 @@ Measures measures_of(const fs::path& folder, const datasets::TextDataset& test) 
   if (test.empty()) {
     classifier.predict_all(generated);
   } else {
-    measures.accuracy = test_classifier(classifier, test).accuracy;
+    measures.scores = test_classifier(classifier, test);
   }
   measures.texts_per_second =
       static_cast<double>(test.empty() ? generated_texts_timed : test.size()) /
@@ -44,20 +44,31 @@ Measures measures_of(const fs::path& folder, const datasets::TextDataset& test) 
 }
 
 Json measures_json(const Measures& measures) {
-  return {{"bytes", measures.bytes},
-          {"parameters", measures.parameters},
-          {"texts_per_second", rounded(measures.texts_per_second)},
-          {"accuracy", measures.accuracy ? Json(*measures.accuracy) : Json()}};
+  Json json{{"bytes", measures.bytes},
+            {"parameters", measures.parameters},
+            {"texts_per_second", rounded(measures.texts_per_second)},
+            {"accuracy", Json()}};
+  if (!measures.scores) return json;
+  json.update(measures.scores->all.metrics());
+  json["majority_share"] = measures.scores->all.majority_share();
+  json["overlap"] = overlap_json(*measures.scores);
+  return json;
 }
 
-std::vector<std::string> measures_row(const char* name, const Measures& measures) {
-  return {name, grouped(measures.bytes), grouped(measures.parameters),
-          grouped(std::llround(measures.texts_per_second)),
-          measures.accuracy ? percent(*measures.accuracy) : "needs --data"};
+void print_measures(const Measures& before, const Measures& after) {
+  const auto row = [](const char* name, const Measures& measures) -> std::vector<std::string> {
+    return {name, grouped(measures.bytes), grouped(measures.parameters),
+            grouped(std::llround(measures.texts_per_second))};
+  };
+  print_table({{"", "weights, bytes", "parameters", "texts a second"},
+               row("before", before),
+               row("after", after)});
+  if (!before.scores || !after.scores) return print_line("\nFor the scores, give --data");
+  print_line("\n{}\n{}", test_text(*before.scores, " before"), test_text(*after.scores, " after"));
 }
 
-models::TextClassifier prune_aloud(const models::TextClassifier& classifier,
-                                   const datasets::TextSplits& data, Arguments arguments) {
+models::TextClassifier prune_aloud(const models::TextClassifier& classifier, const TextData& data,
+                                   Arguments arguments) {
   arguments.model = classifier.model();
   note("{}\nMeasuring what each unit does for the loss", splits_text(data));
   std::optional<models::TextClassifier> pruned;
@@ -68,7 +79,7 @@ models::TextClassifier prune_aloud(const models::TextClassifier& classifier,
                  pruned =
                      classifier.pruned(*arguments.prune, data.train, data.validation,
                                        {aloud.settings, aloud.seed, aloud.on_start, aloud.on_step,
-                                        aloud.on_epoch, aloud.should_interrupt});
+                                        aloud.on_epoch, aloud.should_interrupt, data.record});
                  return pruned->training_report();
                },
                {}});
@@ -84,8 +95,8 @@ void check_compression(const Arguments& arguments) {
     throw UsageError("--prune needs --data, to rank the units and to fine-tune on");
   if (!arguments.prune && (arguments.epochs || !arguments.settings.empty()))
     throw UsageError("--epochs and --set are for the fine-tuning after --prune");
-  if (arguments.data.empty() && !(arguments.test + arguments.validation).empty())
-    throw UsageError("--validation and --test go with --data");
+  if (arguments.data.empty() && !arguments.validation.empty())
+    throw UsageError("--validation goes with --data");
   const models::ModelInfo model = models::saved_model(arguments.folder);
   if (!is_classifier(model, arguments))
     throw UsageError("compress is for classifiers, and {} is for {}", model.name, model.task);
@@ -103,13 +114,14 @@ void compress(const Arguments& given) {
   Arguments arguments = given;
   auto classifier = models::TextClassifier::load(arguments.folder);
   const bool to_int8 = arguments.int8 || classifier.is_quantized();
-  arguments.multi_label |= classifier.is_multi_label();
-  // The same seed draws the same splits, so that the test stays held out.
   if (!arguments.has_seed) arguments.seed = classifier.seed();
-  datasets::TextSplits data;
-  if (!arguments.data.empty())
-    data = training_splits(arguments,
-                           [&](const std::string& path) { return read_splits(path, arguments); });
+  TextData data;
+  if (!(arguments.data + arguments.test).empty()) {
+    const EarlierModel model = earlier_model(arguments.folder, classifier);
+    const auto read = text_reader(arguments, &classifier);
+    data = arguments.prune ? training_splits(given_splits(arguments, read), arguments, {&model})
+                           : scoring_split(arguments, read, {&model});
+  }
   if (arguments.prune) classifier = prune_aloud(classifier, data, arguments);
   if (to_int8) classifier = classifier.quantized();
   classifier.save(*arguments.out, {.overwrite = arguments.overwrite});
@@ -120,13 +132,13 @@ void compress(const Arguments& given) {
     return print_json({{"model", classifier.model()},
                        {"out", *arguments.out},
                        {"examples", {{"test", data.test.size()}}},
+                       {"left_out", data.left_out},
                        {"seconds", rounded(seconds_since_start())},
                        {"before", measures_json(before)},
-                       {"after", measures_json(after)}});
+                       {"after", measures_json(after)},
+                       {"warnings", warnings()}});
   }
-  print_table({{"", "weights, bytes", "parameters", "texts a second", "accuracy"},
-               measures_row("before", before),
-               measures_row("after", after)});
+  print_measures(before, after);
   print_line("\nModel folder: {}", printable(*arguments.out));
 }
 

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <map>
 #include <set>
-#include <unordered_set>
 
 #include "output.h"
 
@@ -15,7 +14,6 @@ namespace {
 using Doubts = std::vector<std::string>;
 
 constexpr Index few_examples = 100;
-constexpr double notable_overlap = 0.05;
 
 std::map<std::string, Index> counts_by_label(const datasets::TextDataset& data) {
   const std::vector<Index> counts = class_counts(data);
@@ -72,17 +70,8 @@ Doubts doubts_about(const datasets::TextSplits& data) {
   if (data.train.size() < few_examples)
     doubts.emplace_back("with so few examples, the scores will say little");
 
-  const std::unordered_set<std::string_view> trained(data.train.texts.begin(),
-                                                     data.train.texts.end());
   for (const auto& [name, split] :
        {std::pair{"validation", &data.validation}, {"test", &data.test}}) {
-    const auto copies = std::ranges::count_if(
-        split->texts, [&](const auto& text) { return trained.contains(text); });
-    if (static_cast<double>(copies) > notable_overlap * static_cast<double>(split->size())) {
-      doubts.push_back(
-          fmt::format("{} of the {} {} texts are also in training, which flatters the score",
-                      grouped(copies), grouped(split->size()), name));
-    }
     std::map<std::string, Index> unseen = counts_by_label(*split);
     std::erase_if(unseen, [&](const auto& label) { return labels.contains(label.first); });
     if (unseen.empty()) continue;

@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "narration.h"
-#include "splits.h"
 
 namespace heed::cli {
 namespace {
@@ -46,7 +45,7 @@ std::string read_reports_text(const std::vector<datasets::ReadReport>& reports, 
   return fmt::format("{}", fmt::join(lines, "\n"));
 }
 
-std::string splits_text(const datasets::TextSplits& data) {
+std::string splits_text(const Divided<datasets::TextSplits>& data) {
   const std::vector<Index> counts = class_counts(data.train);
   std::vector<std::pair<Index, std::string_view>> ranked;  // Negated, so the commonest sort first.
   for (std::size_t i = 0; i < counts.size(); ++i) {
@@ -57,7 +56,7 @@ std::string splits_text(const datasets::TextSplits& data) {
   classes.reserve(ranked.size());
   for (const auto& [count, name] : ranked)
     classes.push_back(fmt::format("'{}' {}", short_label(name), grouped(-count)));
-  return fmt::format("{}\n{} in training: {}", sizes_text(sizes_of(data)),
+  return fmt::format("{}\n{} in training: {}", sizes_text(data.sizes()),
                      counted(std::ssize(classes), "label"), listed(classes));
 }
 

@@ -3,7 +3,7 @@
 
 #include <heed/models/text_classifier.h>
 
-#include "output.h"
+#include "splits.h"
 
 namespace heed::cli {
 
@@ -11,7 +11,7 @@ enum class Examples { labelled, pairs };
 
 std::string read_reports_text(const std::vector<datasets::ReadReport>& reports,
                               Examples kind = Examples::labelled);
-std::string splits_text(const datasets::TextSplits& data);
+std::string splits_text(const Divided<datasets::TextSplits>& data);
 std::string plan_text(const models::TrainingPlan& plan);
 std::string pairs_plan_text(const models::TrainingPlan& plan);
 

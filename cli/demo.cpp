@@ -1,13 +1,15 @@
+#include <heed/datasets/generated_pairs.h>
 #include <heed/datasets/generated_reviews.h>
+#include <heed/datasets/imdb.h>
 #include <heed/datasets/locate.h>
-#include <heed/datasets/read_pairs.h>
 
 #include <array>
 
+#include "download_notes.h"
 #include "heat_map.h"
 #include "highlights.h"
+#include "interrupt.h"
 #include "pair_stages.h"
-#include "scores.h"
 #include "text_stages.h"
 
 namespace heed::cli {
@@ -22,6 +24,14 @@ constexpr std::array new_sentences{
     "The acting was good, but the story was awful.",
     "The plot is slow, but the ending is brilliant.",
 };
+
+// The published set, even beside a folder of its name.
+datasets::TextSplits read_imdb() {
+  DownloadNotes download("imdb into " + datasets::cache_folder().string());
+  datasets::TextSplits data = datasets::load_imdb(datasets::locate("imdb", {std::ref(download)}));
+  check_interrupt();
+  return data;
+}
 
 void show_sentences(const models::TextClassifier& classifier) {
   const bool attends = !classifier.explain(new_sentences[0]).heads.empty();
@@ -49,9 +59,9 @@ void demo_translator(const models::TrainOptions& options, Arguments arguments) {
   const std::string name = listens ? "tones" : "dates";
   arguments.data = "generated " + name;
   if (listens) note("Using generated tones, not speech: the model learns to name their notes");
-  const datasets::PairSplits data =
-      prepare_splits(datasets::load_pair_splits(name, {.speech = listens}),
-                     {.seed = arguments.seed, .limit = arguments.limit.value_or(0)});
+  const PairData data =
+      training_splits(listens ? datasets::generate_tones(2'000) : datasets::generate_dates(5'000),
+                      arguments, {.method = models::split_method_for(options.run)});
   const TrainedTranslator run = train_and_test(options, data, arguments);
   const bool reverses = run.translator.is_reversed();
   const auto& sources = reverses ? data.test.targets : data.test.sources;
@@ -62,15 +72,15 @@ void demo_translator(const models::TrainOptions& options, Arguments arguments) {
     result["data"] = name;
     for (Index i = 0; i < shown; ++i)
       result["predictions"].push_back(
-          {{"source", sources[i]}, {"target", targets[i]}, {"text", run.test.outputs[i]}});
+          {{"source", sources[i]}, {"target", targets[i]}, {"text", run.test.all.outputs[i]}});
     return print_json(result);
   }
-  print_line("Test accuracy of a small {} on {}: {}", options.model, arguments.data,
-             accuracy_text(run.test));
+  print_line("{}", test_text(run.test,
+                             fmt::format(" of a small {} on {}", options.model, arguments.data)));
   if (arguments.out) print_line("Model folder: {}", printable(*arguments.out));
   Table examples{{listens ? "Played" : "Given", "Written"}};
   for (Index i = 0; i < shown; ++i)
-    examples.push_back({listens ? targets[i] : sources[i], run.test.outputs[i]});
+    examples.push_back({listens ? targets[i] : sources[i], run.test.all.outputs[i]});
   print_line("");
   print_table(examples);
   print_line("\nWhere it looked for the first:\n{}",
@@ -93,18 +103,18 @@ void demo(const Arguments& given) {
   if (!is_classifier(models::model_info(arguments.model), arguments))
     return demo_translator(options, arguments);
 
-  datasets::TextSplits data;
+  datasets::TextSplits reviews;
   bool is_imdb = true;
   try {
-    data = read_splits("imdb", arguments);
+    reviews = read_imdb();
   } catch (const datasets::DataUnavailable& error) {
     note("Using generated reviews instead of {}", printable(error.what()));
-    data = datasets::generate_reviews(generated_per_split, arguments.seed);
+    reviews = datasets::generate_reviews(generated_per_split, arguments.seed);
     is_imdb = false;
   }
   arguments.data = is_imdb ? "IMDB" : "generated reviews";
-  data = prepare_splits(std::move(data),
-                        {.seed = arguments.seed, .limit = arguments.limit.value_or(0)});
+  const TextData data = training_splits(std::move(reviews), arguments,
+                                        {.method = models::split_method_for(options.run)});
   const TrainedRun run = train_and_test(options, data, arguments);
 
   if (arguments.json) {
@@ -113,8 +123,8 @@ void demo(const Arguments& given) {
     result["predictions"] = sentences_json(run.classifier);
     return print_json(result);
   }
-  print_line("Test accuracy of a small {} on {}: {}", arguments.model, arguments.data,
-             accuracy_text(run.test));
+  print_line("{}", test_text(run.test,
+                             fmt::format(" of a small {} on {}", arguments.model, arguments.data)));
   if (arguments.out) print_line("Model folder: {}", printable(*arguments.out));
   show_sentences(run.classifier);
 }

@@ -7,9 +7,7 @@
 
 #include "data_summary.h"
 #include "heat_map.h"
-#include "narration.h"
 #include "report_parts.h"
-#include "splits.h"
 
 namespace heed::cli {
 namespace {
@@ -45,8 +43,9 @@ Charted charted_for(const std::string& metric) {
 }  // namespace
 
 void write_report(const std::filesystem::path& folder, const models::Translator& translator,
-                  const datasets::PairSplits& data, const models::TranslationEvaluation& test,
+                  const PairData& data, const TranslatorScores& scores,
                   const Arguments& arguments) {
+  const models::TranslationEvaluation& test = scores.all;
   const models::TrainingReport& report = translator.training_report();
   const bool reverses = translator.is_reversed();
   const auto& sources = reverses ? data.test.targets : data.test.sources;
@@ -64,11 +63,13 @@ void write_report(const std::filesystem::path& folder, const models::Translator&
   std::vector<Index> first(std::min(test.outputs.size(), outputs_on_page));
   std::iota(first.begin(), first.end(), 0);
 
-  Html body = headline(report, {{percent(test.accuracy),
-                                 "exactly right, of " + counted(test.examples, "test example")},
-                                {fmt::format("{:.2f}", test.bleu), "BLEU"},
-                                {percent(test.wer), "word errors"},
-                                {percent(test.cer), "character errors"}});
+  Html body = headline(
+      report,
+      {{percent(test.accuracy), "exactly right, of " + counted(test.examples, "test example")},
+       {fmt::format("{:.2f}", test.bleu), "BLEU"},
+       {percent(test.wer), "word errors"},
+       {percent(test.cer), "character errors"}},
+      overlap_text(scores));
   body += learning_curves(report.history, charted_for(report.chosen_by));
   body += outputs_section("The first outputs", first);
   body += outputs_section("The worst mistakes",
@@ -79,7 +80,7 @@ void write_report(const std::filesystem::path& folder, const models::Translator&
                                                        : translator.explain(sources[0])));
   body += settings_section(translator.settings(), arguments);
   body += data_section({read_reports_text(data.read_reports, Examples::pairs),
-                        sizes_text(sizes_of(data)), pairs_plan_text(report.plan)});
+                        sizes_text(data.sizes()), pairs_plan_text(report.plan)});
   write_report_page(folder, arguments, body);
 }
 

@@ -6,15 +6,11 @@
 #include "pair_report.h"
 #include "progress.h"
 #include "result_json.h"
+#include "warnings.h"
 #include "writer.h"
 
 namespace heed::cli {
 namespace {
-
-std::string errors_text(const optim::Metrics& metrics) {
-  return fmt::format("BLEU {:.2f}, WER {}, CER {}", metrics.at("bleu"), percent(metrics.at("wer")),
-                     percent(metrics.at("cer")));
-}
 
 std::string epoch_text(const optim::Metrics& metrics) {
   std::string loss = fmt::format("loss {:.4f}", metrics.at("loss"));
@@ -22,8 +18,6 @@ std::string epoch_text(const optim::Metrics& metrics) {
   return fmt::format("{}, accuracy {}, {}", loss, percent(metrics.at("accuracy")),
                      errors_text(metrics));
 }
-
-}  // namespace
 
 datasets::PairSplits read_pair_splits(const std::string& name_or_path, const std::string& model,
                                       const Arguments& arguments) {
@@ -36,29 +30,38 @@ datasets::PairSplits read_pair_splits(const std::string& name_or_path, const std
   return data;
 }
 
-models::TranslationEvaluation test_translator(const models::Translator& translator,
-                                              const datasets::PairDataset& test,
-                                              const Arguments& arguments) {
+}  // namespace
+
+Reader<datasets::PairSplits> pair_reader(const std::string& model, const Arguments& arguments,
+                                         const models::Reading& /*earlier*/) {
+  return [=](const std::string& path) { return read_pair_splits(path, model, arguments); };
+}
+
+TranslatorScores test_translator(const models::Translator& translator,
+                                 const datasets::PairDataset& test, const Arguments& arguments) {
   Progress progress("testing", "examples");
-  auto scores = translator.evaluate(
+  TranslatorScores scores = translator.test(
       test, {.decoding = decode_options(arguments),
              .on_progress = [&](Index done, Index total) { progress.update(done, total); },
              .across_ranks = true});
   progress.clear();
-  if (scores.sources_cut > 0) {
-    note("{} cut to the model's max_length of {}", counted(scores.sources_cut, "source"),
+  doubt_overlap(scores.overlap, test.size(), "test");
+  if (scores.all.sources_cut > 0) {
+    warn("{} cut to the model's max_length of {}", counted(scores.all.sources_cut, "source"),
          translator.settings().at("max_length"));
   }
   return scores;
 }
 
-TrainedTranslator train_and_test(const models::TrainOptions& options,
-                                 const datasets::PairSplits& data, const Arguments& arguments) {
+TrainedTranslator train_and_test(models::TrainOptions options, const PairData& data,
+                                 const Arguments& arguments) {
   if (data.test.empty())
-    throw Error("there are too few sources to hold any out for the test; give a --test file");
-  note("{}", sizes_text(sizes_of(data)));
+    throw Error(
+        "there are too few different sources to hold any out for the test; give a --test file");
+  note("{}", sizes_text(data.sizes()));
+  options.record = data.record;
   std::optional<models::Translator> translator;
-  models::TranslationEvaluation test;
+  TranslatorScores test;
   narrate(options, {pairs_plan_text, epoch_text,
                     [&](const models::TrainOptions& aloud) -> const models::TrainingReport& {
                       translator = models::Translator::train(data.train, data.validation, aloud);
@@ -66,27 +69,16 @@ TrainedTranslator train_and_test(const models::TrainOptions& options,
                     },
                     [&] { test = test_translator(*translator, data.test, arguments); }});
   if (!options.run.folder.empty()) {
-    models::log_test_metrics(options.run.folder, test.metrics());
+    models::log_test_metrics(options.run.folder, test.all.metrics());
     write_report(options.run.folder, *translator, data, test, arguments);
   }
   return {*translator, test};
 }
 
-Json training_json(const TrainedTranslator& run, const datasets::PairSplits& data) {
+Json training_json(const TrainedTranslator& run, const PairData& data) {
   return with_training(
-      result_json(run.translator.model(), sizes_of(data), data.read_reports, scores_json(run.test)),
+      result_json(run.translator.model(), data.sizes(), data.read_reports, test_json(run.test)),
       run.translator.training_report());
 }
-
-std::string accuracy_text(const models::TranslationEvaluation& scores) {
-  return fmt::format("{} of {} exactly right; {}", percent(scores.accuracy),
-                     counted(scores.examples, "example"), errors_text(scores.metrics()));
-}
-
-void print_scores(const models::TranslationEvaluation& scores) {
-  print_line("Accuracy: {}", accuracy_text(scores));
-}
-
-Json scores_json(const models::TranslationEvaluation& scores) { return scores.metrics(); }
 
 }  // namespace heed::cli

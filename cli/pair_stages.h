@@ -4,28 +4,30 @@
 #include <heed/models/translator.h>
 
 #include "narration.h"
+#include "splits.h"
+#include "test_results.h"
 
 namespace heed::cli {
 
-datasets::PairSplits read_pair_splits(const std::string& name_or_path, const std::string& model,
-                                      const Arguments& arguments);
+using PairData = Divided<datasets::PairSplits>;
+using TranslatorScores = models::TestScores<models::TranslationEvaluation>;
 
-models::TranslationEvaluation test_translator(const models::Translator& translator,
-                                              const datasets::PairDataset& test,
-                                              const Arguments& arguments);
+// Where the arguments are silent, it reads as the `earlier` data was read.
+Reader<datasets::PairSplits> pair_reader(const std::string& model, const Arguments& arguments,
+                                         const models::Reading& earlier = {});
+
+TranslatorScores test_translator(const models::Translator& translator,
+                                 const datasets::PairDataset& test, const Arguments& arguments);
 
 struct TrainedTranslator {
   models::Translator translator;
-  models::TranslationEvaluation test;
+  TranslatorScores test;
 };
 
 // Trains and tests. A run folder gets the model, metrics.jsonl and report.html.
-TrainedTranslator train_and_test(const models::TrainOptions& options,
-                                 const datasets::PairSplits& data, const Arguments& arguments);
+TrainedTranslator train_and_test(models::TrainOptions options, const PairData& data,
+                                 const Arguments& arguments);
 
-Json training_json(const TrainedTranslator& run, const datasets::PairSplits& data);
-std::string accuracy_text(const models::TranslationEvaluation& scores);
-void print_scores(const models::TranslationEvaluation& scores);
-Json scores_json(const models::TranslationEvaluation& scores);
+Json training_json(const TrainedTranslator& run, const PairData& data);
 
 }  // namespace heed::cli

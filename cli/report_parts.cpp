@@ -1,10 +1,12 @@
 #include "report_parts.h"
 
 #include "chart.h"
+#include "warnings.h"
 
 namespace heed::cli {
 
-Html headline(const models::TrainingReport& report, std::vector<Figure> figures) {
+Html headline(const models::TrainingReport& report, std::vector<Figure> figures,
+              const std::string& overlap) {
   figures.push_back(
       {fmt::format("{} of {}", report.history.best_epoch, report.history.epochs.size()),
        report.chosen_by.empty() ? "epoch kept" : "epoch kept, by validation " + report.chosen_by});
@@ -12,7 +14,11 @@ Html headline(const models::TrainingReport& report, std::vector<Figure> figures)
   Html all;
   for (const Figure& figure : figures)
     all += html(R"(<div><b>{}</b><span class="note">{}</span></div>)", figure.value, figure.name);
-  return html("<div class=\"figures\">{}</div>\n", all);
+  Html section = html("<div class=\"figures\">{}</div>\n", all);
+  if (!overlap.empty()) section += html("<p class=\"text\">{}</p>\n", overlap);
+  for (const std::string& warning : warnings())
+    section += html("<p class=\"text\"><b>Warning:</b> {}</p>\n", warning);
+  return section;
 }
 
 Html learning_curves(const optim::History& history, const Charted& charted) {

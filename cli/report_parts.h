@@ -13,8 +13,9 @@ struct Figure {
   std::string value, name;
 };
 
-// `figures`, and then the epoch and the time.
-Html headline(const models::TrainingReport& report, std::vector<Figure> figures);
+// `figures`, and then the epoch and the time. Below them stand any `overlap`, and the warnings.
+Html headline(const models::TrainingReport& report, std::vector<Figure> figures,
+              const std::string& overlap);
 
 // The metric whose curve stands beside the loss's.
 struct Charted {

@@ -3,6 +3,7 @@
 #include "data_summary.h"
 #include "interrupt.h"
 #include "progress.h"
+#include "warnings.h"
 
 namespace heed::cli {
 
@@ -11,12 +12,14 @@ Json result_json(const std::string& model, const SplitSizes& sizes,
   return {{"model", model},
           {"examples",
            {{"train", sizes.train}, {"validation", sizes.validation}, {"test", sizes.test}}},
+          {"left_out", sizes.left_out},
           {"seconds", rounded(seconds_since_start())},
           {"read_reports",
            read_reports_json(read_reports, models::model_info(model).task == models::text_task
                                                ? Examples::labelled
                                                : Examples::pairs)},
-          {"test", std::move(test)}};
+          {"test", std::move(test)},
+          {"warnings", warnings()}};
 }
 
 Json with_training(Json result, const models::TrainingReport& report) {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "test_results.h"
+
 namespace heed::cli {
 namespace {
 
@@ -84,16 +86,41 @@ std::vector<std::vector<Index>> confusion_matrix(const models::Evaluation& evalu
   return matrix;
 }
 
-std::string accuracy_text(const models::Evaluation& evaluation) {
-  return fmt::format("{} of {}{}", percent(evaluation.accuracy),
-                     counted(evaluation.examples, "example"),
-                     evaluation.confusion.empty() ? " have every label right" : "");
+std::string score_name(const models::Evaluation& evaluation) {
+  return evaluation.confusion.empty() ? "F1" : "accuracy";
 }
 
-void print_scores(const models::Evaluation& evaluation) {
-  print_line("Accuracy: {}", accuracy_text(evaluation));
-  print_line("F1: macro {}, micro {}\n", percent(evaluation.macro_f1),
-             percent(evaluation.micro_f1));
+std::string score_text(const models::Evaluation& evaluation) {
+  const std::string right = fmt::format("{} of {}", percent(evaluation.accuracy),
+                                        counted(evaluation.examples, "example"));
+  if (evaluation.confusion.empty()) {
+    return fmt::format("micro {}, macro {}; {} have every label right",
+                       percent(evaluation.micro_f1), percent(evaluation.macro_f1), right);
+  }
+  return fmt::format("{}; majority class {}; macro F1 {}", right,
+                     percent(evaluation.majority_share()), percent(evaluation.macro_f1));
+}
+
+std::string errors_text(const optim::Metrics& metrics) {
+  return fmt::format("BLEU {:.2f}, WER {}, CER {}", metrics.at("bleu"), percent(metrics.at("wer")),
+                     percent(metrics.at("cer")));
+}
+
+std::string score_text(const models::TranslationEvaluation& scores) {
+  return fmt::format("{} of {} exactly right; {}", percent(scores.accuracy),
+                     counted(scores.examples, "example"), errors_text(scores.metrics()));
+}
+
+void print_scores(const models::TestScores<models::TranslationEvaluation>& scores) {
+  print_line("Accuracy: {}", score_text(scores.all));
+  if (scores.overlap > 0) print_line("{}", overlap_text(scores));
+}
+
+void print_scores(const models::TestScores<models::Evaluation>& scores) {
+  const models::Evaluation& evaluation = scores.all;
+  print_line("{}: {}", evaluation.confusion.empty() ? "F1" : "Accuracy", score_text(evaluation));
+  if (scores.overlap > 0) print_line("{}", overlap_text(scores));
+  print_line("");
   print_table(class_table(evaluation, classes_in_terminal));
   print_line("");
   if (evaluation.confusion.empty()) {
@@ -107,6 +134,7 @@ void print_scores(const models::Evaluation& evaluation) {
 
 Json scores_json(const models::Evaluation& evaluation) {
   Json json = evaluation.metrics();
+  json["majority_share"] = evaluation.majority_share();
   json["classes"] = Json::array();
   json["confusion"] = Json::array();
   for (const models::ClassMetrics& row : evaluation.classes) {

@@ -1,54 +1,70 @@
-// From --data, --validation and --test to three splits, whatever the task.
+// From --data, --validation and --test to the rows that train, validate and test, whatever the
+// task. `Splits` is TextSplits or PairSplits.
 #pragma once
+
+#include <heed/datasets/pair_dataset.h>
 
 #include "commands.h"
 #include "output.h"
 
 namespace heed::cli {
 
+// The model that a command scores, or goes on from.
+struct EarlierModel {
+  std::filesystem::path folder;
+  std::uint64_t seed;
+  datasets::RowRecord record;
+};
+
+template <class Pipeline>
+EarlierModel earlier_model(const std::filesystem::path& folder, const Pipeline& model) {
+  return {folder, model.seed(), model.record()};
+}
+
 struct SplitSizes {
   Index train = 0, validation = 0, test = 0;
+  Index left_out = 0;  // Of the test, because an earlier model has seen them.
+};
+
+std::string sizes_text(const SplitSizes& sizes);
+
+template <class Splits>
+struct Divided : Splits {
+  Index left_out = 0;
+  // For a model that trains on these: what its record holds beside their rows.
+  datasets::RowRecord record = {};
+
+  SplitSizes sizes() const {
+    return {this->train.size(), this->validation.size(), this->test.size(), left_out};
+  }
+};
+
+struct DivideOptions {
+  const EarlierModel* earlier = nullptr;
+  bool reverses = false;  // The model reads the data's targets.
+  datasets::SplitMethod method = datasets::SplitMethod::by_content;
 };
 
 template <class Splits>
-SplitSizes sizes_of(const Splits& data) {
-  return {data.train.size(), data.validation.size(), data.test.size()};
-}
+using Reader = std::function<Splits(const std::string& name_or_path)>;
 
-inline std::string sizes_text(const SplitSizes& sizes) {
-  return fmt::format("Examples: {} for training, {} for validation, {} for the test",
-                     grouped(sizes.train), grouped(sizes.validation), grouped(sizes.test));
-}
-
-// The examples to score: the test split, or else the validation split, or else all.
+// --data, with any --validation and --test in place of its own.
 template <class Splits>
-auto held_out_part(Splits& data) {
-  if (!data.test.empty()) return std::move(data.test);
-  if (data.validation.empty()) return std::move(data.train);
-  note("The data has no test split, so its validation split stands in");
-  return std::move(data.validation);
-}
+Splits given_splits(const Arguments& arguments, const Reader<Splits>& read);
 
-// --data with any --validation and --test, each through `read(path)`, as three splits.
-template <class Read>
-auto training_splits(const Arguments& arguments, const Read& read) {
-  auto data = read(arguments.data);
-  const auto replace = [&](auto& split, const std::string& path) {
-    if (path.empty()) return;
-    auto other = read(path);
-    const bool both_validate = &split == &data.validation && !other.validation.empty();
-    if (&split == &data.validation && !both_validate && !other.test.empty())
-      note("Warning: the test split of {} validates, so it no longer gives a fair test",
-           printable(path));
-    split = both_validate ? std::move(other.validation) : held_out_part(other);
-    data.read_reports.insert(data.read_reports.end(), other.read_reports.begin(),
-                             other.read_reports.end());
-  };
-  replace(data.validation, arguments.validation);
-  replace(data.test, arguments.test);
-  if (data.train.empty()) throw Error("{} has no training split", arguments.data);
-  return prepare_splits(std::move(data),
-                        {.seed = arguments.seed, .limit = arguments.limit.value_or(0)});
-}
+// Holds out the splits that `data` lacks, and then applies --limit. `before_limit` sees all rows.
+template <class Splits>
+Divided<Splits> training_splits(Splits data, const Arguments& arguments,
+                                const DivideOptions& options = {},
+                                const std::function<void(const Splits&)>& before_limit = {});
+
+// Only a test: all of one that --test or the data defines, or else the rows that the earlier model
+// has not seen.
+template <class Splits>
+Divided<Splits> scoring_split(const Arguments& arguments, const Reader<Splits>& read,
+                              const DivideOptions& options);
+
+// Warns if the overlap is large enough to matter.
+void doubt_overlap(Index overlap, Index examples, std::string_view split);
 
 }  // namespace heed::cli

@@ -2,7 +2,6 @@
 
 #include "data_summary.h"
 #include "report_parts.h"
-#include "scores.h"
 
 namespace heed::cli {
 namespace {
@@ -10,6 +9,18 @@ namespace {
 constexpr Index classes_on_page = 200;
 constexpr Index matrix_classes_on_page = 30;
 constexpr std::size_t letters_of_a_mistake = 800;
+
+std::vector<Figure> headline_figures(const models::Evaluation& test) {
+  const std::string examples = counted(test.examples, "example");
+  if (test.confusion.empty()) {
+    return {{percent(test.micro_f1), "test micro F1, of " + examples},
+            {percent(test.macro_f1), "macro F1"},
+            {percent(test.accuracy), "have every label right"}};
+  }
+  return {{percent(test.accuracy), "test accuracy, of " + examples},
+          {percent(test.majority_share()), "majority class"},
+          {percent(test.macro_f1), "macro F1"}};
+}
 
 Html shaded_matrix(const models::Evaluation& test) {
   Html body = html(R"(<tr><th class="text note">actual \ predicted</th>)");
@@ -64,12 +75,11 @@ Html mistakes_section(const models::Evaluation& test, const datasets::TextDatase
 }  // namespace
 
 void write_report(const std::filesystem::path& folder, const models::TextClassifier& classifier,
-                  const datasets::TextSplits& data, const models::Evaluation& test,
+                  const TextData& data, const ClassifierScores& scores,
                   const Arguments& arguments) {
+  const models::Evaluation& test = scores.all;
   const models::TrainingReport& report = classifier.training_report();
-  Html body = headline(
-      report, {{percent(test.accuracy), "test accuracy, of " + counted(test.examples, "example")},
-               {percent(test.macro_f1), "macro F1"}});
+  Html body = headline(report, headline_figures(test), overlap_text(scores));
   body += learning_curves(report.history, {"accuracy", "Accuracy, %", 100});
   body += html("<h2>Classes</h2>\n{}", table_of(class_table(test, classes_on_page), 1));
   body += confusion_section(test);

@@ -4,8 +4,6 @@
 #include <filesystem>
 
 #include "pair_stages.h"
-#include "scores.h"
-#include "splits.h"
 #include "text_stages.h"
 
 namespace heed::cli {
@@ -67,6 +65,38 @@ class NewRunFolder {
   bool made_parent_ = false;
 };
 
+TextData labelled_texts(models::TrainOptions& options, const Arguments& arguments) {
+  std::optional<models::TextClassifier> first;
+  std::optional<EarlierModel> earlier;
+  if (!options.init.empty())
+    earlier =
+        earlier_model(options.init, first.emplace(models::TextClassifier::load(options.init)));
+  const datasets::SplitMethod method = models::split_method_for(options.run);
+  return training_splits<datasets::TextSplits>(
+      given_splits(arguments, text_reader(arguments, first ? &*first : nullptr)), arguments,
+      {.earlier = earlier ? &*earlier : nullptr, .method = method},
+      [&](const datasets::TextSplits& all) {  // What --limit leaves out is still held out.
+        if (!arguments.unlabelled.empty())
+          options.unlabelled = unlabelled_texts(all, arguments, method);
+      });
+}
+
+PairData pairs(const models::TrainOptions& options, const Arguments& arguments) {
+  models::Settings settings = options.settings;
+  models::Reading reading;
+  std::optional<EarlierModel> earlier;
+  if (!options.init.empty()) {
+    const auto first = models::Translator::load(options.init);
+    earlier = earlier_model(options.init, first);
+    reading = first.reading();
+    settings.emplace("reverse", first.is_reversed() ? "on" : "off");
+  }
+  return training_splits(given_splits(arguments, pair_reader(options.model, arguments, reading)),
+                         arguments,
+                         {earlier ? &*earlier : nullptr, settings["reverse"] == "on",
+                          models::split_method_for(options.run)});
+}
+
 }  // namespace
 
 void train(const Arguments& arguments) {
@@ -89,22 +119,11 @@ void train(const Arguments& arguments) {
       result["out"] = folder.string();
       return print_json(result);
     }
-    print_line("Test accuracy: {}", accuracy_text(run.test));
+    print_line("{}", test_text(run.test));
     print_line("Model folder:  {}", printable(folder.string()));
     print_line("Report:        {}", printable((folder / "report.html").string()));
   };
-  if (classifies) {
-    // What --limit leaves out of a split is still held out.
-    Arguments unlimited = arguments;
-    unlimited.limit.reset();
-    datasets::TextSplits data = training_splits(
-        unlimited, [&](const std::string& path) { return read_splits(path, arguments); });
-    if (!arguments.unlabelled.empty()) options.unlabelled = unlabelled_texts(data, arguments);
-    return run_on(prepare_splits(std::move(data), {arguments.seed, arguments.limit.value_or(0)}));
-  }
-  run_on(training_splits(arguments, [&](const std::string& path) {
-    return read_pair_splits(path, options.model, arguments);
-  }));
+  classifies ? run_on(labelled_texts(options, arguments)) : run_on(pairs(options, arguments));
 }
 
 }  // namespace heed::cli

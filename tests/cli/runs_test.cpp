@@ -13,6 +13,16 @@ std::string repeated_rows(const std::string& rows, int times) {
   return all;
 }
 
+// With each # replaced by a number, so that no row is a copy of another.
+std::string numbered_rows(const std::string& rows, int times) {
+  std::string all;
+  for (int i = 0; i < times; ++i) {
+    for (const char letter : rows)
+      all += letter == '#' ? std::to_string(i) : std::string(1, letter);
+  }
+  return all;
+}
+
 std::string weights_in(const Workplace& place, const std::string& folder) {
   return detail::read_file(place / folder / "model.safetensors");
 }
@@ -29,8 +39,9 @@ std::string in_background(const std::string& arguments, const std::string& folde
 
 TEST_CASE("A table trains, and eval matches its labels by name") {
   const Workplace place;
-  place.write("pets.csv", "text,label\n,ant\n" +
-                              repeated_rows("tiny red,ant\nbuzz honey,bee\npurr fur,cat\n", 30));
+  place.write("pets.csv",
+              "text,label\n,ant\n" +
+                  numbered_rows("tiny red #,ant\nbuzz honey #,bee\npurr fur #,cat\n", 30));
   const Outcome trained = place.heed(train_quickly + "--data pets.csv --out pets --json");
   REQUIRE(trained.code == 0);
   CHECK(trained.json()["examples"] ==
@@ -38,12 +49,13 @@ TEST_CASE("A table trains, and eval matches its labels by name") {
   CHECK(trained.json()["read_reports"][0]["skipped"][0]["count"] == 1);
   CHECK_THAT(trained.err,
              mentions("Read 90 examples") && mentions("Skipped 1: no text (first: line 2)") &&
-                 mentions("'ant' 24") && mentions("median 2") && mentions("unknown words: 0.00%"));
+                 mentions("'ant' 24") && mentions("median 3") && mentions("unknown words: 0.00%"));
 
   place.write(
       "saved.csv",
       "\xef\xbb\xbfMy pets;;\r\n\r\nId; Text ;LABEL\r\n" +
-          repeated_rows("1;tiny red;ant\r\n2;\"buzz honey\";bee\r\n;;\r\n3;purr fur;cat\r\n", 30));
+          numbered_rows("1;tiny red #;ant\r\n2;\"buzz honey #\";bee\r\n;;\r\n3;purr fur #;cat\r\n",
+                        30));
   REQUIRE(place.heed(train_quickly + "--data saved.csv --out saved").code == 0);
   CHECK((weights_in(place, "saved") == weights_in(place, "pets")));
 
@@ -83,28 +95,32 @@ TEST_CASE("A table trains, and eval matches its labels by name") {
   place.check_refusal(train_quickly + "--data pets.csv --label-column kind", 1, "label");
   place.check_refusal(train_quickly + "--data pets.csv --freeze", 2, "--vectors");
   place.check_refusal(train_quickly + "--data pets.csv --vectors none.txt", 1, "none.txt");
-  place.write("new.csv", "text,label\n" + repeated_rows("bark woof,dog\nfur fur,cat\n", 20));
+  place.write(
+      "new.csv",
+      "text,label\n" + numbered_rows("bark woof #,dog\nfur #,cat\nred #,ant\nbuzz #,bee\n", 20));
   CHECK_THAT(place.heed("train bigru-attention --data new.csv --init pets --epochs 1").err,
              mentions("2 new words and 1 new label: 'dog'"));
 }
 
 TEST_CASE("Several labels a text go through train, eval and predict") {
   const Workplace place;
-  place.write(
-      "posts.txt",
-      repeated_rows("__label__a oven\n__label__b nail\n__label__a __label__b oven nail\n", 50));
+  place.write("posts.txt",
+              numbered_rows(
+                  "__label__a oven #\n__label__b nail #\n__label__a __label__b oven nail #\n", 50));
   place.check_refusal(train_quickly + "--data posts.txt", 1, "--multi-label");
   REQUIRE(place.heed(train_quickly + "--data posts.txt --multi-label --out posts").code == 0);
-  CHECK(place.heed("eval posts --data posts.txt --json").json()["test"]["micro_f1"] == 1);
+  place.write("more.txt", "__label__a oven\n__label__b nail\n__label__a __label__b oven nail\n");
+  CHECK(place.heed("eval posts --data more.txt --json").json()["test"]["micro_f1"] == 1);
   CHECK(place.heed("predict posts --json 'oven nail'").json()["labels"].size() == 2);
   CHECK(place.heed("predict posts --json nail").json()["labels"] == nlohmann::json::array({"b"}));
 }
 
 TEST_CASE("A run leaves its metrics, and a page on which users' text stays text") {
   const Workplace place;
-  place.write("<i>.tsv",
-              "text\tlabel\n" +
-                  repeated_rows("<script>go()</script>\t<u>\n<script>go()</script>\t\"&{}\n", 20));
+  place.write(
+      "<i>.tsv",
+      "text\tlabel\n" +
+          numbered_rows("<script>go()</script> #\t<u>\n<script>go()</script> #\t\"&{}\n", 20));
   REQUIRE(place.heed(train_quickly + "--data '<i>.tsv' --out run").code == 0);
   const std::string page = detail::read_file(place / "run/report.html");
   CHECK_THAT(page, mentions("&#60;script&#62;go()") && mentions("&#34;&#38;{}") &&
@@ -132,7 +148,7 @@ TEST_CASE("After Ctrl-C, SIGTERM or kill -9, --resume ends in the same bytes") {
     place.check_refusal(command, 1, "holds an unfinished run");
     CHECK_THAT(place.heed(command + "--resume").err, mentions("Resuming after step"));
     CHECK((weights_in(place, signal) == weights_in(place, "whole")));
-    CHECK(std::distance(std::filesystem::recursive_directory_iterator(place / signal), {}) == 7);
+    CHECK(std::distance(std::filesystem::recursive_directory_iterator(place / signal), {}) == 8);
   }
   const auto lines = lines_of(detail::read_file(place / "whole/metrics.jsonl")).size();
   CHECK(place.heed(train + "--out whole --resume").code == 0);
@@ -157,7 +173,8 @@ TEST_CASE("A run's folder refuses a second run, other settings and other data") 
 TEST_CASE("Labels that differ only in how they were typed get a warning") {
   const Workplace place;
   const auto is_doubted = [&](const std::string& one, const std::string& other) {
-    place.write("two.csv", "text,label\n" + repeated_rows("a," + one + "\nb," + other + "\n", 10));
+    place.write("two.csv",
+                "text,label\n" + numbered_rows("a #," + one + "\nb #," + other + "\n", 10));
     const auto run = place.heed(train_quickly + "--data two.csv");
     REQUIRE_THAT(run.err, mentions("2 labels in training"));
     return run.err.find("are different labels") != std::string::npos;
@@ -172,13 +189,14 @@ TEST_CASE("Labels that differ only in how they were typed get a warning") {
 
 TEST_CASE("Doubtful data gets a warning, and hopeless data a refusal, before training") {
   const Workplace place;
-  place.write("odd.csv",
-              "text,label\n" + repeated_rows("good,pos\nfine,Pos\nhm,NA\nboth,\"a,b\"\n", 10));
+  place.write(
+      "odd.csv",
+      "text,label\n" + numbered_rows("good #,pos\nfine #,Pos\nhm #,NA\nboth #,\"a,b\"\n", 10));
   place.write("other.csv", "text,label\ngood,1\nbad,0\n");
-  CHECK_THAT(place.heed(train_quickly + "--data odd.csv --test other.csv").err,
+  CHECK_THAT(place.heed(train_quickly + "--data odd.csv --validation odd.csv --test other.csv").err,
              mentions("'Pos' and 'pos' are different") && mentions("'NA' is a label") &&
                  mentions("give --multi-label") &&
-                 mentions("4 of the 4 validation texts are also in training") &&
+                 mentions("40 of the 40 validation examples are also in training") &&
                  mentions("test data has 2 labels that"));
   place.check_refusal(train_quickly + "--data odd.csv --validation other.csv", 1,
                       "are not the training data's");

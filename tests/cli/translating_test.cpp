@@ -29,7 +29,7 @@ TEST_CASE("Pairs train, score, predict and explain") {
              mentions("one &#60;i&#62;") && !mentions("<i>"));
 
   place.write("two.tsv", "target\tsource\ntwo\tzwei\nthree\tzwei\n");
-  CHECK(place.heed("eval m --data two.tsv --beam 1 --json").json()["test"]["accuracy"] == 0.5);
+  CHECK(place.heed("eval m --test two.tsv --beam 1 --json").json()["test"]["accuracy"] == 0.5);
   const Outcome predicted = place.heed(
       "predict m", "Zwei\n\n" + std::string(20'000, ' ') + sources.substr(0, 4) + " <b>\n");
   CHECK(predicted.out == "two\n\none <i>\n");
