@@ -53,7 +53,10 @@ ModelConfig config_in(const std::string& text) {
       std::set(config.labels.begin(), config.labels.end()).size() != config.labels.size()) {
     throw Error("it needs two labels or more, all different");
   }
-  if (version >= 2) json.at("label_counts").get_to(config.label_counts);
+  if (version >= 2) {
+    json.at("label_counts").get_to(config.label_counts);
+    json.at("vectors").get_to(config.has_vectors);
+  }
   if (!config.label_counts.empty() && config.label_counts.size() != config.labels.size())
     throw Error("it needs one count for each label");
   return config;
@@ -70,6 +73,7 @@ std::string config_text(const ModelConfig& config) {
     json["multi_label"] = config.multi_label;
     json["int8"] = config.int8;
     json["balance"] = config.balance;
+    json["vectors"] = config.has_vectors;
   }
   json["reading"] = {{"input_column", config.reading.input_column},
                      {"output_column", config.reading.output_column},

@@ -39,6 +39,7 @@ struct ModelConfig {
   // Of the training, for whatever goes on with the same data.
   std::uint64_t seed = 0;
   bool balance = false;
+  bool has_vectors = false;  // Its word vectors began as those of a file.
   Reading reading = {};
   std::vector<Index> label_counts = {};  // Empty from release 1.0.
   LazyRecord record = ready({});         // Stored in a file of its own.

@@ -127,6 +127,7 @@ StartingPoint starting_point(const datasets::TextDataset& train, const TrainOpti
                      train.is_multi_label()};
   config.seed = options.seed;
   config.balance = options.balance;
+  config.has_vectors = !options.vectors.empty() || (earlier && earlier->config.has_vectors);
   config.reading = options.reading;
   config.record = first_record(options, earlier ? &earlier->config : nullptr);
   if (earlier)
@@ -177,7 +178,8 @@ StartingPoint starting_point(const datasets::TextDataset& train, const TrainOpti
   if ((!earlier || relearns) && !words && is(config.settings, "embedding_init", "cooccurrence"))
     add_cooccurrence(*start.state, train, options.seed);
   if (earlier) {
-    const NamedTensors fresh = relearns ? parameters.snapshot() : NamedTensors();
+    NamedTensors fresh = relearns ? parameters.snapshot() : NamedTensors();
+    if (earlier->config.has_vectors) fresh.erase(embedding_weight);  // No row would teach it that.
     inherit_weights(*start.state, *earlier);
     if (relearns) shrink_and_perturb(parameters, fresh);
     if (start.state->ngrams && !keeps_ngrams) start.state->ngrams->clear_regression();

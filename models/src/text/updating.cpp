@@ -21,6 +21,9 @@ constexpr Index most_shrinkage = 10;
 constexpr double nearly_all_rows = 0.9;
 constexpr double hardly_any_rows = 0.05;
 
+// At a half, a large recurrent network still ends three points behind a new one.
+constexpr double share_kept = 0.2;
+
 // The examples of each of `labels`, and then of the data's other labels.
 std::vector<Index> counts_in_order(std::vector<std::string> labels,
                                    const datasets::TextDataset& data) {
@@ -127,7 +130,7 @@ void shrink_and_perturb(const nn::Parameters& parameters, const NamedTensors& fr
   const Tape unrecorded({.record = false});
   for (const auto& [name, first] : fresh) {
     Tensor weights = parameters.at(name);
-    weights.assign((weights + first) / 2);
+    weights.assign(share_kept * weights + (1 - share_kept) * first);
   }
 }
 

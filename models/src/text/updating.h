@@ -31,8 +31,9 @@ void inherit_weights(TextClassifier::State& state, const TextClassifier::State& 
 bool can_relearn(const TextClassifier::State& state, const TextClassifier::State& earlier,
                  const TrainOptions& options);
 
-// Moves the weights halfway back to `fresh` ones. A network that goes on from rows which it has
-// already fitted generalises worse than a new one, and this closes the gap (Ash and Adams 2020).
+// Moves the weights most of the way back to `fresh` ones. A network that goes on from rows which it
+// has already fitted generalises worse than a new one, and this closes the gap (Ash and Adams
+// 2020).
 void shrink_and_perturb(const nn::Parameters& parameters, const NamedTensors& fresh);
 
 }  // namespace heed::models
