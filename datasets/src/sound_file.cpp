@@ -12,6 +12,7 @@
 
 #include "datasets/src/file_stream.h"
 #include "datasets/src/read_limits.h"
+#include "datasets/src/sound_framing.h"
 
 namespace heed::datasets {
 namespace detail {
@@ -22,11 +23,12 @@ namespace {
 
 // libsndfile seeks, which a pipe or a member of an archive cannot.
 struct SoundBytes {
-  std::string bytes = {};
+  std::string_view bytes = {};
+  sf_count_t claimed_length = std::ssize(bytes);
   sf_count_t position = 0;
 
   static SoundBytes& of(void* self) { return *static_cast<SoundBytes*>(self); }
-  static sf_count_t length(void* self) { return std::ssize(of(self).bytes); }
+  static sf_count_t length(void* self) { return of(self).claimed_length; }
   static sf_count_t tell(void* self) { return of(self).position; }
   static sf_count_t seek(sf_count_t offset, int whence, void* self) {
     const sf_count_t base = whence == SEEK_SET ? 0 : whence == SEEK_CUR ? tell(self) : length(self);
@@ -34,7 +36,7 @@ struct SoundBytes {
     return of(self).position = base + offset;
   }
   static sf_count_t read(void* to, sf_count_t count, void* self) {
-    if (count <= 0 || tell(self) >= length(self)) return 0;
+    if (count <= 0 || tell(self) >= std::ssize(of(self).bytes)) return 0;
     count = of(self).bytes.copy(static_cast<char*>(to), count, tell(self));
     of(self).position += count;
     return count;
@@ -56,15 +58,60 @@ OpenSound open_sound(SoundBytes& file, SF_INFO& info, const std::string& name) {
   return sound;
 }
 
+// The frames that the header promises, or 0 if it gives no length. libsndfile lowers that count to
+// fit the file, so it is told of two far longer files. A count that differs between them is the
+// placeholder of a program that wrote to a pipe.
+Index stated_frames(std::string_view bytes, const std::string& name) {
+  const auto frames_if = [&](sf_count_t length) {
+    SoundBytes file{bytes, length};
+    SF_INFO info{};
+    open_sound(file, info, name);
+    return info.frames;
+  };
+  try {
+    const Index frames = frames_if(2 * max_sound_file_bytes);
+    return frames == frames_if(4 * max_sound_file_bytes) ? frames : 0;
+  } catch (const Error&) {
+    return 0;
+  }
+}
+
+// What shows that some of the sound would go unread, if anything does.
+std::string_view sign_of_loss(std::string_view bytes, const SF_INFO& info,
+                              const std::string& name) {
+  // These come in blocks, and libsndfile counts a part of one as a whole.
+  const int codec = info.format & SF_FORMAT_SUBMASK;
+  const bool has_blocks =
+      codec == SF_FORMAT_IMA_ADPCM || codec == SF_FORMAT_MS_ADPCM || codec == SF_FORMAT_GSM610;
+  if (has_blocks && !riff_fault(bytes).empty()) return cut_off_sound;
+  switch (info.format & SF_FORMAT_TYPEMASK) {
+    case SF_FORMAT_FLAC: return {};  // Its decoder notices.
+    case SF_FORMAT_OGG: return ogg_fault(bytes);
+    case SF_FORMAT_WAV:
+    case SF_FORMAT_WAVEX:
+    case SF_FORMAT_RF64:
+    case SF_FORMAT_AIFF:
+    case SF_FORMAT_AU:
+    case SF_FORMAT_CAF:
+      return stated_frames(bytes, name) > info.frames ? cut_off_sound : std::string_view();
+    case SF_FORMAT_W64: return riff_fault(bytes);
+    case SF_FORMAT_NIST: return sphere_fault(bytes, info.frames);
+    default: return mp3_fault(bytes);
+  }
+}
+
 }  // namespace
 
 Audio decode_audio(ByteStream& bytes) {
   const std::string& name = bytes.name();
-  SoundBytes file{read_all(bytes, max_sound_file_bytes, "a sound file")};
+  const std::string contents = read_all(bytes, max_sound_file_bytes, "a sound file");
+  SoundBytes file{contents};
   if (file.bytes.empty()) throw Error("{}: the file is empty", name);
   SF_INFO info{};
   const OpenSound sound = open_sound(file, info, name);
   check_sample_rate(name, info.samplerate);
+  if (const std::string_view loss = sign_of_loss(contents, info, name); !loss.empty())
+    throw Error("{}: {}", name, loss);
   const auto check_length = [&](Index frames) {
     if (frames <= max_recording_seconds * info.samplerate) return;
     throw Error("{}: lasts over the limit of {} seconds; cut it into shorter recordings", name,
