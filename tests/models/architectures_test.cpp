@@ -86,21 +86,6 @@ TEST_CASE("Every classifier learns, resumes, reloads, explains and grows") {
   }
 }
 
-TEST_CASE("Saliency is the slope of the log-odds as a word's vector grows") {
-  const auto classifier = models::TextClassifier::train(
-      verdicts(), {}, options_for(variant_of("bigru-attention"), {{"epochs", "3"}}));
-  const auto odds = [&] {
-    const double probability = classifier.predict("so great").probability;
-    return std::log(probability / (1 - probability));
-  };
-  const double saliency = classifier.explain("so great").tokens[1].saliency, before = odds();
-  Tensor row = classifier.parameters().at("embed.weight")[classifier.vocabulary().id("great")];
-  row.assign(row * 1.002);
-  CHECK(saliency > 0);
-  CHECK((odds() - before) / 0.002 == Approx(saliency).epsilon(0.02));
-  CHECK_FALSE(classifier.parameters().at("out.weight").has_grad());
-}
-
 TEST_CASE("A long text keeps its start, its end or both, or all of it") {
   const auto first_and_last = [](const models::Settings& settings) {
     const auto classifier =

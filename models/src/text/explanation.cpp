@@ -7,15 +7,10 @@
 #include <cmath>
 
 #include "models/src/text/classifier_state.h"
+#include "models/src/text/occlusion.h"
 
 namespace heed::models {
 namespace {
-
-// Of one class against all the others, from logits [classes].
-Tensor log_odds(const Tensor& logits, Index label, bool multi_label) {
-  if (multi_label) return logits[label];
-  return logits[label] - logsumexp(cat({slice(logits, 0, 0, label), slice(logits, 0, label + 1)}));
-}
 
 void add_heads(Explanation& explanation, const AttentionMap& map) {
   const Tensor all = map.weights.values().detach();
@@ -41,6 +36,13 @@ void add_sentences(Explanation& explanation, const AttentionMap& map,
     explanation.sentences.push_back({offsets[i], offsets[i + 1], weights[i]});
 }
 
+// The gradient of the log-odds, for `logits` [1, classes].
+Tensor log_odds_slope(const Tensor& logits, Index label, bool multi_label) {
+  Tape tape({.training = false});
+  const Tensor leaf = logits.detach().with_grad();
+  return tape.gradients(sum(log_odds(leaf, label, multi_label)), {leaf})[0];
+}
+
 // `slope` [1, classes] is that of the log-odds, for the branch's logits.
 std::vector<ExplainedNgram> ngrams_counted(const NgramBranch& branch, const TokenIds& text,
                                            const Tensor& slope) {
@@ -61,29 +63,29 @@ std::vector<ExplainedNgram> ngrams_counted(const NgramBranch& branch, const Toke
 Explanation TextClassifier::explain(std::string_view text) const {
   const State& model = state();
   const datasets::Document whole = model.encode(text);
-  const datasets::Documents ids =
-      datasets::documents({truncated(whole, model.max_length, model.keep)});
+  const datasets::Document read = truncated(whole, model.max_length, model.keep);
+  const datasets::Documents ids = datasets::documents({read});
 
-  Tape tape({.training = false});
-  const Tensor words = model.embed(ids).detach().with_grad();
-  const ClassScores scores = model.classify(ids, words, Attention::keep);
+  const ClassScores scores = [&] {
+    const Tape inference({.record = false});
+    return model.classify(ids, model.embed(ids), Attention::keep);
+  }();
   Explanation explanation{model.predictions(scores.logits)[0], {}, {}, {}, {}};
   check_sound(explanation.prediction.probability);
-  explanation.prediction.tokens_cut = datasets::token_count(whole) - words.size(0);
-  const Tensor odds =
-      log_odds(scores.logits[0], explanation.prediction.top(1)[0], is_multi_label());
-  const auto slopes = tape.gradients(odds, {words, scores.logits}, {.allow_unused = true});
+  explanation.prediction.tokens_cut = datasets::token_count(whole) - datasets::token_count(read);
+  const Index label = explanation.prediction.top(1)[0];
   if (model.ngrams) {
-    explanation.ngrams = ngrams_counted(*model.ngrams, token_ids(ids.joined())[0],
-                                        real(settings(), "ngram_weight") * slopes[1]);
+    explanation.ngrams = ngrams_counted(
+        *model.ngrams, token_ids(ids.joined())[0],
+        real(settings(), "ngram_weight") * log_odds_slope(scores.logits, label, is_multi_label()));
   }
-  const auto saliency = sum(slopes[0] * words.detach(), -1).to_vector<double>();
 
-  for (const datasets::Token& token :
-       truncated(vocabulary().tokenize(text), model.max_length, model.keep)) {
-    const bool known = vocabulary().id(token.text) != vocabulary().unknown_id();
-    explanation.tokens.push_back(
-        {token.begin, token.end, known, 0, saliency[explanation.tokens.size()]});
+  const std::vector<datasets::Token> tokens =
+      truncated(vocabulary().tokenize(text), model.max_length, model.keep);
+  const std::vector<double> saliency = occlusion(model, read, text, tokens, label);
+  for (std::size_t i = 0; i < tokens.size(); ++i) {
+    const bool known = vocabulary().id(tokens[i].text) != vocabulary().unknown_id();
+    explanation.tokens.push_back({tokens[i].begin, tokens[i].end, known, 0, saliency[i]});
   }
   for (const AttentionMap& map : scores.attention) {
     map.tokens_per_place > 0 ? add_heads(explanation, map)

@@ -32,8 +32,9 @@ struct ExplainedToken {
   bool known = false;
   /// The mean of all heads' weights; 0 from a model without attention.
   double attention = 0;
-  /// The token's vector, dotted with the gradient of the predicted label's log-odds. Above 0, the
-  /// token speaks for that label.
+  /// How far the predicted label's log-odds fall when the token's word is deleted. Above 0, the
+  /// word speaks for that label. In a very long text, words that matter little are deleted in runs,
+  /// and share the run's effect.
   double saliency = 0;
 };
 
