@@ -74,20 +74,24 @@ std::vector<Index> candidate_columns(const Names& names, const Role& role,
   return {};
 }
 
-Index choose_column(const Names& names, const Role& role, std::string_view request,
-                    const std::string& where) {
-  const std::vector<Index> found = candidate_columns(names, role, request);
-  if (found.size() == 1) return found[0];
-
+std::string column_problem(const Names& names, const std::vector<Index>& found, const Role& role,
+                           std::string_view request) {
   Names rivals;
   for (const Index column : found) rivals.push_back(names[column]);
   std::string problem = fmt::format("no column has a usual name for the {}", role.name);
   if (!request.empty()) problem = "there is no column " + excerpt(request);
   if (!found.empty()) problem = fmt::format("the {} could be {}", role.name, excerpts(rivals));
+  return fmt::format("{}; the columns are {}", problem, excerpts(names));
+}
+
+Index choose_column(const Names& names, const Role& role, std::string_view request,
+                    const std::string& where) {
+  const std::vector<Index> found = candidate_columns(names, role, request);
+  if (found.size() == 1) return found[0];
   throw Error(
-      "{}: {}; the columns are {}; choose one with {}, by name or number from 1 (without "
-      "a header, give both columns as numbers)",
-      where, problem, excerpts(names), role.option);
+      "{}: {}; choose one with {}, by name or number from 1 (without a header, give both columns "
+      "as numbers)",
+      where, column_problem(names, found, role, request), role.option);
 }
 
 ColumnRequest class_request(const TextReadOptions& options) {

@@ -39,6 +39,10 @@ ColumnRequest class_request(const TextReadOptions& options);
 std::vector<Index> candidate_columns(const std::vector<std::string>& names, const Role& role,
                                      std::string_view request);
 
+// Why the candidates `found` are not one column, and what the columns are.
+std::string column_problem(const std::vector<std::string>& names, const std::vector<Index>& found,
+                           const Role& role, std::string_view request);
+
 // These throw, listing `names`, unless there is one best choice. `where` starts the message.
 Index choose_column(const std::vector<std::string>& names, const Role& role,
                     std::string_view request, const std::string& where);

@@ -6,6 +6,7 @@
 #include <set>
 #include <utility>
 
+#include "datasets/src/other_tasks.h"
 #include "datasets/src/read_limits.h"
 #include "datasets/src/spelling.h"
 
@@ -51,6 +52,14 @@ Index ExampleList::class_id(std::string_view name, Place place) {
   if (is_new) data_.classes.push_back(entry->first);
   if (std::ssize(data_.classes) > max_classes) fail(too_many_classes(), place);
   return entry->second;
+}
+
+void ExampleList::refuse_other_labels() const {
+  std::vector<Index> counts(data_.classes.size());
+  for (Index example = 0; example < data_.size(); ++example) {
+    for (const Index label : data_.labels_of(example)) ++counts[label];
+  }
+  detail::refuse_other_labels(data_.classes, counts, report());
 }
 
 TextSplits ExampleList::combine(std::vector<ExampleList> lists) {

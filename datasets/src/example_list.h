@@ -26,6 +26,8 @@ class ExampleList : public SourceTally {
   void add(std::string_view text, const Labels& labels, Place place);
   // Makes a class even if no example has it.
   Index class_id(std::string_view name, Place place);
+  // Throws OtherTask if the labels so far are no classes.
+  void refuse_other_labels() const;
 
   // Gives each list's examples to its split, under one sorted set of classes. An empty list is an
   // error.

@@ -14,7 +14,7 @@ const std::string* LineStream::peek(Index ahead) {
     if (has_ended_) return nullptr;
     read_block();
   }
-  return &lines_[ahead];
+  return &lines_[ahead].text;
 }
 
 void LineStream::drop(Index count) {
@@ -41,6 +41,7 @@ void LineStream::read_block() {
   std::size_t next_return = keeps_returns_ ? std::string::npos : decoded_.find('\r');
   for (std::size_t begin = 0; begin < decoded_.size();) {
     if (std::exchange(is_after_return_, false) && decoded_[begin] == '\n') {
+      if (!lines_.empty()) lines_.back().end = "\r\n";
       ++begin;
       continue;
     }
@@ -53,17 +54,18 @@ void LineStream::read_block() {
       return;
     }
     if (end == decoded_.size()) break;
-    end_line();
     is_after_return_ = end == next_return;
+    end_line(is_after_return_ ? "\r" : "\n");
     begin = end + 1;
   }
-  if (has_ended_ && fault_.empty() && !partial_.empty() && partial_ != byte_order_mark) end_line();
+  if (has_ended_ && fault_.empty() && !partial_.empty() && partial_ != byte_order_mark)
+    end_line("\n");
 }
 
-void LineStream::end_line() {
+void LineStream::end_line(std::string_view end) {
   // Any line may have a mark, because files get joined.
   lines_.push_back(
-      partial_.substr(partial_.starts_with(byte_order_mark) ? byte_order_mark.size() : 0));
+      {partial_.substr(partial_.starts_with(byte_order_mark) ? byte_order_mark.size() : 0), end});
   partial_.clear();
 }
 

@@ -26,6 +26,8 @@ class LineStream {
 
   // The line `ahead` after the first, valid until it is dropped; null past the end.
   const std::string* peek(Index ahead = 0);
+  // What ended a line that was peeked. A CR may still turn out a CRLF until the next line has come.
+  std::string_view end_of(Index ahead) const { return lines_[ahead].end; }
   // Passes over lines that were peeked.
   void drop(Index count = 1);
 
@@ -33,13 +35,18 @@ class LineStream {
   [[noreturn]] void fail(std::string_view cause, Index ahead = 0) const;
 
  private:
+  struct Line {
+    std::string text;
+    std::string_view end;
+  };
+
   void read_block();
-  void end_line();
+  void end_line(std::string_view end);
 
   ByteStream& bytes_;
   Decoder decoder_;
   bool keeps_returns_;
-  std::deque<std::string> lines_;
+  std::deque<Line> lines_;
   std::string decoded_;
   std::string partial_;
   std::string fault_;  // Of the line after `lines_`, and thrown only when that is asked for.

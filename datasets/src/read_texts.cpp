@@ -6,6 +6,7 @@
 #include "datasets/src/class_files.h"
 #include "datasets/src/file_names.h"
 #include "datasets/src/imdb_layout.h"
+#include "datasets/src/other_tasks.h"
 #include "datasets/src/read_input.h"
 #include "datasets/src/records.h"
 #include "datasets/src/tree_layout.h"
@@ -19,7 +20,12 @@ class TreeReader {
  public:
   TreeReader(const FileTree& tree, const TextReadOptions& options)
       : tree_(tree), options_(options), paths_(tree.list()) {
-    sources_ = find_sources(paths_, tree.name_of());
+    try {
+      sources_ = find_sources(paths_, tree.name_of());
+    } catch (const Error&) {
+      refuse_other_tasks(tree, class_request(options), options.encoding, Learner::classifier);
+      throw;
+    }
     for (const Source& source : sources_) {
       for (const std::string& path : source.class_files) class_files_[path] = std::ssize(lists_);
       if (source.is_table()) tables_[source.path] = std::ssize(lists_);
@@ -49,6 +55,10 @@ class TreeReader {
       const Index source = tables_.at(path);
       try {
         read_records(bytes, tree_.limit_for(bytes), options_, lists_[source]);
+      } catch (const OtherTask&) {
+        // The files around it may tell more.
+        refuse_other_tasks(tree_, class_request(options_), options_.encoding, Learner::classifier);
+        throw;
       } catch (const Error& error) {
         // Competitions publish their test split without labels.
         if (sources_[source].split != &TextSplits::test) throw;
@@ -104,14 +114,17 @@ std::filesystem::path imdb_or(const std::filesystem::path& path) {
 TextSplits read_texts(const std::filesystem::path& path, const TextReadOptions& options) {
   using namespace detail;
   const Decoder known_encoding(options.encoding);  // Fails before any long read.
-  return ExampleList::combine(read_input(
+  std::vector<ExampleList> sources = read_input(
       imdb_or(path), [&](const FileTree& tree) { return TreeReader(tree, options).read(); },
       [&](ByteStream& bytes, Index max_bytes) {
         std::vector<ExampleList> lists;
         read_records(bytes, max_bytes, options,
                      lists.emplace_back(bytes.name(), options.multi_label));
         return lists;
-      }));
+      });
+  // The first is the training split, if there is one. A small test split shows few labels twice.
+  if (!options.labels_are_classes) sources.front().refuse_other_labels();
+  return ExampleList::combine(std::move(sources));
 }
 
 }  // namespace heed::datasets

@@ -9,32 +9,12 @@
 #include "datasets/src/read_limits.h"
 #include "datasets/src/records.h"
 #include "datasets/src/spelling.h"
+#include "datasets/src/text_layout.h"
 #include "datasets/src/tree_layout.h"
 
 namespace heed::datasets {
 namespace detail {
 namespace {
-
-// The header is the first row that names the texts' column, under whichever separator splits it
-// most. There may be no other column, and then the file is a CSV, whose quotes can span lines.
-TableLayout text_column_layout(LineStream& lines, const ColumnRequest& request) {
-  constexpr Index most_title_lines = 5;
-  std::optional<TopRow> top;
-  for (Index ahead = 0; !top && ahead <= most_title_lines && lines.peek(ahead) != nullptr;
-       ++ahead) {
-    for (const char separator : table_separators) {
-      Row row = parse_row(lines, ahead, separator);
-      if (candidate_columns(row.cells, request.text_role, request.text).empty()) continue;
-      if (!top || row.width() > top->row.width() || top->row.width() == 1)
-        top = {separator, ahead, std::move(row)};
-    }
-  }
-  if (!top) top = find_top_row(lines, request, 0);
-  const Index column = choose_column(top->row.cells, request.text_role, request.text, lines.name());
-  return layout_from(
-      *top, sample_rows(lines, top->ahead + top->row.lines, top->separator, top->row.width()),
-      {column, {column}}, true);
-}
 
 void add_unless_blank(std::vector<std::string>& texts, std::string_view text) {
   if (!is_blank(text)) texts.push_back(with_plain_line_ends(trimmed(text)));
@@ -48,13 +28,23 @@ std::vector<std::string> texts_in_records(ByteStream& bytes, Index max_bytes,
   SourceTally tally(bytes.name());
   open_records(bytes, max_bytes, options.encoding, tally, [&](LineStream& lines, bool is_json) {
     if (is_json) return read_json_texts(lines, options, add);
+    TextColumnRequest request{class_request(options)};
     if (!is_surely_table(bytes.name())) {
+      // The column may be meant for the labelled data alone, so it does not make this a table.
+      request.preferred = std::exchange(request.columns.text, "");
+      lines.peek(sampled_lines);
+      const Likeness likeness = table_likeness(lines, request);
+      const bool is_numbered = whole_number(options.text_column).has_value();
       const bool has_labels = looks_like_fasttext(lines);
-      for (; const std::string* line = lines.peek(); lines.drop())
-        add(has_labels ? without_fasttext_labels(*line) : *line);
-      return;
+      if (has_labels || likeness == Likeness::lines ||
+          (likeness == Likeness::unclear && !is_numbered)) {
+        for (; const std::string* line = lines.peek(); lines.drop())
+          add(has_labels ? without_fasttext_labels(*line) : *line);
+        return;
+      }
+      if (is_numbered) request.columns.text = options.text_column;
     }
-    const TableLayout layout = text_column_layout(lines, class_request(options));
+    const TableLayout layout = find_text_layout(lines, request);
     read_rows(lines, layout, tally, [&](const Row& row) {
       if (layout.columns.text < row.width()) add(row.cells[layout.columns.text]);
     });

@@ -1,20 +1,12 @@
 #include "datasets/src/records.h"
 
 #include "datasets/src/archive_reader.h"
+#include "datasets/src/other_tasks.h"
 #include "datasets/src/read_limits.h"
 #include "datasets/src/spelling.h"
 
 namespace heed::datasets::detail {
 namespace {
-
-// Whether `line` is `bracket` alone or before one of `followers`. A title or a text may start with
-// a bracket too.
-bool opens_json(std::string_view line, char bracket, std::string_view followers) {
-  line = trimmed(line);
-  if (!line.starts_with(bracket)) return false;
-  line = trimmed(line.substr(1));
-  return line.empty() || followers.find(line[0]) != std::string_view::npos;
-}
 
 // JSON may also start below a comment or a Markdown fence, which is then the line that the error
 // names.
@@ -28,6 +20,13 @@ bool looks_like_json_lines(LineStream& lines) {
 
 }  // namespace
 
+bool opens_json(std::string_view line, char bracket, std::string_view followers) {
+  line = trimmed(line);
+  if (!line.starts_with(bracket)) return false;
+  line = trimmed(line.substr(1));
+  return line.empty() || followers.find(line[0]) != std::string_view::npos;
+}
+
 void open_records(ByteStream& bytes, Index max_bytes, const std::string& encoding,
                   SourceTally& examples, kernels::FunctionRef<void(LineStream&, bool)> read) {
   InflatedStream inflated(bytes, max_bytes);
@@ -40,9 +39,7 @@ void open_records(ByteStream& bytes, Index max_bytes, const std::string& encodin
   // The bytes come first, because an array is often one line that is over the limit.
   if (opens_json(inflated.peek(64).substr(0, 64), '[', "{") ||
       (lines.peek() != nullptr && opens_json(*lines.peek(), '[', "{"))) {
-    lines.fail(
-        "cannot read a JSON array; export JSON Lines, one object on each line, as jq -c '.[]' "
-        "does");
+    lines.fail(json_array_complaint);
   }
   for (; lines.peek() != nullptr && is_blank(*lines.peek()); lines.drop()) {
     examples.skip("empty row", {lines.number()});
@@ -55,9 +52,15 @@ void open_records(ByteStream& bytes, Index max_bytes, const std::string& encodin
 void read_records(ByteStream& bytes, Index max_bytes, const TextReadOptions& options,
                   ExampleList& examples) {
   open_records(bytes, max_bytes, options.encoding, examples, [&](LineStream& lines, bool is_json) {
-    if (is_json) return read_json_lines(lines, options, examples);
-    if (looks_like_fasttext(lines)) return read_fasttext(lines, examples);
-    read_table(lines, options, examples);
+    if (!is_json && looks_like_fasttext(lines)) return read_fasttext(lines, examples);
+    refuse_other_tasks(lines, is_json, class_request(options), Learner::classifier);
+    try {
+      (is_json ? read_json_lines : read_table)(lines, options, examples);
+    } catch (const Error&) {
+      // Mending the row would not help.
+      if (!options.labels_are_classes) examples.refuse_other_labels();
+      throw;
+    }
   });
 }
 

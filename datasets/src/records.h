@@ -11,6 +11,13 @@
 
 namespace heed::datasets::detail {
 
+inline constexpr std::string_view json_array_complaint =
+    "cannot read a JSON array; export JSON Lines, one object on each line, as jq -c '.[]' does";
+
+// Whether `line` is `bracket` alone or before one of `followers`. A title or a text may start with
+// a bracket too.
+bool opens_json(std::string_view line, char bracket, std::string_view followers);
+
 // Inflates the bytes if need be, refuses what holds no records, and calls `read` at the first line
 // that is not blank.
 void open_records(ByteStream& bytes, Index max_bytes, const std::string& encoding,

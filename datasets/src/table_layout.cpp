@@ -10,18 +10,6 @@
 namespace heed::datasets::detail {
 namespace {
 
-// The rarest in prose come first, and so win a tie.
-std::string possible_separators(LineStream& lines) {
-  std::string hint = *lines.peek();
-  std::erase(hint, '"');
-  if (!hint.starts_with("sep=") || hint.size() < 5 ||
-      hint.find_first_not_of(hint[4], 4) != std::string::npos) {
-    return std::string(table_separators);
-  }
-  lines.drop();
-  return {hint[4]};
-}
-
 std::optional<TopRow> row_with_both_names(LineStream& lines, std::string_view separators,
                                           const ColumnRequest& request) {
   for (Index ahead = 0; ahead < sampled_lines && lines.peek(ahead) != nullptr; ++ahead) {
@@ -33,26 +21,6 @@ std::optional<TopRow> row_with_both_names(LineStream& lines, std::string_view se
     }
   }
   return std::nullopt;
-}
-
-// Without names to go by, the separator is the one that gives the most rows of one width.
-TopRow first_regular_row(LineStream& lines, std::string_view separators,
-                         const ColumnRequest& request) {
-  TopRow best{separators.back(), 0, {{*lines.peek()}}};
-  Index most_rows = 0;
-  for (const char separator : separators) {
-    const std::vector<TopRow> rows = sample_rows(lines, 0, separator);
-    std::map<Index, Index> rows_of_width;
-    for (const TopRow& top : rows) ++rows_of_width[top.row.width()];
-    for (const auto& usual : rows_of_width) {
-      if (usual.second <= most_rows) continue;
-      most_rows = usual.second;
-      best = *std::find_if(rows.begin(), rows.end(), [&](const TopRow& top) {
-        return top.row.width() >= usual.first || named_roles(top.row.cells, request) > 0;
-      });
-    }
-  }
-  return best;
 }
 
 // Whether a row has a word for its label while all those below have numbers.
@@ -95,9 +63,10 @@ Index narrowest(const std::vector<TopRow>& rows, const Columns& columns) {
 
 }  // namespace
 
-std::vector<TopRow> sample_rows(LineStream& lines, Index ahead, char separator, Index width) {
+std::vector<TopRow> sample_rows(LineStream& lines, Index ahead, char separator, Index width,
+                                Index most_lines) {
   std::vector<TopRow> rows;
-  for (const Index end = ahead + sampled_lines; ahead < end && lines.peek(ahead) != nullptr;) {
+  for (const Index end = ahead + most_lines; ahead < end && lines.peek(ahead) != nullptr;) {
     TopRow top{separator, ahead, parse_row(lines, ahead, separator, width)};
     ahead += top.row.lines;
     if (top.row.filled_cells() >= 2) rows.push_back(std::move(top));
@@ -105,9 +74,44 @@ std::vector<TopRow> sample_rows(LineStream& lines, Index ahead, char separator, 
   return rows;
 }
 
+std::optional<char> separator_hint(std::string line) {
+  std::erase(line, '"');
+  if (!line.starts_with("sep=") || line.size() < 5 ||
+      line.find_first_not_of(line[4], 4) != std::string::npos) {
+    return std::nullopt;
+  }
+  return line[4];
+}
+
+std::string possible_separators(LineStream& lines) {
+  const std::optional<char> hint = separator_hint(*lines.peek());
+  if (!hint) return std::string(table_separators);
+  lines.drop();
+  if (lines.peek() == nullptr) throw Error("{}: the table is empty", lines.name());
+  return {*hint};
+}
+
+TopRow first_regular_row(LineStream& lines, std::string_view separators,
+                         const ColumnRequest& request) {
+  TopRow best{separators.back(), 0, {{*lines.peek()}}};
+  Index most_rows = 0;
+  for (const char separator : separators) {
+    const std::vector<TopRow> rows = sample_rows(lines, 0, separator);
+    std::map<Index, Index> rows_of_width;
+    for (const TopRow& top : rows) ++rows_of_width[top.row.width()];
+    for (const auto& usual : rows_of_width) {
+      if (usual.second <= most_rows) continue;
+      most_rows = usual.second;
+      best = *std::find_if(rows.begin(), rows.end(), [&](const TopRow& top) {
+        return top.row.width() >= usual.first || named_roles(top.row.cells, request) > 0;
+      });
+    }
+  }
+  return best;
+}
+
 TopRow find_top_row(LineStream& lines, const ColumnRequest& request, Index most_rows_above) {
   const std::string separators = possible_separators(lines);
-  if (lines.peek() == nullptr) throw Error("{}: the table is empty", lines.name());
   if (const std::optional<TopRow> top = row_with_both_names(lines, separators, request)) {
     if (top->ahead <= most_rows_above) return *top;
     const std::vector<TopRow> rows = sample_rows(lines, 0, top->separator);

@@ -1,12 +1,15 @@
 #pragma once
 
+#include <optional>
+
 #include "datasets/src/columns.h"
 #include "datasets/src/line_stream.h"
+#include "datasets/src/read_limits.h"
 #include "datasets/src/row_parser.h"
 
 namespace heed::datasets::detail {
 
-// Of two that fit equally well, the earlier wins.
+// Of two that fit equally well the earlier wins, so the rarest in prose come first.
 inline constexpr std::string_view table_separators = "\t|;,";
 
 struct TableLayout {
@@ -27,11 +30,19 @@ struct TopRow {
   Row row = {};
 };
 
+// The separator that Excel's line "sep=;" names, if `line` is one.
+std::optional<char> separator_hint(std::string line);
+// `table_separators`, or that of such a line, which it drops.
+std::string possible_separators(LineStream& lines);
+// The first row of the commonest width, under the separator that gives the most rows of one width.
+TopRow first_regular_row(LineStream& lines, std::string_view separators,
+                         const ColumnRequest& request);
 // The row that names both columns, unless it has more full rows above it than a title would; or
 // else the first regular row. It drops no line but Excel's "sep=;".
 TopRow find_top_row(LineStream& lines, const ColumnRequest& request, Index most_rows_above);
 // The first rows from `ahead` on that have two cells or more filled.
-std::vector<TopRow> sample_rows(LineStream& lines, Index ahead, char separator, Index width = 0);
+std::vector<TopRow> sample_rows(LineStream& lines, Index ahead, char separator, Index width = 0,
+                                Index most_lines = sampled_lines);
 TableLayout layout_from(const TopRow& top, const std::vector<TopRow>& below, const Columns& columns,
                         bool has_header);
 

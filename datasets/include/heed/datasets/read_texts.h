@@ -21,6 +21,8 @@ struct TextReadOptions {
   bool multi_label = false;
   /// For `load_text_splits`, as in `LocateOptions`.
   std::function<void(Index received, Index total)> on_download = {};
+  /// Takes the labels for classes even if they look like quantities or like the tags of tokens.
+  bool labels_are_classes = false;
 };
 
 /// Reads a delimited table, JSON Lines, fastText's `__label__` lines or a folder for each class,
@@ -28,7 +30,8 @@ struct TextReadOptions {
 /// splits; anything else is all in `train`.
 ///
 /// The splits share their classes, sorted by name. Texts and labels are trimmed, and their lines
-/// end in LF. `read_reports` count whatever gave no example.
+/// end in LF. `read_reports` count whatever gave no example. Data for a task that heed lacks, such
+/// as regression or tagging, is an error that names the task.
 ///
 ///     const TextSplits data = read_texts("reviews.csv", {.label_column = "stars"});
 TextSplits read_texts(const std::filesystem::path& path, const TextReadOptions& options = {});

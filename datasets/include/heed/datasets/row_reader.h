@@ -1,0 +1,76 @@
+// Texts to be answered, one a row, with the rest of each row.
+#pragma once
+
+#include <heed/core/dtype.h>
+#include <heed/core/error.h>
+
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <vector>
+
+namespace heed::datasets {
+
+enum class RowFormat { lines, table, json_lines };
+
+/// What the column holds, which decides its usual names.
+enum class RowContent { texts, sources, recordings };
+
+struct RowReaderOptions {
+  /// A name, or a number from 1. It also says that the input is a table or JSON Lines.
+  std::string text_column = {};
+  /// A name that outranks the usual ones, if `text_column` is empty and the table has it.
+  std::string preferred_column = {};
+  std::string encoding = {};  ///< As in `TextReadOptions`.
+  RowContent content = RowContent::texts;
+  bool lines = false;      ///< Each line is one text, whatever it looks like.
+  bool no_header = false;  ///< The table's first row is a row like the others.
+};
+
+struct InputRow {
+  /// Empty if the row has none. A recording's path in a table starts from the table's folder.
+  std::string text = {};
+  Index line = 0;  ///< Where the row starts, from 1.
+  /// As they were read, in the order of `columns()`. Those at the end may be missing.
+  std::vector<std::string> cells = {};
+  std::string json = {};  ///< Of JSON Lines: the whole object.
+};
+
+/// The rows of a table, of JSON Lines or of a plain file of lines, as they arrive and in constant
+/// memory. The input may be gzipped, or a pipe. One that could be either a table or plain lines is
+/// an error.
+///
+///     RowReader reader("reviews.csv");
+///     for (auto rows = reader.next(); !rows.empty(); rows = reader.next()) { /* ... */ }
+class RowReader {
+ public:
+  /// "-" is standard input. Waits for the first line.
+  explicit RowReader(const std::filesystem::path& path, const RowReaderOptions& options = {});
+  RowReader(RowReader&&) noexcept;
+  RowReader& operator=(RowReader&&) noexcept;
+  ~RowReader();
+
+  /// Waits for one row and returns all that have come, a bounded number; none at the end. A row
+  /// that cannot be read is an error, once the rows before it have been returned.
+  std::vector<InputRow> next();
+
+  const std::filesystem::path& path() const;
+  /// The path, or "standard input".
+  const std::string& name() const;
+  RowFormat format() const;
+  /// Between a table's cells; otherwise a comma.
+  char separator() const;
+  /// False only for a table without one, whose `columns()` are blank.
+  bool has_header() const;
+  /// The header, the keys of JSON Lines that have occurred so far, or "text" for plain lines.
+  const std::vector<std::string>& columns() const;
+  /// The position of the texts in `columns()`.
+  Index text_column() const;
+
+ private:
+  struct State;
+
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace heed::datasets
