@@ -1,29 +1,47 @@
+// What `predict` does alike for every kind of model.
 #pragma once
 
-#include <heed/core/dtype.h>
+#include <heed/datasets/row_reader.h>
 
 #include <algorithm>
 #include <span>
 #include <string>
 #include <utility>
+#include <vector>
 
 namespace heed::cli {
 
-// Calls `print` on each of the answers that `answer(some inputs)` gives, for at most `most` at
-// once. After a failure it goes one at a time, so that the inputs before the bad one still get
-// theirs. `next_place()` names the first input that has none yet.
-template <class Answer, class Print, class Place>
-void answer_in_order(std::span<const std::string> inputs, std::size_t most, const Answer& answer,
-                     const Print& print, const Place& next_place) {
-  while (!inputs.empty()) {
-    decltype(answer(inputs)) answers;
+// As in label, probability, label_2, probability_2.
+inline std::vector<std::string> ranked_columns(std::string_view answer, std::string_view score,
+                                               Index ranks) {
+  std::vector<std::string> columns;
+  for (Index rank = 1; rank <= ranks; ++rank) {
+    for (const std::string_view name : {answer, score})
+      columns.push_back(rank == 1 ? std::string(name) : fmt::format("{}_{}", name, rank));
+  }
+  return columns;
+}
+
+// Calls `give(row, answer)` for each of `rows`. After a failure it goes one at a time, so that the
+// rows before the bad one still get theirs. `place` and a row's line name it in a message, as in
+// "reviews.txt, line" 7. Answerer is Labeller or Writer.
+template <class Answerer, class Give>
+void answer_in_order(Answerer& answerer, std::span<const datasets::InputRow> rows,
+                     std::string_view place, const Give& give) {
+  for (std::size_t most = answerer.most_at_once(); !rows.empty();) {
+    std::vector<std::string> texts(std::min(most, rows.size()));
+    for (std::size_t i = 0; i < texts.size(); ++i) texts[i] = rows[i].text;
+    std::vector<typename Answerer::Answer> answers;
     try {
-      answers = answer(inputs.first(std::min(most, inputs.size())));
+      answers = answerer.answer(texts);
     } catch (const Error& error) {
-      if (std::exchange(most, 1) == 1) throw Error("{}: {}", next_place(), error.what());
+      if (std::exchange(most, 1) == 1) throw Error("{} {}: {}", place, rows[0].line, error.what());
     }
-    for (const auto& one : answers) print(one);
-    inputs = inputs.subspan(answers.size());
+    for (std::size_t i = 0; i < answers.size(); ++i) {
+      answerer.take(answers[i], fmt::format("{} {}", place, rows[i].line));
+      give(rows[i], answers[i]);
+    }
+    rows = rows.subspan(answers.size());
   }
 }
 

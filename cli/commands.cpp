@@ -1,5 +1,7 @@
 #include "commands.h"
 
+#include <filesystem>
+
 namespace heed::cli {
 
 bool is_classifier(const models::ModelInfo& model, const Arguments& arguments) {
@@ -27,6 +29,16 @@ bool is_classifier(const models::ModelInfo& model, const Arguments& arguments) {
                                                   : "");
   }
   return classifies;
+}
+
+void refuse_file_as_text(const std::string& text) {
+  const std::filesystem::path path = text;
+  std::error_code absent;
+  if (!(path.has_extension() || path.has_parent_path()) || !is_regular_file(path, absent)) return;
+  throw UsageError(
+      "'{}' is a file; to read it, give it as --input, and to take its name as a text, send that "
+      "through standard input",
+      text);
 }
 
 models::TrainOptions training_options(const Arguments& arguments) {

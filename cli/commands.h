@@ -26,6 +26,7 @@ struct Arguments {
   std::string vectors;
   std::string unlabelled;
   std::string html;
+  std::string output;
   std::optional<std::string> text;
   std::optional<std::string> out;
   std::optional<std::string> input;
@@ -46,6 +47,9 @@ struct Arguments {
   bool multi_label = false;
   bool balance = false;
   bool freeze = false;
+  bool replace_labels = false;
+  bool lines = false;
+  bool no_header = false;
   bool int8 = false;
   bool resume = false;
   bool overwrite = false;
@@ -60,6 +64,9 @@ class UsageError : public Error {
 
 // Refuses the arguments that are for the other kind of model.
 bool is_classifier(const models::ModelInfo& model, const Arguments& arguments);
+
+// Throws if a TEXT argument is surely meant as a file, which would be answered by its name.
+void refuse_file_as_text(const std::string& text);
 
 models::TrainOptions training_options(const Arguments& arguments);
 

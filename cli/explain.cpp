@@ -74,6 +74,7 @@ void write_explanation_page(const std::string& path, const std::string& title,
       "label. "
       "Blue marks words that speak against it, and a dotted line those that the model does not "
       "know. "
+      "A word's saliency is what the label's log-odds lose when it is deleted. "
       "Point at a word for its number.</p>\n<div class=\"views\">\n");
   for (const View& view : views)
     body += html("<section><h2>{}</h2>\n{}</section>\n", view.title, for_page(view.highlights));
@@ -83,8 +84,17 @@ void write_explanation_page(const std::string& path, const std::string& title,
   write_page(path, title, body += html("</div>\n"));
 }
 
-// All of the file or of standard input, as one text.
-std::string read_whole_text(const Arguments& arguments) {
+// The one given, or else all of the file or of standard input.
+std::string text_to_explain(const Arguments& arguments) {
+  if (arguments.text) {
+    refuse_file_as_text(*arguments.text);
+    return *arguments.text;
+  }
+  if (const auto kind = std::filesystem::path(arguments.input.value_or("")).extension();
+      kind == ".csv" || kind == ".tsv" || kind == ".jsonl")
+    throw UsageError(
+        "explain takes one text, but {} holds rows; give one of its texts, or use predict",
+        *arguments.input);
   if (!arguments.input && isatty(STDIN_FILENO) == 1) note("Type the text; Ctrl-D ends it.");
   datasets::LineReader reader(arguments.input.value_or("-"), {arguments.encoding});
   std::string text;
@@ -104,10 +114,8 @@ void explain_alignment(const Arguments& arguments) {
   if (translator.takes_speech() && !sound)
     throw UsageError("explain needs a sound file for {}", translator.model());
   const models::Alignment alignment =
-      translator.takes_speech()
-          ? translator.explain(datasets::read_audio(*sound), options)
-          : translator.explain(arguments.text ? *arguments.text : read_whole_text(arguments),
-                               options);
+      translator.takes_speech() ? translator.explain(datasets::read_audio(*sound), options)
+                                : translator.explain(text_to_explain(arguments), options);
   if (const Index cut = alignment.translation.tokens_cut; cut > 0)
     note("The source is cut to the model's max_length: {} not read",
          counted(cut, translator.takes_speech() ? "frame" : "token"));
@@ -133,7 +141,7 @@ void explain(const Arguments& arguments) {
   if (!is_classifier(models::saved_model(arguments.folder), arguments))
     return explain_alignment(arguments);
   const auto classifier = models::TextClassifier::load(arguments.folder);
-  const std::string text = arguments.text ? *arguments.text : read_whole_text(arguments);
+  const std::string text = text_to_explain(arguments);
   const models::Explanation explanation = classifier.explain(text);
   if (explanation.prediction.tokens_cut > 0) {
     note("The text is cut to the model's max_length: {} not read",

@@ -29,6 +29,8 @@ void handle_interrupts() {
   std::signal(SIGTERM, on_interrupt);
 }
 
+void outlive_terminal() { std::signal(SIGHUP, SIG_IGN); }
+
 DeferInterrupts::DeferInterrupts() { ++deferrals; }
 DeferInterrupts::~DeferInterrupts() { --deferrals; }
 

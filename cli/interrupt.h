@@ -4,6 +4,8 @@
 namespace heed::cli {
 
 void handle_interrupts();
+// For work that ends in files, and so is still of use when the terminal has hung up.
+void outlive_terminal();
 
 // While one lives, a first signal only makes `is_interrupted` true.
 class DeferInterrupts {

@@ -6,7 +6,9 @@
 
 #include <CLI/CLI.hpp>
 #include <charconv>
+#include <csignal>
 #include <limits>
+#include <sstream>
 
 #include "commands.h"
 #include "interrupt.h"
@@ -17,6 +19,7 @@ namespace {
 
 constexpr int exit_error = 1;
 constexpr int exit_usage = 2;
+constexpr int exit_reader_gone = 128 + SIGPIPE;  // As a shell reports it of any other filter.
 
 // Decimal only: CLI11 by itself reads 010 as 8, and wraps -1 round to a huge seed.
 CLI::Validator whole_number(std::int64_t least,
@@ -59,6 +62,10 @@ class CommandLine {
         "--freeze", arguments_.freeze,
         "Keep the word vectors of --vectors or --init, or a pretrained encoder, unchanged");
     add_text(command, "--init", "DIR", arguments_.init, "Go on from a trained model");
+    command
+        ->add_flag("--replace-labels", arguments_.replace_labels,
+                   "With --init: drop the first model's classes that the data lacks")
+        ->needs("--init");
     add_training_options(command);
 
     command = add("eval", "Score a saved model on a file, or on a data set's test split", eval);
@@ -67,15 +74,18 @@ class CommandLine {
     add_sampling_options(command);
     add_beam_options(command);
 
-    command = add("predict",
-                  "Answer texts or sound files: those given, a file's lines or standard input's",
-                  predict);
+    command =
+        add("predict", "Answer texts or sound files: those given, or each row of a file or a pipe",
+            predict);
     add_folder_option(command);
     CLI::Option* texts =
         command->add_option("TEXT", arguments_.texts, "Texts, or the paths of sound files");
-    command->add_option("--input", arguments_.input, "A file with one text a line")
+    command
+        ->add_option("--input", arguments_.input,
+                     "A table, JSON Lines or one text a line [standard input]")
         ->type_name("FILE")
         ->excludes(texts);
+    add_row_options(command, texts);
     add_encoding_option(command);
     add_number(command, "--top", arguments_.top, "Give the N likeliest labels", whole_number(1));
     add_number(command, "--n-best", arguments_.n_best, "Give the N best outputs",
@@ -116,7 +126,10 @@ class CommandLine {
     try {
       app_.parse(argc, argv);
     } catch (const CLI::Success& request) {
-      return speaks() ? app_.exit(request) : 0;
+      std::ostringstream help;
+      app_.exit(request, help);
+      if (speaks()) write_result(help.str());
+      return 0;
     } catch (const CLI::ParseError& error) {
       if (!speaks()) return 0;
       const auto chosen = app_.get_subcommands();
@@ -130,7 +143,7 @@ class CommandLine {
                        chosen.front()->get_name());
     }
     if (command_ == nullptr) {
-      fmt::print(stderr, "{}", app_.help());
+      write_message(app_.help());
       return exit_usage;
     }
     // --set takes every word that follows it, even a model's name.
@@ -163,7 +176,16 @@ class CommandLine {
     runtime_info();  // Reports a bad HEED_ISA or HEED_GEMM before any work.
     std::optional<Profile> profile;
     if (profiles_) profile.emplace();
-    command_(arguments_);
+    const bool saves = command_ == train || arguments_.out || !arguments_.output.empty();
+    if (saves) outlive_terminal();
+    try {
+      command_(arguments_);
+    } catch (const ReaderGone& error) {
+      // Results are printed last, so the files are whole. Success must not pass unexplained.
+      if (!saves) throw;
+      if (!write_message(fmt::format("The work is saved, but heed {}\n", error.what())))
+        throw Error(error.what());
+    }
     if (profile) note("\n{}", to_string(*profile));
   }
 
@@ -198,6 +220,26 @@ class CommandLine {
   void add_encoding_option(CLI::App* command) {
     add_text(command, "--encoding", "NAME", arguments_.encoding,
              "Such as gb18030 or cp1252 [a byte-order mark's, or UTF-8]");
+  }
+
+  void add_row_options(CLI::App* command, CLI::Option* texts) {
+    CLI::Option* const column = add_text(command, "--text-column", "NAME|N", arguments_.text_column,
+                                         "The texts' column [found by its name]")
+                                    ->excludes(texts);
+    CLI::Option* const lines =
+        command
+            ->add_flag("--lines", arguments_.lines,
+                       "Each line is one text, even if it looks like a table's")
+            ->excludes(column);
+    command->add_flag("--no-header", arguments_.no_header, "The table's first row is no header")
+        ->needs(column)
+        ->excludes(lines);
+    CLI::Option* const output =
+        add_text(command, "--output", "FILE", arguments_.output,
+                 "Write the rows with their answers as .csv, .tsv or .jsonl")
+            ->excludes(texts);
+    command->add_flag("--overwrite", arguments_.overwrite, "Replace an existing --output")
+        ->needs(output);
   }
 
   void add_split_options(CLI::App* command) {
@@ -306,11 +348,14 @@ int report_failure(std::string_view message, int code) {
 int main(int argc, char** argv) {
   using namespace heed::cli;
   try {
+    guard_standard_streams();
     start_clock();
     handle_interrupts();
     return CommandLine().run(argc, argv);
   } catch (const heed::optim::Interrupted&) {
     return report_failure("interrupted", interrupt_exit_code());
+  } catch (const ReaderGone&) {
+    return exit_reader_gone;
   } catch (const UsageError& error) {
     return report_failure(error.what(), exit_usage);
   } catch (const heed::models::SettingError& error) {

@@ -1,11 +1,13 @@
 #include "output.h"
 
-#include <heed/core/error.h>
+#include <fcntl.h>
+#include <poll.h>
 #include <unistd.h>
 
 #include <cerrno>
 #include <chrono>
 #include <cmath>
+#include <csignal>
 #include <cstdlib>
 #include <system_error>
 
@@ -15,19 +17,48 @@ namespace {
 std::chrono::steady_clock::time_point start_time;
 bool is_silent = false;
 
+// Returns 0, or else the system's error code.
+int write_all(int descriptor, std::string_view text) {
+  while (!text.empty()) {
+    const ssize_t count = write(descriptor, text.data(), text.size());
+    if (count >= 0) {
+      text.remove_prefix(count);
+    } else if (errno == EAGAIN) {  // Another program made the pipe or terminal non-blocking.
+      pollfd waiting{descriptor, POLLOUT, 0};
+      poll(&waiting, 1, -1);
+    } else if (errno != EINTR) {
+      return errno;
+    }
+  }
+  return 0;
+}
+
 }  // namespace
+
+void guard_standard_streams() {
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+  // Or else the next file to be opened would take a closed stream's number, and get its messages.
+  // Opened the wrong way round, each still fails as a closed one does.
+  for (const int descriptor : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (fcntl(descriptor, F_GETFD) < 0)
+      open("/dev/null", descriptor == STDIN_FILENO ? O_WRONLY : O_RDONLY);
+  }
+}
 
 void fall_silent() { is_silent = true; }
 
-void write_message(std::string_view text) {
-  if (!is_silent) std::fwrite(text.data(), 1, text.size(), stderr);
+bool write_message(std::string_view text) {
+  return is_silent || write_all(STDERR_FILENO, text) == 0;
 }
 
 void write_result(std::string_view text) {
-  if (is_silent) return;
-  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
-    throw Error("cannot write to standard output: {}", std::generic_category().message(errno));
-  }
+  const int error = is_silent ? 0 : write_all(STDOUT_FILENO, text);
+  if (error == 0) return;
+  const std::string message =
+      "cannot write to standard output: " + std::generic_category().message(error);
+  if (error == EPIPE) throw ReaderGone(message);
+  throw Error(message);
 }
 
 void print_json(const Json& json) {

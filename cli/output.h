@@ -2,6 +2,7 @@
 #pragma once
 
 #include <fmt/format.h>
+#include <heed/core/error.h>
 
 #include <cstdint>
 #include <cstdio>
@@ -15,9 +16,19 @@ namespace heed::cli {
 using Json = nlohmann::ordered_json;
 using Table = std::vector<std::vector<std::string>>;
 
+// Standard output is a pipe that nothing reads any more, as after `| head`.
+class ReaderGone : public Error {
+ public:
+  using Error::Error;
+};
+
+// Makes a closed or full stream an error of the write, and never the end of the process.
+void guard_standard_streams();
+
 // From now on this process prints nothing, as on every rank but 0.
 void fall_silent();
-void write_message(std::string_view text);
+// Tells whether it was written. A message that is lost stops no work.
+bool write_message(std::string_view text);
 
 // Throws if standard output cannot take it, as on a full disk.
 void write_result(std::string_view text);

@@ -1,113 +1,104 @@
-#include <heed/datasets/line_reader.h>
-#include <heed/models/text_classifier.h>
+#include <heed/datasets/row_writer.h>
 #include <unistd.h>
-
-#include <span>
 
 #include "answer_in_order.h"
 #include "commands.h"
-#include "scores.h"
+#include "interrupt.h"
+#include "labeller.h"
+#include "progress.h"
 #include "writer.h"
 
 namespace heed::cli {
 namespace {
 
-// Each answer holds a probability for every class, and this many are held at once.
-constexpr std::size_t probabilities_held = 1 << 20;
-constexpr std::size_t answers_held = 1024;
+using datasets::InputRow;
+using datasets::RowContent;
 
-class Answerer {
- public:
-  // `place` names a text in a message, as in "reviews.txt, line" 7.
-  Answerer(const models::TextClassifier& classifier, const Arguments& arguments, std::string place)
-      : classifier_(classifier), arguments_(arguments), place_(std::move(place)) {}
-
-  void answer(std::span<const std::string> texts) {
-    const std::size_t most =
-        std::clamp<std::size_t>(probabilities_held / classifier_.labels().size(), 1, answers_held);
-    answer_in_order(
-        texts, most,
-        [&](std::span<const std::string> some) {
-          return some.size() == 1 ? std::vector{classifier_.predict(some[0])}
-                                  : classifier_.predict_all({some.begin(), some.end()});
-        },
-        [&](const models::Prediction& prediction) { print(prediction); },
-        [&] { return fmt::format("{} {}", place_, answered_ + 1); });
+template <class Answerer>
+void answer_arguments(Answerer& answerer, const Arguments& arguments, RowContent content) {
+  std::vector<InputRow> rows;
+  for (const std::string& text : arguments.texts) {
+    if (content != RowContent::recordings) refuse_file_as_text(text);
+    rows.push_back({text, std::ssize(rows) + 1});
   }
+  answer_in_order(answerer, rows, content == RowContent::recordings ? "recording" : "text",
+                  [&](const InputRow&, const auto& answer) { answerer.print(answer); });
+}
 
-  void finish() const {
-    if (texts_cut_ > 1) note("{} texts were cut in all", grouped(texts_cut_));
+datasets::RowReader open_rows(const Arguments& arguments, RowContent content) {
+  const bool is_typed =
+      !arguments.input && isatty(STDIN_FILENO) == 1 && arguments.text_column.empty();
+  if (is_typed) {
+    note("Type one {} a line; Ctrl-D ends.",
+         content == RowContent::recordings ? "sound file's path" : "text");
   }
-
- private:
-  void print(const models::Prediction& prediction) {
-    ++answered_;
-    if (prediction.tokens_cut > 0 && texts_cut_++ == 0) {
-      note("{} {} is cut to the model's max_length of {} tokens", printable(place_), answered_,
-           classifier_.settings().at("max_length"));
-    }
-    arguments_.json ? print_as_json(prediction) : print_as_text(prediction);
+  datasets::RowReader reader(arguments.input.value_or("-"), {.text_column = arguments.text_column,
+                                                             .encoding = arguments.encoding,
+                                                             .content = content,
+                                                             .lines = arguments.lines || is_typed,
+                                                             .no_header = arguments.no_header});
+  if (reader.format() != datasets::RowFormat::lines && arguments.text_column.empty()) {
+    note("Answering the column '{}' of {}", short_label(reader.columns()[reader.text_column()]),
+         printable(reader.name()));
   }
+  return reader;
+}
 
-  void print_as_text(const models::Prediction& prediction) const {
-    std::string line;
-    for (const Index label :
-         prediction.top(arguments_.top.value_or(std::ssize(prediction.chosen)))) {
-      line += fmt::format("{}{}\t{:.4f}", line.empty() ? "" : "\t",
-                          printable(classifier_.labels()[label]), prediction.probabilities[label]);
-    }
-    print_line("{}", line);
-  }
+template <class Answerer, class Give>
+void answer_rows(Answerer& answerer, datasets::RowReader& reader, const Give& give) {
+  for (auto rows = reader.next(); !rows.empty(); rows = reader.next())
+    answer_in_order(answerer, rows, reader.name() + ", line", give);
+}
 
-  void print_as_json(const models::Prediction& prediction) const {
-    const std::vector<std::string>& labels = classifier_.labels();
-    Json json = prediction_json(classifier_, prediction);
-    for (const Index label : prediction.top(arguments_.top.value_or(0)))
-      json["top"].push_back(
-          {{"label", labels[label]}, {"probability", prediction.probabilities[label]}});
-    print_json(json);
-  }
+template <class Answerer>
+void write_answers(Answerer& answerer, datasets::RowReader& reader, const Arguments& arguments) {
+  datasets::RowWriter file(arguments.output, reader, answerer.columns(), {arguments.overwrite});
+  Progress progress("answering", "rows");
+  Index rows = 0;
+  answer_rows(answerer, reader, [&](const InputRow& row, const auto& answer) {
+    file.write(row, answerer.cells(answer));
+    progress.update(++rows, 0);
+  });
+  progress.clear();
+  const DeferInterrupts until_whole;
+  const std::vector<std::string> columns = file.commit();
+  note("Wrote {} to {}, with the answers in {}", counted(rows, "row"), printable(arguments.output),
+       columns[0]);
+  if (arguments.json)
+    print_json({{"output", arguments.output}, {"rows", rows}, {"columns", columns}});
+}
 
-  const models::TextClassifier& classifier_;
-  const Arguments& arguments_;
-  std::string place_;
-  Index answered_ = 0;
-  Index texts_cut_ = 0;
-};
-
-// Kind is Answerer or Writer.
-template <class Kind, class Model>
-void answer_all(const Model& model, const Arguments& arguments, bool takes_paths) {
+template <class Answerer>
+void answer_all(Answerer answerer, const Arguments& arguments, RowContent content) {
   if (!arguments.texts.empty()) {
-    if (std::error_code absent;
-        !takes_paths && std::filesystem::is_regular_file(arguments.texts[0], absent))
-      note("Warning: '{}' is read as a text; for that file's lines, give --input",
-           printable(arguments.texts[0]));
-    Kind answerer(model, arguments, takes_paths ? "recording" : "text");
-    answerer.answer(arguments.texts);
-    return answerer.finish();
+    answer_arguments(answerer, arguments, content);
+  } else if (datasets::RowReader reader = open_rows(arguments, content); arguments.output.empty()) {
+    answer_rows(answerer, reader,
+                [&](const InputRow&, const auto& answer) { answerer.print(answer); });
+  } else {
+    write_answers(answerer, reader, arguments);
   }
-  if (!arguments.input && isatty(STDIN_FILENO) == 1)
-    note("Type one {} a line; Ctrl-D ends.", takes_paths ? "sound file's path" : "text");
-  if (const auto kind = std::filesystem::path(arguments.input.value_or("")).extension();
-      kind == ".csv" || kind == ".tsv" || kind == ".jsonl")
-    note("Warning: each whole line is read as one text, with any header and other columns");
-  datasets::LineReader reader(arguments.input.value_or("-"), {arguments.encoding});
-  Kind answerer(model, arguments, reader.name() + ", line");
-  for (auto texts = reader.next(); !texts.empty(); texts = reader.next()) answerer.answer(texts);
   answerer.finish();
 }
 
 }  // namespace
 
 void predict(const Arguments& arguments) {
-  if (is_classifier(models::saved_model(arguments.folder), arguments))
-    return answer_all<Answerer>(models::TextClassifier::load(arguments.folder), arguments, false);
+  Arguments for_model = arguments;
+  for_model.text_column.clear();  // Here every kind of model takes it.
+  if (is_classifier(models::saved_model(arguments.folder), for_model)) {
+    const auto classifier = models::TextClassifier::load(arguments.folder);
+    return answer_all(Labeller(classifier, arguments), arguments, RowContent::texts);
+  }
   const auto translator = models::Translator::load(arguments.folder);
   Arguments given = arguments;
-  if (translator.takes_speech() && given.input && is_sound_file(*given.input))
+  if (translator.takes_speech() && given.input && is_sound_file(*given.input)) {
+    if (!given.output.empty())
+      throw UsageError("--output needs a table or a list of sound files, not one sound file");
     given.texts = {*std::exchange(given.input, {})};
-  answer_all<Writer>(translator, given, translator.takes_speech());
+  }
+  answer_all(Writer(translator, given), given,
+             translator.takes_speech() ? RowContent::recordings : RowContent::sources);
 }
 
 }  // namespace heed::cli

@@ -30,7 +30,8 @@ void Progress::update(std::int64_t done, std::int64_t total, const std::string& 
   const double share =
       total > 0 ? std::min(1.0, static_cast<double>(done) / static_cast<double>(total)) : 0;
   const double rate = static_cast<double>(done - first_->done) / (now - first_->time);
-  std::string status = fmt::format("{:3.0f}%  {:.1f} {}/s", 100 * share, rate / unit_size_, unit_);
+  std::string status = total > 0 ? fmt::format("{:3.0f}%", 100 * share) : grouped(done);
+  status += fmt::format("  {:.1f} {}/s", rate / unit_size_, unit_);
   if (rate > 0 && total >= done)
     status += fmt::format("  {} left", duration(static_cast<double>(total - done) / rate));
   if (!detail.empty()) status += "  " + detail;

@@ -18,6 +18,7 @@ class Progress {
   Progress& operator=(const Progress&) = delete;
   ~Progress() { clear(); }
 
+  // A `total` of 0 is unknown.
   void update(std::int64_t done, std::int64_t total, const std::string& detail = {});
   // Takes the bar off the screen, to make way for a message.
   void clear();

@@ -32,44 +32,41 @@ bool is_sound_file(const std::filesystem::path& path) {
       .contains(ending);
 }
 
-Writer::Writer(const models::Translator& translator, const Arguments& arguments, std::string place)
-    : translator_(translator), arguments_(arguments), place_(std::move(place)) {
+Writer::Writer(const models::Translator& translator, const Arguments& arguments)
+    : translator_(translator), arguments_(arguments) {
   // So that a fault in the options is not blamed on the first source.
   const models::DecodeOptions options = decode_options(arguments);
   translator.takes_speech() ? translator.transcribe_all({}, options)
                             : translator.predict_all({}, options);
 }
 
-std::vector<models::Translation> Writer::translated(std::span<const std::string> sources) const {
+std::size_t Writer::most_at_once() const { return translator_.takes_speech() ? 1 : sources_held; }
+
+std::vector<Writer::Answer> Writer::answer(const std::vector<std::string>& sources) const {
   models::DecodeOptions options = decode_options(arguments_);
   options.first_source = answered_;
   if (!translator_.takes_speech()) {
     if (sources.size() == 1) return {translator_.predict(sources[0], options)};
-    return translator_.predict_all({sources.begin(), sources.end()}, options);
+    return translator_.predict_all(sources, options);
   }
   if (sources[0].empty()) return {{"", {{}}}};
   return {translator_.transcribe(datasets::read_audio(sources[0]), options)};
 }
 
-void Writer::answer(std::span<const std::string> sources) {
-  answer_in_order(
-      sources, translator_.takes_speech() ? 1 : sources_held,
-      [&](std::span<const std::string> some) { return translated(some); },
-      [&](const models::Translation& translation) { print(translation); },
-      [&] { return fmt::format("{} {}", place_, answered_ + 1); });
-}
-
-void Writer::print(const models::Translation& translation) {
+void Writer::take(const Answer& translation, const std::string& place) {
   ++answered_;
   const models::Settings& settings = translator_.settings();
   if (translation.tokens_cut > 0 && sources_cut_++ == 0) {
-    note("{} {} is cut to the model's max_length of {} {}", printable(place_), answered_,
+    note("{} is cut to the model's max_length of {} {}", printable(place),
          settings.at("max_length"), translator_.takes_speech() ? "frames" : "tokens");
   }
   if (!translation.candidates[0].ended && outputs_cut_++ == 0) {
-    note("The output for {} {} stops at the model's max_output_length of {} tokens",
-         printable(place_), answered_, settings.at("max_output_length"));
+    note("The output for {} stops at the model's max_output_length of {} tokens", printable(place),
+         settings.at("max_output_length"));
   }
+}
+
+void Writer::print(const Answer& translation) const {
   if (arguments_.json) {
     const auto as_json = [](const models::Candidate& candidate) {
       return Json{{"text", candidate.text},
@@ -85,6 +82,18 @@ void Writer::print(const models::Translation& translation) {
   if (!arguments_.n_best) return print_line("{}", printable(translation.text));
   for (const models::Candidate& candidate : translation.candidates)
     print_line("{}\t{:.4f}\t{}", answered_, candidate.score, printable(candidate.text));
+}
+
+std::vector<std::string> Writer::columns() const {
+  return ranked_columns("text", "score", arguments_.n_best.value_or(1));
+}
+
+std::vector<datasets::AnswerCell> Writer::cells(const Answer& translation) const {
+  std::vector<datasets::AnswerCell> cells;
+  for (const models::Candidate& candidate : translation.candidates)
+    cells.insert(cells.end(), {candidate.text, candidate.score});
+  cells.resize(2 * arguments_.n_best.value_or(1));  // A search may find fewer.
+  return cells;
 }
 
 void Writer::finish() const {
