@@ -5,6 +5,8 @@
 
 #include "core/kernels/parallel.h"
 #include "datasets/src/file_names.h"
+#include "datasets/src/other_tasks.h"
+#include "datasets/src/pair_columns.h"
 #include "datasets/src/pair_files.h"
 #include "datasets/src/published_pairs.h"
 #include "datasets/src/read_input.h"
@@ -19,8 +21,10 @@ namespace {
 PairList read_pair_records(ByteStream& bytes, Index max_bytes, const PairReadOptions& options) {
   PairList pairs(bytes.name(), options);
   open_records(bytes, max_bytes, options.encoding, pairs, [&](LineStream& lines, bool is_json) {
+    refuse_other_tasks(lines, is_json, pair_request(options), Learner::translator);
     (is_json ? read_json_pairs : read_pair_table)(lines, options, pairs);
   });
+  if (options.target.empty()) refuse_other_targets(pairs.data().targets, pairs.report());
   const std::vector<std::string>& sources = pairs.data().sources;
   // A text model has taken any header of recordings for the first pair.
   if (!options.speech && !sources.empty() && is_sound_file(sources.back()) &&
@@ -162,8 +166,15 @@ PairSplits read_pairs(const std::filesystem::path& path, const PairReadOptions& 
     pairs.move_to(splits, &PairSplits::train);
     return splits;
   };
-  return read_input(
-      path, [&](const FileTree& tree) { return read_pair_tree(tree, options); }, read_file);
+  const auto read_tree = [&](const FileTree& tree) {
+    try {
+      return read_pair_tree(tree, options);
+    } catch (const Error&) {
+      refuse_other_tasks(tree, pair_request(options), options.encoding, Learner::translator);
+      throw;
+    }
+  };
+  return read_input(path, read_tree, read_file);
 }
 
 PairSplits read_aligned(const std::filesystem::path& sources, const std::filesystem::path& targets,
