@@ -64,7 +64,8 @@ models::TrainOptions training_options(const Arguments& arguments) {
           .init = arguments.init,
           .vectors = arguments.vectors,
           .freeze = arguments.freeze,
-          .balance = arguments.balance};
+          .balance = arguments.balance,
+          .replace_labels = arguments.replace_labels};
 }
 
 }  // namespace heed::cli

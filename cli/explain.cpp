@@ -7,6 +7,7 @@
 #include "commands.h"
 #include "heat_map.h"
 #include "highlights.h"
+#include "reading.h"
 #include "report_parts.h"
 #include "scores.h"
 #include "writer.h"
@@ -85,7 +86,7 @@ void write_explanation_page(const std::string& path, const std::string& title,
 }
 
 // The one given, or else all of the file or of standard input.
-std::string text_to_explain(const Arguments& arguments) {
+std::string text_to_explain(const Arguments& arguments, const models::Reading& earlier) {
   if (arguments.text) {
     refuse_file_as_text(*arguments.text);
     return *arguments.text;
@@ -96,7 +97,8 @@ std::string text_to_explain(const Arguments& arguments) {
         "explain takes one text, but {} holds rows; give one of its texts, or use predict",
         *arguments.input);
   if (!arguments.input && isatty(STDIN_FILENO) == 1) note("Type the text; Ctrl-D ends it.");
-  datasets::LineReader reader(arguments.input.value_or("-"), {arguments.encoding});
+  const std::string path = arguments.input.value_or("-");
+  datasets::LineReader reader(path, {encoding_of(path, arguments.encoding, earlier)});
   std::string text;
   for (auto lines = reader.next(); !lines.empty(); lines = reader.next()) {
     for (const std::string& line : lines) text += line + "\n";
@@ -114,8 +116,9 @@ void explain_alignment(const Arguments& arguments) {
   if (translator.takes_speech() && !sound)
     throw UsageError("explain needs a sound file for {}", translator.model());
   const models::Alignment alignment =
-      translator.takes_speech() ? translator.explain(datasets::read_audio(*sound), options)
-                                : translator.explain(text_to_explain(arguments), options);
+      translator.takes_speech()
+          ? translator.explain(datasets::read_audio(*sound), options)
+          : translator.explain(text_to_explain(arguments, translator.reading()), options);
   if (const Index cut = alignment.translation.tokens_cut; cut > 0)
     note("The source is cut to the model's max_length: {} not read",
          counted(cut, translator.takes_speech() ? "frame" : "token"));
@@ -141,7 +144,7 @@ void explain(const Arguments& arguments) {
   if (!is_classifier(models::saved_model(arguments.folder), arguments))
     return explain_alignment(arguments);
   const auto classifier = models::TextClassifier::load(arguments.folder);
-  const std::string text = text_to_explain(arguments);
+  const std::string text = text_to_explain(arguments, classifier.reading());
   const models::Explanation explanation = classifier.explain(text);
   if (explanation.prediction.tokens_cut > 0) {
     note("The text is cut to the model's max_length: {} not read",

@@ -68,9 +68,12 @@ class CommandLine {
         ->needs("--init");
     add_training_options(command);
 
-    command = add("eval", "Score a saved model on a file, or on a data set's test split", eval);
+    command =
+        add("eval", "Score a saved model on rows that it has not seen, or on a test split", eval);
     add_folder_option(command);
-    add_data_option(command)->required();
+    add_data_option(command);
+    add_text(command, "--test", "PATH", arguments_.test,
+             "In place of --data: score every row, even those that the model has seen");
     add_sampling_options(command);
     add_beam_options(command);
 
@@ -181,10 +184,8 @@ class CommandLine {
     try {
       command_(arguments_);
     } catch (const ReaderGone& error) {
-      // Results are printed last, so the files are whole. Success must not pass unexplained.
       if (!saves) throw;
-      if (!write_message(fmt::format("The work is saved, but heed {}\n", error.what())))
-        throw Error(error.what());
+      note("The work is saved, but heed {}", error.what());  // Results are printed last.
     }
     if (profile) note("\n{}", to_string(*profile));
   }

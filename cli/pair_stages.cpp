@@ -5,6 +5,7 @@
 #include "data_summary.h"
 #include "pair_report.h"
 #include "progress.h"
+#include "reading.h"
 #include "result_json.h"
 #include "warnings.h"
 #include "writer.h"
@@ -20,21 +21,31 @@ std::string epoch_text(const optim::Metrics& metrics) {
 }
 
 datasets::PairSplits read_pair_splits(const std::string& name_or_path, const std::string& model,
-                                      const Arguments& arguments) {
-  auto data = datasets::load_pair_splits(
-      name_or_path, {.source = arguments.source,
-                     .target = arguments.target,
-                     .speech = models::model_info(model).task == models::speech_task,
-                     .encoding = arguments.encoding});
+                                      const Arguments& arguments, const models::Reading& earlier) {
+  auto data = read_alike(name_or_path, {arguments.source, arguments.target, arguments.encoding},
+                         earlier, [&](const models::Reading& reading) {
+                           return datasets::load_pair_splits(
+                               name_or_path,
+                               {.source = reading.input_column,
+                                .target = reading.output_column,
+                                .speech = models::model_info(model).task == models::speech_task,
+                                .encoding = reading.encoding});
+                         });
   if (!data.read_reports.empty()) note("{}", read_reports_text(data.read_reports, Examples::pairs));
+  if (!earlier.input_column.empty() && !data.read_reports.empty() &&
+      data.read_reports[0].direction_assumed) {
+    warn("{} lacks the model's sides, '{}' and '{}', so its own are taken in their order",
+         printable(name_or_path), short_label(earlier.input_column),
+         short_label(earlier.output_column));
+  }
   return data;
 }
 
 }  // namespace
 
 Reader<datasets::PairSplits> pair_reader(const std::string& model, const Arguments& arguments,
-                                         const models::Reading& /*earlier*/) {
-  return [=](const std::string& path) { return read_pair_splits(path, model, arguments); };
+                                         const models::Reading& earlier) {
+  return [=](const std::string& path) { return read_pair_splits(path, model, arguments, earlier); };
 }
 
 TranslatorScores test_translator(const models::Translator& translator,

@@ -6,6 +6,7 @@
 #include "interrupt.h"
 #include "labeller.h"
 #include "progress.h"
+#include "reading.h"
 #include "writer.h"
 
 namespace heed::cli {
@@ -25,18 +26,21 @@ void answer_arguments(Answerer& answerer, const Arguments& arguments, RowContent
                   [&](const InputRow&, const auto& answer) { answerer.print(answer); });
 }
 
-datasets::RowReader open_rows(const Arguments& arguments, RowContent content) {
+datasets::RowReader open_rows(const Arguments& arguments, RowContent content,
+                              const models::Reading& earlier) {
   const bool is_typed =
       !arguments.input && isatty(STDIN_FILENO) == 1 && arguments.text_column.empty();
   if (is_typed) {
     note("Type one {} a line; Ctrl-D ends.",
          content == RowContent::recordings ? "sound file's path" : "text");
   }
-  datasets::RowReader reader(arguments.input.value_or("-"), {.text_column = arguments.text_column,
-                                                             .encoding = arguments.encoding,
-                                                             .content = content,
-                                                             .lines = arguments.lines || is_typed,
-                                                             .no_header = arguments.no_header});
+  const std::string path = arguments.input.value_or("-");
+  datasets::RowReader reader(path, {.text_column = arguments.text_column,
+                                    .preferred_column = earlier.input_column,
+                                    .encoding = encoding_of(path, arguments.encoding, earlier),
+                                    .content = content,
+                                    .lines = arguments.lines || is_typed,
+                                    .no_header = arguments.no_header});
   if (reader.format() != datasets::RowFormat::lines && arguments.text_column.empty()) {
     note("Answering the column '{}' of {}", short_label(reader.columns()[reader.text_column()]),
          printable(reader.name()));
@@ -69,10 +73,12 @@ void write_answers(Answerer& answerer, datasets::RowReader& reader, const Argume
 }
 
 template <class Answerer>
-void answer_all(Answerer answerer, const Arguments& arguments, RowContent content) {
+void answer_all(Answerer answerer, const Arguments& arguments, RowContent content,
+                const models::Reading& earlier) {
   if (!arguments.texts.empty()) {
     answer_arguments(answerer, arguments, content);
-  } else if (datasets::RowReader reader = open_rows(arguments, content); arguments.output.empty()) {
+  } else if (datasets::RowReader reader = open_rows(arguments, content, earlier);
+             arguments.output.empty()) {
     answer_rows(answerer, reader,
                 [&](const InputRow&, const auto& answer) { answerer.print(answer); });
   } else {
@@ -88,7 +94,8 @@ void predict(const Arguments& arguments) {
   for_model.text_column.clear();  // Here every kind of model takes it.
   if (is_classifier(models::saved_model(arguments.folder), for_model)) {
     const auto classifier = models::TextClassifier::load(arguments.folder);
-    return answer_all(Labeller(classifier, arguments), arguments, RowContent::texts);
+    return answer_all(Labeller(classifier, arguments), arguments, RowContent::texts,
+                      classifier.reading());
   }
   const auto translator = models::Translator::load(arguments.folder);
   Arguments given = arguments;
@@ -97,8 +104,10 @@ void predict(const Arguments& arguments) {
       throw UsageError("--output needs a table or a list of sound files, not one sound file");
     given.texts = {*std::exchange(given.input, {})};
   }
+  models::Reading reading = translator.reading();
+  if (translator.is_reversed()) reading.input_column = reading.output_column;
   answer_all(Writer(translator, given), given,
-             translator.takes_speech() ? RowContent::recordings : RowContent::sources);
+             translator.takes_speech() ? RowContent::recordings : RowContent::sources, reading);
 }
 
 }  // namespace heed::cli

@@ -12,6 +12,7 @@
 #include "download_notes.h"
 #include "interrupt.h"
 #include "progress.h"
+#include "reading.h"
 #include "result_json.h"
 #include "text_report.h"
 #include "warnings.h"
@@ -21,29 +22,33 @@ namespace {
 
 constexpr Index most_unseen_labels_named = 10;
 
-datasets::TextReadOptions read_options(const Arguments& arguments) {
-  return {.text_column = arguments.text_column,
-          .label_column = arguments.label_column,
-          .encoding = arguments.encoding,
-          .multi_label = arguments.multi_label};
-}
-
 bool names_own_file(const Arguments& arguments) {
   return std::ranges::any_of(
       std::array{arguments.data, arguments.validation, arguments.test, arguments.unlabelled},
       [](const std::string& input) { return !input.empty() && !datasets::is_named_set(input); });
 }
 
-datasets::TextSplits read_splits(const std::string& name_or_path, const Arguments& arguments) {
-  std::optional<DownloadNotes> notes;
-  datasets::TextReadOptions options = read_options(arguments);
+datasets::TextSplits read_splits(const std::string& name_or_path, const Arguments& arguments,
+                                 const models::TextClassifier* earlier) {
+  models::Reading given{arguments.text_column, arguments.label_column, arguments.encoding};
   if (datasets::is_named_set(name_or_path) && names_own_file(arguments))
-    options.text_column = options.label_column = "";  // They are meant for that file.
-  options.on_download = [&](Index done, Index total) {
+    given.input_column = given.output_column = "";  // They are meant for that file.
+  const bool sets_classes =
+      name_or_path == arguments.data && (earlier == nullptr || !arguments.init.empty());
+  std::optional<DownloadNotes> notes;
+  const auto on_download = [&](Index done, Index total) {
     if (!notes) notes.emplace(name_or_path + " into " + datasets::cache_folder().string());
     (*notes)(done, total);
   };
-  auto data = datasets::load_text_splits(name_or_path, options);
+  auto data =
+      read_alike(name_or_path, given, earlier != nullptr ? earlier->reading() : models::Reading(),
+                 [&](const models::Reading& reading) {
+                   return datasets::load_text_splits(
+                       name_or_path,
+                       {reading.input_column, reading.output_column, reading.encoding,
+                        arguments.multi_label || (earlier != nullptr && earlier->is_multi_label()),
+                        on_download, !sets_classes});
+                 });
   check_interrupt();
   note("{}", read_reports_text(data.read_reports));
   return data;
@@ -81,16 +86,17 @@ std::string metrics_text(const optim::Metrics& metrics, bool with_f1) {
 
 Reader<datasets::TextSplits> text_reader(const Arguments& arguments,
                                          const models::TextClassifier* earlier) {
-  Arguments reading = arguments;
-  reading.multi_label |= earlier != nullptr && earlier->is_multi_label();
-  return [reading](const std::string& path) { return read_splits(path, reading); };
+  return [&arguments, earlier](const std::string& path) {
+    return read_splits(path, arguments, earlier);
+  };
 }
 
 std::vector<std::string> unlabelled_texts(const datasets::TextSplits& data,
                                           const Arguments& arguments,
                                           datasets::SplitMethod method) {
-  std::vector<std::string> texts =
-      datasets::read_unlabelled(arguments.unlabelled, read_options(arguments));
+  std::vector<std::string> texts = datasets::read_unlabelled(
+      arguments.unlabelled,
+      {arguments.text_column, arguments.label_column, arguments.encoding, arguments.multi_label});
   note("Read {} from {}", counted(std::ssize(texts), "unlabelled text"),
        printable(arguments.unlabelled));
   const Index read = std::ssize(texts);

@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "pair_stages.h"
+#include "reading.h"
 #include "text_stages.h"
 
 namespace heed::cli {
@@ -71,6 +72,7 @@ TextData labelled_texts(models::TrainOptions& options, const Arguments& argument
   if (!options.init.empty())
     earlier =
         earlier_model(options.init, first.emplace(models::TextClassifier::load(options.init)));
+  if (first) options.reading = first->reading();
   const datasets::SplitMethod method = models::split_method_for(options.run);
   return training_splits<datasets::TextSplits>(
       given_splits(arguments, text_reader(arguments, first ? &*first : nullptr)), arguments,
@@ -81,20 +83,19 @@ TextData labelled_texts(models::TrainOptions& options, const Arguments& argument
       });
 }
 
-PairData pairs(const models::TrainOptions& options, const Arguments& arguments) {
+PairData pairs(models::TrainOptions& options, const Arguments& arguments) {
   models::Settings settings = options.settings;
-  models::Reading reading;
   std::optional<EarlierModel> earlier;
   if (!options.init.empty()) {
     const auto first = models::Translator::load(options.init);
     earlier = earlier_model(options.init, first);
-    reading = first.reading();
+    options.reading = first.reading();
     settings.emplace("reverse", first.is_reversed() ? "on" : "off");
   }
-  return training_splits(given_splits(arguments, pair_reader(options.model, arguments, reading)),
-                         arguments,
-                         {earlier ? &*earlier : nullptr, settings["reverse"] == "on",
-                          models::split_method_for(options.run)});
+  return training_splits(
+      given_splits(arguments, pair_reader(options.model, arguments, options.reading)), arguments,
+      {earlier ? &*earlier : nullptr, settings["reverse"] == "on",
+       models::split_method_for(options.run)});
 }
 
 }  // namespace
@@ -113,6 +114,7 @@ void train(const Arguments& arguments) {
   std::optional<NewRunFolder> new_run;
   const auto run_on = [&](const auto& data) {
     if (writes && folder.empty()) folder = new_run.emplace(options.model).path();
+    options.reading = reading_of(data.read_reports, arguments.encoding, options.reading);
     const auto run = train_and_test(options, data, arguments);
     if (arguments.json) {
       Json result = training_json(run, data);

@@ -88,7 +88,7 @@ Index choose_column(const Names& names, const Role& role, std::string_view reque
                     const std::string& where) {
   const std::vector<Index> found = candidate_columns(names, role, request);
   if (found.size() == 1) return found[0];
-  throw Error(
+  throw ColumnError(
       "{}: {}; choose one with {}, by name or number from 1 (without a header, give both columns "
       "as numbers)",
       where, column_problem(names, found, role, request), role.option);
@@ -103,12 +103,13 @@ Columns choose_columns(const Names& names, const TextReadOptions& options,
   Columns columns{choose_column(names, text_role, options.text_column, where)};
   const Names requests = label_requests(names, options.label_column);
   if (requests.size() > 1 && !options.multi_label) {
-    throw Error("{}: several label columns ({}) need --multi-label", where, excerpts(requests));
+    throw ColumnError("{}: several label columns ({}) need --multi-label", where,
+                      excerpts(requests));
   }
   for (const std::string& request : requests) {
     const Index column = choose_column(names, label_role, request, where);
     if (column == columns.text) {
-      throw Error(
+      throw ColumnError(
           "{}: {} cannot be both the text and the label; the columns are {}; choose with "
           "--text-column and --label-column",
           where, excerpt(names[column]), excerpts(names));

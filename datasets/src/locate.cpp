@@ -103,8 +103,9 @@ TextSplits load_text_splits(const std::string& name_or_path, const TextReadOptio
   const bool is_named = is_named_set(name_or_path);
   if (const NamedDataset* dataset = dataset_named(name_or_path); is_named && dataset != nullptr) {
     if (!options.text_column.empty() || !options.label_column.empty())
-      throw Error("{} has no columns to choose from; leave out --text-column and --label-column",
-                  name_or_path);
+      throw ColumnError(
+          "{} has no columns to choose from; leave out --text-column and --label-column",
+          name_or_path);
     const std::filesystem::path folder = locate(name_or_path, {options.on_download});
     return options.multi_label ? read_texts(folder, {.multi_label = true}) : dataset->read(folder);
   }

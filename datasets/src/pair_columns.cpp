@@ -93,7 +93,7 @@ Columns choose_pair_columns(const std::vector<std::string>& names, const std::ve
   if (source < 0) source = choose_column(names, request.text_role, request.text, where);
   if (target < 0) target = choose_column(names, request.label_role, request.label, where);
   if (source == target) {
-    throw Error(
+    throw ColumnError(
         "{}: {} cannot be both the {} and the {}; the columns are {}; choose with --source and "
         "--target",
         where, excerpt(names[source]), request.text_role.name, request.label_role.name,

@@ -95,8 +95,9 @@ PairSource choose_sides(const FileFamily& family, const PairReadOptions& options
                         const std::string& name) {
   const std::vector<std::string>& sides = family.sides;
   const auto fail = [&](std::string_view problem) {
-    throw Error("{}: {}; the files are {}; choose by their endings with --source and --target",
-                name, problem, excerpts(family.paths));
+    throw ColumnError(
+        "{}: {}; the files are {}; choose by their endings with --source and --target", name,
+        problem, excerpts(family.paths));
   };
   const ColumnRequest request = pair_request(options);
   const auto find = [&](const Role& role, const std::string& asked) -> Index {

@@ -189,7 +189,7 @@ PairSplits read_aligned(const std::filesystem::path& sources, const std::filesys
   };
   const bool is_in_order = agrees(sources, targets);
   if (!is_in_order && !agrees(targets, sources)) {
-    throw Error(
+    throw ColumnError(
         "--source and --target are not the endings of {} and {}; leave them out, and give the "
         "sources first",
         sources.string(), targets.string());

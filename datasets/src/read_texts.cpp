@@ -59,10 +59,11 @@ class TreeReader {
         // The files around it may tell more.
         refuse_other_tasks(tree_, class_request(options_), options_.encoding, Learner::classifier);
         throw;
-      } catch (const Error& error) {
+      } catch (const ColumnError& error) {
         // Competitions publish their test split without labels.
         if (sources_[source].split != &TextSplits::test) throw;
-        throw Error("{}; or to do without this split, give the training file itself", error.what());
+        throw ColumnError("{}; or to do without this split, give the training file itself",
+                          error.what());
       }
     });
   }

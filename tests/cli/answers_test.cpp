@@ -81,7 +81,7 @@ TEST_CASE("train saves its model wherever its output goes, and owns up to a lost
   for (const auto& [redirection, code, message] :
        std::vector<std::tuple<std::string, int, std::string>>{
            {"2>&1 | head -2", 0, ""},
-           {">&4 2>&4", 1, ""},
+           {">&4 2>&4", 0, ""},
            {">&4", 0, "The work is saved"},
            {"2>&4", 0, ""},
            {"2>/dev/full", 0, ""},

@@ -124,7 +124,7 @@ TEST_CASE("Going on from a model never forgets its classes unasked") {
   place.check_refusal(memorise + "--data token.csv --init m", 1, "too few examples of 2");
   place.write("ab.csv", "text,label\n" + noise_rows(200, 100));
   place.check_refusal("compress m --prune 0.5 --data ab.csv --out x", 1, "such as 'c'");
-  place.check_refusal(memorise + "--data cd.csv --replace-labels", 2, "with --init");
+  place.check_refusal(memorise + "--data cd.csv --replace-labels", 2, "--init");
   REQUIRE(place.heed(memorise + "--data cd.csv --init m --replace-labels --out cd").code == 0);
   CHECK(models::TextClassifier::load(place / "cd").labels() == std::vector<std::string>{"c", "d"});
 }

@@ -125,8 +125,9 @@ TEST_CASE_METHOD(PairFiles, "a folder or an archive gives the splits of pairs") 
   const testing::Members three = {{"train.de", "a"}, {"train.en", "1"}, {"train.fr", "z"}};
   CHECK(testing::summary(tree(three, {.source = "fr", .target = "en"}).train) == "z=1");
   CHECK_THROWS_WITH(tree(three), mentions("more than two") && mentions("--source"));
-  CHECK_THROWS_WITH(tree({{"train.de", "a"}, {"train.en", "1"}, {"test.de", "c, d"}}),
-                    mentions("'test.de' has no file aligned"));
+  CHECK_THROWS_WITH(
+      tree({{"train.de", "a"}, {"train.en", "1"}, {"test.de", "c, d"}}, {.source = "de"}),
+      mentions("'test.de' has no file aligned"));
   CHECK_THROWS_WITH(tree({{"a.tsv", "a\t1"}, {"b.tsv", "b\t2"}}), mentions("'a.tsv', 'b.tsv'"));
   CHECK_THROWS_WITH(tree({{"README", "Hello"}}), mentions("no table"));
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <heed/core/dtype.h>
+#include <heed/core/error.h>
 #include <heed/datasets/row_record.h>
 
 #include <cstdint>
@@ -32,6 +33,12 @@ struct TextDataset {
     if (is_multi_label()) return label_sets[example];
     return {&labels[example], 1};
   }
+};
+
+/// The data lacks a column or side that was asked for, or none was and the choice is open.
+class ColumnError : public Error {
+ public:
+  using Error::Error;
 };
 
 /// Rows or files that gave no example, for one reason.

@@ -1,0 +1,51 @@
+#include "reading.h"
+
+#include <heed/datasets/line_reader.h>
+
+namespace heed::cli {
+
+bool is_pipe(const std::string& path) {
+  std::error_code absent;
+  return path == "-" || std::filesystem::is_other(path, absent);
+}
+
+models::Reading reading_of(const std::vector<datasets::ReadReport>& reports,
+                           const std::string& encoding, const models::Reading& earlier) {
+  models::Reading reading = earlier;
+  if (!encoding.empty()) reading.encoding = encoding;
+  if (!reports.empty() && !reports[0].text_column.empty()) {
+    reading.input_column = reports[0].text_column;
+    reading.output_column = reports[0].label_column;
+  }
+  return reading;
+}
+
+std::string encoding_of(const std::string& path, const std::string& given,
+                        const models::Reading& earlier) {
+  if (!given.empty() || earlier.encoding.empty() || is_pipe(path)) return given;
+  try {
+    for (datasets::LineReader lines(path); !lines.next().empty();) continue;
+    return {};
+  } catch (const Error&) {
+    return earlier.encoding;
+  }
+}
+
+std::vector<models::Reading> column_choices(const std::string& path, const models::Reading& given,
+                                            const models::Reading& earlier) {
+  if (earlier.input_column.empty()) return {given};
+  const std::string& input = given.input_column.empty() ? earlier.input_column : given.input_column;
+  const std::string& output =
+      given.output_column.empty() ? earlier.output_column : given.output_column;
+  const models::Reading both{input, output, given.encoding};
+  if (is_pipe(path)) return {both};
+  // Any table has columns of those numbers, so its names come first.
+  if (earlier.input_column.find_first_not_of("0123456789") == std::string::npos)
+    return {given, both};
+  return {both,
+          {given.input_column, output, given.encoding},
+          {input, given.output_column, given.encoding},
+          given};
+}
+
+}  // namespace heed::cli

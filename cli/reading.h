@@ -1,0 +1,53 @@
+// Reading a file as a model's training data was read, wherever the arguments are silent.
+#pragma once
+
+#include <heed/datasets/text_dataset.h>
+#include <heed/models/model_folder.h>
+
+namespace heed::cli {
+
+// What a new model remembers. `encoding` is the argument.
+models::Reading reading_of(const std::vector<datasets::ReadReport>& reports,
+                           const std::string& encoding, const models::Reading& earlier);
+
+// For one text a line or row: `given`, or else that of the model if the file is not UTF-8.
+std::string encoding_of(const std::string& path, const std::string& given,
+                        const models::Reading& earlier);
+
+// The columns to ask for, the best first. A pipe can be read only once, and so gets one choice.
+std::vector<models::Reading> column_choices(const std::string& path, const models::Reading& given,
+                                            const models::Reading& earlier);
+
+bool is_pipe(const std::string& path);
+
+// `read(reading)` for the first choice of columns that the data has.
+template <class Read>
+auto read_columns_alike(const std::string& path, const models::Reading& given,
+                        const models::Reading& earlier, const Read& read) {
+  const std::vector<models::Reading> choices = column_choices(path, given, earlier);
+  for (std::size_t i = 0; i + 1 < choices.size(); ++i) {
+    try {
+      auto data = read(choices[i]);
+      if (data.read_reports.empty() || !data.read_reports[0].direction_assumed) return data;
+    } catch (const datasets::ColumnError&) {
+      continue;
+    }
+  }
+  return read(choices.back());
+}
+
+// UTF-8 comes before the model's encoding: cp1252, say, would take it and misread it.
+template <class Read>
+auto read_alike(const std::string& path, models::Reading given, const models::Reading& earlier,
+                const Read& read) {
+  if (given.encoding.empty() && !earlier.encoding.empty() && !is_pipe(path)) {
+    try {
+      return read_columns_alike(path, given, earlier, read);
+    } catch (const Error&) {
+      given.encoding = earlier.encoding;
+    }
+  }
+  return read_columns_alike(path, given, earlier, read);
+}
+
+}  // namespace heed::cli

@@ -1,0 +1,89 @@
+// A model remembers how its data was read.
+#include "tests/cli/workplace.h"
+
+namespace {
+
+// With the columns text, Answer, label and Mood, where the second and the fourth belong together.
+std::string survey_rows(int first, const std::string& cafe) {
+  std::string rows = "text,Answer,label,Mood\n";
+  for (int i = first; i < first + 40; ++i)
+    rows += fmt::format("other,{} n{},x,{}\n", i % 2 == 0 ? cafe : "tea", i,
+                        i % 2 == 0 ? "up" : "down");
+  return rows;
+}
+
+const std::string learn_mood = "train cnn --set embedding=8 filters=8 lr=0.05 --epochs 10 --json ";
+
+}  // namespace
+
+TEST_CASE("Later commands take the columns and the encoding of the training") {
+  const Workplace place;
+  place.write("old.csv", survey_rows(0, "caf\xe9"));
+  place.write("new.csv", survey_rows(100, "caf\xe9"));
+  place.write("utf8.csv", survey_rows(100, "café"));
+  REQUIRE(
+      place
+          .heed(learn_mood +
+                "--data old.csv --text-column Answer --label-column 4 --encoding cp1252 --out m")
+          .code == 0);
+  const auto scores = place.heed("eval m --data new.csv --json").json();
+  CHECK(scores["read_reports"][0]["label_column"] == "Mood");
+  CHECK(scores["test"]["accuracy"] == 1);
+  CHECK(place.heed("eval m --data utf8.csv --json").json()["test"] == scores["test"]);
+  const std::string answers = place.heed("predict m --input new.csv").out;
+  CHECK(lines_of(answers).at(0).starts_with("up\t"));
+  CHECK(place.heed("predict m --input utf8.csv").out == answers);
+
+  REQUIRE(place.heed(learn_mood + "--data new.csv --init m --out m2").code == 0);
+  REQUIRE(place.heed("compress m2 --int8 --data old.csv --out small").code == 0);
+  CHECK(place.heed("eval small --data old.csv --json").json()["test"]["accuracy"] == 1);
+
+  // Data without those columns is read as usual.
+  place.write("usual.csv", "review,Mood,score\ncafé,up,1\ntea,down,2\n");
+  place.write("lines.txt", "__label__up café\n__label__down tea\n");
+  for (const char* file : {"usual.csv", "lines.txt"})
+    CHECK(place.heed(fmt::format("eval m --json --data {}", file)).json()["test"]["accuracy"] == 1);
+  CHECK(place.heed("eval m --data data").code == 0);
+}
+
+TEST_CASE("Columns without a header are remembered by number, and yield to names") {
+  const Workplace place;
+  std::string rows;
+  for (int i = 0; i < 40; ++i) rows += fmt::format("up\tcoffee n{0}\ndown\ttea n{0}\n", i);
+  place.write("bare.tsv", rows);
+  REQUIRE(
+      place.heed(learn_mood + "--data bare.tsv --text-column 2 --label-column 1 --out m").code ==
+      0);
+  place.write("named.csv", "text,label\ncoffee,up\ntea,down\n");
+  for (const char* file : {"bare.tsv", "named.csv"})
+    CHECK(place.heed(fmt::format("eval m --json --data {}", file)).json()["test"]["accuracy"] == 1);
+}
+
+TEST_CASE("A translator remembers its direction") {
+  const Workplace place;
+  std::string german, english, table;
+  for (int i = 0; i < 30; ++i) {
+    german += fmt::format("Hund {}\n", i);
+    english += fmt::format("dog {}\n", i);
+    table += fmt::format("Hund {0}\tdog {0}\n", i);
+  }
+  place.write("corpus/train.de", german);
+  place.write("corpus/train.en", english);
+  place.write("bare.tsv", table);
+  place.write("named.tsv", "de\ten\n" + table);
+  const std::string train = "train luong --epochs 1 --beam 1 --set embedding=4 hidden=4 ";
+  place.check_refusal(train + "--data corpus", 1, "--source");
+  REQUIRE(place.heed(train + "--data corpus --source en --out m").code == 0);
+  REQUIRE(place.heed(train + "--data bare.tsv --source 2 --out by-number").code == 0);
+  const auto source_in = [&](const std::string& model, const std::string& data) {
+    const auto result = place.heed(fmt::format("eval {} --data {} --json", model, data)).json();
+    CHECK(result["left_out"] == 27);
+    CHECK(result["warnings"].empty());
+    return result["read_reports"][0]["source_column"];
+  };
+  for (const char* data : {"corpus", "named.tsv", "corpus/train.de,corpus/train.en"})
+    CHECK(source_in("m", data) == "en");
+  CHECK(source_in("by-number", "bare.tsv") == "2");
+  CHECK_THAT(place.heed("eval m --data bare.tsv").err, mentions("lacks the model's sides"));
+  CHECK(place.heed("eval m --data dates --limit 2").code == 0);
+}
