@@ -141,6 +141,10 @@ PairSplits prepare_splits(PairSplits data, const SplitOptions& options) {
   return detail::prepared(std::move(data), options);
 }
 
+std::vector<Index> copy_groups(const TextDataset& data) {
+  return detail::splitter_for(data, {}).first_rows();
+}
+
 TextDataset unseen_rows(TextDataset data, const RowRecord& record) {
   return detail::unseen(std::move(data), record);
 }

@@ -122,6 +122,15 @@ std::vector<bool> Splitter::take_unseen() {
   return taken;
 }
 
+std::vector<Index> Splitter::first_rows() const {
+  std::vector<Index> firsts(strata_.size());
+  for (const Group& group : groups_) {
+    const Index first = std::ranges::min(group.rows);
+    for (const Index row : group.rows) firsts[row] = first;
+  }
+  return firsts;
+}
+
 void Splitter::draw(std::vector<Group*> pool, double fraction, bool from_each, std::uint64_t seed,
                     std::vector<bool>& taken) {
   const Generator random = Generator(seed).fork("hold_out");

@@ -16,6 +16,8 @@ class Splitter {
   std::vector<bool> take(RowUse use, double fraction, std::uint64_t seed);
   // All that the record has not seen.
   std::vector<bool> take_unseen();
+  // For each row, the first row of its group. None may have been taken.
+  std::vector<Index> first_rows() const;
 
  private:
   struct Group {

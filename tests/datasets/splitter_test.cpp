@@ -101,8 +101,11 @@ TEST_CASE("Copies of a text, and texts that largely contain each other, stay on 
     CHECK(std::abs(splits.test.size() - 60) <= 3);
     CHECK(std::abs(splits.validation.size() - 60) <= 3);
     const auto sides = sides_of(splits);
-    for (Index i = 0; i < originals.size(); ++i)
+    const std::vector<Index> groups = copy_groups(joined(originals, copies));
+    for (Index i = 0; i < originals.size(); ++i) {
       CHECK(sides.at(originals.texts[i]) == sides.at(copies.texts[i]));
+      CHECK((groups[i] == i && groups[originals.size() + i] == i));
+    }
   }
 }
 

@@ -26,6 +26,8 @@ std::set<TokenIds> ngrams_of(const TokenIds& text) {
   return all;
 }
 
+Ids each_alone(Index texts) { return arange(texts).to_vector<Index>(); }
+
 }  // namespace
 
 TEST_CASE("The table finds just the n-grams that were counted, also after a file") {
@@ -77,7 +79,7 @@ TEST_CASE("The regression ends where its penalised loss has no slope") {
   models::NgramBranch branch(parameters.root(), table, {2, false, 4});
   parameters.freeze();
   const Tensor class_weights = tensor<float>({1, 2});
-  branch.fit(texts, data, {0.3, 1, 0, class_weights});
+  branch.fit(texts, data, {0.3, 1, 0, class_weights, each_alone(30)});
 
   Tensor has = zeros({30, table->size()});
   for (Index i = 0; i < 30; ++i) {
@@ -107,7 +109,7 @@ TEST_CASE("Each token's evidence is the ratios that end at it, held out in train
   const auto table = std::make_shared<NgramTable>(NgramTable::counted_in(texts, {3, 2, 1000}));
   nn::Parameters parameters;
   models::NgramBranch branch(parameters.root(), table, {2, false, 3});
-  const models::HeldOutRatios held_out = branch.fit(texts, data, {1, 2, 0, {}});
+  const models::HeldOutRatios held_out = branch.fit(texts, data, {1, 2, 0, {}, each_alone(20)});
   parameters.at("evidence").assign(unsqueeze(eye(3), 0));
 
   // With one added, "2", "3", "3 4" and "4" count 1, 11, 3 and 3 for, and 11, 1, 1 and 1 against.
@@ -137,11 +139,11 @@ TEST_CASE("Each token's evidence is the ratios that end at it, held out in train
   const Tensor before = branch.evidence(tokens);
   const std::vector<TokenIds> copies{{3}, {3}, {3, 1}, {3}, {2}};
   const datasets::TextDataset few{std::vector<std::string>(5), Ids(5, 0), data.classes};
-  const models::HeldOutRatios later = branch.fit(copies, few, {1, 2, 0, {}});
+  const models::HeldOutRatios later = branch.fit(copies, few, {1, 2, 0, {}, {0, 0, 2, 0, 4}});
   CHECK(values(branch.evidence(tokens)) == values(before));
   CHECK(values(branch.evidence(tokens, {0, 0}, later)) == values(before));
   CHECK(later.fold_of == Ids{0, 0, 2, 0, 4});
-  const models::HeldOutRatios again = branch.fit(texts, data, {1, 2, 0, {}, true});
+  const models::HeldOutRatios again = branch.fit(texts, data, {1, 2, 0, {}, each_alone(20), true});
   CHECK(values(again.ratios[0]) == values(held_out.ratios[0]));
 }
 

@@ -11,12 +11,17 @@ namespace {
 // A validation text that came back with the teacher's label would no longer be held out.
 std::vector<std::string> unseen_texts(const std::vector<std::string>& unlabelled,
                                       const datasets::TextDataset& train,
-                                      const datasets::TextDataset& validation) {
+                                      const datasets::TextDataset& validation, const Run& run) {
   std::unordered_set<std::string_view> seen(train.texts.begin(), train.texts.end());
   seen.insert(validation.texts.begin(), validation.texts.end());
+  datasets::RowRecord held_out;
+  if (!run.began_in_release_1())
+    held_out.add(datasets::RowUse::validated, fingerprints(validation));
+  const std::vector<datasets::Fingerprint> hashes = fingerprints(datasets::TextDataset{unlabelled});
   std::vector<std::string> texts;
-  for (const std::string& text : unlabelled) {
-    if (seen.insert(text).second) texts.push_back(text);
+  for (std::size_t i = 0; i < unlabelled.size(); ++i) {
+    if (!held_out.has_seen(hashes[i]) && seen.insert(unlabelled[i]).second)
+      texts.push_back(unlabelled[i]);
   }
   if (texts.empty()) throw Error("every unlabelled text is also among the labelled ones");
   return texts;
@@ -58,7 +63,7 @@ std::shared_ptr<TextClassifier::State> trained_state(const datasets::TextDataset
     fit_classifier(start, train, validation, options, run);
     return start.state;
   }
-  std::vector<std::string> texts = unseen_texts(options.unlabelled, train, validation);
+  std::vector<std::string> texts = unseen_texts(options.unlabelled, train, validation, run);
   fit_classifier(start, train, validation, options, run, Stage::teacher);
   const datasets::TextDataset all =
       with_model_labels(train, std::move(texts), *start.state, options);

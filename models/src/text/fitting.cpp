@@ -30,6 +30,14 @@ void check_shares_a_label(const TextDataset& validation, const std::vector<std::
   }
 }
 
+// For each text, the first that has the same tokens.
+std::vector<Index> first_equals(const std::vector<TokenIds>& texts) {
+  std::map<std::reference_wrapper<const TokenIds>, Index, std::less<TokenIds>> seen;
+  std::vector<Index> firsts(texts.size());
+  for (Index i = 0; i < std::ssize(texts); ++i) firsts[i] = seen.emplace(texts[i], i).first->second;
+  return firsts;
+}
+
 // A short text has no words to spare.
 void adapt_word_dropout(Settings& settings, const TextDataset& train) {
   if (settings.at("word_dropout") != automatic) return;
@@ -86,7 +94,6 @@ void fit_classifier(const StartingPoint& start, const TextDataset& train,
   if (train.classes != state.config.labels) copy = relabelled(train, state.config.labels);
   const TextDataset& examples = copy ? *copy : train;
   state.config.label_counts = class_counts(examples);
-  state.config.record = ready(with_rows(state.config.record.get(), train, validation));
   adapt_to_size(settings, train.size(), state.architecture.epoch_scale);
   adapt_word_dropout(settings, train);
   datasets::TextLoader batches(examples, state.vocabulary,
@@ -104,10 +111,13 @@ void fit_classifier(const StartingPoint& start, const TextDataset& train,
   // The regression fits its own rows perfectly, so beside it the network would learn nothing. Each
   // learns alone, and only validation and prediction join them.
   if (state.ngrams) {
-    HeldOutRatios ratios = state.ngrams->fit(
-        encoded_texts(examples, state.vocabulary, settings), examples,
-        {real(settings, "ngram_cost"), whole(settings, "ngram_min_count"), options.seed,
-         objective.class_weights, start.has_seen_data, interrupt_poll(options)});
+    const std::vector<TokenIds> texts = encoded_texts(examples, state.vocabulary, settings);
+    HeldOutRatios ratios =
+        state.ngrams->fit(texts, examples,
+                          {real(settings, "ngram_cost"), whole(settings, "ngram_min_count"),
+                           options.seed, objective.class_weights,
+                           run.began_in_release_1() ? first_equals(texts) : copy_groups(examples),
+                           start.has_seen_data, interrupt_poll(options)});
     objective.evidence = [&state, held_out = std::move(ratios)](const datasets::TextBatch& batch) {
       return state.ngrams->evidence(batch.tokens, batch.examples, held_out);
     };
@@ -129,6 +139,7 @@ void fit_classifier(const StartingPoint& start, const TextDataset& train,
     return;
   }
 
+  state.config.record = ready(with_rows(state.config.record.get(), train, validation));
   optim::Optimizer optimizer = optimizer_by_part(settings, state.parameters);
   optim::FitOptions fitting =
       make_fit_options(options, settings, batches.size(), run,

@@ -10,7 +10,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <map>
 
 #include "core/kernels/parallel.h"
 #include "models/src/text/ngram_regression.h"
@@ -23,17 +22,16 @@ constexpr Index fold_count = 5;
 constexpr Index units_between_reports = 64;
 
 // Consecutive texts of each class, as neighbours often share a subject that new texts will not.
-// Copies of a text stay together.
-std::vector<Index> consecutive_folds(const std::vector<TokenIds>& texts,
-                                     const datasets::TextDataset& data) {
+// Each text goes with the one that `groups` names.
+std::vector<Index> consecutive_folds(const datasets::TextDataset& data,
+                                     const std::vector<Index>& groups) {
   const auto group = [&](Index i) {
     return data.labels_of(i).empty() ? 0 : 1 + data.labels_of(i)[0];
   };
   std::vector<Index> folds(data.size()), counts(1 + data.classes.size());
   for (Index i = 0; i < data.size(); ++i) folds[i] = counts[group(i)]++;
-  std::map<std::reference_wrapper<const TokenIds>, Index, std::less<TokenIds>> first_fold;
   for (Index i = 0; i < data.size(); ++i)
-    folds[i] = first_fold.emplace(texts[i], folds[i] * fold_count / counts[group(i)]).first->second;
+    folds[i] = groups[i] < i ? folds[groups[i]] : folds[i] * fold_count / counts[group(i)];
   return folds;
 }
 
@@ -159,7 +157,7 @@ HeldOutRatios NgramBranch::fit(const std::vector<TokenIds>& texts,
     }
     return examples;
   };
-  HeldOutRatios held_out{consecutive_folds(texts, data), std::vector<Tensor>(fold_count)};
+  HeldOutRatios held_out{consecutive_folds(data, options.groups), std::vector<Tensor>(fold_count)};
   for (Tensor& ratios : held_out.ratios) ratios = zeros_like(ratios_);
   const Index units = bias_.size(0);
   for (Index first = 0; first < units; first += units_between_reports) {

@@ -21,7 +21,8 @@ struct RegressionOptions {
   double cost;        // Of the loss, against half the squared length of the weights.
   Index least_texts;  // For an n-gram to have a ratio.
   std::uint64_t seed;
-  Tensor class_weights;  // As for the network's loss, or undefined.
+  Tensor class_weights;       // As for the network's loss, or undefined.
+  std::vector<Index> groups;  // For each text, the first of those that must share its fold.
   // Then the present ratios have the texts' labels in them, and are of no use to the folds.
   bool has_seen_texts = false;
   std::function<void(Index done, Index total)> on_progress = {};

@@ -110,6 +110,10 @@ struct SplitOptions {
 /// samples each split down to the limit.
 TextSplits prepare_splits(TextSplits data, const SplitOptions& options = {});
 
+/// For each example, the position of the first one that must stay on its side of any split. For
+/// folds of your own, as in cross-validation.
+std::vector<Index> copy_groups(const TextDataset& data);
+
 /// Without the rows that `record` has seen, and any that would have to stay on their side.
 TextDataset unseen_rows(TextDataset data, const RowRecord& record);
 
