@@ -3,6 +3,7 @@
 
 #include <filesystem>
 #include <string>
+#include <string_view>
 
 namespace heed::datasets::detail {
 
@@ -10,6 +11,9 @@ namespace heed::datasets::detail {
 std::string environment_variable(const char* name);
 // Whether it is set to anything but a way of saying no.
 bool is_switched_on(const char* name);
+
+// With a leading ~ or ~USER, and each $NAME or ${NAME} that is set, replaced as a shell would.
+std::filesystem::path expanded_path(std::string_view path);
 
 // $HEED_DATA; empty if it is not set.
 std::filesystem::path data_folder();
