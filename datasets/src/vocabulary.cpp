@@ -20,7 +20,8 @@ namespace heed::datasets {
 namespace {
 
 constexpr const char* vocabulary_format = "heed-vocabulary";
-constexpr int vocabulary_version = 1;
+// Version 2 adds the WordPieceOptions after the first three. Files that need none stay at 1.
+constexpr int vocabulary_version = 2;
 constexpr std::array<const char*, 2> special_tokens = {"<pad>", "<unk>"};
 constexpr Index special_count = std::ssize(special_tokens);
 
@@ -67,41 +68,101 @@ bool flag_in(nlohmann::json& file, const char* key) {
   return file[key];
 }
 
+std::string text_in(nlohmann::json& file, const char* key) {
+  if (!file[key].is_string()) throw Error("\"{}\" is not a string", key);
+  return file[key];
+}
+
+WordPieceOptions word_piece_options_in(nlohmann::json& file) {
+  WordPieceOptions options{flag_in(file, "lower_case"), flag_in(file, "strip_accents"),
+                           flag_in(file, "split_ideographs")};
+  if (file["version"] == 1) return options;
+  options.unknown = text_in(file, "unknown");
+  options.start = text_in(file, "start");
+  options.end = text_in(file, "end");
+  options.prefix = text_in(file, "prefix");
+  if (!file["longest_word"].is_number_integer()) throw Error("\"longest_word\" is not an integer");
+  options.longest_word = file["longest_word"];
+  if (!file["added_tokens"].is_array()) throw Error("\"added_tokens\" is not a list");
+  for (nlohmann::json& token : file["added_tokens"]) {
+    if (!token.is_object()) throw Error("\"added_tokens\" is not a list of objects");
+    options.added_tokens.push_back({text_in(token, "text"), flag_in(token, "special"),
+                                    flag_in(token, "normalized"), flag_in(token, "single_word")});
+  }
+  return options;
+}
+
+void store_word_piece_options(const WordPieceOptions& options, nlohmann::json& file) {
+  file.update({{"unit", word_piece_unit},
+               {"lower_case", options.lower_case},
+               {"strip_accents", options.strip_accents},
+               {"split_ideographs", options.split_ideographs}});
+  if (options ==
+      WordPieceOptions{options.lower_case, options.strip_accents, options.split_ideographs})
+    return;
+  file.update({{"version", vocabulary_version},
+               {"unknown", options.unknown},
+               {"start", options.start},
+               {"end", options.end},
+               {"prefix", options.prefix},
+               {"longest_word", options.longest_word},
+               {"added_tokens", nlohmann::json::array()}});
+  for (const AddedToken& token : options.added_tokens) {
+    file["added_tokens"].push_back({{"text", token.text},
+                                    {"special", token.special},
+                                    {"normalized", token.normalized},
+                                    {"single_word", token.single_word}});
+  }
+}
+
+void check_word_piece(const std::string& piece) {
+  if (!detail::is_utf8(piece))
+    throw Error("Vocabulary: the word piece {} is not valid UTF-8", detail::excerpt(piece));
+}
+
 }  // namespace
 
 struct Vocabulary::Table {
-  Table(TokenUnit its_unit, std::vector<std::string> all,
-        const std::optional<WordPieceOptions>& its_pieces = {})
-      : unit(its_unit), pieces(its_pieces), tokens(std::move(all)) {
+  Table(TokenUnit its_unit, std::vector<std::string> all) : unit(its_unit), tokens(std::move(all)) {
+    number_tokens_from(special_count);
+  }
+
+  Table(std::vector<std::string> its_pieces, const WordPieceOptions& options)
+      : tokens(std::move(its_pieces)) {
+    number_tokens_from(0);
+    const Index piece_count = std::ssize(tokens);
+    for (const AddedToken& added : options.added_tokens) {
+      if (ids.emplace(added.text, std::ssize(tokens)).second) tokens.push_back(added.text);
+    }
+    pieces.emplace(ids, piece_count, options);
+    unknown = ids.at(options.unknown);
+  }
+
+  void number_tokens_from(Index first) {
     ids.reserve(2 * tokens.size());  // Half empty, for short chains.
-    for (Index id = pieces ? 0 : special_count; id < std::ssize(tokens); ++id) ids[tokens[id]] = id;
-    if (!pieces) return;
-    if (!ids.contains(detail::unknown_piece))
-      throw Error("the word pieces lack {}", detail::unknown_piece);
-    unknown = ids.at(detail::unknown_piece);
+    for (Index id = first; id < std::ssize(tokens); ++id) ids[tokens[id]] = id;
   }
 
   void scan(std::string_view text, detail::TokenVisitor visit) const {
-    pieces ? detail::scan_word_pieces(text, *pieces, ids, visit)
-           : detail::scan_tokens(text, unit, visit);
+    pieces ? pieces->scan(text, visit) : detail::scan_tokens(text, unit, visit);
   }
 
-  TokenUnit unit;
-  std::optional<WordPieceOptions> pieces;  // In place of the unit.
+  TokenUnit unit = TokenUnit::words;
   std::vector<std::string> tokens;
   detail::TokenMap ids;  // Without <pad> and <unk>, so that no spelling reaches them.
+  std::optional<detail::WordPieces> pieces;  // In place of the unit.
   Index unknown = 1;
 };
 
-Vocabulary::Vocabulary(Table table) : table_(std::make_shared<const Table>(std::move(table))) {}
-
 Vocabulary Vocabulary::of_word_pieces(std::vector<std::string> pieces,
                                       const WordPieceOptions& options) {
-  for (const std::string& piece : pieces) {
-    if (!detail::is_utf8(piece))
-      throw Error("Vocabulary: the word piece {} is not valid UTF-8", detail::excerpt(piece));
-  }
-  return Vocabulary({TokenUnit::words, std::move(pieces), options});
+  for (const std::string& piece : pieces) check_word_piece(piece);
+  for (const AddedToken& added : options.added_tokens) check_word_piece(added.text);
+  for (const std::string& text : {options.start, options.end, options.prefix})
+    check_word_piece(text);
+  if (options.longest_word < 1)
+    throw Error("Vocabulary: longest_word must be at least 1, not {}", options.longest_word);
+  return Vocabulary(std::make_shared<Table>(std::move(pieces), options));
 }
 
 Vocabulary Vocabulary::build(const TextDataset& data, const VocabularyOptions& options) {
@@ -122,7 +183,7 @@ Vocabulary Vocabulary::build(std::span<const std::string> texts, const Vocabular
   std::vector<std::string> tokens = detail::commonest(
       count_tokens(texts, options.unit), options.min_count, options.max_size, special_count);
   tokens.insert(tokens.begin(), special_tokens.begin(), special_tokens.end());
-  return Vocabulary({options.unit, std::move(tokens)});
+  return Vocabulary(std::make_shared<Table>(options.unit, std::move(tokens)));
 }
 
 Vocabulary Vocabulary::extended(const Vocabulary& other) const {
@@ -135,12 +196,16 @@ Vocabulary Vocabulary::extended(const Vocabulary& other) const {
   for (Index theirs = special_count; theirs < other.size(); ++theirs) {
     if (id(other.token(theirs)) == unknown_id()) tokens.push_back(other.token(theirs));
   }
-  return Vocabulary({table_->unit, std::move(tokens)});
+  return Vocabulary(std::make_shared<Table>(table_->unit, std::move(tokens)));
 }
 
 Vocabulary Vocabulary::load(const std::filesystem::path& path) {
+  return parse(heed::detail::read_file(path), path.string());
+}
+
+Vocabulary Vocabulary::parse(std::string_view json, const std::string& name) {
   auto file =
-      detail::read_versioned_json(path, "vocabulary", vocabulary_format, vocabulary_version);
+      detail::parse_versioned_json(json, name, "vocabulary", vocabulary_format, vocabulary_version);
   try {
     const nlohmann::json& list = file["tokens"];
     if (!list.is_array() ||
@@ -148,31 +213,27 @@ Vocabulary Vocabulary::load(const std::filesystem::path& path) {
       throw Error("\"tokens\" is not a list of non-empty strings");
     auto tokens = list.get<std::vector<std::string>>();
     const nlohmann::json unit = file["unit"];
-    if (unit == word_piece_unit) {
-      return of_word_pieces(std::move(tokens),
-                            {flag_in(file, "lower_case"), flag_in(file, "strip_accents"),
-                             flag_in(file, "split_ideographs")});
-    }
+    if (unit == word_piece_unit)
+      return of_word_pieces(std::move(tokens), word_piece_options_in(file));
     if (unit != "words" && unit != "characters")
       throw Error("\"unit\" is neither words nor characters nor {}", word_piece_unit);
-    Table table(unit == "words" ? TokenUnit::words : TokenUnit::characters, std::move(tokens));
-    check_built_tokens(table.tokens, table.ids);
-    return Vocabulary(std::move(table));
+    const auto table = std::make_shared<Table>(
+        unit == "words" ? TokenUnit::words : TokenUnit::characters, std::move(tokens));
+    check_built_tokens(table->tokens, table->ids);
+    return Vocabulary(table);
   } catch (const Error& error) {
-    throw Error("{}: damaged vocabulary: {}", path.string(), error.what());
+    throw Error("{}: damaged vocabulary: {}", name, error.what());
   }
 }
 
 void Vocabulary::save(const std::filesystem::path& path) const {
   nlohmann::json file = {{"format", vocabulary_format},
-                         {"version", vocabulary_version},
+                         {"version", 1},
                          {"tokens", table_->tokens},
                          {"unit", table_->unit == TokenUnit::words ? "words" : "characters"}};
   if (const auto& pieces = table_->pieces) {
-    file.update({{"unit", word_piece_unit},
-                 {"lower_case", pieces->lower_case},
-                 {"strip_accents", pieces->strip_accents},
-                 {"split_ideographs", pieces->split_ideographs}});
+    file["tokens"].erase(file["tokens"].begin() + pieces->piece_count(), file["tokens"].end());
+    store_word_piece_options(pieces->options(), file);
   }
   heed::detail::write_file(path, file.dump(1) + '\n');
 }
@@ -180,6 +241,11 @@ void Vocabulary::save(const std::filesystem::path& path) const {
 Index Vocabulary::unknown_id() const { return table_->unknown; }
 bool Vocabulary::has_word_pieces() const { return table_->pieces.has_value(); }
 Index Vocabulary::size() const { return std::ssize(table_->tokens); }
+
+const WordPieceOptions& Vocabulary::word_piece_options() const {
+  if (!table_->pieces) throw Error("Vocabulary: it has no word pieces");
+  return table_->pieces->options();
+}
 
 Index Vocabulary::id(std::string_view token) const {
   const auto found = table_->ids.find(token);

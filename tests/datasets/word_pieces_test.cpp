@@ -1,3 +1,5 @@
+#include <heed/core/detail/files.h>
+#include <heed/core/random.h>
 #include <heed/datasets/vocabulary.h>
 
 #include "tests/support/catch.h"
@@ -49,6 +51,55 @@ TEST_CASE("Word pieces know their bytes, and keep their ids through a file") {
   }
   CHECK_THROWS_WITH(Vocabulary::of_word_pieces({"a"}), mentions("lack [UNK]"));
   CHECK_THROWS_WITH(vocabulary.extended(vocabulary), mentions("cannot be extended"));
+}
+
+TEST_CASE("Added tokens are found before words are, but special ones stay text") {
+  const WordPieceOptions options{.added_tokens = {{"Xy"},
+                                                  {"xy z"},
+                                                  {.text = "QR", .normalized = false},
+                                                  {.text = "w", .single_word = true},
+                                                  {.text = "[a]", .special = true},
+                                                  {"文中"}}};
+  CHECK(pieces_of("aXÝa xy\tz xy  z", options) == "a Xy a xy z Xy [UNK]");
+  CHECK(pieces_of("aQRa qr", options) == "a QR a [UNK]");
+  CHECK(pieces_of("w$w wa", options) == "w $ w [UNK]");
+  CHECK(pieces_of("[a] 中文中", options) == "[ a ] 中 文中");
+  CHECK(pieces_of("cls", {.start = "cls"}) == "[UNK]");
+  CHECK(Vocabulary::of_word_pieces(some_pieces, options).id("[a]") == std::ssize(some_pieces) + 4);
+}
+
+TEST_CASE("The word pieces of any text lie in order within it, and none is special") {
+  const auto vocabulary = Vocabulary::of_word_pieces(
+      some_pieces, {.added_tokens = {{"a$"}, {"中"}, {.text = "É", .normalized = false}}});
+  const std::vector<std::string> parts{"a", "un", "É",  "\u0301", "\u200b",
+                                       " ", "$",  "中", "한",     "[CLS]"};
+  Generator random(1);
+  for (int round = 0; round < 300; ++round) {
+    std::string text;
+    for (Index count = random.below(12); count > 0; --count) text += parts[random.below(10)];
+    CAPTURE(text);
+    Index done = 0;
+    for (const Token& token : vocabulary.tokenize(text)) {
+      REQUIRE((done <= token.begin && token.begin <= token.end && token.text != "[CLS]"));
+      done = token.end;
+    }
+    REQUIRE(done <= std::ssize(text));
+  }
+}
+
+TEST_CASE("Version 2 of the vocabulary file holds the other options of word pieces") {
+  const std::string sample =
+      heed::detail::read_file(HEED_SOURCE_DIR "/tests/samples/word-pieces-v2.json");
+  const auto vocabulary = Vocabulary::parse(sample, "the sample");
+  CHECK(vocabulary.encode("aa aaaaa NEW YORK") == std::vector<Index>{3, 4, 2, 5});
+  const testing::ScratchFolder folder;
+  vocabulary.save(folder / "pieces.json");
+  CHECK(heed::detail::read_file(folder / "pieces.json") == sample);
+  for (const std::string key : {"added_tokens", "single_word", "longest_word", "prefix"}) {
+    CHECK_THROWS_WITH(
+        Vocabulary::parse(std::string(sample).replace(sample.find(key), 1, "_"), "it"),
+        mentions("it: damaged vocabulary") && mentions(key));
+  }
 }
 
 }  // namespace heed::datasets

@@ -18,11 +18,31 @@ struct VocabularyOptions {
   TokenUnit unit = TokenUnit::words;
 };
 
+/// A token that is looked for in a text before the text is split into words.
+struct AddedToken {
+  std::string text;
+  bool special = false;      ///< It has an id, but no text gets that by spelling it.
+  bool normalized = true;    ///< It is looked for after case and accents have been folded.
+  bool single_word = false;  ///< It does not count within a longer word.
+
+  bool operator==(const AddedToken&) const = default;
+};
+
 /// How BERT's tokeniser prepares a text. The defaults are those of an uncased model.
 struct WordPieceOptions {
   bool lower_case = true;
   bool strip_accents = true;
   bool split_ideographs = true;  ///< Each Chinese character is a word.
+  std::string unknown = "[UNK]";
+  /// What a model puts before and after each text. No text gets them by spelling them.
+  std::string start = "[CLS]";
+  std::string end = "[SEP]";
+  std::string prefix = "##";  ///< Of a piece that continues a word.
+  Index longest_word = 100;   ///< In characters. A longer one is unknown.
+  /// Those that are not among the pieces get the ids after them, in this order.
+  std::vector<AddedToken> added_tokens = {};
+
+  bool operator==(const WordPieceOptions&) const = default;
 };
 
 /// A tokeniser and an id for each token it knows. It never changes, so copies share one table and
@@ -37,7 +57,7 @@ class Vocabulary {
   static Vocabulary build(const TextDataset& data, const VocabularyOptions& options = {});
   static Vocabulary build(std::span<const std::string> texts,
                           const VocabularyOptions& options = {});
-  /// A WordPiece vocabulary, from the lines of a BERT model's vocab.txt. One must be "[UNK]".
+  /// A WordPiece vocabulary, from the lines of a BERT model's vocab.txt. One must be `unknown`.
   static Vocabulary of_word_pieces(std::vector<std::string> pieces,
                                    const WordPieceOptions& options = {});
 
@@ -46,6 +66,8 @@ class Vocabulary {
   Vocabulary extended(const Vocabulary& other) const;
 
   static Vocabulary load(const std::filesystem::path& path);
+  /// From the bytes of such a file. Errors call it `name`.
+  static Vocabulary parse(std::string_view json, const std::string& name);
   /// Writes JSON, replacing `path` atomically.
   void save(const std::filesystem::path& path) const;
 
@@ -56,6 +78,8 @@ class Vocabulary {
   Index unknown_id() const;
   const std::string& token(Index id) const;
   bool has_word_pieces() const;
+  /// An error unless it has word pieces.
+  const WordPieceOptions& word_piece_options() const;
 
   /// Where word pieces divide one character, all but the last of them have no bytes.
   std::vector<Token> tokenize(std::string_view text) const;
@@ -67,7 +91,7 @@ class Vocabulary {
  private:
   struct Table;
 
-  explicit Vocabulary(Table table);
+  explicit Vocabulary(std::shared_ptr<const Table> table) : table_(std::move(table)) {}
 
   std::shared_ptr<const Table> table_;
 };

@@ -1,0 +1,109 @@
+#include <heed/datasets/published_tokenizer.h>
+
+#include "tests/support/catch.h"
+#include "tests/support/scratch.h"
+
+namespace heed::datasets {
+namespace {
+
+struct TokenizerFolder : testing::ScratchFolder {
+  // With the first `old` replaced.
+  void write_tokenizer_json(const std::string& old = "",
+                            const std::string& replacement = "") const {
+    std::string text = R"({
+      "truncation": null,
+      "added_tokens": [{"id": 1, "content": "[CLS]", "special": true},
+                       {"id": 7, "content": "Zed", "normalized": true}],
+      "normalizer": {"type": "BertNormalizer", "clean_text": true, "lowercase": false},
+      "pre_tokenizer": {"type": "BertPreTokenizer"},
+      "post_processor": {"type": "TemplateProcessing",
+        "single": [{"SpecialToken": {"id": "x"}}, {"Sequence": {"id": "A", "type_id": 0}},
+                   {"SpecialToken": {"id": "y"}}],
+        "special_tokens": {"x": {"ids": [2]}, "y": {"ids": [1]}}},
+      "model": {"type": "WordPiece", "unk_token": "[UNK]", "continuing_subword_prefix": "@@",
+        "vocab": {"[UNK]": 0, "[CLS]": 1, "[SEP]": 2, "a": 3, "A": 4, "##a": 5, "@@a": 6}}})";
+    write("tokenizer.json", text.replace(text.find(old), old.size(), replacement));
+  }
+
+  PublishedTokenizer read() const {
+    ModelFiles files(path());
+    return read_tokenizer(files);
+  }
+  std::string encoded(std::string_view text) const {
+    const PublishedTokenizer tokenizer = read();
+    const auto vocabulary = Vocabulary::of_word_pieces(tokenizer.pieces, tokenizer.options);
+    std::string ids = std::to_string(vocabulary.id(tokenizer.options.start));
+    for (const Index id : vocabulary.encode(text)) ids += fmt::format(" {}", id);
+    return fmt::format("{} {}", ids, vocabulary.id(tokenizer.options.end));
+  }
+  void configure(const char* json) const { write("tokenizer_config.json", json); }
+};
+
+TEST_CASE_METHOD(TokenizerFolder, "tokenizer_class decides what counts in tokenizer.json",
+                 "[hub]") {
+  write_tokenizer_json();
+  CHECK(encoded("Aa zed") == "1 3 5 7 2");
+  configure(R"({"tokenizer_class": "DistilBertTokenizerFast", "do_lower_case": false})");
+  CHECK(encoded("Aa zed") == "1 4 5 0 2");
+  configure("{}");
+  write("config.json", R"({"tokenizer_class": "TokenizersBackend"})");
+  CHECK(encoded("Aa zed Zed") == "2 4 6 0 7 1");
+  write_tokenizer_json(R"("TemplateProcessing")",
+                       R"("BertProcessing", "cls": ["[CLS]", 1], "sep": ["[SEP]", 2])");
+  CHECK(encoded("a") == "1 3 2");
+  write("config.json", R"({"tokenizer_class": "BertJapaneseTokenizer"})");
+  CHECK_THROWS_WITH(read(), mentions("tokenizer_class in its config.json is \"BertJapanese"));
+}
+
+TEST_CASE_METHOD(TokenizerFolder, "A stage that heed lacks is refused by name", "[hub]") {
+  configure(R"({"tokenizer_class": "PreTrainedTokenizerFast"})");
+  CHECK_THROWS_WITH(read(), mentions("no tokenizer.json"));
+  const auto check_refused = [&](const char* old, const char* replacement, const char* cause) {
+    write_tokenizer_json(old, replacement);
+    CHECK_THROWS_WITH(read(), mentions(cause));
+  };
+  check_refused("WordPiece", "BPE", "model.type in its tokenizer.json is \"BPE\"");
+  check_refused("BertNormalizer", "NFKC", "normalizer.type in its tokenizer.json is \"NFKC\"");
+  check_refused("BertPreTokenizer", "ByteLevel", "\"ByteLevel\"");
+  check_refused("TemplateProcessing", "RobertaProcessing", "\"RobertaProcessing\"");
+  check_refused("\"clean_text\": true", "\"clean_text\": false", "clean_text");
+  check_refused("\"type_id\": 0", "\"type_id\": 1", "type_id");
+  check_refused("[2]", "[2, 3]", "post_processor.single");
+  check_refused("[2]", "[99]", "a token's id");
+  check_refused("\"A\": 4", "\"A\": 3", "each used once");
+  check_refused("\"A\": 4", "\"A\": 4000000000000", "each used once");
+  check_refused("\"id\": 7", "\"id\": 9", "has the id 9, where its vocabulary gives 7");
+  check_refused("{", "", "tokenizer.json is damaged");
+}
+
+TEST_CASE_METHOD(TokenizerFolder, "Added and special tokens come from the older files too",
+                 "[hub]") {
+  write("vocab.txt", "[UNK]\r\n[CLS] \r\n[SEP]\r\na\r\n<s>\r\n");
+  write("added_tokens.json", R"({"<e>": 5, "covid": 6, "[MASK]": 7})");
+  write("special_tokens_map.json",
+        R"({"cls_token": {"content": "<s>"}, "additional_special_tokens": ["<e>"]})");
+  CHECK(encoded("aCOVIDa <e>") == "4 3 6 3 0 0 0 2");
+  CHECK(read().options.added_tokens.size() == 2);
+  configure(R"({"added_tokens_decoder": {"5": {"content": "covid", "single_word": true}}})");
+  CHECK(encoded("aCOVIDa covid") == "1 0 5 2");
+  configure(R"({"sep_token": "</s>"})");
+  CHECK_THROWS_WITH(read(), mentions("lacks </s>"));
+}
+
+TEST_CASE_METHOD(TokenizerFolder, "A tokeniser says how it cuts a long text", "[hub]") {
+  write_tokenizer_json("null", R"({"direction": "Left", "max_length": 128})");
+  configure(R"({"model_max_length": 1000000000000000019884624838656})");
+  CHECK(read().max_length == 0);
+  CHECK(read().keep == Keep::end);
+  configure(R"({"model_max_length": 64, "truncation_side": "right"})");
+  CHECK(read().max_length == 64);
+  CHECK(read().keep == Keep::start);
+  for (const std::string field :
+       {"model_max_length", "truncation_side", "auto_map", "do_lower_case"}) {
+    write("tokenizer_config.json", R"({")" + field + R"(": "middle"})");
+    CHECK_THROWS_WITH(read(), mentions(field));
+  }
+}
+
+}  // namespace
+}  // namespace heed::datasets
