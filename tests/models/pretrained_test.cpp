@@ -66,13 +66,22 @@ TEST_CASE("What heed cannot run is refused by its cause") {
     tiny.write("config.json", config.dump());
     train({});
   };
-  CHECK_ERROR(with("model_type", "roberta"), "its model_type is 'roberta'");
-  CHECK_ERROR(with("model_type", 3), "damaged config");
-  CHECK_ERROR(with("hidden_act", "swish"), "whose hidden_act is \"gelu\"");
-  CHECK_ERROR(with("hidden_size", -4), "a whole number above 0 for hidden_size");
+  CHECK_ERROR(with("model_type", "roberta"), "model_type in its config.json is \"roberta\"");
+  CHECK_ERROR(with("model_type", 3), "model_type in its config.json is 3");
+  CHECK_ERROR(with("hidden_act", "swish"),
+              "hidden_act in its config.json is \"swish\", where heed needs \"gelu\"");
+  CHECK_ERROR(with("hidden_size", -4), "hidden_size in its config.json is -4");
+  for (const char* field : {"position_embedding_type", "is_decoder", "is_causal", "pruned_heads",
+                            "quantization_config", "auto_map", "problem_type", "id2label"})
+    CHECK_ERROR(with(field, {{"0", "other"}}), field);
   CHECK_ERROR(with("num_hidden_layers", 3), "lacks encoder.layer.2.");
   CHECK_ERROR(with("intermediate_size", 7), "linear1");
   tiny.save();
+  tiny.write("added_tokens.json", R"({"one": 8, "two": 9})");
+  CHECK_ERROR(train({}), "has 10 tokens, but its weights have vectors for 9");
+  rename(tiny / "added_tokens.json", tiny / "adapter_config.json");
+  CHECK_ERROR(train({}), "adapter_config.json");
+  remove(tiny / "adapter_config.json");
   rename(tiny / "model.safetensors", tiny / "pytorch_model.bin");
   CHECK_ERROR(train({}), "heed reads no pickle");
 }

@@ -1,7 +1,9 @@
 #include "models/src/text/pretrained.h"
 
 #include <heed/autograd/indexing.h>
+#include <heed/autograd/shaping.h>
 #include <heed/core/creation.h>
+#include <heed/core/safetensors.h>
 #include <heed/models/bert_classifier.h>
 
 #include <algorithm>
@@ -59,7 +61,8 @@ TextNetwork build_pretrained(const nn::Scope& scope, const TextSizes& sizes,
 }
 
 // For each of `ours`, its position among `theirs`; or nothing, unless they pair off. A label
-// matches by its name in any case, by the start of that name, or by the position's number.
+// matches by its name in any case, by the start of that name, or by the position's number,
+// alone or as transformers spells it.
 std::vector<Index> paired_labels(const std::vector<std::string>& ours,
                                  const std::vector<std::string>& theirs) {
   const auto lower = [](std::string text) {
@@ -70,7 +73,9 @@ std::vector<Index> paired_labels(const std::vector<std::string>& ours,
   for (const Test& matches : std::vector<Test>{
            [&](const std::string&label, Index i) { return lower(theirs[i]) == label; },
            [&](const std::string&label, Index i) { return lower(theirs[i]).starts_with(label); },
-           [](const std::string&label, Index i) { return std::to_string(i) == label; }}) {
+           [](const std::string&label, Index i) {
+             return std::to_string(i) == label || fmt::format("label_{}", i) == label;
+           }}) {
     std::vector<Index> positions;
     for (const std::string& label : ours) {
       std::vector<Index> found;
@@ -83,6 +88,93 @@ std::vector<Index> paired_labels(const std::vector<std::string>& ours,
     if (paired == ours.size() && paired == theirs.size()) return positions;
   }
   return {};
+}
+
+// What the run that is being resumed had for each setting; empty for a new run.
+Settings settings_of_checkpoint(const RunOptions& run) {
+  Settings settings;
+  for (const char* stage : {"checkpoint", "checkpoint/teacher"}) {
+    const std::filesystem::path file = run.folder / stage / optim::checkpoint_file;
+    if (std::error_code absent; !run.resume || !exists(file, absent)) continue;
+    const std::string prefix = "identity:";
+    for (const auto& [key, value] : load_safetensors_metadata(file)) {
+      if (key.starts_with(prefix)) settings[key.substr(prefix.size())] = value;
+    }
+  }
+  return settings;
+}
+
+// Release 1.0 knew only the pieces, and a run that it began goes on with those.
+void drop_added_tokens(PublishedBert& published, Index piece_count) {
+  datasets::WordPieceOptions options = published.vocabulary.word_piece_options();
+  if (piece_count >= published.vocabulary.size() || options.added_tokens.empty()) return;
+  options.added_tokens.clear();
+  std::vector<std::string> pieces(piece_count);
+  for (Index id = 0; id < piece_count; ++id) pieces[id] = published.vocabulary.token(id);
+  published.vocabulary = datasets::Vocabulary::of_word_pieces(std::move(pieces), options);
+  published.options.vocabulary_size = piece_count;
+  published.weights["embed.weight"] = slice(published.weights["embed.weight"], 0, 0, piece_count);
+}
+
+void adopt_sizes(Settings& settings, const std::optional<PublishedBert>& published) {
+  const BertOptions sizes = published ? published->options : BertOptions();
+  for (const auto& [name, size] : sizes_as_settings(sizes)) {
+    if (is(settings, name, automatic)) settings[name] = size;
+    const bool is_shallower = name == "layers" && whole(settings, name) < sizes.layers;
+    if (published && settings[name] != size && !is_shallower)
+      throw SettingError("{} is {} in {}, not {}", name, size, settings["from"], settings[name]);
+  }
+  if (published && whole(settings, "head_width") != 0)
+    throw SettingError("head_width must stay 0 for {}", settings["from"]);
+}
+
+// What a published model does between its encoder and any output layer.
+struct OwnPooling {
+  std::string pool = "mean";
+  std::string dense = "none";
+  NamedTensors weights = {};
+};
+
+OwnPooling own_pooling(const PublishedBert& published) {
+  const auto name = [](BertDense dense) { return dense_names[static_cast<int>(dense)]; };
+  if (!published.labels.empty()) return {"first", name(published.dense), published.head_weights};
+  if (!published.sentence) return {};
+  const SentenceModules& modules = *published.sentence;
+  return {modules.pool == Pool::first ? "first"
+          : modules.pool == Pool::max ? "max"
+                                      : "mean",
+          name(modules.dense), modules.weights};
+}
+
+void adopt_pooling(Settings& settings, const std::optional<PublishedBert>& published) {
+  const OwnPooling own = published ? own_pooling(*published) : OwnPooling();
+  if (is(settings, "pool", automatic)) {
+    if (published && published->sentence && !published->sentence->unsupported.empty()) {
+      throw SettingError(
+          "{} cannot be pooled as it was published: {}. To use its encoder alone, set "
+          "pool, such as pool=mean",
+          settings["from"], published->sentence->unsupported);
+    }
+    settings["pool"] = own.pool;
+  }
+  if (is(settings, "dense", automatic))
+    settings["dense"] = is(settings, "pool", own.pool) ? own.dense : "none";
+}
+
+// A model that is taken as it is cuts a text as transformers does. One that is trained keeps both
+// ends, as every classifier does, unless its makers asked for the end.
+void adopt_truncation(Settings& settings, const std::optional<PublishedBert>& published,
+                      const Settings& chosen) {
+  const bool is_as_published = published && is(settings, "epochs", "0");
+  if (!chosen.contains("max_length")) {
+    const Index room = (published ? published->max_length : whole(settings, "max_positions")) -
+                       markers_round_a_text;
+    settings["max_length"] =
+        std::to_string(is_as_published ? room : std::min(whole(settings, "max_length"), room));
+  }
+  if (!published || chosen.contains("keep")) return;
+  if (is_as_published) settings["keep"] = "start";
+  if (published->keep == datasets::Keep::end) settings["keep"] = "end";
 }
 
 }  // namespace
@@ -157,24 +249,20 @@ std::optional<PublishedBert> adopt_published_model(Settings& settings,
   std::optional<PublishedBert> published;
   if (options.init.empty() && has_published_model(settings))
     published = read_bert(settings.at("from"), {options.on_download});
-  const BertOptions sizes = published ? published->options : BertOptions();
-  for (const auto& [name, size] : sizes_as_settings(sizes)) {
-    if (is(settings, name, automatic)) settings[name] = size;
-    const bool is_shallower = name == "layers" && whole(settings, name) < sizes.layers;
-    if (published && settings[name] != size && !is_shallower)
-      throw SettingError("{} is {} in {}, not {}", name, size, settings["from"], settings[name]);
+  // A run keeps what it first took from the published model, even if that would differ today.
+  Settings chosen = options.settings;
+  if (const Settings resumed = settings_of_checkpoint(options.run);
+      published && is(resumed, "from", settings.at("from"))) {
+    drop_added_tokens(*published, whole(resumed, "vocabulary_size"));
+    published->options.norm_eps = real(resumed, "norm_eps");
+    for (const char* name : {"pool", "dense", "max_length", "keep"}) {
+      if (chosen.emplace(name, resumed.at(name)).second || is(settings, name, automatic))
+        settings[name] = resumed.at(name);
+    }
   }
-  if (published && whole(settings, "head_width") != 0)
-    throw SettingError("head_width must stay 0 for {}", settings["from"]);
-  const BertDense dense = published ? published->dense : BertDense::none;
-  if (is(settings, "pool", automatic))
-    settings["pool"] = dense == BertDense::none ? "mean" : "first";
-  if (is(settings, "dense", automatic))
-    settings["dense"] = dense_names[is(settings, "pool", "first") ? static_cast<int>(dense) : 0];
-  if (!options.settings.contains("max_length")) {
-    settings["max_length"] = std::to_string(std::min(
-        whole(settings, "max_length"), whole(settings, "max_positions") - markers_round_a_text));
-  }
+  adopt_sizes(settings, published);
+  adopt_pooling(settings, published);
+  adopt_truncation(settings, published, chosen);
   if (is(settings, "layer_dropout", automatic))
     settings["layer_dropout"] = options.freeze ? "0" : "0.1";
   settings = complete_settings(options.model, settings);
@@ -185,13 +273,14 @@ void copy_published_weights(TextClassifier::State& state, const PublishedBert& p
   const Settings& settings = state.config.settings;
   NamedTensors given = published.weights;
   const std::vector<std::string>& labels = state.config.labels;
-  if (!published.labels.empty() && is(settings, "pool", "first") &&
-      is(settings, "dense", dense_names[static_cast<int>(published.dense)]) &&
+  const OwnPooling own = own_pooling(published);
+  if (is(settings, "pool", own.pool) && is(settings, "dense", own.dense) &&
       whole(settings, "layers") == published.options.layers) {
-    const std::vector<Index> positions = published.multi_label == state.config.multi_label
-                                             ? paired_labels(labels, published.labels)
-                                             : std::vector<Index>();
-    for (const auto& [name, weights] : published.head_weights) {
+    const bool has_our_task =
+        !published.regression && published.multi_label == state.config.multi_label;
+    const std::vector<Index> positions =
+        has_our_task ? paired_labels(labels, published.labels) : std::vector<Index>();
+    for (const auto& [name, weights] : own.weights) {
       if (name.starts_with("dense.")) {
         given[name] = weights;
       } else if (!positions.empty()) {
@@ -201,10 +290,16 @@ void copy_published_weights(TextClassifier::State& state, const PublishedBert& p
     for (std::size_t i = 0; i < positions.size(); ++i)
       state.report.plan.published_labels[labels[i]] = published.labels[positions[i]];
   }
+  if (is(settings, "epochs", "0") && published.regression) {
+    throw SettingError("0 epochs need a classifier, but the problem_type of {} is regression",
+                       settings.at("from"));
+  }
   if (is(settings, "epochs", "0") && !published.labels.empty() &&
       state.report.plan.published_labels.empty()) {
     throw SettingError("0 epochs need {} as it is, with {} of its labels: {}", settings.at("from"),
-                       published.multi_label ? "sets" : "one a text",
+                       published.multi_label
+                           ? "sets (its problem_type is multi_label_classification)"
+                           : "one a text",
                        comma_separated(published.labels));
   }
   NamedTensors weights = state.parameters.state();

@@ -1,19 +1,21 @@
 // From the files and names of the transformers library to ours.
 #include <heed/autograd/arithmetic.h>
 #include <heed/autograd/shaping.h>
-#include <heed/core/detail/files.h>
-#include <heed/core/safetensors.h>
-#include <heed/datasets/line_reader.h>
-#include <heed/datasets/model_hub.h>
+#include <heed/datasets/published_tokenizer.h>
 #include <heed/models/bert.h>
 
+#include <algorithm>
 #include <array>
-#include <nlohmann/json.hpp>
 
+#include "core/internal/published_json.h"
 #include "models/src/model_files.h"
+#include "models/src/text/published_weights.h"
+#include "models/src/text/sentence_modules.h"
 
 namespace heed::models {
 namespace {
+
+using detail::PublishedJson;
 
 // What one kind of model calls its sizes and its layers.
 struct BertDialect {
@@ -57,95 +59,54 @@ constexpr std::array bert_dialects{
                 "pre_classifier",
                 BertDense::relu}};
 
-nlohmann::json json_object_in(const std::filesystem::path& path) {
-  auto json = nlohmann::json::parse(detail::read_file(path), nullptr, false);
-  if (!json.is_object()) throw Error("{} is not a JSON object", path.filename().string());
-  return json;
-}
-
-const BertDialect& dialect_of(const nlohmann::json& config) {
-  if (config.contains("format") && config["format"] == config_format)
+const BertDialect& dialect_of(const PublishedJson& config) {
+  if (config["format"].json() == config_format)
     throw Error("it is one of heed's own models; go on from it with --init");
-  const std::string type = config.value("model_type", "");
+  const std::string type = config["model_type"].text_or("");
   const auto* const dialect = std::ranges::find(bert_dialects, type, &BertDialect::type);
-  if (dialect == bert_dialects.end())
-    throw Error("its model_type is '{}', and heed reads only bert and distilbert", type);
-  const auto require = [&](const char* key, const nlohmann::json& supported) {
-    if (config.contains(key) && config[key] != supported)
-      throw Error("heed reads only models whose {} is {}", key, supported.dump());
-  };
-  require(dialect->activation, "gelu");
-  require("position_embedding_type", "absolute");
-  require("is_decoder", false);
+  if (dialect == bert_dialects.end()) config["model_type"].refuse("bert or distilbert");
   return *dialect;
 }
 
-BertOptions sizes_in(const nlohmann::json& config, const BertDialect& dialect) {
-  const auto size = [&](const char* key) {
-    if (!config.contains(key) || !config[key].is_number_integer() || config[key] < 1)
-      throw Error("its config.json needs a whole number above 0 for {}", key);
-    return config[key].get<Index>();
-  };
-  return {.embedding = size(dialect.embedding),
-          .heads = size(dialect.heads),
-          .layers = size(dialect.layers),
-          .feed_forward = size(dialect.feed_forward),
-          .max_positions = size("max_position_embeddings"),
-          .norm_eps = config.value("layer_norm_eps", 1e-12)};
+void refuse_other_networks(const PublishedJson& config, const BertDialect& dialect) {
+  if (const PublishedJson activation = config[dialect.activation];
+      activation.json() != "gelu_python")
+    activation.allow_only("gelu");
+  config["position_embedding_type"].allow_only("absolute");
+  for (const char* key : {"is_decoder", "is_causal", "add_cross_attention", "pruned_heads",
+                          "per_layer_config", "quantization_config", "auto_map"})
+    config[key].allow_none();
 }
 
-datasets::Vocabulary word_pieces_in(const std::filesystem::path& path,
-                                    const nlohmann::json& tokenizer) {
-  const std::string kind = tokenizer.value("tokenizer_class", "BertTokenizer");
-  if (!kind.starts_with("BertTokenizer") && !kind.starts_with("DistilBertTokenizer"))
-    throw Error("its tokeniser is a {}, and heed has only BERT's WordPiece", kind);
-  const auto flag = [&](const char* key, bool otherwise) {
-    return tokenizer.contains(key) && !tokenizer[key].is_null() ? tokenizer[key].get<bool>()
-                                                                : otherwise;
+BertOptions sizes_in(const PublishedJson& config, const BertDialect& dialect) {
+  const BertDialect& bert = bert_dialects[0];
+  // DistilBERT also answers to BERT's names for these three, and they win.
+  const auto size = [&](const char* BertDialect::*name) {
+    return config[config[bert.*name] ? bert.*name : dialect.*name].whole(1);
   };
-  std::vector<std::string> pieces;
-  datasets::LineReader reader(path);
-  for (auto lines = reader.next(); !lines.empty(); lines = reader.next())
-    pieces.insert(pieces.end(), lines.begin(), lines.end());
-  for (const char* marker : {"[CLS]", "[SEP]"}) {
-    if (std::ranges::count(pieces, marker) == 0) throw Error("its vocab.txt lacks {}", marker);
+  BertOptions options{.embedding = size(&BertDialect::embedding),
+                      .heads = size(&BertDialect::heads),
+                      .layers = size(&BertDialect::layers),
+                      .feed_forward = config[dialect.feed_forward].whole(1),
+                      .max_positions = config["max_position_embeddings"].whole(3)};
+  // DistilBERT's is fixed, whatever its config says.
+  if (const PublishedJson eps = config["layer_norm_eps"]; eps && &dialect == &bert) {
+    if (!eps.json().is_number() || eps.json() <= 0) eps.refuse("a number above 0");
+    options.norm_eps = eps.json();
   }
-  const bool lower_case = flag("do_lower_case", true);
-  return datasets::Vocabulary::of_word_pieces(
-      std::move(pieces),
-      {lower_case, flag("strip_accents", lower_case), flag("tokenize_chinese_chars", true)});
+  return options;
 }
-
-// A file's tensors, under the names of a bare encoder of today.
-class PublishedWeights {
- public:
-  PublishedWeights(const std::filesystem::path& path, const std::string& prefix) {
-    for (const auto& [stored, tensor] : load_safetensors(path)) {
-      std::string name = stored.starts_with(prefix) ? stored.substr(prefix.size()) : stored;
-      if (name.ends_with(".gamma")) name.replace(name.size() - 5, 5, "weight");
-      if (name.ends_with(".beta")) name.replace(name.size() - 4, 4, "bias");
-      tensors_[name] = tensor;
-    }
-  }
-
-  bool has(const std::string& name) const { return tensors_.contains(name); }
-  const Tensor& at(const std::string& name) const {
-    if (!has(name)) throw Error("its model.safetensors lacks {}", name);
-    return tensors_.at(name);
-  }
-  void copy_layer(const std::string& theirs, NamedTensors& into, const std::string& ours) const {
-    for (const char* part : {".weight", ".bias"}) into[ours + part] = at(theirs + part);
-  }
-
- private:
-  NamedTensors tensors_;
-};
 
 NamedTensors encoder_weights(const PublishedWeights& stored, const BertDialect& dialect,
                              const BertOptions& options) {
-  // A table may have spare rows.
-  NamedTensors weights{{"embed.weight", slice(stored.at("embeddings.word_embeddings.weight"), 0, 0,
-                                              options.vocabulary_size)},
+  const Tensor& words = stored.at("embeddings.word_embeddings.weight");
+  if (words.size(0) < options.vocabulary_size) {
+    throw Error(
+        "its tokeniser has {} tokens, but its weights have vectors for {}; after adding "
+        "tokens, call resize_token_embeddings and save the model again",
+        options.vocabulary_size, words.size(0));
+  }
+  NamedTensors weights{{"embed.weight", slice(words, 0, 0, options.vocabulary_size)},
                        {"positions.weight", stored.at("embeddings.position_embeddings.weight")}};
   if (const std::string types = "embeddings.token_type_embeddings.weight"; stored.has(types))
     weights["positions.weight"] = weights["positions.weight"] + stored.at(types)[0];
@@ -169,66 +130,94 @@ NamedTensors encoder_weights(const PublishedWeights& stored, const BertDialect& 
   return weights;
 }
 
-void add_head(PublishedBert& published, const PublishedWeights& stored,
-              const nlohmann::json& config, const BertDialect& dialect) {
-  const auto architectures = config.value("architectures", std::vector<std::string>());
-  if (architectures.empty() || !architectures[0].ends_with("ForSequenceClassification")) return;
-  published.dense = dialect.dense_activation;
-  published.multi_label =
-      config.contains("problem_type") && config["problem_type"] == "multi_label_classification";
-  stored.copy_layer(dialect.dense, published.head_weights, "dense");
-  stored.copy_layer("classifier", published.head_weights, "out");
-  const auto names = config.value("id2label", std::map<std::string, std::string>());
-  for (Index i = 0; i < stored.at("classifier.bias").numel(); ++i) {
-    const std::string number = std::to_string(i);
-    published.labels.push_back(names.contains(number) ? names.at(number) : number);
-  }
+bool classifies_texts(const PublishedJson& config) {
+  return std::ranges::any_of(config["architectures"].list(), [](const PublishedJson& name) {
+    return name.text().ends_with("ForSequenceClassification");
+  });
 }
 
-PublishedBert published_model(const std::string& model, const std::filesystem::path& config_path,
-                              const datasets::LocateOptions& options) {
-  const auto needed = [&](const char* file, const char* advice) {
-    const auto path = datasets::locate_model_file(model, file, options);
-    if (!path) throw Error("it has no {}; {}", file, advice);
-    return *path;
-  };
-  const nlohmann::json config = json_object_in(config_path);
+std::vector<std::string> label_names(const PublishedJson& id2label, Index count) {
+  if (id2label.is_set() && std::ssize(id2label.keys()) != count)
+    id2label.refuse(fmt::format("{} labels, one for each output of its classifier", count));
+  std::vector<std::string> names;
+  for (Index i = 0; i < count; ++i) {
+    const PublishedJson name = id2label[std::to_string(i)];
+    names.push_back(!id2label.is_set()                                    ? std::to_string(i)
+                    : name.json().is_number() || name.json().is_boolean() ? name.json().dump()
+                                                                          : name.text());
+  }
+  return names;
+}
+
+void add_head(PublishedBert& published, const PublishedWeights& stored, const PublishedJson& config,
+              const BertDialect& dialect) {
+  published.dense = dialect.dense_activation;
+  stored.copy_layer(dialect.dense, published.head_weights, "dense");
+  stored.copy_layer("classifier", published.head_weights, "out");
+  published.labels = label_names(config["id2label"], stored.at("classifier.bias").numel());
+  constexpr const char* single_label = "single_label_classification";
+  const std::string problem =
+      config["problem_type"].text_or(published.labels.size() == 1 ? "regression" : single_label);
+  published.multi_label = problem == "multi_label_classification";
+  published.regression = problem == "regression";
+  if (!published.multi_label && !published.regression)
+    config["problem_type"].allow_only(single_label);
+}
+
+PublishedBert published_model(datasets::ModelFiles& files, const PublishedJson& config) {
   const BertDialect& dialect = dialect_of(config);
-  const auto tokenizer = datasets::locate_model_file(model, "tokenizer_config.json", options);
-  PublishedBert published{
-      sizes_in(config, dialect),
-      word_pieces_in(
-          needed("vocab.txt",
-                 "heed needs a WordPiece vocabulary, which a tuned model shares with its base"),
-          tokenizer ? json_object_in(*tokenizer) : nlohmann::json::object()),
-      {}};
-  published.options.vocabulary_size = published.vocabulary.size();
-  const PublishedWeights stored(
-      needed("model.safetensors",
-             "heed reads no pickle, such as pytorch_model.bin, since loading one can run code. "
-             "Save the model again as one safetensors file"),
-      std::string(dialect.type) + ".");
-  published.weights = encoder_weights(stored, dialect, published.options);
-  add_head(published, stored, config, dialect);
+  refuse_other_networks(config, dialect);
+  if (files.find_optional("adapter_config.json"))
+    throw Error("it has an adapter_config.json; merge the adapter into the weights first");
+  BertOptions sizes = sizes_in(config, dialect);
+  datasets::PublishedTokenizer tokenizer = datasets::read_tokenizer(files);
+  const bool has_head = classifies_texts(config);
+  std::optional<SentenceModules> sentence;
+  if (!has_head) sentence = read_sentence_modules(files, sizes.embedding, tokenizer);
+  const auto within_positions = [&](Index length) {
+    return length == 0 ? sizes.max_positions : std::min(length, sizes.max_positions);
+  };
+  if (sentence) sentence->max_length = within_positions(sentence->max_length);
+  const auto vocabulary =
+      datasets::Vocabulary::of_word_pieces(std::move(tokenizer.pieces), tokenizer.options);
+  sizes.vocabulary_size = vocabulary.size();
+
+  // The weights come last, so a cache that has them has all that the answer depends on.
+  const PublishedWeights stored(files, config["transformers_weights"].text_or("model.safetensors"),
+                                std::string(dialect.type) + ".");
+  PublishedBert published{.options = sizes,
+                          .vocabulary = vocabulary,
+                          .weights = encoder_weights(stored, dialect, sizes),
+                          .max_length = within_positions(tokenizer.max_length),
+                          .keep = tokenizer.keep,
+                          .sentence = std::move(sentence)};
+  if (has_head) add_head(published, stored, config, dialect);
   return published;
+}
+
+std::vector<Index> with_markers(std::vector<Index> ids, const datasets::Vocabulary& vocabulary) {
+  ids.insert(ids.begin(), vocabulary.id(vocabulary.word_piece_options().start));
+  ids.push_back(vocabulary.id(vocabulary.word_piece_options().end));
+  return ids;
 }
 
 }  // namespace
 
 std::vector<Index> PublishedBert::encode(std::string_view text) const {
-  std::vector<Index> ids = vocabulary.encode(text);
-  ids.insert(ids.begin(), vocabulary.id("[CLS]"));
-  ids.push_back(vocabulary.id("[SEP]"));
-  return ids;
+  return with_markers(vocabulary.encode(text), vocabulary);
+}
+
+std::vector<Index> PublishedBert::encode(std::string_view text, Index length) const {
+  if (length < 3) throw Error("PublishedBert: length must be at least 3, not {}", length);
+  return with_markers(datasets::truncated(vocabulary.encode(text), length - 2, keep), vocabulary);
 }
 
 PublishedBert read_bert(const std::string& model, const datasets::LocateOptions& options) {
-  const auto config = datasets::locate_model_file(model, "config.json", options);
+  datasets::ModelFiles files(model, options);
+  const auto config = files.find("config.json");
   if (!config) throw Error("{} is not a pretrained model: it has no config.json", model);
   try {
-    return published_model(model, *config, options);
-  } catch (const nlohmann::json::exception& error) {
-    throw Error("{} has a damaged config: {}", model, detail::without_error_code(error.what()));
+    return published_model(files, {config, "config.json"});
   } catch (const Error& error) {
     if (typeid(error) != typeid(Error)) throw;  // A download's, or a callback's.
     throw Error("{} cannot be used: {}", model, error.what());

@@ -9,6 +9,7 @@
 
 #include <heed/datasets/locate.h>
 #include <heed/datasets/vocabulary.h>
+#include <heed/models/pooling.h>
 #include <heed/nn/embedding.h>
 #include <heed/nn/positions.h>
 #include <heed/nn/transformer.h>
@@ -55,9 +56,23 @@ class Bert : nn::Layer {
 /// What stands between the pooled vector and the output layer: nothing, or a dense layer with this.
 enum class BertDense { none, tanh, relu };
 
+/// How a sentence-transformers model makes one vector of a text: pooling, any dense layer, and any
+/// scaling to length 1.
+struct SentenceModules {
+  /// If not empty, what heed lacks of these. The next four fields then mean nothing.
+  std::string unsupported = {};
+  Pool pool = Pool::mean;
+  BertDense dense = BertDense::none;
+  NamedTensors weights = {};  ///< Of `dense`.
+  bool normalize = false;
+  Index max_length = 0;  ///< In place of the PublishedBert's.
+};
+
 struct PublishedBert {
   /// The ids of [CLS], the text's word pieces and [SEP].
   std::vector<Index> encode(std::string_view text) const;
+  /// The same, with a longer text cut to `length` ids as `keep` says.
+  std::vector<Index> encode(std::string_view text, Index length) const;
 
   BertOptions options;
   datasets::Vocabulary vocabulary;
@@ -68,10 +83,16 @@ struct PublishedBert {
   bool multi_label = false;
   BertDense dense = BertDense::none;
   NamedTensors head_weights = {};
+  /// Its `out` layer gives real values, not the labels' logits.
+  bool regression = false;
+  /// The most ids that it takes, [CLS] and [SEP] among them, and what it keeps of a longer text.
+  Index max_length = 0;
+  datasets::Keep keep = datasets::Keep::start;
+  std::optional<SentenceModules> sentence = {};
 };
 
-/// `model` is a folder or a huggingface.co name, as for `datasets::locate_model_file`, with
-/// config.json, model.safetensors and vocab.txt.
+/// `model` is a folder or a huggingface.co name, as for `datasets::ModelFiles`. A field that
+/// would give another answer in transformers than in heed is an error that names it.
 PublishedBert read_bert(const std::string& model, const datasets::LocateOptions& options = {});
 
 }  // namespace heed::models
