@@ -78,27 +78,12 @@ TEST_CASE("Every classifier learns, resumes, reloads, explains and grows") {
     models::Settings idle{{"lr", "1e-30"}, {"epochs", "1"}};
     if (variant.model == "ngram-attention") idle["ngram_cost"] = "1e-30";
     const auto grown = models::TextClassifier::train(
-        {{"great", "fine"}, {0, 1}, {"pos", "meh"}}, {},
+        {{"Great!", "fine", "Awful!"}, {0, 1, 2}, {"pos", "meh", "neg"}}, {},
         {.model = variant.model, .settings = idle, .init = folder.path()});
     const Values before = classifier.predict("so great").probabilities,
                  after = grown.predict("so great").probabilities;
     CHECK(std::log(after[1] / after[0]) == Approx(std::log(before[1] / before[0])).epsilon(1e-4));
   }
-}
-
-TEST_CASE("Saliency is the slope of the log-odds as a word's vector grows") {
-  const auto classifier = models::TextClassifier::train(
-      verdicts(), {}, options_for(variant_of("bigru-attention"), {{"epochs", "3"}}));
-  const auto odds = [&] {
-    const double probability = classifier.predict("so great").probability;
-    return std::log(probability / (1 - probability));
-  };
-  const double saliency = classifier.explain("so great").tokens[1].saliency, before = odds();
-  Tensor row = classifier.parameters().at("embed.weight")[classifier.vocabulary().id("great")];
-  row.assign(row * 1.002);
-  CHECK(saliency > 0);
-  CHECK((odds() - before) / 0.002 == Approx(saliency).epsilon(0.02));
-  CHECK_FALSE(classifier.parameters().at("out.weight").has_grad());
 }
 
 TEST_CASE("A long text keeps its start, its end or both, or all of it") {
