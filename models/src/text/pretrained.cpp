@@ -3,7 +3,6 @@
 #include <heed/autograd/indexing.h>
 #include <heed/autograd/shaping.h>
 #include <heed/core/creation.h>
-#include <heed/core/safetensors.h>
 #include <heed/models/bert_classifier.h>
 
 #include <algorithm>
@@ -11,6 +10,7 @@
 #include <set>
 
 #include "core/internal/stored_state.h"
+#include "models/src/run.h"
 
 namespace heed::models {
 namespace {
@@ -88,20 +88,6 @@ std::vector<Index> paired_labels(const std::vector<std::string>& ours,
     if (paired == ours.size() && paired == theirs.size()) return positions;
   }
   return {};
-}
-
-// What the run that is being resumed had for each setting; empty for a new run.
-Settings settings_of_checkpoint(const RunOptions& run) {
-  Settings settings;
-  for (const char* stage : {"checkpoint", "checkpoint/teacher"}) {
-    const std::filesystem::path file = run.folder / stage / optim::checkpoint_file;
-    if (std::error_code absent; !run.resume || !exists(file, absent)) continue;
-    const std::string prefix = "identity:";
-    for (const auto& [key, value] : load_safetensors_metadata(file)) {
-      if (key.starts_with(prefix)) settings[key.substr(prefix.size())] = value;
-    }
-  }
-  return settings;
 }
 
 // Release 1.0 knew only the pieces, and a run that it began goes on with those.
@@ -251,8 +237,9 @@ std::optional<PublishedBert> adopt_published_model(Settings& settings,
     published = read_bert(settings.at("from"), {options.on_download});
   // A run keeps what it first took from the published model, even if that would differ today.
   Settings chosen = options.settings;
-  if (const Settings resumed = settings_of_checkpoint(options.run);
-      published && is(resumed, "from", settings.at("from"))) {
+  const Settings resumed =
+      options.run.resume ? checkpoint_identity(options.run.folder) : Settings();
+  if (published && is(resumed, "from", settings.at("from"))) {
     drop_added_tokens(*published, whole(resumed, "vocabulary_size"));
     published->options.norm_eps = real(resumed, "norm_eps");
     for (const char* name : {"pool", "dense", "max_length", "keep"}) {
