@@ -53,8 +53,8 @@ TextClassifier::State::State(ModelConfig its_config, datasets::Vocabulary its_vo
       keep(part_kept(config.settings)) {
   TextSizes sizes{vocabulary.size(), std::ssize(config.labels), config.multi_label};
   if (vocabulary.has_word_pieces()) {
-    sizes.start_id = vocabulary.id("[CLS]");
-    sizes.end_id = vocabulary.id("[SEP]");
+    sizes.start_id = vocabulary.id(vocabulary.word_piece_options().start);
+    sizes.end_id = vocabulary.id(vocabulary.word_piece_options().end);
   }
   const auto shared = std::make_shared<const NgramTable>(std::move(table));
   parameters = build_weights(weights, [&](const nn::Scope& scope) {
