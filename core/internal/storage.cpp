@@ -1,19 +1,17 @@
 #include "core/internal/storage.h"
 
-#include <mutex>
+#include "core/kernels/locks.h"
 
 namespace heed::detail {
 namespace {
 
 constexpr std::size_t most_derived = 16;
 
-// Held only to look up or publish, never while making, so one lock serves every storage.
-std::mutex derived_mutex;
-
 }  // namespace
 
+// The lock is held only to look up or publish, never while making, so one serves every storage.
 Storage::Derived Storage::find(const Key& key) {
-  const std::lock_guard lock(derived_mutex);
+  const std::lock_guard lock(kernels::derived_lock());
   if (!derived_) return nullptr;
   for (const auto& [its_key, derived] : *derived_) {
     if (its_key == key) return derived;
@@ -24,7 +22,7 @@ Storage::Derived Storage::find(const Key& key) {
 Storage::Derived Storage::find_or_make(const Key& key, kernels::FunctionRef<Derived()> make) {
   if (Derived known = find(key)) return known;
   Derived made = make();
-  const std::lock_guard lock(derived_mutex);
+  const std::lock_guard lock(kernels::derived_lock());
   if (!derived_) derived_ = std::make_unique<std::vector<std::pair<Key, Derived>>>();
   for (const auto& [its_key, derived] : *derived_) {
     if (its_key == key) return derived;  // Another thread was quicker.

@@ -2,12 +2,12 @@
 #include <dlfcn.h>
 
 #include <climits>
-#include <semaphore>
 #include <vector>
 
 #include "core/kernels/gemm.h"
 #include "core/kernels/instantiate.h"
 #include "core/kernels/laps.h"
+#include "core/kernels/locks.h"
 #include "core/kernels/parallel.h"
 
 namespace heed::kernels {
@@ -17,9 +17,6 @@ namespace {
 // calls is fixed and never follows the thread count.
 constexpr Index blas_tile_rows = 384;
 constexpr Index blas_tile_columns = 512;
-
-// OpenBLAS keeps buffers for as many callers as it was built for (64 in Debian), and no more.
-constexpr int most_blas_callers = 32;
 
 // An OpenMP build of OpenBLAS may follow the calling thread's OpenMP count rather than its own.
 // Sets that count, if the process has OpenMP, and returns the old one.
@@ -33,21 +30,29 @@ int exchange_openmp_threads(int count) {
   return old;
 }
 
+// Holds OpenBLAS to one thread for a call. Its count is process-wide, so the first of heed's
+// callers to come takes the host program's away, and the last to leave gives it back.
 class BlasTurn {
  public:
   BlasTurn() {
-    [[maybe_unused]] static const bool single_threaded = (openblas_set_num_threads(1), true);
-    turns_.acquire();
+    const std::lock_guard lock(blas_threads_lock());
+    if (callers_++ > 0) return;
+    hosts_threads_ = openblas_get_num_threads();
+    if (hosts_threads_ != 1) openblas_set_num_threads(1);
   }
   BlasTurn(const BlasTurn&) = delete;
   BlasTurn& operator=(const BlasTurn&) = delete;
   ~BlasTurn() {
-    turns_.release();
+    const std::lock_guard lock(blas_threads_lock());
+    // Any count but 1 is one that the host has set meanwhile.
+    if (--callers_ == 0 && hosts_threads_ != 1 && openblas_get_num_threads() == 1)
+      openblas_set_num_threads(hosts_threads_);
     exchange_openmp_threads(callers_openmp_threads_);
   }
 
  private:
-  static inline std::counting_semaphore<> turns_{most_blas_callers};
+  static inline int callers_ = 0, hosts_threads_ = 1;
+  const std::unique_lock<std::mutex> turn_ = take_blas_turn();
   const int callers_openmp_threads_ = exchange_openmp_threads(1);
 };
 

@@ -6,8 +6,9 @@
 #include <bit>
 #include <cstdlib>
 #include <map>
-#include <mutex>
 #include <vector>
+
+#include "core/kernels/locks.h"
 
 #if defined(__SANITIZE_ADDRESS__)
 #include <sanitizer/asan_interface.h>
@@ -62,7 +63,7 @@ class BlockCache {
 
   // Returns a block of at least `capacity` bytes, and sets `capacity` to its size.
   std::byte* take(std::size_t& capacity) {
-    const std::lock_guard lock(mutex_);
+    const std::lock_guard lock(memory_lock());
     std::byte* block = nullptr;
     if (const auto fit = free_.lower_bound(capacity);
         fit != free_.end() && fit->first <= 2 * capacity) {
@@ -82,7 +83,7 @@ class BlockCache {
   }
 
   void give(std::byte* block, std::size_t capacity) {
-    const std::lock_guard lock(mutex_);
+    const std::lock_guard lock(memory_lock());
     free_[capacity].push_back({block, ++clock_});
     use_.live_bytes -= capacity;
     use_.cached_bytes += capacity;
@@ -90,7 +91,7 @@ class BlockCache {
   }
 
   MemoryUse use() {
-    const std::lock_guard lock(mutex_);
+    const std::lock_guard lock(memory_lock());
     return use_;
   }
 
@@ -118,7 +119,6 @@ class BlockCache {
     }
   }
 
-  std::mutex mutex_;
   FreeLists free_;
   MemoryUse use_;
   std::size_t most_live_ = 0;

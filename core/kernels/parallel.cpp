@@ -1,6 +1,7 @@
 #include "core/kernels/parallel.h"
 
 #include <heed/core/runtime.h>
+#include <pthread.h>
 
 #include <atomic>
 #include <chrono>
@@ -59,8 +60,15 @@ class Pool {
  public:
   // Never destroyed, so that a static object's destructor or a detached thread can still compute.
   static Pool& instance() {
-    static Pool& pool = *new Pool;
-    return pool;
+    static Pool* pool = [] {
+      // A child of `fork` has none of the workers, so it abandons their pool and starts its own.
+      pthread_atfork(nullptr, nullptr, [] {
+        if (pool != nullptr) pool = new Pool(pool->cpus_, pool->size_, pool);
+      });
+      const int cpus = available_cpus();
+      return new Pool(cpus, std::min(cpus, max_threads), nullptr);
+    }();
+    return *pool;
   }
 
   int size() const { return size_; }
@@ -95,6 +103,8 @@ class Pool {
   }
 
  private:
+  Pool(int cpus, int size, const Pool* parents) : parents_(parents), cpus_(cpus), size_(size) {}
+
   // Otherwise, a thread that polls keeps one with work off the CPU.
   bool has_a_cpu_each() const { return size_ <= cpus_; }
 
@@ -132,8 +142,9 @@ class Pool {
 
   static inline thread_local bool in_task_ = false;
 
-  const int cpus_ = available_cpus();
-  std::atomic<int> size_ = std::min(cpus_, max_threads);
+  [[maybe_unused]] const Pool* parents_;  // Keeps the abandoned pool from looking like a leak.
+  const int cpus_;
+  std::atomic<int> size_;
   std::mutex turn_;
   std::vector<std::thread> workers_;
   std::atomic<bool> stopping_ = false;
