@@ -24,4 +24,10 @@ inline void add_bias_gradients(kernels::Cell cell, const Tensor& totals, const I
                   : cat({slice(gates, 0, 0, -width), slice(totals, 0, -width)}));
 }
 
+// Activations that the forward pass kept, for a backward kernel that works in place.
+inline Tensor for_overwriting(const Tensor& kept) {
+  const Tensor& values = Shield::applied_to(kept);
+  return is_last_pass() ? values : copied(values);
+}
+
 }  // namespace heed::detail

@@ -74,9 +74,11 @@ Tensor grouped_softmax(const char* name, const Tensor& x, const Grouping& groupi
       // Both are u - p * sum(u), where u is the gradient of log p.
       const bool is_log = kind == Softmax::log;
       const Tensor p = is_log ? map_function(kernels::Function::exp, y.value()) : y.value();
-      const Tensor u = is_log ? grad : map_floats(std::multiplies(), grad, p);
-      x.add(map_floats([](auto u, auto p, auto total) { return u - p * total; }, u, p,
-                       totals_everywhere(u, grouping)));
+      const Tensor u = is_log ? grad : map_gradient(std::multiplies(), grad, p);
+      const auto slope = [](auto u, auto p, auto total) {
+        return u - (total == 0 ? 0 : p * total);
+      };
+      x.add(map_floats(slope, u, p, totals_everywhere(u, grouping)));
     });
   }
   return y;
@@ -93,8 +95,8 @@ Tensor grouped_logsumexp(const Tensor& x, const Grouping& grouping) {
   });
   if (Op op{"logsumexp", x}) {
     op.record(y, [x = op.input(x), p, grouping](const Tensor& grad) {
-      x.add(map_floats(std::multiplies(), p,
-                       grouped_spread("logsumexp", grad, grouping, Divide::no)));
+      x.add(map_gradient(std::multiplies(), grouped_spread("logsumexp", grad, grouping, Divide::no),
+                         p));
     });
   }
   return y;

@@ -1,157 +1,41 @@
 #include <heed/autograd/detail/leaf.h>
-#include <heed/autograd/shaping.h>
-#include <heed/core/creation.h>
 
 #include <algorithm>
 
 #include "autograd/src/op.h"
-#include "core/kernels/elementwise.h"
-#include "core/kernels/gemm.h"
-#include "core/kernels/rows.h"
+#include "core/kernels/locks.h"
 
 namespace heed::detail {
 namespace {
 
-// Enough for a product at full speed, and few enough to be still in the cache.
-constexpr Index most_outer_rows = 384;
-
-void add_rows_to(const Tensor& target, const Tensor& values, std::span<const Index> rows) {
-  const Tensor source = dense(values);
-  kernels::with_float(target.dtype(), [&]<class T>() {
-    kernels::scatter_add_rows<T>(matrix<T>(target), matrix<T>(source), rows);
-  });
+bool any_stepped(const Rounds& rounds) {
+  return std::ranges::any_of(
+      rounds, [](const auto& round) { return round->state == Round::State::stepped; });
 }
 
-void make_writable(Tensor& x) {
-  if (!is_exclusive(x)) x = copied(x);
-  storage(x).raise_version();
+void drop_closed(Rounds& rounds) {
+  std::erase_if(rounds, [](const auto& round) { return round->state != Round::State::open; });
+}
+
+void add_open(Rounds& rounds, const Rounds& more) {
+  for (const auto& round : more) {
+    if (round->state == Round::State::open && std::ranges::count(rounds, round) == 0)
+      rounds.push_back(round);
+  }
 }
 
 }  // namespace
 
-void Gradient::add(Tensor term) {
-  touched_rows_.reset();
-  if (!dense_.defined()) {
-    dense_ = std::move(term);
-    return;
-  }
-  if (!is_exclusive(dense_) && is_exclusive(term)) std::swap(dense_, term);
-  make_writable(dense_);
-  kernels::add_to(view(dense_), view(term));
-}
-
-void Gradient::add(Rows term) {
-  if (touched_rows_)
-    touched_rows_->insert(touched_rows_->end(), term.rows.begin(), term.rows.end());
-  pieces_.push_back(std::move(term));
-}
-
-void Gradient::add(Outer term) {
-  outer_rows_ += term.left.size(0);
-  outers_.push_back(std::move(term));
-  if (outer_rows_ >= most_outer_rows) fold_outers();
-}
-
-void Gradient::add(Gradient term) {
-  term.fold_outers();
-  if (term.dense_.defined()) add(std::move(term.dense_));
-  for (Rows& piece : term.pieces_) add(std::move(piece));
-}
-
-void Gradient::fold_outers() {
-  if (outers_.empty()) return;
-  std::vector<Tensor> lefts, rights;
-  for (const Outer& outer : std::exchange(outers_, {})) {
-    lefts.push_back(outer.left);
-    rights.push_back(outer.right);
-  }
-  outer_rows_ = 0;
-  const Tensor left = cat(lefts), right = cat(rights);
-  const bool accumulate = dense_.defined();
-  if (!accumulate) dense_ = detail::empty({left.size(1), right.size(1)}, left.dtype());
-  make_writable(dense_);
-  kernels::with_float(left.dtype(), [&]<class T>() {
-    kernels::gemm<T>(
-        {matrix<T>(dense_), matrix<T>(left).transposed(), matrix<T>(right), accumulate});
-  });
-}
-
-void Gradient::fold_pieces() {
-  fold_outers();
-  if (pieces_.empty()) return;
-  const Rows& first = pieces_.front();
-  if (!dense_.defined())
-    dense_ = zeros({first.total_rows, first.values.size(1)}, first.values.dtype());
-  make_writable(dense_);
-  for (const Rows& piece : pieces_) add_rows_to(dense_, piece.values, piece.rows);
-  pieces_.clear();
-}
-
-Tensor Gradient::take() {
-  fold_pieces();
-  touched_rows_.reset();
-  return std::move(dense_);
-}
-
-Tensor Gradient::share() {
-  if (is_sparse()) touched_rows_ = sparse().rows;
-  fold_pieces();
-  return dense_;
-}
-
-void Gradient::restore_sparsity() {
-  if (!touched_rows_) return;
-  std::vector<Index> touched = *std::exchange(touched_rows_, {});
-  const Tensor whole = take();
-  kernels::with_float(whole.dtype(), [&]<class T>() {
-    for (Index row = 0; row < whole.size(0); ++row) {  // The caller may have written to others.
-      const T* first = matrix<T>(whole).row(row);
-      if (std::any_of(first, first + whole.size(1), [](T x) { return x != 0; }))
-        touched.push_back(row);
-    }
-  });
-  std::vector<Index> rows = kernels::find_distinct(touched).values;
-  Tensor values = pick_rows("step", whole, rows, whole.size(1), {rows.size(), whole.size(1)});
-  add(Rows{whole.size(0), std::move(rows), std::move(values)});
-}
-
-Tensor& Gradient::dense() {
-  fold_pieces();
-  make_writable(dense_);
-  return dense_;
-}
-
-Gradient::Rows& Gradient::sparse() {
-  if (pieces_.size() > 1) {
-    std::vector<Index> all_rows;
-    for (const Rows& piece : pieces_)
-      all_rows.insert(all_rows.end(), piece.rows.begin(), piece.rows.end());
-    kernels::Distinct distinct = kernels::find_distinct(all_rows);
-    const Tensor& like = pieces_.front().values;
-    Tensor values = zeros({distinct.values.size(), like.size(1)}, like.dtype());
-    std::span<const Index> positions = distinct.positions;
-    for (const Rows& piece : pieces_) {
-      add_rows_to(values, piece.values, positions.first(piece.rows.size()));
-      positions = positions.subspan(piece.rows.size());
-    }
-    pieces_.resize(1);
-    pieces_.front().rows = std::move(distinct.values);
-    pieces_.front().values = std::move(values);
-  }
-  make_writable(pieces_.front().values);
-  return pieces_.front();
-}
-
 bool Leaf::is_followed() const { return trainable && is_recording(); }
 
 bool Leaf::has_grad() const {
-  const std::lock_guard lock(mutex_);
-  return !gradient_.empty();
+  const std::lock_guard lock(kernels::gradient_lock(this));
+  return trainable && !gradient_.empty();
 }
 
 Tensor Leaf::grad() const {
-  const std::lock_guard lock(mutex_);
-  if (gradient_.empty()) {
+  const std::lock_guard lock(kernels::gradient_lock(this));
+  if (!trainable || gradient_.empty()) {
     throw Error("grad: this leaf has none; {}",
                 trainable ? "no backward pass has reached it since the last step" : "it is frozen");
   }
@@ -165,20 +49,47 @@ void Leaf::record_rows(const char* op, const Tensor& source, Tensor& result,
   record_picked_rows(op, source, result, std::move(rows), width);
 }
 
-void Leaf::accumulate(Gradient term) {
-  const std::lock_guard lock(mutex_);
+void Leaf::accumulate(Gradient term, const Rounds& reached) {
+  const std::lock_guard lock(kernels::gradient_lock(this));
+  carried_over_ = carried_over_ || any_stepped(sharing_rounds_);
+  drop_closed(sharing_rounds_);
+  add_open(sharing_rounds_, reached);
   gradient_.add(std::move(term));
   gradient_.values();  // Merges the terms, in elements that no other leaf shares.
 }
 
 void Leaf::clear_grad() {
-  const std::lock_guard lock(mutex_);
+  const std::lock_guard lock(kernels::gradient_lock(this));
   gradient_ = {};
+  sharing_rounds_.clear();
+  carried_over_ = false;
+}
+
+void Leaf::join(std::shared_ptr<const Round> round) {
+  const std::lock_guard lock(kernels::gradient_lock(this));
+  drop_closed(own_rounds_);
+  own_rounds_.push_back(std::move(round));
+}
+
+void Leaf::list_rounds(Rounds& rounds) const {
+  const std::lock_guard lock(kernels::gradient_lock(this));
+  add_open(rounds, own_rounds_);
+}
+
+bool Leaf::has_leftovers() const {
+  const std::lock_guard lock(kernels::gradient_lock(this));
+  return carried_over_ && !any_stepped(sharing_rounds_);
+}
+
+void Leaf::keep_leftovers() {
+  const std::lock_guard lock(kernels::gradient_lock(this));
+  sharing_rounds_.clear();
+  carried_over_ = false;
 }
 
 Leaf* leaf_of(const Tensor& tensor) {
   const Slot& slot = TensorAccess::slot(tensor);
-  return slot.value < 0 ? static_cast<Leaf*>(slot.tracker.get()) : nullptr;
+  return slot.value == Slot::leaf ? static_cast<Leaf*>(slot.tracker.get()) : nullptr;
 }
 
 }  // namespace heed::detail
@@ -194,7 +105,7 @@ void Tensor::clear_grad() const {
 Tensor Tensor::with_grad() const {
   detail::check_floating("with_grad", *this);
   Tensor leaf = *this;
-  leaf.slot_ = {std::make_shared<detail::Leaf>(), -1};
+  leaf.slot_ = {std::make_shared<detail::Leaf>(), detail::Slot::leaf};
   return leaf;
 }
 

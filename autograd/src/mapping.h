@@ -23,6 +23,18 @@ Tensor map_floats(F f, const Tensor& x, const Tensors&... others) {
   return y;
 }
 
+// derivative(grad, others...), but 0 wherever `grad` is, even if the slope there is NaN or
+// infinite.
+template <class Derivative, class... Tensors>
+Tensor map_gradient(Derivative derivative, const Tensor& grad, const Tensors&... others) {
+  return map_floats(
+      [derivative](auto g, auto... known) {
+        const decltype(g) term = derivative(g, known...);
+        return g == 0 ? 0 : term;
+      },
+      grad, others...);
+}
+
 Tensor map_function(kernels::Function function, const Tensor& x);
 
 }  // namespace heed::detail

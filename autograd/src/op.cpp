@@ -3,27 +3,41 @@
 #include <algorithm>
 #include <cmath>
 
+#include "autograd/src/leaf_views.h"
 #include "core/kernels/rows.h"
 
 namespace heed::detail {
 
 void Op::consider_tracked(const Tensor& input) {
-  if (tape_ != nullptr && !tape_->records) return Recording::report_read(input);
   const Slot& slot = TensorAccess::slot(input);
-  if (slot.value >= 0 && slot.tracker.get() != tape_) {
+  if (slot.tracker.get() == tape_) {
+    tracked_ = true;
+    return;
+  }
+  if (!input.requires_grad()) {
+    if (severed_ == Severance::none && tape_ != nullptr && tape_->records)
+      severed_ = severance_of(input);
+    return;
+  }
+  Recording::report_read(input);
+  if (tape_ != nullptr && !tape_->records) return;
+  if (slot.value >= 0) {
     throw Error(
         "{}: an input {} belongs to another live tape, so its gradient would be lost; "
         "detach() it if that is meant",
         name_, input.shape());
   }
   tracked_ = tape_ != nullptr;
+  if (tracked_ && slot.value == Slot::view_of_leaf) enter_view(name_, input);
 }
 
 void Op::note_nan(const Tensor& input) { given_nan_ = given_nan_ || has_nan(input); }
 
 Input Op::input(const Tensor& x) {
-  if (!tracked_ || !x.requires_grad()) return {};
-  tape_->inputs.push_back(tape_->enter(x));
+  const Slot& slot = TensorAccess::slot(x);
+  const bool is_own = slot.tracker.get() == tape_;
+  if (!tracked_ || !(is_own || x.requires_grad())) return {};
+  tape_->inputs.push_back(is_own ? slot.value : tape_->enter(x));
   ++input_count_;
   return Input(tape_->inputs.back());
 }
@@ -35,10 +49,16 @@ void Op::record_all(std::initializer_list<Tensor*> results, BackwardFunction bac
                   given_nan_ ? "was given a NaN" : "made a NaN", result->shape());
     }
   }
-  if (!tracked_) return;
+  if (!tracked_) {
+    for (Tensor* result : results) {
+      if (severed_ != Severance::none && result->defined()) sever(*result, severed_);
+    }
+    return;
+  }
+  if (shielded_) backward = Shield::around(std::move(backward), results);
   tape_->entries.push_back({name_, static_cast<int>(tape_->inputs.size()) - input_count_,
                             input_count_, static_cast<int>(tape_->values.size()),
-                            static_cast<int>(results.size()), std::move(backward)});
+                            static_cast<int>(results.size()), std::move(backward), severed_});
   for (Tensor* result : results) {
     if (result->defined()) {
       TensorAccess::slot(*result) = {tape_->self, static_cast<int>(tape_->values.size())};
@@ -56,7 +76,7 @@ bool has_nan(const Tensor& x) {
   });
 }
 
-void record_picked_rows(const char* name, const Tensor& source, Tensor& result,
+void record_row_sources(const char* name, const Tensor& source, Tensor& result,
                         std::vector<Index> rows, Index width) {
   if (Op op{name, source}) {
     op.record(
@@ -68,6 +88,12 @@ void record_picked_rows(const char* name, const Tensor& source, Tensor& result,
           });
         });
   }
+}
+
+void record_picked_rows(const char* name, const Tensor& source, Tensor& result,
+                        std::vector<Index> rows, Index width) {
+  record_row_sources(name, source, result, std::move(rows), width);
+  note_view(source, result);
 }
 
 }  // namespace heed::detail

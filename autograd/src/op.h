@@ -3,13 +3,17 @@
 //     Tensor y = ...;
 //     if (Op op{"mul", a, b}) {
 //       op.record(y, [a = op.save(a), b = op.save(b)](const Tensor& grad) {
-//         if (a.wanted()) a.add(grad * b.value());
-//         if (b.wanted()) b.add(grad * a.value());
+//         if (a.wanted()) a.add(map_gradient(std::multiplies(), grad, b.value()));
+//         if (b.wanted()) b.add(map_gradient(std::multiplies(), grad, a.value()));
 //       });
 //     }
+//
+// Where no gradient arrives, none may leave, even if a saved value is NaN or infinite. An
+// elementwise derivative gets that from `map_gradient`, and any other from `Op::shield_unless`.
 #pragma once
 
 #include "autograd/src/recording.h"
+#include "autograd/src/shield.h"
 #include "core/internal/checks.h"
 #include "core/internal/tensor_access.h"
 #include "core/kernels/laps.h"
@@ -72,15 +76,20 @@ class Op {
   Op& operator=(const Op&) = delete;
   ~Op() { kernels::Laps::end(name_); }
   void consider(const Tensor& input) {
-    if (input.requires_grad()) consider_tracked(input);
+    if (TensorAccess::slot(input).tracker) consider_tracked(input);
     if (tape_ != nullptr && tape_->checks_nan) note_nan(input);
   }
 
   // Whether `record` must be called.
-  explicit operator bool() const { return tracked_ || (tape_ != nullptr && tape_->checks_nan); }
+  explicit operator bool() const {
+    return tracked_ || severed_ != Severance::none || (tape_ != nullptr && tape_->checks_nan);
+  }
 
   Input input(const Tensor& x);
   Saved save(const Tensor& x) { return {input(x), x}; }
+
+  // Call before `record`. Unless `finite`, the backward function runs under a Shield.
+  void shield_unless(bool finite) { shielded_ = !finite; }
 
   // `backward` takes the gradient of `result`.
   template <class Backward>
@@ -100,6 +109,8 @@ class Op {
   int input_count_ = 0;
   bool tracked_ = false;
   bool given_nan_ = false;
+  bool shielded_ = false;
+  Severance severed_ = Severance::none;
 };
 
 bool has_nan(const Tensor& x);
@@ -107,7 +118,9 @@ bool has_nan(const Tensor& x);
 // Sums a gradient over the axes that were broadcast to reach its shape.
 Tensor sum_to(const Tensor& grad, const Shape& shape);
 
-// See Tracker::record_rows.
+// See Tracker::record_rows. The second also notes a result that is a view of a leaf.
+void record_row_sources(const char* op, const Tensor& source, Tensor& result,
+                        std::vector<Index> rows, Index width);
 void record_picked_rows(const char* op, const Tensor& source, Tensor& result,
                         std::vector<Index> rows, Index width);
 

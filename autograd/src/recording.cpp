@@ -1,5 +1,7 @@
 #include "autograd/src/recording.h"
 
+#include <algorithm>
+
 #include "autograd/src/op.h"
 
 namespace heed::detail {
@@ -37,26 +39,47 @@ void exchange_with_spares(Recording& tape) {
 void Recording::begin() {
   if (records) exchange_with_spares(*this);
   outer_ = std::exchange(innermost_, this);
-  if (outer_ != nullptr && !records) on_read = outer_->on_read;
+  if (outer_ != nullptr) on_read = outer_->on_read;
   live_ = true;
 }
 
 void Recording::end() {
   live_ = false;
+  on_read = nullptr;
   self = nullptr;
   Recording** link = &innermost_;
   while (*link != nullptr && *link != this) link = &(*link)->outer_;
   if (*link == this) *link = outer_;
 }
 
-bool Recording::is_on_this_thread() const {
-  const Recording* tape = innermost_;
-  while (tape != nullptr && tape != this) tape = tape->outer_;
-  return tape == this;
+bool Recording::lies_within(const Tracker& tape) const {
+  const Recording* next = this;
+  while (next != nullptr && next != &tape) next = next->outer_;
+  return next != nullptr;
 }
 
-// A tensor that outlives the tape keeps this object alive, so it must hold on to nothing.
+bool Recording::is_nested() const {
+  const Recording* tape = outer_;
+  while (tape != nullptr && !tape->records) tape = tape->outer_;
+  return tape != nullptr;
+}
+
+void Recording::find_unspent() {
+  if (std::ranges::all_of(entries, &Entry::spent)) return;
+  unspent_.assign(values.size(), true);
+  for (const Entry& entry : entries) {
+    const auto is_spent = [&](int input) { return !unspent_[input]; };
+    if (entry.spent || std::ranges::any_of(inputs_of(entry), is_spent))
+      std::fill_n(unspent_.begin() + entry.first_result, entry.result_count, false);
+  }
+}
+
+// A tensor that outlives the tape keeps this object alive, so it holds on to a bit a value at most.
 void Recording::clear() {
+  if (cleared_) return;
+  find_unspent();
+  cleared_ = true;
+  views_ = std::vector<std::shared_ptr<Tracker>>();
   entries.clear();
   inputs.clear();
   values.clear();
@@ -90,6 +113,11 @@ int Recording::enter(const Tensor& x) {
   if (is_new)
     values.push_back({x.shape(), x.dtype(), std::static_pointer_cast<Leaf>(slot.tracker)});
   return place->second;
+}
+
+void Recording::place_view(std::shared_ptr<Tracker> view, int value) {
+  leaf_values_.emplace(view.get(), value);
+  views_.push_back(std::move(view));
 }
 
 }  // namespace heed::detail

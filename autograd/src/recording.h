@@ -10,6 +10,8 @@
 #include <string>
 #include <unordered_map>
 
+#include "autograd/src/severed.h"
+
 namespace heed::detail {
 
 // Takes the gradients of an entry's results; those that the loss does not use are undefined.
@@ -22,6 +24,8 @@ struct Entry {
   int first_result;
   int result_count;
   BackwardFunction backward;
+  Severance severed;   // Of any input.
+  bool spent = false;  // A backward pass has gone through it.
 };
 
 struct Value {
@@ -47,9 +51,16 @@ class Recording final : public Tracker {
   void begin();
   // Takes this off the thread's stack, and makes its tensors constants.
   void end();
-  bool is_on_this_thread() const;
+  bool is_on_this_thread() const { return innermost_ != nullptr && innermost_->lies_within(*this); }
+  // Whether `tape` is this one, or one that this is inside.
+  bool lies_within(const Tracker& tape) const;
   // Frees the entries and values, after `end`.
   void clear();
+  // Whether the tape has ended with no backward pass through this value or anything that it was
+  // computed from. Otherwise it is carried state, and a constant from then on.
+  bool left_unspent(int value) const { return cleared_ && !unspent_.empty() && unspent_[value]; }
+  // Whether it is inside another tape that records.
+  bool is_nested() const;
 
   bool requires_grad() const override { return live_; }
   bool is_followed() const override { return live_ && is_recording(); }
@@ -62,12 +73,17 @@ class Recording final : public Tracker {
   // The position of `x` among the values, or -1 if it has none. `enter` gives a leaf one.
   int find(const Tensor& x) const;
   int enter(const Tensor& x);
+  // Says which value a view of a leaf is on this tape.
+  void place_view(std::shared_ptr<Tracker> view, int value);
+  std::span<const int> inputs_of(const Entry& entry) const {
+    return std::span(inputs).subspan(entry.first_input, entry.input_count);
+  }
 
   std::shared_ptr<Tracker> self;  // For results to refer to; null after `end`.
   const bool records;
   const bool training;
   const bool checks_nan;
-  // Sees each tensor with a gradient that an op reads under this tape, or a paused one inside.
+  // Sees each tensor with a gradient that an op reads under this tape, or any inside it.
   std::function<void(const Tensor&)> on_read;
 
   std::vector<Entry> entries;
@@ -78,9 +94,13 @@ class Recording final : public Tracker {
  private:
   static inline thread_local Recording* innermost_ = nullptr;
 
+  void find_unspent();
+
   Recording* outer_ = nullptr;
-  std::atomic<bool> live_ = false;
-  std::unordered_map<const Tracker*, int> leaf_values_;
+  std::atomic<bool> live_ = false, cleared_ = false;
+  std::unordered_map<const Tracker*, int> leaf_values_;  // Of views too.
+  std::vector<std::shared_ptr<Tracker>> views_;          // Keeps their addresses taken.
+  std::vector<bool> unspent_;                            // By value; empty if none is.
 };
 
 }  // namespace heed::detail

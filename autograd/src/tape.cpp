@@ -3,6 +3,7 @@
 #include <heed/core/creation.h>
 
 #include <algorithm>
+#include <limits>
 
 #include "autograd/src/op.h"
 
@@ -27,15 +28,20 @@ class Pass {
   // Limits the pass to what lies between these values and the loss, and keeps their gradients.
   void aim_at(const std::vector<int>& targets) {
     for (const int target : targets) {
-      if (target >= 0) wanted[target] = kept[target] = 1;
+      if (target < 0) continue;
+      wanted[target] = kept[target] = 1;
+      earliest_target_ = std::min(earliest_target_, tape.values[target].leaf ? -1 : target);
     }
     for (const Entry& entry : tape.entries) {
-      if (has_wanted_input(entry)) std::fill_n(&wanted[entry.first_result], entry.result_count, 1);
+      if (has_wanted_input(entry) || would_lose_gradient(entry))
+        std::fill_n(&wanted[entry.first_result], entry.result_count, 1);
     }
   }
 
   void run(int loss) {
     gradient(loss).add(ones(tape.values[loss].shape, tape.values[loss].dtype));
+    // What an inner tape's `gradients` goes through may yet be meant for the outer tape's loss.
+    const bool spends = last || !tape.is_nested();
     std::vector<Tensor> grads;
     for (Entry* entry = tape.entries.data() + tape.entries.size(); entry != tape.entries.data();) {
       --entry;
@@ -45,10 +51,12 @@ class Pass {
       for (int value = entry->first_result; std::ssize(grads) < entry->result_count; ++value) {
         reached = reached || has_gradient(value);
         grads.push_back(take_gradient(value));
-        if (kept[value] != 0 && grads.back().defined()) gradient(value).add(grads.back());
+        if (kept[value] != 0 && grads.back().defined()) gradient(value).add(Tensor(grads.back()));
       }
-      if (reached && has_wanted_input(*entry)) {
+      if (reached && would_lose_gradient(*entry)) throw_severed(entry->op, entry->severed);
+      if (reached && (last || has_wanted_input(*entry))) {
         op = entry->op;
+        entry->spent = spends;
         entry->backward(grads);
         if (tape.checks_nan) check_for_nan(*entry);
       }
@@ -77,17 +85,18 @@ class Pass {
     return spares_.emplace_back(std::move(gradients_[value]))->take();
   }
 
-  std::span<const int> inputs_of(const Entry& entry) const {
-    return std::span(tape.inputs).subspan(entry.first_input, entry.input_count);
+  // A severed input may depend on any leaf, and on any value before its entry.
+  bool would_lose_gradient(const Entry& entry) const {
+    return entry.severed != Severance::none && (last || earliest_target_ < entry.first_result);
   }
 
   bool has_wanted_input(const Entry& entry) const {
-    const auto inputs = inputs_of(entry);
+    const auto inputs = tape.inputs_of(entry);
     return std::any_of(inputs.begin(), inputs.end(), [&](int input) { return wanted[input]; });
   }
 
   void check_for_nan(const Entry& entry) {
-    for (const int input : inputs_of(entry)) {
+    for (const int input : tape.inputs_of(entry)) {
       if (has_gradient(input) && has_nan(gradient(input).values())) {
         throw Error("{}: made a NaN in the backward pass (in the gradient of an input {})",
                     entry.op, tape.values[input].shape);
@@ -98,6 +107,7 @@ class Pass {
   static inline thread_local Pass* running_ = nullptr;
   std::vector<std::unique_ptr<Gradient>> gradients_;  // Few exist at any one time.
   std::vector<std::unique_ptr<Gradient>> spares_;
+  int earliest_target_ = std::numeric_limits<int>::max();
   Pass* outer_ = std::exchange(running_, this);
   Tape paused_{{.record = false}};
 };
@@ -113,6 +123,8 @@ int checked_loss(const char* op, Recording& tape, const Tensor& loss) {
     throw Error("{}: the loss must have one element, not the shape {}; take its sum or mean", op,
                 loss.shape());
   }
+  if (!loss.requires_grad() && severance_of(loss) == Severance::gradient)
+    throw_severed(op, Severance::gradient);
   if (!loss.requires_grad() || (leaf_of(loss) == nullptr && tape.find(loss) < 0)) {
     throw Error(
         "{}: the loss is not on this tape; compute it after the tape is made, from trainable "
@@ -120,6 +132,22 @@ int checked_loss(const char* op, Recording& tape, const Tensor& loss) {
         op);
   }
   return tape.enter(loss);
+}
+
+// A leaf that was frozen after the forward pass gets nothing.
+void add_to_leaves(Pass& pass) {
+  std::vector<std::pair<Leaf*, int>> leaves;
+  Rounds reached;
+  int position = 0;
+  for (const Value& value : pass.tape.values) {
+    if (value.leaf && value.leaf->trainable && pass.has_gradient(position)) {
+      leaves.emplace_back(value.leaf.get(), position);
+      value.leaf->list_rounds(reached);
+    }
+    ++position;
+  }
+  for (const auto& [leaf, value] : leaves)
+    leaf->accumulate(std::move(pass.gradient(value)), reached);
 }
 
 }  // namespace
@@ -158,7 +186,7 @@ const Tensor& Saved::value() const {
         "as by an optimiser's step, a load or a write",
         Pass::running().op, tensor_.shape());
   }
-  return tensor_;
+  return Shield::applied_to(tensor_);
 }
 
 }  // namespace heed::detail
@@ -182,10 +210,7 @@ void Tape::backward(const Tensor& loss) {
   detail::Pass pass(*recording_, true);
   pass.run(start);
   const kernels::Laps::Whole lap("parameters", true);
-  for (int value = 0; value < std::ssize(recording_->values); ++value) {
-    const auto& leaf = recording_->values[value].leaf;
-    if (leaf && pass.has_gradient(value)) leaf->accumulate(std::move(pass.gradient(value)));
-  }
+  detail::add_to_leaves(pass);
   recording_->clear();
 }
 
@@ -211,6 +236,7 @@ std::vector<Tensor> Tape::gradients(const Tensor& loss, const std::vector<Tensor
     }
     results.push_back(reached ? pass.gradient(target).dense()
                               : zeros_like(tensors[results.size()]));
+    if (reached) detail::sever(results.back(), detail::Severance::gradient);
   }
   return results;
 }

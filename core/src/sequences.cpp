@@ -54,17 +54,18 @@ Sequences Sequences::from_padded(const Tensor& padded, std::vector<Index> length
           std::move(lengths)};
 }
 
-Tensor Sequences::operator[](Index position) const {
+Tensor Sequences::operator[](WholeNumber which) const {
+  Index position = which;
   if (position < -size() || position >= size()) {
     throw Error("Sequences: position {} is outside a batch of {}", position, size());
   }
   if (position < 0) position += size();
   Tensor result = detail::narrowed(values_, 0, offsets()[position], lengths()[position]);
-  if (values_.requires_grad()) {
+  if (const auto& tracker = detail::TensorAccess::slot(values_).tracker) {
     std::vector<Index> rows(lengths()[position]);
     std::iota(rows.begin(), rows.end(), offsets()[position]);
-    detail::TensorAccess::slot(values_).tracker->record_rows(
-        "Sequences[]", values_, result, std::move(rows), detail::row_width(values_));
+    tracker->record_rows("Sequences[]", values_, result, std::move(rows),
+                         detail::row_width(values_));
   }
   return result;
 }

@@ -6,7 +6,7 @@
 
 namespace heed {
 
-Tensor Tensor::operator[](Index position) const {
+Tensor Tensor::operator[](WholeNumber position) const {
   const Index row = detail::checked_position("operator[]", *this, 0, position);
   Tensor result = detail::selected(*this, 0, row);
   if (slot_.tracker) slot_.tracker->record_rows("operator[]", *this, result, {row}, result.numel());

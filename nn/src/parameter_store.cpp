@@ -15,6 +15,8 @@ void ParameterStore::add_name(const std::string& name, std::size_t entry) {
 void ParameterStore::add(const std::string& name, const Tensor& tensor) {
   add_name(name, entries_.size());
   entries_.push_back({tensor, {name}});
+  tensors_->emplace(name, tensor);
+  if (Leaf* leaf = leaf_of(tensor)) leaf->model = tensors_;
 }
 
 void ParameterStore::tie(const std::string& name, const Tensor& shared) {

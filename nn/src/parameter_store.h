@@ -39,6 +39,7 @@ class ParameterStore {
   void add_name(const std::string& name, std::size_t entry);
 
   std::vector<Entry> entries_;
+  std::shared_ptr<NamedTensors> tensors_ = std::make_shared<NamedTensors>();  // For Leaf::model.
   std::map<std::string, std::size_t> positions_;
   std::set<std::string> unclaimed_ties_;
 };

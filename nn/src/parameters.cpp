@@ -16,10 +16,7 @@ namespace {
 void set_trainable(const std::vector<const detail::ParameterStore::Entry*>& entries,
                    bool trainable) {
   for (const auto* entry : entries) {
-    if (detail::Leaf* leaf = detail::leaf_of(entry->tensor)) {
-      leaf->trainable = trainable;
-      if (!trainable) leaf->clear_grad();
-    }
+    if (detail::Leaf* leaf = detail::leaf_of(entry->tensor)) leaf->trainable = trainable;
   }
 }
 

@@ -74,7 +74,7 @@ TEST_CASE("A custom op cannot lose a gradient quietly") {
               "not among the inputs");
   CHECK_ERROR(custom_op("mine", {x}, [&] { return x * hidden.data<float>()[0]; }),
               "not among the inputs");
-  CHECK(values(custom_op("mine", {x}, [&] { return dropout(x, 1) * hidden.detach(); })) ==
+  CHECK(values(custom_op("mine", {x}, [&] { return dropout(x, 1) + hidden.detach(); })) ==
         Values{1, 1});
 }
 

@@ -1,3 +1,4 @@
+#include "core/internal/tensor_access.h"
 #include "tests/support/numbers.h"
 #include "tests/support/op_cases.h"
 
@@ -42,7 +43,8 @@ TEST_CASE("Every op gives the same result unrecorded, and the same gradients to 
     CAPTURE(op.name);
     const Inputs inputs = inputs_for(op, DType::f64);
     const Tensor unrecorded = op.run(inputs);
-    CHECK_FALSE(unrecorded.requires_grad());
+    const bool is_view = &detail::storage(unrecorded) == &detail::storage(inputs[0]);
+    CHECK(unrecorded.requires_grad() == is_view);
     Tape tape({.check_nan = true});
     const Tensor result = op.run(inputs);
     CHECK(difference(result, unrecorded) == 0);

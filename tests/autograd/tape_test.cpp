@@ -153,7 +153,7 @@ TEST_CASE("check_nan names the first op to make a NaN") {
   CHECK_ERROR(exp(log(x - 1)), "log: made a NaN in the forward pass");
   CHECK_ERROR(zeros({2}) / zeros({2}), "div: made a NaN");
   CHECK_ERROR(x + full({2}, not_a_number), "add: was given a NaN");
-  CHECK_ERROR(tape.backward(sum(sqrt(x * 2) * 0)), "sqrt: made a NaN in the backward pass");
+  CHECK_ERROR(tape.backward(sum(sqrt(x) - sqrt(x))), "sqrt: made a NaN in the backward pass");
 }
 
 static_assert(!std::is_assignable_v<Tensor, Tensor> && std::is_assignable_v<Tensor&, Tensor>);

@@ -1,4 +1,5 @@
 #include <heed/autograd/arithmetic.h>
+#include <heed/autograd/detail/means.h>
 #include <heed/core/creation.h>
 
 #include <cmath>
@@ -21,6 +22,7 @@ struct detail::OperandAccess {
       kernels::with_element(dtype,
                             [&]<class T>() { *elements<T>(result) = static_cast<T>(x.real_); });
     }
+    if (Means* means = Means::listening()) means->note_kind(result, Means::Kind::number);
     return result;
   }
 };
@@ -132,6 +134,7 @@ void detail::check_rebindable(const char* op, const Tensor& x) {
 Tensor add(const Operand& left, const Operand& right) {
   const Pair x("add", left, right);
   Tensor y = combine("add", x, std::plus());
+  if (Means* means = Means::listening()) means->note_addition(x.a, x.b, y);
   if (Op op{"add", x.a, x.b}) {
     op.record(y, [a = op.input(x.a), b = op.input(x.b)](const Tensor& grad) {
       a.add(grad);
@@ -144,6 +147,7 @@ Tensor add(const Operand& left, const Operand& right) {
 Tensor sub(const Operand& left, const Operand& right) {
   const Pair x("sub", left, right);
   Tensor y = combine("sub", x, std::minus());
+  if (Means* means = Means::listening()) means->note_addition(x.a, x.b, y);
   if (Op op{"sub", x.a, x.b}) {
     op.record(y, [a = op.input(x.a), b = op.input(x.b)](const Tensor& grad) {
       a.add(grad);
@@ -156,10 +160,13 @@ Tensor sub(const Operand& left, const Operand& right) {
 Tensor mul(const Operand& left, const Operand& right) {
   const Pair x("mul", left, right);
   Tensor y = combine("mul", x, std::multiplies());
+  if (Means* means = Means::listening()) means->note_product(x.a, x.b, y);
   if (Op op{"mul", x.a, x.b}) {
     op.record(y, [a = op.save(x.a), b = op.save(x.b)](const Tensor& grad) {
-      if (a.wanted()) a.add(map_floats(std::multiplies(), grad, b.value()));
-      if (b.wanted()) b.add(map_floats(std::multiplies(), grad, a.value()));
+      // A factor of 0, as in a mask, lets nothing through, not even the infinite slope of sqrt(0).
+      const auto times = [](auto g, auto factor) { return factor == 0 ? 0 : g * factor; };
+      if (a.wanted()) a.add(map_gradient(times, grad, b.value()));
+      if (b.wanted()) b.add(map_gradient(times, grad, a.value()));
     });
   }
   return y;
@@ -169,12 +176,13 @@ Tensor div(const Operand& left, const Operand& right) {
   const Pair x("div", left, right);
   check_floating("div", x.a);
   Tensor y = map_floats(std::divides(), expanded(x.a, x.shape), x.b);
+  if (Means* means = Means::listening()) means->note_quotient(x.a, x.b, y);
   if (Op op{"div", x.a, x.b}) {
     op.record(y, [a = op.input(x.a), b = op.save(x.b), y = op.save(y)](const Tensor& grad) {
-      if (a.wanted()) a.add(map_floats(std::divides(), grad, b.value()));
+      if (a.wanted()) a.add(map_gradient(std::divides(), grad, b.value()));
       if (b.wanted()) {
-        b.add(map_floats([](auto g, auto y, auto b) { return -g * y / b; }, grad, y.value(),
-                         b.value()));
+        b.add(map_gradient([](auto g, auto y, auto b) { return -g * y / b; }, grad, y.value(),
+                           b.value()));
       }
     });
   }
@@ -195,8 +203,8 @@ Tensor pow(const Operand& base, const Operand& exponent) {
       const auto by_exponent = [](auto g, auto a, auto b) {
         return a == 0 && b >= 0 ? 0 : g * std::pow(a, b) * std::log(a);
       };
-      if (a.wanted()) a.add(map_floats(by_base, grad, a.value(), b.value()));
-      if (b.wanted()) b.add(map_floats(by_exponent, grad, a.value(), b.value()));
+      if (a.wanted()) a.add(map_gradient(by_base, grad, a.value(), b.value()));
+      if (b.wanted()) b.add(map_gradient(by_exponent, grad, a.value(), b.value()));
     });
   }
   return y;

@@ -169,6 +169,7 @@ Attended<Sequences> attention(const Sequences& queries, const Sequences& keys,
                          plan.weights<T>(weights, at));
     });
     if (Op op{"attention", queries.values(), keys.values(), values.values()}) {
+      op.shield_unless(looks_finite(outputs));
       op.record_all({&outputs, &weights},
                     [plan, q = op.save(queries.values()), k = op.save(keys.values()),
                      v = op.save(values.values())](std::span<const Tensor> grads) {

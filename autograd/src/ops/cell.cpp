@@ -26,8 +26,8 @@ struct CellBackward {
   void operator()(std::span<const Tensor> grads) const {
     const Tensor previous = dense(hidden.value());
     const Index rows = previous.size(0), width = previous.size(1);
-    const Tensor gates = is_last_pass() ? kept_gates : copied(kept_gates);
-    const Tensor extra = is_last_pass() ? kept_extra : copied(kept_extra);
+    const Tensor gates = for_overwriting(kept_gates);
+    const Tensor extra = for_overwriting(kept_extra);
     const Tensor d_output = grads[0].defined() ? dense(grads[0]) : zeros_like(previous);
     Tensor d_hidden = zeros_like(previous);
     Tensor d_memory = grads[1].defined() ? copied(grads[1]) : zeros_like(previous);
@@ -76,6 +76,7 @@ CellValues cell_step(CellKind kind, const Tensor& x, const RecurrentWeights& w,
     products.set(gates, x, transposed(w.weight_ih), Right::weight, w.bias_ih);
     products.set(from_hidden, previous, transposed(w.weight_hh), Right::weight, w.bias_hh);
     products.run();
+    const bool inputs_finite = !is_recording() || product_looks_finite(gates);
     kernels::parallel_blocks(rows, cell_rows_per_task, [&](Index begin, Index end) {
       for (Index i = begin; i < end; ++i) {
         T* hidden = row_of<T>(after.hidden, i);
@@ -87,6 +88,7 @@ CellValues cell_step(CellKind kind, const Tensor& x, const RecurrentWeights& w,
     });
     if (Op op{kind == CellKind::gru ? "GRUCell" : "LSTMCell", x, previous, before.memory,
               w.weight_ih, w.weight_hh, w.bias_ih, w.bias_hh}) {
+      op.shield_unless(inputs_finite && looks_finite(after.hidden));
       op.record_all({&after.hidden, &after.memory},
                     CellBackward<T>{cell, op.save(x), op.save(previous), op.save(w.weight_ih),
                                     op.save(w.weight_hh), op.input(before.memory),

@@ -46,6 +46,7 @@ Sequences chain_messages(const Sequences& scores, const Tensor& table) {
         for (Index t = offsets[i + 1] - 2; t >= offsets[i]; --t) {
           for (const int to : {0, 1}) {
             const double d_total = (to == 1 ? 1 : -1) * (d_messages[t + 1] + d_odds[t + 1]);
+            if (d_total == 0) continue;
             const double share = Arrival(own[t] + messages[t], moves, to).share_from_1;
             d_odds[t] += d_total * share;
             d_moves[2 + to] += d_total * share;

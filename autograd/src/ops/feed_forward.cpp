@@ -76,9 +76,10 @@ Tensor relu_feed_forward(const Tensor& x, const LinearWeights& first, const Line
       contract(band.of<T>(y), h);
     });
     if (!op) return;
+    op.shield_unless(product_looks_finite(y) && looks_finite(dense(x)));
     op.record(y, [x = op.save(x), units, first = SavedLinear(op, first),
                   second = SavedLinear(op, second)](const Tensor& grad) {
-      differentiate_feed_forward<T>(grad, x, units, first, second);
+      differentiate_feed_forward<T>(grad, x, Shield::applied_to(units), first, second);
     });
   });
   return y;

@@ -102,8 +102,8 @@ Tensor look_up_distinct(const Tensor& table, std::vector<Index> ids,
 
 }  // namespace
 
-Tensor index_select(const Tensor& x, int axis, const Tensor& indices) {
-  axis = checked_axis("index_select", x, axis);
+Tensor index_select(const Tensor& x, Axis along, const Tensor& indices) {
+  const int axis = checked_axis("index_select", x, along);
   check_rank("index_select", "the indices", indices, 1);
   const std::vector<Index> chosen = checked_indices("index_select", indices, x, axis);
   std::vector<Index> rows;
@@ -114,13 +114,13 @@ Tensor index_select(const Tensor& x, int axis, const Tensor& indices) {
                    x.shape().with(axis, indices.numel()));
 }
 
-Tensor gather(const Tensor& x, int axis, const Tensor& indices) {
-  axis = checked_axis("gather", x, axis);
+Tensor gather(const Tensor& x, Axis along, const Tensor& indices) {
+  const int axis = checked_axis("gather", x, along);
   return pick_rows("gather", x, flat_positions("gather", x, axis, indices), 1, indices.shape());
 }
 
-Tensor scatter_add(const Tensor& x, int axis, const Tensor& indices, const Tensor& source) {
-  axis = checked_axis("scatter_add", x, axis);
+Tensor scatter_add(const Tensor& x, Axis along, const Tensor& indices, const Tensor& source) {
+  const int axis = checked_axis("scatter_add", x, along);
   check_numeric("scatter_add", x);
   check_same_dtype("scatter_add", x, source);
   std::vector<Index> positions = flat_positions("scatter_add", x, axis, indices);
@@ -152,8 +152,9 @@ Tensor one_hot(const Tensor& indices, Index classes, DType dtype) {
   return y;
 }
 
-TopK topk(const Tensor& x, Index k, int axis) {
-  axis = checked_axis("topk", x, axis);
+TopK topk(const Tensor& x, WholeNumber count, Axis along) {
+  const Index k = count;
+  const int axis = checked_axis("topk", x, along);
   check_numeric("topk", x);
   if (k < 0 || k > x.size(axis))
     throw Error("topk: cannot take {} along axis {} of {}", k, axis, x.shape());
@@ -163,8 +164,9 @@ TopK topk(const Tensor& x, Index k, int axis) {
   return {gather(x, axis, indices), indices};
 }
 
-Tensor multinomial(const Tensor& weights, Index samples, const MultinomialOptions& options,
+Tensor multinomial(const Tensor& weights, WholeNumber draws, const MultinomialOptions& options,
                    Generator& random) {
+  const Index samples = draws;
   check_floating("multinomial", weights);
   const Index count = weights.size(checked_axis("multinomial", weights, -1));
   check_positive("multinomial", "the number of samples", samples);

@@ -21,12 +21,15 @@ void differentiate_layer_norm(const Tensor& grad, const Saved& x, const Saved& w
   // One row of partial sums for each block of rows.
   const Tensor d_weight = zeros({kernels::ceil_div(std::ssize(moments), block), width}, g.dtype());
   const Tensor d_bias = zeros_like(d_weight);
+  const bool shielded = Shield::is_up();
   kernels::parallel_blocks(std::ssize(moments), block, [&](Index begin, Index end) {
     for (Index i = begin; i < end; ++i) {
+      const bool ignored = shielded && !std::isfinite(moments[i].mean + moments[i].scale);
       kernels::normalize_row_backward<T>(
           elements<T>(dx) + i * width, elements<T>(d_weight) + begin / block * width,
           elements<T>(d_bias) + begin / block * width, elements<T>(g) + i * width,
-          elements<T>(rows) + i * width, elements<T>(gains), width, moments[i]);
+          elements<T>(rows) + i * width, elements<T>(gains), width,
+          ignored ? kernels::RowMoments<T>{0, 0} : moments[i]);
     }
   });
   x.add(dx);
@@ -49,6 +52,7 @@ Tensor normalized(const Tensor& x, const Tensor& weight, const Tensor& bias, dou
         }
       });
   if (Op op{"layer_norm", x, weight, bias}) {
+    op.shield_unless(product_looks_finite(y));
     op.record(y, [x = op.save(x), weight = op.save(weight), bias = op.input(bias),
                   moments = std::move(moments)](const Tensor& grad) {
       differentiate_layer_norm<T>(grad, x, weight, bias, moments);

@@ -1,4 +1,5 @@
 #include <heed/autograd/arithmetic.h>
+#include <heed/autograd/detail/means.h>
 #include <heed/autograd/losses.h>
 #include <heed/autograd/math.h>
 #include <heed/autograd/reductions.h>
@@ -86,7 +87,7 @@ Tensor cross_entropy_gradient(const Tensor& grad, const Tensor& logits, const Ta
           const T scale = elements<T>(scales)[row];
           double total = shares.even_share(row) * static_cast<double>(classes);
           shares.visit(row, [&](Index, double share) { total += share; });
-          if (total == 0) {
+          if (total == 0 || scale == 0) {
             std::fill_n(d, classes, 0);
             continue;
           }
@@ -128,7 +129,13 @@ Tensor cross_entropy_per_example(const Tensor& logits, const TargetShares& share
 // The mean of no losses is 0, as for a batch of empty sequences.
 Tensor reduced(const Tensor& losses, Reduction reduction) {
   if (reduction == Reduction::none) return losses;
-  return reduction == Reduction::sum || losses.numel() == 0 ? sum(losses) : mean(losses);
+  Tensor loss = reduction == Reduction::sum || losses.numel() == 0 ? sum(losses) : mean(losses);
+  if (Means* means = Means::listening()) {
+    const auto count = static_cast<double>(losses.numel());
+    reduction == Reduction::sum ? means->note_kind(loss, Means::Kind::summed_loss)
+                                : means->note_loss(loss, count, count);
+  }
+  return loss;
 }
 
 void check_elementwise_loss(const char* op, const Tensor& predictions, const Tensor& targets) {
@@ -170,7 +177,13 @@ Tensor cross_entropy(const Tensor& logits, const Tensor& targets,
   }
   const Tensor total = sum(weighted(
       "cross_entropy", cast(tensor(counts, targets.shape()), logits.dtype()), example_weights));
-  return total.item<double>() == 0 ? sum(losses) * 0 : sum(losses) / total;
+  const auto weight = total.item<double>();
+  Tensor loss = weight == 0 ? sum(losses) * 0 : sum(losses) / total;
+  if (Means* means = Means::listening()) {
+    const auto ignored = std::ranges::count(shares.targets, -1);
+    means->note_loss(loss, weight, static_cast<double>(losses.numel() - ignored));
+  }
+  return loss;
 }
 
 Tensor binary_cross_entropy_with_logits(const Tensor& logits, const Tensor& targets,

@@ -1,3 +1,4 @@
+#include <heed/autograd/detail/means.h>
 #include <heed/autograd/math.h>
 #include <heed/core/random.h>
 
@@ -21,7 +22,7 @@ Tensor recorded(const char* name, const Tensor& x, Tensor& y, const Tensor& know
                 Derivative derivative) {
   if (Op op{name, x}) {
     op.record(y, [x = op.input(x), known = Saved({}, known), derivative](const Tensor& grad) {
-      x.add(map_floats(derivative, grad, known.value()));
+      x.add(map_gradient(derivative, grad, known.value()));
     });
   }
   return std::move(y);
@@ -33,7 +34,7 @@ Tensor recorded_with(const char* name, const Tensor& x, Tensor y, Function helpe
                      Derivative derivative) {
   if (Op op{name, x}) {
     op.record(y, [x = op.save(x), helper, derivative](const Tensor& grad) {
-      x.add(map_floats(derivative, grad, x.value(), map_function(helper, x.value())));
+      x.add(map_gradient(derivative, grad, x.value(), map_function(helper, x.value())));
     });
   }
   return y;
@@ -134,6 +135,7 @@ Tensor cast(const Tensor& x, DType dtype) {
   if (dtype == x.dtype()) return x;
   Tensor y = copied(x, dtype);
   if (!is_floating(dtype)) return y;
+  if (Means* means = Means::listening()) means->note_joined({&x, 1}, y);
   if (Op op{"cast", x}) {
     op.record(
         y, [x = op.input(x), from = x.dtype()](const Tensor& grad) { x.add(copied(grad, from)); });

@@ -126,6 +126,7 @@ Sequences dot_scores(const Tensor& queries, const Sequences& keys,
           kernels::dot<T>(elements<T>(q) + query * width, elements<T>(k) + token * width, width);
     });
     if (Op op{"dot_scores", queries, keys.values()}) {
+      op.shield_unless(looks_finite(scores));
       op.record(scores,
                 [pairing, q = op.save(queries), k = op.save(keys.values())](const Tensor& grad) {
                   differentiate_dot_scores<T>(pairing, grad, q, k);
@@ -151,6 +152,7 @@ Sequences additive_scores(const Tensor& queries, const Sequences& keys,
           {elements<T>(q) + query * width, elements<T>(k) + token * width, elements<T>(u)}, width);
     });
     if (Op op{name, queries, keys.values(), v}) {
+      op.shield_unless(looks_finite(scores));
       op.record(scores, [pairing, q = op.save(queries), k = op.save(keys.values()),
                          v = op.save(v)](const Tensor& grad) {
         differentiate_additive_scores<T>(pairing, grad, q, k, v);
@@ -180,6 +182,7 @@ Tensor weighted_sum(const Sequences& values, const Sequences& weights,
                           elements<T>(w)[pair], width);
     });
     if (Op op{name, values.values(), weights.values()}) {
+      op.shield_unless(looks_finite(sums));
       op.record(sums, [pairing, v = op.save(values.values()), w = op.save(weights.values())](
                           const Tensor& grad) { differentiate_read<T>(pairing, grad, v, w); });
     }

@@ -44,6 +44,7 @@ Tensor batched_product(const Shape& batch, const Tensor& a, const Tensor& b) {
 Tensor matmul_batches(const Shape& batch, const Tensor& a, const Tensor& b) {
   Tensor y = batched_product(batch, a, b);
   if (Op op{"matmul", a, b}) {
+    op.shield_unless(product_looks_finite(y));
     op.record(y, [a = op.save(a), b = op.save(b), batch](const Tensor& grad) {
       if (a.wanted()) a.add(batched_product(batch, grad, transpose(b.value())));
       if (b.wanted()) b.add(batched_product(batch, transpose(a.value()), grad));
@@ -62,6 +63,7 @@ Tensor matmul_rows(const Tensor& a, const Tensor& b) {
     products.run();
   });
   if (Op op{"matmul", a, b}) {
+    op.shield_unless(product_looks_finite(y));
     op.record(y, [a = op.save(a), b = op.save(b), right](const Tensor& grad) {
       kernels::with_float(grad.dtype(), [&]<class T>() {
         const Tensor rows = as_rows(grad);
@@ -163,6 +165,7 @@ Tensor linear(const Tensor& x, const Tensor& weight, const Tensor& bias) {
   if (input.repeats) y = pick_rows("linear", y, input.repeats->index, width, shape);
 
   if (Op op{"linear", x, weight, bias}) {
+    op.shield_unless(product_looks_finite(y));
     op.record(y, [projection = SavedProjection(op, x, input), weight = op.save(weight),
                   bias = op.input(bias)](const Tensor& grad) {
       kernels::with_float(grad.dtype(), [&]<class T>() {

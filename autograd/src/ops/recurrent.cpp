@@ -34,6 +34,7 @@ Tensor copy_or_zeros(const Tensor& x, const Shape& shape, DType dtype) {
 struct Activations {
   Tensor gates;  // [N, G H]
   Tensor extra;  // [N, H]
+  bool inputs_finite = true;
 };
 
 struct SavedDirection {
@@ -69,7 +70,7 @@ struct RecurrentBackward {
     std::vector<kernels::SweepGradient<T>> sweeps;
     for (Index d = 0; d < state_shape[0]; ++d) {
       const Activations& kept = directions[d].activations;
-      work.push_back(is_last_pass() ? kept : Activations{copied(kept.gates), copied(kept.extra)});
+      work.push_back({for_overwriting(kept.gates), for_overwriting(kept.extra)});
       previous.push_back(empty({tokens, width}, dtype));
       weights.push_back(packed_copy<T>(directions[d].weight_hh.value()));
       sweeps.push_back({.reverse = d == 1,
@@ -160,6 +161,8 @@ std::vector<Activations> sweep_layer(Cell cell, const Sequences& x, const Projec
                       .extra = matrix<T>(kept[d].extra)});
   }
   products.run();
+  for (std::size_t d = 0; saving && d < kept.size(); ++d)
+    kept[d].inputs_finite = product_looks_finite(projected[d]);
   kernels::sweep_forward<T>(cell, x.offsets(), sweeps);
   return kept;
 }
@@ -185,6 +188,9 @@ RecurrentValues recurrent_layer(CellKind kind, const Sequences& x,
   kernels::with_float(dtype, [&]<class T>() {
     const auto kept = sweep_layer<T>(cell, x, input, directions, result, static_cast<bool>(op));
     if (!op) return;
+    // A NaN in any state lasts to the end of its sequence.
+    op.shield_unless(kept.front().inputs_finite && kept.back().inputs_finite &&
+                     looks_finite(result.hidden));
     std::vector<SavedDirection> saved;
     for (std::size_t d = 0; d < directions.size(); ++d) {
       const RecurrentWeights& w = directions[d];

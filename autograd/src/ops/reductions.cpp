@@ -1,4 +1,5 @@
 #include <heed/autograd/arithmetic.h>
+#include <heed/autograd/detail/means.h>
 #include <heed/autograd/reductions.h>
 #include <heed/autograd/shaping.h>
 
@@ -68,13 +69,17 @@ Extremes extremes(const char* op, const Tensor& x, const Axes& axes, bool keepdi
 
 Tensor sum(const Tensor& x, const Axes& axes, const ReduceOptions& options) {
   const Reducible r = arrange("sum", x, axes, options.keepdim);
-  return grouped_sum("sum", r.x, r.grouping, Divide::no);
+  Tensor y = grouped_sum("sum", r.x, r.grouping, Divide::no);
+  if (Means* means = Means::listening()) means->note_sum(x, y);
+  return y;
 }
 
 Tensor mean(const Tensor& x, const Axes& axes, const ReduceOptions& options) {
   if (!is_floating(x.dtype())) throw Error("mean: needs f32 or f64, not {}; cast first", x.dtype());
   const Reducible r = arrange_nonempty("mean", x, axes, options.keepdim);
-  return grouped_sum("mean", r.x, r.grouping, Divide::by_size);
+  Tensor y = grouped_sum("mean", r.x, r.grouping, Divide::by_size);
+  if (Means* means = Means::listening()) means->note_mean(x, y);
+  return y;
 }
 
 Tensor logsumexp(const Tensor& x, const Axes& axes, const ReduceOptions& options) {
@@ -101,12 +106,12 @@ Tensor min(const Tensor& x, const Axes& axes, const ReduceOptions& options) {
   return extremes("min", x, axes, options.keepdim, Extreme::smallest).values;
 }
 
-Tensor argmax(const Tensor& x, int axis, const ReduceOptions& options) {
-  return extremes("argmax", x.detach(), axis, options.keepdim, Extreme::largest).positions;
+Tensor argmax(const Tensor& x, Axis axis, const ReduceOptions& options) {
+  return extremes("argmax", x.detach(), Index{axis}, options.keepdim, Extreme::largest).positions;
 }
 
-Tensor argmin(const Tensor& x, int axis, const ReduceOptions& options) {
-  return extremes("argmin", x.detach(), axis, options.keepdim, Extreme::smallest).positions;
+Tensor argmin(const Tensor& x, Axis axis, const ReduceOptions& options) {
+  return extremes("argmin", x.detach(), Index{axis}, options.keepdim, Extreme::smallest).positions;
 }
 
 Tensor sum(const Tensor& x) { return sum(x, all_axes(x)); }
@@ -124,23 +129,23 @@ Tensor argmin(const Tensor& x) {
   return extremes("argmin", x.detach(), all_axes(x), false, Extreme::smallest).positions;
 }
 
-Tensor softmax(const Tensor& x, int axis) {
-  return grouped_softmax("softmax", x, arrange("softmax", x, axis, true).grouping,
+Tensor softmax(const Tensor& x, Axis axis) {
+  return grouped_softmax("softmax", x, arrange("softmax", x, Index{axis}, true).grouping,
                          kernels::Softmax::plain);
 }
 
-Tensor log_softmax(const Tensor& x, int axis) {
-  return grouped_softmax("log_softmax", x, arrange("log_softmax", x, axis, true).grouping,
+Tensor log_softmax(const Tensor& x, Axis axis) {
+  return grouped_softmax("log_softmax", x, arrange("log_softmax", x, Index{axis}, true).grouping,
                          kernels::Softmax::log);
 }
 
-Tensor cumsum(const Tensor& x, int axis) {
-  const kernels::Groups groups = arrange("cumsum", x, axis, true).grouping.groups();
+Tensor cumsum(const Tensor& x, Axis axis) {
+  const kernels::Groups groups = arrange("cumsum", x, Index{axis}, true).grouping.groups();
   Tensor y = copied(x, x.dtype() == DType::boolean ? DType::i64 : x.dtype());
   kernels::with_number(y.dtype(),
                        [&]<class T>() { kernels::accumulate_groups(elements<T>(y), groups); });
   if (Op op{"cumsum", x}) {
-    op.record(y, [x = op.input(x), axis](const Tensor& grad) {
+    op.record(y, [x = op.input(x), axis = Index{axis}](const Tensor& grad) {
       x.add(flip(cumsum(flip(grad, axis), axis), axis));
     });
   }

@@ -74,9 +74,9 @@ Tensor detail::as_batch(const Sequences& x) {
   return reshape(x.values(), {x.size(), x.max_length(), x.values().size(1)});
 }
 
-const Tensor& detail::token_features(const char* op, const Sequences& x, int axis) {
+const Tensor& detail::token_features(const char* op, const Sequences& x, Axis axis) {
   if (checked_axis(op, x.values(), axis) == 0) {
-    throw Error("{}: works within each token, but axis {} of {} is the token axis", op, axis,
+    throw Error("{}: works within each token, but axis {} of {} is the token axis", op, Index{axis},
                 x.values().shape());
   }
   return x.values();
@@ -137,6 +137,7 @@ Tensor weighted_sum(const Sequences& values, const Sequences& weights) {
     });
   });
   if (Op op{"weighted_sum", values.values(), weights.values()}) {
+    op.shield_unless(looks_finite(y));
     op.record(y, [values = op.save(values.values()), weights = op.save(weights.values()),
                   offsets = values.offsets()](const Tensor& grad) {
       kernels::with_float(grad.dtype(), [&]<class T>() {
@@ -157,15 +158,15 @@ Sequences log_softmax(const Sequences& x) {
                                        kernels::Softmax::log));
 }
 
-Sequences softmax(const Sequences& x, int axis) {
+Sequences softmax(const Sequences& x, Axis axis) {
   return x.with_values(softmax(token_features("softmax", x, axis), axis));
 }
 
-Sequences log_softmax(const Sequences& x, int axis) {
+Sequences log_softmax(const Sequences& x, Axis axis) {
   return x.with_values(log_softmax(token_features("log_softmax", x, axis), axis));
 }
 
-Sequences argmax(const Sequences& x, int axis) {
+Sequences argmax(const Sequences& x, Axis axis) {
   return x.with_values(argmax(token_features("argmax", x, axis), axis));
 }
 
@@ -180,7 +181,7 @@ Sequences broadcast(const Tensor& rows, const Sequences& like) {
   return like.with_values(pick_rows("broadcast", rows, std::move(owners), row_width(rows), shape));
 }
 
-Sequences cat(const std::vector<Sequences>& parts, int axis) {
+Sequences cat(const std::vector<Sequences>& parts, Axis axis) {
   if (parts.empty()) throw Error("cat: there are no sequences to join");
   std::vector<Tensor> values;
   for (const Sequences& part : parts) {

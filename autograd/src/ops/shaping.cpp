@@ -1,8 +1,10 @@
+#include <heed/autograd/detail/means.h>
 #include <heed/autograd/shaping.h>
 #include <heed/core/creation.h>
 
 #include <algorithm>
 
+#include "autograd/src/leaf_views.h"
 #include "autograd/src/op.h"
 #include "core/kernels/elementwise.h"
 
@@ -12,8 +14,15 @@ using namespace detail;
 namespace {
 
 // Records a result whose gradient is the input's own, in another shape or broadcast.
-Tensor same_elements(const char* name, const Tensor& x, Tensor y) {
+Tensor same_values(const char* name, const Tensor& x, Tensor y) {
   if (Op op{name, x}) op.record(y, [x = op.input(x)](const Tensor& grad) { x.add(grad); });
+  return y;
+}
+
+// Likewise, for a result that is meant as a view.
+Tensor same_elements(const char* name, const Tensor& x, Tensor y) {
+  y = same_values(name, x, std::move(y));
+  note_view_or_copy(x, y);
   return y;
 }
 
@@ -28,6 +37,7 @@ Tensor part_of(const char* name, const Tensor& x, Part part) {
       kernels::add_to(view(place), view(grad));
     });
   }
+  note_view(x, y);
   return y;
 }
 
@@ -65,14 +75,14 @@ Tensor reshape(const Tensor& x, const Shape& shape) {
   return same_elements("reshape", x, reshaped(x, with_inferred_size(x, shape)));
 }
 
-Tensor squeeze(const Tensor& x, int axis) {
-  axis = checked_axis("squeeze", x, axis);
+Tensor squeeze(const Tensor& x, Axis along) {
+  const int axis = checked_axis("squeeze", x, along);
   if (x.size(axis) != 1) throw Error("squeeze: axis {} of {} is not of size 1", axis, x.shape());
   return same_elements("squeeze", x, selected(x, axis, 0));
 }
 
-Tensor unsqueeze(const Tensor& x, int axis) {
-  axis = checked_axis("unsqueeze", x, axis, 1);
+Tensor unsqueeze(const Tensor& x, Axis along) {
+  const int axis = checked_axis("unsqueeze", x, along, 1);
   return same_elements(
       "unsqueeze", x,
       strided(x, x.shape().with_inserted(axis, 1), strides(x).with_inserted(axis, 1)));
@@ -93,12 +103,12 @@ Tensor expand(const Tensor& x, const Shape& shape) {
 
 Tensor clone(const Tensor& x) {
   check_defined("clone", x);
-  return same_elements("clone", x, copied(x));
+  return same_values("clone", x, copied(x));
 }
 
 Tensor contiguous(const Tensor& x) {
   check_defined("contiguous", x);
-  return x.is_contiguous() ? x : clone(x);
+  return x.is_contiguous() ? x : same_elements("contiguous", x, copied(x));
 }
 
 Tensor permute(const Tensor& x, const Axes& order) {
@@ -118,23 +128,25 @@ Tensor permute(const Tensor& x, const Axes& order) {
   if (Op op{"permute", x}) {
     op.record(y, [x = op.input(x), inverse](const Tensor& grad) { x.add(permute(grad, inverse)); });
   }
+  note_view(x, y);
   return y;
 }
 
-Tensor transpose(const Tensor& x, int axis, int other) {
-  axis = checked_axis("transpose", x, axis);
-  other = checked_axis("transpose", x, other);
+Tensor transpose(const Tensor& x, Axis along, Axis with) {
+  const int axis = checked_axis("transpose", x, along);
+  const int other = checked_axis("transpose", x, with);
   Tensor y = transposed(x, axis, other);
   if (Op op{"transpose", x}) {
     op.record(y, [x = op.input(x), axis, other](const Tensor& grad) {
       x.add(transposed(grad, axis, other));
     });
   }
+  note_view(x, y);
   return y;
 }
 
-Tensor slice(const Tensor& x, int axis, Index start, Index stop, Index step) {
-  axis = checked_axis("slice", x, axis);
+Tensor slice(const Tensor& x, Axis along, Index start, Index stop, Index step) {
+  const int axis = checked_axis("slice", x, along);
   check_positive("slice", "the step", step);
   const Index size = x.size(axis);
   const auto bound = [&](Index at) { return std::clamp<Index>(at < 0 ? at + size : at, 0, size); };
@@ -144,14 +156,14 @@ Tensor slice(const Tensor& x, int axis, Index start, Index stop, Index step) {
                  [=](const Tensor& whole) { return stepped(whole, axis, first, count, step); });
 }
 
-Tensor select(const Tensor& x, int axis, Index position) {
-  axis = checked_axis("select", x, axis);
-  position = checked_position("select", x, axis, position);
+Tensor select(const Tensor& x, Axis along, WholeNumber which) {
+  const int axis = checked_axis("select", x, along);
+  const Index position = checked_position("select", x, axis, which);
   return part_of("select", x, [=](const Tensor& whole) { return selected(whole, axis, position); });
 }
 
-std::vector<Tensor> split(const Tensor& x, const std::vector<Index>& sizes, int axis) {
-  axis = checked_axis("split", x, axis);
+std::vector<Tensor> split(const Tensor& x, const std::vector<Index>& sizes, Axis along) {
+  const int axis = checked_axis("split", x, along);
   std::vector<Tensor> pieces;
   Index first = 0;
   for (const Index size : sizes) {
@@ -168,7 +180,7 @@ std::vector<Tensor> split(const Tensor& x, const std::vector<Index>& sizes, int 
   return pieces;
 }
 
-std::vector<Tensor> split(const Tensor& x, Index size, int axis) {
+std::vector<Tensor> split(const Tensor& x, Index size, Axis axis) {
   check_positive("split", "the size", size);
   const Index total = x.size(checked_axis("split", x, axis));
   std::vector<Index> sizes(total / size, size);
@@ -176,8 +188,8 @@ std::vector<Tensor> split(const Tensor& x, Index size, int axis) {
   return split(x, sizes, axis);
 }
 
-Tensor unfold(const Tensor& x, int axis, Index size, Index step) {
-  axis = checked_axis("unfold", x, axis);
+Tensor unfold(const Tensor& x, Axis along, Index size, Index step) {
+  const int axis = checked_axis("unfold", x, along);
   check_positive("unfold", "the size", size);
   check_positive("unfold", "the step", step);
   if (size > x.size(axis)) {
@@ -197,6 +209,7 @@ Tensor unfold(const Tensor& x, int axis, Index size, Index step) {
       }
     });
   }
+  note_view(x, y);
   return y;
 }
 
@@ -214,9 +227,9 @@ Tensor flip(const Tensor& x, const Axes& axes) {
   return y;
 }
 
-Tensor cat(const std::vector<Tensor>& parts, int axis) {
+Tensor cat(const std::vector<Tensor>& parts, Axis along) {
   check_joinable("cat", parts);
-  axis = checked_axis("cat", parts[0], axis);
+  const int axis = checked_axis("cat", parts[0], along);
   const Shape& like = parts[0].shape();
   std::vector<Index> starts{0};
   Op op("cat");
@@ -239,12 +252,13 @@ Tensor cat(const std::vector<Tensor>& parts, int axis) {
       for (std::size_t i = 0; i < inputs.size(); ++i) inputs[i].add(piece(grad, i));
     });
   }
+  if (Means* means = Means::listening()) means->note_joined(parts, y);
   return y;
 }
 
-Tensor stack(const std::vector<Tensor>& parts, int axis) {
+Tensor stack(const std::vector<Tensor>& parts, Axis along) {
   check_joinable("stack", parts);
-  axis = checked_axis("stack", parts[0], axis, 1);
+  const int axis = checked_axis("stack", parts[0], along, 1);
   std::vector<Tensor> layers;
   for (const Tensor& part : parts) {
     check_shape("stack", "every tensor", part, parts[0].shape());
@@ -253,10 +267,11 @@ Tensor stack(const std::vector<Tensor>& parts, int axis) {
   return cat(layers, axis);
 }
 
-Tensor pad(const Tensor& x, int axis, Index before, Index after, double value) {
-  axis = checked_axis("pad", x, axis);
+Tensor pad(const Tensor& x, Axis along, WholeNumber before, WholeNumber after, double value) {
+  const int axis = checked_axis("pad", x, along);
   if (before < 0 || after < 0) {
-    throw Error("pad: the amounts {} and {} must not be negative; slice crops", before, after);
+    throw Error("pad: the amounts {} and {} must not be negative; slice crops", Index{before},
+                Index{after});
   }
   check_representable("pad", value, x.dtype());
   const auto margin = [&](Index size) {

@@ -86,6 +86,7 @@ Tensor convolve_distinct(const Tensor& x, const std::shared_ptr<const RepeatedRo
   kernels::gather_sum_rows<T>(matrix<T>(y), {elements<T>(taps), 0, out},
                               tap_rows(windows, size, &repeats->index), elements<T>(start));
   if (Op op{"conv1d", x, filters, bias}) {
+    op.shield_unless(product_looks_finite(taps));
     op.record(y, [x = op.save(x), distinct = op.save(repeats->distinct), filters = op.save(filters),
                   bias = op.input(bias), repeats, windows = std::move(windows), size,
                   out](const Tensor& grad) {

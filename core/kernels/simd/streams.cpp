@@ -51,7 +51,8 @@ void drop_at_random(T* y, const T* x, Index count, double rate, std::uint64_t ke
     std::uint32_t bits = (start + 0x9e3779b9U * static_cast<std::uint32_t>(i)) ^ salt;
     bits = (bits ^ (bits >> 16)) * 0x85ebca6bU;
     bits = (bits ^ (bits >> 13)) * 0xc2b2ae35U;
-    y[i] = x[i] * (bits >> 1 >= threshold ? scale : 0);
+    const T kept = x[i] * scale;
+    y[i] = bits >> 1 >= threshold ? kept : 0;  // A product with 0 would let infinity through.
   }
 }
 

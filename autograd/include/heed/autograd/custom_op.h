@@ -18,7 +18,9 @@ namespace heed {
 ///           [x](const Tensor& grad) { return std::vector{3 * x * x * grad}; });
 ///     }
 ///
-/// With no `backward`, a gradient that reaches the op is an error.
+/// Both run in the caller's training mode. If `forward` draws random numbers, `backward` draws the
+/// same ones again, so `dropout(grad, rate)` is the derivative of `dropout(x, rate)`. With no
+/// `backward`, a gradient that reaches the op is an error.
 Tensor custom_op(const std::string& name, const std::vector<Tensor>& inputs,
                  const std::function<Tensor()>& forward,
                  std::function<std::vector<Tensor>(const Tensor& grad)> backward = {});

@@ -9,14 +9,14 @@
 namespace heed {
 
 /// The slices of `x` along `axis` at `indices` [n].
-Tensor index_select(const Tensor& x, int axis, const Tensor& indices);
+Tensor index_select(const Tensor& x, Axis axis, const Tensor& indices);
 
 /// For axis 1, `result[i][j] = x[i][indices[i][j]]`. `indices` has the rank of `x`, and is no
 /// larger along any other axis.
-Tensor gather(const Tensor& x, int axis, const Tensor& indices);
+Tensor gather(const Tensor& x, Axis axis, const Tensor& indices);
 
 /// `x` with, for axis 1, `source[i][j]` added at `[i][indices[i][j]]`.
-Tensor scatter_add(const Tensor& x, int axis, const Tensor& indices, const Tensor& source);
+Tensor scatter_add(const Tensor& x, Axis axis, const Tensor& indices, const Tensor& source);
 
 /// [..., classes]
 Tensor one_hot(const Tensor& indices, Index classes, DType dtype = DType::f32);
@@ -27,15 +27,15 @@ struct TopK {
 };
 
 /// The `k` largest along `axis`, largest first. NaN is the largest; equals keep their order.
-TopK topk(const Tensor& x, Index k, int axis = -1);
+TopK topk(const Tensor& x, WholeNumber k, Axis axis = -1);
 
 struct MultinomialOptions {
   bool replacement = false;
 };
 
 /// Draws `samples` positions along the last axis, in proportion to `weights`: i64 [..., samples].
-Tensor multinomial(const Tensor& weights, Index samples = 1, const MultinomialOptions& options = {},
-                   Generator& random = default_generator());
+Tensor multinomial(const Tensor& weights, WholeNumber samples = 1,
+                   const MultinomialOptions& options = {}, Generator& random = default_generator());
 
 /// The rows of `table` [rows, width] at `ids`: [..., width]. Row `padding_index` gets no gradient.
 Tensor embedding(const Tensor& ids, const Tensor& table, std::optional<Index> padding_index = {});

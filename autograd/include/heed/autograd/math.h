@@ -29,6 +29,8 @@ Tensor cast(const Tensor& x, DType dtype);
 /// On a training tape, zeroes each element with probability `rate` and scales the others to keep
 /// the mean. Anywhere else, `x` itself.
 Tensor dropout(const Tensor& x, double rate);
+template <std::same_as<bool> Flag>
+Tensor dropout(const Tensor& x, Flag training) = delete;
 
 HEED_DETAIL_ON_SEQUENCES(exp)
 HEED_DETAIL_ON_SEQUENCES(log)

@@ -35,12 +35,12 @@ Tensor min(const Tensor& x);
 Tensor min(const Tensor& x, const Axes& axes, const ReduceOptions& options = {});
 /// Without an axis, the position in row-major order.
 Tensor argmax(const Tensor& x);
-Tensor argmax(const Tensor& x, int axis, const ReduceOptions& options = {});
+Tensor argmax(const Tensor& x, Axis axis, const ReduceOptions& options = {});
 Tensor argmin(const Tensor& x);
-Tensor argmin(const Tensor& x, int axis, const ReduceOptions& options = {});
+Tensor argmin(const Tensor& x, Axis axis, const ReduceOptions& options = {});
 
-Tensor softmax(const Tensor& x, int axis);
-Tensor log_softmax(const Tensor& x, int axis);
-Tensor cumsum(const Tensor& x, int axis);
+Tensor softmax(const Tensor& x, Axis axis);
+Tensor log_softmax(const Tensor& x, Axis axis);
+Tensor cumsum(const Tensor& x, Axis axis);
 
 }  // namespace heed

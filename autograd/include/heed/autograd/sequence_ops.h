@@ -28,15 +28,15 @@ Sequences softmax(const Sequences& x);
 Sequences log_softmax(const Sequences& x);
 
 /// Within each token, along an axis of `values()` other than the first: for a tagger's classes, -1.
-Sequences softmax(const Sequences& x, int axis);
-Sequences log_softmax(const Sequences& x, int axis);
-Sequences argmax(const Sequences& x, int axis);
+Sequences softmax(const Sequences& x, Axis axis);
+Sequences log_softmax(const Sequences& x, Axis axis);
+Sequences argmax(const Sequences& x, Axis axis);
 
 /// Repeats row i of `rows` [batch, ...] at every token of sequence i of `like`.
 Sequences broadcast(const Tensor& rows, const Sequences& like);
 
 /// Joins each token's features. `axis` is an axis of `values()` other than the first.
-Sequences cat(const std::vector<Sequences>& parts, int axis = -1);
+Sequences cat(const std::vector<Sequences>& parts, Axis axis = -1);
 
 /// A batch from one tensor [length, ...] for each sequence.
 Sequences pack(const std::vector<Tensor>& sequences);

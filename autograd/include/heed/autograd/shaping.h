@@ -1,4 +1,5 @@
 // Ops that rearrange elements. Those down to `unfold` share the input's elements where they can.
+// Such a view of a parameter passes its gradient on to the parameter on any tape, even a later one.
 #pragma once
 
 #include <heed/core/tensor.h>
@@ -12,10 +13,10 @@ namespace heed {
 Tensor reshape(const Tensor& x, const Shape& shape);
 /// Axis i of the result is axis `order[i]` of `x`.
 Tensor permute(const Tensor& x, const Axes& order);
-Tensor transpose(const Tensor& x, int axis = -2, int other = -1);
+Tensor transpose(const Tensor& x, Axis axis = -2, Axis other = -1);
 /// Removes an axis, which must have size 1.
-Tensor squeeze(const Tensor& x, int axis);
-Tensor unsqueeze(const Tensor& x, int axis);
+Tensor squeeze(const Tensor& x, Axis axis);
+Tensor unsqueeze(const Tensor& x, Axis axis);
 /// Broadcasts to `shape`, in which -1 keeps a size.
 Tensor expand(const Tensor& x, const Shape& shape);
 /// `x` itself, or a copy if its elements are not in row-major order.
@@ -25,20 +26,20 @@ inline constexpr Index to_end = std::numeric_limits<Index>::max();
 
 /// Python's `start:stop:step` along one axis: negative bounds count from the end, and bounds past
 /// an end stop there. `step` is positive.
-Tensor slice(const Tensor& x, int axis, Index start, Index stop = to_end, Index step = 1);
+Tensor slice(const Tensor& x, Axis axis, Index start, Index stop = to_end, Index step = 1);
 /// One position along an axis, which goes away.
-Tensor select(const Tensor& x, int axis, Index position);
+Tensor select(const Tensor& x, Axis axis, WholeNumber position);
 /// Pieces of `size`, of which the last may be smaller.
-std::vector<Tensor> split(const Tensor& x, Index size, int axis = 0);
-std::vector<Tensor> split(const Tensor& x, const std::vector<Index>& sizes, int axis = 0);
+std::vector<Tensor> split(const Tensor& x, Index size, Axis axis = 0);
+std::vector<Tensor> split(const Tensor& x, const std::vector<Index>& sizes, Axis axis = 0);
 /// Every `step`-th window of `size` along `axis`. The window becomes a new last axis.
-Tensor unfold(const Tensor& x, int axis, Index size, Index step = 1);
+Tensor unfold(const Tensor& x, Axis axis, Index size, Index step = 1);
 
 /// A copy with its own elements.
 Tensor clone(const Tensor& x);
 Tensor flip(const Tensor& x, const Axes& axes);
-Tensor cat(const std::vector<Tensor>& parts, int axis = 0);
-Tensor stack(const std::vector<Tensor>& parts, int axis = 0);
-Tensor pad(const Tensor& x, int axis, Index before, Index after, double value = 0);
+Tensor cat(const std::vector<Tensor>& parts, Axis axis = 0);
+Tensor stack(const std::vector<Tensor>& parts, Axis axis = 0);
+Tensor pad(const Tensor& x, Axis axis, WholeNumber before, WholeNumber after, double value = 0);
 
 }  // namespace heed

@@ -39,11 +39,14 @@ class Tape {
   ~Tape();
 
   /// Adds the gradient of a one-element `loss` to the `grad()` of each leaf that it depends on.
-  /// From then on, code runs as if this tape were gone, and its tensors are constants.
+  /// From then on, code runs as if this tape were gone. What the pass went through, and anything
+  /// computed from that, is a constant. The tape's other tensors need `detach()` to enter a later
+  /// loss.
   void backward(const Tensor& loss);
 
   /// The gradient of `loss` for each of `tensors`, be they leaves or intermediate values.
-  /// The tape goes on, and no `grad()` changes.
+  /// The tape goes on, and no `grad()` changes. The results have no derivatives of their own, so
+  /// they need `detach()` to enter a loss.
   std::vector<Tensor> gradients(const Tensor& loss, const std::vector<Tensor>& tensors,
                                 const GradientsOptions& options = {});
 

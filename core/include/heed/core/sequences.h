@@ -37,7 +37,7 @@ class Sequences {
   Index max_length() const { return layout_->max_length; }
 
   /// One sequence, [length, ...], as a view. A negative position counts from the end.
-  Tensor operator[](Index position) const;
+  Tensor operator[](WholeNumber position) const;
   /// The same lengths around other values, one row per token.
   Sequences with_values(Tensor values) const;
   /// [batch, max_length, ...], filled out with `fill`.

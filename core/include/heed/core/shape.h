@@ -9,13 +9,38 @@
 
 namespace heed {
 
+namespace detail {
+
+template <class T>
+concept Integer = std::integral<T> && !std::same_as<T, bool>;
+
+template <class T>
+concept IntegerOrEnum = Integer<T> ||(std::is_enum_v<T>&& std::is_convertible_v<T, Index>);
+
+}  // namespace detail
+
+/// An integer argument that refuses a bool or a fraction, so that `topk(x, 3, true)` and
+/// `softmax(x, 0.5)` do not compile.
+class WholeNumber {
+ public:
+  template <detail::IntegerOrEnum T>
+  constexpr WholeNumber(T value) : value_(static_cast<Index>(value)) {}
+  constexpr operator Index() const { return value_; }
+
+ private:
+  Index value_;
+};
+
+/// A negative axis counts from the end.
+using Axis = WholeNumber;
+
 /// Up to eight sizes, of any integer type: `{3, rows.size()}`. `{}` is a scalar's shape.
 class Shape {
  public:
   static constexpr int max_rank = 8;
 
   Shape() = default;
-  template <std::integral... Sizes>
+  template <detail::Integer... Sizes>
   Shape(Sizes... sizes) {
     if constexpr (sizeof...(sizes) <= max_rank) {
       ((sizes_[rank_++] = static_cast<Index>(sizes)), ...);
@@ -23,7 +48,7 @@ class Shape {
       (push_back(static_cast<Index>(sizes)), ...);  // Throws.
     }
   }
-  template <std::integral Size>
+  template <detail::Integer Size>
   Shape(const std::vector<Size>& sizes) {
     for (const Size size : sizes) push_back(static_cast<Index>(size));
   }

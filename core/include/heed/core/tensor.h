@@ -18,7 +18,7 @@ namespace detail {
 class Storage;
 struct TensorAccess;
 
-/// All that core knows of autograd: a leaf, or the tape that recorded a value.
+/// All that core knows of autograd: where a tensor's gradient goes.
 class Tracker {
  public:
   virtual ~Tracker() = default;
@@ -36,8 +36,11 @@ class Tracker {
 };
 
 struct Slot {
+  // The kinds of tracker other than a tape.
+  static constexpr int leaf = -1, view_of_leaf = -2, severed = -3;
+
   std::shared_ptr<Tracker> tracker;
-  int value = -1;  // The position on the tracker's tape; -1 for a leaf.
+  int value = leaf;  // The position on the tracker's tape, or one of those kinds.
   bool operator==(const Slot&) const = default;
 };
 
@@ -67,13 +70,13 @@ class Tensor {
   DType dtype() const { return dtype_; }
   const Shape& shape() const { return shape_; }
   int rank() const { return shape_.rank(); }
-  Index size(int axis) const { return shape_[axis]; }
+  Index size(Axis axis) const { return shape_[static_cast<int>(axis)]; }
   Index numel() const { return numel_; }
   /// Whether the elements lie in row-major order with no gaps.
   bool is_contiguous() const { return contiguous_; }
 
   /// One entry of the first axis, as a view. A negative position counts from the end.
-  Tensor operator[](Index position) const;
+  Tensor operator[](WholeNumber position) const;
 
   /// The only element, converted to T.
   template <Number T>
@@ -123,7 +126,7 @@ class Tensor {
   [[nodiscard]] Tensor with_grad() const;  // Defined by autograd.
   /// The same elements as a constant.
   [[nodiscard]] Tensor detach() const;
-  /// Whether this is a trainable leaf, or a value on a live tape.
+  /// Whether this is a trainable leaf, a view of one, or a value on a live tape.
   bool requires_grad() const { return slot_.tracker && slot_.tracker->requires_grad(); }
   bool has_grad() const { return slot_.tracker && slot_.tracker->has_grad(); }
   /// A leaf's accumulated gradient; an error where there is none.

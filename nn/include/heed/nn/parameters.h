@@ -88,7 +88,8 @@ class Parameters {
   /// The number of trainable elements.
   Index count() const;
 
-  /// A frozen parameter gets no gradient and no update, though gradients still flow past it.
+  /// A frozen parameter gets no gradient and no update, though gradients still flow past it. What
+  /// it had accumulated is there again when it is unfrozen, unless its optimiser has stepped.
   void freeze(std::string_view prefix = {});
   void unfreeze(std::string_view prefix = {});
 

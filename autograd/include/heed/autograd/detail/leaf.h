@@ -4,7 +4,7 @@
 #include <heed/core/tensor.h>
 
 #include <atomic>
-#include <mutex>
+#include <memory>
 #include <optional>
 #include <vector>
 
@@ -29,7 +29,7 @@ class Gradient {
   bool empty() const { return !has_dense_term() && pieces_.empty(); }
   bool is_sparse() const { return !has_dense_term() && !pieces_.empty(); }
 
-  void add(Tensor term);
+  void add(Tensor&& term);
   void add(Rows term);
   void add(Outer term);
   void add(Gradient term);
@@ -60,6 +60,13 @@ class Gradient {
   std::optional<std::vector<Index>> touched_rows_;
 };
 
+/// The time between two steps of one optimiser.
+struct Round {
+  enum class State { open, stepped, discarded };
+  std::atomic<State> state = State::open;
+};
+using Rounds = std::vector<std::shared_ptr<const Round>>;
+
 class Leaf final : public Tracker {
  public:
   bool requires_grad() const override { return trainable; }
@@ -70,17 +77,38 @@ class Leaf final : public Tracker {
   void record_rows(const char* op, const Tensor& source, Tensor& result, std::vector<Index> rows,
                    Index width) const override;
 
-  /// Safe from several threads' tapes at once.
-  void accumulate(Gradient term);
+  /// Safe from several threads' tapes at once. `reached` are the rounds of all the optimisers to
+  /// whose parameters the same pass adds.
+  void accumulate(Gradient term, const Rounds& reached);
   void clear_grad();
   /// For optimisers, which do not run alongside a backward pass.
   Gradient& gradient() { return gradient_; }
 
+  /// An optimiser that has this leaf begins a round.
+  void join(std::shared_ptr<const Round> round);
+  /// Adds the open rounds that it has joined to `rounds`, if they are not there.
+  void list_rounds(Rounds& rounds) const;
+  /// Whether the gradient mixes a pass that ended in another optimiser's step with a later pass
+  /// that did not, as a GAN's discriminator's does after the generator's turn.
+  bool has_leftovers() const;
+  /// Counts all passes so far as meant for this leaf's next step.
+  void keep_leftovers();
+
   std::atomic<bool> trainable = true;
+  /// For a parameter, all the tensors of its model.
+  std::weak_ptr<const NamedTensors> model;
+
+  /// How many leaves this process has made, and had made before this one.
+  static std::uint64_t count() { return count_; }
+  const std::uint64_t serial = count_++;
 
  private:
-  mutable std::mutex mutex_;
+  static inline std::atomic<std::uint64_t> count_ = 0;
+
   mutable Gradient gradient_;
+  Rounds own_rounds_;
+  Rounds sharing_rounds_;      // Those that the passes in the gradient also reached.
+  bool carried_over_ = false;  // A pass was added after one of them had stepped.
 };
 
 /// Null unless `tensor` is a leaf.

@@ -22,7 +22,7 @@ Sequences as_sequences(const char* op, const Tensor& x);
 Tensor as_batch(const Sequences& x);
 
 /// The values of `x`, after checking that `axis` of them is one of each token's own.
-const Tensor& token_features(const char* op, const Sequences& x, int axis = -1);
+const Tensor& token_features(const char* op, const Sequences& x, Axis axis = -1);
 
 void check_same_lengths(const char* op, const Sequences& a, const Sequences& b);
 

@@ -1,0 +1,62 @@
+#include "autograd/src/severed.h"
+
+#include "autograd/src/op.h"
+
+namespace heed::detail {
+namespace {
+
+class Severed final : public Tracker {
+ public:
+  explicit Severed(Severance cause) : cause(cause) {}
+
+  bool requires_grad() const override { return false; }
+  bool is_followed() const override { return false; }
+  bool has_grad() const override { return false; }
+  Tensor grad() const override {
+    throw Error("grad: this tensor is a constant; use with_grad() to make a leaf");
+  }
+  void note_read(const Tensor&) const override {}
+  void record_rows(const char* op, const Tensor& source, Tensor& result, std::vector<Index> rows,
+                   Index width) const override {
+    record_picked_rows(op, source, result, std::move(rows), width);
+  }
+
+  const Severance cause;
+};
+
+}  // namespace
+
+Severance severance_of(const Tensor& x) {
+  const Slot& slot = TensorAccess::slot(x);
+  if (slot.value == Slot::severed) return static_cast<const Severed&>(*slot.tracker).cause;
+  return slot.value >= 0 && static_cast<const Recording&>(*slot.tracker).left_unspent(slot.value)
+             ? Severance::ended_tape
+             : Severance::none;
+}
+
+void sever(Tensor& x, Severance cause) {
+  TensorAccess::slot(x) = {std::make_shared<Severed>(cause), Slot::severed};
+}
+
+void throw_severed(const char* op, Severance cause) {
+  if (cause == Severance::gradient) {
+    throw Error(
+        "{}: the loss depends on a result of gradients(), whose own derivative would be lost; "
+        "detach() that result to use it as a constant. heed has no second derivatives yet, which "
+        "PyTorch's create_graph would give",
+        op);
+  }
+  if (cause == Severance::ended_tape) {
+    throw Error(
+        "{}: the loss depends on a tensor from a tape that ended without differentiating it, so "
+        "its gradient would be lost; compute it on this tape, or detach() it if it is a constant",
+        op);
+  }
+  throw Error(
+      "{}: the loss depends on a copy of a parameter that reshape or contiguous made before the "
+      "tape, so its gradient would be lost; make it on the tape, or detach() it if it is a "
+      "constant",
+      op);
+}
+
+}  // namespace heed::detail

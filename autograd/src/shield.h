@@ -1,0 +1,40 @@
+// Products and fused ops multiply gradients by saved values in bulk, and 0 * NaN is NaN: a row that
+// the loss ignores could spoil a weight's whole gradient. Their kernels test nothing. Instead, an
+// op whose forward pass met a value that is not finite runs its backward function under a Shield.
+#pragma once
+
+#include <list>
+
+#include "autograd/src/recording.h"
+
+namespace heed::detail {
+
+class Shield {
+ public:
+  // If no gradient arrives at any element of `results` that is not finite, `backward` then sees
+  // finite stand-ins for such saved values. They meet only zeros, so its gradients are exact.
+  static BackwardFunction around(BackwardFunction backward, std::initializer_list<Tensor*> results);
+
+  static bool is_up() { return raised_ != nullptr; }
+  // `x`, or under a shield its stand-in. `Saved::value` does this by itself.
+  static const Tensor& applied_to(const Tensor& x) { return is_up() ? raised_->stand_in(x) : x; }
+
+  Shield(const Shield&) = delete;
+  Shield& operator=(const Shield&) = delete;
+  ~Shield() { raised_ = nullptr; }
+
+ private:
+  Shield() { raised_ = this; }
+  const Tensor& stand_in(const Tensor& x);
+
+  static inline thread_local Shield* raised_ = nullptr;
+  std::list<Tensor> stand_ins_;
+};
+
+// These are for contiguous floats, and also say no to values whose squares overflow.
+bool looks_finite(const Tensor& x);
+// For products [..., m, n]. An operand that is not finite spoils a whole row or column of one, so
+// this reads only the first of each.
+bool product_looks_finite(const Tensor& products);
+
+}  // namespace heed::detail
