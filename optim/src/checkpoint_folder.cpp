@@ -5,7 +5,7 @@
 namespace heed::detail {
 namespace {
 
-constexpr StoredFormat checkpoint_format{"heed-checkpoint", 1};
+constexpr StoredFormat checkpoint_format{"heed-checkpoint", 2};
 
 // These keys are part of the format. An option that is added must be left out at its default, as
 // `goal` is, or older checkpoints would not resume.

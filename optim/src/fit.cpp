@@ -6,12 +6,12 @@
 #include <chrono>
 #include <cmath>
 
-#include "core/internal/checks.h"
 #include "core/kernels/parallel.h"
 #include "optim/src/apply_update.h"
 #include "optim/src/best_epoch.h"
 #include "optim/src/fit_checks.h"
 #include "optim/src/fit_ranks.h"
+#include "optim/src/shared_buffers.h"
 
 namespace heed::detail {
 namespace {
@@ -52,11 +52,15 @@ class Fitter {
 
   History run() {
     optimizer_.discard();
-    find_start();
+    // The schedule comes before the optimiser's state, which is checked against it.
+    const auto first = std::make_shared<Index>();
     if (options_.schedule) {
-      optimizer_.set_schedule([schedule = options_.schedule, first = state_.first_step](
-                                  Index step) { return schedule(step - first); });
+      optimizer_.set_schedule(
+          [schedule = options_.schedule, first](Index step) { return schedule(step - *first); });
     }
+    const bool resumed = find_start();
+    *first = state_.first_step;
+    if (resumed && options_.checkpoint.on_resume) options_.checkpoint.on_resume(state_.step);
     while (!state_.finished) {
       train_epoch();
       close_epoch();
@@ -98,7 +102,8 @@ class Fitter {
   }
 
   // From any checkpoint, which only the first rank needs to see. The others then copy that rank.
-  void find_start() {
+  // Returns whether there was one.
+  bool find_start() {
     const std::optional<Checkpoint> saved =
         checkpoints_ ? checkpoints_->load(terms_) : std::nullopt;
     if (saved) restore(*saved, "cannot resume from " + checkpoints_->file().string());
@@ -108,8 +113,7 @@ class Fitter {
         throw Error("this run differs from rank 0's: {}", changed);
       restore(unpacked(first), "this model differs from rank 0's");
     }
-    if (on_any_rank(saved.has_value()) && options_.checkpoint.on_resume)
-      options_.checkpoint.on_resume(state_.step);
+    return on_any_rank(saved.has_value());
   }
 
   // Only between steps, when no gradient is pending.
@@ -140,16 +144,12 @@ class Fitter {
                    symptom);
   }
 
-  BatchResult checked(BatchResult result, const char* kind) const {
-    check_floating("fit", result.loss);
-    if (result.loss.numel() != 1) {
-      throw Error("fit: the loss must have one element, not the shape {}", result.loss.shape());
-    }
-    check_not_negative("fit", "a batch's count", *result.count);
+  WeightedBatch checked(const BatchSource::Compute& compute, const char* kind) const {
+    WeightedBatch batch = weighted_batch(compute);
     // The limit is for whole steps, and not for one rank's share.
-    if (const auto loss = result.loss.item<double>(); *result.count > 0 && !std::isfinite(loss))
+    if (const auto loss = batch.result.loss.item<double>(); batch.count > 0 && !std::isfinite(loss))
       check_loss(loss, kind);
-    return result;
+    return batch;
   }
 
   void check_loss(double loss, const char* kind) const {
@@ -213,19 +213,28 @@ class Fitter {
   }
 
   void add_batch(const BatchSource::Compute& compute) {
-    if (pending_.batches == 0) steps_begun_ = state_.step + 1;
+    if (pending_.batches == 0) {
+      steps_begun_ = state_.step + 1;
+      buffers_.watch();
+    }
     ++state_.batches_done;
     key_randomness(
         Generator(options_.seed).fork("fit").fork(optimizer_.steps()).fork(pending_.batches++));
     if (!compute) return;
     Tape tape;
-    const BatchResult result = checked(compute(), "training");
-    if (*result.count == 0) return;
+    const WeightedBatch batch = checked(compute, "training");
+    if (batch.count == 0) return;
+    if (batch.is_sum && (options_.accumulate > 1 || rank_count() > 1)) {
+      throw Error(
+          "fit: the loss is a sum, but batches that are accumulated or shared among ranks are "
+          "weighted as means; use Reduction::mean");
+    }
+    if (pending_.totals.count > 0) check_in_proportion(pending_.totals.first_terms, batch.terms);
     // Weights are relative to the step's first batch, so that a lone batch is not scaled at all.
-    if (pending_.totals.count == 0) pending_.unit = *result.count;
-    tape.backward(*result.count == pending_.unit ? result.loss
-                                                 : result.loss * (*result.count / pending_.unit));
-    pending_.totals.add(result);
+    if (pending_.totals.count == 0) pending_.unit = batch.count;
+    const Tensor& loss = batch.result.loss;
+    tape.backward(batch.count == pending_.unit ? loss : loss * (batch.count / pending_.unit));
+    pending_.totals.add(batch);
   }
 
   void finish_step() {
@@ -240,7 +249,8 @@ class Fitter {
 
   void take_step() {
     const Pending own = std::exchange(pending_, {});
-    const BatchTotals step = summed_over_ranks(own.totals);
+    const BatchTotals step = step_over_ranks(own.totals);
+    buffers_.merge(own.totals.count);
     ++state_.step;
     key_callbacks();
     if (step.count == 0) return;
@@ -277,7 +287,7 @@ class Fitter {
     state_.history.curve.push_back(report);
   }
 
-  Metrics validate() const {
+  Metrics validate() {
     const Tape evaluating({.record = false});
     key_randomness(Generator(options_.seed).fork("validation"));
     Metrics metrics;
@@ -285,12 +295,14 @@ class Fitter {
       BatchTotals totals;
       const auto add = [&](const BatchSource::Compute& compute) {
         if (!compute) return true;
-        if (const BatchResult result = checked(compute(), "validation"); *result.count > 0)
-          totals.add(result);
+        if (const WeightedBatch batch = checked(compute, "validation"); batch.count > 0)
+          totals.add(batch);
         if (is_interrupted()) throw Interrupted();
         return true;
       };
+      buffers_.watch();
       validation_.for_each(state_.first_validation_epoch + epochs_done(), 0, add);
+      buffers_.merge(totals.count);
       metrics = summed_over_ranks(totals).means.means();
       if (metrics.empty()) throw Error("fit: there are no validation examples");
     }
@@ -315,6 +327,7 @@ class Fitter {
   const FitOptions& options_;
   const RunTerms terms_;
   const Index total_steps_;
+  SharedBuffers buffers_{parameters_};
   std::optional<Plateau> plateau_;
   std::optional<WeightAverage> average_;
   std::optional<CheckpointFolder> checkpoints_;
@@ -339,7 +352,7 @@ History run_fit(nn::Parameters& parameters, Optimizer& optimizer, const BatchSou
   // However it ends, no half-summed gradient stays behind, and what was the caller's is back.
   const auto tidy = [&, schedule = optimizer.schedule(), generator = default_generator()] {
     optimizer.discard();
-    optimizer.set_schedule(schedule);
+    if (options.schedule) optimizer.set_schedule(schedule);
     default_generator() = generator;
     shard(0, 1);
   };

@@ -23,17 +23,44 @@ std::vector<json> gathered(const json& own) {
   return all;
 }
 
+std::vector<BatchTotals> each_ranks_totals(const BatchTotals& own) {
+  json terms = json::array();
+  for (const CountedTerm& term : own.first_terms)
+    terms.push_back(json::array({term.count, term.value, term.share, term.is_known_mean}));
+  std::vector<BatchTotals> all;
+  for (const json& part : gathered(json::array(
+           {own.count, own.loss, own.tokens, own.means.totals, own.means.counts, terms}))) {
+    all.push_back({part.at(0), part.at(1), part.at(2), {part.at(3), part.at(4)}, {}});
+    for (const json& term : part.at(5))
+      all.back().first_terms.push_back({term.at(0), term.at(1), term.at(2), term.at(3)});
+  }
+  return all;
+}
+
+BatchTotals sum_of(const std::vector<BatchTotals>& parts) {
+  BatchTotals sum;
+  for (const BatchTotals& part : parts) {
+    if (sum.count == 0) sum.first_terms = part.first_terms;
+    sum.count += part.count;
+    sum.loss += part.loss;
+    sum.tokens += part.tokens;
+    sum.means.add(part.means);
+  }
+  return sum;
+}
+
 }  // namespace
 
 BatchTotals summed_over_ranks(const BatchTotals& own) {
+  return optim::rank_count() == 1 ? own : sum_of(each_ranks_totals(own));
+}
+
+BatchTotals step_over_ranks(const BatchTotals& own) {
   if (optim::rank_count() == 1) return own;
-  BatchTotals sum;
-  for (const json& part : gathered(
-           json::array({own.count, own.loss, own.tokens, own.means.totals, own.means.counts}))) {
-    sum.count += part.at(0).get<double>();
-    sum.loss += part.at(1).get<double>();
-    sum.tokens += part.at(2).get<Index>();
-    sum.means.add(MetricMeans{part.at(3), part.at(4)});
+  const std::vector<BatchTotals> parts = each_ranks_totals(own);
+  BatchTotals sum = sum_of(parts);
+  for (const BatchTotals& part : parts) {
+    if (part.count > 0) check_in_proportion(sum.first_terms, part.first_terms);
   }
   return sum;
 }

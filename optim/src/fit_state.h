@@ -27,23 +27,6 @@ struct MetricMeans {
   }
 };
 
-// Of the batches in one step, or in one validation.
-struct BatchTotals {
-  double count = 0;
-  double loss = 0;
-  Index tokens = 0;
-  MetricMeans means;
-
-  void add(const optim::BatchResult& result) {
-    const auto mean_loss = result.loss.item<double>();
-    count += *result.count;
-    loss += *result.count * mean_loss;
-    tokens += result.tokens;
-    means.add("loss", mean_loss, *result.count);
-    for (const auto& [name, value] : result.metrics) means.add(name, value, *result.count);
-  }
-};
-
 struct FitState {
   // Where the optimiser and the loaders stood when the run began.
   Index first_step = 0;

@@ -1,72 +1,104 @@
 #include <heed/core/creation.h>
 #include <heed/optim/optimizer.h>
 
-#include <array>
 #include <cmath>
+#include <set>
 
 #include "core/internal/checks.h"
-#include "core/internal/stored_state.h"
 #include "core/internal/tensor_access.h"
 #include "core/kernels/elementwise.h"
 #include "core/kernels/laps.h"
 #include "optim/src/apply_update.h"
-#include "optim/src/optimizer_setup.h"
+#include "optim/src/optimizer_core.h"
 
 namespace heed::detail {
 
-class OptimizerCore {
- public:
-  struct Member {
-    Tensor weights;
-    optim::GroupOptions group;
-    std::array<Tensor, 2> averages;
-    Tensor steps = zeros({}, DType::i64);
+void OptimizerCore::check_rates(const optim::GroupOptions& rates) const {
+  check_not_negative(setup.name, "lr", rates.lr.value_or(0));
+  check_not_negative(setup.name, "weight_decay", rates.weight_decay.value_or(0));
+}
 
-    Gradient& gradient() const { return leaf_of(weights)->gradient(); }
-  };
-
-  explicit OptimizerCore(OptimizerSetup setup) : setup(std::move(setup)) {}
-
-  void check_rates(const optim::GroupOptions& rates) const {
-    check_not_negative(setup.name, "lr", rates.lr.value_or(0));
-    check_not_negative(setup.name, "weight_decay", rates.weight_decay.value_or(0));
-  }
-
-  // Everything that is saved is a tensor, so that it is restored like any other.
-  NamedTensors live_state() const {
-    const std::string prefix = setup.name + std::string(":");
-    NamedTensors tensors{{prefix + "steps", steps}, {prefix + "lr_scale", lr_scale}};
-    for (const auto& [name, member] : members) {
-      tensors[name + ":steps"] = member.steps;
-      for (std::size_t i = 0; i < setup.averages.size(); ++i) {
-        tensors[name + ":" + setup.averages[i]] = member.averages[i];
-      }
+void OptimizerCore::check_step() const {
+  bool any_trainable = false;
+  for (const auto& [name, member] : members) {
+    if (!member.weights.requires_grad()) continue;
+    any_trainable = true;
+    if (member.gradient().empty() && !setup.allow_unused) {
+      throw Error(
+          "{}: '{}' got no gradient; run tape.backward first, or if the loss does not use it, "
+          "freeze it or set allow_unused",
+          setup.name, name);
     }
-    return tensors;
+    if (member.leaf().has_leftovers()) {
+      throw Error(
+          "{}: the gradient of '{}' includes a pass left over from another optimiser's step; call "
+          "discard() before this optimiser's own backward pass, or keep_gradients() if the passes "
+          "are meant to add up",
+          setup.name, name);
+    }
+  }
+  if (!any_trainable) throw Error("{}: every parameter is frozen", setup.name);
+
+  for (const auto& [name, tensor] : left_out) {
+    if (!tensor.has_grad()) continue;
+    Rounds owners;
+    leaf_of(tensor)->list_rounds(owners);
+    if (owners.empty()) {
+      throw Error(
+          "{}: '{}' was frozen when this optimiser was built, so nothing applies its gradient; "
+          "call add_group with it, or freeze it again",
+          setup.name, name);
+    }
   }
 
-  double rate_factor() const {
-    const double factor = schedule ? schedule(steps.item<Index>()) : 1;
-    check_not_negative(setup.name, "the schedule's factor", factor);
-    return factor * lr_scale.item<double>();
+  if (!schedule_is_unchecked) return;
+  const auto last_step = steps.item<Index>() - 1;
+  if (const double factor = schedule_factor(last_step); !is_same_setting(*last_factor, factor)) {
+    throw Error(
+        "{}: the loaded state had a schedule whose factor at step {} was {}, and it is now {}; "
+        "give "
+        "it the same schedule, or call set_schedule after loading to change it",
+        setup.name, last_step, *last_factor, factor);
   }
+}
 
-  const OptimizerSetup setup;
-  std::map<std::string, Member> members;
-  optim::Schedule schedule;
-  Tensor steps = zeros({}, DType::i64);
-  Tensor lr_scale = ones({}, DType::f64);
-  bool skips_next_step = false;
-};
+double OptimizerCore::schedule_factor(Index step) const {
+  const double factor = schedule ? schedule(step) : 1;
+  check_not_negative(setup.name, "the schedule's factor", factor);
+  return factor;
+}
+
+void OptimizerCore::end_round(Round::State outcome) {
+  std::exchange(round, std::make_shared<Round>())->state = outcome;
+  for (const auto& [name, member] : members) {
+    member.leaf().clear_grad();
+    member.leaf().join(round);
+  }
+  skips_next_step = false;
+}
 
 }  // namespace heed::detail
 
 namespace heed::optim {
 namespace {
 
-constexpr detail::StoredFormat optimizer_format{"heed-optimizer", 1};
-
 Index count_up(const Tensor& counter) { return ++*detail::elements<Index>(counter); }
+
+// Those of the same models as `parameters`.
+NamedTensors frozen_beside(const NamedTensors& parameters) {
+  std::set<std::shared_ptr<const NamedTensors>> models;
+  for (const auto& [name, tensor] : parameters) {
+    if (auto model = detail::leaf_of(tensor)->model.lock()) models.insert(std::move(model));
+  }
+  NamedTensors frozen;
+  for (const auto& model : models) {
+    for (const auto& [name, tensor] : *model) {
+      if (detail::leaf_of(tensor) != nullptr && !tensor.requires_grad())
+        frozen.emplace(name, tensor);
+    }
+  }
+  return frozen;
+}
 
 }  // namespace
 
@@ -110,32 +142,26 @@ void Optimizer::add_group(const NamedTensors& parameters, const GroupOptions& op
     for (std::size_t i = 0; i < core().setup.averages.size(); ++i)
       member.averages[i] = zeros_like(tensor);
   }
+  for (const auto& [name, member] : members) {
+    if (!core().members.contains(name)) member.leaf().join(core().round);
+  }
   core().members = std::move(members);
+  core().left_out.merge(frozen_beside(parameters));
 }
 
 bool Optimizer::step() {
   const detail::OptimizerSetup& setup = core().setup;
   if (core().skips_next_step) {
-    discard();
+    core().end_round(detail::Round::State::stepped);
     return false;
   }
-  bool any_trainable = false;
-  for (const auto& [name, member] : core().members) {
-    if (!member.weights.requires_grad()) continue;
-    any_trainable = true;
-    if (member.gradient().empty() && !setup.allow_unused) {
-      throw Error(
-          "{}: '{}' got no gradient; run tape.backward first, or if the loss does not use it, "
-          "freeze it or set allow_unused",
-          setup.name, name);
-    }
-  }
-  if (!any_trainable) throw Error("{}: every parameter is frozen", setup.name);
+  core().check_step();
 
   const kernels::Laps::Whole lap(setup.name);
-  const double factor = core().rate_factor();
+  const double scheduled = core().schedule_factor(steps());
+  const double factor = scheduled * core().lr_scale.item<double>();
   for (const auto& [name, member] : core().members) {
-    if (!member.weights.requires_grad() || member.gradient().empty()) continue;
+    if (!member.has_gradient()) continue;
     const detail::UpdateRates rates{factor * member.group.lr.value_or(setup.lr),
                                     member.group.weight_decay.value_or(setup.weight_decay),
                                     count_up(member.steps)};
@@ -144,13 +170,16 @@ bool Optimizer::step() {
                          member.gradient(), setup.sparse_rows);
   }
   count_up(core().steps);
-  discard();
+  core().last_factor = core().schedule ? std::optional(scheduled) : std::nullopt;
+  core().schedule_is_unchecked = false;
+  core().end_round(detail::Round::State::stepped);
   return true;
 }
 
-void Optimizer::discard() {
-  for (const auto& [name, member] : core().members) member.gradient() = {};
-  core().skips_next_step = false;
+void Optimizer::discard() { core().end_round(detail::Round::State::discarded); }
+
+void Optimizer::keep_gradients() {
+  for (const auto& [name, member] : core().members) member.leaf().keep_leftovers();
 }
 
 double Optimizer::clip_grad_norm(double max_norm) {
@@ -159,7 +188,7 @@ double Optimizer::clip_grad_norm(double max_norm) {
   double squares = 0;
   bool any_gradient = false;
   for (const auto& [name, member] : core().members) {
-    if (member.gradient().empty()) continue;
+    if (!member.has_gradient()) continue;
     any_gradient = true;
     squares += detail::sum_of_squares(member.gradient().values());
   }
@@ -174,7 +203,7 @@ double Optimizer::clip_grad_norm(double max_norm) {
 
 void Optimizer::scale_gradients(double factor) {
   for (const auto& [name, member] : core().members) {
-    if (member.gradient().empty()) continue;
+    if (!member.has_gradient()) continue;
     const kernels::View values = detail::view(member.gradient().values());
     kernels::with_float(values.dtype, [&]<class T>() {
       kernels::map<T, T>(
@@ -183,7 +212,11 @@ void Optimizer::scale_gradients(double factor) {
   }
 }
 
-void Optimizer::set_schedule(Schedule schedule) { core().schedule = std::move(schedule); }
+void Optimizer::set_schedule(Schedule schedule) {
+  core().schedule = std::move(schedule);
+  core().last_factor.reset();
+  core().schedule_is_unchecked = false;
+}
 
 const Schedule& Optimizer::schedule() const { return core().schedule; }
 
@@ -198,23 +231,10 @@ void Optimizer::scale_lr(double factor) {
   *detail::elements<double>(core().lr_scale) *= factor;
 }
 
-double Optimizer::lr() const { return core().setup.lr * core().rate_factor(); }
+double Optimizer::lr() const {
+  return core().setup.lr * (core().schedule_factor(steps()) * core().lr_scale.item<double>());
+}
 
 Index Optimizer::steps() const { return core().steps.item<Index>(); }
-
-NamedTensors Optimizer::snapshot() const { return detail::snapshot(core().live_state()); }
-
-void Optimizer::load_state(const NamedTensors& state) {
-  detail::restore(core().live_state(), state, "load_state: the optimiser's state");
-}
-
-void Optimizer::save(const std::filesystem::path& path) const {
-  save_safetensors(path, core().live_state(), optimizer_format.metadata());
-}
-
-void Optimizer::load(const std::filesystem::path& path) {
-  optimizer_format.check(load_safetensors_metadata(path), path);
-  detail::restore(core().live_state(), load_safetensors(path), path);
-}
 
 }  // namespace heed::optim

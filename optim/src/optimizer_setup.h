@@ -4,6 +4,7 @@
 #include <heed/core/dtype.h>
 
 #include <functional>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -23,6 +24,7 @@ struct OptimizerSetup {
   double weight_decay;
   bool allow_unused;
   bool sparse_rows;
+  std::map<std::string, double> rule_options;  // Such as beta1, by name.
   std::vector<std::string> averages;  // The names of the running averages: none, one or two.
   std::function<kernels::UpdateRule(const UpdateRates&)> rule;
 };

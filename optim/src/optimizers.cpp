@@ -12,9 +12,17 @@ using detail::OptimizerSetup;
 using detail::UpdateRates;
 
 template <class Options, class Rule>
-OptimizerSetup setup_for(const char* name, const Options& o, std::vector<std::string> averages,
-                         Rule rule) {
-  return {name, o.lr, o.weight_decay, o.allow_unused, o.sparse_rows, std::move(averages), rule};
+OptimizerSetup setup_for(const char* name, const Options& o,
+                         std::map<std::string, double> rule_options,
+                         std::vector<std::string> averages, Rule rule) {
+  return {name,
+          o.lr,
+          o.weight_decay,
+          o.allow_unused,
+          o.sparse_rows,
+          std::move(rule_options),
+          std::move(averages),
+          rule};
 }
 
 void check_forgetting(const char* name, const char* role, double value) {
@@ -30,9 +38,11 @@ OptimizerSetup sgd_setup(const SGDOptions& o) {
   if (o.nesterov && o.momentum == 0) throw Error("SGD: nesterov needs a momentum above 0");
   std::vector<std::string> averages;
   if (o.momentum > 0) averages.emplace_back("momentum_buffer");
-  return setup_for("SGD", o, averages, [o](const UpdateRates& rates) {
-    return kernels::SgdRule{{.l2 = rates.weight_decay}, rates.lr, o.momentum, o.nesterov};
-  });
+  return setup_for(
+      "SGD", o, {{"momentum", o.momentum}, {"nesterov", o.nesterov}}, averages,
+      [o](const UpdateRates& rates) {
+        return kernels::SgdRule{{.l2 = rates.weight_decay}, rates.lr, o.momentum, o.nesterov};
+      });
 }
 
 template <class Options>
@@ -40,18 +50,20 @@ OptimizerSetup adam_setup(const char* name, const Options& o) {
   check_forgetting(name, "beta1", o.beta1);
   check_forgetting(name, "beta2", o.beta2);
   check_eps(name, o.eps);
-  return setup_for(name, o, {"exp_avg", "exp_avg_sq"}, [o](const UpdateRates& rates) {
-    const kernels::Decay decay = std::is_same_v<Options, AdamWOptions>
-                                     ? kernels::Decay{.shrink = 1 - rates.lr * rates.weight_decay}
-                                     : kernels::Decay{.l2 = rates.weight_decay};
-    return kernels::AdamRule{decay,
-                             rates.lr,
-                             o.beta1,
-                             o.beta2,
-                             o.eps,
-                             1 - std::pow(o.beta1, rates.step),
-                             1 - std::pow(o.beta2, rates.step)};
-  });
+  return setup_for(name, o, {{"beta1", o.beta1}, {"beta2", o.beta2}, {"eps", o.eps}},
+                   {"exp_avg", "exp_avg_sq"}, [o](const UpdateRates& rates) {
+                     const kernels::Decay decay =
+                         std::is_same_v<Options, AdamWOptions>
+                             ? kernels::Decay{.shrink = 1 - rates.lr * rates.weight_decay}
+                             : kernels::Decay{.l2 = rates.weight_decay};
+                     return kernels::AdamRule{decay,
+                                              rates.lr,
+                                              o.beta1,
+                                              o.beta2,
+                                              o.eps,
+                                              1 - std::pow(o.beta1, rates.step),
+                                              1 - std::pow(o.beta2, rates.step)};
+                   });
 }
 
 OptimizerSetup rmsprop_setup(const RMSpropOptions& o) {
@@ -60,17 +72,21 @@ OptimizerSetup rmsprop_setup(const RMSpropOptions& o) {
   check_eps("RMSprop", o.eps);
   std::vector<std::string> averages{"square_avg"};
   if (o.momentum > 0) averages.emplace_back("momentum_buffer");
-  return setup_for("RMSprop", o, averages, [o](const UpdateRates& rates) {
-    return kernels::RmspropRule{{.l2 = rates.weight_decay}, rates.lr, o.alpha, o.eps, o.momentum};
-  });
+  return setup_for("RMSprop", o, {{"alpha", o.alpha}, {"eps", o.eps}, {"momentum", o.momentum}},
+                   averages, [o](const UpdateRates& rates) {
+                     return kernels::RmspropRule{
+                         {.l2 = rates.weight_decay}, rates.lr, o.alpha, o.eps, o.momentum};
+                   });
 }
 
 OptimizerSetup adadelta_setup(const AdadeltaOptions& o) {
   check_forgetting("Adadelta", "rho", o.rho);
   check_eps("Adadelta", o.eps);
-  return setup_for("Adadelta", o, {"square_avg", "acc_delta"}, [o](const UpdateRates& rates) {
-    return kernels::AdadeltaRule{{.l2 = rates.weight_decay}, rates.lr, o.rho, o.eps};
-  });
+  return setup_for(
+      "Adadelta", o, {{"rho", o.rho}, {"eps", o.eps}}, {"square_avg", "acc_delta"},
+      [o](const UpdateRates& rates) {
+        return kernels::AdadeltaRule{{.l2 = rates.weight_decay}, rates.lr, o.rho, o.eps};
+      });
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <heed/core/runtime.h>
 #include <heed/optim/errors.h>
 #include <heed/optim/ranks.h>
+#include <pthread.h>
 
 #include <algorithm>
 #include <utility>
@@ -87,8 +88,13 @@ class Team {
 
 // Null for a process that works alone. The first call decides.
 Team* team(bool may_join = true) {
-  static const std::unique_ptr<Team> joined =
-      may_join && Transport::is_called_for() ? std::make_unique<Team>() : nullptr;
+  static std::unique_ptr<Team> joined = [&]() -> std::unique_ptr<Team> {
+    if (!may_join || !Transport::is_called_for()) return nullptr;
+    // A child of `fork` is no rank. It works alone, and must not speak for its parent as it exits.
+    pthread_atfork(nullptr, nullptr,
+                   [] { [[maybe_unused]] static const Team* const parents = joined.release(); });
+    return std::make_unique<Team>();
+  }();
   return joined && joined->transport.count() > 1 ? joined.get() : nullptr;
 }
 

@@ -7,23 +7,13 @@
 #include <cstdlib>
 
 #include "core/internal/tensor_access.h"
+#include "optim/src/launcher.h"
 
 #ifdef HEED_HAS_MPI
 #include <mpi.h>
 #endif
 
 namespace heed::detail {
-namespace {
-
-// The processes that Open MPI's mpirun started, or MPICH's; else 1.
-int launched_count() {
-  for (const char* name : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE"}) {
-    if (const char* count = std::getenv(name)) return std::atoi(count);
-  }
-  return 1;
-}
-
-}  // namespace
 
 #ifdef HEED_HAS_MPI
 
@@ -61,11 +51,18 @@ void in_pieces(const Tensor& values, const Send& send) {
 
 }  // namespace
 
-bool Transport::is_called_for() { return launched_count() > 1 || mpi_says(MPI_Initialized); }
+bool Transport::is_called_for() { return find_launch().processes > 1 || mpi_says(MPI_Initialized); }
 bool Transport::is_open() { return !mpi_says(MPI_Finalized); }
 
 Transport::Transport(std::function<void()> at_end)
     : at_end_(std::move(at_end)), started_mpi_(!mpi_says(MPI_Initialized)) {
+  const Launch launch = find_launch();
+  if (started_mpi_ && !launch.can_connect) {
+    throw Error(
+        "srun started {} tasks with no way to find each other; use srun --mpi=pmix or mpirun, or "
+        "for independent runs, start each with its own srun --ntasks=1",
+        launch.processes);
+  }
   int provided = 0;
   if (started_mpi_) MPI_Init_thread(nullptr, nullptr, MPI_THREAD_SERIALIZED, &provided);
   check_may_call();
@@ -75,11 +72,11 @@ Transport::Transport(std::function<void()> at_end)
   MPI_Comm_rank(own, &rank_);
   MPI_Comm_size(own, &count_);
   communicator_ = MPI_Comm_c2f(own);
-  if (count_ == 1 && launched_count() > 1) {
+  if (count_ == 1 && launch.processes > 1) {
     throw Error(
-        "mpirun started {} processes, but they cannot find each other; use the mpirun of the MPI "
-        "that heed was built with",
-        launched_count());
+        "{} started {} processes, but they cannot find each other; use the mpirun of the MPI "
+        "that heed was built with, or an srun --mpi plug-in that it supports",
+        launch.launcher, launch.processes);
   }
   // MPI_Finalize deletes the attributes of MPI_COMM_SELF first, while messages still pass.
   MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, call_at_end, &end_attribute_, nullptr);
@@ -127,11 +124,15 @@ void Transport::copy_from_first(const Tensor& values) const {
 
 #else
 
-bool Transport::is_called_for() { return launched_count() > 1; }
+bool Transport::is_called_for() { return find_launch().processes > 1; }
 bool Transport::is_open() { return false; }
 
 Transport::Transport(std::function<void()> at_end) : at_end_(std::move(at_end)) {
-  throw Error("this build cannot use mpirun; install libopenmpi-dev, and build heed again");
+  const Launch launch = find_launch();
+  throw Error(
+      "{} started {} processes, but this build has no MPI; install libopenmpi-dev, and build heed "
+      "again",
+      launch.launcher, launch.processes);
 }
 
 // With no Transport, nothing calls these.

@@ -13,7 +13,7 @@ namespace heed::detail {
 // This process's connection to the other ranks. An error in MPI itself ends the job.
 class Transport {
  public:
-  // Whether `mpirun` started several processes, or the program has started MPI itself.
+  // Whether `mpirun` or `srun` started several processes, or the program has started MPI itself.
   static bool is_called_for();
 
   // `at_end` has the last chance to gather, before this is destroyed or the program ends MPI.

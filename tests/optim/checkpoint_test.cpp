@@ -160,14 +160,26 @@ TEST_CASE("A checkpoint refuses another run, and says what differs") {
              mentions("no heed::Error"));
 }
 
-TEST_CASE("The saved sample of a version 1 checkpoint still resumes") {
+TEST_CASE("The saved sample of each version of a checkpoint still resumes") {
+  const char* sample = GENERATE("checkpoint-v1", "checkpoint-v2");
   const ScratchFolder folder;
-  copy(std::filesystem::path(HEED_SOURCE_DIR "/tests/samples/checkpoint-v1"), folder.path());
+  copy(std::filesystem::path(HEED_SOURCE_DIR "/tests/samples") / sample, folder.path());
   ResumableRun run(folder.path());
   Index resumed_after = 0;
   run.options.checkpoint.on_resume = [&](Index step) { resumed_after = step; };
   CHECK(difference(tensor(run.finish()), ResumableRun().finish()) < 1e-5);
   CHECK(resumed_after == 8);
+}
+
+TEST_CASE("A checkpoint refuses another optimiser's options, or another schedule") {
+  const ScratchFolder folder;
+  ResumableRun first(folder.path()), faster(folder.path()), longer(folder.path());
+  first.batches_until_crash = 12;
+  CHECK_THROWS_AS(first.fit(), Crash);
+  faster.adam = optim::Adam(faster.parameters.all(), {.lr = 0.5});
+  CHECK_ERROR(faster.fit(), "lr was 0.3 and is now 0.5");
+  longer.options.schedule = optim::linear_decay(80);
+  CHECK_ERROR(longer.fit(), "give it the same schedule");
 }
 
 TEST_CASE("A loader seeks to any batch of any epoch") {

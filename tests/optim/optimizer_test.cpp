@@ -243,3 +243,33 @@ TEST_CASE("A write to an embedding's gradient counts, whichever rows it touches"
   sgd.step();
   CHECK(values(table) == Values{-1, 0, -5});
 }
+
+TEST_CASE("A saved optimiser goes on only with the options that it had") {
+  const Tensor w = zeros({}).with_grad();
+  const NamedTensors all{{"w", w}};
+  optim::Adam first(all, {.lr = 0.1, .beta2 = 0.9});
+  first.add_group(all, {.lr = 0.5});
+  first.set_schedule(optim::warm_up(4));
+  give_gradient(w, ones({}));
+  first.step();
+  const ScratchFolder folder;
+  first.save(folder / "state");
+
+  const auto file =
+      GENERATE(as<std::string>(), "", HEED_SOURCE_DIR "/tests/samples/optimizer-v2.safetensors");
+  const std::filesystem::path path = file.empty() ? folder / "state" : std::filesystem::path(file);
+  CHECK_ERROR(optim::Adam(all, {.beta2 = 0.9}).load(path), "lr was 0.1 and is now 0.001");
+  CHECK_ERROR(optim::Adam(all, {.lr = 0.1}).load(path), "beta2 was 0.9 and is now 0.999");
+  optim::Adam regrouped(all, {.lr = 0.1, .beta2 = 0.9});
+  regrouped.add_group(all, {.lr = 0.25});
+  CHECK_ERROR(regrouped.load(path), "the lr of 'w' was 0.5 and is now 0.25");
+  CHECK(regrouped.steps() == 0);
+
+  optim::Adam second(all, {.lr = 0.1, .beta2 = 0.9});
+  second.load(path);
+  give_gradient(w, ones({}));
+  CHECK_ERROR(second.step(), "factor at step 0 was 0.25, and it is now 1");
+  second.set_schedule(optim::warm_up(4));
+  second.step();
+  CHECK(w.item<double>() == Approx(-0.5 * (0.25 + 0.5)));  // At its group's rate.
+}

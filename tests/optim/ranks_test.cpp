@@ -1,5 +1,7 @@
 // These hold for any number of ranks. ctest also runs them under mpirun, with 2 and with 3.
 #include <heed/autograd/detail/leaf.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include "tests/support/numbers.h"
 
@@ -175,4 +177,15 @@ TEST_CASE("Ranks resume to the same bits from a checkpoint that only rank 0 has"
   CHECK(resumed_at > 0);
   CHECK(resumed == fitted_line({}));
   CHECK(same_on_all_ranks(resumed));
+}
+
+TEST_CASE("A rank's child works alone", "[ranks]") {
+  const int count = optim::rank_count();
+  const pid_t child = fork();
+  if (child == 0)
+    _exit(optim::rank_count() == 1 && optim::gather_from_ranks("").size() == 1 ? 0 : 1);
+  int status = 1;
+  waitpid(child, &status, 0);
+  CHECK(status == 0);
+  CHECK(std::ssize(optim::gather_from_ranks("")) == count);
 }

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Checks heed against PyTorch in f32: every op's and layer's values and gradients, and 20 steps of every optimiser.
+"""Checks heed against PyTorch in f32: every op's and layer's values and gradients, every optimiser, and whole loops.
 
     ./run test && python3 tests/pytorch/agree.py [BUILD_FOLDER]
 
@@ -16,6 +16,7 @@ from pathlib import Path
 
 import torch
 import torch.nn.functional as F
+from loops import LOOPS
 from safetensors.torch import load_file, save_file
 from torch import nn, optim
 from torch import tensor as t
@@ -332,6 +333,12 @@ def check_optimizer(name, case):
     return error(case["result"] - start, torch.stack(path) - start)  # The moves, which are smaller than the weights.
 
 
+def check_loop(name: str, case: dict[str, torch.Tensor]) -> float:
+    start = {key.removeprefix("value|"): value for key, value in case.items() if key.startswith("value|")}
+    end = LOOPS[name](start, case)
+    return max(error(case[f"result|{key}"] - value, end[key] - value) for key, value in start.items())
+
+
 def check_state_dict(program, folder):
     """PyTorch's own saved weights, run by examples/from_pytorch.cpp."""
     model = nn.ModuleDict({"gru": nn.GRU(5, 7, 2, bidirectional=True), "lstm": nn.LSTM(14, 19, 2, bidirectional=True)})
@@ -358,10 +365,11 @@ def main():
             cases[name][part] = value.clone()
         errors = {"a saved state_dict": check_state_dict(build / "examples/from_pytorch", Path(scratch))}
 
-    if unmatched := set(cases) ^ {*OPS, *LAYERS, *OPTIMIZERS}:
+    if unmatched := set(cases) ^ {*OPS, *LAYERS, *OPTIMIZERS, *LOOPS}:
         sys.exit(f"These cases are on one side only: {sorted(unmatched)}")
     for name, case in cases.items():
-        errors[name] = (check_optimizer if name in OPTIMIZERS else check_function)(name, case)
+        check = check_loop if name in LOOPS else check_optimizer if name in OPTIMIZERS else check_function
+        errors[name] = check(name, case)
     failed = [name for name, value in errors.items() if not value <= TOLERANCE]
     for name, value in sorted(errors.items()):
         print(f"{'FAILED' if name in failed else 'ok':6} {value:.1e}  {name}")

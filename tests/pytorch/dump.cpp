@@ -1,6 +1,7 @@
 // Writes what heed computes in f32 for every op, layer and optimiser, for agree.py to compare.
 //   pytorch_dump OUT.safetensors
 #include "tests/support/layer_cases.h"
+#include "tests/support/ported_loops.h"
 
 using namespace heed;
 using namespace heed::testing;
@@ -65,6 +66,17 @@ void add_optimizers(NamedTensors& out) {
   });
 }
 
+template <class Loop, class... Arguments>
+void add_loop(NamedTensors& out, const std::string& name, Arguments... arguments) {
+  Loop loop;
+  for (const auto& [key, tensor] : loop.data()) out[fmt::format("{}|{}", name, key)] = tensor;
+  for (const auto& [key, tensor] : loop.parameters.snapshot())
+    out[fmt::format("{}|value|{}", name, key)] = tensor;
+  loop.run(arguments...);
+  for (const auto& [key, tensor] : loop.parameters.snapshot())
+    out[fmt::format("{}|result|{}", name, key)] = tensor;
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -82,5 +94,9 @@ int main(int argc, char** argv) {
     add_case(out, layer.name, std::cref(trial), trial.leaves());
   }
   add_optimizers(out);
+  add_loop<GanLoop>(out, "a GAN", GanLoop::Style::discard);
+  add_loop<GanLoop>(out, "a GAN, with freezing", GanLoop::Style::freeze);
+  add_loop<DistillationLoop>(out, "distillation", DistillationLoop::Teacher::paused);
+  add_loop<TiedLoop>(out, "a tied language model");
   save_safetensors(argv[1], out);
 }

@@ -21,7 +21,7 @@ struct CheckpointOptions {
   bool overwrite = false;
   /// There is also one at each epoch's end, and on an interruption.
   double every_seconds = 60;
-  /// What `fit` cannot see and must not change, such as {{"lr", "0.001"}, {"data", checksum}}.
+  /// What `fit` cannot see and must not change, such as {{"dropout", "0.1"}, {"data", checksum}}.
   /// Resuming with other values is an error that names them.
   Metadata identity = {};
   /// Told how many steps the checkpoint had taken.

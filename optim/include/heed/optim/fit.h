@@ -3,7 +3,8 @@
 //     const auto loss = [&](const auto& batch) { return mse_loss(model(batch.x), batch.y); };
 //     const auto history = optim::fit(parameters, adam, train, validation, loss, {.epochs = 10});
 //
-// Under `mpirun`, the ranks share each batch (ranks.h). Callbacks but `on_save` run on every rank.
+// Under `mpirun` or `srun`, the ranks share each batch (ranks.h). Callbacks but `on_save` run on
+// every rank.
 #pragma once
 
 #include <heed/nn/parameters.h>

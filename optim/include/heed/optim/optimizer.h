@@ -27,11 +27,15 @@ class Optimizer {
   Optimizer& operator=(Optimizer&&) noexcept;
   virtual ~Optimizer();
 
-  /// Applies the gradients and takes them away. A trainable parameter without one is an error.
+  /// Applies the gradients and takes them away. A trainable parameter without one is an error. So
+  /// is a gradient left over from another optimiser's step, as in a GAN's loop with no `discard`.
   /// Returns false, with no weight changed, if `clip_grad_norm` found them not finite.
   bool step();
   /// Takes the gradients away without applying them.
   void discard();
+  /// Says that the gradients so far are all meant for the next step, whichever other optimisers
+  /// have stepped between their passes.
+  void keep_gradients();
 
   /// Scales the gradients down, if need be, to a joint norm of `max_norm`. Returns the norm before.
   double clip_grad_norm(double max_norm);
@@ -54,8 +58,9 @@ class Optimizer {
   /// The number of steps applied.
   Index steps() const;
 
-  /// A copy of what training has changed: the running averages, step counts and `scale_lr`'s
-  /// factor. It loads into an optimiser that was built the same way.
+  /// A copy of the running averages, step counts, options, groups and `scale_lr`'s factor. Loading
+  /// it into an optimiser with other options is an error, and so is then stepping with another
+  /// schedule, unless `set_schedule` comes after the load.
   NamedTensors snapshot() const;
   void load_state(const NamedTensors& state);
   void save(const std::filesystem::path& path) const;

@@ -1,5 +1,5 @@
-// Training on several processes, which `mpirun` starts and which are called ranks. `fit` and the
-// pipelines need none of this from you. Without `mpirun` there is one rank, and all of it still
+// Training on several processes, which `mpirun` or `srun` starts and which are called ranks. `fit`
+// and the pipelines need none of this from you. Otherwise there is one rank, and all of it still
 // works.
 //
 //     optim::fit(parameters, adam, loader, loss, {.epochs = 10});

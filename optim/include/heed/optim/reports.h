@@ -16,8 +16,9 @@ using Metrics = std::map<std::string, double>;
 struct BatchResult {
   /// A mean over the batch.
   Tensor loss;
-  /// The examples or tokens that it is a mean over, by which batches are weighted. By default,
-  /// as for a bare tensor, it is the examples in a heed loader's batch; or the rows or `size()` of
+  /// The examples or tokens that it is a mean over, by which batches are weighted. By default, as
+  /// for a bare tensor, it is what a loss function, `mean` or `sum(...) / n` divided by. For a loss
+  /// made in another way, it is the examples in a heed loader's batch; or the rows or `size()` of
   /// any other batch, or of its first part if it is a pair or tuple; or else 1.
   std::optional<double> count = {};
   /// Means over the same, such as {{"accuracy", 0.5}}.

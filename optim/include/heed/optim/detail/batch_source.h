@@ -9,10 +9,15 @@
 
 namespace heed::detail {
 
+struct ComputedBatch {
+  optim::BatchResult result;
+  double examples = 0;
+};
+
 /// A range of batches and its loss, with their types erased.
 struct BatchSource {
-  /// Gives a result that has a count. Empty where this rank has no share of the batch.
-  using Compute = std::function<optim::BatchResult()>;
+  /// Empty where this rank has no share of the batch.
+  using Compute = std::function<ComputedBatch()>;
   /// Visits one epoch's batches, from the given one on, for as long as the visitor returns true.
   /// Epochs count as the loader's own do.
   std::function<void(Index epoch, Index batch, const std::function<bool(const Compute&)>&)>
@@ -39,16 +44,15 @@ double examples_in(const Batch& batch) {
 }
 
 template <class Iterator, class Loss>
-optim::BatchResult batch_result(Iterator& position, Loss& loss) {
+ComputedBatch computed_batch(Iterator& position, Loss& loss) {
   auto&& batch = *position;
-  optim::BatchResult result{loss(batch)};
-  if (result.count) return result;
+  ComputedBatch computed{optim::BatchResult{loss(batch)}};
   if constexpr (requires { position.batch_size(); }) {
-    result.count = static_cast<double>(position.batch_size());
+    computed.examples = static_cast<double>(position.batch_size());
   } else {
-    result.count = examples_in(batch);
+    computed.examples = examples_in(batch);
   }
-  return result;
+  return computed;
 }
 
 template <class Batches, class Loss>
@@ -58,7 +62,7 @@ BatchSource batch_source(Batches& batches, Loss& loss) {
     if constexpr (seeks) batches.seek(epoch, std::exchange(batch, 0));
     for (auto position = std::begin(batches); position != std::end(batches); ++position) {
       if (batch-- > 0) continue;
-      BatchSource::Compute compute = [&] { return batch_result(position, loss); };
+      BatchSource::Compute compute = [&] { return computed_batch(position, loss); };
       if constexpr (requires { position.batch_size(); }) {
         if (position.batch_size() == 0) compute = nullptr;
       }

@@ -1,0 +1,70 @@
+// What an Optimizer holds.
+#pragma once
+
+#include <heed/autograd/detail/leaf.h>
+#include <heed/core/creation.h>
+#include <heed/optim/optimizer.h>
+
+#include <array>
+#include <cmath>
+
+#include "optim/src/optimizer_setup.h"
+
+namespace heed::detail {
+
+class OptimizerCore {
+ public:
+  struct Member {
+    Tensor weights;
+    optim::GroupOptions group;
+    std::array<Tensor, 2> averages;
+    Tensor steps = zeros({}, DType::i64);
+
+    Leaf& leaf() const { return *leaf_of(weights); }
+    Gradient& gradient() const { return leaf().gradient(); }
+    bool has_gradient() const { return weights.requires_grad() && !gradient().empty(); }
+  };
+
+  explicit OptimizerCore(OptimizerSetup setup) : setup(std::move(setup)) {}
+  OptimizerCore(const OptimizerCore&) = delete;
+  OptimizerCore& operator=(const OptimizerCore&) = delete;
+  ~OptimizerCore() { round->state = Round::State::discarded; }
+
+  void check_rates(const optim::GroupOptions& rates) const;
+  // An error for anything that would make the next step another than the one that was meant.
+  void check_step() const;
+  double schedule_factor(Index step) const;
+  // Takes the gradients away.
+  void end_round(Round::State outcome);
+
+  // What is saved, all as tensors. Some share their elements with the optimiser's own.
+  NamedTensors state() const;
+  // Changes nothing if `given` does not fit. The error then starts with `source`.
+  void restore_state(NamedTensors given, const std::string& source);
+
+  const OptimizerSetup setup;
+  std::map<std::string, Member> members;
+  optim::Schedule schedule;
+  Tensor steps = zeros({}, DType::i64);
+  Tensor lr_scale = ones({}, DType::f64);
+  bool skips_next_step = false;
+
+  // A schedule is code, and cannot be saved. Its factor at the last step can, and shows whether a
+  // loaded state has the schedule that it had.
+  std::optional<double> last_factor;
+  bool schedule_is_unchecked = false;
+
+  std::shared_ptr<Round> round = std::make_shared<Round>();
+  // The tensors of the members' models that were frozen when those were added.
+  NamedTensors left_out;
+
+ private:
+  std::string key(std::string_view name) const { return fmt::format("{}:{}", setup.name, name); }
+  NamedTensors running_state() const;
+  std::map<std::string, double> options() const;
+};
+
+// Allows for another maths library's last bits.
+inline bool is_same_setting(double a, double b) { return std::abs(a - b) <= 1e-9 * std::abs(a); }
+
+}  // namespace heed::detail

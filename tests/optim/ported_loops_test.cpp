@@ -1,0 +1,172 @@
+#include "tests/support/ported_loops.h"
+
+#include "tests/support/numbers.h"
+
+namespace {
+
+// One step of SGD that takes its gradients straight from the tape, so that nothing can be left
+// over.
+void descend(const NamedTensors& parameters, const std::function<Tensor()>& loss) {
+  std::vector<Tensor> weights = tensors_of(parameters), slopes;
+  {
+    Tape tape;
+    slopes = tape.gradients(loss(), weights);
+  }
+  for (std::size_t i = 0; i < weights.size(); ++i) weights[i].assign(weights[i] - 0.5 * slopes[i]);
+}
+
+template <class Loop>
+void check_same_weights(const Loop& actual, const Loop& expected) {
+  check_agree(tensors_of(actual.parameters.state()), tensors_of(expected.parameters.state()), 1e-6);
+  CHECK(difference(joined(tensors_of(actual.parameters.state())),
+                   joined(tensors_of(Loop().parameters.state()))) > 0.01);
+}
+
+void run_backward(const std::function<Tensor()>& loss) {
+  Tape tape;
+  tape.backward(loss());
+}
+
+}  // namespace
+
+TEST_CASE("A GAN's two optimisers each get their own gradient", "[gradients]") {
+  const GanLoop expected;
+  for (Index step = 0; step < ported_steps; ++step) {
+    descend(expected.parameters.all("d"),
+            [&] { return expected.critic_loss(step, expected.g(expected.noise[step])); });
+    descend(expected.parameters.all("g"), [&] { return expected.generator_loss(step); });
+  }
+  GanLoop gan;
+  gan.run(GENERATE(GanLoop::Style::discard, GanLoop::Style::freeze));
+  check_same_weights(gan, expected);
+}
+
+TEST_CASE("A GAN's loop with no discard is refused before a wrong step", "[gradients]") {
+  GanLoop gan;
+  CHECK_THAT(error_of([&] { gan.run(GanLoop::Style::neither); }),
+             mentions("'d.0.bias' includes a pass left over") && mentions("discard()"));
+  CHECK(gan.d_optimizer.steps() == 1);
+
+  GanLoop undetached;
+  run_backward([&] { return undetached.critic_loss(0, undetached.g(undetached.noise[0])); });
+  undetached.d_optimizer.step();
+  run_backward([&] { return undetached.generator_loss(0); });
+  CHECK_ERROR(undetached.g_optimizer.step(), "'g.0.bias' includes a pass left over");
+}
+
+TEST_CASE("A GAN's fakes cannot lose their gradient between two tapes", "[gradients]") {
+  GanLoop gan;
+  Tape first;
+  const Tensor fake = gan.g(gan.noise[0]);
+  first.backward(gan.critic_loss(0, fake.detach()));
+  gan.d_optimizer.step();
+  // The second term gives every parameter a gradient, so that the optimiser would see nothing
+  // amiss.
+  CHECK_ERROR(run_backward([&] { return mean(gan.d(fake)) + mean(gan.g(gan.noise[1])); }),
+              "compute it on this tape, or detach()");
+}
+
+TEST_CASE("A student learns from its moving average, however that is kept off the tape",
+          "[gradients]") {
+  DistillationLoop expected;
+  for (Index step = 0; step < ported_steps; ++step) {
+    const Tensor p = expected.soft_targets(step);
+    descend(expected.parameters.all("student"), [&] { return expected.loss(step, p); });
+    expected.update_teacher();
+  }
+  using Teacher = DistillationLoop::Teacher;
+  DistillationLoop loop;
+  loop.run(GENERATE(Teacher::before_the_tape, Teacher::paused, Teacher::detached));
+  check_same_weights(loop, expected);
+  CHECK_FALSE(loop.teacher.first.weight().has_grad());
+}
+
+TEST_CASE("A model tied through views that it made once trains as if it made them each step",
+          "[gradients]") {
+  const TiedLoop expected;
+  for (Index step = 0; step < ported_steps; ++step) {
+    descend(expected.parameters.all(), [&] {
+      return expected.loss(step, transpose(expected.embed.weight()),
+                           expand(expected.h0, {1, 3, 4}));
+    });
+  }
+  TiedLoop loop;
+  loop.run();
+  check_same_weights(loop, expected);
+}
+
+TEST_CASE("Optimisers may share a loss, accumulate, and step at different rates", "[gradients]") {
+  const Tensor a = zeros({}).with_grad(), b = zeros({}).with_grad();
+  optim::SGD fast({{"a", a}}, {.lr = 1}), slow({{"b", b}}, {.lr = 1});
+  const auto both = [&] { run_backward([&] { return a + b; }); };
+  const Index fast_every = GENERATE(1, 2, 4);
+  for (Index pass = 1; pass <= 8; ++pass) {
+    both();
+    if (pass % fast_every == 0) fast.step();
+    if (pass % 4 == 0) slow.step();
+  }
+  CHECK(values(stack({a, b})) == Values{-8, -8});
+
+  both();
+  run_backward([&] { return b * 2; });
+  fast.step();
+  slow.step();
+  CHECK(b.item<double>() == -11);
+
+  both();
+  fast.step();
+  run_backward([&] { return b * 2; });
+  CHECK_ERROR(slow.step(), "keep_gradients()");
+  slow.keep_gradients();
+  slow.step();
+  CHECK(b.item<double>() == -14);
+}
+
+TEST_CASE("Optimisers of two tasks may both have the trunk", "[gradients]") {
+  const Tensor trunk = zeros({}).with_grad(), a = zeros({}).with_grad(), b = zeros({}).with_grad();
+  optim::SGD first({{"trunk", trunk}, {"a", a}}, {.lr = 1}),
+      second({{"trunk", trunk}, {"b", b}}, {.lr = 1});
+  for (int round = 0; round < 3; ++round) {
+    run_backward([&] { return trunk + a; });
+    first.step();
+    run_backward([&] { return trunk + b; });
+    second.step();
+  }
+  CHECK(values(stack({trunk, a, b})) == Values{-6, -3, -3});
+}
+
+TEST_CASE("A new optimiser refuses what piled up while another trained", "[gradients]") {
+  const Tensor body = zeros({}).with_grad(), head = zeros({}).with_grad();
+  optim::SGD warm_up({{"head", head}});
+  run_backward([&] { return body + head; });
+  warm_up.step();
+  optim::SGD whole({{"body", body}, {"head", head}});
+  run_backward([&] { return body + head; });
+  CHECK_ERROR(whole.step(), "'body' includes a pass left over");
+}
+
+TEST_CASE("Freezing and unfreezing lose no gradient", "[gradients]") {
+  nn::Parameters parameters;
+  const Tensor a = parameters.root().parameter("a", {}, nn::constant(0));
+  const Tensor b = parameters.root().parameter("b", {}, nn::constant(0));
+  parameters.freeze("b");
+  optim::SGD sgd(parameters.all(), {.lr = 1});
+  parameters.unfreeze();
+  run_backward([&] { return a + b; });
+  CHECK_ERROR(sgd.step(), "'b' was frozen when this optimiser was built");
+  sgd.add_group(parameters.all("b"));
+
+  parameters.freeze("b");
+  CHECK_FALSE(b.has_grad());
+  CHECK(sgd.clip_grad_norm(9) == 1);
+  run_backward([&] { return a + b; });
+  parameters.unfreeze();
+  run_backward([&] {
+    Tensor loss = a + b;
+    parameters.freeze("a");  // Too late for the forward pass, but not for the backward one.
+    return loss;
+  });
+  parameters.unfreeze();
+  sgd.step();
+  CHECK(values(stack({a, b})) == Values{-2, -2});
+}
