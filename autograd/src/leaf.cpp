@@ -71,6 +71,12 @@ void Leaf::join(std::shared_ptr<const Round> round) {
   own_rounds_.push_back(std::move(round));
 }
 
+bool Leaf::has_optimizer() const {
+  Rounds open;
+  list_rounds(open);
+  return !open.empty();
+}
+
 void Leaf::list_rounds(Rounds& rounds) const {
   const std::lock_guard lock(kernels::gradient_lock(this));
   add_open(rounds, own_rounds_);

@@ -15,7 +15,7 @@ void Op::consider_tracked(const Tensor& input) {
     return;
   }
   if (!input.requires_grad()) {
-    if (severed_ == Severance::none && tape_ != nullptr && tape_->records)
+    if (severed_ == Severance::none && (tape_ == nullptr || tape_->records))
       severed_ = severance_of(input);
     return;
   }
@@ -29,6 +29,8 @@ void Op::consider_tracked(const Tensor& input) {
   }
   tracked_ = tape_ != nullptr;
   if (tracked_ && slot.value == Slot::view_of_leaf) enter_view(name_, input);
+  if (!tracked_ && Recording::any_is_live() && leaf_of(*viewed_leaf(input))->has_optimizer())
+    severed_ = Severance::other_thread;
 }
 
 void Op::note_nan(const Tensor& input) { given_nan_ = given_nan_ || has_nan(input); }
@@ -44,7 +46,7 @@ Input Op::input(const Tensor& x) {
 
 void Op::record_all(std::initializer_list<Tensor*> results, BackwardFunction backward) {
   for (const Tensor* result : results) {
-    if (tape_->checks_nan && has_nan(*result)) {
+    if (tape_ != nullptr && tape_->checks_nan && has_nan(*result)) {
       throw Error("{}: {} in the forward pass (its result is {})", name_,
                   given_nan_ ? "was given a NaN" : "made a NaN", result->shape());
     }

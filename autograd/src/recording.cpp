@@ -41,10 +41,11 @@ void Recording::begin() {
   outer_ = std::exchange(innermost_, this);
   if (outer_ != nullptr) on_read = outer_->on_read;
   live_ = true;
+  if (records) ++live_count_;
 }
 
 void Recording::end() {
-  live_ = false;
+  if (live_.exchange(false) && records) --live_count_;
   on_read = nullptr;
   self = nullptr;
   Recording** link = &innermost_;

@@ -48,6 +48,10 @@ class Recording final : public Tracker {
     if (innermost_ != nullptr && innermost_->on_read) innermost_->on_read(x);
   }
 
+  // How many tapes that record this process has made, and whether any thread has a live one.
+  static std::uint64_t count() { return count_; }
+  static bool any_is_live() { return live_count_ > 0; }
+
   void begin();
   // Takes this off the thread's stack, and makes its tensors constants.
   void end();
@@ -83,6 +87,7 @@ class Recording final : public Tracker {
   const bool records;
   const bool training;
   const bool checks_nan;
+  const std::uint64_t serial = records ? count_++ : 0;
   // Sees each tensor with a gradient that an op reads under this tape, or any inside it.
   std::function<void(const Tensor&)> on_read;
 
@@ -93,6 +98,7 @@ class Recording final : public Tracker {
 
  private:
   static inline thread_local Recording* innermost_ = nullptr;
+  static inline std::atomic<std::uint64_t> count_ = 0, live_count_ = 0;
 
   void find_unspent();
 

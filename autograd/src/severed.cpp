@@ -22,14 +22,26 @@ class Severed final : public Tracker {
   }
 
   const Severance cause;
+  const std::uint64_t earlier_tapes = Recording::count();
 };
+
+// Another thread's result is meant for a tape only if that was waiting for it. To any later tape it
+// is a constant, like all that is computed outside one.
+Severance cause_here(const Severed& severed) {
+  const Recording* tape = Recording::innermost();
+  if (tape == nullptr)
+    return severed.cause == Severance::other_thread ? severed.cause : Severance::none;
+  const bool came_later = tape->serial >= severed.earlier_tapes;
+  return severed.cause == Severance::other_thread && came_later ? Severance::none : severed.cause;
+}
 
 }  // namespace
 
 Severance severance_of(const Tensor& x) {
   const Slot& slot = TensorAccess::slot(x);
-  if (slot.value == Slot::severed) return static_cast<const Severed&>(*slot.tracker).cause;
-  return slot.value >= 0 && static_cast<const Recording&>(*slot.tracker).left_unspent(slot.value)
+  if (slot.value == Slot::severed) return cause_here(static_cast<const Severed&>(*slot.tracker));
+  return slot.value >= 0 && is_recording() &&
+                 static_cast<const Recording&>(*slot.tracker).left_unspent(slot.value)
              ? Severance::ended_tape
              : Severance::none;
 }
@@ -44,6 +56,14 @@ void throw_severed(const char* op, Severance cause) {
         "{}: the loss depends on a result of gradients(), whose own derivative would be lost; "
         "detach() that result to use it as a constant. heed has no second derivatives yet, which "
         "PyTorch's create_graph would give",
+        op);
+  }
+  if (cause == Severance::other_thread) {
+    throw Error(
+        "{}: the loss depends on a tensor that another thread computed from a parameter, with no "
+        "tape, so its gradient would be lost; give that thread a Tape and a backward pass of its "
+        "own, "
+        "or detach() the tensor if it is a constant",
         op);
   }
   if (cause == Severance::ended_tape) {

@@ -40,10 +40,7 @@ void OptimizerCore::check_step() const {
   if (!any_trainable) throw Error("{}: every parameter is frozen", setup.name);
 
   for (const auto& [name, tensor] : left_out) {
-    if (!tensor.has_grad()) continue;
-    Rounds owners;
-    leaf_of(tensor)->list_rounds(owners);
-    if (owners.empty()) {
+    if (tensor.has_grad() && !leaf_of(tensor)->has_optimizer()) {
       throw Error(
           "{}: '{}' was frozen when this optimiser was built, so nothing applies its gradient; "
           "call add_group with it, or freeze it again",

@@ -90,6 +90,24 @@ TEST_CASE("A view follows its parameter's freezing, and serves any thread",
   CHECK(values(w.grad()) == Values{0, 0, 3, 3});
 }
 
+TEST_CASE("Part of a forward pass cannot be left to a thread with no tape",
+          "[gradients][threads]") {
+  const Tensor w = full({}, 3).with_grad(), teacher = full({}, 5).with_grad();
+  const optim::SGD sgd({{"w", w}});
+  const auto elsewhere = [](const Tensor& x) {
+    return at_once(1, [&](int) { return relu(x * 2); })[0];
+  };
+  Tensor during_a_step;
+  {
+    Tape tape;
+    during_a_step = elsewhere(w);
+    CHECK_ERROR(tape.backward(w + during_a_step), "another thread computed");
+  }
+  Tape later;
+  later.backward(w * (during_a_step + elsewhere(teacher) + elsewhere(w).detach()));
+  CHECK(w.grad().item<double>() == 6 + 10 + 6);
+}
+
 TEST_CASE("What is computed outside a tape, or under a paused one, is a constant", "[gradients]") {
   const Tensor w = full({1, 2}, 3).with_grad();
   const Tensor doubled = w * 2, snapshot = clone(w), detached = w.detach()[0];

@@ -1,5 +1,4 @@
-// Training loops, line for line as they are written in PyTorch. tests/pytorch/agree.py has the
-// originals.
+// Training loops ported from PyTorch. tests/pytorch/loops.py has the originals.
 #pragma once
 
 #include <heed/heed.h>

@@ -76,7 +76,7 @@ optim::BatchResult Objective::operator()(const datasets::TextBatch& batch) const
     Tape trial;
     const Tensor movable = words.detach().with_grad();
     result = loss_of(movable, added.defined() ? added.detach() : added);
-    slope = trial.gradients(result.loss, {movable}, {.allow_unused = true})[0];
+    slope = trial.gradients(result.loss, {movable}, {.allow_unused = true})[0].detach();
   }
   result.loss =
       loss_of(words + step_along(slope, words.detach(), batch.tokens, adversarial), added).loss;

@@ -86,6 +86,7 @@ class Leaf final : public Tracker {
 
   /// An optimiser that has this leaf begins a round.
   void join(std::shared_ptr<const Round> round);
+  bool has_optimizer() const;
   /// Adds the open rounds that it has joined to `rounds`, if they are not there.
   void list_rounds(Rounds& rounds) const;
   /// Whether the gradient mixes a pass that ended in another optimiser's step with a later pass
