@@ -9,9 +9,11 @@
 
 TEST_CASE("Every model that was saved still gives its answer") {
   for (const models::ModelInfo& model : models::bundled_models())
-    CHECK(exists(samples / "model-v1" / model.name));
-  for (const auto& entry : std::filesystem::directory_iterator(samples / "model-v1")) {
-    const std::filesystem::path& folder = entry.path();
+    CHECK((exists(samples / "model-v1" / model.name) || exists(samples / "model-v2" / model.name)));
+  std::vector<std::filesystem::path> folders;
+  for (const char* version : {"model-v1", "model-v2"})
+    folders.insert(folders.end(), std::filesystem::directory_iterator(samples / version), {});
+  for (const std::filesystem::path& folder : folders) {
     if (folder.filename() == "las" && !datasets::can_read_audio()) continue;
     const SampleAnswer answer = SampleModel(folder).answer();
     INFO(folder.string());
@@ -22,6 +24,17 @@ TEST_CASE("Every model that was saved still gives its answer") {
     CHECK(answer.text == expected.at("text").get<std::string>());
     CHECK(answer.score == Approx(expected.at("score").get<double>()).margin(1e-4));
   }
+}
+
+TEST_CASE("A saved record still knows its rows, and how they were read") {
+  const auto model = models::TextClassifier::load(samples / "model-v2/ngram-attention");
+  CHECK(model.reading().input_column == "text");
+  std::map<datasets::RowUse, int> uses;
+  for (const datasets::Fingerprint row :
+       fingerprints(datasets::read_texts(samples / "run-v1/texts.csv").train))
+    ++uses[model.record().use_of(row).value_or(datasets::RowUse{9})];
+  using enum datasets::RowUse;
+  CHECK(uses == std::map<datasets::RowUse, int>{{trained, 8}, {validated, 2}, {tested, 2}});
 }
 
 TEST_CASE("Runs that were stopped still resume, and end as they would have") {

@@ -127,6 +127,7 @@ std::vector<FuzzTarget> fuzz_targets() {
     if (model.task != models::speech_task || datasets::can_read_audio())
       configs.emplace_back("model-v1/" + model.name, "config.json");
   }
+  configs.emplace_back("model-v2/ngram-attention", "config.json");
   return {{"safetensors",
            {sample_bytes("weights-v1.safetensors"), sample_bytes("optimizer-v1.safetensors")},
            read_tensors},
