@@ -25,8 +25,7 @@ void swap_sides(datasets::PairSplits& data, bool reverses) {
 
 template <class Data>
 Index count_seen(const Data& data, const RowRecord& record) {
-  return std::ranges::count_if(fingerprints(data),
-                               [&](datasets::Fingerprint row) { return record.has_seen(row); });
+  return std::ranges::count_if(recorded_uses(data, record), datasets::is_seen);
 }
 
 bool is_unknown(const RowRecord& record) {
@@ -90,7 +89,7 @@ std::string sizes_text(const SplitSizes& sizes) {
 
 void doubt_overlap(Index overlap, Index examples, std::string_view split) {
   if (static_cast<double>(overlap) <= notable_overlap * static_cast<double>(examples)) return;
-  warn("{} of the {} {} examples are also in {}, which flatters the score", grouped(overlap),
+  warn("{} of the {} {} examples are also in {}, which may flatter the score", grouped(overlap),
        grouped(examples), split, split == "test" ? "training or validation" : "training");
 }
 
@@ -180,8 +179,10 @@ Divided<Splits> scoring_split(const Arguments& arguments, const Reader<Splits>& 
   }
   if (scored.test.empty()) throw_all_seen(arguments, model);
   if (scored.left_out > 0) {
-    note("Left out {} that the model trained or validated on, or close copies of them; {} remain",
-         counted(scored.left_out, "row"), grouped(scored.test.size()));
+    note(
+        "Left out {} that the model trained or validated on, or that may be copies of them; {} "
+        "remain",
+        counted(scored.left_out, "row"), grouped(scored.test.size()));
   }
   if (arguments.limit)
     scored.test = sample(std::move(scored.test), *arguments.limit, arguments.seed);

@@ -1,6 +1,9 @@
 // The public ways to divide data, written once for every kind of it.
 #include <heed/core/error.h>
 
+#include <algorithm>
+#include <unordered_set>
+
 #include "datasets/src/split_by_position.h"
 #include "datasets/src/splitter.h"
 #include "datasets/src/strata.h"
@@ -48,7 +51,7 @@ std::uint64_t row_hash(const PairDataset& data, Index row) {
 template <class Data>
 Splitter splitter_for(const Data& data, const RowRecord& record) {
   std::vector<Index> strata = strata_of(data);  // Also validates.
-  return {signatures(data), std::move(strata), record};
+  return {signatures(data), std::move(strata), recorded_uses(data, record)};
 }
 
 template <class Data>
@@ -109,9 +112,29 @@ Splits prepared(Splits data, const SplitOptions& options) {
   return data;
 }
 
+// Whether this is the training file, and so many of its rows have gone that a notable share of the
+// unseen ones may be their edited copies.
+bool may_hide_edits(const std::vector<Fingerprint>& rows, const RowUses& uses,
+                    const RowRecord& record) {
+  constexpr double notable_share = 0.05;
+  std::unordered_set<Fingerprint> present;
+  for (std::size_t row = 0; row < rows.size(); ++row) {
+    if (uses[row] == RowUse::trained) present.insert(rows[row]);
+  }
+  const Index gone = std::ssize(record.rows(RowUse::trained)) - std::ssize(present);
+  const Index unknown = std::ranges::count(uses, std::optional<RowUse>());
+  const Index tested = std::ranges::count(uses, std::optional(RowUse::tested));
+  return tested > 0 && gone < std::ssize(present) &&
+         std::min(gone, unknown) > notable_share * (unknown + tested);
+}
+
 template <class Data>
 Data unseen(Data data, const RowRecord& record) {
-  return take_rows(data, splitter_for(data, record).take_unseen());
+  std::vector<Index> strata = strata_of(data);
+  const RowUses uses = recorded_uses(data, record);
+  const bool trusts_unknown = !may_hide_edits(fingerprints(data), uses, record);
+  return take_rows(data,
+                   Splitter(signatures(data), std::move(strata), uses).take_unseen(trusts_unknown));
 }
 
 }  // namespace

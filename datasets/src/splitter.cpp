@@ -62,7 +62,7 @@ void dissolve_templates(std::vector<Index>& clusters, const std::vector<Index>& 
 
 }  // namespace
 
-Splitter::Splitter(std::vector<Signature> rows, std::vector<Index> strata, const RowRecord& record)
+Splitter::Splitter(std::vector<Signature> rows, std::vector<Index> strata, const RowUses& uses)
     : strata_(std::move(strata)), left_(stratum_sizes(strata_)) {
   const auto rarer = [&](Index a, Index b) {
     return std::pair(left_[a], a) < std::pair(left_[b], b) ? a : b;
@@ -86,7 +86,7 @@ Splitter::Splitter(std::vector<Signature> rows, std::vector<Index> strata, const
     Group& group = groups_[group_of[clusters[text]]];
     group.stratum = rarer(group.stratum, text_strata[text]);
     group.rows.insert(group.rows.end(), texts.rows[text].begin(), texts.rows[text].end());
-    if (const std::optional<RowUse> use = record.use_of(fingerprint))
+    if (const std::optional<RowUse> use = uses[texts.rows[text][0]])
       group.use = std::min(*use, group.use.value_or(*use));
   }
 }
@@ -103,6 +103,7 @@ std::vector<bool> Splitter::take(RowUse use, double fraction, std::uint64_t seed
   std::vector<bool> taken(strata_.size());
   if (rows_as_before > most_oversize * fraction * rows_known) {
     draw(as_before, fraction * rows_known / rows_as_before, true, seed, taken);
+    for (Group* group : as_before) group->use.reset();  // The rest is as good as new.
   } else {
     for (Group* group : as_before) {
       if (leaves_every_stratum(*group)) move_out(*group, taken);
@@ -113,10 +114,10 @@ std::vector<bool> Splitter::take(RowUse use, double fraction, std::uint64_t seed
   return taken;
 }
 
-std::vector<bool> Splitter::take_unseen() {
+std::vector<bool> Splitter::take_unseen(bool with_unknown) {
   std::vector<bool> taken(strata_.size());
   for (Group& group : groups_) {
-    if (group.use.value_or(RowUse::tested) == RowUse::tested) move_out(group, taken);
+    if (group.use ? group.use == RowUse::tested : with_unknown) move_out(group, taken);
   }
   std::erase_if(groups_, [&](const Group& group) { return taken[group.rows[0]]; });
   return taken;

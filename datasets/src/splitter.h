@@ -9,13 +9,13 @@ namespace heed::datasets::detail {
 // Each `take` moves whole groups out, and returns for each of the data's rows whether it went.
 class Splitter {
  public:
-  // A group that `record` knows may only serve as it did before, or for training.
-  Splitter(std::vector<Signature> rows, std::vector<Index> strata, const RowRecord& record);
+  // A group with a known use may only serve as it did before, or for training.
+  Splitter(std::vector<Signature> rows, std::vector<Index> strata, const RowUses& uses);
 
   // About `fraction` of each stratum, for the use `validated` or `tested`.
   std::vector<bool> take(RowUse use, double fraction, std::uint64_t seed);
-  // All that the record has not seen.
-  std::vector<bool> take_unseen();
+  // The earlier test's groups, and perhaps those with no known use.
+  std::vector<bool> take_unseen(bool with_unknown);
   // For each row, the first row of its group. None may have been taken.
   std::vector<Index> first_rows() const;
 

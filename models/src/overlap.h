@@ -23,9 +23,9 @@ auto scores_with_overlap(const Data& data, const datasets::RowRecord* record, co
   std::iota(rows.begin(), rows.end(), 0);
   TestScores<decltype(score(rows))> scores{score(rows)};
   if (record == nullptr) return scores;
-  const std::vector<datasets::Fingerprint> hashes = fingerprints(data);
-  scores.overlap = static_cast<Index>(
-      std::erase_if(rows, [&](Index row) { return record->has_seen(hashes[row]); }));
+  const datasets::RowUses uses = recorded_uses(data, *record);
+  scores.overlap =
+      static_cast<Index>(std::erase_if(rows, [&](Index row) { return is_seen(uses[row]); }));
   if (scores.overlap > 0 && !rows.empty()) scores.without_overlap = score(rows);
   return scores;
 }

@@ -176,6 +176,33 @@ TEST_CASE("An earlier test that joins the data in bulk does not stay out of trai
       {joined(train, test)}, {.record = record_of(prepare_splits({.train = train, .test = test}))});
   CHECK(after.test.size() == 100);
   CHECK(std::ranges::includes(set_of(test), set_of(after.test)));
+  const RowRecord record = record_of({.train = train, .test = test});
+  CHECK(prepare_splits({test}, {.record = record}).validation.size() == 50);
+}
+
+TEST_CASE("Edited copies of a model's rows are no test of it") {
+  const TextDataset rows = random_rows(1000, 5, 1);
+  const TextSplits before = prepare_splits({rows});
+  const RowRecord record = record_of(before);
+  for (const char* pattern : {"{}. Sent from my phone", "RE: {}"}) {
+    TextDataset edited = rows;
+    for (std::string& text : edited.texts) text = fmt::format(fmt::runtime(pattern), text);
+    CHECK(recorded_uses(edited, record) == recorded_uses(rows, record));
+    CHECK(unseen_rows(edited, record).size() == before.test.size());
+    RowRecord with_test = record;  // As after training with these rows as the test.
+    with_test.add(RowUse::tested, fingerprints(edited));
+    CHECK(recorded_uses(edited, with_test) == recorded_uses(rows, record));
+  }
+
+  TextDataset masked = rows;
+  for (Index i = 0; i < 200; ++i) masked.texts[i][0] = 'x';
+  const TextDataset left = unseen_rows(masked, record);
+  CHECK(left.size() > 60);
+  CHECK(std::ranges::includes(set_of(before.test), set_of(left)));
+
+  TextDataset fresh = random_rows(100, 5, 2);
+  fresh.texts[0] = before.train.texts[0] + " again";
+  CHECK(unseen_rows(fresh, record).size() == 100);
 }
 
 }  // namespace

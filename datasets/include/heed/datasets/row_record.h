@@ -16,6 +16,12 @@ using Fingerprint = std::uint64_t;
 /// From the use that teaches a model most to the one that teaches it nothing.
 enum class RowUse { trained, validated, tested };
 
+/// For each row of some data, the use that a model made of it, if any.
+using RowUses = std::vector<std::optional<RowUse>>;
+
+/// Whether a row was trained or validated on, and so is no fair test.
+inline bool is_seen(std::optional<RowUse> use) { return use && use != RowUse::tested; }
+
 ///     RowRecord record;
 ///     record.add(RowUse::trained, fingerprints(data.train));
 class RowRecord {
@@ -26,10 +32,8 @@ class RowRecord {
 
   /// The first of its uses, if it had any.
   std::optional<RowUse> use_of(Fingerprint row) const;
-  /// Whether it was trained or validated on, and so is no fair test.
-  bool has_seen(Fingerprint row) const {
-    return use_of(row).value_or(RowUse::tested) != RowUse::tested;
-  }
+  bool has_seen(Fingerprint row) const { return is_seen(use_of(row)); }
+  bool empty() const { return rows_[0].empty() && rows_[1].empty() && rows_[2].empty(); }
 
   /// False if the model has also learnt from rows that are not here, as one from release 1.0 has.
   bool is_complete = true;

@@ -77,6 +77,9 @@ std::vector<Index> class_counts(const TextDataset& data);
 
 /// One for each text.
 std::vector<Fingerprint> fingerprints(const TextDataset& data);
+/// What `record` says of each text. If most of those that it has not seen are its rows with
+/// something put before or after them, such as a signature, they count as those rows.
+RowUses recorded_uses(const TextDataset& data, const RowRecord& record);
 
 enum class SplitMethod {
   /// By seeded hashes of the rows, so their order plays no part. Copies of a text stay on one side,
@@ -114,7 +117,8 @@ TextSplits prepare_splits(TextSplits data, const SplitOptions& options = {});
 /// folds of your own, as in cross-validation.
 std::vector<Index> copy_groups(const TextDataset& data);
 
-/// Without the rows that `record` has seen, and any that would have to stay on their side.
+/// Without the rows that `record` has seen, and any that would have to stay on their side. If the
+/// data is the training file with some rows edited, only its old test rows are left.
 TextDataset unseen_rows(TextDataset data, const RowRecord& record);
 
 }  // namespace heed::datasets
