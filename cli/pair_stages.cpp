@@ -32,8 +32,16 @@ datasets::PairSplits read_pair_splits(const std::string& name_or_path, const std
                                 .encoding = reading.encoding});
                          });
   if (!data.read_reports.empty()) note("{}", read_reports_text(data.read_reports, Examples::pairs));
-  if (!earlier.input_column.empty() && !data.read_reports.empty() &&
-      data.read_reports[0].direction_assumed) {
+  if (earlier.input_column.empty() || data.read_reports.empty()) return data;
+  const datasets::ReadReport& report = data.read_reports[0];
+  if (report.text_column == earlier.output_column && report.label_column == earlier.input_column &&
+      earlier.input_column.find_first_not_of("0123456789") != std::string::npos) {
+    throw Error(
+        "the model's data was read with --source '{}' and --target '{}', before any reverse=on; "
+        "leave those options out, or train a new model for the other direction",
+        short_label(earlier.input_column), short_label(earlier.output_column));
+  }
+  if (report.direction_assumed) {
     warn("{} lacks the model's sides, '{}' and '{}', so its own are taken in their order",
          printable(name_or_path), short_label(earlier.input_column),
          short_label(earlier.output_column));

@@ -2,6 +2,10 @@
 
 #include <heed/datasets/line_reader.h>
 
+#include <algorithm>
+
+#include "output.h"
+
 namespace heed::cli {
 
 bool is_pipe(const std::string& path) {
@@ -20,15 +24,28 @@ models::Reading reading_of(const std::vector<datasets::ReadReport>& reports,
   return reading;
 }
 
+bool is_utf8(const std::string& path) {
+  constexpr Index telling_characters = 3;  // Other encodings seldom spell so many by chance.
+  try {
+    Index beyond_ascii = 0;
+    datasets::LineReader reader(path);
+    for (auto lines = reader.next(); !lines.empty(); lines = reader.next()) {
+      for (const std::string& line : lines)
+        beyond_ascii +=
+            std::ranges::count_if(line, [](unsigned char byte) { return byte >= 0xC0; });
+      if (beyond_ascii >= telling_characters) break;
+    }
+    return true;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
 std::string encoding_of(const std::string& path, const std::string& given,
                         const models::Reading& earlier) {
-  if (!given.empty() || earlier.encoding.empty() || is_pipe(path)) return given;
-  try {
-    for (datasets::LineReader lines(path); !lines.next().empty();) continue;
-    return {};
-  } catch (const Error&) {
-    return earlier.encoding;
-  }
+  if (!given.empty() || earlier.encoding.empty() || is_pipe(path) || is_utf8(path)) return given;
+  note("Reading {} as {}, like the training data", printable(path), printable(earlier.encoding));
+  return earlier.encoding;
 }
 
 std::vector<models::Reading> column_choices(const std::string& path, const models::Reading& given,
@@ -42,6 +59,9 @@ std::vector<models::Reading> column_choices(const std::string& path, const model
   // Any table has columns of those numbers, so its names come first.
   if (earlier.input_column.find_first_not_of("0123456789") == std::string::npos)
     return {given, both};
+  // Beside true labels, such a column holds the answers that `predict --output` wrote.
+  if (given.output_column.empty() && output.starts_with("predicted"))
+    return {{input, {}, given.encoding}, given, both};
   return {both,
           {given.input_column, output, given.encoding},
           {input, given.output_column, given.encoding},

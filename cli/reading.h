@@ -10,7 +10,7 @@ namespace heed::cli {
 models::Reading reading_of(const std::vector<datasets::ReadReport>& reports,
                            const std::string& encoding, const models::Reading& earlier);
 
-// For one text a line or row: `given`, or else that of the model if the file is not UTF-8.
+// `given`, or else that of the model if the file is not UTF-8.
 std::string encoding_of(const std::string& path, const std::string& given,
                         const models::Reading& earlier);
 
@@ -19,6 +19,8 @@ std::vector<models::Reading> column_choices(const std::string& path, const model
                                             const models::Reading& earlier);
 
 bool is_pipe(const std::string& path);
+// Whether a file of text is UTF-8, though perhaps damaged further on.
+bool is_utf8(const std::string& path);
 
 // `read(reading)` for the first choice of columns that the data has.
 template <class Read>
@@ -44,7 +46,7 @@ auto read_alike(const std::string& path, models::Reading given, const models::Re
     try {
       return read_columns_alike(path, given, earlier, read);
     } catch (const Error&) {
-      given.encoding = earlier.encoding;
+      given.encoding = encoding_of(path, {}, earlier);
     }
   }
   return read_columns_alike(path, given, earlier, read);

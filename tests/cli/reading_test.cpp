@@ -34,6 +34,10 @@ TEST_CASE("Later commands take the columns and the encoding of the training") {
   CHECK(lines_of(answers).at(0).starts_with("up\t"));
   CHECK(place.heed("predict m --input utf8.csv").out == answers);
 
+  place.write("damaged.csv", survey_rows(100, "café") + "other,caf\xe9,x,up\n");
+  CHECK_THAT(place.heed("predict m --input damaged.csv").err, mentions("line 42: not UTF-8"));
+  place.check_refusal("eval m --data damaged.csv", 1, "line 42: not UTF-8");
+
   REQUIRE(place.heed(learn_mood + "--data new.csv --init m --out m2").code == 0);
   REQUIRE(place.heed("compress m2 --int8 --data old.csv --out small").code == 0);
   CHECK(place.heed("eval small --data old.csv --json").json()["test"]["accuracy"] == 1);
@@ -57,6 +61,19 @@ TEST_CASE("Columns without a header are remembered by number, and yield to names
   place.write("named.csv", "text,label\ncoffee,up\ntea,down\n");
   for (const char* file : {"bare.tsv", "named.csv"})
     CHECK(place.heed(fmt::format("eval m --json --data {}", file)).json()["test"]["accuracy"] == 1);
+}
+
+TEST_CASE("A model that learnt from another's answers is not scored on its own") {
+  const Workplace place;
+  std::string rows = "text,predicted_label\n";
+  for (int i = 0; i < 40; ++i) rows += fmt::format("coffee n{0},up\ntea n{0},down\n", i);
+  place.write("answers.csv", rows);
+  REQUIRE(
+      place.heed(learn_mood + "--data answers.csv --label-column predicted_label --out m").code ==
+      0);
+  place.write("checked.csv", "text,label,predicted_label\ncoffee,down,up\ntea,down,down\n");
+  CHECK(place.heed("eval m --json --data checked.csv").json()["test"]["accuracy"] == 0.5);
+  CHECK(place.heed("eval m --json --data answers.csv").json()["test"]["accuracy"] == 1);
 }
 
 TEST_CASE("A translator remembers its direction") {
@@ -85,5 +102,8 @@ TEST_CASE("A translator remembers its direction") {
     CHECK(source_in("m", data) == "en");
   CHECK(source_in("by-number", "bare.tsv") == "2");
   CHECK_THAT(place.heed("eval m --data bare.tsv").err, mentions("lacks the model's sides"));
+  place.check_refusal("eval m --data bare.tsv", 1, "the wrong way round");
+  place.check_refusal(train + "--data bare.tsv --init m", 1, "the wrong way round");
+  place.check_refusal("eval m --data named.tsv --source de", 1, "was read with --source 'en'");
   CHECK(place.heed("eval m --data dates --limit 2").code == 0);
 }

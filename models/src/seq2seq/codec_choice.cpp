@@ -1,5 +1,8 @@
 #include "models/src/seq2seq/codec_choice.h"
 
+#include <heed/core/error.h>
+
+#include <algorithm>
 #include <set>
 #include <sstream>
 
@@ -80,6 +83,32 @@ datasets::Codecs choose_codecs(const datasets::PairDataset& train, Settings& set
   if (target_unit == automatic) target_unit = unit;
   return {codec_for(train.sources, unit, size, earlier != nullptr ? &*earlier->source : nullptr),
           codec_for(train.targets, target_unit, size, earlier_target)};
+}
+
+void check_direction(const datasets::PairDataset& data, const datasets::Codecs& codecs) {
+  if (!codecs.source || data.is_speech()) return;
+  const auto unknown_share = [](const datasets::Codec& codec,
+                                const std::vector<std::string>& texts) {
+    constexpr std::size_t sampled = 200;
+    double unknown = 0, tokens = 0;
+    for (std::size_t i = 0; i < texts.size(); i += texts.size() / sampled + 1) {
+      const std::vector<Index> ids = codec.encode(texts[i]);
+      unknown += std::ranges::count(ids, datasets::Codec::unknown_id);
+      tokens += std::ssize(ids);
+    }
+    return unknown / std::max(tokens, 1.0);
+  };
+  const double as_given =
+      unknown_share(*codecs.source, data.sources) + unknown_share(codecs.target, data.targets);
+  const double swapped =
+      unknown_share(*codecs.source, data.targets) + unknown_share(codecs.target, data.sources);
+  if (as_given > swapped + 0.5) {
+    throw Error(
+        "the data's sides are the wrong way round for this model, which lacks {:.0f}% of their "
+        "tokens, "
+        "and {:.0f}% if they are swapped; swap the source and the target",
+        50 * as_given, 50 * swapped);
+  }
 }
 
 }  // namespace heed::models

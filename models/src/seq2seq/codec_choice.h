@@ -16,4 +16,7 @@ bool is_prose(const std::vector<std::string>& texts);
 datasets::Codecs choose_codecs(const datasets::PairDataset& train, Settings& settings,
                                const datasets::Codecs* earlier);
 
+// Refuses data whose sources are plainly in the targets' tokens, and its targets in the sources'.
+void check_direction(const datasets::PairDataset& data, const datasets::Codecs& codecs);
+
 }  // namespace heed::models

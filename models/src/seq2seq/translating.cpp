@@ -13,6 +13,7 @@
 
 #include "models/src/checksum.h"
 #include "models/src/overlap.h"
+#include "models/src/seq2seq/codec_choice.h"
 #include "models/src/seq2seq/translator_state.h"
 #include "models/src/sharing.h"
 
@@ -206,6 +207,7 @@ TestScores<TranslationEvaluation> Translator::State::evaluate(
   validate(data);
   if (data.empty()) throw Error("there are no examples to score");
   check_takes(data.is_speech());
+  if (record != nullptr) check_direction(data, codecs);
   const Tape inference({.record = false});
   const Share own(data.size(), options.across_ranks, [&] {
     const SearchOptions search = search_options(options.decoding);

@@ -74,6 +74,7 @@ std::shared_ptr<Translator::State> first_state(const PairDataset& train,
   Settings settings = complete_settings(options.model, chosen_settings(options));
   if (earlier && architecture.listens())
     settings["sample_rate"] = earlier->config.settings.at("sample_rate");
+  if (earlier) check_direction(train, earlier->codecs);
   const datasets::Codecs codecs =
       choose_codecs(train, settings, earlier ? &earlier->codecs : nullptr);
   adapt_to_pairs(settings, architecture, train);
