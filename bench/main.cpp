@@ -38,7 +38,8 @@ long peak_megabytes() {
 int run(int argc, char** argv) {
   std::map<std::string, Step (*)()> workloads;
   std::vector<std::string> all;
-  for (const auto& list : {model_workloads(), decoder_workloads(), kernel_workloads()}) {
+  for (const auto& list : {model_workloads(), decoder_workloads(), language_workloads(),
+                           image_workloads(), derivative_workloads(), kernel_workloads()}) {
     for (const Workload& workload : list) {
       workloads[workload.name] = workload.prepare;
       all.push_back(workload.name);

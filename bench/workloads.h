@@ -21,6 +21,9 @@ struct Workload {
 // Through the public layers, as bench/pytorch/workloads.py does through PyTorch's.
 std::vector<Workload> model_workloads();
 std::vector<Workload> decoder_workloads();
+std::vector<Workload> language_workloads();
+std::vector<Workload> image_workloads();
+std::vector<Workload> derivative_workloads();
 // The machine's limits.
 std::vector<Workload> kernel_workloads();
 

@@ -1,6 +1,7 @@
-set(examples xor custom_op from_pytorch raw_attention char_model)
-if(HEED_BUILD_MODELS)
-  list(APPEND examples tagger forecast own_score train_imdb serve)
+file(GLOB examples RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS *.cpp)
+list(TRANSFORM examples REPLACE "\\.cpp$" "")
+if(NOT HEED_BUILD_MODELS)
+  list(REMOVE_ITEM examples tagger forecast own_score train_imdb serve)
 endif()
 
 foreach(example IN LISTS examples)

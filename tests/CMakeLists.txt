@@ -38,7 +38,14 @@ function(heed_run_test name)
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "HEED_OFFLINE=1;${arg_ENVIRONMENT}")
 endfunction()
 
-heed_add_tests(framework FOLDERS core autograd nn optim layout LIBRARIES heed::heed)
+file(GLOB cases CONFIGURE_DEPENDS cases/*.cpp)
+add_library(heed_test_cases OBJECT ${cases})
+heed_configure(heed_test_cases)
+target_compile_options(heed_test_cases PRIVATE -O0)
+target_include_directories(heed_test_cases PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(heed_test_cases PUBLIC heed::heed)
+
+heed_add_tests(framework FOLDERS core autograd nn optim layout LIBRARIES heed_test_cases)
 if(NOT HEED_BUILD_MODELS)  # These take their batches from the loaders.
   set_source_files_properties(optim/checkpoint_test.cpp optim/ranks_test.cpp
                               PROPERTIES HEADER_FILE_ONLY ON)
@@ -74,14 +81,14 @@ endif()
 heed_run_test(frozen-files COMMAND sha256sum --check --quiet frozen/SHA256SUMS)
 set_tests_properties(frozen-files PROPERTIES WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
 
-foreach(example xor custom_op raw_attention char_model tagger forecast own_score)
-  if(TARGET example_${example})
-    heed_run_test(example-${example} COMMAND example_${example})
-    add_dependencies(tested_programs example_${example})
-  endif()
+get_directory_property(examples DIRECTORY ../examples DEFINITION examples)
+list(REMOVE_ITEM examples from_pytorch serve train_imdb)  # These need files.
+foreach(example IN LISTS examples)
+  heed_run_test(example-${example} COMMAND example_${example})
+  add_dependencies(tested_programs example_${example})
 endforeach()
 
-heed_add_test_program(pytorch_dump pytorch/dump.cpp heed::heed)
+heed_add_test_program(pytorch_dump "pytorch/dump.cpp;pytorch/dump_optimizers.cpp" heed_test_cases)
 
 if(HEED_BUILD_MODELS)
   # These tests write their own archives, and check the tokeniser against plain ICU.

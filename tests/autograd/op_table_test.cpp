@@ -1,6 +1,6 @@
 #include "core/internal/tensor_access.h"
+#include "tests/cases/cases.h"
 #include "tests/support/numbers.h"
-#include "tests/support/op_cases.h"
 
 namespace {
 

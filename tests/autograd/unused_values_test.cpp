@@ -1,7 +1,7 @@
 // Where no gradient arrives, none leaves: values that the loss ignores may be NaN or infinite.
 #include <heed/autograd/detail/fused.h>
 
-#include "tests/support/layer_cases.h"
+#include "tests/cases/cases.h"
 #include "tests/support/numbers.h"
 
 namespace {

@@ -1,4 +1,4 @@
-#include "tests/support/layer_cases.h"
+#include "tests/cases/cases.h"
 #include "tests/support/numbers.h"
 
 TEST_CASE("Every layer passes a gradient check, and agrees with itself in f32") {
