@@ -27,6 +27,9 @@ WORKLOADS = [
     "transformer",
     "bahdanau",
     "luong",
+    "llama",
+    "convnet",
+    "pinn",
     "predict_one",
     "small_ops",
 ]
