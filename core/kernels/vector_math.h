@@ -6,7 +6,30 @@
 
 namespace heed::kernels {
 
-enum class Function { exp, log, sqrt, tanh, sigmoid, silu, softplus, gelu, gelu_slope };
+enum class Function {
+  exp,
+  expm1,
+  log,
+  log1p,
+  sqrt,
+  erf,
+  floor,
+  ceil,
+  round,
+  trunc,
+  tanh,
+  sigmoid,
+  silu,
+  softplus,
+  gelu,
+  gelu_slope,
+  gelu_tanh,
+  gelu_tanh_slope
+};
+
+// tanh-GELU is x * sigmoid(linear * x + cubic * x^3).
+inline constexpr double gelu_tanh_linear = 1.5957691216057308;  // sqrt(8 / pi)
+inline constexpr double gelu_tanh_cubic = 0.044715 * gelu_tanh_linear;
 
 // y = function(x)
 template <class T>

@@ -26,6 +26,27 @@ HWY_INLINE V log_of(V x) {
   }
 }
 
+template <class V>
+HWY_INLINE V log1p_of(V x) {
+  if constexpr (is_f64<V>) {
+    return each_lane(x, std::log1p);
+  } else {
+    const V near_zero = hn::Log1p(Tag<float>(), within(x, -0.5f, 0.5f));
+    return hn::IfThenElse(hn::Abs(x) < splat(0.5f), near_zero, log_of(splat(1.f) + x));
+  }
+}
+
+template <class V>
+HWY_INLINE V expm1_of(V x) {
+  if constexpr (is_f64<V>) {
+    return each_lane(x, std::expm1);
+  } else {
+    const SplitExponential<V> e(no_larger_than(x, 1));
+    const V near_zero = hn::MulAdd(e.power, e.rest, e.power - splat(1.f));
+    return hn::IfThenElse(hn::Abs(x) < splat(1.f), near_zero, exp_of(x) - splat(1.f));
+  }
+}
+
 // max(x, 0) + log(1 + exp(-|x|))
 template <class V>
 HWY_INLINE V softplus_of(V x) {
@@ -60,6 +81,39 @@ HWY_INLINE V normal_distribution(V x) {
   }
 }
 
+template <class V>
+HWY_INLINE V erf_of(V x) {
+  if constexpr (is_f64<V>) {
+    return each_lane(x, std::erf);
+  } else {
+    // Near 0, where the difference would cancel, the Taylor series.
+    V series = splat(-1.f / 1320);
+    for (const float term : {1.f / 216, -1.f / 42, 1.f / 10, -1.f / 3, 1.f})
+      series = hn::MulAdd(series, x * x, splat(term));
+    const V share = normal_distribution(x * splat(std::numbers::sqrt2_v<float>));
+    return hn::IfThenElse(hn::Abs(x) < splat(0.5f),
+                          splat(2 * std::numbers::inv_sqrtpi_v<float>) * x * series,
+                          share + share - splat(1.f));
+  }
+}
+
+// tanh-GELU is x * gate, where gate = (1 + tanh(u)) / 2 = sigmoid(2u).
+template <class V>
+HWY_INLINE V gelu_tanh_gate(V x) {
+  using T = hn::TFromV<V>;
+  return sigmoid_of(x * hn::MulAdd(splat<T>(gelu_tanh_cubic) * x, x, splat<T>(gelu_tanh_linear)));
+}
+
+template <class V>
+HWY_INLINE V gelu_tanh_slope(V x) {
+  using T = hn::TFromV<V>;
+  const V gate = gelu_tanh_gate(x);
+  const V inner = hn::MulAdd(splat<T>(3 * gelu_tanh_cubic) * x, x, splat<T>(gelu_tanh_linear));
+  // Far out the gate is flat, and `inner` may overflow.
+  return gate +
+         hn::IfThenZeroElse(hn::Abs(x) > splat<T>(30), x * gate * (splat<T>(1) - gate) * inner);
+}
+
 template <class T>
 void apply(Function function, T* y, const T* x, Index count) {
   const auto run = [&](const auto& f) HWY_ATTR {
@@ -67,8 +121,15 @@ void apply(Function function, T* y, const T* x, Index count) {
   };
   switch (function) {
     case Function::exp: return run([](Vec<T> v) HWY_ATTR { return exp_of(v); });
+    case Function::expm1: return run([](Vec<T> v) HWY_ATTR { return expm1_of(v); });
     case Function::log: return run([](Vec<T> v) HWY_ATTR { return log_of(v); });
+    case Function::log1p: return run([](Vec<T> v) HWY_ATTR { return log1p_of(v); });
     case Function::sqrt: return run([](Vec<T> v) HWY_ATTR { return hn::Sqrt(v); });
+    case Function::erf: return run([](Vec<T> v) HWY_ATTR { return erf_of(v); });
+    case Function::floor: return run([](Vec<T> v) HWY_ATTR { return hn::Floor(v); });
+    case Function::ceil: return run([](Vec<T> v) HWY_ATTR { return hn::Ceil(v); });
+    case Function::round: return run([](Vec<T> v) HWY_ATTR { return hn::Round(v); });
+    case Function::trunc: return run([](Vec<T> v) HWY_ATTR { return hn::Trunc(v); });
     case Function::tanh: return run([](Vec<T> v) HWY_ATTR { return tanh_of(v); });
     case Function::sigmoid: return run([](Vec<T> v) HWY_ATTR { return sigmoid_of(v); });
     case Function::silu: return run([](Vec<T> v) HWY_ATTR { return v * sigmoid_of(v); });
@@ -76,6 +137,9 @@ void apply(Function function, T* y, const T* x, Index count) {
     case Function::gelu: return run([](Vec<T> v) HWY_ATTR { return v * normal_distribution(v); });
     case Function::gelu_slope:
       return run([](Vec<T> v) HWY_ATTR { return normal_distribution(v) + v * normal_density(v); });
+    case Function::gelu_tanh: return run([](Vec<T> v) HWY_ATTR { return v * gelu_tanh_gate(v); });
+    case Function::gelu_tanh_slope:
+      return run([](Vec<T> v) HWY_ATTR { return gelu_tanh_slope(v); });
   }
 }
 

@@ -18,6 +18,17 @@ Tensor sigmoid(const Tensor& x);
 Tensor relu(const Tensor& x);
 /// The exact form, x times the normal distribution function.
 Tensor gelu(const Tensor& x);
+
+enum class Approximate { none, tanh };
+
+struct GeluOptions {
+  /// `tanh` is GPT-2's form, x * (1 + tanh(sqrt(2 / pi) * (x + 0.044715 * x^3))) / 2.
+  Approximate approximate = Approximate::none;
+};
+
+Tensor gelu(const Tensor& x, const GeluOptions& options);
+Sequences gelu(const Sequences& x, const GeluOptions& options);
+
 /// x * sigmoid(x)
 Tensor silu(const Tensor& x);
 /// log(1 + exp(x))
