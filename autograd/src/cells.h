@@ -13,6 +13,10 @@ inline kernels::Cell kernel_cell(CellKind kind) {
   return kind == CellKind::gru ? kernels::Cell::gru : kernels::Cell::lstm;
 }
 
+// One step from plain ops, given x W_ih^T + b_ih: [B, G H].
+CellValues composed_cell(kernels::Cell cell, const Tensor& from_input, const Tensor& weight_hh,
+                         const Tensor& bias_hh, const CellValues& before);
+
 // `totals` is [(G + 1) H]. The last part is the GRU candidate's, behind its reset gate.
 inline void add_bias_gradients(kernels::Cell cell, const Tensor& totals, const Input& bias_ih,
                                const Input& bias_hh) {

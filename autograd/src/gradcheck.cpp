@@ -1,6 +1,7 @@
 #include <heed/autograd/arithmetic.h>
 #include <heed/autograd/gradcheck.h>
 #include <heed/autograd/reductions.h>
+#include <heed/autograd/shaping.h>
 #include <heed/core/random.h>
 
 #include <cmath>
@@ -61,6 +62,7 @@ class GradientChecker {
 
  private:
   Tensor evaluate() {
+    const detail::Recomputing repeated;
     default_generator() = start_;
     Tensor output = function_();
     detail::check_dtype("gradcheck", "the function's result", output, DType::f64);
@@ -122,50 +124,108 @@ class GradientChecker {
   GradcheckResult result_;
 };
 
-GradcheckResult check_named(const std::function<Tensor()>& function,
-                            const std::vector<std::string>& names,
-                            const std::vector<Tensor>& inputs, const GradcheckOptions& options) {
-  if (inputs.empty()) throw Error("gradcheck: there are no inputs to check");
-  detail::check_above_zero("gradcheck", "eps", options.eps);
-  detail::check_not_negative("gradcheck", "atol", options.atol);
-  detail::check_not_negative("gradcheck", "rtol", options.rtol);
-  for (std::size_t i = 0; i < inputs.size(); ++i) {
-    if (detail::leaf_of(inputs[i]) == nullptr || !inputs[i].requires_grad()) {
-      throw Error("gradcheck: {} is not a trainable leaf; call with_grad() on it", names[i]);
-    }
-    if (inputs[i].dtype() != DType::f64) {
-      throw Error(
-          "gradcheck: {} is {}, but finite differences need f64, as from "
-          "Parameters({{.dtype = DType::f64}})",
-          names[i], inputs[i].dtype());
+struct CheckedInputs {
+  explicit CheckedInputs(const NamedTensors& inputs) {
+    for (const auto& [name, tensor] : inputs) add(name, tensor);
+  }
+  explicit CheckedInputs(const std::vector<Tensor>& inputs) {
+    for (const Tensor& tensor : inputs) add(fmt::format("input {}", names.size()), tensor);
+  }
+
+  void add(const std::string& name, const Tensor& tensor) {
+    names.push_back(name);
+    tensors.push_back(tensor);
+  }
+
+  void check(const char* op, const GradcheckOptions& options) const {
+    if (tensors.empty()) throw Error("{}: there are no inputs to check", op);
+    detail::check_above_zero(op, "eps", options.eps);
+    detail::check_not_negative(op, "atol", options.atol);
+    detail::check_not_negative(op, "rtol", options.rtol);
+    for (std::size_t i = 0; i < tensors.size(); ++i) {
+      if (detail::leaf_of(tensors[i]) == nullptr || !tensors[i].requires_grad())
+        throw Error("{}: {} is not a trainable leaf; call with_grad() on it", op, names[i]);
+      if (tensors[i].dtype() != DType::f64) {
+        throw Error(
+            "{}: {} is {}, but finite differences need f64, as from "
+            "Parameters({{.dtype = DType::f64}})",
+            op, names[i], tensors[i].dtype());
+      }
     }
   }
-  return GradientChecker(function, options).check(names, inputs);
+
+  std::vector<std::string> names;
+  std::vector<Tensor> tensors;
+};
+
+GradcheckResult check_first_order(const std::function<Tensor()>& function,
+                                  const CheckedInputs& inputs, const GradcheckOptions& options) {
+  inputs.check("gradcheck", options);
+  return GradientChecker(function, options).check(inputs.names, inputs.tensors);
+}
+
+GradcheckResult check_second_order(const std::function<Tensor()>& function, CheckedInputs inputs,
+                                   const GradcheckOptions& options) {
+  inputs.check("gradgradcheck", options);
+  const std::vector<Tensor> leaves = inputs.tensors;
+  const Tensor upstream = [&] {
+    const Generator start = default_generator();
+    const detail::Recomputing repeated;
+    const Tape tape;
+    const Tensor y = function();
+    default_generator() = start;
+    detail::check_dtype("gradgradcheck", "the function's result", y, DType::f64);
+    if (!y.requires_grad())
+      throw Error("gradgradcheck: the function's result does not depend on any of the inputs");
+    Generator random = Generator().fork("gradgradcheck");
+    return randn(y.shape(), DType::f64, random).with_grad();
+  }();
+  inputs.add("the result's gradient", upstream);
+
+  // The differences are those of ordinary gradients, so a twin is compared with its fused op.
+  const std::function<Tensor()> all_gradients = [&] {
+    const bool create_graph = is_recording();
+    std::optional<Tape> tape;
+    if (!create_graph) tape.emplace();
+    std::vector<Tensor> parts = gradients(function(), leaves, upstream,
+                                          {.allow_unused = true, .create_graph = create_graph});
+    for (Tensor& part : parts) part = reshape(part, {part.numel()});
+    return cat(parts);
+  };
+  return GradientChecker(all_gradients, options).check(inputs.names, inputs.tensors);
 }
 
 }  // namespace
 
 GradcheckResult gradcheck(const std::function<Tensor()>& function, const NamedTensors& inputs,
                           const GradcheckOptions& options) {
-  std::vector<std::string> names;
-  std::vector<Tensor> tensors;
-  for (const auto& [name, tensor] : inputs) {
-    names.push_back(name);
-    tensors.push_back(tensor);
-  }
-  return check_named(function, names, tensors, options);
+  return check_first_order(function, CheckedInputs(inputs), options);
 }
 
 GradcheckResult gradcheck(const std::function<Tensor()>& function,
                           const std::vector<Tensor>& inputs, const GradcheckOptions& options) {
-  std::vector<std::string> names(inputs.size());
-  for (std::size_t i = 0; i < inputs.size(); ++i) names[i] = fmt::format("input {}", i);
-  return check_named(function, names, inputs, options);
+  return check_first_order(function, CheckedInputs(inputs), options);
 }
 
 GradcheckResult gradcheck(const std::function<Tensor()>& function,
                           std::initializer_list<Tensor> inputs, const GradcheckOptions& options) {
-  return gradcheck(function, std::vector<Tensor>(inputs), options);
+  return check_first_order(function, CheckedInputs(inputs), options);
+}
+
+GradcheckResult gradgradcheck(const std::function<Tensor()>& function, const NamedTensors& inputs,
+                              const GradcheckOptions& options) {
+  return check_second_order(function, CheckedInputs(inputs), options);
+}
+
+GradcheckResult gradgradcheck(const std::function<Tensor()>& function,
+                              const std::vector<Tensor>& inputs, const GradcheckOptions& options) {
+  return check_second_order(function, CheckedInputs(inputs), options);
+}
+
+GradcheckResult gradgradcheck(const std::function<Tensor()>& function,
+                              std::initializer_list<Tensor> inputs,
+                              const GradcheckOptions& options) {
+  return check_second_order(function, CheckedInputs(inputs), options);
 }
 
 std::string to_string(const GradcheckResult& result) {

@@ -1,7 +1,6 @@
 #include "autograd/src/grouped.h"
 
-#include "autograd/src/mapping.h"
-#include "autograd/src/op.h"
+#include "autograd/src/formulas.h"
 
 namespace heed::detail {
 using kernels::Divide;
@@ -12,6 +11,32 @@ namespace {
 // Each group's total, at every one of its rows.
 Tensor totals_everywhere(const Tensor& x, const Grouping& grouping) {
   return grouped_spread("sum", grouped_sum("sum", x, grouping, Divide::no), grouping, Divide::no);
+}
+
+void record_softmax(const char* name, const Tensor& x, Tensor& y, const Grouping& grouping,
+                    Softmax kind) {
+  if (Op op{name, x}) {
+    op.record_formula(
+        y, [x = op.input(x), y = op.save_result(y), grouping, kind](const Tensor& grad) {
+          // Both are u - p * sum(u), where u is the gradient of log p.
+          const bool is_log = kind == Softmax::log;
+          const Tensor p = is_log ? exp(y.value()) : y.value();
+          const Tensor u = is_log ? grad : chain_rule(std::multiplies(), grad, p);
+          const Tensor totals = totals_everywhere(u, grouping);
+          const auto slope = [](auto u, auto p, auto total) { return u - times(p, total); };
+          x.add(creates_graph() ? slope(u, p, totals) : map_floats(slope, u, p, totals));
+        });
+  }
+}
+
+// Where each group's winners are among all the elements, or -1.
+std::vector<Index> winning_elements(const Tensor& winners, const kernels::Groups& groups) {
+  std::vector<Index> places = winners.to_vector<Index>();
+  for (Index i = 0; i < std::ssize(places); ++i) {
+    if (places[i] >= 0)
+      places[i] = (groups.first(i / groups.width) + places[i]) * groups.width + i % groups.width;
+  }
+  return places;
 }
 
 }  // namespace
@@ -41,7 +66,7 @@ Tensor grouped_sum(const char* name, const Tensor& x, const Grouping& grouping, 
     kernels::sum_groups<T>(elements<T>(y), elements<T>(rows), grouping.groups(), divide);
   });
   if (Op op{name, x}) {
-    op.record(y, [=, x = op.input(x)](const Tensor& grad) {
+    op.record_formula(y, [=, x = op.input(x)](const Tensor& grad) {
       x.add(grouped_spread(name, grad, grouping, divide));
     });
   }
@@ -55,7 +80,7 @@ Tensor grouped_spread(const char* name, const Tensor& x, const Grouping& groupin
     kernels::spread_groups<T>(elements<T>(y), elements<T>(rows), grouping.groups(), divide);
   });
   if (Op op{name, x}) {
-    op.record(y, [=, x = op.input(x)](const Tensor& grad) {
+    op.record_formula(y, [=, x = op.input(x)](const Tensor& grad) {
       x.add(grouped_sum(name, grad, grouping, divide));
     });
   }
@@ -69,18 +94,7 @@ Tensor grouped_softmax(const char* name, const Tensor& x, const Grouping& groupi
   kernels::with_float(y.dtype(), [&]<class T>() {
     kernels::softmax_groups<T>(elements<T>(y), nullptr, elements<T>(rows), grouping.groups(), kind);
   });
-  if (Op op{name, x}) {
-    op.record(y, [x = op.input(x), y = op.save(y), grouping, kind](const Tensor& grad) {
-      // Both are u - p * sum(u), where u is the gradient of log p.
-      const bool is_log = kind == Softmax::log;
-      const Tensor p = is_log ? map_function(kernels::Function::exp, y.value()) : y.value();
-      const Tensor u = is_log ? grad : map_gradient(std::multiplies(), grad, p);
-      const auto slope = [](auto u, auto p, auto total) {
-        return u - (total == 0 ? 0 : p * total);
-      };
-      x.add(map_floats(slope, u, p, totals_everywhere(u, grouping)));
-    });
-  }
+  record_softmax(name, x, y, grouping, kind);
   return y;
 }
 
@@ -94,9 +108,12 @@ Tensor grouped_logsumexp(const Tensor& x, const Grouping& grouping) {
                                Softmax::plain);
   });
   if (Op op{"logsumexp", x}) {
-    op.record(y, [x = op.input(x), p, grouping](const Tensor& grad) {
-      x.add(map_gradient(std::multiplies(), grouped_spread("logsumexp", grad, grouping, Divide::no),
-                         p));
+    op.record_formula(y, [x = Saved(op.input(x), p), grouping](const Tensor& grad) {
+      // The softmax was saved in the place of x, whose own elements its derivative does not need.
+      Tensor p = x.value().detach();
+      record_softmax("logsumexp", x.value(), p, grouping, Softmax::plain);
+      x.add(chain_rule(std::multiplies(), grouped_spread("logsumexp", grad, grouping, Divide::no),
+                       p));
     });
   }
   return y;
@@ -115,14 +132,16 @@ Extremes grouped_extremes(const char* name, const Tensor& x, const Grouping& gro
                               extreme);
   });
   if (Op op{name, x}) {
-    op.record(found.values,
-              [x = op.input(x), winners = op.save(found.positions), grouping](const Tensor& grad) {
-                const Tensor terms = dense(grad);
-                kernels::with_float(grad.dtype(), [&]<class T>() {
-                  kernels::add_at_positions<T>(elements<T>(x.destination()), elements<T>(terms),
-                                               elements<Index>(winners.value()), grouping.groups());
-                });
-              });
+    op.record_formula(
+        found.values, [=, x = op.input(x), winners = op.save(found.positions)](const Tensor& grad) {
+          if (creates_graph())
+            return x.add_rows(name, grad, winning_elements(winners.value(), grouping.groups()), 1);
+          const Tensor terms = dense(grad);
+          kernels::with_float(grad.dtype(), [&]<class T>() {
+            kernels::add_at_positions<T>(elements<T>(x.destination()), elements<T>(terms),
+                                         elements<Index>(winners.value()), grouping.groups());
+          });
+        });
   }
   return found;
 }

@@ -44,10 +44,8 @@ bool may_overlap(const Tensor& x) {
   return false;
 }
 
-// Records `part` as the elements of the contiguous `leaf` that it lies on.
-void record_placement(const Tensor& leaf, Tensor& part) {
-  const Index offset =
-      (TensorAccess::first(part) - TensorAccess::first(leaf)) / element_size(leaf.dtype());
+// Records `part` as a view of `leaf`, in row-major order, that starts at `offset`.
+void record_placement(const Tensor& leaf, Tensor& part, Index offset) {
   const auto place = [shape = part.shape(), steps = strides(part), offset](const Tensor& whole) {
     return strided(whole, shape, steps, offset);
   };
@@ -56,9 +54,15 @@ void record_placement(const Tensor& leaf, Tensor& part) {
     return record_row_sources("view", leaf, part, positions.to_vector<Index>(), 1);
   }
   if (Op op{"view", leaf}) {
-    op.record(part, [leaf = op.input(leaf), place](const Tensor& grad) {
-      const Tensor target = place(leaf.destination());
-      kernels::add_to(view(target), view(grad));
+    op.record_formula(part, [leaf = op.input(leaf), place, offset](const Tensor& grad) {
+      leaf.add_part(
+          grad,
+          [place](const Tensor& to, const Tensor& g) { kernels::add_to(view(place(to)), view(g)); },
+          [place, offset](const Tensor& whole) {
+            Tensor picked = place(dense(whole));
+            record_placement(whole, picked, offset);
+            return picked;
+          });
     });
   }
 }
@@ -100,7 +104,9 @@ void enter_view(const char* op, const Tensor& view) {
         op, view.shape());
   }
   Tensor recorded = view.detach();
-  record_placement(leaf, recorded);
+  record_placement(
+      leaf, recorded,
+      (TensorAccess::first(view) - TensorAccess::first(leaf)) / element_size(leaf.dtype()));
   tape.place_view(TensorAccess::slot(view).tracker, TensorAccess::slot(recorded).value);
 }
 

@@ -7,6 +7,18 @@
 #include "core/kernels/rows.h"
 
 namespace heed::detail {
+namespace {
+
+void add_to_picked_rows(const Tensor& to, const Tensor& grad, const std::vector<Index>& rows,
+                        Index width) {
+  const Tensor picked = dense(grad);
+  kernels::with_float(grad.dtype(), [&]<class T>() {
+    kernels::scatter_add_rows<T>({elements<T>(to), 0, width},
+                                 {elements<T>(picked), std::ssize(rows), width}, rows);
+  });
+}
+
+}  // namespace
 
 void Op::consider_tracked(const Tensor& input) {
   const Slot& slot = TensorAccess::slot(input);
@@ -44,6 +56,19 @@ Input Op::input(const Tensor& x) {
   return Input(tape_->inputs.back());
 }
 
+void Op::fall_back_on_all(std::function<std::vector<Tensor>(const std::vector<Tensor>&)> twin,
+                          const std::vector<Tensor>& inputs) {
+  std::vector<Saved> saved;
+  saved.reserve(inputs.size());
+  for (const Tensor& input : inputs) saved.push_back(save(input));
+  twin_ = [twin = std::move(twin), saved = std::move(saved)](std::span<const Tensor> grads) {
+    std::vector<Tensor> values;
+    values.reserve(saved.size());
+    for (const Saved& input : saved) values.push_back(input.value());
+    Input::seed(twin(values), grads);
+  };
+}
+
 void Op::record_all(std::initializer_list<Tensor*> results, BackwardFunction backward) {
   for (const Tensor* result : results) {
     if (tape_ != nullptr && tape_->checks_nan && has_nan(*result)) {
@@ -58,9 +83,11 @@ void Op::record_all(std::initializer_list<Tensor*> results, BackwardFunction bac
     return;
   }
   if (shielded_) backward = Shield::around(std::move(backward), results);
+  if (shielded_ && twin_) twin_ = Shield::around(std::move(twin_), results);
   tape_->entries.push_back({name_, static_cast<int>(tape_->inputs.size()) - input_count_,
                             input_count_, static_cast<int>(tape_->values.size()),
-                            static_cast<int>(results.size()), std::move(backward), severed_});
+                            static_cast<int>(results.size()), std::move(backward), std::move(twin_),
+                            is_formula_, severed_});
   for (Tensor* result : results) {
     if (result->defined()) {
       TensorAccess::slot(*result) = {tape_->self, static_cast<int>(tape_->values.size())};
@@ -78,17 +105,23 @@ bool has_nan(const Tensor& x) {
   });
 }
 
+void Input::add_rows(const char* op, const Tensor& grad, const std::vector<Index>& rows,
+                     Index width) const {
+  if (!creates_graph()) return add_to_picked_rows(destination(), grad, rows, width);
+  add_recorded({grad,
+                [=](const Tensor& to, const Tensor& g) { add_to_picked_rows(to, g, rows, width); },
+                [=, shape = grad.shape()](const Tensor& whole) {
+                  return pick_rows(op, whole, rows, width, shape);
+                }});
+}
+
 void record_row_sources(const char* name, const Tensor& source, Tensor& result,
                         std::vector<Index> rows, Index width) {
   if (Op op{name, source}) {
-    op.record(
-        result, [source = op.input(source), rows = std::move(rows), width](const Tensor& grad) {
-          const Tensor picked = dense(grad);
-          kernels::with_float(grad.dtype(), [&]<class T>() {
-            kernels::scatter_add_rows<T>({elements<T>(source.destination()), 0, width},
-                                         {elements<T>(picked), std::ssize(rows), width}, rows);
-          });
-        });
+    op.record_formula(result,
+                      [=, source = op.input(source), rows = std::move(rows)](const Tensor& grad) {
+                        source.add_rows(name, grad, rows, width);
+                      });
   }
 }
 

@@ -2,14 +2,17 @@
 //
 //     Tensor y = ...;
 //     if (Op op{"mul", a, b}) {
-//       op.record(y, [a = op.save(a), b = op.save(b)](const Tensor& grad) {
-//         if (a.wanted()) a.add(map_gradient(std::multiplies(), grad, b.value()));
-//         if (b.wanted()) b.add(map_gradient(std::multiplies(), grad, a.value()));
+//       op.record_formula(y, [a = op.save(a), b = op.save(b)](const Tensor& grad) {
+//         if (a.wanted()) a.add(times(grad, b.value()));
+//         if (b.wanted()) b.add(times(grad, a.value()));
 //       });
 //     }
 //
+// A formula is made of ops, so a pass with `create_graph` can record it, to any order. A fused op
+// gives `record` a function that calls kernels, and names a composed twin for such a pass.
+//
 // Where no gradient arrives, none may leave, even if a saved value is NaN or infinite. An
-// elementwise derivative gets that from `map_gradient`, and any other from `Op::shield_unless`.
+// elementwise derivative gets that from formulas.h, and any other from `Op::shield_unless`.
 #pragma once
 
 #include "autograd/src/recording.h"
@@ -19,6 +22,16 @@
 #include "core/kernels/laps.h"
 
 namespace heed::detail {
+
+// In a backward function: whether its ops are being recorded, for a higher derivative.
+inline bool creates_graph() { return Recording::innermost()->records; }
+
+// See Input::add_part.
+struct GradientPart {
+  Tensor grad;
+  std::function<void(const Tensor& to, const Tensor& grad)> scatter;
+  std::function<Tensor(const Tensor& whole)> pick;
+};
 
 // Where one input's gradient goes. Its members are for use inside a backward function.
 class Input {
@@ -35,7 +48,18 @@ class Input {
   void add(Gradient::Outer term) const;
 
   // The rest are only for a wanted input.
-  const Shape& shape() const;
+  Shape shape() const;
+  // For an op that picks some of its input's elements, as `pick(input)` does. `scatter(to, grad)`
+  // adds their gradients in place, so that many parts cost no more than the whole.
+  template <class Scatter, class Pick>
+  void add_part(const Tensor& grad, const Scatter& scatter, const Pick& pick) const {
+    creates_graph() ? add_recorded({grad, scatter, pick}) : scatter(destination(), grad);
+  }
+  // Likewise for `pick_rows`.
+  void add_rows(const char* op, const Tensor& grad, const std::vector<Index>& rows,
+                Index width) const;
+
+  // And these are not for a pass that creates a graph.
   void add(Gradient::Rows term) const;
   // The gradient so far, or zeros: contiguous, and to be added to in place.
   const Tensor& destination() const;
@@ -43,7 +67,15 @@ class Input {
   bool is_untouched() const;
 
  private:
-  int value_ = -1;
+  friend class Op;
+  friend class Saved;
+  static constexpr int constant = -1, own_result = -2;
+
+  void add_recorded(GradientPart part) const;
+  // Gives a twin's results the gradients of the op's own.
+  static void seed(const std::vector<Tensor>& results, std::span<const Tensor> grads);
+
+  int value_ = constant;
 };
 
 // An input, or a result, whose values the backward function needs.
@@ -53,7 +85,7 @@ class Saved : public Input {
   Saved(Input input, const Tensor& x)
       : Input(input), tensor_(x.detach()), version_(x.defined() ? storage(x).version() : 0) {}
 
-  // An error if the elements have changed since.
+  // An error if the elements have changed since. In a pass that creates a graph, it is on the tape.
   const Tensor& value() const;
 
  private:
@@ -86,12 +118,34 @@ class Op {
   }
 
   Input input(const Tensor& x);
-  Saved save(const Tensor& x) { return {input(x), x}; }
+  Saved save(const Tensor& x) {
+    if (tracked_ && tape_->on_save) tape_->on_save(x);
+    return {input(x), x};
+  }
+  // For the op's first result.
+  Saved save_result(const Tensor& y) const { return {Input(Input::own_result), y}; }
 
   // Call before `record`. Unless `finite`, the backward function runs under a Shield.
   void shield_unless(bool finite) { shielded_ = !finite; }
 
-  // `backward` takes the gradient of `result`.
+  // Call before `record`. `twin(inputs...)` computes the op's result, or a vector of its results,
+  // from other ops. A pass that creates a graph runs that, and differentiates it instead.
+  template <class Twin, std::same_as<Tensor>... Tensors>
+  void fall_back_on(Twin twin, const Tensors&... inputs) {
+    twin_ = [twin = std::move(twin), ... saved = save(inputs)](std::span<const Tensor> grads) {
+      Input::seed({twin(saved.value()...)}, grads);
+    };
+  }
+  void fall_back_on_all(std::function<std::vector<Tensor>(const std::vector<Tensor>&)> twin,
+                        const std::vector<Tensor>& inputs);
+
+  // `backward` takes the gradient of `result`, and computes with ops alone.
+  template <class Backward>
+  void record_formula(Tensor& result, Backward&& backward) {
+    is_formula_ = true;
+    record(result, std::forward<Backward>(backward));
+  }
+  // Here it may compute in any way.
   template <class Backward>
   void record(Tensor& result, Backward&& backward) {
     record_all({&result}, [backward = std::forward<Backward>(backward)](
@@ -110,6 +164,8 @@ class Op {
   bool tracked_ = false;
   bool given_nan_ = false;
   bool shielded_ = false;
+  bool is_formula_ = false;
+  BackwardFunction twin_;
   Severance severed_ = Severance::none;
 };
 

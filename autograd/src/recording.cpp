@@ -53,6 +53,22 @@ void Recording::end() {
   if (*link == this) *link = outer_;
 }
 
+// The pass checks for NaNs by itself: a formula may make one that it then masks.
+Recording::Resumed::Resumed(Recording& tape)
+    : tape_(tape),
+      inner_(std::exchange(innermost_, &tape)),
+      was_live_(tape.live_.exchange(true)),
+      checked_nan_(std::exchange(tape.checks_nan, false)) {
+  tape.self = tape.shared_from_this();
+}
+
+Recording::Resumed::~Resumed() {
+  innermost_ = inner_;
+  tape_.checks_nan = checked_nan_;
+  tape_.live_ = was_live_;
+  if (!was_live_) tape_.self = nullptr;
+}
+
 bool Recording::lies_within(const Tracker& tape) const {
   const Recording* next = this;
   while (next != nullptr && next != &tape) next = next->outer_;

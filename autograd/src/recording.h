@@ -17,15 +17,22 @@ namespace heed::detail {
 // Takes the gradients of an entry's results; those that the loss does not use are undefined.
 using BackwardFunction = std::function<void(std::span<const Tensor>)>;
 
+class Segment;
+
 struct Entry {
+  // Frees what the op saved.
+  void forget() { backward = twin = nullptr; }
+
   const char* op;
   int first_input;  // In Recording::inputs.
   int input_count;
   int first_result;
   int result_count;
   BackwardFunction backward;
-  Severance severed;   // Of any input.
-  bool spent = false;  // A backward pass has gone through it.
+  BackwardFunction twin;  // See Op::fall_back_on.
+  bool is_formula;        // See Op::record_formula.
+  Severance severed;      // Of any input.
+  bool spent = false;     // A backward pass has gone through it.
 };
 
 struct Value {
@@ -34,8 +41,32 @@ struct Value {
   std::shared_ptr<Leaf> leaf;  // Null for an entry's result.
 };
 
-class Recording final : public Tracker {
+// While one lives, `is_recomputing()`.
+struct Recomputing {
+  Recomputing() { ++depth; }
+  Recomputing(const Recomputing&) = delete;
+  Recomputing& operator=(const Recomputing&) = delete;
+  ~Recomputing() { --depth; }
+
+  static inline thread_local int depth = 0;
+};
+
+class Recording final : public Tracker, public std::enable_shared_from_this<Recording> {
  public:
+  // Makes a tape record again for a scope, during a pass over it.
+  class Resumed {
+   public:
+    explicit Resumed(Recording& tape);
+    Resumed(const Resumed&) = delete;
+    Resumed& operator=(const Resumed&) = delete;
+    ~Resumed();
+
+   private:
+    Recording& tape_;
+    Recording* inner_;
+    bool was_live_, checked_nan_;
+  };
+
   explicit Recording(const TapeOptions& options)
       : records(options.record),
         training(options.training.value_or(options.record)),
@@ -86,10 +117,15 @@ class Recording final : public Tracker {
   std::shared_ptr<Tracker> self;  // For results to refer to; null after `end`.
   const bool records;
   const bool training;
-  const bool checks_nan;
+  bool checks_nan;
+  bool holds_gradients = false;  // From a pass with `create_graph`.
   const std::uint64_t serial = records ? count_++ : 0;
   // Sees each tensor with a gradient that an op reads under this tape, or any inside it.
   std::function<void(const Tensor&)> on_read;
+  // Sees each tensor that an op saves on this tape.
+  std::function<void(const Tensor&)> on_save;
+  // The checkpointed function that is running, if any.
+  Segment* segment = nullptr;
 
   std::vector<Entry> entries;
   std::vector<int> inputs;

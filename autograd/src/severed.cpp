@@ -54,8 +54,8 @@ void throw_severed(const char* op, Severance cause) {
   if (cause == Severance::gradient) {
     throw Error(
         "{}: the loss depends on a result of gradients(), whose own derivative would be lost; "
-        "detach() that result to use it as a constant. heed has no second derivatives yet, which "
-        "PyTorch's create_graph would give",
+        "pass {{.create_graph = true}} to gradients() to keep it, or detach() that result to use "
+        "it as a constant",
         op);
   }
   if (cause == Severance::other_thread) {

@@ -95,12 +95,14 @@ inline std::string error_of(const std::function<void()>& action) {
 
 #define CHECK_ERROR(expression, text) CHECK_THAT(error_of([&] { expression; }), mentions(text))
 
-#define CHECK_GRADIENTS(...)                                      \
-  do {                                                            \
-    const heed::GradcheckResult checked = gradcheck(__VA_ARGS__); \
-    INFO(checked);                                                \
-    CHECK(checked.passed);                                        \
+#define CHECK_PASSES(check)                      \
+  do {                                           \
+    const heed::GradcheckResult checked = check; \
+    INFO(checked);                               \
+    CHECK(checked.passed);                       \
   } while (false)
+#define CHECK_GRADIENTS(...) CHECK_PASSES(gradcheck(__VA_ARGS__))
+#define CHECK_SECOND_DERIVATIVES(...) CHECK_PASSES(gradgradcheck(__VA_ARGS__))
 
 using namespace heed;
 using namespace heed::testing;

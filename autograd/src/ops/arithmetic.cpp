@@ -4,8 +4,7 @@
 
 #include <cmath>
 
-#include "autograd/src/mapping.h"
-#include "autograd/src/op.h"
+#include "autograd/src/formulas.h"
 
 namespace heed {
 
@@ -89,12 +88,12 @@ Tensor choose(const char* name, const Pair& x, Wins wins) {
   Tensor y = combine<Integers::compare>(
       name, x, [wins](auto a, auto b) { return wins(a, b) || std::isnan(a) ? a : b; });
   if (Op op{name, x.a, x.b}) {
-    op.record(y, [a = op.save(x.a), b = op.save(x.b), wins](const Tensor& grad) {
+    op.record_formula(y, [a = op.save(x.a), b = op.save(x.b), wins](const Tensor& grad) {
       const auto share = [wins](auto g, auto own, auto other) {
-        return own == other ? g / 2 : wins(other, own) ? 0 : g;
+        return where(eq(own, other), g / 2, where(wins(other, own), 0, g));
       };
-      if (a.wanted()) a.add(map_floats(share, grad, a.value(), b.value()));
-      if (b.wanted()) b.add(map_floats(share, grad, b.value(), a.value()));
+      if (a.wanted()) a.add(chain_rule(share, grad, a.value(), b.value()));
+      if (b.wanted()) b.add(chain_rule(share, grad, b.value(), a.value()));
     });
   }
   return y;
@@ -109,8 +108,8 @@ Tensor select_where(const char* name, const Tensor& condition, const Pair& x) {
         view(x.b));
   });
   if (Op op{name, x.a, x.b}) {
-    op.record(y, [condition = op.save(condition), a = op.input(x.a),
-                  b = op.input(x.b)](const Tensor& grad) {
+    op.record_formula(y, [condition = op.save(condition), a = op.input(x.a),
+                          b = op.input(x.b)](const Tensor& grad) {
       if (a.wanted()) a.add(where(condition.value(), grad, 0));
       if (b.wanted()) b.add(where(condition.value(), 0, grad));
     });
@@ -136,7 +135,7 @@ Tensor add(const Operand& left, const Operand& right) {
   Tensor y = combine("add", x, std::plus());
   if (Means* means = Means::listening()) means->note_addition(x.a, x.b, y);
   if (Op op{"add", x.a, x.b}) {
-    op.record(y, [a = op.input(x.a), b = op.input(x.b)](const Tensor& grad) {
+    op.record_formula(y, [a = op.input(x.a), b = op.input(x.b)](const Tensor& grad) {
       a.add(grad);
       b.add(grad);
     });
@@ -149,9 +148,9 @@ Tensor sub(const Operand& left, const Operand& right) {
   Tensor y = combine("sub", x, std::minus());
   if (Means* means = Means::listening()) means->note_addition(x.a, x.b, y);
   if (Op op{"sub", x.a, x.b}) {
-    op.record(y, [a = op.input(x.a), b = op.input(x.b)](const Tensor& grad) {
+    op.record_formula(y, [a = op.input(x.a), b = op.input(x.b)](const Tensor& grad) {
       a.add(grad);
-      if (b.wanted()) b.add(map_floats(std::negate(), grad));
+      if (b.wanted()) b.add(chain_rule(std::negate(), grad));
     });
   }
   return y;
@@ -162,14 +161,25 @@ Tensor mul(const Operand& left, const Operand& right) {
   Tensor y = combine("mul", x, std::multiplies());
   if (Means* means = Means::listening()) means->note_product(x.a, x.b, y);
   if (Op op{"mul", x.a, x.b}) {
-    op.record(y, [a = op.save(x.a), b = op.save(x.b)](const Tensor& grad) {
+    op.record_formula(y, [a = op.save(x.a), b = op.save(x.b)](const Tensor& grad) {
       // A factor of 0, as in a mask, lets nothing through, not even the infinite slope of sqrt(0).
-      const auto times = [](auto g, auto factor) { return factor == 0 ? 0 : g * factor; };
-      if (a.wanted()) a.add(map_gradient(times, grad, b.value()));
-      if (b.wanted()) b.add(map_gradient(times, grad, a.value()));
+      if (a.wanted()) a.add(times(grad, b.value()));
+      if (b.wanted()) b.add(times(grad, a.value()));
     });
   }
   return y;
+}
+
+Tensor detail::times(const Tensor& a, const Tensor& b) {
+  if (!is_recording()) {
+    const auto product = [](auto a, auto b) { return times(a, b); };
+    if (b.rank() == 0 || a.shape() == b.shape()) return map_floats(product, a, b);
+    return map_floats(product, expanded(a, broadcast_shape("mul", a.shape(), b.shape())), b);
+  }
+  Tensor y = a * b;
+  if (looks_finite(y)) return y;
+  const Tensor absorbed = logical_and(ne(y, y), logical_or(eq(a, 0), eq(b, 0)));
+  return where(absorbed, 0, a) * where(absorbed, 0, b);
 }
 
 Tensor div(const Operand& left, const Operand& right) {
@@ -178,13 +188,14 @@ Tensor div(const Operand& left, const Operand& right) {
   Tensor y = map_floats(std::divides(), expanded(x.a, x.shape), x.b);
   if (Means* means = Means::listening()) means->note_quotient(x.a, x.b, y);
   if (Op op{"div", x.a, x.b}) {
-    op.record(y, [a = op.input(x.a), b = op.save(x.b), y = op.save(y)](const Tensor& grad) {
-      if (a.wanted()) a.add(map_gradient(std::divides(), grad, b.value()));
-      if (b.wanted()) {
-        b.add(map_gradient([](auto g, auto y, auto b) { return -g * y / b; }, grad, y.value(),
-                           b.value()));
-      }
-    });
+    op.record_formula(
+        y, [a = op.input(x.a), b = op.save(x.b), y = op.save_result(y)](const Tensor& grad) {
+          if (a.wanted()) a.add(chain_rule(std::divides(), grad, b.value()));
+          if (b.wanted()) {
+            b.add(chain_rule([](auto g, auto y, auto b) { return -g * y / b; }, grad, y.value(),
+                             b.value()));
+          }
+        });
   }
   return y;
 }
@@ -195,16 +206,14 @@ Tensor pow(const Operand& base, const Operand& exponent) {
   if (OperandAccess::tensor(exponent) == nullptr && x.b.item<double>() == 2) return mul(x.a, x.a);
   Tensor y = map_floats([](auto a, auto b) { return std::pow(a, b); }, expanded(x.a, x.shape), x.b);
   if (Op op{"pow", x.a, x.b}) {
-    op.record(y, [a = op.save(x.a), b = op.save(x.b)](const Tensor& grad) {
+    op.record_formula(y, [a = op.save(x.a), b = op.save(x.b)](const Tensor& grad) {
       // The special cases are the limits of 0 times infinity.
-      const auto by_base = [](auto g, auto a, auto b) {
-        return b == 0 ? 0 : g * b * std::pow(a, b - 1);
-      };
+      const auto by_base = [](auto g, auto a, auto b) { return times(g * b, pow(a, b - 1)); };
       const auto by_exponent = [](auto g, auto a, auto b) {
-        return a == 0 && b >= 0 ? 0 : g * std::pow(a, b) * std::log(a);
+        return where(logical_and(eq(a, 0), b >= 0), 0, g * pow(a, b) * log(a));
       };
-      if (a.wanted()) a.add(map_gradient(by_base, grad, a.value(), b.value()));
-      if (b.wanted()) b.add(map_gradient(by_exponent, grad, a.value(), b.value()));
+      if (a.wanted()) a.add(chain_rule(by_base, grad, a.value(), b.value()));
+      if (b.wanted()) b.add(chain_rule(by_exponent, grad, a.value(), b.value()));
     });
   }
   return y;

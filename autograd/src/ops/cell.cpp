@@ -1,5 +1,8 @@
 // One step of a recurrent cell as one tape entry. B is rows, H the width and G the gates.
+#include <heed/autograd/arithmetic.h>
 #include <heed/autograd/detail/fused.h>
+#include <heed/autograd/math.h>
+#include <heed/autograd/products.h>
 #include <heed/autograd/shaping.h>
 
 #include "autograd/src/cells.h"
@@ -59,6 +62,22 @@ struct CellBackward {
 
 }  // namespace
 
+CellValues composed_cell(kernels::Cell cell, const Tensor& from_input, const Tensor& weight_hh,
+                         const Tensor& bias_hh, const CellValues& before) {
+  const Index width = weight_hh.size(1);
+  const Tensor from_hidden = linear(before.hidden, weight_hh, bias_hh);
+  if (cell == kernels::Cell::gru) {
+    const auto x = split(from_input, width, 1), h = split(from_hidden, width, 1);
+    const Tensor reset = sigmoid(x[0] + h[0]), update = sigmoid(x[1] + h[1]);
+    const Tensor candidate = tanh(x[2] + reset * h[2]);
+    return {candidate + update * (before.hidden - candidate), {}};
+  }
+  const auto gates = split(from_input + from_hidden, width, 1);
+  Tensor memory = sigmoid(gates[0]) * tanh(gates[2]);
+  if (before.memory.defined()) memory = memory + sigmoid(gates[1]) * before.memory;
+  return {sigmoid(gates[3]) * tanh(memory), memory};
+}
+
 CellValues cell_step(CellKind kind, const Tensor& x, const RecurrentWeights& w,
                      const CellValues& before) {
   const kernels::Cell cell = kernel_cell(kind);
@@ -89,6 +108,14 @@ CellValues cell_step(CellKind kind, const Tensor& x, const RecurrentWeights& w,
     if (Op op{kind == CellKind::gru ? "GRUCell" : "LSTMCell", x, previous, before.memory,
               w.weight_ih, w.weight_hh, w.bias_ih, w.bias_hh}) {
       op.shield_unless(inputs_finite && looks_finite(after.hidden));
+      op.fall_back_on(
+          [cell](const Tensor& x, const Tensor& hidden, const Tensor& memory, const Tensor& w_ih,
+                 const Tensor& w_hh, const Tensor& b_ih, const Tensor& b_hh) {
+            const CellValues next =
+                composed_cell(cell, linear(x, w_ih, b_ih), w_hh, b_hh, {hidden, memory});
+            return std::vector{next.hidden, next.memory};
+          },
+          x, previous, before.memory, w.weight_ih, w.weight_hh, w.bias_ih, w.bias_hh);
       op.record_all({&after.hidden, &after.memory},
                     CellBackward<T>{cell, op.save(x), op.save(previous), op.save(w.weight_ih),
                                     op.save(w.weight_hh), op.input(before.memory),

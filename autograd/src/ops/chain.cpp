@@ -1,11 +1,13 @@
 // With two states, each message of the forward-backward algorithm is one number: a log-odds.
 #include <heed/autograd/arithmetic.h>
 #include <heed/autograd/attention.h>
+#include <heed/autograd/reductions.h>
 #include <heed/autograd/sequence_ops.h>
 #include <heed/autograd/shaping.h>
 #include <heed/core/creation.h>
 
 #include "autograd/src/op.h"
+#include "autograd/src/time_major.h"
 
 namespace heed {
 using namespace detail;
@@ -25,6 +27,20 @@ struct Arrival {
 
 std::vector<double> as_doubles(const Tensor& x) { return x.detach().to_vector<double>(); }
 
+Tensor composed_messages(const std::vector<Index>& offsets, const Tensor& scores,
+                         const Tensor& table) {
+  const TimeMajor order(offsets);
+  std::vector<Tensor> messages{zeros({0, 1}, table.dtype())};
+  Tensor arriving = zeros({offsets.size() - 1, 1}, table.dtype());
+  for (const Tensor& own : split(reordered(scores, order.tokens), order.active)) {
+    messages.push_back(slice(arriving, 0, 0, own.size(0)));
+    const Tensor states = pad(own + messages.back(), 1, 1, 0);                    // [active, from]
+    const auto totals = split(logsumexp(unsqueeze(states, 2) + table, 1), 1, 1);  // By next state.
+    arriving = totals[1] - totals[0];
+  }
+  return restored(cat(messages), order.tokens);
+}
+
 // What the earlier positions add to each position's log-odds.
 Sequences chain_messages(const Sequences& scores, const Tensor& table) {
   const std::vector<double> own = as_doubles(scores.values()), moves = as_doubles(table);
@@ -38,6 +54,7 @@ Sequences chain_messages(const Sequences& scores, const Tensor& table) {
   }
   Tensor y = copied(tensor(messages, scores.values().shape()), table.dtype());
   if (Op op{"chain_log_odds", scores.values(), table}) {
+    op.fall_back_on(std::bind_front(composed_messages, offsets), scores.values(), table);
     op.record(y, [scores = op.input(scores.values()), table = op.input(table), own, moves, offsets,
                   messages](const Tensor& grad) {
       const std::vector<double> d_messages = as_doubles(grad);

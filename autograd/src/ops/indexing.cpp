@@ -86,16 +86,21 @@ Tensor look_up_distinct(const Tensor& table, std::vector<Index> ids,
   Tensor rows =
       pick_rows("embedding", table.detach(), ids, table.size(1), {ids.size(), table.size(1)});
   if (Op op{"embedding", table}) {
-    op.record(rows,
-              [table = op.input(table), ids = std::move(ids), padding_index](const Tensor& grad) {
-                Tensor values = grad;
-                if (const auto padding = std::find(ids.begin(), ids.end(), padding_index);
-                    padding != ids.end()) {
-                  values = copied(grad);
-                  values[padding - ids.begin()].assign(zeros({grad.size(1)}, grad.dtype()));
-                }
-                table.add(Gradient::Rows{table.shape()[0], ids, std::move(values)});
-              });
+    op.record_formula(
+        rows, [table = op.input(table), ids = std::move(ids), padding_index](const Tensor& grad) {
+          if (creates_graph()) {
+            std::vector<Index> rows = ids;
+            std::ranges::replace(rows, padding_index.value_or(-1), -1);
+            return table.add_rows("embedding", grad, rows, grad.size(1));
+          }
+          Tensor values = grad;
+          if (const auto padding = std::find(ids.begin(), ids.end(), padding_index);
+              padding != ids.end()) {
+            values = copied(grad);
+            values[padding - ids.begin()].assign(zeros({grad.size(1)}, grad.dtype()));
+          }
+          table.add(Gradient::Rows{table.shape()[0], ids, std::move(values)});
+        });
   }
   return rows;
 }
@@ -132,8 +137,8 @@ Tensor scatter_add(const Tensor& x, Axis along, const Tensor& indices, const Ten
     for (Index i = 0; i < terms.numel(); ++i) elements<U>(y)[positions[i]] += elements<U>(terms)[i];
   });
   if (Op op{"scatter_add", x, source}) {
-    op.record(y, [x = op.input(x), source = op.input(source),
-                  positions = std::move(positions)](const Tensor& grad) {
+    op.record_formula(y, [x = op.input(x), source = op.input(source),
+                          positions = std::move(positions)](const Tensor& grad) {
       if (source.wanted()) source.add(pick_rows("scatter_add", grad, positions, 1, source.shape()));
       x.add(grad);
     });

@@ -3,10 +3,10 @@
 #include <heed/autograd/losses.h>
 #include <heed/autograd/math.h>
 #include <heed/autograd/reductions.h>
+#include <heed/autograd/shaping.h>
 #include <heed/core/creation.h>
 
-#include "autograd/src/mapping.h"
-#include "autograd/src/op.h"
+#include "autograd/src/formulas.h"
 #include "core/kernels/parallel.h"
 #include "core/kernels/softmax.h"
 
@@ -99,6 +99,18 @@ Tensor cross_entropy_gradient(const Tensor& grad, const Tensor& logits, const Ta
   return d_logits;
 }
 
+Tensor composed_cross_entropy_gradient(const Tensor& grad, const Tensor& logits,
+                                       const TargetShares& shares) {
+  Tensor table = empty(logits.shape(), DType::f64);
+  for (Index row = 0; row < grad.numel(); ++row) {
+    double* first = elements<double>(table) + row * shares.classes();
+    std::fill_n(first, shares.classes(), shares.even_share(row));
+    shares.visit(row, [&](Index c, double share) { first[c] += share; });
+  }
+  const Tensor scaled = times(unsqueeze(grad, -1), cast(table, logits.dtype()));
+  return times(softmax(logits, -1), sum(scaled, -1, {.keepdim = true})) - scaled;
+}
+
 template <class T>
 Tensor cross_entropy_per_example(const Tensor& logits, const TargetShares& shares) {
   const Tensor scores = dense(logits);
@@ -119,8 +131,9 @@ Tensor cross_entropy_per_example(const Tensor& logits, const TargetShares& share
         }
       });
   if (Op op{"cross_entropy", logits}) {
-    op.record(losses, [logits = op.save(logits), shares, totals](const Tensor& grad) {
-      logits.add(cross_entropy_gradient<T>(grad, logits.value(), shares, totals));
+    op.record_formula(losses, [logits = op.save(logits), shares, totals](const Tensor& grad) {
+      logits.add(creates_graph() ? composed_cross_entropy_gradient(grad, logits.value(), shares)
+                                 : cross_entropy_gradient<T>(grad, logits.value(), shares, totals));
     });
   }
   return losses;

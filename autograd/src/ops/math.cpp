@@ -3,9 +3,9 @@
 #include <heed/core/random.h>
 
 #include <cmath>
+#include <numbers>
 
-#include "autograd/src/mapping.h"
-#include "autograd/src/op.h"
+#include "autograd/src/formulas.h"
 #include "core/kernels/parallel.h"
 #include "core/kernels/streams.h"
 
@@ -15,34 +15,12 @@ using kernels::Function;
 
 namespace {
 
-// Records `y` as a function of `x`. `derivative(grad, known)` is an elementwise formula, in which
-// `known` is the input or the result, whichever gives the cheaper one.
-template <class Derivative>
-Tensor recorded(const char* name, const Tensor& x, Tensor& y, const Tensor& known,
-                Derivative derivative) {
-  if (Op op{name, x}) {
-    op.record(y, [x = op.input(x), known = Saved({}, known), derivative](const Tensor& grad) {
-      x.add(map_gradient(derivative, grad, known.value()));
-    });
-  }
-  return std::move(y);
-}
-
-// For a derivative that needs a second vector function of x: `derivative(grad, x, helper(x))`.
-template <class Derivative>
-Tensor recorded_with(const char* name, const Tensor& x, Tensor y, Function helper,
-                     Derivative derivative) {
-  if (Op op{name, x}) {
-    op.record(y, [x = op.save(x), helper, derivative](const Tensor& grad) {
-      x.add(map_gradient(derivative, grad, x.value(), map_function(helper, x.value())));
-    });
-  }
-  return y;
-}
-
-Tensor computed(const char* name, Function function, const Tensor& x) {
-  check_floating(name, x);
-  return map_function(function, x);
+Tensor gelu_slope(const Tensor& x) {
+  Tensor y = computed("gelu", Function::gelu_slope, x);
+  return from_input("gelu", x, y, [](auto g, auto x) {
+    const auto density = exp(x * x / -2) * like(g, std::numbers::inv_sqrtpi / std::numbers::sqrt2);
+    return g * times(density, 2 - x * x);
+  });
 }
 
 // The mask is a function of `random`, so the backward pass can draw it again.
@@ -55,6 +33,11 @@ Tensor masked_at_random(const Tensor& input, double rate, const Generator& rando
                                  random.fork(begin).bits());
     });
   });
+  if (Op op{"dropout", input}) {
+    op.record_formula(y, [x = op.input(input), rate, random](const Tensor& grad) {
+      x.add(masked_at_random(grad, rate, random));
+    });
+  }
   return y;
 }
 
@@ -62,17 +45,17 @@ Tensor masked_at_random(const Tensor& input, double rate, const Generator& rando
 
 Tensor exp(const Tensor& x) {
   Tensor y = computed("exp", Function::exp, x);
-  return recorded("exp", x, y, y, std::multiplies());
+  return from_result("exp", x, y, std::multiplies());
 }
 
 Tensor log(const Tensor& x) {
   Tensor y = computed("log", Function::log, x);
-  return recorded("log", x, y, x, std::divides());
+  return from_input("log", x, y, std::divides());
 }
 
 Tensor sqrt(const Tensor& x) {
   Tensor y = computed("sqrt", Function::sqrt, x);
-  return recorded("sqrt", x, y, y, [](auto g, auto y) { return g / (2 * y); });
+  return from_result("sqrt", x, y, [](auto g, auto y) { return g / (2 * y); });
 }
 
 Tensor abs(const Tensor& x) {
@@ -84,50 +67,52 @@ Tensor abs(const Tensor& x) {
     return y;
   }
   Tensor y = map_floats([](auto x) { return std::abs(x); }, x);
-  return recorded("abs", x, y, x, [](auto g, auto x) { return x > 0 ? g : x < 0 ? -g : 0; });
+  return from_input("abs", x, y,
+                    [](auto g, auto x) { return where(x > 0, g, where(x < 0, -g, 0)); });
 }
 
 Tensor sin(const Tensor& x) {
   check_floating("sin", x);
   Tensor y = map_floats([](auto x) { return std::sin(x); }, x);
-  return recorded("sin", x, y, x, [](auto g, auto x) { return g * std::cos(x); });
+  return from_input("sin", x, y, [](auto g, auto x) { return g * cos(x); });
 }
 
 Tensor cos(const Tensor& x) {
   check_floating("cos", x);
   Tensor y = map_floats([](auto x) { return std::cos(x); }, x);
-  return recorded("cos", x, y, x, [](auto g, auto x) { return -g * std::sin(x); });
+  return from_input("cos", x, y, [](auto g, auto x) { return -g * sin(x); });
 }
 
 Tensor tanh(const Tensor& x) {
   Tensor y = computed("tanh", Function::tanh, x);
-  return recorded("tanh", x, y, y, [](auto g, auto y) { return g * (1 - y * y); });
+  return from_result("tanh", x, y, [](auto g, auto y) { return g * (1 - y * y); });
 }
 
 Tensor sigmoid(const Tensor& x) {
   Tensor y = computed("sigmoid", Function::sigmoid, x);
-  return recorded("sigmoid", x, y, y, [](auto g, auto y) { return g * y * (1 - y); });
+  return from_result("sigmoid", x, y, [](auto g, auto y) { return g * y * (1 - y); });
 }
 
 Tensor relu(const Tensor& x) {
   check_floating("relu", x);
   Tensor y = map_floats([](auto x) { return x < 0 ? 0 : x; }, x);
-  return recorded("relu", x, y, y, [](auto g, auto y) { return y <= 0 ? 0 : g; });
+  return from_result("relu", x, y, [](auto g, auto y) { return where(y <= 0, 0, g); });
 }
 
 Tensor gelu(const Tensor& x) {
-  return recorded_with("gelu", x, computed("gelu", Function::gelu, x), Function::gelu_slope,
-                       [](auto g, auto, auto slope) { return g * slope; });
+  Tensor y = computed("gelu", Function::gelu, x);
+  return from_input("gelu", x, y, gelu_slope, [](auto g, auto, auto slope) { return g * slope; });
 }
 
 Tensor silu(const Tensor& x) {
-  return recorded_with("silu", x, computed("silu", Function::silu, x), Function::sigmoid,
-                       [](auto g, auto x, auto s) { return g * s * (1 + x * (1 - s)); });
+  Tensor y = computed("silu", Function::silu, x);
+  return from_input("silu", x, y, sigmoid,
+                    [](auto g, auto x, auto s) { return g * s * (1 + x * (1 - s)); });
 }
 
 Tensor softplus(const Tensor& x) {
-  return recorded_with("softplus", x, computed("softplus", Function::softplus, x),
-                       Function::sigmoid, [](auto g, auto, auto s) { return g * s; });
+  Tensor y = computed("softplus", Function::softplus, x);
+  return from_input("softplus", x, y, sigmoid, [](auto g, auto, auto s) { return g * s; });
 }
 
 Tensor cast(const Tensor& x, DType dtype) {
@@ -137,8 +122,8 @@ Tensor cast(const Tensor& x, DType dtype) {
   if (!is_floating(dtype)) return y;
   if (Means* means = Means::listening()) means->note_joined({&x, 1}, y);
   if (Op op{"cast", x}) {
-    op.record(
-        y, [x = op.input(x), from = x.dtype()](const Tensor& grad) { x.add(copied(grad, from)); });
+    op.record_formula(
+        y, [x = op.input(x), from = x.dtype()](const Tensor& grad) { x.add(cast(grad, from)); });
   }
   return y;
 }
@@ -147,14 +132,7 @@ Tensor dropout(const Tensor& x, double rate) {
   check_floating("dropout", x);
   check_fraction("dropout", "the rate", rate);
   if (rate == 0 || !is_training()) return x;
-  const Generator random(default_generator().bits());
-  Tensor y = masked_at_random(x, rate, random);
-  if (Op op{"dropout", x}) {
-    op.record(y, [x = op.input(x), rate, random](const Tensor& grad) {
-      x.add(masked_at_random(grad, rate, random));
-    });
-  }
-  return y;
+  return masked_at_random(x, rate, Generator(default_generator().bits()));
 }
 
 }  // namespace heed

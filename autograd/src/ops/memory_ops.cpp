@@ -1,4 +1,10 @@
+#include <heed/autograd/arithmetic.h>
+#include <heed/autograd/math.h>
 #include <heed/autograd/memory_ops.h>
+#include <heed/autograd/products.h>
+#include <heed/autograd/reductions.h>
+#include <heed/autograd/sequence_ops.h>
+#include <heed/autograd/shaping.h>
 #include <heed/core/creation.h>
 
 #include "autograd/src/op.h"
@@ -42,7 +48,18 @@ class Pairing {
     });
   }
 
+  // For the twins: a row for each pair, from `queries` [rows, width] or `memory` [tokens, width].
+  Tensor of_queries(const Tensor& queries) const { return for_pairs(queries, true); }
+  Tensor of_tokens(const Tensor& memory) const { return for_pairs(memory, false); }
+
  private:
+  Tensor for_pairs(const Tensor& x, bool by_query) const {
+    std::vector<Index> rows(count());
+    for_each(1,
+             [&](Index query, Index token, Index pair) { rows[pair] = by_query ? query : token; });
+    return pick_rows("index_select", x, std::move(rows), x.size(1), {count(), x.size(1)});
+  }
+
   std::vector<Index> memory_, sources_, lengths_, pairs_{0};
 };
 
@@ -127,6 +144,11 @@ Sequences dot_scores(const Tensor& queries, const Sequences& keys,
     });
     if (Op op{"dot_scores", queries, keys.values()}) {
       op.shield_unless(looks_finite(scores));
+      op.fall_back_on(
+          [pairing](const Tensor& q, const Tensor& k) {
+            return sum(pairing.of_queries(q) * pairing.of_tokens(k), 1, {.keepdim = true});
+          },
+          queries, keys.values());
       op.record(scores,
                 [pairing, q = op.save(queries), k = op.save(keys.values())](const Tensor& grad) {
                   differentiate_dot_scores<T>(pairing, grad, q, k);
@@ -153,6 +175,11 @@ Sequences additive_scores(const Tensor& queries, const Sequences& keys,
     });
     if (Op op{name, queries, keys.values(), v}) {
       op.shield_unless(looks_finite(scores));
+      op.fall_back_on(
+          [pairing](const Tensor& q, const Tensor& k, const Tensor& v) {
+            return linear(tanh(pairing.of_queries(q) + pairing.of_tokens(k)), v);
+          },
+          queries, keys.values(), v);
       op.record(scores, [pairing, q = op.save(queries), k = op.save(keys.values()),
                          v = op.save(v)](const Tensor& grad) {
         differentiate_additive_scores<T>(pairing, grad, q, k, v);
@@ -183,6 +210,12 @@ Tensor weighted_sum(const Sequences& values, const Sequences& weights,
     });
     if (Op op{name, values.values(), weights.values()}) {
       op.shield_unless(looks_finite(sums));
+      op.fall_back_on(
+          [pairing](const Tensor& v, const Tensor& w) {
+            return sum(Sequences(pairing.of_tokens(v) * reshape(w, {pairing.count(), 1}),
+                                 pairing.lengths()));
+          },
+          values.values(), weights.values());
       op.record(sums, [pairing, v = op.save(values.values()), w = op.save(weights.values())](
                           const Tensor& grad) { differentiate_read<T>(pairing, grad, v, w); });
     }

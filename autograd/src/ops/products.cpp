@@ -45,12 +45,20 @@ Tensor matmul_batches(const Shape& batch, const Tensor& a, const Tensor& b) {
   Tensor y = batched_product(batch, a, b);
   if (Op op{"matmul", a, b}) {
     op.shield_unless(product_looks_finite(y));
-    op.record(y, [a = op.save(a), b = op.save(b), batch](const Tensor& grad) {
-      if (a.wanted()) a.add(batched_product(batch, grad, transpose(b.value())));
-      if (b.wanted()) b.add(batched_product(batch, transpose(a.value()), grad));
+    op.record_formula(y, [a = op.save(a), b = op.save(b), batch](const Tensor& grad) {
+      if (a.wanted()) a.add(matmul_batches(batch, grad, transpose(b.value())));
+      if (b.wanted()) b.add(matmul_batches(batch, transpose(a.value()), grad));
     });
   }
   return y;
+}
+
+// The sum over all rows of a^T b, for a [..., m] and b [..., n].
+Tensor sum_of_outer_products(const Tensor& a, const Tensor& b) {
+  const auto rows = [](const Tensor& x) {
+    return x.rank() == 2 ? x : reshape(x, {extent(x.shape(), 0, x.rank() - 1), x.size(-1)});
+  };
+  return matmul(transpose(rows(a)), rows(b));
 }
 
 // [..., k] by one matrix [k, n], as a single product.
@@ -64,7 +72,12 @@ Tensor matmul_rows(const Tensor& a, const Tensor& b) {
   });
   if (Op op{"matmul", a, b}) {
     op.shield_unless(product_looks_finite(y));
-    op.record(y, [a = op.save(a), b = op.save(b), right](const Tensor& grad) {
+    op.record_formula(y, [a = op.save(a), b = op.save(b), right](const Tensor& grad) {
+      if (creates_graph()) {
+        if (a.wanted()) a.add(linear(grad, b.value()));
+        if (b.wanted()) b.add(sum_of_outer_products(a.value(), grad));
+        return;
+      }
       kernels::with_float(grad.dtype(), [&]<class T>() {
         const Tensor rows = as_rows(grad);
         Products<T> products;
@@ -166,8 +179,14 @@ Tensor linear(const Tensor& x, const Tensor& weight, const Tensor& bias) {
 
   if (Op op{"linear", x, weight, bias}) {
     op.shield_unless(product_looks_finite(y));
-    op.record(y, [projection = SavedProjection(op, x, input), weight = op.save(weight),
-                  bias = op.input(bias)](const Tensor& grad) {
+    op.record_formula(y, [projection = SavedProjection(op, x, input), weight = op.save(weight),
+                          bias = op.input(bias)](const Tensor& grad) {
+      if (creates_graph()) {
+        const Saved& x = projection.input();
+        if (x.wanted()) x.add(matmul(grad, weight.value()));
+        if (weight.wanted()) weight.add(sum_of_outer_products(grad, x.value()));
+        return bias.add(grad);
+      }
       kernels::with_float(grad.dtype(), [&]<class T>() {
         differentiate_linear<T>(as_rows(grad), projection, weight, bias);
       });

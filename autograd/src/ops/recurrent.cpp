@@ -2,12 +2,14 @@
 // weights' gradients are single products after it.
 // N is tokens, B sequences, D directions, H the width and G the gates.
 #include <heed/autograd/detail/fused.h>
+#include <heed/autograd/products.h>
 #include <heed/autograd/reductions.h>
 #include <heed/autograd/shaping.h>
 #include <heed/core/creation.h>
 
 #include "autograd/src/cells.h"
 #include "autograd/src/products.h"
+#include "autograd/src/time_major.h"
 #include "core/kernels/recurrence.h"
 
 namespace heed::detail {
@@ -167,6 +169,38 @@ std::vector<Activations> sweep_layer(Cell cell, const Sequences& x, const Projec
   return kept;
 }
 
+// The layer from plain ops. `inputs` are x, the two first states and each direction's four weights.
+std::vector<Tensor> composed_layer(Cell cell, const std::vector<Index>& offsets,
+                                   const std::vector<Tensor>& inputs) {
+  const Index batch = std::ssize(offsets) - 1, width = inputs[4].size(1);
+  const bool has_memory = cell == Cell::lstm;
+  std::vector<Tensor> outputs, hiddens, memories;
+  for (Index d = 0; 3 + 4 * d < std::ssize(inputs); ++d) {
+    const Tensor* weights = &inputs[3 + 4 * d];
+    const TimeMajor order(offsets, d == 1);
+    const auto first = [&](const Tensor& state) {
+      return state.defined() ? reordered(state[d], order.sequences)
+                             : zeros({batch, width}, inputs[0].dtype());
+    };
+    CellValues state{first(inputs[1]), has_memory ? first(inputs[2]) : Tensor()};
+    std::vector<Tensor> steps{zeros({0, width}, inputs[0].dtype())};
+    const Tensor projected = linear(reordered(inputs[0], order.tokens), weights[0], weights[2]);
+    for (const Tensor& step : split(projected, order.active)) {
+      const auto active = [&](const Tensor& x) { return slice(x, 0, 0, step.size(0)); };
+      const CellValues next =
+          composed_cell(cell, step, weights[1], weights[3],
+                        {active(state.hidden), has_memory ? active(state.memory) : Tensor()});
+      steps.push_back(next.hidden);
+      state.hidden = cat({next.hidden, slice(state.hidden, 0, step.size(0))});
+      if (has_memory) state.memory = cat({next.memory, slice(state.memory, 0, step.size(0))});
+    }
+    outputs.push_back(restored(cat(steps), order.tokens));
+    hiddens.push_back(restored(state.hidden, order.sequences));
+    if (has_memory) memories.push_back(restored(state.memory, order.sequences));
+  }
+  return {cat(outputs, 1), stack(hiddens), has_memory ? stack(memories) : Tensor()};
+}
+
 }  // namespace
 
 RecurrentValues recurrent_layer(CellKind kind, const Sequences& x,
@@ -192,11 +226,14 @@ RecurrentValues recurrent_layer(CellKind kind, const Sequences& x,
     op.shield_unless(kept.front().inputs_finite && kept.back().inputs_finite &&
                      looks_finite(result.hidden));
     std::vector<SavedDirection> saved;
+    std::vector<Tensor> inputs{x.values(), first_hidden, first_memory};
     for (std::size_t d = 0; d < directions.size(); ++d) {
       const RecurrentWeights& w = directions[d];
       saved.push_back({op.save(w.weight_ih), op.save(w.weight_hh), op.input(w.bias_ih),
                        op.input(w.bias_hh), kept[d]});
+      inputs.insert(inputs.end(), {w.weight_ih, w.weight_hh, w.bias_ih, w.bias_hh});
     }
+    op.fall_back_on_all(std::bind_front(composed_layer, cell, x.offsets()), inputs);
     op.record_all({&result.outputs, &result.hidden, &result.memory},
                   RecurrentBackward<T>{cell,
                                        x.offsets(),

@@ -145,7 +145,7 @@ Tensor cumsum(const Tensor& x, Axis axis) {
   kernels::with_number(y.dtype(),
                        [&]<class T>() { kernels::accumulate_groups(elements<T>(y), groups); });
   if (Op op{"cumsum", x}) {
-    op.record(y, [x = op.input(x), axis = Index{axis}](const Tensor& grad) {
+    op.record_formula(y, [x = op.input(x), axis = Index{axis}](const Tensor& grad) {
       x.add(flip(cumsum(flip(grad, axis), axis), axis));
     });
   }
@@ -153,12 +153,15 @@ Tensor cumsum(const Tensor& x, Axis axis) {
 }
 
 Tensor detail::sum_to(const Tensor& grad, const Shape& shape) {
-  if (grad.numel() == shape.numel()) return reshaped(grad, shape);
+  const auto in_shape = [&](const Tensor& x) {
+    return TensorAccess::slot(x).tracker ? reshape(x, shape) : reshaped(x, shape);
+  };
+  if (grad.numel() == shape.numel()) return in_shape(grad);
   Axes broadcast;
   for (int axis = -grad.rank(); axis < 0; ++axis) {
     if (-axis > shape.rank() || shape[axis] == 1) broadcast.push_back(axis);
   }
-  return reshaped(sum(grad, broadcast), shape);
+  return in_shape(sum(grad, broadcast));
 }
 
 }  // namespace heed

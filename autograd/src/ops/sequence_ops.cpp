@@ -1,3 +1,4 @@
+#include <heed/autograd/arithmetic.h>
 #include <heed/autograd/detail/on_sequences.h>
 #include <heed/autograd/reductions.h>
 #include <heed/autograd/sequence_ops.h>
@@ -138,6 +139,11 @@ Tensor weighted_sum(const Sequences& values, const Sequences& weights) {
   });
   if (Op op{"weighted_sum", values.values(), weights.values()}) {
     op.shield_unless(looks_finite(y));
+    op.fall_back_on(
+        [lengths = values.lengths()](const Tensor& v, const Tensor& w) {
+          return sum(Sequences(v * reshape(w, {v.size(0), 1}), lengths));
+        },
+        values.values(), weights.values());
     op.record(y, [values = op.save(values.values()), weights = op.save(weights.values()),
                   offsets = values.offsets()](const Tensor& grad) {
       kernels::with_float(grad.dtype(), [&]<class T>() {

@@ -15,7 +15,7 @@ namespace {
 
 // Records a result whose gradient is the input's own, in another shape or broadcast.
 Tensor same_values(const char* name, const Tensor& x, Tensor y) {
-  if (Op op{name, x}) op.record(y, [x = op.input(x)](const Tensor& grad) { x.add(grad); });
+  if (Op op{name, x}) op.record_formula(y, [x = op.input(x)](const Tensor& grad) { x.add(grad); });
   return y;
 }
 
@@ -32,9 +32,11 @@ template <class Part>
 Tensor part_of(const char* name, const Tensor& x, Part part) {
   Tensor y = part(x);
   if (Op op{name, x}) {
-    op.record(y, [x = op.input(x), part](const Tensor& grad) {
-      const Tensor place = part(x.destination());
-      kernels::add_to(view(place), view(grad));
+    op.record_formula(y, [name, x = op.input(x), part](const Tensor& grad) {
+      x.add_part(
+          grad,
+          [part](const Tensor& to, const Tensor& g) { kernels::add_to(view(part(to)), view(g)); },
+          [name, part](const Tensor& whole) { return part_of(name, whole, part); });
     });
   }
   note_view(x, y);
@@ -126,7 +128,8 @@ Tensor permute(const Tensor& x, const Axes& order) {
   }
   Tensor y = strided(x, shape, steps);
   if (Op op{"permute", x}) {
-    op.record(y, [x = op.input(x), inverse](const Tensor& grad) { x.add(permute(grad, inverse)); });
+    op.record_formula(
+        y, [x = op.input(x), inverse](const Tensor& grad) { x.add(permute(grad, inverse)); });
   }
   note_view(x, y);
   return y;
@@ -137,8 +140,8 @@ Tensor transpose(const Tensor& x, Axis along, Axis with) {
   const int other = checked_axis("transpose", x, with);
   Tensor y = transposed(x, axis, other);
   if (Op op{"transpose", x}) {
-    op.record(y, [x = op.input(x), axis, other](const Tensor& grad) {
-      x.add(transposed(grad, axis, other));
+    op.record_formula(y, [x = op.input(x), axis, other](const Tensor& grad) {
+      x.add(transpose(grad, axis, other));
     });
   }
   note_view(x, y);
@@ -201,12 +204,16 @@ Tensor unfold(const Tensor& x, Axis along, Index size, Index step) {
   Tensor y =
       strided(x, starts.shape().with_inserted(-1, size), strides(starts).with_inserted(-1, stride));
   if (Op op{"unfold", x}) {
-    op.record(y, [=, x = op.input(x)](const Tensor& grad) {
-      // Windows overlap, but their k-th elements never do.
-      for (Index k = 0; k < size; ++k) {
-        const Tensor place = stepped(x.destination(), axis, k, windows, step);
-        kernels::add_to(view(place), view(selected(grad, grad.rank() - 1, k)));
-      }
+    op.record_formula(y, [=, x = op.input(x)](const Tensor& grad) {
+      const auto scatter = [=](const Tensor& to, const Tensor& g) {
+        // Windows overlap, but their k-th elements never do.
+        for (Index k = 0; k < size; ++k) {
+          kernels::add_to(view(stepped(to, axis, k, windows, step)),
+                          view(selected(g, g.rank() - 1, k)));
+        }
+      };
+      x.add_part(grad, scatter,
+                 [=](const Tensor& whole) { return unfold(whole, axis, size, step); });
     });
   }
   note_view(x, y);
@@ -222,7 +229,7 @@ Tensor flip(const Tensor& x, const Axes& axes) {
   }
   Tensor y = copied(mirrored);
   if (Op op{"flip", x}) {
-    op.record(y, [x = op.input(x), axes](const Tensor& grad) { x.add(flip(grad, axes)); });
+    op.record_formula(y, [x = op.input(x), axes](const Tensor& grad) { x.add(flip(grad, axes)); });
   }
   return y;
 }
@@ -240,17 +247,18 @@ Tensor cat(const std::vector<Tensor>& parts, Axis along) {
     starts.push_back(starts.back() + part.size(axis));
     op.consider(part);
   }
-  const auto piece = [axis, starts](const Tensor& whole, std::size_t i) {
-    return narrowed(whole, axis, starts[i], starts[i + 1] - starts[i]);
-  };
   Tensor y = empty(like.with(axis, starts.back()), parts[0].dtype());
-  for (std::size_t i = 0; i < parts.size(); ++i) kernels::copy(view(piece(y, i)), view(parts[i]));
+  for (std::size_t i = 0; i < parts.size(); ++i)
+    kernels::copy(view(narrowed(y, axis, starts[i], parts[i].size(axis))), view(parts[i]));
   if (op) {
     std::vector<Input> inputs(parts.size());
     for (std::size_t i = 0; i < parts.size(); ++i) inputs[i] = op.input(parts[i]);
-    op.record(y, [inputs = std::move(inputs), piece](const Tensor& grad) {
-      for (std::size_t i = 0; i < inputs.size(); ++i) inputs[i].add(piece(grad, i));
-    });
+    op.record_formula(
+        y, [inputs = std::move(inputs), starts = std::move(starts), axis](const Tensor& grad) {
+          for (std::size_t i = 0; i < inputs.size(); ++i) {
+            if (inputs[i].wanted()) inputs[i].add(slice(grad, axis, starts[i], starts[i + 1]));
+          }
+        });
   }
   if (Means* means = Means::listening()) means->note_joined(parts, y);
   return y;

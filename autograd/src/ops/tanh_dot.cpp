@@ -1,4 +1,6 @@
 #include <heed/autograd/detail/fused.h>
+#include <heed/autograd/math.h>
+#include <heed/autograd/products.h>
 #include <heed/core/creation.h>
 
 #include "autograd/src/op.h"
@@ -42,6 +44,7 @@ Tensor tanh_dot(const Tensor& x, const Tensor& u) {
         });
     if (Op op{"attention scores", x, u}) {
       op.shield_unless(looks_finite(y));
+      op.fall_back_on([](const Tensor& x, const Tensor& u) { return linear(tanh(x), u); }, x, u);
       op.record(y, [x = op.save(x), u = op.save(u)](const Tensor& grad) {
         differentiate_tanh_dot<T>(grad, x, u);
       });

@@ -45,6 +45,17 @@ GradcheckResult gradcheck(const std::function<Tensor()>& function,
                           std::initializer_list<Tensor> inputs,
                           const GradcheckOptions& options = {});
 
+/// Likewise for second derivatives. It checks the gradients of `function`, found with
+/// `create_graph`, as a function of `inputs` and of the result's own gradient.
+GradcheckResult gradgradcheck(const std::function<Tensor()>& function, const NamedTensors& inputs,
+                              const GradcheckOptions& options = {});
+GradcheckResult gradgradcheck(const std::function<Tensor()>& function,
+                              const std::vector<Tensor>& inputs,
+                              const GradcheckOptions& options = {});
+GradcheckResult gradgradcheck(const std::function<Tensor()>& function,
+                              std::initializer_list<Tensor> inputs,
+                              const GradcheckOptions& options = {});
+
 std::string to_string(const GradcheckResult& result);
 std::ostream& operator<<(std::ostream& stream, const GradcheckResult& result);
 
