@@ -25,6 +25,7 @@ Shape position_of(Index element, const Shape& shape) {
 class Nudge {
  public:
   Nudge(const Tensor& x, const Shape& position) : element_(x.detach()) {
+    detail::check_writable("gradcheck", x);
     for (const Index index : position) element_ = element_[index];
     original_ = element_.item<double>();
   }

@@ -18,6 +18,7 @@
 #include "autograd/src/recording.h"
 #include "autograd/src/shield.h"
 #include "core/internal/checks.h"
+#include "core/internal/stamp.h"
 #include "core/internal/tensor_access.h"
 #include "core/kernels/laps.h"
 
@@ -82,15 +83,14 @@ class Input {
 class Saved : public Input {
  public:
   Saved() = default;
-  Saved(Input input, const Tensor& x)
-      : Input(input), tensor_(x.detach()), version_(x.defined() ? storage(x).version() : 0) {}
+  Saved(Input input, const Tensor& x) : Input(input), tensor_(x.detach()), stamp_(x) {}
 
   // An error if the elements have changed since. In a pass that creates a graph, it is on the tape.
   const Tensor& value() const;
 
  private:
   Tensor tensor_;
-  std::uint64_t version_ = 0;
+  Stamp stamp_;
 };
 
 // Whether the running pass is `backward`, after which the tape is gone and no intermediate

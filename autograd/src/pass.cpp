@@ -216,7 +216,7 @@ const Tensor& Input::destination() const {
 
 const Tensor& Saved::value() const {
   Pass& pass = Pass::running();
-  if (tensor_.defined() && storage(tensor_).version() != version_) {
+  if (!stamp_.matches(tensor_)) {
     throw Error(
         "{}: a tensor {} that its backward pass needs was changed after the forward pass, "
         "as by an optimiser's step, a load or a write",

@@ -32,6 +32,15 @@ Tensor TensorAccess::empty(const Shape& shape, DType dtype) {
   return x;
 }
 
+Tensor TensorAccess::over(std::shared_ptr<Storage> storage, DType dtype) {
+  Tensor x;
+  x.numel_ = 1;
+  x.dtype_ = dtype;
+  x.first_ = storage->data();
+  x.storage_ = std::move(storage);
+  return x;
+}
+
 Tensor TensorAccess::strided(const Tensor& base, const Shape& shape, const Shape& strides,
                              Index offset) {
   Tensor x;
@@ -49,6 +58,11 @@ Tensor TensorAccess::strided(const Tensor& base, const Shape& shape, const Shape
   // An axis of size 1 may have any stride: give kernels the one that they expect.
   if (x.contiguous_) x.strides_ = packed;
   return x;
+}
+
+void check_writable(const char* op, const Tensor& x) {
+  if (storage(x).is_read_only())
+    throw Error("{}: this tensor {} lies in a read-only buffer; clone it first", op, x.shape());
 }
 
 Tensor narrowed(const Tensor& x, int axis, Index first, Index count) {

@@ -11,6 +11,8 @@ namespace heed::detail {
 
 struct TensorAccess {
   static Tensor empty(const Shape& shape, DType dtype);
+  // The first element of `storage`, to take views of.
+  static Tensor over(std::shared_ptr<Storage> storage, DType dtype);
   static Tensor strided(const Tensor& base, const Shape& shape, const Shape& strides, Index offset);
   static std::byte* first(const Tensor& x) { return x.first_; }
   static const Shape& strides(const Tensor& x) { return x.strides_; }
@@ -48,10 +50,14 @@ inline Tensor copied(const Tensor& x) { return copied(x, x.dtype()); }
 Tensor pick_rows(const char* op, const Tensor& source, std::vector<Index> rows, Index width,
                  const Shape& shape, double fill = 0);
 
-// Whether `x` is contiguous and no other tensor can see its elements change.
+// Whether `x` is contiguous and nobody else can see its elements change.
 inline bool is_exclusive(const Tensor& x) {
-  return x.is_contiguous() && TensorAccess::storage(x).use_count() == 1;
+  return x.is_contiguous() && TensorAccess::storage(x).use_count() == 1 &&
+         !storage(x).is_borrowed();
 }
+
+// An error if `x` lies in a caller's const buffer.
+void check_writable(const char* op, const Tensor& x);
 
 inline kernels::View view(const Tensor& x) {
   return {TensorAccess::first(x), x.shape(), strides(x), x.numel(), x.dtype(), x.is_contiguous()};

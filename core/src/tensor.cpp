@@ -56,6 +56,7 @@ void* Tensor::bytes(const char* op, DType dtype) const {
 
 // The version rises at both ends, so that nothing derived from half-written values survives.
 Tensor::WriteScope::WriteScope(const Tensor& target) : storage_(target.storage_) {
+  detail::check_writable("write", target);
   if (target.slot_.value >= 0 && target.requires_grad()) {
     throw Error(
         "cannot write into a tensor {} on a live tape: its gradient would be wrong; "
@@ -70,6 +71,7 @@ Tensor::WriteScope::~WriteScope() { storage_->raise_version(); }
 void Tensor::assign(const Tensor& source) {
   detail::check_same_dtype("assign", *this, source);
   detail::check_shape("assign", "the source", source, shape_);
+  detail::check_writable("assign", *this);
   for (int axis = 0; axis < rank(); ++axis) {
     if (strides_[axis] == 0 && shape_[axis] > 1 && numel_ > 0) {
       throw Error("assign: axis {} of this view of shape {} is expanded", axis, shape_);
@@ -79,7 +81,10 @@ void Tensor::assign(const Tensor& source) {
     throw Error("assign: the source's gradient would be lost; use cat or stack, or detach() it");
   }
   if (source.slot_.tracker) source.slot_.tracker->note_read(source);
-  const Tensor apart = source.storage_ == storage_ ? detail::copied(source) : source;
+  // Borrowed memory can lie under any other tensor.
+  const bool may_overlap =
+      source.storage_ == storage_ || source.storage_->is_borrowed() || storage_->is_borrowed();
+  const Tensor apart = may_overlap ? detail::copied(source) : source;
   const WriteScope scope(*this);
   kernels::copy(detail::view(*this), detail::view(apart));
 }

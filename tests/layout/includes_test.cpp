@@ -26,6 +26,7 @@ bool may_include(const std::string& room, bool is_public, const std::string& hea
   };
   const std::string first = header.substr(0, header.find('/'));
   if (first == "heed") return reaches(header.substr(5, header.find('/', 5) - 5));
+  if (first == "dlpack") return room == "core";
   if (is_public) return first == "fmt" || header.find('.') == std::string::npos;
   if (header.starts_with("core/kernels/") || header.starts_with("core/internal/"))
     return room != "cli";
