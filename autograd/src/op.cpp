@@ -20,6 +20,19 @@ void add_to_picked_rows(const Tensor& to, const Tensor& grad, const std::vector<
 
 }  // namespace
 
+namespace {
+
+void check_not_adapted(const char* op, const Tensor& input) {
+  const Tensor* leaf = viewed_leaf(input);
+  if (leaf == nullptr || leaf_of(*leaf)->adapters.empty()) return;
+  throw Error(
+      "{}: an input {} is the weight of '{}', whose LoRA adapter this would bypass; call the layer "
+      "or its effective_weight(), or detach() the weight if the base alone is meant",
+      op, input.shape(), leaf_of(*leaf)->adapters.front().name);
+}
+
+}  // namespace
+
 void Op::consider_tracked(const Tensor& input) {
   const Slot& slot = TensorAccess::slot(input);
   if (slot.tracker.get() == tape_) {
@@ -27,6 +40,7 @@ void Op::consider_tracked(const Tensor& input) {
     return;
   }
   if (!input.requires_grad()) {
+    check_not_adapted(name_, input);
     if (severed_ == Severance::none && (tape_ == nullptr || tape_->records))
       severed_ = severance_of(input);
     return;

@@ -2,7 +2,7 @@
 
 #include <charconv>
 
-#include "core/internal/tensor_access.h"
+#include "core/internal/stamp.h"
 
 namespace heed::detail {
 namespace {
@@ -42,6 +42,15 @@ void StoredFormat::check(const Metadata& metadata, const std::filesystem::path& 
   }
 }
 
+bool can_restore(const Tensor& target, const Tensor& value) {
+  const bool converts = is_floating(value.dtype()) && is_floating(target.dtype());
+  return value.shape() == target.shape() && (value.dtype() == target.dtype() || converts);
+}
+
+std::string frozen_signature(const Tensor& x) {
+  return fmt::format("{} {} {:016x}", x.dtype(), x.shape(), hash_elements(x));
+}
+
 void restore(const NamedTensors& targets, const NamedTensors& given, const std::string& source) {
   std::vector<std::string> missing, extra, misshapen;
   for (const auto& [name, target] : targets) {
@@ -51,8 +60,7 @@ void restore(const NamedTensors& targets, const NamedTensors& given, const std::
       continue;
     }
     const Tensor& value = found->second;
-    const bool converts = is_floating(value.dtype()) && is_floating(target.dtype());
-    if (value.shape() != target.shape() || (value.dtype() != target.dtype() && !converts)) {
+    if (!can_restore(target, value)) {
       misshapen.push_back(fmt::format("{} is {} {} instead of {} {}", name, value.dtype(),
                                       value.shape(), target.dtype(), target.shape()));
     }

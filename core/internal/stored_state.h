@@ -15,9 +15,16 @@ struct StoredFormat {
   void check(const Metadata& metadata, const std::filesystem::path& path) const;
 };
 
+// Whether `restore` would take `value` for `target`.
+bool can_restore(const Tensor& target, const Tensor& value);
+
 // Copies `given` into `targets`, converting between kinds of float. If anything is missing, extra
 // or misshapen, the error starts with `source` and lists it, and no target changes.
 void restore(const NamedTensors& targets, const NamedTensors& given, const std::string& source);
+
+// A file that leaves a frozen tensor out keeps this text in its metadata, under "frozen:NAME".
+inline constexpr std::string_view frozen_prefix = "frozen:";
+std::string frozen_signature(const Tensor& x);
 
 // Constant copies.
 NamedTensors snapshot(const NamedTensors& tensors);

@@ -1,8 +1,11 @@
+#include <heed/autograd/arithmetic.h>
 #include <heed/autograd/detail/leaf.h>
 #include <heed/autograd/indexing.h>
+#include <heed/autograd/products.h>
 #include <heed/core/creation.h>
 #include <heed/nn/embedding.h>
 
+#include "nn/src/adapters.h"
 #include "nn/src/layer_support.h"
 
 namespace heed::nn {
@@ -43,7 +46,11 @@ Embedding::Embedding(const Scope& scope, const Shape& shape, const Initializer& 
 }
 
 Tensor Embedding::operator()(const Tensor& ids) const {
-  return embedding(ids, weight_, padding_index_);
+  // The table has an adapter if a Linear that is tied to it does.
+  const detail::Adapter* adapter = detail::find_adapter(weight_, 0, weight_.size(0));
+  if (adapter == nullptr) return embedding(ids, weight_, padding_index_);
+  return embedding(ids, weight_.detach()) +
+         matmul(embedding(ids, adapter->b, padding_index_) * adapter->scale, adapter->a);
 }
 
 Sequences Embedding::operator()(const Sequences& ids) const {

@@ -21,8 +21,11 @@ MultiheadAttention::MultiheadAttention(const Scope& scope, Index width, Index he
   if (options.head_width == 0 && width % heads != 0)
     throw Error("{}: {} heads do not divide the width {}", layer, heads, width);
   const Index inner = options.head_width == 0 ? width : heads * options.head_width;
-  in_weight_ = scope.parameter("in_proj_weight", {3 * inner, in}, xavier_uniform());
-  if (options.bias) in_bias_ = scope.parameter("in_proj_bias", {3 * inner}, constant(0));
+  const Tensor weight = scope.parameter("in_proj_weight", {3 * inner, in}, xavier_uniform());
+  const Tensor bias =
+      options.bias ? scope.parameter("in_proj_bias", {3 * inner}, constant(0)) : Tensor();
+  for (const char* part : {"q_proj", "k_proj", "v_proj"})
+    in_.push_back(Linear::part_of(scope / part, weight, bias, std::ssize(in_) * inner, inner));
   if (options.project_output) {
     out_.emplace(scope / "out_proj", inner, width,
                  LinearOptions{.bias = options.bias, .bias_init = constant(0)});
@@ -31,12 +34,9 @@ MultiheadAttention::MultiheadAttention(const Scope& scope, Index width, Index he
 
 // Three products rather than one, because then no gradient has to be copied into a wider one.
 Sequences MultiheadAttention::project(const Sequences& x, Index part) const {
-  check_tokens("MultiheadAttention", x, in_weight_.size(1), in_weight_);
-  const Index width = in_weight_.size(0) / 3;
-  const auto rows = [&](const Tensor& all) {
-    return slice(all, 0, part * width, (part + 1) * width);
-  };
-  return linear(x, rows(in_weight_), in_bias_.defined() ? rows(in_bias_) : Tensor());
+  const Linear& layer = in_[part];
+  check_tokens("MultiheadAttention", x, layer.weight().size(1), layer.weight());
+  return layer(x);
 }
 
 Attended<Sequences> MultiheadAttention::operator()(const Sequences& x, const Sequences& memory,

@@ -19,6 +19,17 @@ void ParameterStore::add(const std::string& name, const Tensor& tensor) {
   if (Leaf* leaf = leaf_of(tensor)) leaf->model = tensors_;
 }
 
+void ParameterStore::remove(const Tensor& parameter) {
+  std::erase_if(entries_,
+                [&](const Entry& entry) { return leaf_of(entry.tensor) == leaf_of(parameter); });
+  std::erase_if(*tensors_,
+                [&](const auto& named) { return leaf_of(named.second) == leaf_of(parameter); });
+  positions_.clear();
+  for (std::size_t i = 0; i < entries_.size(); ++i) {
+    for (const std::string& name : entries_[i].names) add_name(name, i);
+  }
+}
+
 void ParameterStore::tie(const std::string& name, const Tensor& shared) {
   const auto entry = std::find_if(entries_.begin(), entries_.end(), [&](const Entry& other) {
     return leaf_of(shared) != nullptr && leaf_of(other.tensor) == leaf_of(shared);
@@ -45,10 +56,7 @@ const std::vector<ParameterStore::Entry>& ParameterStore::entries() const {
 
 std::vector<const ParameterStore::Entry*> ParameterStore::matching(const char* op,
                                                                    std::string_view prefix) const {
-  const auto matches = [&](const std::string& name) {
-    return prefix.empty() ||
-           (name.starts_with(prefix) && (name == prefix || name[prefix.size()] == '.'));
-  };
+  const auto matches = [&](const std::string& name) { return is_under(name, prefix); };
   std::vector<const Entry*> found;
   for (const Entry& entry : entries()) {
     if (std::any_of(entry.names.begin(), entry.names.end(), matches)) found.push_back(&entry);

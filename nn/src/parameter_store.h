@@ -9,6 +9,12 @@
 
 namespace heed::detail {
 
+// Whether `name` is `prefix`, or in its scope. Every name is under the empty prefix.
+inline bool is_under(std::string_view name, std::string_view prefix) {
+  return prefix.empty() ||
+         (name.starts_with(prefix) && (name == prefix || name[prefix.size()] == '.'));
+}
+
 // What a Parameters and all its Scopes share.
 class ParameterStore {
  public:
@@ -17,9 +23,17 @@ class ParameterStore {
     std::vector<std::string> names;  // Its own, and then those tied to it.
   };
 
+  // A Linear, which LoRA can adapt.
+  struct Projection {
+    std::string name;
+    Tensor weight;
+    Index first_row, rows;
+  };
+
   explicit ParameterStore(const nn::ParametersOptions& options) : options(options) {}
 
   void add(const std::string& name, const Tensor& tensor);
+  void remove(const Tensor& parameter);
   void tie(const std::string& name, const Tensor& shared);
   // The tensor that `tie` promised for this name, or an undefined one.
   Tensor claim_tie(const std::string& name);
@@ -31,6 +45,7 @@ class ParameterStore {
   const Entry* find(const std::string& name) const;
 
   const nn::ParametersOptions options;
+  std::vector<Projection> projections;
   bool shapes_only = false;  // Each parameter is one zero, repeated.
   // If set, each parameter takes over the tensor of its name, or is zeros where that does not fit.
   std::optional<NamedTensors> loaded;

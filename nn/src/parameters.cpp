@@ -136,7 +136,16 @@ void Parameters::freeze(std::string_view prefix) {
   set_trainable(store().matching("freeze", prefix), false);
 }
 void Parameters::unfreeze(std::string_view prefix) {
-  set_trainable(store().matching("unfreeze", prefix), true);
+  const auto entries = store().matching("unfreeze", prefix);
+  for (const auto* entry : entries) {
+    if (const detail::Leaf* leaf = detail::leaf_of(entry->tensor);
+        leaf != nullptr && !leaf->adapters.empty()) {
+      throw Error(
+          "unfreeze: '{}' has a LoRA adapter; call merge_lora first, or leave it out of add_lora",
+          entry->names[0]);
+    }
+  }
+  set_trainable(entries, true);
 }
 
 Index count_parameters(const std::function<void(const Scope&)>& build) {
@@ -179,3 +188,7 @@ std::ostream& operator<<(std::ostream& stream, const Parameters& parameters) {
 }
 
 }  // namespace heed::nn
+
+heed::detail::ParameterStore& heed::detail::store_of(const nn::Parameters& parameters) {
+  return parameters.store();
+}

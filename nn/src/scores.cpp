@@ -68,9 +68,10 @@ Scored AdditiveScore::score_with(const Queries& queries, const Sequences& keys,
     const Sequences covered = (*coverage_)(or_zeros(queries.coverage, keys, queries.sources));
     term = term.defined() ? term + covered : covered;
   }
-  if (!term.defined()) return {additive_scores(query, keys, queries.sources, v_.weight())};
+  if (!term.defined())
+    return {additive_scores(query, keys, queries.sources, v_.effective_weight())};
   const Sequences own_keys = index_select(keys, queries.sources) + term;
-  return {additive_scores(query, own_keys, each_its_own(own_keys), v_.weight())};
+  return {additive_scores(query, own_keys, each_its_own(own_keys), v_.effective_weight())};
 }
 
 LocationAwareScore::LocationAwareScore(const Scope& scope, Index query_width, Index memory_width,

@@ -21,7 +21,8 @@ void FeedForward::check(const char* layer, const Sequences& x) const {
 
 Sequences FeedForward::operator()(const Sequences& x) const {
   const bool is_relu = activation_ == nn::Activation::relu;
-  if (is_relu && (dropout_ == 0 || !is_training())) {
+  const bool is_adapted = expand_.has_adapter() || contract_.has_adapter();
+  if (is_relu && !is_adapted && (dropout_ == 0 || !is_training())) {
     return x.with_values(relu_feed_forward(x.values(), {expand_.weight(), expand_.bias()},
                                            {contract_.weight(), contract_.bias()}));
   }

@@ -56,7 +56,7 @@ class MultiheadAttention : Layer {
   // Part 0 gives the queries, 1 the keys and 2 the values.
   Sequences project(const Sequences& x, Index part) const;
 
-  Tensor in_weight_, in_bias_;
+  std::vector<Linear> in_;
   std::optional<Linear> out_;
   AttentionOptions options_;
 };

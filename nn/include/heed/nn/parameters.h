@@ -9,10 +9,16 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <vector>
+
+namespace heed::nn {
+class Parameters;
+}
 
 namespace heed::detail {
 class InputFile;
 class ParameterStore;
+ParameterStore& store_of(const nn::Parameters& parameters);
 }  // namespace heed::detail
 
 namespace heed::nn {
@@ -48,6 +54,7 @@ class Scope {
   DType dtype() const;
 
  private:
+  friend class Linear;
   friend class Parameters;
   Scope(std::shared_ptr<detail::ParameterStore> store, std::string name);
   std::string child_name(std::string_view name) const;
@@ -66,6 +73,31 @@ struct WeightFileOptions {
   /// Stores matrices as whole numbers within ±127, with a scale for each row: about a quarter of
   /// the bytes. They load as floats again.
   bool int8 = false;
+  /// Leaves out the frozen parameters, and keeps a hash of each. `load` then checks that the model
+  /// already has those very values.
+  bool trainable_only = false;
+};
+
+/// A name in the file loses the prefix `from`, passes through `rename`, and gains the prefix
+/// `into`.
+struct LoadOptions {
+  /// Only the file's tensors under this prefix are read.
+  std::string from = {};
+  /// Only the model's tensors under this prefix need be in the file.
+  std::string into = {};
+  /// An empty result skips the tensor.
+  std::function<std::string(const std::string& name)> rename = {};
+  /// If false, a tensor that one side lacks is left out instead of being an error.
+  bool strict = true;
+  /// Likewise for a tensor of another shape, such as the last layer for other classes.
+  bool ignore_mismatched_sizes = false;
+};
+
+/// All that a load left out, for whatever reason, in alphabetical order.
+struct LoadReport {
+  std::vector<std::string> missing;     ///< The model's tensors that were not loaded.
+  std::vector<std::string> unexpected;  ///< The file's that were not used, as it names them.
+  std::vector<std::string> mismatched;  ///< Those of `missing` that the file has in another shape.
 };
 
 /// All the tensors of a model, by name. A `prefix` picks one tensor or one scope: "rnn" matches
@@ -92,6 +124,7 @@ class Parameters {
   /// A frozen parameter gets no gradient and no update, though gradients still flow past it. What
   /// it had accumulated is there again when it is unfrozen, unless its optimiser has stepped.
   void freeze(std::string_view prefix = {});
+  /// An error for a weight that has a LoRA adapter.
   void unfreeze(std::string_view prefix = {});
 
   /// Writes `state()` as safetensors.
@@ -100,11 +133,14 @@ class Parameters {
   void round_to_int8();
   /// Overwrites the tensors in place from a file of `save`'s, or a PyTorch `state_dict` saved as
   /// safetensors. If anything is missing, extra or misshapen, the error lists it and nothing
-  /// changes.
-  void load(const std::filesystem::path& path);
-  void load_state(const NamedTensors& state);
+  /// changes. `options` allow less, but loading nothing at all is always an error.
+  ///
+  ///     parameters.load("bert.safetensors", {.from = "bert", .into = "encoder"});
+  LoadReport load(const std::filesystem::path& path, const LoadOptions& options = {});
+  LoadReport load_state(const NamedTensors& state, const LoadOptions& options = {});
 
  private:
+  friend detail::ParameterStore& detail::store_of(const Parameters& parameters);
   friend std::string to_string(const Parameters& parameters);
   friend Index count_parameters(const std::function<void(const Scope&)>& build);
   friend Parameters load_parameters(const detail::InputFile& file,

@@ -67,6 +67,14 @@ struct Round {
 };
 using Rounds = std::vector<std::shared_ptr<const Round>>;
 
+/// LoRA: some rows of a frozen weight count as those of W + scale * B A.
+struct Adapter {
+  std::string name;  ///< The layer's.
+  Index first_row;
+  Tensor a, b;  ///< [rank, in] and [rows, rank]
+  double scale, dropout;
+};
+
 class Leaf final : public Tracker {
  public:
   bool requires_grad() const override { return trainable; }
@@ -98,6 +106,8 @@ class Leaf final : public Tracker {
   std::atomic<bool> trainable = true;
   /// For a parameter, all the tensors of its model.
   std::weak_ptr<const NamedTensors> model;
+  /// While there are any, every op refuses this leaf, so that no layer can overlook them.
+  std::vector<Adapter> adapters;
 
   /// How many leaves this process has made, and had made before this one.
   static std::uint64_t count() { return count_; }
