@@ -4,6 +4,7 @@
 #include "core/kernels/instantiate.h"
 #include "core/kernels/parallel.h"
 #include "core/kernels/softmax.h"
+#include "core/kernels/vector_math.h"
 
 namespace heed::kernels {
 namespace {
@@ -42,6 +43,43 @@ void for_each_span(const AttentionHead<T>& head, const Span& visit_span) {
   if (!bands.empty()) visit_span(bands.back().keys, bands);
 }
 
+// The first visible key's position less the query's.
+template <class T>
+Index first_distance(const AttentionHead<T>& head, Index query, KeyRange seen) {
+  return seen.begin - (query + head.keys.rows - head.queries.rows);
+}
+
+// Applies the biases and the mask to one query's scores, which start at its first visible key.
+// The softmax will multiply by the scale, so the biases are divided by it.
+template <class T>
+void bias_and_mask(const AttentionHead<T>& head, Index query, T* scores) {
+  const KeyRange seen = head.reach.visible(query, head.queries.rows, head.keys.rows);
+  const T factor = 1 / head.scale;
+  if (head.by_distance != nullptr)
+    add_scaled(scores, head.by_distance + first_distance(head, query, seen), factor, seen.size());
+  if (const Matrix<const T> bias = head.bias; bias.data != nullptr) {
+    for (Index j = 0; j < seen.size(); ++j) scores[j] += factor * bias(query, seen.begin + j);
+  }
+  if (const Matrix<const bool> mask = head.mask; mask.data != nullptr) {
+    for (Index j = 0; j < seen.size(); ++j)
+      scores[j] = mask(query, seen.begin + j) ? scores[j] : -INFINITY;
+  }
+}
+
+template <class T>
+void bias_backward(const AttentionHead<T>& head, Index query, const T* d_scores,
+                   const HeadGradients<T>& gradients) {
+  const KeyRange seen = head.reach.visible(query, head.queries.rows, head.keys.rows);
+  const T factor = 1 / head.scale;
+  if (gradients.by_distance != nullptr) {
+    add_scaled(gradients.by_distance + first_distance(head, query, seen), d_scores, factor,
+               seen.size());
+  }
+  if (const Matrix<T> bias = gradients.bias; bias.data != nullptr) {
+    for (Index j = 0; j < seen.size(); ++j) bias(query, seen.begin + j) += factor * d_scores[j];
+  }
+}
+
 // One number for each query and key of a band, in rows that the softmax can take.
 template <class T>
 class BandMatrix {
@@ -69,11 +107,8 @@ class BandMatrix {
                         const Packed<T>& keys_transposed) const {
     const Matrix<T> weights = set(head, band, head.queries, keys_transposed, -INFINITY);
     for (Index i = 0; i < band.count; ++i) {
-      if (columns_seen(head, band, i).size() > 0) {
-        softmax_row(weights.row(i), padded(band), head.scale);
-      } else {
-        std::fill_n(weights.row(i), padded(band), 0);
-      }
+      bias_and_mask(head, band.first + i, weights.row(i) + columns_seen(head, band, i).begin);
+      softmax_row(weights.row(i), padded(band), head.scale);
     }
     return weights;
   }
@@ -94,12 +129,10 @@ class BandMatrix {
 template <class T>
 void drop_weights(const AttentionHead<T>& head, const Band& band, Matrix<T> weights) {
   if (head.dropout == 0) return;
-  const T kept = head.dropout < 1 ? static_cast<T>(1 / (1 - head.dropout)) : 0;
   for (Index i = 0; i < band.count; ++i) {
-    Generator random = head.random.fork(band.first + i);
-    const KeyRange seen = BandMatrix<T>::columns_seen(head, band, i);
-    for (Index j = seen.begin; j < seen.end; ++j)
-      weights(i, j) *= kept * (random.uniform() >= head.dropout);
+    for_each_dropout_factor(
+        head.random, head.dropout, band.first + i, BandMatrix<T>::columns_seen(head, band, i),
+        [&](Index j, double factor) { weights(i, j) *= static_cast<T>(factor); });
   }
 }
 
@@ -120,10 +153,30 @@ void for_each_stored(const AttentionHead<T>& head, const Band& band, Matrix<T> n
   }
 }
 
+// A step of decoding: one query does not repay packing the keys and values.
+template <class T>
+void attend_alone(const AttentionHead<T>& head, T* output, const HeadWeights<T>& weights) {
+  const Band band{0, 1, head.reach.visible(0, 1, head.keys.rows)};
+  const Index count = band.keys.size(), padded = BandMatrix<T>::padded(band);
+  if (count == 0) return;
+  const Scratch<T> buffer(padded);
+  const Matrix<T> p{buffer.data(), 1, count};
+  dot_rows(p.data, head.keys.row_range(band.keys.begin, count), head.queries.data);
+  std::fill(p.data + count, p.data + padded, -INFINITY);
+  bias_and_mask(head, 0, p.data);
+  softmax_row(p.data, padded, head.scale);
+  Index next_weight = 0;
+  for_each_stored(head, band, p, weights, next_weight,
+                  [](T weight, T& stored, T) { stored += weight; });
+  drop_weights(head, band, p);
+  add_weighted_rows(output, head.values.row_range(band.keys.begin, count), p.data);
+}
+
 }  // namespace
 
 template <class T>
 void attend(const AttentionHead<T>& head, Matrix<T> outputs, const HeadWeights<T>& weights) {
+  if (head.queries.rows == 1) return attend_alone(head, outputs.data, weights);
   Index next_weight = 0;
   for_each_span(head, [&](KeyRange span, const std::vector<Band>& bands) {
     const Packed<T> keys_transposed(head.keys.row_range(span.begin, span.size()).transposed());
@@ -155,8 +208,11 @@ void attend_backward(const AttentionHead<T>& head, Matrix<const T> d_outputs,
       drop_weights(head, band, d);
       for_each_stored(head, band, d, d_weights, next_weight,
                       [](T& slope, T stored, T factor) { slope += factor * stored; });
-      for (Index i = 0; i < band.count; ++i)
+      for (Index i = 0; i < band.count; ++i) {
         softmax_row_backward(d.row(i), p.row(i), BandMatrix<T>::padded(band), head.scale);
+        bias_backward(head, band.first + i,
+                      d.row(i) + BandMatrix<T>::columns_seen(head, band, i).begin, gradients);
+      }
       drop_weights(head, band, p);
 
       add_product(gradients.queries.row_range(band.first, band.count), d, keys);

@@ -39,7 +39,20 @@ struct AttentionHead {
   T scale;
   double dropout;
   Generator random;
+  // The rest may be absent. These two are [queries, keys], with any strides.
+  Matrix<const bool> mask;
+  Matrix<const T> bias;
+  const T* by_distance;  // A bias, indexed by the key's position less the query's.
 };
+
+// Calls visit(key, factor) with what dropout multiplies each of a query's weights by.
+template <class Visit>
+void for_each_dropout_factor(const Generator& head_random, double rate, Index query, KeyRange seen,
+                             const Visit& visit) {
+  Generator random = head_random.fork(query);
+  const double kept = rate < 1 ? 1 / (1 - rate) : 0;
+  for (Index key = seen.begin; key < seen.end; ++key) visit(key, kept * (random.uniform() >= rate));
+}
 
 // The weights or their gradient. Each is one column, and may be absent.
 template <class T>
@@ -55,6 +68,8 @@ void attend(const AttentionHead<T>& head, Matrix<T> outputs, const HeadWeights<T
 template <class T>
 struct HeadGradients {
   Matrix<T> queries, keys, values;
+  Matrix<T> bias;  // These two may be absent.
+  T* by_distance;
 };
 
 // Adds to `gradients`. It computes the weights again, which is faster than reading them back.

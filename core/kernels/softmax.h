@@ -1,20 +1,28 @@
-// The softmax of one contiguous row, in place and on the calling thread.
+// The softmax of one contiguous row, and the products on either side of it, on the calling thread.
 #pragma once
 
-#include <heed/core/dtype.h>
+#include "core/kernels/view.h"
 
 namespace heed::kernels {
 
 // A row's length is a multiple of this, so that there is no tail. Scores of -inf fill it out.
 inline constexpr Index softmax_row_unit = 16;
 
-// row = softmax(scale * row), for a positive scale.
+// row = softmax(scale * row), for a positive scale. A row that is all -inf gives zeros.
 template <class T>
 void softmax_row(T* row, Index count, T scale);
 
 // Turns the gradient of that softmax's `result` into the gradient of its input.
 template <class T>
 void softmax_row_backward(T* grad, const T* result, Index count, T scale);
+
+// y[i] = rows[i] . x, for contiguous rows.
+template <class T>
+void dot_rows(T* y, Matrix<const T> rows, const T* x);
+
+// y += sum(weights[i] * rows[i]), for contiguous rows.
+template <class T>
+void add_weighted_rows(T* y, Matrix<const T> rows, const T* weights);
 
 // What a cross-entropy needs of a row of logits, which may have any length.
 template <class T>

@@ -1,12 +1,12 @@
-#include <heed/autograd/attention.h>
-#include <heed/autograd/detail/on_sequences.h>
+#include <heed/autograd/arithmetic.h>
+#include <heed/autograd/sequence_ops.h>
 #include <heed/autograd/tape.h>
 #include <heed/core/creation.h>
 
 #include <numeric>
 
+#include "autograd/src/attention_plan.h"
 #include "autograd/src/op.h"
-#include "core/kernels/attention.h"
 #include "core/kernels/parallel.h"
 
 namespace heed {
@@ -17,168 +17,237 @@ namespace {
 // The kernel takes any distance between rows, so a slice of a wider matrix needs no copy.
 Tensor with_contiguous_rows(const Tensor& x) { return strides(x)[1] == 1 ? x : dense(x); }
 
-// Where each head of each sequence is, and how it attends.
-class AttentionPlan {
- public:
-  AttentionPlan(const Sequences& queries, const Sequences& keys, const AttentionOptions& options)
-      : options_(options), queries_(queries.offsets()), keys_(keys.offsets()), random_(0) {
-    if (options.window)
-      reach_.back = reach_.ahead = std::min(*options.window, kernels::Reach::unlimited);
-    if (options.causal) reach_.ahead = 0;
-    if (!is_training()) options_.dropout = 0;
-    if (options_.dropout > 0) random_ = Generator(default_generator().bits());
+// One head of one sequence, and its part of each tensor. Undefined tensors give empty parts.
+struct AttentionTask {
+  const AttentionPlan& plan;
+  Index sequence, head;
 
-    if (options.weights == AttentionWeights::received) {
-      weight_lengths_ = keys.lengths();
-      weights_ = keys_;
-    } else if (options.weights == AttentionWeights::all) {
-      for (Index i = 0; i < queries.size(); ++i) {
-        weights_.push_back(weights_.back());
-        for (Index query = 0; query < queries.lengths()[i]; ++query) {
-          weight_lengths_.push_back(
-              reach_.visible(query, queries.lengths()[i], keys.lengths()[i]).size());
-          weights_.back() += weight_lengths_.back();
-        }
-      }
-    }
-  }
-
-  Shape weights_shape() const { return {weights_.back(), options_.heads}; }
-  const std::vector<Index>& weight_lengths() const { return weight_lengths_; }
-
-  struct Place {
-    Index sequence, head;
-  };
-
-  // The longest first, so that the threads finish together.
-  template <class Visit>
-  void for_each_head(const Visit& visit) const {
-    std::vector<Index> order(queries_.size() - 1);
-    std::iota(order.begin(), order.end(), 0);
-    std::sort(order.begin(), order.end(),
-              [&](Index a, Index b) { return keys_[a + 1] - keys_[a] > keys_[b + 1] - keys_[b]; });
-    kernels::parallel_for(std::ssize(order) * options_.heads, [&](Index task) {
-      visit(Place{order[task / options_.heads], task % options_.heads});
-    });
-  }
-
+  // Of a matrix whose columns are `heads` heads, and whose sequences start at `rows`.
   template <class T>
-  kernels::Matrix<T> by_query(const Tensor& x, Place at) const {
-    return part<T>(x, queries_, at);
+  kernels::Matrix<T> part(const Tensor& x, const std::vector<Index>& rows, Index heads) const {
+    return share(matrix<T>(x).row_range(rows[sequence], rows[sequence + 1] - rows[sequence]),
+                 heads);
   }
   template <class T>
-  kernels::Matrix<T> by_key(const Tensor& x, Place at) const {
-    return part<T>(x, keys_, at);
+  kernels::Matrix<T> share(kernels::Matrix<T> x, Index heads) const {
+    const Index width = x.columns / heads;
+    return x.column_range(head / (plan.heads / heads) * width, width);
   }
 
+  // Of a tensor that broadcasts to the scores.
   template <class T>
-  kernels::HeadWeights<T> weights(const Tensor& x, Place at) const {
+  kernels::Matrix<T> of_scores(const Tensor& x) const {
     if (!x.defined()) return {};
-    if (options_.weights == AttentionWeights::all) return {part<T>(x, weights_, at), {}};
-    return {{}, part<T>(x, weights_, at)};
+    const auto step = [&](int axis) { return x.size(axis) == 1 ? 0 : strides(x)[axis]; };
+    return {elements<T>(x) + sequence * step(0) + head * step(1), plan.queries_in(sequence),
+            plan.key_lengths[sequence], step(2), step(3)};
+  }
+
+  // Where the distance 0 is, in a row of a contiguous [..., distances].
+  template <class T>
+  T* of_distances(const Tensor& x, Index row) const {
+    return x.defined() ? elements<T>(x) + row * x.size(-1) + plan.scores[3] : nullptr;
   }
 
   template <class T>
-  kernels::AttentionHead<T> head(const Tensor& q, const Tensor& k, const Tensor& v,
-                                 Place at) const {
-    const Index width = q.size(1) / options_.heads;
-    return {by_query<const T>(q, at),
-            by_key<const T>(k, at),
-            by_key<const T>(v, at),
-            reach_,
-            static_cast<T>(options_.scale.value_or(1 / std::sqrt(static_cast<double>(width)))),
-            options_.dropout,
-            random_.fork(at.sequence).fork(at.head)};
+  kernels::HeadWeights<T> of_weights(const Tensor& x) const {
+    if (!x.defined()) return {};
+    const kernels::Matrix<T> column = part<T>(x, plan.weight_rows, plan.heads);
+    if (plan.weights == AttentionWeights::all) return {column, {}};
+    return {{}, column};
+  }
+};
+
+// The longest first, so that the threads finish together.
+template <class Visit>
+void for_each_attention_task(const AttentionPlan& plan, const Visit& visit) {
+  std::vector<Index> order(plan.batch());
+  std::iota(order.begin(), order.end(), 0);
+  std::sort(order.begin(), order.end(),
+            [&](Index a, Index b) { return plan.key_lengths[a] > plan.key_lengths[b]; });
+  kernels::parallel_for(plan.batch() * plan.heads, [&](Index task) {
+    visit(AttentionTask{plan, order[task / plan.heads], task % plan.heads});
+  });
+}
+
+// The operands as the kernel reads them. Keys and values are in one tensor, or one a sequence.
+class AttentionReader {
+ public:
+  AttentionReader(const AttentionOperands& x, std::span<const Tensor> keys,
+                  std::span<const Tensor> values)
+      : queries_(with_contiguous_rows(x.queries)),
+        bias_(x.bias),
+        by_distance_(x.by_distance.defined() ? dense(x.by_distance) : Tensor()) {
+    for (const Tensor& part : keys) keys_.push_back(with_contiguous_rows(part));
+    for (const Tensor& part : values) values_.push_back(with_contiguous_rows(part));
+  }
+  explicit AttentionReader(const AttentionOperands& x)
+      : AttentionReader(x, {&x.keys, 1}, {&x.values, 1}) {}
+
+  template <class T>
+  kernels::AttentionHead<T> head(const AttentionTask& at) const {
+    const AttentionPlan& plan = at.plan;
+    const auto by_key = [&](const std::vector<Tensor>& x) {
+      return x.size() == 1 ? at.part<const T>(x[0], plan.key_rows, plan.kv_heads)
+                           : at.share(matrix<const T>(x[at.sequence]), plan.kv_heads);
+    };
+    return {at.part<const T>(queries_, plan.query_rows, plan.heads),
+            by_key(keys_),
+            by_key(values_),
+            plan.reach,
+            static_cast<T>(plan.scale),
+            plan.dropout,
+            plan.random_for(at.sequence, at.head),
+            at.of_scores<const bool>(plan.mask),
+            at.of_scores<const T>(bias_),
+            at.of_distances<const T>(by_distance_, at.head)};
   }
 
  private:
-  template <class T>
-  kernels::Matrix<T> part(const Tensor& x, const std::vector<Index>& offsets, Place at) const {
-    const Index width = x.size(1) / options_.heads, first = offsets[at.sequence];
-    return matrix<T>(x)
-        .row_range(first, offsets[at.sequence + 1] - first)
-        .column_range(at.head * width, width);
-  }
-
-  AttentionOptions options_;
-  kernels::Reach reach_;
-  std::vector<Index> queries_, keys_, weights_{0};  // The first row of each sequence.
-  std::vector<Index> weight_lengths_;
-  Generator random_;
+  Tensor queries_, bias_, by_distance_;
+  std::vector<Tensor> keys_, values_;
 };
 
-void check_attention(const Sequences& queries, const Sequences& keys, const Sequences& values,
-                     const AttentionOptions& options) {
-  const char* op = "attention";
-  const Tensor &q = queries.values(), &k = keys.values(), &v = values.values();
-  check_floating(op, q);
-  check_rank(op, "the queries", q, 2);
-  for (const Tensor* other : {&k, &v}) {
-    check_same_dtype(op, q, *other);
-    check_rank(op, "the keys and values", *other, 2);
+// Checks the biases, and leaves the keys and values to the caller.
+AttentionOperands attention_operands(AttentionPlan& plan, const Tensor& queries,
+                                     const AttentionOptions& options) {
+  AttentionOperands x{queries, {}, {}, {}, {}};
+  x.by_distance = bias_by_distance(options, plan.scores[2], plan.scores[3], queries.dtype());
+  if (options.bias.defined()) {
+    check_dtype("attention", "the bias", options.bias, queries.dtype());
+    x.bias = plan.with_score_axes("bias", options.bias);
+    // The kernel divides a bias by the scale, and the lowest float is a common bias.
+    x.queries = queries * std::exchange(plan.scale, 1);
   }
-  check_same_lengths(op, keys, values);
-  if (queries.size() != keys.size() || q.size(1) != k.size(1)) {
-    throw Error("attention: {} sequences of queries {} do not fit {} sequences of keys {}",
-                queries.size(), q.shape(), keys.size(), k.shape());
-  }
-  check_positive(op, "heads", options.heads);
-  for (const Index width : {q.size(1), v.size(1)}) {
-    if (width == 0 || width % options.heads != 0)
-      throw Error("attention: {} heads do not divide the width {}", options.heads, width);
-  }
-  check_not_negative(op, "the window", static_cast<double>(options.window.value_or(0)));
-  check_fraction(op, "dropout", options.dropout);
-  check_above_zero(op, "the scale", options.scale.value_or(1));
+  return x;
 }
 
-template <class T>
+struct AttentionResults {
+  AttentionResults(const AttentionPlan& plan, const AttentionReader& reader, DType dtype)
+      : outputs(zeros({plan.query_rows.back(), plan.output_width}, dtype)) {
+    if (plan.weights != AttentionWeights::none)
+      weights = zeros({plan.weight_rows.back(), plan.heads}, dtype);
+    kernels::with_float(dtype, [&]<class T>() {
+      for_each_attention_task(plan, [&](const AttentionTask& at) {
+        kernels::attend<T>(reader.head<T>(at), at.part<T>(outputs, plan.query_rows, plan.heads),
+                           at.of_weights<T>(weights));
+      });
+    });
+  }
+
+  Attended<Sequences> for_queries(const Sequences& queries, const AttentionPlan& plan) const {
+    return {queries.with_values(outputs),
+            weights.defined() ? Sequences(weights, plan.weight_lengths) : Sequences()};
+  }
+
+  Tensor outputs, weights;
+};
+
+// A shield's stand-in for a bias of -inf must still hide its key.
+Tensor still_hiding(const Tensor& bias) {
+  return Shield::is_up() && bias.defined() ? masked_fill(bias, bias <= -1e14, -INFINITY) : bias;
+}
+
+struct SavedAttention {
+  Saved queries, keys, values, bias, by_distance;
+};
+
+// Each task adds to a part of its own, and what tasks share is summed afterwards.
 void differentiate_attention(const AttentionPlan& plan, std::span<const Tensor> grads,
-                             const Saved& queries, const Saved& keys, const Saved& values) {
-  const Tensor q = with_contiguous_rows(queries.value()), k = with_contiguous_rows(keys.value()),
-               v = with_contiguous_rows(values.value());
+                             const SavedAttention& saved) {
+  AttentionOperands x{saved.queries.value(), saved.keys.value(), saved.values.value(),
+                      still_hiding(saved.bias.value()), saved.by_distance.value()};
+  const DType dtype = x.queries.dtype();
+  const Index tokens = x.keys.size(0), group = plan.heads / plan.kv_heads;
   const Tensor d_outputs =
-      grads[0].defined() ? dense(grads[0]) : zeros({q.size(0), v.size(1)}, q.dtype());
+      grads[0].defined() ? dense(grads[0]) : zeros({x.queries.size(0), plan.output_width}, dtype);
   const Tensor d_weights = grads[1].defined() ? dense(grads[1]) : Tensor();
-  const Tensor dq = zeros_like(q), dk = zeros_like(k), dv = zeros_like(v);
-  plan.for_each_head([&](AttentionPlan::Place at) {
-    kernels::attend_backward<T>(
-        plan.head<T>(q, k, v, at), plan.by_query<const T>(d_outputs, at),
-        plan.weights<const T>(d_weights, at),
-        {plan.by_query<T>(dq, at), plan.by_key<T>(dk, at), plan.by_key<T>(dv, at)});
+  AttentionOperands d{zeros_like(x.queries),
+                      zeros({tokens, x.queries.size(1)}, dtype),
+                      zeros({tokens, plan.output_width}, dtype),
+                      {},
+                      {}};
+  if (saved.bias.wanted())
+    d.bias = zeros({plan.batch(), plan.heads, x.bias.size(2), x.bias.size(3)}, dtype);
+  if (saved.by_distance.wanted())
+    d.by_distance = zeros(x.by_distance.shape().with_inserted(0, plan.batch()), dtype);
+
+  const AttentionReader reader(x);
+  kernels::with_float(dtype, [&]<class T>() {
+    for_each_attention_task(plan, [&](const AttentionTask& at) {
+      kernels::attend_backward<T>(
+          reader.head<T>(at), at.part<const T>(d_outputs, plan.query_rows, plan.heads),
+          at.of_weights<const T>(d_weights),
+          {at.part<T>(d.queries, plan.query_rows, plan.heads),
+           at.part<T>(d.keys, plan.key_rows, plan.heads),
+           at.part<T>(d.values, plan.key_rows, plan.heads), at.of_scores<T>(d.bias),
+           at.of_distances<T>(d.by_distance, at.sequence * plan.heads + at.head)});
+    });
   });
-  queries.add(dq);
-  keys.add(dk);
-  values.add(dv);
+  const auto summed_over_groups = [&](const Tensor& all) {
+    const Shape shape{tokens, plan.kv_heads, group, all.size(1) / plan.heads};
+    return reshaped(sum_to(reshaped(all, shape), shape.with(2, 1)), {tokens, all.size(1) / group});
+  };
+  saved.queries.add(d.queries);
+  saved.keys.add(summed_over_groups(d.keys));
+  saved.values.add(summed_over_groups(d.values));
+  saved.bias.add(d.bias);
+  saved.by_distance.add(d.by_distance);
+}
+
+void check_attention_matrices(const Tensor& queries, const Tensor& keys, const Tensor& values) {
+  check_floating("attention", queries);
+  check_rank("attention", "the queries", queries, 2);
+  for (const Tensor* other : {&keys, &values}) {
+    check_same_dtype("attention", queries, *other);
+    check_rank("attention", "the keys and values", *other, 2);
+  }
 }
 
 }  // namespace
 
 Attended<Sequences> attention(const Sequences& queries, const Sequences& keys,
                               const Sequences& values, const AttentionOptions& options) {
-  check_attention(queries, keys, values, options);
-  const Tensor q = with_contiguous_rows(queries.values()), k = with_contiguous_rows(keys.values()),
-               v = with_contiguous_rows(values.values());
-  const AttentionPlan plan(queries, keys, options);
-  Tensor outputs = zeros({q.size(0), v.size(1)}, q.dtype());
-  Tensor weights =
-      options.weights == AttentionWeights::none ? Tensor() : zeros(plan.weights_shape(), q.dtype());
-  kernels::with_float(q.dtype(), [&]<class T>() {
-    plan.for_each_head([&](AttentionPlan::Place at) {
-      kernels::attend<T>(plan.head<T>(q, k, v, at), plan.by_query<T>(outputs, at),
-                         plan.weights<T>(weights, at));
-    });
-    if (Op op{"attention", queries.values(), keys.values(), values.values()}) {
-      op.shield_unless(looks_finite(outputs));
-      op.record_all({&outputs, &weights},
-                    [plan, q = op.save(queries.values()), k = op.save(keys.values()),
-                     v = op.save(values.values())](std::span<const Tensor> grads) {
-                      differentiate_attention<T>(plan, grads, q, k, v);
-                    });
-    }
-  });
-  return {queries.with_values(outputs),
-          weights.defined() ? Sequences(weights, plan.weight_lengths()) : Sequences()};
+  check_attention_matrices(queries.values(), keys.values(), values.values());
+  check_same_lengths("attention", keys, values);
+  AttentionPlan plan(queries, keys.lengths(), keys.values().size(1), values.values().size(1),
+                     options);
+  AttentionOperands x = attention_operands(plan, queries.values(), options);
+  x.keys = keys.values();
+  x.values = values.values();
+  AttentionResults y(plan, AttentionReader(x), x.queries.dtype());
+  if (Op op{"attention", x.queries, x.keys, x.values, x.bias, x.by_distance}) {
+    op.shield_unless(looks_finite(y.outputs));
+    op.fall_back_on_all(
+        [plan](const std::vector<Tensor>& in) {
+          return composed_attention(plan, {in[0], in[1], in[2], still_hiding(in[3]), in[4]});
+        },
+        {x.queries, x.keys, x.values, x.bias, x.by_distance});
+    op.record_all(
+        {&y.outputs, &y.weights},
+        [plan, saved = SavedAttention{op.save(x.queries), op.save(x.keys), op.save(x.values),
+                                      op.save(x.bias), op.save(x.by_distance)}](
+            std::span<const Tensor> grads) { differentiate_attention(plan, grads, saved); });
+  }
+  return y.for_queries(queries, plan);
+}
+
+Attended<Sequences> detail::attention_to_parts(const Sequences& queries,
+                                               const std::vector<Tensor>& keys,
+                                               const std::vector<Tensor>& values,
+                                               const AttentionOptions& options) {
+  if (is_recording()) return attention(queries, pack(keys), pack(values), options);
+  check_attention_matrices(queries.values(), keys.at(0), values.at(0));
+  std::vector<Index> lengths;
+  lengths.reserve(keys.size());
+  for (const Tensor& part : keys) lengths.push_back(part.size(0));
+  AttentionPlan plan(queries, std::move(lengths), keys[0].size(1), values[0].size(1), options);
+  const AttentionOperands x = attention_operands(plan, queries.values(), options);
+  AttentionResults y(plan, AttentionReader(x, keys, values), x.queries.dtype());
+  // No tape records, but this still passes on a severed mark and checks for NaN.
+  if (Op op{"attention", x.queries, x.bias, x.by_distance})
+    op.record_all({&y.outputs, &y.weights}, [](std::span<const Tensor>) {});
+  return y.for_queries(queries, plan);
 }
 
 }  // namespace heed

@@ -25,6 +25,11 @@ class BandLayer {
   std::shared_ptr<const kernels::Packed<T>> packed_;
 };
 
+Tensor composed_feed_forward(const Tensor& x, const Tensor& w1, const Tensor& b1, const Tensor& w2,
+                             const Tensor& b2) {
+  return linear(relu(linear(x, w1, b1)), w2, b2);
+}
+
 struct SavedLinear {
   SavedLinear(Op& op, const LinearWeights& layer)
       : weight(op.save(layer.weight)), bias(op.input(layer.bias)) {}
@@ -60,7 +65,7 @@ void differentiate_feed_forward(const Tensor& grad, const Saved& x, const Tensor
 
 Tensor relu_feed_forward(const Tensor& x, const LinearWeights& first, const LinearWeights& second) {
   if (!Bands::suit(x.size(0), first.weight))
-    return linear(relu(linear(x, first.weight, first.bias)), second.weight, second.bias);
+    return composed_feed_forward(x, first.weight, first.bias, second.weight, second.bias);
 
   Op op{"feed-forward", x, first.weight, first.bias, second.weight, second.bias};
   const Index width = first.weight.size(0);
@@ -77,6 +82,7 @@ Tensor relu_feed_forward(const Tensor& x, const LinearWeights& first, const Line
     });
     if (!op) return;
     op.shield_unless(product_looks_finite(y) && looks_finite(dense(x)));
+    op.fall_back_on(composed_feed_forward, x, first.weight, first.bias, second.weight, second.bias);
     op.record(y, [x = op.save(x), units, first = SavedLinear(op, first),
                   second = SavedLinear(op, second)](const Tensor& grad) {
       differentiate_feed_forward<T>(grad, x, Shield::applied_to(units), first, second);

@@ -20,10 +20,11 @@ HWY_INLINE T mean_of(Index width, const Term& term) {
 }
 
 template <class T>
-RowMoments<T> normalize_row(T* y, const T* x, const T* weight, const T* bias, Index width, T eps) {
+RowMoments<T> normalize_row(RowNorm kind, T* y, const T* x, const T* weight, const T* bias,
+                            Index width, T eps) {
   // Sums of differences, because a large mean would otherwise swamp a small spread.
-  const T mean =
-      x[0] + mean_of<T>(width, [&](auto at) HWY_ATTR { return at.load(x) - splat(x[0]); });
+  const auto from_first = [&](auto at) HWY_ATTR { return at.load(x) - splat(x[0]); };
+  const T mean = kind == RowNorm::rms ? 0 : x[0] + mean_of<T>(width, from_first);
   const auto centred = [&](auto at) HWY_ATTR { return at.load(x) - splat(mean); };
   const T variance = mean_of<T>(width, [&](auto at) HWY_ATTR { return centred(at) * centred(at); });
   const T scale = 1 / std::sqrt(variance + eps);
@@ -35,12 +36,12 @@ RowMoments<T> normalize_row(T* y, const T* x, const T* weight, const T* bias, In
 
 // With n the normalised row and g its gradient, dx = scale * (g - mean(g) - n * mean(g * n)).
 template <class T>
-void normalize_row_backward(T* dx, T* d_weight, T* d_bias, const T* grad, const T* x,
+void normalize_row_backward(RowNorm kind, T* dx, T* d_weight, T* d_bias, const T* grad, const T* x,
                             const T* weight, Index width, RowMoments<T> moments) {
   const auto n = [&](auto at)
                      HWY_ATTR { return (at.load(x) - splat(moments.mean)) * splat(moments.scale); };
   const auto g = [&](auto at) HWY_ATTR { return at.load(grad) * at.load(weight); };
-  const T mean_g = mean_of<T>(width, g);
+  const T mean_g = kind == RowNorm::rms ? 0 : mean_of<T>(width, g);
   const T mean_gn = mean_of<T>(width, [&](auto at) HWY_ATTR { return g(at) * n(at); });
   for_each_vector<T>(width, [&](auto at) HWY_ATTR {
     at.add(d_weight, at.load(grad) * n(at));
@@ -59,14 +60,16 @@ HWY_AFTER_NAMESPACE();
 namespace heed::kernels {
 
 template <class T>
-RowMoments<T> normalize_row(T* y, const T* x, const T* weight, const T* bias, Index width, T eps) {
-  return HEED_KERNEL(normalize_row, T)(y, x, weight, bias, width, eps);
+RowMoments<T> normalize_row(RowNorm kind, T* y, const T* x, const T* weight, const T* bias,
+                            Index width, T eps) {
+  return HEED_KERNEL(normalize_row, T)(kind, y, x, weight, bias, width, eps);
 }
 
 template <class T>
-void normalize_row_backward(T* dx, T* d_weight, T* d_bias, const T* grad, const T* x,
+void normalize_row_backward(RowNorm kind, T* dx, T* d_weight, T* d_bias, const T* grad, const T* x,
                             const T* weight, Index width, RowMoments<T> moments) {
-  HEED_KERNEL(normalize_row_backward, T)(dx, d_weight, d_bias, grad, x, weight, width, moments);
+  HEED_KERNEL(normalize_row_backward, T)
+  (kind, dx, d_weight, d_bias, grad, x, weight, width, moments);
 }
 
 HEED_FOR_FLOATS(normalize_row);

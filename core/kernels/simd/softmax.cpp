@@ -1,5 +1,6 @@
 #include "core/kernels/softmax.h"
 
+#include <limits>
 #include <numbers>
 
 #undef HWY_TARGET_INCLUDE
@@ -33,9 +34,8 @@ template <class T>
 void softmax_row(T* row, Index count, T scale) {
   static_assert(softmax_row_unit % lanes<T> == 0);
   const Tag<T> tag;
-  Vec<T> largest = hn::LoadU(tag, row);
-  for (Index i = lanes<T>; i < count; i += lanes<T>)
-    largest = hn::Max(largest, hn::LoadU(tag, row + i));
+  Vec<T> largest = splat(std::numeric_limits<T>::lowest());
+  for (Index i = 0; i < count; i += lanes<T>) largest = hn::Max(largest, hn::LoadU(tag, row + i));
   largest = hn::MaxOfLanes(tag, largest);
 
   const Vec<T> rate = splat(scale * std::numbers::log2e_v<T>);
@@ -45,7 +45,7 @@ void softmax_row(T* row, Index count, T scale) {
     total = total + term;
     hn::StoreU(term, tag, row + i);
   }
-  const Vec<T> factor = splat<T>(1 / sum_lanes(total));
+  const Vec<T> factor = splat<T>(sum_lanes(total) == 0 ? 0 : 1 / sum_lanes(total));
   for (Index i = 0; i < count; i += lanes<T>)
     hn::StoreU(hn::LoadU(tag, row + i) * factor, tag, row + i);
 }
@@ -61,6 +61,32 @@ void softmax_row_backward(T* grad, const T* result, Index count, T scale) {
   for (Index i = 0; i < count; i += lanes<T>) {
     hn::StoreU(splat(scale) * hn::LoadU(tag, result + i) * (hn::LoadU(tag, grad + i) - mean), tag,
                grad + i);
+  }
+}
+
+template <class T>
+void dot_rows(T* y, Matrix<const T> rows, const T* x) {
+  for (Index i = 0; i < rows.rows; ++i) {
+    Vec<T> sum = splat<T>(0);
+    for_each_vector<T>(rows.columns, [&](auto at) HWY_ATTR {
+      sum = hn::MulAdd(at.load(rows.row(i)), at.load(x), sum);
+    });
+    y[i] = sum_lanes(sum);
+  }
+}
+
+// A few rows at a time, so that they are read in order while each sum stays in a register.
+template <class T>
+void add_weighted_rows(T* y, Matrix<const T> rows, const T* weights) {
+  constexpr Index together = 8;
+  for (Index top = 0; top < rows.rows; top += together) {
+    const Index end = std::min(top + together, rows.rows);
+    for_each_vector<T>(rows.columns, [&](auto at) HWY_ATTR {
+      Vec<T> sum = splat<T>(0);
+      for (Index i = top; i < end; ++i)
+        sum = hn::MulAdd(splat(weights[i]), at.load(rows.row(i)), sum);
+      at.add(y, sum);
+    });
   }
 }
 
@@ -111,6 +137,16 @@ void softmax_row_backward(T* grad, const T* result, Index count, T scale) {
 }
 
 template <class T>
+void dot_rows(T* y, Matrix<const T> rows, const T* x) {
+  HEED_KERNEL(dot_rows, T)(y, rows, x);
+}
+
+template <class T>
+void add_weighted_rows(T* y, Matrix<const T> rows, const T* weights) {
+  HEED_KERNEL(add_weighted_rows, T)(y, rows, weights);
+}
+
+template <class T>
 LogitTotals<T> logit_totals(const T* logits, Index count) {
   return HEED_KERNEL(logit_totals, T)(logits, count);
 }
@@ -120,6 +156,8 @@ void scaled_softmax(T* y, const T* logits, Index count, LogitTotals<T> totals, T
   HEED_KERNEL(scaled_softmax, T)(y, logits, count, totals, scale, offset);
 }
 
+HEED_FOR_FLOATS(add_weighted_rows);
+HEED_FOR_FLOATS(dot_rows);
 HEED_FOR_FLOATS(logit_totals);
 HEED_FOR_FLOATS(scaled_softmax);
 HEED_FOR_FLOATS(softmax_row);
