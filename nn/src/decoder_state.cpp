@@ -31,6 +31,10 @@ void DecoderState::select(const std::vector<Index>& kept) {
     if (rows != size())
       throw Error("select: '{}' has {} rows, and the state {}", name, rows, size());
   };
+  if (!cache.lengths().empty()) {
+    check_rows("cache", std::ssize(cache.lengths()));
+    cache.select(kept);
+  }
   for (auto& [name, part] : tensors) {
     if (!part.defined()) continue;
     check_rows(name, part.size(0));

@@ -1,6 +1,7 @@
 #include <heed/autograd/arithmetic.h>
 #include <heed/autograd/indexing.h>
 #include <heed/autograd/math.h>
+#include <heed/autograd/sequence_ops.h>
 #include <heed/core/creation.h>
 #include <heed/nn/positions.h>
 
@@ -17,6 +18,20 @@ Sequences with_rows_added(const Sequences& x, const Tensor& table, Index first) 
     for (Index t = 0; t < length; ++t) rows.push_back(first + t);
   }
   return x.with_values(x.values() + embedding(tensor(rows), table));
+}
+
+// Places each sequence from its own first position.
+template <class Positions>
+Sequences placed_one_by_one(const char* layer, const Positions& place, const Sequences& x,
+                            const std::vector<Index>& first) {
+  if (first.empty()) return place(x);
+  if (std::ssize(first) != x.size())
+    throw Error("{}: {} sequences do not fit {} first positions", layer, x.size(), first.size());
+  std::vector<Tensor> parts;
+  parts.reserve(first.size());
+  for (Index i = 0; i < x.size(); ++i)
+    parts.push_back(place(Sequences(x[i], {x.lengths()[i]}), first[i]).values());
+  return pack(parts);
 }
 
 }  // namespace
@@ -44,6 +59,16 @@ Tensor SinusoidalPositions::operator()(const Tensor& x, Index first) const {
                  x.shape());
 }
 
+Sequences SinusoidalPositions::operator()(const Sequences& x,
+                                          const std::vector<Index>& first) const {
+  return placed_one_by_one("SinusoidalPositions", *this, x, first);
+}
+
+Tensor SinusoidalPositions::operator()(const Tensor& x, const std::vector<Index>& first) const {
+  return reshape((*this)(detail::as_sequences("SinusoidalPositions", x), first).values(),
+                 x.shape());
+}
+
 LearnedPositions::LearnedPositions(const Scope& scope, Index max_length, Index width,
                                    const LearnedPositionsOptions& options) {
   detail::check_positive("LearnedPositions", "max_length", max_length);
@@ -62,6 +87,14 @@ Sequences LearnedPositions::operator()(const Sequences& x, Index first) const {
 }
 
 Tensor LearnedPositions::operator()(const Tensor& x, Index first) const {
+  return reshape((*this)(detail::as_sequences("LearnedPositions", x), first).values(), x.shape());
+}
+
+Sequences LearnedPositions::operator()(const Sequences& x, const std::vector<Index>& first) const {
+  return placed_one_by_one("LearnedPositions", *this, x, first);
+}
+
+Tensor LearnedPositions::operator()(const Tensor& x, const std::vector<Index>& first) const {
   return reshape((*this)(detail::as_sequences("LearnedPositions", x), first).values(), x.shape());
 }
 

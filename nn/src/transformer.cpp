@@ -1,6 +1,7 @@
 #include <heed/autograd/arithmetic.h>
 #include <heed/autograd/detail/fused.h>
 #include <heed/autograd/math.h>
+#include <heed/autograd/swiglu.h>
 #include <heed/autograd/tape.h>
 #include <heed/nn/transformer.h>
 
@@ -9,30 +10,58 @@
 
 namespace heed::detail {
 
+AnyNorm::AnyNorm(const nn::Scope& scope, Index width, const nn::TransformerOptions& options) {
+  if (options.norm == nn::Norm::rms) {
+    rms_.emplace(scope, width, nn::RMSNormOptions{options.eps});
+  } else {
+    layer_.emplace(scope, width, nn::LayerNormOptions{options.eps, options.bias});
+  }
+}
+
+Tensor AnyNorm::operator()(const Tensor& x) const { return rms_ ? (*rms_)(x) : (*layer_)(x); }
+
 FeedForward::FeedForward(const nn::Scope& scope, Index width, const nn::TransformerOptions& options)
-    : expand_(scope / "linear1", width, options.feed_forward),
-      contract_(scope / "linear2", options.feed_forward, width),
+    : FeedForward(scope, width, options, {"linear1", "linear2", "gate"}, {.bias = options.bias}) {}
+
+FeedForward::FeedForward(const nn::Scope& scope, Index width, const nn::TransformerOptions& options,
+                         const Names& names, const nn::LinearOptions& linear)
+    : expand_(scope / names.expand, width, options.feed_forward, linear),
+      contract_(scope / names.contract, options.feed_forward, width, linear),
       activation_(options.activation),
-      dropout_(inner_dropout(options)) {}
+      dropout_(inner_dropout(options)) {
+  if (is_gated(activation_)) gate_.emplace(scope / names.gate, width, options.feed_forward, linear);
+}
 
 void FeedForward::check(const char* layer, const Sequences& x) const {
   nn::check_tokens(layer, x, expand_.weight().size(1), expand_.weight());
 }
 
+Sequences FeedForward::units(const Sequences& x) const {
+  const GeluOptions by_tanh{.approximate = Approximate::tanh};
+  const Sequences y = expand_(x);
+  switch (activation_) {
+    case nn::Activation::relu: return relu(y);
+    case nn::Activation::gelu: return gelu(y);
+    case nn::Activation::gelu_tanh: return gelu(y, by_tanh);
+    case nn::Activation::silu: return silu(y);
+    case nn::Activation::swiglu: return swiglu((*gate_)(x), y);
+    case nn::Activation::geglu: return gelu((*gate_)(x), by_tanh) * y;
+  }
+  throw Error("Transformer: there is no activation {}", static_cast<int>(activation_));
+}
+
 Sequences FeedForward::operator()(const Sequences& x) const {
-  const bool is_relu = activation_ == nn::Activation::relu;
-  const bool is_adapted = expand_.has_adapter() || contract_.has_adapter();
-  if (is_relu && !is_adapted && (dropout_ == 0 || !is_training())) {
+  const bool is_plain =
+      expand_.bias().defined() && !expand_.has_adapter() && !contract_.has_adapter();
+  if (activation_ == nn::Activation::relu && is_plain && (dropout_ == 0 || !is_training())) {
     return x.with_values(relu_feed_forward(x.values(), {expand_.weight(), expand_.bias()},
                                            {contract_.weight(), contract_.bias()}));
   }
-  return contract_(dropout(is_relu ? relu(expand_(x)) : gelu(expand_(x)), dropout_));
+  return contract_(dropout(units(x), dropout_));
 }
 
 Residual::Residual(const nn::Scope& scope, Index width, const nn::TransformerOptions& options)
-    : norm_(scope, width, {.eps = options.eps}),
-      norm_first_(options.norm_first),
-      dropout_(options.dropout) {
+    : norm_(scope, width, options), norm_first_(options.norm_first), dropout_(options.dropout) {
   check_fraction("Transformer", "dropout", dropout_);
 }
 
@@ -49,27 +78,33 @@ namespace heed::nn {
 
 TransformerEncoderLayer::TransformerEncoderLayer(const Scope& scope, Index width, Index heads,
                                                  const TransformerOptions& options)
-    : attend_(scope / "self_attn", width, heads,
-              {.causal = options.causal,
-               .window = options.window,
-               .dropout = inner_dropout(options),
-               .head_width = options.head_width}),
+    : attend_(scope / "self_attn", width, heads, self_attention_options(options, options.causal)),
       feed_forward_(scope, width, options),
       attention_branch_(scope / "norm1", width, options),
       feed_forward_branch_(scope / "norm2", width, options) {}
 
 Attended<Sequences> TransformerEncoderLayer::operator()(const Sequences& x,
-                                                        AttentionWeights weights) const {
+                                                        const AttentionCall& call) const {
   feed_forward_.check("TransformerEncoderLayer", x);
-  const Attended<Sequences> attended = attend_(attention_branch_.input(x), weights);
+  const Attended<Sequences> attended = attend_(attention_branch_.input(x), call);
   const Sequences mixed = attention_branch_.join(x, attended.outputs);
   return {feed_forward_branch_.join(mixed, feed_forward_(feed_forward_branch_.input(mixed))),
           attended.weights};
 }
 
 Attended<Tensor> TransformerEncoderLayer::operator()(const Tensor& x,
+                                                     const AttentionCall& call) const {
+  return as_plain((*this)(detail::as_sequences("TransformerEncoderLayer", x), call));
+}
+
+Attended<Sequences> TransformerEncoderLayer::operator()(const Sequences& x,
+                                                        AttentionWeights weights) const {
+  return (*this)(x, AttentionCall{.weights = weights});
+}
+
+Attended<Tensor> TransformerEncoderLayer::operator()(const Tensor& x,
                                                      AttentionWeights weights) const {
-  return as_plain((*this)(detail::as_sequences("TransformerEncoderLayer", x), weights));
+  return (*this)(x, AttentionCall{.weights = weights});
 }
 
 TransformerEncoder::TransformerEncoder(const Scope& scope, Index width, Index heads, Index layers,
@@ -78,15 +113,25 @@ TransformerEncoder::TransformerEncoder(const Scope& scope, Index width, Index he
 }
 
 TransformerResult<Sequences> TransformerEncoder::operator()(const Sequences& x,
-                                                            AttentionWeights weights) const {
+                                                            const AttentionCall& call) const {
   return run_stack(
       layers_, norm_, x,
-      [&](const TransformerEncoderLayer& layer, const Sequences& y) { return layer(y, weights); });
+      [&](const TransformerEncoderLayer& layer, const Sequences& y) { return layer(y, call); });
+}
+
+TransformerResult<Tensor> TransformerEncoder::operator()(const Tensor& x,
+                                                         const AttentionCall& call) const {
+  return as_plain((*this)(detail::as_sequences("TransformerEncoder", x), call));
+}
+
+TransformerResult<Sequences> TransformerEncoder::operator()(const Sequences& x,
+                                                            AttentionWeights weights) const {
+  return (*this)(x, AttentionCall{.weights = weights});
 }
 
 TransformerResult<Tensor> TransformerEncoder::operator()(const Tensor& x,
                                                          AttentionWeights weights) const {
-  return as_plain((*this)(detail::as_sequences("TransformerEncoder", x), weights));
+  return (*this)(x, AttentionCall{.weights = weights});
 }
 
 }  // namespace heed::nn

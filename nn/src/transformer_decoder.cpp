@@ -32,13 +32,8 @@ std::vector<Index> rows_per_source(const DecoderState& state, Index sources) {
 TransformerDecoderLayer::TransformerDecoderLayer(const Scope& scope, Index width, Index heads,
                                                  const TransformerOptions& options)
     : name_(scope.name() + "."),
-      attend_past_(scope / "self_attn", width, heads,
-                   {.causal = true,
-                    .window = options.window,
-                    .dropout = inner_dropout(options),
-                    .head_width = options.head_width}),
-      attend_memory_(scope / "multihead_attn", width, heads,
-                     {.dropout = inner_dropout(options), .head_width = options.head_width}),
+      attend_past_(scope / "self_attn", width, heads, self_attention_options(options, true)),
+      attend_memory_(scope / "multihead_attn", width, heads, memory_attention_options(options)),
       feed_forward_(scope, width, options),
       past_branch_(scope / "norm1", width, options),
       memory_branch_(scope / "norm2", width, options),
@@ -55,15 +50,28 @@ Attended<Sequences> TransformerDecoderLayer::run(Sequences x, const Past& attend
 }
 
 Attended<Sequences> TransformerDecoderLayer::operator()(const Sequences& x, const Sequences& memory,
+                                                        const DecoderCall& call) const {
+  const AttentionCall on_past{call.mask, call.bias},
+      on_memory{call.memory_mask, call.memory_bias, call.weights};
+  return run(
+      x, [&](const Sequences& y) { return attend_past_(y, on_past); },
+      [&](const Sequences& y) { return attend_memory_(y, memory, on_memory); });
+}
+
+Attended<Tensor> TransformerDecoderLayer::operator()(const Tensor& x, const Tensor& memory,
+                                                     const DecoderCall& call) const {
+  return as_plain((*this)(detail::as_sequences("TransformerDecoderLayer", x),
+                          detail::as_sequences("TransformerDecoderLayer", memory), call));
+}
+
+Attended<Sequences> TransformerDecoderLayer::operator()(const Sequences& x, const Sequences& memory,
                                                         AttentionWeights weights) const {
-  return run(x, attend_past_,
-             [&](const Sequences& y) { return attend_memory_(y, memory, weights); });
+  return (*this)(x, memory, DecoderCall{.weights = weights});
 }
 
 Attended<Tensor> TransformerDecoderLayer::operator()(const Tensor& x, const Tensor& memory,
                                                      AttentionWeights weights) const {
-  return as_plain((*this)(detail::as_sequences("TransformerDecoderLayer", x),
-                          detail::as_sequences("TransformerDecoderLayer", memory), weights));
+  return (*this)(x, memory, DecoderCall{.weights = weights});
 }
 
 void TransformerDecoderLayer::prepare(const Sequences& memory, DecoderState& state) const {
@@ -78,8 +86,9 @@ Attended<Tensor> TransformerDecoderLayer::step(const Tensor& x, DecoderState& st
     throw Error("TransformerDecoderLayer: this state has no memory; call prepare first");
   const KeysAndValues memory{state.memory.at(name_ + "keys"), state.memory.at(name_ + "values")};
   const auto attend_past = [&](const Sequences& y) {
-    const KeysAndValues newest = attend_past_.prepare(y);
-    return attend_past_(y, KeysAndValues{appended(state.tensors[name_ + "keys"], newest.keys),
+    Tensor& keys = state.tensors[name_ + "keys"];
+    const KeysAndValues newest = attend_past_.prepare(y, keys.defined() ? keys.size(1) : 0);
+    return attend_past_(y, KeysAndValues{appended(keys, newest.keys),
                                          appended(state.tensors[name_ + "values"], newest.values)});
   };
   const auto attend_memory = [&](const Sequences& y) {
@@ -98,17 +107,28 @@ TransformerDecoder::TransformerDecoder(const Scope& scope, Index width, Index he
 
 TransformerResult<Sequences> TransformerDecoder::operator()(const Sequences& x,
                                                             const Sequences& memory,
-                                                            AttentionWeights weights) const {
+                                                            const DecoderCall& call) const {
   return run_stack(layers_, norm_, x,
                    [&](const TransformerDecoderLayer& layer, const Sequences& y) {
-                     return layer(y, memory, weights);
+                     return layer(y, memory, call);
                    });
 }
 
 TransformerResult<Tensor> TransformerDecoder::operator()(const Tensor& x, const Tensor& memory,
-                                                         AttentionWeights weights) const {
+                                                         const DecoderCall& call) const {
   return as_plain((*this)(detail::as_sequences("TransformerDecoder", x),
-                          detail::as_sequences("TransformerDecoder", memory), weights));
+                          detail::as_sequences("TransformerDecoder", memory), call));
+}
+
+TransformerResult<Sequences> TransformerDecoder::operator()(const Sequences& x,
+                                                            const Sequences& memory,
+                                                            AttentionWeights weights) const {
+  return (*this)(x, memory, DecoderCall{.weights = weights});
+}
+
+TransformerResult<Tensor> TransformerDecoder::operator()(const Tensor& x, const Tensor& memory,
+                                                         AttentionWeights weights) const {
+  return (*this)(x, memory, DecoderCall{.weights = weights});
 }
 
 void TransformerDecoder::prepare(const Sequences& memory, DecoderState& state) const {

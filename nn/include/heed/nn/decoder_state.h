@@ -1,6 +1,7 @@
 #pragma once
 
 #include <heed/core/sequences.h>
+#include <heed/nn/key_value_cache.h>
 
 #include <map>
 #include <string>
@@ -32,6 +33,8 @@ struct DecoderState {
   std::map<std::string, Tensor> tensors;
   /// One sequence for each row.
   std::map<std::string, Sequences> sequences;
+  /// For a CausalTransformer: one sequence for each row.
+  KeyValueCache cache;
 };
 
 }  // namespace heed::nn

@@ -3,6 +3,8 @@
 #include <heed/core/sequences.h>
 #include <heed/nn/parameters.h>
 
+#include <optional>
+
 namespace heed::nn {
 
 struct LayerNormOptions {
@@ -26,6 +28,27 @@ class LayerNorm : Layer {
  private:
   Tensor weight_, bias_;
   double eps_;
+};
+
+struct RMSNormOptions {
+  /// By default the dtype's machine epsilon, as in PyTorch.
+  std::optional<double> eps = {};
+};
+
+/// Divides the last axis by its root mean square (Zhang and Sennrich 2019). Parameter: `weight`
+/// [width]. For none, call `rms_norm(x)`.
+class RMSNorm : Layer {
+ public:
+  RMSNorm(const Scope& scope, Index width, const RMSNormOptions& options = {});
+
+  Tensor operator()(const Tensor& x) const;
+  Sequences operator()(const Sequences& x) const;
+
+  const Tensor& weight() const { return weight_; }
+
+ private:
+  Tensor weight_;
+  std::optional<double> eps_;
 };
 
 }  // namespace heed::nn

@@ -1,6 +1,9 @@
 #pragma once
 
 #include <heed/autograd/attention.h>
+#include <heed/autograd/rotary.h>
+#include <heed/nn/key_value_cache.h>
+#include <heed/nn/layer_norm.h>
 #include <heed/nn/linear.h>
 
 namespace heed::nn {
@@ -18,6 +21,31 @@ struct MultiheadAttentionOptions {
   /// 0 means the width over the heads. With another, only `out_proj` brings the result to the
   /// width.
   Index head_width = 0;
+  /// See AttentionOptions for these two.
+  Index kv_heads = 0;
+  std::optional<double> scale = {};
+  /// Rotary positions on the queries and keys. The last query stands at the last key.
+  std::optional<RotaryOptions> rotary = {};
+  /// ALiBi, with the usual slopes.
+  bool alibi = false;
+  /// Learns a bias for each head and distance: `relative_attention_bias.weight` [rows, heads].
+  std::optional<RelativePositions> relative = {};
+  /// An RMSNorm on each head's queries and keys, before rotation: `q_norm` and `k_norm`.
+  std::optional<RMSNormOptions> qk_norm = {};
+  /// The parameters of the transformers library: `q_proj`, `k_proj`, `v_proj` and `o_proj`.
+  bool separate_projections = false;
+  /// In place of `bias` on the output's projection.
+  std::optional<bool> output_bias = {};
+  /// For every projection; by default PyTorch's.
+  Initializer weight_init = {};
+};
+
+/// What may differ from one call to the next; see AttentionOptions. A mask is true where a query
+/// may see a key, which is the opposite of PyTorch's MultiheadAttention.
+struct AttentionCall {
+  Tensor mask = {};
+  Tensor bias = {};
+  AttentionWeights weights = AttentionWeights::none;
 };
 
 struct KeysAndValues {
@@ -27,10 +55,11 @@ struct KeysAndValues {
 
 /// Scaled dot-product attention with learned queries, keys and values (Vaswani et al. 2017).
 /// Parameters, as in PyTorch: `in_proj_weight` [3 * width, input width], `in_proj_bias`, and
-/// `out_proj`.
+/// `out_proj`. With fewer `kv_heads`, the keys and values have fewer of those rows.
 ///
 ///     const nn::MultiheadAttention attend(scope, 128, 4, {.window = 8});
 ///     const auto [outputs, weights] = attend(x, AttentionWeights::all);
+///     attend(x, {.mask = allowed});
 class MultiheadAttention : Layer {
  public:
   MultiheadAttention(const Scope& scope, Index width, Index heads,
@@ -41,23 +70,46 @@ class MultiheadAttention : Layer {
                                  AttentionWeights weights = AttentionWeights::none) const;
   Attended<Tensor> operator()(const Tensor& x,
                               AttentionWeights weights = AttentionWeights::none) const;
+  Attended<Sequences> operator()(const Sequences& x, const AttentionCall& call) const;
+  Attended<Tensor> operator()(const Tensor& x, const AttentionCall& call) const;
+
+  /// The same for tokens that follow those in `cache`, and then join them.
+  Attended<Sequences> operator()(const Sequences& x, KeyValueCache& cache,
+                                 const AttentionCall& call = {}) const;
+  Attended<Tensor> operator()(const Tensor& x, KeyValueCache& cache,
+                              const AttentionCall& call = {}) const;
+
   /// From each sequence of `x` to the same sequence of `memory`.
   Attended<Sequences> operator()(const Sequences& x, const Sequences& memory,
                                  AttentionWeights weights = AttentionWeights::none) const;
   Attended<Tensor> operator()(const Tensor& x, const Tensor& memory,
                               AttentionWeights weights = AttentionWeights::none) const;
+  Attended<Sequences> operator()(const Sequences& x, const Sequences& memory,
+                                 const AttentionCall& call) const;
+  Attended<Tensor> operator()(const Tensor& x, const Tensor& memory,
+                              const AttentionCall& call) const;
 
-  /// The same in two parts, for a memory that is read many times.
-  KeysAndValues prepare(const Sequences& memory) const;
+  /// The same in two parts, for a memory that is read many times. `first` is the rotary position
+  /// of its first token.
+  KeysAndValues prepare(const Sequences& memory, Index first = 0) const;
   Attended<Sequences> operator()(const Sequences& x, const KeysAndValues& memory,
                                  AttentionWeights weights = AttentionWeights::none) const;
+  Attended<Sequences> operator()(const Sequences& x, const KeysAndValues& memory,
+                                 const AttentionCall& call) const;
 
  private:
-  // Part 0 gives the queries, 1 the keys and 2 the values.
-  Sequences project(const Sequences& x, Index part) const;
+  enum Part { queries, keys, values };
 
-  std::vector<Linear> in_;
+  // `first` is each sequence's first position.
+  Sequences project(const Sequences& x, Part part, const std::vector<Index>& first = {}) const;
+  AttentionOptions options_for(const AttentionCall& call) const;
+  Attended<Sequences> mixed(Attended<Sequences> heads) const;
+
+  std::string name_;
+  std::vector<Linear> in_;      // By Part.
+  std::vector<RMSNorm> norms_;  // Likewise, if there are any.
   std::optional<Linear> out_;
+  std::optional<RotaryOptions> rotary_;
   AttentionOptions options_;
 };
 

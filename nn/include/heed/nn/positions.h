@@ -1,5 +1,6 @@
 // Layers that add to each token a vector for its position in its own sequence. `first` is the
-// position of a sequence's first token, for decoding a step at a time.
+// position of a sequence's first token, for decoding a step at a time. It may also be given for
+// each sequence, as by KeyValueCache::lengths; an empty list means zeros.
 #pragma once
 
 #include <heed/core/sequences.h>
@@ -15,6 +16,8 @@ class SinusoidalPositions : Layer {
 
   Sequences operator()(const Sequences& x, Index first = 0) const;
   Tensor operator()(const Tensor& x, Index first = 0) const;
+  Sequences operator()(const Sequences& x, const std::vector<Index>& first) const;
+  Tensor operator()(const Tensor& x, const std::vector<Index>& first) const;
 };
 
 struct LearnedPositionsOptions {
@@ -31,6 +34,8 @@ class LearnedPositions : Layer {
 
   Sequences operator()(const Sequences& x, Index first = 0) const;
   Tensor operator()(const Tensor& x, Index first = 0) const;
+  Sequences operator()(const Sequences& x, const std::vector<Index>& first) const;
+  Tensor operator()(const Tensor& x, const std::vector<Index>& first) const;
 
  private:
   Tensor weight_;

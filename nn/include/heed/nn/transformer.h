@@ -8,7 +8,12 @@
 
 namespace heed::nn {
 
-enum class Activation { relu, gelu };
+/// The last two are gated (Shazeer 2020): a third Linear gives a gate, whose `silu` or `gelu_tanh`
+/// multiplies the feed-forward units.
+enum class Activation { relu, gelu, gelu_tanh, silu, swiglu, geglu };
+
+/// LayerNorm or RMSNorm.
+enum class Norm { layer, rms };
 
 struct TransformerOptions {
   Index feed_forward = 2048;
@@ -26,22 +31,54 @@ struct TransformerOptions {
   std::optional<double> inner_dropout = {};
   /// 0 means the width over the heads.
   Index head_width = 0;
+  Norm norm = Norm::layer;
+  /// Of every Linear and LayerNorm.
+  bool bias = true;
+  /// See MultiheadAttentionOptions for these five. The last three are for self-attention alone.
+  Index kv_heads = 0;
+  std::optional<double> scale = {};
+  std::optional<RotaryOptions> rotary = {};
+  bool alibi = false;
+  std::optional<RelativePositions> relative = {};
+  /// All layers of a stack use the first one's table of relative biases, as in T5 and MPNet.
+  bool share_relative_bias = true;
 };
 
 }  // namespace heed::nn
 
 namespace heed::detail {
 
-/// `linear1`, the activation and `linear2`.
+class AnyNorm {
+ public:
+  AnyNorm(const nn::Scope& scope, Index width, const nn::TransformerOptions& options);
+
+  Tensor operator()(const Tensor& x) const;
+  Sequences operator()(const Sequences& x) const { return x.with_values((*this)(x.values())); }
+
+ private:
+  std::optional<nn::LayerNorm> layer_;
+  std::optional<nn::RMSNorm> rms_;
+};
+
+/// A Linear, the activation and another Linear.
 class FeedForward {
  public:
+  struct Names {
+    const char *expand, *contract, *gate;
+  };
+
   FeedForward(const nn::Scope& scope, Index width, const nn::TransformerOptions& options);
+  FeedForward(const nn::Scope& scope, Index width, const nn::TransformerOptions& options,
+              const Names& names, const nn::LinearOptions& linear);
 
   void check(const char* layer, const Sequences& x) const;
   Sequences operator()(const Sequences& x) const;
 
  private:
+  Sequences units(const Sequences& x) const;
+
   nn::Linear expand_, contract_;
+  std::optional<nn::Linear> gate_;
   nn::Activation activation_;
   double dropout_;
 };
@@ -55,7 +92,7 @@ class Residual {
   Sequences join(const Sequences& x, const Sequences& branch) const;
 
  private:
-  nn::LayerNorm norm_;
+  AnyNorm norm_;
   bool norm_first_;
   double dropout_;
 };
@@ -65,7 +102,7 @@ class Residual {
 namespace heed::nn {
 
 /// Self-attention and a feed-forward network, each a residual branch.
-/// Parameters: `self_attn`, `linear1`, `linear2`, `norm1` and `norm2`.
+/// Parameters: `self_attn`, `linear1`, `linear2`, `norm1` and `norm2`; `gate` if it is gated.
 class TransformerEncoderLayer : Layer {
  public:
   TransformerEncoderLayer(const Scope& scope, Index width, Index heads,
@@ -75,6 +112,9 @@ class TransformerEncoderLayer : Layer {
                                  AttentionWeights weights = AttentionWeights::none) const;
   Attended<Tensor> operator()(const Tensor& x,
                               AttentionWeights weights = AttentionWeights::none) const;
+  /// With a mask or bias.
+  Attended<Sequences> operator()(const Sequences& x, const AttentionCall& call) const;
+  Attended<Tensor> operator()(const Tensor& x, const AttentionCall& call) const;
 
  private:
   MultiheadAttention attend_;
@@ -99,10 +139,13 @@ class TransformerEncoder : Layer {
                                           AttentionWeights weights = AttentionWeights::none) const;
   TransformerResult<Tensor> operator()(const Tensor& x,
                                        AttentionWeights weights = AttentionWeights::none) const;
+  /// With a mask or bias, for every layer.
+  TransformerResult<Sequences> operator()(const Sequences& x, const AttentionCall& call) const;
+  TransformerResult<Tensor> operator()(const Tensor& x, const AttentionCall& call) const;
 
  private:
   std::vector<TransformerEncoderLayer> layers_;
-  std::optional<LayerNorm> norm_;
+  std::optional<detail::AnyNorm> norm_;
 };
 
 }  // namespace heed::nn

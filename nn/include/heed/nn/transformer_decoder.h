@@ -7,6 +7,16 @@
 
 namespace heed::nn {
 
+/// As AttentionCall, for both of a decoder's attentions.
+struct DecoderCall {
+  /// On self-attention, besides the causal mask.
+  Tensor mask = {};
+  Tensor bias = {};
+  Tensor memory_mask = {};
+  Tensor memory_bias = {};
+  AttentionWeights weights = AttentionWeights::none;
+};
+
 /// Self-attention, attention to a memory and a feed-forward network, each a residual branch. The
 /// weights that it returns are those on the memory.
 /// Parameters: `self_attn`, `multihead_attn`, `linear1`, `linear2` and `norm1` to `norm3`.
@@ -19,6 +29,9 @@ class TransformerDecoderLayer : Layer {
                                  AttentionWeights weights = AttentionWeights::none) const;
   Attended<Tensor> operator()(const Tensor& x, const Tensor& memory,
                               AttentionWeights weights = AttentionWeights::none) const;
+  Attended<Sequences> operator()(const Sequences& x, const Sequences& memory,
+                                 const DecoderCall& call) const;
+  Attended<Tensor> operator()(const Tensor& x, const Tensor& memory, const DecoderCall& call) const;
 
   /// The same a token at a time, for x [rows, width]. The state caches the keys and values.
   void prepare(const Sequences& memory, DecoderState& state) const;
@@ -45,6 +58,10 @@ class TransformerDecoder : Layer {
                                           AttentionWeights weights = AttentionWeights::none) const;
   TransformerResult<Tensor> operator()(const Tensor& x, const Tensor& memory,
                                        AttentionWeights weights = AttentionWeights::none) const;
+  TransformerResult<Sequences> operator()(const Sequences& x, const Sequences& memory,
+                                          const DecoderCall& call) const;
+  TransformerResult<Tensor> operator()(const Tensor& x, const Tensor& memory,
+                                       const DecoderCall& call) const;
 
   void prepare(const Sequences& memory, DecoderState& state) const;
   TransformerResult<Tensor> step(const Tensor& x, DecoderState& state,
@@ -52,7 +69,7 @@ class TransformerDecoder : Layer {
 
  private:
   std::vector<TransformerDecoderLayer> layers_;
-  std::optional<LayerNorm> norm_;
+  std::optional<detail::AnyNorm> norm_;
 };
 
 }  // namespace heed::nn
