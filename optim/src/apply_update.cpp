@@ -8,17 +8,23 @@
 namespace heed::detail {
 namespace {
 
+// One contiguous parameter and its running averages, which are null where a rule has none.
 template <class T>
-void update_range(const kernels::UpdateRule& rule, const UpdateTarget& target, Index first,
+struct UpdateTarget {
+  T *weights, *first, *second;
+};
+
+template <class T>
+void update_range(const kernels::UpdateRule& rule, const UpdateTarget<T>& target, Index first,
                   Index count, const T* gradient) {
-  const auto at = [&](const Tensor& x) { return x.defined() ? elements<T>(x) + first : nullptr; };
+  const auto at = [&](T* x) { return x != nullptr ? x + first : nullptr; };
   kernels::update<T>(rule,
                      {at(target.weights), gradient, at(target.first), at(target.second), count});
 }
 
 template <class T>
-void update_rows(const kernels::UpdateRule& rule, const UpdateTarget& target,
-                 const Gradient::Rows& gradient, bool sparse_rows) {
+void update_rows(const kernels::UpdateRule& rule, const UpdateTarget<T>& target, Index total_rows,
+                 const optim::SparseGradient& gradient, bool sparse_rows) {
   const kernels::Matrix<T> values = matrix<T>(gradient.values);
   const Index width = values.columns;
   const Index block = kernels::items_per_grain(width);
@@ -30,7 +36,7 @@ void update_rows(const kernels::UpdateRule& rule, const UpdateTarget& target,
   }
   // A few rows at a time are spread out in a buffer that stays in the L1 cache.
   const Index band = std::max<Index>(1, 2048 / std::max<Index>(1, width));
-  kernels::parallel_blocks(gradient.total_rows, block, [&](Index begin, Index end) {
+  kernels::parallel_blocks(total_rows, block, [&](Index begin, Index end) {
     const kernels::Scratch<T> spread(band * width);
     auto next = std::lower_bound(gradient.rows.begin(), gradient.rows.end(), begin);
     for (Index top = begin; top < end; top += band) {
@@ -47,17 +53,21 @@ void update_rows(const kernels::UpdateRule& rule, const UpdateTarget& target,
 
 }  // namespace
 
-void apply_update(const kernels::UpdateRule& rule, const UpdateTarget& target, Gradient& gradient,
-                  bool sparse_rows) {
-  if (sparse_rows) gradient.restore_sparsity();
-  storage(target.weights).raise_version();
-  kernels::with_float(target.weights.dtype(), [&]<class T>() {
-    if (gradient.is_sparse()) return update_rows<T>(rule, target, gradient.sparse(), sparse_rows);
-    const T* values = elements<T>(gradient.dense());
-    kernels::parallel_blocks(target.weights.numel(), kernels::parallel_grain,
-                             [&](Index begin, Index end) {
-                               update_range(rule, target, begin, end - begin, values + begin);
-                             });
+void apply_update(const kernels::UpdateRule& rule, const optim::Update& update,
+                  const std::vector<std::string>& averages, bool sparse_rows) {
+  const Tensor& weights = update.weights;
+  storage(weights).raise_version();
+  kernels::with_float(weights.dtype(), [&]<class T>() {
+    const auto average = [&](std::size_t i) {
+      return i < averages.size() ? elements<T>(update.state.at(averages[i])) : nullptr;
+    };
+    const UpdateTarget<T> target{elements<T>(weights), average(0), average(1)};
+    if (const auto sparse = update.sparse_gradient())
+      return update_rows<T>(rule, target, weights.size(0), *sparse, sparse_rows);
+    const Tensor gradient = update.gradient();
+    kernels::parallel_blocks(weights.numel(), kernels::parallel_grain, [&](Index begin, Index end) {
+      update_range(rule, target, begin, end - begin, elements<T>(gradient) + begin);
+    });
   });
 }
 

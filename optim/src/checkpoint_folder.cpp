@@ -1,5 +1,7 @@
 #include "optim/src/checkpoint_folder.h"
 
+#include <heed/nn/lora.h>
+
 #include "core/internal/stored_state.h"
 
 namespace heed::detail {
@@ -52,15 +54,24 @@ std::string changes(const Metadata& stored, const std::string& prefix, const Met
 
 }  // namespace
 
-RunTerms::RunTerms(const optim::FitOptions& options, Index batches_per_epoch)
+RunTerms::RunTerms(const nn::Parameters& parameters, const optim::FitOptions& options,
+                   Index batches_per_epoch, std::size_t optimizers)
     : identity_(options.checkpoint.identity),
-      fit_options_(deciding_options(options, batches_per_epoch)) {}
+      fit_options_(deciding_options(options, batches_per_epoch)) {
+  if (optimizers > 1) fit_options_["optimizers"] = std::to_string(optimizers);
+  for (const auto& [name, settings] : lora_settings(parameters)) {
+    fit_options_["lora_scale:" + name] = fmt::format("{}", settings.scale);
+    fit_options_["lora_dropout:" + name] = fmt::format("{}", settings.dropout);
+  }
+}
 
 StoredCheckpoint RunTerms::store(const Checkpoint& checkpoint) const {
   StoredCheckpoint stored{{}, to_metadata(checkpoint.state)};
   stored.metadata.merge(checkpoint_format.metadata());
   for (const auto& [name, value] : identity_) stored.metadata["identity:" + name] = value;
   for (const auto& [name, value] : fit_options_) stored.metadata["option:" + name] = value;
+  for (const auto& [name, value] : checkpoint.frozen)
+    stored.metadata[std::string(frozen_prefix) + name] = value;
   for (const auto& [owner, part] : checkpoint.parts) {
     for (const auto& [name, tensor] : part)
       stored.tensors[fmt::format("{}/{}", owner, name)] = tensor;
@@ -79,6 +90,9 @@ Checkpoint unpacked(const StoredCheckpoint& stored) {
   for (const auto& [name, tensor] : stored.tensors) {
     const std::size_t slash = name.find('/');
     checkpoint.parts[name.substr(0, slash)][name.substr(slash + 1)] = tensor;
+  }
+  for (const auto& [key, value] : stored.metadata) {
+    if (key.starts_with(frozen_prefix)) checkpoint.frozen[key.substr(frozen_prefix.size())] = value;
   }
   return checkpoint;
 }

@@ -8,8 +8,9 @@ namespace heed::detail {
 
 struct Checkpoint {
   FitState state;
-  // By owner: "weights", "optimizer", "best", "average" and "plateau".
+  // By owner: "weights", "optimizer", "optimizer2" and so on, "best", "average" and "plateau".
   std::map<std::string, NamedTensors> parts;
+  Metadata frozen = {};  // The signatures of the weights that are left out, by name.
 };
 
 // As a file holds it, with its run's terms.
@@ -21,7 +22,8 @@ struct StoredCheckpoint {
 // Whatever decides a run's result. A checkpoint serves only a run with the same terms.
 class RunTerms {
  public:
-  RunTerms(const optim::FitOptions& options, Index batches_per_epoch);
+  RunTerms(const nn::Parameters& parameters, const optim::FitOptions& options,
+           Index batches_per_epoch, std::size_t optimizers);
 
   StoredCheckpoint store(const Checkpoint& checkpoint) const;
   // How these differ from the stored ones, in words; empty if they do not.

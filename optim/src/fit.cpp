@@ -6,11 +6,13 @@
 #include <chrono>
 #include <cmath>
 
+#include "core/internal/stored_state.h"
 #include "core/kernels/parallel.h"
 #include "optim/src/apply_update.h"
 #include "optim/src/best_epoch.h"
 #include "optim/src/fit_checks.h"
 #include "optim/src/fit_ranks.h"
+#include "optim/src/frozen_base.h"
 #include "optim/src/shared_buffers.h"
 
 namespace heed::detail {
@@ -30,36 +32,43 @@ void key_randomness(const Generator& common) {
   default_generator() = this_rank() == 0 ? common : common.fork("rank").fork(this_rank());
 }
 
+std::string optimizer_part(std::size_t position) {
+  return position == 0 ? "optimizer" : fmt::format("optimizer{}", position + 1);
+}
+
 class Fitter {
  public:
-  Fitter(nn::Parameters& parameters, Optimizer& optimizer, const BatchSource& train,
+  Fitter(nn::Parameters& parameters, const OptimizerList& optimizers, const BatchSource& train,
          const BatchSource& validation, const FitOptions& options)
       : parameters_(parameters),
-        optimizer_(optimizer),
+        optimizers_(optimizers),
         train_(train),
         validation_(validation),
         options_(options),
-        terms_(options, train.size),
+        terms_(parameters, options, train.size, optimizers.size()),
         total_steps_(options.epochs * kernels::ceil_div(train.size, options.accumulate)) {
-    if (options.plateau) plateau_.emplace(optimizer, *options.plateau);
+    if (options.plateau) plateau_.emplace(optimizers, *options.plateau);
     if (options.average) average_.emplace(parameters.all(), *options.average);
     if (!options.checkpoint.folder.empty() && this_rank() == 0)
       checkpoints_.emplace(options.checkpoint);
-    state_.first_step = optimizer.steps();
+    state_.first_step = steps_applied();
     state_.first_train_epoch = train.next_epoch;
     state_.first_validation_epoch = validation.next_epoch;
   }
 
   History run() {
-    optimizer_.discard();
+    optimizers_.discard();
     // The schedule comes before the optimiser's state, which is checked against it.
-    const auto first = std::make_shared<Index>();
-    if (options_.schedule) {
-      optimizer_.set_schedule(
-          [schedule = options_.schedule, first](Index step) { return schedule(step - *first); });
+    const auto firsts = std::make_shared<std::vector<Index>>(optimizers_.size());
+    for (std::size_t i = 0; options_.schedule && i < optimizers_.size(); ++i) {
+      optimizers_[i].set_schedule([schedule = options_.schedule, firsts, i](Index step) {
+        return schedule(step - (*firsts)[i]);
+      });
     }
     const bool resumed = find_start();
-    *first = state_.first_step;
+    for (std::size_t i = 0; i < optimizers_.size();
+         ++i)  // All have taken the same steps in this run.
+      (*firsts)[i] = optimizers_[i].steps() - (steps_applied() - state_.first_step);
     if (resumed && options_.checkpoint.on_resume) options_.checkpoint.on_resume(state_.step);
     while (!state_.finished) {
       train_epoch();
@@ -73,23 +82,31 @@ class Fitter {
   }
 
  private:
+  Index steps_applied() const { return optimizers_[0].steps(); }
   Index epochs_done() const { return std::ssize(state_.history.epochs); }
 
   Checkpoint checkpoint() {
     state_.random = default_generator().state();
-    return {state_,
-            {{"weights", parameters_.state()},
-             {"optimizer", optimizer_.snapshot()},
-             {"best", best_weights_},
-             {"plateau", plateau_ ? plateau_->snapshot() : NamedTensors()},
-             {"average", average_ ? average_->snapshot() : NamedTensors()}}};
+    Checkpoint now{state_,
+                   {{"weights", base_.without(parameters_.state())},
+                    {"best", base_.without(best_weights_)},
+                    {"plateau", plateau_ ? plateau_->snapshot() : NamedTensors()},
+                    {"average", average_ ? average_->snapshot() : NamedTensors()}},
+                   base_.signatures()};
+    for (std::size_t i = 0; i < optimizers_.size(); ++i)
+      now.parts[optimizer_part(i)] = optimizers_[i].snapshot();
+    return now;
   }
 
   void restore(Checkpoint checkpoint, const std::string& failure) {
     auto& parts = checkpoint.parts;
     try {
+      const NamedTensors base = checked_base(parameters_, checkpoint.frozen);
+      parts["weights"].insert(base.begin(), base.end());
+      if (!parts["best"].empty()) parts["best"].merge(snapshot(base));
       parameters_.load_state(parts["weights"]);
-      optimizer_.load_state(parts["optimizer"]);
+      for (std::size_t i = 0; i < optimizers_.size(); ++i)
+        optimizers_[i].load_state(parts[optimizer_part(i)]);
       if (plateau_) plateau_->load_state(parts["plateau"]);
       if (average_) average_->load_state(parts["average"]);
     } catch (const Error& error) {
@@ -128,7 +145,7 @@ class Fitter {
   // What a callback draws must be the same on every rank.
   void key_callbacks() const {
     default_generator() =
-        Generator(options_.seed).fork("callbacks").fork(optimizer_.steps()).fork(epochs_done());
+        Generator(options_.seed).fork("callbacks").fork(steps_applied()).fork(epochs_done());
   }
 
   bool is_interrupted() const { return options_.should_interrupt && options_.should_interrupt(); }
@@ -208,7 +225,7 @@ class Fitter {
     if (average_) average_->swap();
     if (!state_.finished) return;
     if (since_best > 0 && options_.keep_best) last_weights = best_weights_;
-    if (!last_weights.empty()) parameters_.load_state(last_weights);
+    if (!last_weights.empty()) parameters_.load_state(base_.in_place_of(last_weights));
     best_weights_.clear();
   }
 
@@ -219,7 +236,7 @@ class Fitter {
     }
     ++state_.batches_done;
     key_randomness(
-        Generator(options_.seed).fork("fit").fork(optimizer_.steps()).fork(pending_.batches++));
+        Generator(options_.seed).fork("fit").fork(steps_applied()).fork(pending_.batches++));
     if (!compute) return;
     Tape tape;
     const WeightedBatch batch = checked(compute, "training");
@@ -257,14 +274,16 @@ class Fitter {
     check_loss(step.loss / step.count, "training");
     state_.epoch_means.add(step.means);
     state_.epoch.train_tokens += step.tokens;
-    if (step.count != own.unit) optimizer_.scale_gradients(own.unit / step.count);
-    if (rank_count() > 1) sum_gradients(optimizer_.parameters());
+    if (step.count != own.unit) optimizers_.scale_gradients(own.unit / step.count);
+    for (const Optimizer& optimizer : optimizers_) {
+      if (rank_count() > 1) sum_gradients(optimizer.parameters());
+    }
     // Even with no limit, this finds gradients that are not finite.
     const double norm =
-        optimizer_.clip_grad_norm(options_.clip_norm > 0 ? options_.clip_norm : INFINITY);
-    const StepReport report{state_.epoch.epoch,     state_.step,     total_steps_,
-                            step.loss / step.count, optimizer_.lr(), norm};
-    if (optimizer_.step()) {
+        optimizers_.clip_grad_norm(options_.clip_norm > 0 ? options_.clip_norm : INFINITY);
+    const StepReport report{state_.epoch.epoch,     state_.step,         total_steps_,
+                            step.loss / step.count, optimizers_[0].lr(), norm};
+    if (optimizers_.step()) {
       state_.skipped_in_a_row = 0;
     } else {
       ++state_.epoch.skipped_steps;
@@ -321,12 +340,13 @@ class Fitter {
   };
 
   nn::Parameters& parameters_;
-  Optimizer& optimizer_;
+  const OptimizerList& optimizers_;
   const BatchSource& train_;
   const BatchSource& validation_;
   const FitOptions& options_;
   const RunTerms terms_;
   const Index total_steps_;
+  const FrozenBase base_{parameters_, options_};
   SharedBuffers buffers_{parameters_};
   std::optional<Plateau> plateau_;
   std::optional<WeightAverage> average_;
@@ -342,17 +362,21 @@ class Fitter {
 
 }  // namespace
 
-History run_fit(nn::Parameters& parameters, Optimizer& optimizer, const BatchSource& train,
-                const BatchSource& validation, const FitOptions& options) {
+History run_fit(nn::Parameters& parameters, const OptimizerList& optimizers,
+                const BatchSource& train, const BatchSource& validation,
+                const FitOptions& options) {
   const auto shard = [&](Index rank, Index count) {
     for (const BatchSource* source : {&train, &validation}) {
       if (rank_count() > 1 && source->shard) source->shard(rank, count);
     }
   };
+  std::vector<Schedule> schedules;
+  for (const Optimizer& optimizer : optimizers) schedules.push_back(optimizer.schedule());
   // However it ends, no half-summed gradient stays behind, and what was the caller's is back.
-  const auto tidy = [&, schedule = optimizer.schedule(), generator = default_generator()] {
-    optimizer.discard();
-    if (options.schedule) optimizer.set_schedule(schedule);
+  const auto tidy = [&, generator = default_generator()] {
+    optimizers.discard();
+    for (std::size_t i = 0; options.schedule && i < optimizers.size(); ++i)
+      optimizers[i].set_schedule(schedules[i]);
     default_generator() = generator;
     shard(0, 1);
   };
@@ -360,9 +384,9 @@ History run_fit(nn::Parameters& parameters, Optimizer& optimizer, const BatchSou
   try {
     together([&] {
       check_fit_options(train, validation, options);
-      check_none_left_out(parameters, optimizer);
+      check_none_left_out(parameters, optimizers);
       shard(this_rank(), rank_count());
-      history = Fitter(parameters, optimizer, train, validation, options).run();
+      history = Fitter(parameters, optimizers, train, validation, options).run();
     });
   } catch (...) {
     tidy();

@@ -36,14 +36,16 @@ void check_fit_options(const BatchSource& train, const BatchSource& validation,
   }
 }
 
-void check_none_left_out(const nn::Parameters& parameters, const optim::Optimizer& optimizer) {
+void check_none_left_out(const nn::Parameters& parameters, const optim::OptimizerList& optimizers) {
   std::set<const Leaf*> members;
-  for (const auto& [name, tensor] : optimizer.parameters()) members.insert(leaf_of(tensor));
+  for (const optim::Optimizer& optimizer : optimizers) {
+    for (const auto& [name, tensor] : optimizer.parameters()) members.insert(leaf_of(tensor));
+  }
   for (const auto& [name, tensor] : parameters.all()) {
     if (!members.contains(leaf_of(tensor))) {
       throw Error(
-          "fit: '{}' is trainable, but the optimiser does not have it; freeze it or call add_group",
-          name);
+          "fit: '{}' is trainable, but {}; freeze it or call add_group", name,
+          optimizers.size() == 1 ? "the optimiser does not have it" : "no optimiser has it");
     }
   }
 }

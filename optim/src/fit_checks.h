@@ -7,6 +7,6 @@ namespace heed::detail {
 
 void check_fit_options(const BatchSource& train, const BatchSource& validation,
                        const optim::FitOptions& options);
-void check_none_left_out(const nn::Parameters& parameters, const optim::Optimizer& optimizer);
+void check_none_left_out(const nn::Parameters& parameters, const optim::OptimizerList& optimizers);
 
 }  // namespace heed::detail

@@ -1,6 +1,8 @@
+#include <heed/autograd/tape.h>
 #include <heed/core/creation.h>
-#include <heed/optim/optimizer.h>
+#include <heed/optim/optimizer_list.h>
 
+#include <algorithm>
 #include <cmath>
 #include <set>
 
@@ -8,43 +10,39 @@
 #include "core/internal/tensor_access.h"
 #include "core/kernels/elementwise.h"
 #include "core/kernels/laps.h"
-#include "optim/src/apply_update.h"
 #include "optim/src/optimizer_core.h"
 
 namespace heed::detail {
 
 void OptimizerCore::check_rates(const optim::GroupOptions& rates) const {
-  check_not_negative(setup.name, "lr", rates.lr.value_or(0));
-  check_not_negative(setup.name, "weight_decay", rates.weight_decay.value_or(0));
+  check_not_negative(rule.name.c_str(), "lr", rates.lr.value_or(0));
+  check_not_negative(rule.name.c_str(), "weight_decay", rates.weight_decay.value_or(0));
 }
 
 void OptimizerCore::check_step() const {
-  bool any_trainable = false;
   for (const auto& [name, member] : members) {
     if (!member.weights.requires_grad()) continue;
-    any_trainable = true;
-    if (member.gradient().empty() && !setup.allow_unused) {
+    if (member.gradient().empty() && !options.allow_unused) {
       throw Error(
           "{}: '{}' got no gradient; run tape.backward first, or if the loss does not use it, "
           "freeze it or set allow_unused",
-          setup.name, name);
+          rule.name, name);
     }
     if (member.leaf().has_leftovers()) {
       throw Error(
           "{}: the gradient of '{}' includes a pass left over from another optimiser's step; call "
           "discard() before this optimiser's own backward pass, or keep_gradients() if the passes "
           "are meant to add up",
-          setup.name, name);
+          rule.name, name);
     }
   }
-  if (!any_trainable) throw Error("{}: every parameter is frozen", setup.name);
 
   for (const auto& [name, tensor] : left_out) {
     if (tensor.has_grad() && !leaf_of(tensor)->has_optimizer()) {
       throw Error(
           "{}: '{}' was frozen when this optimiser was built, so nothing applies its gradient; "
           "call add_group with it, or freeze it again",
-          setup.name, name);
+          rule.name, name);
     }
   }
 
@@ -55,14 +53,31 @@ void OptimizerCore::check_step() const {
         "{}: the loaded state had a schedule whose factor at step {} was {}, and it is now {}; "
         "give "
         "it the same schedule, or call set_schedule after loading to change it",
-        setup.name, last_step, *last_factor, factor);
+        rule.name, last_step, *last_factor, factor);
   }
+}
+
+bool OptimizerCore::has_trainable() const {
+  return std::ranges::any_of(
+      members, [](const auto& named) { return named.second.weights.requires_grad(); });
 }
 
 double OptimizerCore::schedule_factor(Index step) const {
   const double factor = schedule ? schedule(step) : 1;
-  check_not_negative(setup.name, "the schedule's factor", factor);
+  check_not_negative(rule.name.c_str(), "the schedule's factor", factor);
   return factor;
+}
+
+void OptimizerCore::apply_gradients(double scheduled) {
+  const kernels::Laps::Whole lap(rule.name.c_str());
+  const Tape paused({.record = false});
+  const double factor = scheduled * lr_scale.item<double>();
+  for (auto& [name, member] : members) {
+    if (member.has_gradient()) run_rule(name, member, factor);
+  }
+  ++*elements<Index>(steps);
+  last_factor = schedule ? std::optional(scheduled) : std::nullopt;
+  schedule_is_unchecked = false;
 }
 
 void OptimizerCore::end_round(Round::State outcome) {
@@ -78,8 +93,6 @@ void OptimizerCore::end_round(Round::State outcome) {
 
 namespace heed::optim {
 namespace {
-
-Index count_up(const Tensor& counter) { return ++*detail::elements<Index>(counter); }
 
 // Those of the same models as `parameters`.
 NamedTensors frozen_beside(const NamedTensors& parameters) {
@@ -99,9 +112,11 @@ NamedTensors frozen_beside(const NamedTensors& parameters) {
 
 }  // namespace
 
-Optimizer::Optimizer(const NamedTensors& parameters, detail::OptimizerSetup setup)
-    : core_(std::make_unique<detail::OptimizerCore>(std::move(setup))) {
-  core_->check_rates({core_->setup.lr, core_->setup.weight_decay});
+Optimizer::Optimizer(const NamedTensors& parameters, UpdateRule rule,
+                     const OptimizerOptions& options)
+    : core_(std::make_unique<detail::OptimizerCore>(std::move(rule), options)) {
+  core_->check_rule();
+  core_->check_rates({options.lr, options.weight_decay});
   add_group(parameters);
 }
 
@@ -115,7 +130,7 @@ detail::OptimizerCore& Optimizer::core() const {
 }
 
 void Optimizer::add_group(const NamedTensors& parameters, const GroupOptions& options) {
-  const char* kind = core().setup.name;
+  const char* kind = core().rule.name.c_str();
   if (parameters.empty()) {
     throw Error("{}: there are no parameters to train; build the model before the optimiser", kind);
   }
@@ -135,9 +150,9 @@ void Optimizer::add_group(const NamedTensors& parameters, const GroupOptions& op
     auto& member = members[known->second];
     member.group = options;
     if (!is_new) continue;
+    detail::check_writable(kind, tensor);
     member.weights = tensor;
-    for (std::size_t i = 0; i < core().setup.averages.size(); ++i)
-      member.averages[i] = zeros_like(tensor);
+    core().start_state(name, member);
   }
   for (const auto& [name, member] : members) {
     if (!core().members.contains(name)) member.leaf().join(core().round);
@@ -146,32 +161,7 @@ void Optimizer::add_group(const NamedTensors& parameters, const GroupOptions& op
   core().left_out.merge(frozen_beside(parameters));
 }
 
-bool Optimizer::step() {
-  const detail::OptimizerSetup& setup = core().setup;
-  if (core().skips_next_step) {
-    core().end_round(detail::Round::State::stepped);
-    return false;
-  }
-  core().check_step();
-
-  const kernels::Laps::Whole lap(setup.name);
-  const double scheduled = core().schedule_factor(steps());
-  const double factor = scheduled * core().lr_scale.item<double>();
-  for (const auto& [name, member] : core().members) {
-    if (!member.has_gradient()) continue;
-    const detail::UpdateRates rates{factor * member.group.lr.value_or(setup.lr),
-                                    member.group.weight_decay.value_or(setup.weight_decay),
-                                    count_up(member.steps)};
-    detail::apply_update(setup.rule(rates),
-                         {member.weights, member.averages[0], member.averages[1]},
-                         member.gradient(), setup.sparse_rows);
-  }
-  count_up(core().steps);
-  core().last_factor = core().schedule ? std::optional(scheduled) : std::nullopt;
-  core().schedule_is_unchecked = false;
-  core().end_round(detail::Round::State::stepped);
-  return true;
-}
+bool Optimizer::step() { return OptimizerList(*this).step(); }
 
 void Optimizer::discard() { core().end_round(detail::Round::State::discarded); }
 
@@ -180,22 +170,7 @@ void Optimizer::keep_gradients() {
 }
 
 double Optimizer::clip_grad_norm(double max_norm) {
-  if (!(max_norm > 0)) throw Error("clip_grad_norm: the limit must be positive, not {}", max_norm);
-  const kernels::Laps::Whole lap("clip_grad_norm");
-  double squares = 0;
-  bool any_gradient = false;
-  for (const auto& [name, member] : core().members) {
-    if (!member.has_gradient()) continue;
-    any_gradient = true;
-    squares += detail::sum_of_squares(member.gradient().values());
-  }
-  if (!any_gradient && !core().setup.allow_unused) {
-    throw Error("clip_grad_norm: there are no gradients; call it between backward and step");
-  }
-  const double norm = std::sqrt(squares);
-  core().skips_next_step = !std::isfinite(norm);
-  if (std::isfinite(norm) && norm > max_norm) scale_gradients(max_norm / norm);
-  return norm;
+  return OptimizerList(*this).clip_grad_norm(max_norm);
 }
 
 void Optimizer::scale_gradients(double factor) {
@@ -229,7 +204,7 @@ void Optimizer::scale_lr(double factor) {
 }
 
 double Optimizer::lr() const {
-  return core().setup.lr * (core().schedule_factor(steps()) * core().lr_scale.item<double>());
+  return core().options.lr * (core().schedule_factor(steps()) * core().lr_scale.item<double>());
 }
 
 Index Optimizer::steps() const { return core().steps.item<Index>(); }

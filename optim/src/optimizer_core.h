@@ -5,19 +5,23 @@
 #include <heed/core/creation.h>
 #include <heed/optim/optimizer.h>
 
-#include <array>
 #include <cmath>
-
-#include "optim/src/optimizer_setup.h"
 
 namespace heed::detail {
 
 class OptimizerCore {
  public:
+  struct StateLayout {
+    std::string name;
+    Shape shape;
+    DType dtype;
+  };
+
   struct Member {
     Tensor weights;
     optim::GroupOptions group;
-    std::array<Tensor, 2> averages;
+    NamedTensors state;
+    std::vector<StateLayout> layout;  // What the state began with.
     Tensor steps = zeros({}, DType::i64);
 
     Leaf& leaf() const { return *leaf_of(weights); }
@@ -25,15 +29,21 @@ class OptimizerCore {
     bool has_gradient() const { return weights.requires_grad() && !gradient().empty(); }
   };
 
-  explicit OptimizerCore(OptimizerSetup setup) : setup(std::move(setup)) {}
+  OptimizerCore(optim::UpdateRule rule, const optim::OptimizerOptions& options)
+      : rule(std::move(rule)), options(options) {}
   OptimizerCore(const OptimizerCore&) = delete;
   OptimizerCore& operator=(const OptimizerCore&) = delete;
   ~OptimizerCore() { round->state = Round::State::discarded; }
 
+  void check_rule() const;
   void check_rates(const optim::GroupOptions& rates) const;
   // An error for anything that would make the next step another than the one that was meant.
   void check_step() const;
+  bool has_trainable() const;
   double schedule_factor(Index step) const;
+  void start_state(const std::string& name, Member& member) const;
+  // `scheduled` is the schedule's factor for this step.
+  void apply_gradients(double scheduled);
   // Takes the gradients away.
   void end_round(Round::State outcome);
 
@@ -42,7 +52,8 @@ class OptimizerCore {
   // Changes nothing if `given` does not fit. The error then starts with `source`.
   void restore_state(NamedTensors given, const std::string& source);
 
-  const OptimizerSetup setup;
+  const optim::UpdateRule rule;
+  const optim::OptimizerOptions options;
   std::map<std::string, Member> members;
   optim::Schedule schedule;
   Tensor steps = zeros({}, DType::i64);
@@ -59,12 +70,15 @@ class OptimizerCore {
   NamedTensors left_out;
 
  private:
-  std::string key(std::string_view name) const { return fmt::format("{}:{}", setup.name, name); }
+  std::string key(std::string_view name) const { return fmt::format("{}:{}", rule.name, name); }
   NamedTensors running_state() const;
-  std::map<std::string, double> options() const;
+  std::map<std::string, double> settings() const;
+  void run_rule(const std::string& name, Member& member, double factor) const;
 };
 
 // Allows for another maths library's last bits.
-inline bool is_same_setting(double a, double b) { return std::abs(a - b) <= 1e-9 * std::abs(a); }
+inline bool is_same_setting(double a, double b) {
+  return a == b || (std::isfinite(a) && std::abs(a - b) <= 1e-9 * std::abs(a));
+}
 
 }  // namespace heed::detail

@@ -21,22 +21,21 @@ NamedTensors OptimizerCore::running_state() const {
   NamedTensors tensors{{key("steps"), steps}, {key("lr_scale"), lr_scale}};
   for (const auto& [name, member] : members) {
     tensors[name + ":steps"] = member.steps;
-    for (std::size_t i = 0; i < setup.averages.size(); ++i)
-      tensors[name + ":" + setup.averages[i]] = member.averages[i];
+    for (const auto& [part, tensor] : member.state)
+      tensors[fmt::format("{}:{}", name, part)] = tensor;
   }
   return tensors;
 }
 
-std::map<std::string, double> OptimizerCore::options() const {
-  std::map<std::string, double> all = setup.rule_options;
-  all.insert(
-      {{"lr", setup.lr}, {"weight_decay", setup.weight_decay}, {"sparse_rows", setup.sparse_rows}});
+std::map<std::string, double> OptimizerCore::settings() const {
+  std::map<std::string, double> all = rule.settings;
+  all.insert({{"lr", options.lr}, {"weight_decay", options.weight_decay}});
   return all;
 }
 
 NamedTensors OptimizerCore::state() const {
   NamedTensors tensors = running_state();
-  for (const auto& [name, value] : options()) tensors[key(name)] = tensor(value);
+  for (const auto& [name, value] : settings()) tensors[key(name)] = tensor(value);
   if (last_factor) tensors[key("schedule_factor")] = tensor(*last_factor);
   for (const auto& [name, member] : members) {
     if (member.group.lr) tensors[name + ":group_lr"] = tensor(*member.group.lr);
@@ -53,7 +52,7 @@ void OptimizerCore::restore_state(NamedTensors given, const std::string& source)
       change = fmt::format("{} was {} and is now {}", name, then, now);
   };
   const bool has_options = given.contains(key("lr"));
-  for (const auto& [name, value] : options())
+  for (const auto& [name, value] : settings())
     compare(name, take_number(given, key(name)).value_or(value), value);
 
   // A parameter that is in no group here takes the saved one, which may have been made in mid-run.
@@ -63,10 +62,10 @@ void OptimizerCore::restore_state(NamedTensors given, const std::string& source)
                                     take_number(given, name + ":group_weight_decay")};
     const optim::GroupOptions& own = member.group;
     if (!has_options) continue;
-    if (own.lr) compare("the lr of '" + name + "'", saved.lr.value_or(setup.lr), *own.lr);
+    if (own.lr) compare("the lr of '" + name + "'", saved.lr.value_or(options.lr), *own.lr);
     if (own.weight_decay) {
-      compare("the weight_decay of '" + name + "'", saved.weight_decay.value_or(setup.weight_decay),
-              *own.weight_decay);
+      compare("the weight_decay of '" + name + "'",
+              saved.weight_decay.value_or(options.weight_decay), *own.weight_decay);
     }
     check_rates(saved);
     groups[name] = saved;

@@ -8,8 +8,8 @@
 
 namespace heed::optim {
 
-Plateau::Plateau(Optimizer& optimizer, const PlateauOptions& options)
-    : optimizer_(&optimizer), options_(options) {
+Plateau::Plateau(OptimizerList optimizers, const PlateauOptions& options)
+    : optimizers_(std::move(optimizers)), options_(options) {
   detail::check_fraction("Plateau", "factor", options.factor);
   detail::check_fraction("Plateau", "threshold", options.threshold);
   detail::check_not_negative("Plateau", "patience", static_cast<double>(options.patience));
@@ -24,7 +24,7 @@ bool Plateau::step(double loss) {
   }
   if (++stale_ <= options_.patience) return false;
   stale_ = 0;
-  optimizer_->scale_lr(options_.factor);
+  optimizers_.scale_lr(options_.factor);
   return true;
 }
 

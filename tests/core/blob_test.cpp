@@ -61,6 +61,7 @@ TEST_CASE("Nothing writes to a const buffer") {
   CHECK_ERROR(x[0].write<double>([](auto) {}), "read-only");
   const Tensor leaf = x.with_grad();
   CHECK_ERROR(gradcheck([&] { return leaf * leaf; }, {leaf}), "read-only");
+  CHECK_ERROR(optim::SGD({{"x", leaf}}), "SGD: this tensor [2] lies in a read-only buffer");
 }
 
 TEST_CASE("A buffer is never reused for a gradient or a parameter") {

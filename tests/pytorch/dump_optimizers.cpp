@@ -7,13 +7,20 @@ namespace {
 
 using Make = optim::Optimizer (*)(const NamedTensors&);
 
-// Twenty steps on a table with a row-sparse gradient and a vector with a dense one.
-void add_optimizer(NamedTensors& out, const std::string& name, Make make, double clip = 0) {
-  const Tensor table = randn({12, 37}).with_grad(), vector = randn({37}).with_grad();
+// Twenty steps on a table with a row-sparse gradient and a vector with a dense one. With
+// `for_vector`, that has an optimiser of its own.
+void add_optimizer(NamedTensors& out, const std::string& name, Make make, double clip = 0,
+                   Make for_vector = nullptr, Index width = 37) {
+  const Tensor table = randn({12, width}).with_grad(), vector = randn({width}).with_grad();
   const Tensor ids = out[name + "|ids"] = randint(0, 12, {20, 5});
   out[name + "|value|table"] = clone(table);
   out[name + "|value|vector"] = clone(vector);
-  optim::Optimizer optimizer = make({{"table", table}, {"vector", vector}});
+  std::vector<optim::Optimizer> all;
+  NamedTensors first{{"table", table}, {"vector", vector}};
+  if (for_vector != nullptr)
+    all.push_back(for_vector({{"vector", first.extract("vector").mapped()}}));
+  all.push_back(make(first));
+  const optim::OptimizerList optimizer(all);
   std::vector<Tensor> path;
   for (Index step = 0; step < ids.size(0); ++step) {
     Tape tape;
@@ -44,6 +51,17 @@ void add_optimizers(NamedTensors& out) {
   add_optimizer(out, "RMSprop, momentum",
                 MAKE(RMSprop, {.alpha = 0.9, .momentum = 0.5, .weight_decay = 0.1}));
   add_optimizer(out, "Adadelta", MAKE(Adadelta, {.lr = 5, .weight_decay = 0.01}));
+  add_optimizer(out, "Muon and AdamW, clipped", MAKE(Muon, {.lr = 0.05}), 0.5,
+                MAKE(AdamW, {.lr = 0.05}));
+  add_optimizer(out, "Muon, tall", MAKE(Muon, {.lr = 0.05, .momentum = 0.8, .nesterov = false}), 0,
+                MAKE(SGD, {.lr = 0.1}), 4);
+  add_optimizer(out, "Muon, matching AdamW",
+                MAKE(Muon, {.lr = 0.05,
+                            .weight_decay = 0,
+                            .ns_coefficients = {2, -1.5, 0.5},
+                            .ns_steps = 8,
+                            .adjust_lr_fn = optim::MuonAdjustment::match_rms_adamw}),
+                0, MAKE(SGD, {.lr = 0.1}));
 #undef MAKE
   add_optimizer(out, "Adam, groups and cosine", [](const NamedTensors& all) -> optim::Optimizer {
     optim::Adam adam(all, {.lr = 0.05});

@@ -1,4 +1,27 @@
+from unittest import mock
+
+import torch
 from torch import optim
+
+
+class WithMuon:
+    """Muon for the table, and another optimiser for the vector.
+
+    PyTorch's Muon orthogonalises in bf16, which is good to about 1e-2. Here that one cast is turned off.
+    """
+
+    def __init__(self, p, other, **options):
+        self.both = [optim.Muon(p[:1], 0.05, **options), other(p[1:])]
+
+    def zero_grad(self):
+        for optimizer in self.both:
+            optimizer.zero_grad()
+
+    def step(self):
+        with mock.patch.object(torch.Tensor, "bfloat16", torch.Tensor.clone):
+            for optimizer in self.both:
+                optimizer.step()
+
 
 OPTIMIZERS = {
     "SGD": lambda p: optim.SGD(p, 0.5),
@@ -13,4 +36,14 @@ OPTIMIZERS = {
     "RMSprop": optim.RMSprop,
     "RMSprop, momentum": lambda p: optim.RMSprop(p, alpha=0.9, momentum=0.5, weight_decay=0.1),
     "Adadelta": lambda p: optim.Adadelta(p, 5, weight_decay=0.01),
+    "Muon and AdamW, clipped": lambda p: WithMuon(p, lambda rest: optim.AdamW(rest, 0.05)),
+    "Muon, tall": lambda p: WithMuon(p, lambda rest: optim.SGD(rest, 0.1), momentum=0.8, nesterov=False),
+    "Muon, matching AdamW": lambda p: WithMuon(
+        p,
+        lambda rest: optim.SGD(rest, 0.1),
+        weight_decay=0,
+        ns_coefficients=(2, -1.5, 0.5),
+        ns_steps=8,
+        adjust_lr_fn="match_rms_adamw",
+    ),
 }

@@ -27,6 +27,9 @@ struct CheckpointOptions {
   /// Told how many steps the checkpoint had taken.
   std::function<void(Index step)> on_resume = {};
   std::function<void(const History&)> on_save = {};
+  /// Leaves out the frozen parameters, which must then have the same values on resuming. By
+  /// default, so if the model has LoRA adapters.
+  std::optional<bool> trainable_only = {};
 };
 
 /// The checkpoint's file within its folder.

@@ -34,7 +34,7 @@ struct FitOptions {
   double clip_norm = 0;
   /// Batches per optimiser step. Their gradients are weighted as if they were one batch.
   Index accumulate = 1;
-  /// Stands in for the optimiser's own during this call, and counts from this call's first step.
+  /// Stands in for each optimiser's own during this call, and counts from this call's first step.
   Schedule schedule = {};
   /// Lowers the rate when validation, or without it the training loss, stops improving. The lower
   /// rate outlasts the call.
@@ -70,7 +70,7 @@ struct FitOptions {
 
 namespace heed::detail {
 
-optim::History run_fit(nn::Parameters& parameters, optim::Optimizer& optimizer,
+optim::History run_fit(nn::Parameters& parameters, const optim::OptimizerList& optimizers,
                        const BatchSource& train, const BatchSource& validation,
                        const optim::FitOptions& options);
 
@@ -83,18 +83,19 @@ concept LossFor = requires(Loss& loss, Batches& batches) {
 
 namespace heed::optim {
 
-/// Trains on any range of batches. `loss(batch)` returns a Tensor or a BatchResult.
+/// Trains on any range of batches. `loss(batch)` returns a Tensor or a BatchResult. `optimizers` is
+/// one, or several as in `{muon, adamw}`; each trainable parameter must be in exactly one.
 template <class Batches, detail::LossFor<Batches> Loss>
-History fit(nn::Parameters& parameters, Optimizer& optimizer, Batches&& train, Loss&& loss,
-            const FitOptions& options = {}) {
-  return detail::run_fit(parameters, optimizer, detail::batch_source(train, loss), {}, options);
+History fit(nn::Parameters& parameters, const OptimizerList& optimizers, Batches&& train,
+            Loss&& loss, const FitOptions& options = {}) {
+  return detail::run_fit(parameters, optimizers, detail::batch_source(train, loss), {}, options);
 }
 
 /// The same, with `loss` also run over `validation` after each epoch, with dropout off.
 template <class Batches, class Validation, detail::LossFor<Validation> Loss>
-History fit(nn::Parameters& parameters, Optimizer& optimizer, Batches&& train,
+History fit(nn::Parameters& parameters, const OptimizerList& optimizers, Batches&& train,
             Validation&& validation, Loss&& loss, const FitOptions& options = {}) {
-  return detail::run_fit(parameters, optimizer, detail::batch_source(train, loss),
+  return detail::run_fit(parameters, optimizers, detail::batch_source(train, loss),
                          detail::batch_source(validation, loss), options);
 }
 

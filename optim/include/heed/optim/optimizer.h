@@ -2,15 +2,11 @@
 
 #include <heed/core/tensor.h>
 #include <heed/optim/schedules.h>
+#include <heed/optim/update_rule.h>
 
 #include <filesystem>
 #include <memory>
 #include <optional>
-
-namespace heed::detail {
-class OptimizerCore;
-struct OptimizerSetup;
-}  // namespace heed::detail
 
 namespace heed::optim {
 
@@ -20,9 +16,19 @@ struct GroupOptions {
   std::optional<double> weight_decay = {};
 };
 
-/// What all optimisers share. Any of them can be moved into a plain Optimizer, and stays itself.
+/// What an optimiser has, whatever its rule.
+struct OptimizerOptions {
+  double lr = 1e-3;
+  double weight_decay = 0;
+  /// Skips a parameter that got no gradient, which is otherwise an error.
+  bool allow_unused = false;
+};
+
+/// Applies an UpdateRule to parameters. Any built-in optimiser can be moved into a plain Optimizer,
+/// and stays itself.
 class Optimizer {
  public:
+  Optimizer(const NamedTensors& parameters, UpdateRule rule, const OptimizerOptions& options = {});
   Optimizer(Optimizer&&) noexcept;
   Optimizer& operator=(Optimizer&&) noexcept;
   virtual ~Optimizer();
@@ -58,7 +64,7 @@ class Optimizer {
   /// The number of steps applied.
   Index steps() const;
 
-  /// A copy of the running averages, step counts, options, groups and `scale_lr`'s factor. Loading
+  /// A copy of the rule's state, step counts, options, groups and `scale_lr`'s factor. Loading
   /// it into an optimiser with other options is an error, and so is then stepping with another
   /// schedule, unless `set_schedule` comes after the load.
   NamedTensors snapshot() const;
@@ -66,10 +72,8 @@ class Optimizer {
   void save(const std::filesystem::path& path) const;
   void load(const std::filesystem::path& path);
 
- protected:
-  Optimizer(const NamedTensors& parameters, detail::OptimizerSetup setup);
-
  private:
+  friend class OptimizerList;
   detail::OptimizerCore& core() const;
 
   std::unique_ptr<detail::OptimizerCore> core_;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <heed/optim/optimizer.h>
+#include <heed/optim/optimizer_list.h>
 
 #include <limits>
 
@@ -17,8 +17,8 @@ struct PlateauOptions {
 /// Lowers an optimiser's rate when a loss stops falling. Negate a metric that should rise.
 class Plateau {
  public:
-  /// `optimizer` must outlive this.
-  explicit Plateau(Optimizer& optimizer, const PlateauOptions& options = {});
+  /// For one optimiser or several, which must outlive this.
+  explicit Plateau(OptimizerList optimizers, const PlateauOptions& options = {});
 
   /// Takes one result, usually an epoch's. Returns whether it lowered the rate.
   bool step(double loss);
@@ -28,7 +28,7 @@ class Plateau {
   void load_state(const NamedTensors& state);
 
  private:
-  Optimizer* optimizer_;
+  OptimizerList optimizers_;
   PlateauOptions options_;
   double best_ = std::numeric_limits<double>::infinity();
   Index stale_ = 0;

@@ -32,7 +32,7 @@ struct StepReport {
   Index step = 0;         ///< From 1, across epochs.
   Index total_steps = 0;  ///< 0 if the batches have no `size()`.
   double loss = 0;
-  double lr = 0;
+  double lr = 0;         ///< The first optimiser's.
   double grad_norm = 0;  ///< Of all gradients, before any clipping.
 };
 
