@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "core/internal/checks.h"
+#include "core/internal/tensor_watch.h"
 #include "core/kernels/elementwise.h"
 #include "core/kernels/rows.h"
 
@@ -29,6 +30,7 @@ Tensor TensorAccess::empty(const Shape& shape, DType dtype) {
   x.dtype_ = dtype;
   x.storage_ = std::make_shared<Storage>(x.numel_ * element_size(dtype));
   x.first_ = x.storage_->data();
+  TensorWatch::report(x, TensorWatch::Event::made);
   return x;
 }
 

@@ -2,6 +2,7 @@
 
 #include "core/internal/checks.h"
 #include "core/internal/tensor_access.h"
+#include "core/internal/tensor_watch.h"
 #include "core/kernels/elementwise.h"
 
 namespace heed {
@@ -64,6 +65,7 @@ Tensor::WriteScope::WriteScope(const Tensor& target) : storage_(target.storage_)
         target.shape_);
   }
   storage_->raise_version();
+  detail::TensorWatch::report(target, detail::TensorWatch::Event::written);
 }
 
 Tensor::WriteScope::~WriteScope() { storage_->raise_version(); }

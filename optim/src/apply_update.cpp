@@ -64,7 +64,7 @@ void apply_update(const kernels::UpdateRule& rule, const optim::Update& update,
     const UpdateTarget<T> target{elements<T>(weights), average(0), average(1)};
     if (const auto sparse = update.sparse_gradient())
       return update_rows<T>(rule, target, weights.size(0), *sparse, sparse_rows);
-    const Tensor gradient = update.gradient();
+    const Tensor& gradient = update.gradient();
     kernels::parallel_blocks(weights.numel(), kernels::parallel_grain, [&](Index begin, Index end) {
       update_range(rule, target, begin, end - begin, elements<T>(gradient) + begin);
     });

@@ -21,7 +21,7 @@ Update::Update(const std::string& name, const Tensor& parameter, NamedTensors& s
       gradient_(detail::leaf_of(parameter)->gradient()) {}
 
 // A rule may ask again while it holds the first answer, which `dense` would then copy.
-Tensor Update::gradient() const {
+const Tensor& Update::gradient() const {
   if (!dense_.defined()) dense_ = gradient_.dense();
   return dense_;
 }

@@ -42,7 +42,7 @@ class Update {
   const Index step;
 
   /// Contiguous, of the weights' shape, and after any clipping and summing over ranks.
-  Tensor gradient() const;
+  const Tensor& gradient() const;
   /// The same without expanding it, if it is row-sparse. Valid until `gradient` is called.
   std::optional<SparseGradient> sparse_gradient() const;
 
