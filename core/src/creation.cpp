@@ -36,6 +36,35 @@ Tensor ones_like(const Tensor& other) {
   return ones(other.shape(), other.dtype());
 }
 
+Tensor full_like(const Tensor& other, double value) {
+  detail::check_defined("full_like", other);
+  return filled("full_like", other.shape(), value, other.dtype());
+}
+
+Sequences zeros_like(const Sequences& other) {
+  return other.with_values(zeros_like(other.values()));
+}
+Sequences ones_like(const Sequences& other) { return other.with_values(ones_like(other.values())); }
+
+Sequences full_like(const Sequences& other, double value) {
+  return other.with_values(full_like(other.values(), value));
+}
+
+Tensor linspace(double start, double stop, WholeNumber count, DType dtype) {
+  if (!std::isfinite(start) || !std::isfinite(stop) || count < 0 || !is_floating(dtype)) {
+    throw Error("linspace: cannot space {} values of {} from {} to {}", Index{count}, dtype, start,
+                stop);
+  }
+  Tensor result = filled("linspace", Index{count}, start, dtype);
+  kernels::with_float(dtype, [&]<class T>() {
+    for (Index i = 1; i < count; ++i) {
+      const double share = static_cast<double>(i) / static_cast<double>(count - 1);
+      detail::elements<T>(result)[i] = static_cast<T>(std::lerp(start, stop, share));
+    }
+  });
+  return result;
+}
+
 Tensor eye(Index size, DType dtype) {
   Tensor result = filled("eye", {size, size}, 0, dtype);
   const Tensor diagonal = detail::strided(result, {size}, {size + 1});

@@ -1,3 +1,4 @@
+#include <heed/core/creation.h>
 #include <heed/core/random.h>
 
 #include <cmath>
@@ -85,6 +86,31 @@ Tensor randint(Index low, Index high, const Shape& shape, Generator& random) {
   }
   return drawn<Index>("randint", shape, random, 1,
                       [&](Generator& from) { return low + from.below(span); });
+}
+
+Tensor rand_like(const Tensor& other, Generator& random) {
+  detail::check_floating("rand_like", other);
+  return rand(other.shape(), other.dtype(), random);
+}
+
+Tensor randn_like(const Tensor& other, Generator& random) {
+  detail::check_floating("randn_like", other);
+  return randn(other.shape(), other.dtype(), random);
+}
+
+Tensor randperm(WholeNumber count, Generator& random) {
+  detail::check_sizes("randperm", Index{count});
+  std::vector<Index> order = arange(Index{count}).to_vector<Index>();
+  random.shuffle(order);
+  return tensor(order);
+}
+
+Tensor bernoulli(const Tensor& probabilities, Generator& random) {
+  detail::check_floating("bernoulli", probabilities);
+  std::vector<double> values = probabilities.detach().to_vector<double>();
+  for (const double value : values) detail::check_fraction("bernoulli", "each probability", value);
+  for (double& value : values) value = random.uniform() < value ? 1 : 0;
+  return detail::copied(tensor(values, probabilities.shape()), probabilities.dtype());
 }
 
 }  // namespace heed

@@ -5,60 +5,12 @@
 #include <cmath>
 
 #include "autograd/src/formulas.h"
+#include "autograd/src/operands.h"
 
 namespace heed {
-
-struct detail::OperandAccess {
-  // Null for a number.
-  static const Tensor* tensor(const Operand& x) { return x.tensor_; }
-
-  static Tensor scalar(const Operand& x, const char* op, DType dtype) {
-    Tensor result = empty({}, dtype);
-    if (dtype == DType::i64 && x.integer_) {
-      *elements<Index>(result) = *x.integer_;
-    } else {
-      check_representable(op, x.real_, dtype);
-      kernels::with_element(dtype,
-                            [&]<class T>() { *elements<T>(result) = static_cast<T>(x.real_); });
-    }
-    if (Means* means = Means::listening()) means->note_kind(result, Means::Kind::number);
-    return result;
-  }
-};
-
 using namespace detail;
 
 namespace {
-
-// Two operands as tensors of one dtype, and the shape that they broadcast to.
-class Pair {
- public:
-  Pair(const char* op, const Operand& left, const Operand& right)
-      : a(as_tensor(op, left, right, scalars_[0])),
-        b(as_tensor(op, right, left, scalars_[1])),
-        shape(broadcast_shape(op, a.shape(), b.shape())) {
-    check_same_dtype(op, a, b);
-  }
-  Pair(const Pair&) = delete;
-  Pair& operator=(const Pair&) = delete;
-
- private:
-  static const Tensor& as_tensor(const char* op, const Operand& x, const Operand& other,
-                                 std::optional<Tensor>& scalar) {
-    if (OperandAccess::tensor(x) != nullptr) return *OperandAccess::tensor(x);
-    return scalar.emplace(OperandAccess::scalar(x, op,
-                                                OperandAccess::tensor(other) != nullptr
-                                                    ? OperandAccess::tensor(other)->dtype()
-                                                    : DType::f32));
-  }
-
-  std::array<std::optional<Tensor>, 2> scalars_;
-
- public:
-  const Tensor& a;
-  const Tensor& b;
-  const Shape shape;
-};
 
 enum class Integers { wrap, compare };
 
@@ -184,6 +136,8 @@ Tensor detail::times(const Tensor& a, const Tensor& b) {
 
 Tensor div(const Operand& left, const Operand& right) {
   const Pair x("div", left, right);
+  if (x.a.dtype() == DType::i64)
+    throw Error("div: needs f32 or f64, not i64; cast first, or use floor_divide");
   check_floating("div", x.a);
   Tensor y = map_floats(std::divides(), expanded(x.a, x.shape), x.b);
   if (Means* means = Means::listening()) means->note_quotient(x.a, x.b, y);

@@ -1,11 +1,12 @@
+#include <heed/autograd/arithmetic.h>
 #include <heed/autograd/indexing.h>
 #include <heed/autograd/shaping.h>
 #include <heed/core/creation.h>
 
 #include <algorithm>
-#include <cmath>
 #include <numeric>
 
+#include "autograd/src/mapping.h"
 #include "autograd/src/op.h"
 #include "autograd/src/repeated_rows.h"
 #include "core/kernels/rows.h"
@@ -50,24 +51,13 @@ std::vector<Index> flat_positions(const char* op, const Tensor& x, int axis,
   return positions;
 }
 
-// The positions of the `k` largest in each row of `scores` [..., n].
-Tensor ranked_positions(const Tensor& scores, Index k) {
-  const Tensor rows = dense(scores);
-  const Index count = rows.size(-1);
-  Tensor best = empty(rows.shape().with(-1, k), DType::i64);
-  std::vector<Index> order(count);
-  kernels::with_number(rows.dtype(), [&]<class T>() {
-    for (Index row = 0; row * k < best.numel(); ++row) {
-      const T* values = elements<T>(rows) + row * count;
-      std::iota(order.begin(), order.end(), 0);
-      std::partial_sort(order.begin(), order.begin() + k, order.end(), [&](Index a, Index b) {
-        if (std::isnan(values[a]) != std::isnan(values[b])) return std::isnan(values[a]);
-        return values[a] > values[b] || (!(values[b] > values[a]) && a < b);
-      });
-      std::copy_n(order.begin(), k, elements<Index>(best) + row * k);
-    }
-  });
-  return best;
+std::vector<Index> true_positions(const Tensor& mask) {
+  const Tensor flags = dense(mask);
+  std::vector<Index> positions;
+  for (Index i = 0; i < flags.numel(); ++i) {
+    if (elements<bool>(flags)[i]) positions.push_back(i);
+  }
+  return positions;
 }
 
 // Draws one position, and returns -1 if there is no weight left.
@@ -157,16 +147,25 @@ Tensor one_hot(const Tensor& indices, Index classes, DType dtype) {
   return y;
 }
 
-TopK topk(const Tensor& x, WholeNumber count, Axis along) {
-  const Index k = count;
-  const int axis = checked_axis("topk", x, along);
-  check_numeric("topk", x);
-  if (k < 0 || k > x.size(axis))
-    throw Error("topk: cannot take {} along axis {} of {}", k, axis, x.shape());
-  const int last = x.rank() - 1;
-  const Tensor indices =
-      dense(transposed(ranked_positions(transposed(x, axis, last), k), axis, last));
-  return {gather(x, axis, indices), indices};
+Tensor nonzero(const Tensor& x) {
+  check_defined("nonzero", x);
+  const std::vector<Index> positions = true_positions(ne(x, 0));
+  Tensor y = empty({positions.size(), x.rank()}, DType::i64);
+  for (Index i = 0; i < std::ssize(positions); ++i) {
+    Index rest = positions[i];
+    for (int axis = x.rank() - 1; axis >= 0; rest /= x.size(axis--))
+      matrix<Index>(y)(i, axis) = rest % x.size(axis);
+  }
+  return y;
+}
+
+Tensor masked_select(const Tensor& x, const Tensor& mask) {
+  check_defined("masked_select", x);
+  check_dtype("masked_select", "the mask", mask, DType::boolean);
+  const Shape shape = broadcast_shape("masked_select", x.shape(), mask.shape());
+  std::vector<Index> positions = true_positions(expanded(mask, shape));
+  const Index count = std::ssize(positions);
+  return pick_rows("masked_select", expand(x, shape), std::move(positions), 1, count);
 }
 
 Tensor multinomial(const Tensor& weights, WholeNumber draws, const MultinomialOptions& options,

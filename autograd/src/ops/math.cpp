@@ -15,12 +15,27 @@ using kernels::Function;
 
 namespace {
 
-Tensor gelu_slope(const Tensor& x) {
-  Tensor y = computed("gelu", Function::gelu_slope, x);
-  return from_input("gelu", x, y, [](auto g, auto x) {
-    const auto density = exp(x * x / -2) * like(g, std::numbers::inv_sqrtpi / std::numbers::sqrt2);
-    return g * times(density, 2 - x * x);
-  });
+// For a function that is constant between its jumps.
+Tensor with_zero_slope(const char* name, const Tensor& x, Tensor y) {
+  if (Op op{name, x}) {
+    op.record_formula(y,
+                      [x = op.input(x)](const Tensor& grad) { x.add(times(grad, like(grad, 0))); });
+  }
+  return y;
+}
+
+Tensor rounded_by(const char* name, Function function, const Tensor& x) {
+  check_numeric(name, x);
+  return x.dtype() == DType::i64 ? copied(x) : with_zero_slope(name, x, map_function(function, x));
+}
+
+template <class Test>
+Tensor tested_by(const char* name, const Tensor& x, Test test) {
+  check_defined(name, x);
+  if (!is_floating(x.dtype())) return full(x.shape(), test(0.0), DType::boolean);
+  Tensor y = empty(x.shape(), DType::boolean);
+  kernels::with_float(x.dtype(), [&]<class T>() { kernels::map<bool, T>(view(y), test, view(x)); });
+  return y;
 }
 
 // The mask is a function of `random`, so the backward pass can draw it again.
@@ -53,9 +68,25 @@ Tensor log(const Tensor& x) {
   return from_input("log", x, y, std::divides());
 }
 
+Tensor expm1(const Tensor& x) {
+  Tensor y = computed("expm1", Function::expm1, x);
+  return from_input("expm1", x, y, exp, [](auto g, auto, auto e) { return g * e; });
+}
+
+Tensor log1p(const Tensor& x) {
+  Tensor y = computed("log1p", Function::log1p, x);
+  return from_input("log1p", x, y, [](auto g, auto x) { return g / (1 + x); });
+}
+
 Tensor sqrt(const Tensor& x) {
   Tensor y = computed("sqrt", Function::sqrt, x);
   return from_result("sqrt", x, y, [](auto g, auto y) { return g / (2 * y); });
+}
+
+Tensor rsqrt(const Tensor& x) {
+  check_floating("rsqrt", x);
+  Tensor y = map_floats([](auto x) { return 1 / std::sqrt(x); }, x);
+  return from_result("rsqrt", x, y, [](auto g, auto y) { return g * y * y * y / -2; });
 }
 
 Tensor abs(const Tensor& x) {
@@ -83,36 +114,43 @@ Tensor cos(const Tensor& x) {
   return from_input("cos", x, y, [](auto g, auto x) { return -g * sin(x); });
 }
 
-Tensor tanh(const Tensor& x) {
-  Tensor y = computed("tanh", Function::tanh, x);
-  return from_result("tanh", x, y, [](auto g, auto y) { return g * (1 - y * y); });
+Tensor erf(const Tensor& x) {
+  Tensor y = computed("erf", Function::erf, x);
+  return from_input(
+      "erf", x, y, [](const Tensor& x) { return exp(-x * x); },
+      [](auto g, auto, auto bell) { return g * bell * like(g, 2 * std::numbers::inv_sqrtpi); });
 }
 
-Tensor sigmoid(const Tensor& x) {
-  Tensor y = computed("sigmoid", Function::sigmoid, x);
-  return from_result("sigmoid", x, y, [](auto g, auto y) { return g * y * (1 - y); });
+Tensor square(const Tensor& x) {
+  check_numeric("square", x);
+  return x * x;
 }
 
-Tensor relu(const Tensor& x) {
-  check_floating("relu", x);
-  Tensor y = map_floats([](auto x) { return x < 0 ? 0 : x; }, x);
-  return from_result("relu", x, y, [](auto g, auto y) { return where(y <= 0, 0, g); });
+Tensor sign(const Tensor& x) {
+  check_numeric("sign", x);
+  Tensor y = empty_like(x);
+  kernels::with_number(x.dtype(), [&]<class T>() {
+    kernels::map<T, T>(
+        view(y), [](T value) -> T { return value > 0   ? 1
+                                           : value < 0 ? -1
+                                                       : 0; }, view(x));
+  });
+  return with_zero_slope("sign", x, y);
 }
 
-Tensor gelu(const Tensor& x) {
-  Tensor y = computed("gelu", Function::gelu, x);
-  return from_input("gelu", x, y, gelu_slope, [](auto g, auto, auto slope) { return g * slope; });
-}
+Tensor floor(const Tensor& x) { return rounded_by("floor", Function::floor, x); }
+Tensor ceil(const Tensor& x) { return rounded_by("ceil", Function::ceil, x); }
+Tensor trunc(const Tensor& x) { return rounded_by("trunc", Function::trunc, x); }
+Tensor round(const Tensor& x) { return rounded_by("round", Function::round, x); }
 
-Tensor silu(const Tensor& x) {
-  Tensor y = computed("silu", Function::silu, x);
-  return from_input("silu", x, y, sigmoid,
-                    [](auto g, auto x, auto s) { return g * s * (1 + x * (1 - s)); });
+Tensor isnan(const Tensor& x) {
+  return tested_by("isnan", x, [](auto value) { return std::isnan(value); });
 }
-
-Tensor softplus(const Tensor& x) {
-  Tensor y = computed("softplus", Function::softplus, x);
-  return from_input("softplus", x, y, sigmoid, [](auto g, auto, auto s) { return g * s; });
+Tensor isinf(const Tensor& x) {
+  return tested_by("isinf", x, [](auto value) { return std::isinf(value); });
+}
+Tensor isfinite(const Tensor& x) {
+  return tested_by("isfinite", x, [](auto value) { return std::isfinite(value); });
 }
 
 Tensor cast(const Tensor& x, DType dtype) {

@@ -1,10 +1,11 @@
 #include <heed/autograd/arithmetic.h>
 #include <heed/autograd/detail/means.h>
+#include <heed/autograd/math.h>
+#include <heed/autograd/norms.h>
 #include <heed/autograd/reductions.h>
 #include <heed/autograd/shaping.h>
 
-#include <bitset>
-
+#include "autograd/src/axes.h"
 #include "autograd/src/grouped.h"
 #include "autograd/src/op.h"
 
@@ -22,13 +23,7 @@ struct Reducible {
 };
 
 Reducible arrange(const char* op, const Tensor& x, const Axes& axes, bool keepdim) {
-  check_defined(op, x);
-  std::bitset<Shape::max_rank> reduced;
-  for (const Index given : axes) {
-    const int axis = checked_axis(op, x, given);
-    if (reduced[axis]) throw Error("{}: the axes {} name axis {} twice", op, axes, axis);
-    reduced[axis] = true;
-  }
+  const auto reduced = check_axes(op, x, axes);
   Shape result;
   Axes kept, gone;
   for (int axis = 0; axis < x.rank(); ++axis) {
@@ -53,19 +48,40 @@ Reducible arrange_nonempty(const char* op, const Tensor& x, const Axes& axes, bo
   return reducible;
 }
 
-Axes all_axes(const Tensor& x) {
-  Axes axes;
-  for (int axis = 0; axis < x.rank(); ++axis) axes.push_back(axis);
-  return axes;
-}
-
 Extremes extremes(const char* op, const Tensor& x, const Axes& axes, bool keepdim,
                   Extreme extreme) {
   const Reducible r = arrange_nonempty(op, x, axes, keepdim);
   return grouped_extremes(op, r.x, r.grouping, extreme);
 }
 
+// `x` less its mean, and what the sum of its squares is to be divided by.
+std::pair<Tensor, Index> deviations(const char* op, const Tensor& x, const Axes& axes,
+                                    int correction) {
+  check_floating(op, x);
+  const Index count = arrange_nonempty(op, x.detach(), axes, false).grouping.groups().length;
+  if (count <= correction) {
+    throw Error("{}: the axes {} of {} have too few elements for a correction of {}", op, axes,
+                x.shape(), correction);
+  }
+  return {x - mean(x, axes, {.keepdim = true}), count - correction};
+}
+
+// How many of the elements along `axes` are, or are not, zero.
+Tensor zero_count(const char* op, const Tensor& x, const Axes& axes, bool keepdim, bool is_zero) {
+  check_defined(op, x);
+  const Reducible r = arrange(op, is_zero ? eq(x, 0) : ne(x, 0), axes, keepdim);
+  return grouped_sum(op, r.x, r.grouping, Divide::no);
+}
+
+Tensor as_numbers(const Tensor& x) { return x.dtype() == DType::boolean ? cast(x, DType::i64) : x; }
+
 }  // namespace
+
+Axes detail::all_axes(const Tensor& x) {
+  Axes axes;
+  for (int axis = 0; axis < x.rank(); ++axis) axes.push_back(axis);
+  return axes;
+}
 
 Tensor sum(const Tensor& x, const Axes& axes, const ReduceOptions& options) {
   const Reducible r = arrange("sum", x, axes, options.keepdim);
@@ -87,15 +103,35 @@ Tensor logsumexp(const Tensor& x, const Axes& axes, const ReduceOptions& options
   return grouped_logsumexp(r.x, r.grouping);
 }
 
+// By halves, so that no derivative divides by an element, which may be 0.
+Tensor prod(const Tensor& x, const Axes& axes, const ReduceOptions& options) {
+  const Reducible r = arrange("prod", x, axes, options.keepdim);
+  const kernels::Groups groups = r.grouping.groups();
+  Tensor y = reshape(as_numbers(r.x), {groups.count, groups.length, groups.width});
+  do {
+    const Index half = std::max<Index>(1, (y.size(1) + 1) / 2);
+    if (y.size(1) < 2 * half) y = pad(y, 1, 0, 2 * half - y.size(1), 1);
+    y = slice(y, 1, 0, half) * slice(y, 1, half);
+  } while (y.size(1) > 1);
+  return reshape(y, r.grouping.reduced_shape());
+}
+
+Tensor any(const Tensor& x, const Axes& axes, const ReduceOptions& options) {
+  return zero_count("any", x, axes, options.keepdim, false) > 0;
+}
+
+Tensor all(const Tensor& x, const Axes& axes, const ReduceOptions& options) {
+  return eq(zero_count("all", x, axes, options.keepdim, true), 0);
+}
+
 Tensor var(const Tensor& x, const Axes& axes, const VarianceOptions& options) {
-  check_floating("var", x);
-  const Index count = arrange_nonempty("var", x.detach(), axes, false).grouping.groups().length;
-  if (count <= options.correction) {
-    throw Error("var: the axes {} of {} have too few elements for a correction of {}", axes,
-                x.shape(), options.correction);
-  }
-  const Tensor centred = x - mean(x, axes, {.keepdim = true});
-  return sum(centred * centred, axes, {.keepdim = options.keepdim}) / (count - options.correction);
+  const auto [centred, divisor] = deviations("var", x, axes, options.correction);
+  return sum(centred * centred, axes, {.keepdim = options.keepdim}) / divisor;
+}
+
+Tensor stddev(const Tensor& x, const Axes& axes, const VarianceOptions& options) {
+  const auto [centred, divisor] = deviations("stddev", x, axes, options.correction);
+  return norm(centred, axes, {.keepdim = options.keepdim}) / std::sqrt(divisor);
 }
 
 Tensor max(const Tensor& x, const Axes& axes, const ReduceOptions& options) {
@@ -116,8 +152,12 @@ Tensor argmin(const Tensor& x, Axis axis, const ReduceOptions& options) {
 
 Tensor sum(const Tensor& x) { return sum(x, all_axes(x)); }
 Tensor mean(const Tensor& x) { return mean(x, all_axes(x)); }
+Tensor prod(const Tensor& x) { return prod(x, all_axes(x)); }
 Tensor logsumexp(const Tensor& x) { return logsumexp(x, all_axes(x)); }
+Tensor any(const Tensor& x) { return any(x, all_axes(x)); }
+Tensor all(const Tensor& x) { return all(x, all_axes(x)); }
 Tensor var(const Tensor& x) { return var(x, all_axes(x)); }
+Tensor stddev(const Tensor& x) { return stddev(x, all_axes(x)); }
 Tensor max(const Tensor& x) { return max(x, all_axes(x)); }
 Tensor min(const Tensor& x) { return min(x, all_axes(x)); }
 
@@ -149,6 +189,15 @@ Tensor cumsum(const Tensor& x, Axis axis) {
       x.add(flip(cumsum(flip(grad, axis), axis), axis));
     });
   }
+  return y;
+}
+
+// Each round doubles the number of factors in every product (Hillis and Steele 1986).
+Tensor cumprod(const Tensor& x, Axis along) {
+  const int axis = checked_axis("cumprod", x, along);
+  Tensor y = clone(as_numbers(x));
+  for (Index reach = 1; reach < x.size(axis); reach *= 2)
+    y = y * pad(slice(y, axis, 0, -reach), axis, reach, 0, 1);
   return y;
 }
 

@@ -77,6 +77,17 @@ Tensor reshape(const Tensor& x, const Shape& shape) {
   return same_elements("reshape", x, reshaped(x, with_inferred_size(x, shape)));
 }
 
+Tensor flatten(const Tensor& x, Axis from, Axis to) {
+  check_defined("flatten", x);
+  if (x.rank() == 0) return flatten(unsqueeze(x, 0), from, to);
+  const int first = checked_axis("flatten", x, from), last = checked_axis("flatten", x, to);
+  if (first > last)
+    throw Error("flatten: axis {} of {} comes after axis {}", first, x.shape(), last);
+  Shape shape = x.shape().with(first, extent(x.shape(), first, last + 1));
+  for (int axis = last; axis > first; --axis) shape = shape.without(axis);
+  return reshape(x, shape);
+}
+
 Tensor squeeze(const Tensor& x, Axis along) {
   const int axis = checked_axis("squeeze", x, along);
   if (x.size(axis) != 1) throw Error("squeeze: axis {} of {} is not of size 1", axis, x.shape());
@@ -189,6 +200,18 @@ std::vector<Tensor> split(const Tensor& x, Index size, Axis axis) {
   std::vector<Index> sizes(total / size, size);
   if (total % size != 0) sizes.push_back(total % size);
   return split(x, sizes, axis);
+}
+
+std::vector<Tensor> chunk(const Tensor& x, WholeNumber count, Axis axis) {
+  check_positive("chunk", "the number of pieces", count);
+  const Index total = x.size(checked_axis("chunk", x, axis));
+  return total == 0 ? std::vector(Index{count}, x) : split(x, (total - 1) / count + 1, axis);
+}
+
+std::vector<Tensor> unbind(const Tensor& x, Axis axis) {
+  std::vector<Tensor> pieces(x.size(checked_axis("unbind", x, axis)));
+  for (Index i = 0; i < std::ssize(pieces); ++i) pieces[i] = select(x, axis, i);
+  return pieces;
 }
 
 Tensor unfold(const Tensor& x, Axis along, Index size, Index step) {

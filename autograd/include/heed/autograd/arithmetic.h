@@ -33,9 +33,14 @@ class Operand {
 Tensor add(const Operand& left, const Operand& right);
 Tensor sub(const Operand& left, const Operand& right);
 Tensor mul(const Operand& left, const Operand& right);
-/// These two are for floats: cast integers first.
+/// These two are for floats: cast integers first, or see `floor_divide`.
 Tensor div(const Operand& left, const Operand& right);
 Tensor pow(const Operand& base, const Operand& exponent);
+/// The quotient rounded down, and what it leaves, which has the sign of `right`: Python's // and %.
+/// `fmod` leaves the sign of `left`, as C does. Dividing integers by zero is an error.
+Tensor floor_divide(const Operand& left, const Operand& right);
+Tensor remainder(const Operand& left, const Operand& right);
+Tensor fmod(const Operand& left, const Operand& right);
 /// NaN wins. Equal values share the gradient.
 Tensor maximum(const Operand& left, const Operand& right);
 Tensor minimum(const Operand& left, const Operand& right);
@@ -64,6 +69,9 @@ HEED_DETAIL_ON_SEQUENCES(sub)
 HEED_DETAIL_ON_SEQUENCES(mul)
 HEED_DETAIL_ON_SEQUENCES(div)
 HEED_DETAIL_ON_SEQUENCES(pow)
+HEED_DETAIL_ON_SEQUENCES(floor_divide)
+HEED_DETAIL_ON_SEQUENCES(remainder)
+HEED_DETAIL_ON_SEQUENCES(fmod)
 HEED_DETAIL_ON_SEQUENCES(maximum)
 HEED_DETAIL_ON_SEQUENCES(minimum)
 HEED_DETAIL_ON_SEQUENCES(clamp)
@@ -101,6 +109,7 @@ HEED_OPERATOR(+, add)
 HEED_OPERATOR(-, sub)
 HEED_OPERATOR(*, mul)
 HEED_OPERATOR(/, div)
+HEED_OPERATOR(%, remainder)
 HEED_OPERATOR(<, lt)
 HEED_OPERATOR(<=, le)
 HEED_OPERATOR(>, gt)
@@ -118,6 +127,7 @@ HEED_COMPOUND(+=, add)
 HEED_COMPOUND(-=, sub)
 HEED_COMPOUND(*=, mul)
 HEED_COMPOUND(/=, div)
+HEED_COMPOUND(%=, remainder)
 #undef HEED_COMPOUND
 
 template <detail::Values A>

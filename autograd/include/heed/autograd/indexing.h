@@ -1,6 +1,7 @@
 // Ops that pick elements by position. Indices are i64, and never negative.
 #pragma once
 
+#include <heed/autograd/sorting.h>
 #include <heed/core/random.h>
 #include <heed/core/tensor.h>
 
@@ -21,13 +22,11 @@ Tensor scatter_add(const Tensor& x, Axis axis, const Tensor& indices, const Tens
 /// [..., classes]
 Tensor one_hot(const Tensor& indices, Index classes, DType dtype = DType::f32);
 
-struct TopK {
-  Tensor values;
-  Tensor indices;
-};
+/// The positions of the elements that are true or not 0, in row-major order: [count, rank].
+Tensor nonzero(const Tensor& x);
 
-/// The `k` largest along `axis`, largest first. NaN is the largest; equals keep their order.
-TopK topk(const Tensor& x, WholeNumber k, Axis axis = -1);
+/// The elements of `x` where `mask` is true, in row-major order: [count]. The two broadcast.
+Tensor masked_select(const Tensor& x, const Tensor& mask);
 
 struct MultinomialOptions {
   bool replacement = false;

@@ -7,11 +7,12 @@
 
 namespace heed {
 
-enum class Reduction { mean, sum, none };
+/// `batchmean` divides the sum by the size of the first axis.
+enum class Reduction { mean, sum, none, batchmean };
 
 struct CrossEntropyOptions {
   Tensor class_weights = {};    ///< [classes]
-  Tensor example_weights = {};  ///< Shaped like the targets.
+  Tensor example_weights = {};  ///< Shaped like the logits, less their last axis.
   double label_smoothing = 0;
   /// A target of this value counts for nothing.
   Index ignore_index = -100;
@@ -19,11 +20,39 @@ struct CrossEntropyOptions {
   Reduction reduction = Reduction::mean;
 };
 
-/// For logits [..., classes] and i64 targets [...].
+/// For logits [..., classes] and i64 targets [...], or soft targets: probabilities shaped like the
+/// logits. With those, the class weights stay out of the mean's divisor, as in PyTorch, and a class
+/// of probability 0 may have the logit -inf.
 Tensor cross_entropy(const Tensor& logits, const Tensor& targets,
                      const CrossEntropyOptions& options = {});
 Tensor cross_entropy(const Sequences& logits, const Sequences& targets,
                      const CrossEntropyOptions& options = {});
+
+/// As for `cross_entropy`.
+struct NLLOptions {
+  Tensor class_weights = {};
+  Tensor example_weights = {};
+  Index ignore_index = -100;
+  Reduction reduction = Reduction::mean;
+};
+
+/// Minus the log-probability [..., classes] of each i64 target [...].
+Tensor nll_loss(const Tensor& log_probs, const Tensor& targets, const NLLOptions& options = {});
+Tensor nll_loss(const Sequences& log_probs, const Sequences& targets,
+                const NLLOptions& options = {});
+
+struct KLDivOptions {
+  /// As in PyTorch, `mean` divides by the elements. The mean divergence of the rows is `batchmean`.
+  Reduction reduction = Reduction::mean;
+  /// The targets are log-probabilities too.
+  bool log_target = false;
+};
+
+/// The terms of the Kullback-Leibler divergence, targets * (log(targets) - log_probs). A target of
+/// 0 gives 0, and no gradient.
+Tensor kl_div(const Tensor& log_probs, const Tensor& targets, const KLDivOptions& options = {});
+Tensor kl_div(const Sequences& log_probs, const Sequences& targets,
+              const KLDivOptions& options = {});
 
 struct BinaryCrossEntropyOptions {
   /// These broadcast to the logits. The first scales each loss, the second its positive term.
@@ -46,6 +75,15 @@ struct MseOptions {
 Tensor mse_loss(const Tensor& predictions, const Tensor& targets, const MseOptions& options = {});
 Tensor mse_loss(const Sequences& predictions, const Sequences& targets,
                 const MseOptions& options = {});
+
+struct L1Options {
+  Reduction reduction = Reduction::mean;
+};
+
+/// |predictions - targets|
+Tensor l1_loss(const Tensor& predictions, const Tensor& targets, const L1Options& options = {});
+Tensor l1_loss(const Sequences& predictions, const Sequences& targets,
+               const L1Options& options = {});
 
 struct HuberOptions {
   /// The error at which the loss turns from quadratic to linear.

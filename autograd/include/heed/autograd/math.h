@@ -7,15 +7,39 @@ namespace heed {
 
 Tensor exp(const Tensor& x);
 Tensor log(const Tensor& x);
+/// exp(x) - 1 and log(1 + x), accurate near 0.
+Tensor expm1(const Tensor& x);
+Tensor log1p(const Tensor& x);
 Tensor sqrt(const Tensor& x);
-/// Also of integers.
-Tensor abs(const Tensor& x);
+/// 1 / sqrt(x)
+Tensor rsqrt(const Tensor& x);
 Tensor sin(const Tensor& x);
 Tensor cos(const Tensor& x);
+Tensor erf(const Tensor& x);
+
+/// These also take integers.
+Tensor abs(const Tensor& x);
+Tensor square(const Tensor& x);
+/// -1, 0 or 1; 0 for NaN. Its gradient is 0, and so is that of the roundings.
+Tensor sign(const Tensor& x);
+Tensor floor(const Tensor& x);
+Tensor ceil(const Tensor& x);
+Tensor trunc(const Tensor& x);
+/// Halves go to the even neighbour.
+Tensor round(const Tensor& x);
+
+/// Booleans, for any dtype.
+Tensor isnan(const Tensor& x);
+Tensor isinf(const Tensor& x);
+Tensor isfinite(const Tensor& x);
 
 Tensor tanh(const Tensor& x);
 Tensor sigmoid(const Tensor& x);
+Tensor log_sigmoid(const Tensor& x);
 Tensor relu(const Tensor& x);
+/// x where it is positive; elsewhere negative_slope * x, and alpha * (exp(x) - 1).
+Tensor leaky_relu(const Tensor& x, double negative_slope = 0.01);
+Tensor elu(const Tensor& x, double alpha = 1);
 /// The exact form, x times the normal distribution function.
 Tensor gelu(const Tensor& x);
 
@@ -45,13 +69,29 @@ Tensor dropout(const Tensor& x, Flag training) = delete;
 
 HEED_DETAIL_ON_SEQUENCES(exp)
 HEED_DETAIL_ON_SEQUENCES(log)
+HEED_DETAIL_ON_SEQUENCES(expm1)
+HEED_DETAIL_ON_SEQUENCES(log1p)
 HEED_DETAIL_ON_SEQUENCES(sqrt)
-HEED_DETAIL_ON_SEQUENCES(abs)
+HEED_DETAIL_ON_SEQUENCES(rsqrt)
 HEED_DETAIL_ON_SEQUENCES(sin)
 HEED_DETAIL_ON_SEQUENCES(cos)
+HEED_DETAIL_ON_SEQUENCES(erf)
+HEED_DETAIL_ON_SEQUENCES(abs)
+HEED_DETAIL_ON_SEQUENCES(square)
+HEED_DETAIL_ON_SEQUENCES(sign)
+HEED_DETAIL_ON_SEQUENCES(floor)
+HEED_DETAIL_ON_SEQUENCES(ceil)
+HEED_DETAIL_ON_SEQUENCES(trunc)
+HEED_DETAIL_ON_SEQUENCES(round)
+HEED_DETAIL_ON_SEQUENCES(isnan)
+HEED_DETAIL_ON_SEQUENCES(isinf)
+HEED_DETAIL_ON_SEQUENCES(isfinite)
 HEED_DETAIL_ON_SEQUENCES(tanh)
 HEED_DETAIL_ON_SEQUENCES(sigmoid)
+HEED_DETAIL_ON_SEQUENCES(log_sigmoid)
 HEED_DETAIL_ON_SEQUENCES(relu)
+HEED_DETAIL_ON_SEQUENCES(leaky_relu)
+HEED_DETAIL_ON_SEQUENCES(elu)
 HEED_DETAIL_ON_SEQUENCES(gelu)
 HEED_DETAIL_ON_SEQUENCES(silu)
 HEED_DETAIL_ON_SEQUENCES(softplus)

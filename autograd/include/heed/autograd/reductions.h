@@ -11,13 +11,21 @@ struct ReduceOptions {
   bool keepdim = false;
 };
 
-/// A sum of booleans is i64.
+/// A sum or product of booleans is i64.
 Tensor sum(const Tensor& x);
 Tensor sum(const Tensor& x, const Axes& axes, const ReduceOptions& options = {});
 Tensor mean(const Tensor& x);
 Tensor mean(const Tensor& x, const Axes& axes, const ReduceOptions& options = {});
+Tensor prod(const Tensor& x);
+Tensor prod(const Tensor& x, const Axes& axes, const ReduceOptions& options = {});
 Tensor logsumexp(const Tensor& x);
 Tensor logsumexp(const Tensor& x, const Axes& axes, const ReduceOptions& options = {});
+
+/// Whether any, or every, element is true or not 0: booleans.
+Tensor any(const Tensor& x);
+Tensor any(const Tensor& x, const Axes& axes, const ReduceOptions& options = {});
+Tensor all(const Tensor& x);
+Tensor all(const Tensor& x, const Axes& axes, const ReduceOptions& options = {});
 
 struct VarianceOptions {
   /// The divisor is the count less this.
@@ -27,6 +35,9 @@ struct VarianceOptions {
 
 Tensor var(const Tensor& x);
 Tensor var(const Tensor& x, const Axes& axes, const VarianceOptions& options = {});
+/// Its square root, PyTorch's `std`. Where that is 0, so is its gradient.
+Tensor stddev(const Tensor& x);
+Tensor stddev(const Tensor& x, const Axes& axes, const VarianceOptions& options = {});
 
 /// The values alone. NaN wins; among equals the first does, and takes the whole gradient.
 Tensor max(const Tensor& x);
@@ -42,5 +53,6 @@ Tensor argmin(const Tensor& x, Axis axis, const ReduceOptions& options = {});
 Tensor softmax(const Tensor& x, Axis axis);
 Tensor log_softmax(const Tensor& x, Axis axis);
 Tensor cumsum(const Tensor& x, Axis axis);
+Tensor cumprod(const Tensor& x, Axis axis);
 
 }  // namespace heed

@@ -11,6 +11,8 @@ namespace heed {
 
 /// One size may be -1, for whatever is left.
 Tensor reshape(const Tensor& x, const Shape& shape);
+/// Merges the axes from `first` to `last` into one.
+Tensor flatten(const Tensor& x, Axis first = 0, Axis last = -1);
 /// Axis i of the result is axis `order[i]` of `x`.
 Tensor permute(const Tensor& x, const Axes& order);
 Tensor transpose(const Tensor& x, Axis axis = -2, Axis other = -1);
@@ -32,6 +34,10 @@ Tensor select(const Tensor& x, Axis axis, WholeNumber position);
 /// Pieces of `size`, of which the last may be smaller.
 std::vector<Tensor> split(const Tensor& x, Index size, Axis axis = 0);
 std::vector<Tensor> split(const Tensor& x, const std::vector<Index>& sizes, Axis axis = 0);
+/// At most `count` pieces, all but the last of the size ceil(x.size(axis) / count).
+std::vector<Tensor> chunk(const Tensor& x, WholeNumber count, Axis axis = 0);
+/// Each position along an axis: the inverse of `stack`.
+std::vector<Tensor> unbind(const Tensor& x, Axis axis = 0);
 /// Every `step`-th window of `size` along `axis`. The window becomes a new last axis.
 Tensor unfold(const Tensor& x, Axis axis, Index size, Index step = 1);
 

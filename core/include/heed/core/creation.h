@@ -14,6 +14,12 @@ Tensor ones(const Shape& shape, DType dtype = DType::f32);
 Tensor full(const Shape& shape, double value, DType dtype = DType::f32);
 Tensor zeros_like(const Tensor& other);
 Tensor ones_like(const Tensor& other);
+Tensor full_like(const Tensor& other, double value);
+Sequences zeros_like(const Sequences& other);
+Sequences ones_like(const Sequences& other);
+Sequences full_like(const Sequences& other, double value);
+/// `count` evenly spaced floats, from exactly `start` to exactly `stop`.
+Tensor linspace(double start, double stop, WholeNumber count, DType dtype = DType::f32);
 /// The identity matrix.
 Tensor eye(Index size, DType dtype = DType::f32);
 
@@ -26,6 +32,25 @@ void check_row_length(std::size_t length, std::size_t expected);
 
 template <class T>
 using List = std::initializer_list<T>;
+
+/// What a tensor can be made from. Integers of every type become i64.
+template <class T>
+concept Storable = Element<T> || std::integral<T>;
+
+template <Storable T>
+using Stored = std::conditional_t<Element<T>, T, Index>;
+
+/// Appends the numbers in nested lists to `values`. The first list at each depth gives its size.
+template <class T, class Nested>
+void collect(const Nested& list, std::vector<T>& values, Shape& shape, int depth = 0) {
+  if constexpr (Number<Nested>) {
+    values.push_back(list);
+  } else {
+    if (depth == shape.rank()) shape.push_back(std::ssize(list));
+    check_row_length(list.size(), shape[depth]);
+    for (const typename Nested::value_type& entry : list) collect(entry, values, shape, depth + 1);
+  }
+}
 
 }  // namespace detail
 
@@ -43,59 +68,79 @@ Tensor arange(Stop stop, DType dtype = std::integral<Stop> ? DType::i64 : DType:
   return arange(0, stop, 1, dtype);
 }
 
-/// `values` in row-major order: `tensor(std::vector<float>{1, 2, 3, 4}, {2, 2})`.
-template <Element T>
+/// `values` in row-major order: `tensor(std::vector<float>{1, 2, 3, 4}, {2, 2})`. Here and below,
+/// integers of any type give i64, `float` gives f32 and `double` f64.
+template <detail::Storable T>
 Tensor tensor(const std::vector<T>& values, const Shape& shape) {
-  Tensor result = detail::tensor_for(shape, dtype_of<T>, values.size());
-  result.write<T>([&](std::span<T> out) { std::copy(values.begin(), values.end(), out.begin()); });
+  using Stored = detail::Stored<T>;
+  if constexpr (std::is_unsigned_v<T> && sizeof(T) == sizeof(Index)) {
+    for (const T value : values) {
+      if (static_cast<Index>(value) < 0) throw Error("tensor: {} is too large for i64", value);
+    }
+  }
+  Tensor result = detail::tensor_for(shape, dtype_of<Stored>, values.size());
+  result.write<Stored>(
+      [&](std::span<Stored> out) { std::copy(values.begin(), values.end(), out.begin()); });
   return result;
 }
 
-template <Element T>
+template <detail::Storable T>
+Tensor tensor(detail::List<T> values, const Shape& shape) {
+  return tensor(std::vector<T>(values), shape);
+}
+
+template <detail::Storable T>
 Tensor tensor(const std::vector<T>& values) {
   return tensor(values, {values.size()});
 }
 
 /// A scalar: `tensor(2.5f)`.
-template <Element T>
+template <detail::Storable T>
 Tensor tensor(T value) {
   return tensor(std::vector<T>{value}, {});
 }
 
-/// Literals of one to three axes: `tensor<float>({{1, 2}, {3, 4}})`.
-template <Element T>
+namespace detail {
+
+template <class T, class Nested>
+Tensor nested_tensor(const Nested& lists) {
+  std::vector<T> values;
+  Shape shape;
+  collect(lists, values, shape);
+  return tensor(values, shape);
+}
+
+}  // namespace detail
+
+/// Literals of one to four axes: `tensor({1, 2, 3})`, `tensor<float>({{1, 2}, {3, 4}})`.
+template <detail::Storable T>
 Tensor tensor(detail::List<T> values) {
   return tensor(std::vector<T>(values));
 }
 
-template <Element T>
+template <detail::Storable T>
 Tensor tensor(detail::List<detail::List<T>> rows) {
-  const std::size_t width = rows.size() == 0 ? 0 : rows.begin()->size();
-  std::vector<T> values;
-  for (const auto& row : rows) {
-    detail::check_row_length(row.size(), width);
-    values.insert(values.end(), row);
-  }
-  return tensor(values, {rows.size(), width});
+  return detail::nested_tensor<T>(rows);
 }
 
-template <Element T>
+template <detail::Storable T>
 Tensor tensor(detail::List<detail::List<detail::List<T>>> planes) {
-  const std::size_t height = planes.size() == 0 ? 0 : planes.begin()->size();
-  const std::size_t width = height == 0 ? 0 : planes.begin()->begin()->size();
-  std::vector<T> values;
-  for (const auto& plane : planes) {
-    detail::check_row_length(plane.size(), height);
-    for (const auto& row : plane) {
-      detail::check_row_length(row.size(), width);
-      values.insert(values.end(), row);
-    }
-  }
-  return tensor(values, {planes.size(), height, width});
+  return detail::nested_tensor<T>(planes);
 }
 
-/// Sequences of single numbers, such as token ids: `sequences<Index>({{7, 8}, {}, {3, 4, 5}})`.
-template <Element T>
+template <detail::Storable T>
+Tensor tensor(detail::List<detail::List<detail::List<detail::List<T>>>> blocks) {
+  return detail::nested_tensor<T>(blocks);
+}
+
+/// A matrix from rows of one length.
+template <detail::Storable T, class Allocator>
+Tensor tensor(const std::vector<std::vector<T>, Allocator>& rows) {
+  return detail::nested_tensor<T>(rows);
+}
+
+/// Sequences of single numbers, such as token ids: `sequences({{7, 8}, {}, {3, 4, 5}})`.
+template <detail::Storable T>
 Sequences sequences(const std::vector<std::vector<T>>& rows) {
   std::vector<T> values;
   std::vector<Index> lengths;
@@ -104,6 +149,11 @@ Sequences sequences(const std::vector<std::vector<T>>& rows) {
     lengths.push_back(std::ssize(row));
   }
   return {tensor(values), std::move(lengths)};
+}
+
+template <detail::Storable T>
+Sequences sequences(detail::List<detail::List<T>> rows) {
+  return sequences(std::vector<std::vector<T>>(rows.begin(), rows.end()));
 }
 
 }  // namespace heed

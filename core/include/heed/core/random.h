@@ -68,5 +68,12 @@ Tensor rand(const Shape& shape, DType dtype = DType::f32, Generator& random = de
 Tensor randn(const Shape& shape, DType dtype = DType::f32, Generator& random = default_generator());
 /// i64, uniform in [low, high).
 Tensor randint(Index low, Index high, const Shape& shape, Generator& random = default_generator());
+/// In the shape and dtype of `other`.
+Tensor rand_like(const Tensor& other, Generator& random = default_generator());
+Tensor randn_like(const Tensor& other, Generator& random = default_generator());
+/// The numbers from 0 to `count` - 1 in a random order: i64.
+Tensor randperm(WholeNumber count, Generator& random = default_generator());
+/// 1 with each element's probability, and otherwise 0, in their dtype. It has no gradient.
+Tensor bernoulli(const Tensor& probabilities, Generator& random = default_generator());
 
 }  // namespace heed

@@ -1,0 +1,221 @@
+#include <heed/autograd/matrices.h>
+#include <heed/autograd/repeating.h>
+#include <heed/autograd/token_ops.h>
+
+#include "core/internal/checks.h"
+
+namespace heed {
+using namespace detail;
+
+namespace {
+
+// The values of `x`, after checking that all of `axes` are each token's own.
+const Tensor& within_tokens(const char* op, const Sequences& x, const Axes& axes) {
+  for (const Index axis : axes) token_features(op, x, axis);
+  return x.values();
+}
+
+const Tensor& within_tokens(const char* op, const Sequences& x, Axis axis) {
+  return token_features(op, x, axis);
+}
+
+void check_new_token_axis(const char* op, const Sequences& x, Axis axis) {
+  if (checked_axis(op, x.values(), axis, 1) == 0)
+    throw Error("{}: axis {} would come before the tokens of {}", op, Index{axis},
+                x.values().shape());
+}
+
+std::vector<Sequences> each_like(const Sequences& x, const std::vector<Tensor>& pieces) {
+  std::vector<Sequences> all;
+  all.reserve(pieces.size());
+  for (const Tensor& piece : pieces) all.push_back(x.with_values(piece));
+  return all;
+}
+
+TokenTopK each_like(const Sequences& x, const TopK& found) {
+  return {x.with_values(found.values), x.with_values(found.indices)};
+}
+
+Sequences each_like(const Sequences& x, const Tensor& values) { return x.with_values(values); }
+
+}  // namespace
+
+// The op `name` on the values of `x`, which works along `axes`.
+#define HEED_WITHIN_TOKENS(name, axes, ...) \
+  each_like(x, name(within_tokens(#name, x, axes), __VA_ARGS__))
+
+#define HEED_TOKEN_OP(Result, name, Along, Options)                      \
+  Result name(const Sequences& x, Along along, const Options& options) { \
+    return HEED_WITHIN_TOKENS(name, along, along, options);              \
+  }
+HEED_TOKEN_OP(Sequences, sum, const Axes&, ReduceOptions)
+HEED_TOKEN_OP(Sequences, mean, const Axes&, ReduceOptions)
+HEED_TOKEN_OP(Sequences, prod, const Axes&, ReduceOptions)
+HEED_TOKEN_OP(Sequences, logsumexp, const Axes&, ReduceOptions)
+HEED_TOKEN_OP(Sequences, var, const Axes&, VarianceOptions)
+HEED_TOKEN_OP(Sequences, stddev, const Axes&, VarianceOptions)
+HEED_TOKEN_OP(Sequences, max, const Axes&, ReduceOptions)
+HEED_TOKEN_OP(Sequences, min, const Axes&, ReduceOptions)
+HEED_TOKEN_OP(Sequences, any, const Axes&, ReduceOptions)
+HEED_TOKEN_OP(Sequences, all, const Axes&, ReduceOptions)
+HEED_TOKEN_OP(Sequences, argmax, Axis, ReduceOptions)
+HEED_TOKEN_OP(Sequences, argmin, Axis, ReduceOptions)
+HEED_TOKEN_OP(Sequences, norm, const Axes&, NormOptions)
+HEED_TOKEN_OP(Sequences, normalize, Axis, NormalizeOptions)
+HEED_TOKEN_OP(Sequences, argsort, Axis, SortOptions)
+HEED_TOKEN_OP(TokenTopK, sort, Axis, SortOptions)
+#undef HEED_TOKEN_OP
+
+Sequences cumsum(const Sequences& x, Axis axis) { return HEED_WITHIN_TOKENS(cumsum, axis, axis); }
+Sequences cumprod(const Sequences& x, Axis axis) { return HEED_WITHIN_TOKENS(cumprod, axis, axis); }
+
+Sequences cosine_similarity(const Sequences& x, const Tensor& b, Axis axis,
+                            const CosineSimilarityOptions& options) {
+  if (b.rank() > x.values().rank()) check_token_axis("cosine_similarity", x, b);
+  return HEED_WITHIN_TOKENS(cosine_similarity, axis, b, axis, options);
+}
+
+Sequences cosine_similarity(const Tensor& a, const Sequences& b, Axis axis,
+                            const CosineSimilarityOptions& options) {
+  return cosine_similarity(b, a, axis, options);
+}
+
+Sequences cosine_similarity(const Sequences& a, const Sequences& b, Axis axis,
+                            const CosineSimilarityOptions& options) {
+  check_same_lengths("cosine_similarity", a, b);
+  if (a.values().rank() > b.values().rank()) check_token_axis("cosine_similarity", b, a.values());
+  return cosine_similarity(a, b.values(), axis, options);
+}
+
+TokenTopK topk(const Sequences& x, WholeNumber k, Axis axis) {
+  return HEED_WITHIN_TOKENS(topk, axis, k, axis);
+}
+
+Sequences index_select(const Sequences& x, Axis axis, const Tensor& indices) {
+  return HEED_WITHIN_TOKENS(index_select, axis, axis, indices);
+}
+
+Sequences gather(const Sequences& x, Axis axis, const Sequences& indices) {
+  check_same_lengths("gather", x, indices);
+  return HEED_WITHIN_TOKENS(gather, axis, axis, indices.values());
+}
+
+Sequences scatter_add(const Sequences& x, Axis axis, const Sequences& indices,
+                      const Sequences& source) {
+  shared_layout("scatter_add", x, indices, source);
+  return HEED_WITHIN_TOKENS(scatter_add, axis, axis, indices.values(), source.values());
+}
+
+Sequences one_hot(const Sequences& indices, Index classes, DType dtype) {
+  return indices.with_values(one_hot(indices.values(), classes, dtype));
+}
+
+Sequences embedding(const Sequences& ids, const Tensor& table, std::optional<Index> padding_index) {
+  return ids.with_values(embedding(ids.values(), table, padding_index));
+}
+
+Sequences multinomial(const Sequences& x, WholeNumber samples, const MultinomialOptions& options,
+                      Generator& random) {
+  return HEED_WITHIN_TOKENS(multinomial, Axis(-1), samples, options, random);
+}
+
+Sequences reshape(const Sequences& x, const Shape& shape) {
+  const Index tokens = x.offsets().back();
+  if (shape.rank() == 0 || (shape[0] != -1 && shape[0] != tokens))
+    throw Error("reshape: the shape {} does not start with the {} tokens, or -1", shape, tokens);
+  return x.with_values(reshape(x.values(), shape.with(0, tokens)));
+}
+
+Sequences flatten(const Sequences& x, Axis first, Axis last) {
+  return HEED_WITHIN_TOKENS(flatten, first, first, last);
+}
+
+Sequences transpose(const Sequences& x, Axis axis, Axis other) {
+  token_features("transpose", x, other);
+  return HEED_WITHIN_TOKENS(transpose, axis, axis, other);
+}
+
+Sequences squeeze(const Sequences& x, Axis axis) { return HEED_WITHIN_TOKENS(squeeze, axis, axis); }
+
+Sequences unsqueeze(const Sequences& x, Axis axis) {
+  check_new_token_axis("unsqueeze", x, axis);
+  return x.with_values(unsqueeze(x.values(), axis));
+}
+
+Sequences slice(const Sequences& x, Axis axis, Index start, Index stop, Index step) {
+  return HEED_WITHIN_TOKENS(slice, axis, axis, start, stop, step);
+}
+
+Sequences select(const Sequences& x, Axis axis, WholeNumber position) {
+  return HEED_WITHIN_TOKENS(select, axis, axis, position);
+}
+
+std::vector<Sequences> split(const Sequences& x, Index size, Axis axis) {
+  return HEED_WITHIN_TOKENS(split, axis, size, axis);
+}
+
+std::vector<Sequences> split(const Sequences& x, const std::vector<Index>& sizes, Axis axis) {
+  return HEED_WITHIN_TOKENS(split, axis, sizes, axis);
+}
+
+std::vector<Sequences> chunk(const Sequences& x, WholeNumber count, Axis axis) {
+  return HEED_WITHIN_TOKENS(chunk, axis, count, axis);
+}
+
+std::vector<Sequences> unbind(const Sequences& x, Axis axis) {
+  return HEED_WITHIN_TOKENS(unbind, axis, axis);
+}
+
+Sequences unfold(const Sequences& x, Axis axis, Index size, Index step) {
+  return HEED_WITHIN_TOKENS(unfold, axis, axis, size, step);
+}
+
+Sequences flip(const Sequences& x, const Axes& axes) {
+  return HEED_WITHIN_TOKENS(flip, axes, axes);
+}
+
+Sequences stack(const std::vector<Sequences>& parts, Axis axis) {
+  if (parts.empty()) throw Error("stack: there are no sequences to join");
+  std::vector<Tensor> values;
+  for (const Sequences& part : parts) {
+    check_same_lengths("stack", parts[0], part);
+    check_new_token_axis("stack", part, axis);
+    values.push_back(part.values());
+  }
+  return parts[0].with_values(stack(values, axis));
+}
+
+Sequences pad(const Sequences& x, Axis axis, WholeNumber before, WholeNumber after, double value) {
+  return HEED_WITHIN_TOKENS(pad, axis, axis, before, after, value);
+}
+
+Sequences repeat(const Sequences& x, const Shape& counts) {
+  check_defined("repeat", x.values());
+  if (counts.rank() != x.values().rank() || counts[0] != 1)
+    throw Error("repeat: the counts {} would repeat the tokens of {}", counts, x.values().shape());
+  return x.with_values(repeat(x.values(), counts));
+}
+
+Sequences repeat_interleave(const Sequences& x, WholeNumber count, Axis axis) {
+  return HEED_WITHIN_TOKENS(repeat_interleave, axis, count, axis);
+}
+
+Sequences repeat_interleave(const Sequences& x, const Tensor& counts, Axis axis) {
+  return HEED_WITHIN_TOKENS(repeat_interleave, axis, counts, axis);
+}
+
+Sequences roll(const Sequences& x, const Shape& shifts, const Axes& axes) {
+  return HEED_WITHIN_TOKENS(roll, axes, shifts, axes);
+}
+
+Sequences tril(const Sequences& x, WholeNumber diagonal) {
+  return HEED_WITHIN_TOKENS(tril, Axis(-2), diagonal);
+}
+
+Sequences triu(const Sequences& x, WholeNumber diagonal) {
+  return HEED_WITHIN_TOKENS(triu, Axis(-2), diagonal);
+}
+
+#undef HEED_WITHIN_TOKENS
+
+}  // namespace heed
