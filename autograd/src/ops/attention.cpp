@@ -65,8 +65,13 @@ void for_each_attention_task(const AttentionPlan& plan, const Visit& visit) {
   std::iota(order.begin(), order.end(), 0);
   std::sort(order.begin(), order.end(),
             [&](Index a, Index b) { return plan.key_lengths[a] > plan.key_lengths[b]; });
-  kernels::parallel_for(plan.batch() * plan.heads, [&](Index task) {
-    visit(AttentionTask{plan, order[task / plan.heads], task % plan.heads});
+  // A short step of decoding does not repay waking another thread.
+  const bool is_small =
+      plan.key_rows.back() * plan.scores[2] * plan.output_width < kernels::parallel_grain;
+  const Index tasks = plan.batch() * plan.heads;
+  kernels::parallel_blocks(tasks, is_small ? tasks + 1 : 1, [&](Index begin, Index end) {
+    for (Index task = begin; task < end; ++task)
+      visit(AttentionTask{plan, order[task / plan.heads], task % plan.heads});
   });
 }
 

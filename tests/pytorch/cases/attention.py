@@ -5,13 +5,8 @@ import torch.nn.functional as F
 from common import call, each
 from torch import nn
 from torch import tensor as t
-from torch.nn.attention import SDPBackend, sdpa_kernel
 
-
-def sdpa(*inputs, **options):
-    """Only the math backend has second derivatives."""
-    with sdpa_kernel(SDPBackend.MATH):
-        return F.scaled_dot_product_attention(*inputs, **options)
+sdpa = F.scaled_dot_product_attention
 
 
 def split_heads(x, heads):
@@ -113,13 +108,11 @@ def relative_encoder():
 
 def encode_relative(encoder, x):
     bias = clipped(encoder.layers[0].self_attn.relative_attention_bias.weight, 4) + hidden_unless(torch.arange(4) != 2)
-    with sdpa_kernel(SDPBackend.MATH):
-        return encoder(x, bias.repeat(2, 1, 1), is_causal=False)
+    return encoder(x, bias.repeat(2, 1, 1), is_causal=False)
 
 
 def decode_masked(layer, x, memory, bias):
-    with sdpa_kernel(SDPBackend.MATH):
-        return layer(x, memory, bias + hidden_unless(distances(4, 4) <= 0), (torch.arange(3) == 1).expand(4, 3))
+    return layer(x, memory, bias + hidden_unless(distances(4, 4) <= 0), (torch.arange(3) == 1).expand(4, 3))
 
 
 class CausalLayer(nn.Module):
