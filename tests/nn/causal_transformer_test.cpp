@@ -64,8 +64,8 @@ TEST_CASE("Beams that share a past go their own ways, and so do copies of a cach
     }
   };
   for (const Ids& kept : {Ids{0, 0, 1, 1}, {1, 0, 3, 3}, {0, 0, 2}, {2}}) {
-    std::vector<Tensor> selected;
-    for (const Index i : kept) selected.push_back(texts[i]);
+    std::vector<Tensor> selected(kept.size());
+    for (std::size_t i = 0; i < kept.size(); ++i) selected[i] = texts[kept[i]];
     texts = selected;
     state.select(kept);
     check_step(state.cache, texts);
@@ -112,6 +112,31 @@ TEST_CASE("A decoder-only Transformer has Llama's parameters, and can share a re
   const RelativePositions buckets{.buckets = 32};
   CHECK(SmallDecoder({.relative = buckets, .share_relative_bias = false}).parameters.count() ==
         SmallDecoder({.relative = buckets}).parameters.count() + 32 * 4);
+}
+
+TEST_CASE("LoRA reaches every projection of a decoder-only Transformer") {
+  SmallDecoder decoder({.kv_heads = 2});
+  const Tensor x = randn({1, 4, 16}), before = decoder.after(x[0]);
+  CHECK(nn::add_lora(decoder.parameters, {.rank = 2}).size() == 2 * 7);
+  for (const auto& [name, weight] : decoder.parameters.all())
+    Tensor(weight).assign(randn(weight.shape()) / 8);
+  nn::KeyValueCache cache;
+  const Tensor adapted = decoder.model(x, cache).outputs[0][-1];
+  CHECK(difference(adapted, before) > 0.01);
+  nn::merge_lora(decoder.parameters);
+  CHECK(difference(adapted, decoder.after(x[0])) < 2e-5);
+}
+
+TEST_CASE("A decoder-only Transformer with dropout has second derivatives") {
+  nn::Parameters parameters({.dtype = DType::f64});
+  const nn::CausalTransformer model(parameters.root(), 4, 2, 1,
+                                    {.feed_forward = 3,
+                                     .kv_heads = 1,
+                                     .dropout = 0.2,
+                                     .attention_dropout = 0.3,
+                                     .weight_init = nn::normal(0, 0.5)});
+  const Sequences x(randn({5, 4}, DType::f64), {4, 0, 1});
+  CHECK_SECOND_DERIVATIVES([&] { return model(x).outputs.values(); }, parameters.all());
 }
 
 TEST_CASE("A decoder with rotary positions and grouped heads steps as it runs whole") {
