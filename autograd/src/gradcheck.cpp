@@ -82,11 +82,12 @@ class GradientChecker {
     if (!loss.requires_grad()) {
       throw Error("gradcheck: the function's result does not depend on any of the inputs");
     }
+    needs_tape_ = detail::Recording::innermost()->holds_gradients;
     return tape.gradients(loss, inputs, {.allow_unused = true});
   }
 
   double numeric_gradient(const Tensor& input, const Shape& position) {
-    const Tape unrecorded({.record = false, .training = true});
+    const Tape tape({.record = needs_tape_, .training = true});
     Nudge nudge(input, position);
     nudge.by(options_.eps);
     const Tensor above = detail::copied(evaluate());  // It may be a view of the input.
@@ -121,6 +122,7 @@ class GradientChecker {
   const Generator start_ = default_generator();
   Generator random_ = Generator().fork("gradcheck");
   Tensor weights_;
+  bool needs_tape_ = false;  // The function calls `gradients`.
   double worst_ = -1;
   GradcheckResult result_;
 };
@@ -184,10 +186,9 @@ GradcheckResult check_second_order(const std::function<Tensor()>& function, Chec
   inputs.add("the result's gradient", upstream);
 
   // The differences are those of ordinary gradients, so a twin is compared with its fused op.
+  bool is_analytic = true;
   const std::function<Tensor()> all_gradients = [&] {
-    const bool create_graph = is_recording();
-    std::optional<Tape> tape;
-    if (!create_graph) tape.emplace();
+    const bool create_graph = std::exchange(is_analytic, false);
     std::vector<Tensor> parts = gradients(function(), leaves, upstream,
                                           {.allow_unused = true, .create_graph = create_graph});
     for (Tensor& part : parts) part = reshape(part, {part.numel()});

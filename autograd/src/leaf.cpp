@@ -42,7 +42,7 @@ Tensor Leaf::grad() const {
   return gradient_.share();
 }
 
-void Leaf::note_read(const Tensor& x) const { Recording::report_read(x); }
+void Leaf::note_read(const Tensor& x) const { Recording::report_numbers_read(x); }
 
 void Leaf::record_rows(const char* op, const Tensor& source, Tensor& result,
                        std::vector<Index> rows, Index width) const {

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "autograd/src/op.h"
+#include "autograd/src/segment.h"
 #include "core/kernels/elementwise.h"
 
 namespace heed::detail {
@@ -20,7 +21,7 @@ class LeafView final : public Tracker {
   Tensor grad() const override {
     throw Error("grad: only leaves keep a gradient; this is a view of one, so ask that leaf");
   }
-  void note_read(const Tensor& x) const override { Recording::report_read(x); }
+  void note_read(const Tensor& x) const override { Recording::report_numbers_read(x); }
   void record_rows(const char* op, const Tensor& source, Tensor& result, std::vector<Index> rows,
                    Index width) const override {
     record_picked_rows(op, source, result, std::move(rows), width);
@@ -103,6 +104,7 @@ void enter_view(const char* op, const Tensor& view) {
         "tape; make the view on the tape, or detach() it",
         op, view.shape());
   }
+  const InSegment none(tape, nullptr);  // A second run would find the view there already.
   Tensor recorded = view.detach();
   record_placement(
       leaf, recorded,

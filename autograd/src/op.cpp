@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "autograd/src/leaf_views.h"
+#include "autograd/src/segment.h"
 #include "core/kernels/rows.h"
 
 namespace heed::detail {
@@ -17,10 +18,6 @@ void add_to_picked_rows(const Tensor& to, const Tensor& grad, const std::vector<
                                  {elements<T>(picked), std::ssize(rows), width}, rows);
   });
 }
-
-}  // namespace
-
-namespace {
 
 void check_not_adapted(const char* op, const Tensor& input) {
   const Tensor* leaf = viewed_leaf(input);
@@ -64,6 +61,7 @@ void Op::note_nan(const Tensor& input) { given_nan_ = given_nan_ || has_nan(inpu
 Input Op::input(const Tensor& x) {
   const Slot& slot = TensorAccess::slot(x);
   const bool is_own = slot.tracker.get() == tape_;
+  if (tracked_ && tape_->segment != nullptr) tape_->segment->note_input(x);
   if (!tracked_ || !(is_own || x.requires_grad())) return {};
   tape_->inputs.push_back(is_own ? slot.value : tape_->enter(x));
   ++input_count_;
@@ -98,16 +96,32 @@ void Op::record_all(std::initializer_list<Tensor*> results, BackwardFunction bac
   }
   if (shielded_) backward = Shield::around(std::move(backward), results);
   if (shielded_ && twin_) twin_ = Shield::around(std::move(twin_), results);
-  tape_->entries.push_back({name_, static_cast<int>(tape_->inputs.size()) - input_count_,
-                            input_count_, static_cast<int>(tape_->values.size()),
-                            static_cast<int>(results.size()), std::move(backward), std::move(twin_),
-                            is_formula_, severed_});
+  Entry entry{name_,
+              static_cast<int>(tape_->inputs.size()) - input_count_,
+              input_count_,
+              static_cast<int>(tape_->values.size()),
+              static_cast<int>(results.size()),
+              std::move(backward),
+              std::move(twin_),
+              is_formula_,
+              severed_};
+  const std::size_t at = tape_->segment != nullptr
+                             ? tape_->segment->record(std::move(entry), results)
+                             : tape_->append(std::move(entry), results);
+  int value = tape_->entries[at].first_result;
   for (Tensor* result : results) {
-    if (result->defined()) {
-      TensorAccess::slot(*result) = {tape_->self, static_cast<int>(tape_->values.size())};
-    }
-    tape_->values.push_back({result->shape(), result->dtype(), nullptr});
+    if (result->defined()) TensorAccess::slot(*result) = {tape_->self, value};
+    ++value;
   }
+}
+
+Tensor recorded_gradient(const Tensor& gradient, const Tensor& of) {
+  Tensor copy = copied(gradient);
+  if (Op op{"gradients", gradient, of}) {
+    op.input(of);
+    op.record_formula(copy, [x = op.input(gradient)](const Tensor& grad) { x.add(grad); });
+  }
+  return copy;
 }
 
 bool has_nan(const Tensor& x) {

@@ -118,10 +118,7 @@ class Op {
   }
 
   Input input(const Tensor& x);
-  Saved save(const Tensor& x) {
-    if (tracked_ && tape_->on_save) tape_->on_save(x);
-    return {input(x), x};
-  }
+  Saved save(const Tensor& x) { return {input(x), x}; }
   // For the op's first result.
   Saved save_result(const Tensor& y) const { return {Input(Input::own_result), y}; }
 
@@ -173,6 +170,9 @@ bool has_nan(const Tensor& x);
 
 // Sums a gradient over the axes that were broadcast to reach its shape.
 Tensor sum_to(const Tensor& grad, const Shape& shape);
+
+// A copy of `gradient`, which is on the tape even if it is constant. See Pass::give_zeros.
+Tensor recorded_gradient(const Tensor& gradient, const Tensor& of);
 
 // See Tracker::record_rows. The second also notes a result that is a view of a leaf.
 void record_row_sources(const char* op, const Tensor& source, Tensor& result,

@@ -5,6 +5,8 @@
 
 #include <algorithm>
 
+#include "autograd/src/segment.h"
+
 namespace heed::detail {
 namespace {
 
@@ -67,6 +69,7 @@ void Pass::walk(std::size_t first_entry, std::size_t end) {
   // What `gradients` goes through may yet be meant for an outer tape's loss, or be differentiated.
   const bool spends = last || (kind == Kind::repeatable && !tape.is_nested());
   std::vector<Tensor> grads;
+  std::vector<std::shared_ptr<Segment>> filled;
   for (std::size_t at = end; at-- > first_entry;) {
     const kernels::Laps::Whole lap(tape.entries[at].op, true);
     const int first = tape.entries[at].first_result, count = tape.entries[at].result_count;
@@ -78,12 +81,15 @@ void Pass::walk(std::size_t first_entry, std::size_t end) {
     Entry& entry = tape.entries[at];  // Until the tape grows.
     if (reached && would_lose_gradient(entry)) throw_severed(entry.op, entry.severed);
     if (reached && (last || has_wanted_input(entry))) {
+      while (entry.segment) filled.emplace_back(entry.segment)->run_again();
       entry_ = at;
       entry.spent = entry.spent || spends;
       kind == Kind::recorded ? record_derivative(at, grads) : entry.backward(grads);
       if (checks_nan_) check_for_nan(tape.entries[at]);
     }
     if (last) entry.forget();
+    for (; !filled.empty() && filled.back()->first_entry() == at; filled.pop_back())
+      filled.back()->release(last);
   }
 }
 

@@ -21,7 +21,11 @@ class Segment;
 
 struct Entry {
   // Frees what the op saved.
-  void forget() { backward = twin = nullptr; }
+  void forget() {
+    backward = nullptr;
+    twin = nullptr;
+    segment = nullptr;
+  }
 
   const char* op;
   int first_input;  // In Recording::inputs.
@@ -29,10 +33,11 @@ struct Entry {
   int first_result;
   int result_count;
   BackwardFunction backward;
-  BackwardFunction twin;  // See Op::fall_back_on.
-  bool is_formula;        // See Op::record_formula.
-  Severance severed;      // Of any input.
-  bool spent = false;     // A backward pass has gone through it.
+  BackwardFunction twin;                  // See Op::fall_back_on.
+  bool is_formula;                        // See Op::record_formula.
+  Severance severed;                      // Of any input.
+  bool spent = false;                     // A backward pass has gone through it.
+  std::shared_ptr<Segment> segment = {};  // Which can fill the functions in, if they are empty.
 };
 
 struct Value {
@@ -79,6 +84,12 @@ class Recording final : public Tracker, public std::enable_shared_from_this<Reco
     if (innermost_ != nullptr && innermost_->on_read) innermost_->on_read(x);
   }
 
+  // Likewise, where the elements leave the tape as plain numbers.
+  static void report_numbers_read(const Tensor& x) {
+    if (innermost_ != nullptr && x.requires_grad()) ++innermost_->number_reads;
+    report_read(x);
+  }
+
   // How many tapes that record this process has made, and whether any thread has a live one.
   static std::uint64_t count() { return count_; }
   static bool any_is_live() { return live_count_ > 0; }
@@ -101,13 +112,20 @@ class Recording final : public Tracker, public std::enable_shared_from_this<Reco
   bool is_followed() const override { return live_ && is_recording(); }
   bool has_grad() const override { return false; }
   Tensor grad() const override;
-  void note_read(const Tensor& x) const override { report_read(x); }
+  void note_read(const Tensor& x) const override { report_numbers_read(x); }
   void record_rows(const char* op, const Tensor& source, Tensor& result, std::vector<Index> rows,
                    Index width) const override;
 
   // The position of `x` among the values, or -1 if it has none. `enter` gives a leaf one.
   int find(const Tensor& x) const;
   int enter(const Tensor& x);
+  // Adds an entry and its results' values, and returns its position.
+  std::size_t append(Entry&& entry, std::initializer_list<Tensor*> results) {
+    entries.push_back(std::move(entry));
+    for (const Tensor* result : results)
+      values.push_back({result->shape(), result->dtype(), nullptr});
+    return entries.size() - 1;
+  }
   // Says which value a view of a leaf is on this tape.
   void place_view(std::shared_ptr<Tracker> view, int value);
   std::span<const int> inputs_of(const Entry& entry) const {
@@ -122,8 +140,7 @@ class Recording final : public Tracker, public std::enable_shared_from_this<Reco
   const std::uint64_t serial = records ? count_++ : 0;
   // Sees each tensor with a gradient that an op reads under this tape, or any inside it.
   std::function<void(const Tensor&)> on_read;
-  // Sees each tensor that an op saves on this tape.
-  std::function<void(const Tensor&)> on_save;
+  std::uint64_t number_reads = 0;
   // The checkpointed function that is running, if any.
   Segment* segment = nullptr;
 

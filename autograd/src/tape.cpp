@@ -13,6 +13,12 @@ int checked_loss(const char* op, Recording& tape, const Tensor& loss, const Tens
     throw Error("{}: this tape has already run backward; make a new Tape for each step", op);
   if (!tape.is_on_this_thread()) throw Error("{}: this tape belongs to another thread", op);
   if (!tape.records) throw Error("{}: this tape was told not to record", op);
+  if (tape.segment != nullptr) {
+    throw Error(
+        "{}: a checkpointed function cannot differentiate the tape that it runs on; call this "
+        "outside checkpoint",
+        op);
+  }
   check_floating(op, loss);
   if (gradient != nullptr) {
     check_same_dtype(op, loss, *gradient);
@@ -60,16 +66,6 @@ void run_backward(Recording& tape, const Tensor& y, const Tensor* gradient) {
   tape.clear();
 }
 
-// A copy of a gradient of `y` that is on the tape even if it is constant. See Pass::give_zeros.
-Tensor recorded_result(const Tensor& sum, const Tensor& y) {
-  Tensor result = copied(sum);
-  if (Op op{"gradients", sum, y}) {
-    op.input(y);
-    op.record_formula(result, [sum = op.input(sum)](const Tensor& grad) { sum.add(grad); });
-  }
-  return result;
-}
-
 std::vector<Tensor> find_gradients(Recording& tape, const Tensor& y,
                                    const std::vector<Tensor>& tensors, const Tensor* gradient,
                                    const GradientsOptions& options) {
@@ -95,7 +91,7 @@ std::vector<Tensor> find_gradients(Recording& tape, const Tensor& y,
                     : options.create_graph ? pass.take_gradient(target)
                                            : pass.gradient(target).dense();
     if (options.create_graph) {
-      result = recorded_result(result, y);
+      result = recorded_gradient(result, y);
       tape.holds_gradients = true;
     } else if (reached) {
       sever(result, Severance::gradient);

@@ -1,4 +1,4 @@
-#include "tests/support/numbers.h"
+#include "tests/support/higher_orders.h"
 
 namespace {
 
@@ -88,4 +88,80 @@ TEST_CASE("A custom op cannot read an unlisted weight by copying it") {
   const Tape tape;
   CHECK_THROWS_AS(custom_op("scaled", {x}, forward), Error);
   CHECK_NOTHROW(custom_op("scaled", {x, w}, forward));
+}
+
+TEST_CASE("A custom op whose backward is made of ops differentiates again") {
+  const Tensor x = randn({2, 3}, DType::f64).with_grad(), scale = randn({2, 3}, DType::f64);
+  const auto raw_square = [](const Tensor& x) {
+    const auto forward = [&] {
+      Values squares = values(x);
+      for (double& value : squares) value *= value;
+      return tensor(squares, x.shape());
+    };
+    return custom_op("square", {x}, forward,
+                     [x](const Tensor& grad) { return std::vector{2 * x * grad}; });
+  };
+  const auto scaled_cube = [&] {
+    return custom_op(
+        "cube", {x}, [&] { return dropout(x * x * x * scale, 0.5); },
+        [=](const Tensor& grad) {
+          return std::vector{dropout(3 * raw_square(x) * scale * grad, 0.5)};
+        });
+  };
+  const auto from_its_result = [&] {
+    return custom_op(
+        "exp", {x}, [&] { return exp(x); },
+        [](const Tensor& grad, const Tensor& y) { return std::vector{grad * y}; });
+  };
+  check_higher_orders([&] { return raw_square(sin(x)); }, {x});
+  check_higher_orders(scaled_cube, {x});
+  check_higher_orders(from_its_result, {x});
+
+  const auto reversed = [](const Tensor& x) {
+    return custom_op(
+        "reverse", {x}, [&] { return x; }, [x](const Tensor& grad) { return std::vector{-grad}; });
+  };
+  CHECK(values(jvp(reversed, x, scale).product) == values(-scale));
+}
+
+TEST_CASE("gradgradcheck catches a derivative that is right only once") {
+  const Tensor x = randn({3}, DType::f64).with_grad();
+  const auto square = [&] {
+    return custom_op(
+        "square", {x}, [&] { return x * x; },
+        [x](const Tensor& grad) { return std::vector{2 * x.detach() * grad}; });
+  };
+  CHECK_GRADIENTS(square, {x});
+  CHECK_FALSE(gradgradcheck(square, {x}).passed);
+  CHECK_ERROR(gradgradcheck(square, {ones({1}).with_grad()}), "gradgradcheck: input 0 is f32");
+}
+
+TEST_CASE("A custom op cannot lose a second derivative quietly") {
+  const Tensor x = randn({3}, DType::f64).with_grad();
+  const auto check_refused = [&](const std::function<Tensor()>& forward,
+                                 const std::function<Tensor(const Tensor&)>& slope,
+                                 const std::string& reason) {
+    Tape tape;
+    const Tensor y = custom_op("mine", {x}, forward,
+                               [slope](const Tensor& grad) { return std::vector{slope(grad)}; });
+    CHECK(difference(tape.gradients(sum(y), {x})[0], exp(x)) < 1e-15);
+    CHECK_THAT(error_of([&] { tape.gradients(sum(y), {x}, {.create_graph = true}); }),
+               mentions("mine: create_graph") && mentions(reason));
+  };
+  Tensor kept = zeros_like(x);
+  const auto from_kept = [&](const Tensor& grad) { return grad * kept; };
+  const auto plain = [&] { return exp(x); };
+  check_refused([&] { return kept.assign(exp(x)), exp(x); }, from_kept, "is kept");
+  check_refused([&] { return kept = exp(x); }, from_kept, "is kept");
+  check_refused([&] { return 1 * (kept = exp(x.detach())); }, from_kept, "is kept");
+  check_refused([&] { return kept; }, [kept](const Tensor& grad) { return grad * kept; },
+                "is kept");
+
+  Values numbers;
+  check_refused([&] { return tensor(numbers = values(exp(x))); },
+                [&](const Tensor& grad) { return grad * tensor(numbers); }, "elements itself");
+  check_refused(
+      plain, [&](const Tensor& grad) { return grad.at<double>({0}) * exp(x); }, "elements itself");
+  check_refused(
+      plain, [&](const Tensor& grad) { return (grad * exp(x)).detach(); }, "off the tape");
 }
