@@ -1,6 +1,6 @@
 #include "core/internal/tensor_access.h"
 #include "tests/cases/cases.h"
-#include "tests/support/numbers.h"
+#include "tests/support/higher_orders.h"
 
 namespace {
 
@@ -23,6 +23,14 @@ TEST_CASE("Every op's gradient matches finite differences") {
     const Inputs inputs = inputs_for(op, DType::f64);
     CHECK_GRADIENTS([&] { return op.run(inputs); }, inputs,
                     {.max_elements = op.shapes[0].numel() > 1000 ? 8 : 0});
+  }
+}
+
+TEST_CASE("Every op's higher derivatives match finite differences") {
+  for (const OpCase& op : op_cases()) {
+    CAPTURE(op.name);
+    const Inputs inputs = inputs_for(op, DType::f64);
+    CHECK_NOTHROW(check_higher_orders([&] { return op.run(inputs); }, inputs));
   }
 }
 

@@ -2,7 +2,7 @@
 #include <heed/autograd/detail/fused.h>
 
 #include "tests/cases/cases.h"
-#include "tests/support/numbers.h"
+#include "tests/support/higher_orders.h"
 
 namespace {
 
@@ -27,9 +27,12 @@ void check_ignores_nan(const std::function<Tensor()>& run, const std::vector<Ten
   set_element(input, position, not_a_number);
   const Tensor unaffected = eq(run(), clean);
   const auto masked = [&] { return where(unaffected, run(), 0); };
+  const auto slopes = [&] { return recorded_gradients(masked(), leaves); };
   const auto poisoned = result_and_gradients(masked, leaves);
+  const auto poisoned_twice = result_and_gradients(slopes, leaves);
   set_element(input, position, before);
   check_agree(poisoned, result_and_gradients(masked, leaves), 1e-12);
+  check_agree(poisoned_twice, result_and_gradients(slopes, leaves), 1e-11);
 }
 
 }  // namespace

@@ -1,5 +1,5 @@
 #include "tests/cases/cases.h"
-#include "tests/support/numbers.h"
+#include "tests/support/higher_orders.h"
 
 TEST_CASE("Every layer passes a gradient check, and agrees with itself in f32") {
   const ScopedThreads three(3);
@@ -9,6 +9,14 @@ TEST_CASE("Every layer passes a gradient check, and agrees with itself in f32") 
     CHECK_GRADIENTS(std::cref(exact), exact.leaves());
     check_agree(result_and_gradients(std::cref(single), tensors_of(single.leaves())),
                 result_and_gradients(std::cref(exact), tensors_of(exact.leaves())), 3e-6);
+  }
+}
+
+TEST_CASE("Every layer's higher derivatives match finite differences") {
+  for (const LayerCase& layer : layer_cases()) {
+    CAPTURE(layer.name);
+    const LayerTrial trial(layer, DType::f64);
+    CHECK_NOTHROW(check_higher_orders(std::cref(trial), tensors_of(trial.leaves())));
   }
 }
 
