@@ -48,7 +48,7 @@ class Fitter {
         terms_(parameters, options, train.size, optimizers.size()),
         total_steps_(options.epochs * kernels::ceil_div(train.size, options.accumulate)) {
     if (options.plateau) plateau_.emplace(optimizers, *options.plateau);
-    if (options.average) average_.emplace(parameters.all(), *options.average);
+    if (options.average) average_.emplace(averaged_tensors(parameters), *options.average);
     if (!options.checkpoint.folder.empty() && this_rank() == 0)
       checkpoints_.emplace(options.checkpoint);
     state_.first_step = steps_applied();
@@ -285,6 +285,7 @@ class Fitter {
                             step.loss / step.count, optimizers_[0].lr(), norm};
     if (optimizers_.step()) {
       state_.skipped_in_a_row = 0;
+      buffers_.update_statistics();
     } else {
       ++state_.epoch.skipped_steps;
       if (++state_.skipped_in_a_row == most_skipped_in_a_row) {

@@ -53,10 +53,23 @@ Tensor merged(const std::string& name, const Tensor& like,
   return mean;
 }
 
+// The entries of every rank's list. CBOR keeps every double exactly.
+nlohmann::json joined_over_ranks(const nlohmann::json& own) {
+  std::string message;
+  nlohmann::json::to_cbor(own, message);
+  nlohmann::json all = nlohmann::json::array();
+  for (const std::string& part : optim::gather_from_ranks(message)) {
+    for (nlohmann::json& entry : nlohmann::json::from_cbor(part)) all.push_back(std::move(entry));
+  }
+  return all;
+}
+
 }  // namespace
 
-SharedBuffers::SharedBuffers(const nn::Parameters& parameters) {
-  if (optim::rank_count() == 1) return;
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Moments, count, mean, squares)
+
+SharedBuffers::SharedBuffers(const nn::Parameters& parameters)
+    : deferral_(std::bind_front(&SharedBuffers::defer, this)) {
   for (const auto& [name, tensor] : parameters.state()) {
     if (leaf_of(tensor) == nullptr) buffers_.emplace(name, tensor);
   }
@@ -64,25 +77,78 @@ SharedBuffers::SharedBuffers(const nn::Parameters& parameters) {
 
 void SharedBuffers::watch() {
   for (const auto& [name, buffer] : buffers_) versions_[name] = storage(buffer).version();
+  updates_.clear();
+  RunningStatistics::deferral = &deferral_;
+}
+
+bool SharedBuffers::defer(const RunningStatistics& running, const std::vector<Moments>& moments) {
+  const auto name_of = [&](const Tensor& x) {
+    for (const auto& [name, buffer] : buffers_) {
+      if (elements<char>(buffer) == elements<char>(x) && buffer.shape() == x.shape()) return name;
+    }
+    return std::string();
+  };
+  const std::string mean = name_of(running.mean), variance = name_of(running.variance);
+  if (mean.empty() || variance.empty()) return false;
+  updates_[mean].push_back({variance, name_of(running.batches), running.momentum, moments});
+  return true;
+}
+
+// The ranks' first calls of a layer make one update, their second calls another, and so on.
+void SharedBuffers::pool_updates() {
+  using nlohmann::json;
+  json own = json::array();
+  for (const auto& [mean, calls] : std::exchange(updates_, {})) {
+    for (std::size_t i = 0; i < calls.size(); ++i) {
+      const auto& [variance, batches, momentum, moments] = calls[i];
+      own.push_back(json::array({mean, i, variance, batches, momentum.value_or(-1), moments}));
+    }
+  }
+  for (const json& entry : joined_over_ranks(own)) {
+    std::vector<Update>& calls = updates_[entry.at(0)];
+    const auto call = entry.at(1).get<std::size_t>();
+    const auto moments = entry.at(5).get<std::vector<Moments>>();
+    if (call < calls.size()) {
+      for (std::size_t c = 0; c < moments.size(); ++c) calls[call].moments[c].add(moments[c]);
+    } else {
+      calls.push_back({entry.at(2), entry.at(3), {}, moments});
+      if (entry.at(4) >= 0) calls.back().momentum = entry.at(4).get<double>();
+    }
+  }
+}
+
+void SharedBuffers::update_statistics() {
+  for (const auto& [mean, calls] : std::exchange(updates_, {})) {
+    for (const auto& [variance, batches, momentum, moments] : calls) {
+      const Tensor count = batches.empty() ? Tensor() : buffers_.at(batches);
+      RunningStatistics{buffers_.at(mean), buffers_.at(variance), count, momentum}.update(moments);
+    }
+  }
 }
 
 void SharedBuffers::merge(double count) {
   using nlohmann::json;
-  if (buffers_.empty()) return;
+  RunningStatistics::deferral = outer_deferral_;
+  if (buffers_.empty() || optim::rank_count() == 1) return;
+  pool_updates();
   json changed = json::array();
   for (const auto& [name, buffer] : buffers_) {
     if (storage(buffer).version() != versions_.at(name))
       changed.push_back(json::array({name, json::binary(bytes_of(buffer)), count}));
   }
-  std::string message;
-  json::to_cbor(changed, message);
   std::map<std::string, std::vector<RankBuffer>> versions;
-  for (const std::string& part : optim::gather_from_ranks(message)) {
-    for (const json& entry : json::from_cbor(part))
-      versions[entry.at(0)].push_back({entry.at(1).get_binary(), entry.at(2)});
-  }
+  for (const json& entry : joined_over_ranks(changed))
+    versions[entry.at(0)].push_back({entry.at(1).get_binary(), entry.at(2)});
   for (const auto& [name, each] : versions)
     buffers_.at(name).assign(merged(name, buffers_.at(name), each));
+}
+
+NamedTensors averaged_tensors(const nn::Parameters& parameters) {
+  NamedTensors tensors = parameters.all();
+  for (const auto& [name, tensor] : parameters.state()) {
+    if (name.ends_with("running_mean") || name.ends_with("running_var")) tensors[name] = tensor;
+  }
+  return tensors;
 }
 
 }  // namespace heed::detail

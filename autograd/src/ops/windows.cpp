@@ -1,4 +1,5 @@
 #include <heed/autograd/detail/on_sequences.h>
+#include <heed/autograd/images.h>
 #include <heed/autograd/products.h>
 #include <heed/autograd/shaping.h>
 #include <heed/autograd/windows.h>
@@ -6,6 +7,7 @@
 
 #include "autograd/src/grouped.h"
 #include "autograd/src/products.h"
+#include "core/internal/window_checks.h"
 #include "core/kernels/parallel.h"
 #include "core/kernels/rows.h"
 
@@ -14,17 +16,16 @@ using namespace detail;
 
 namespace {
 
-constexpr Index widest_window = Index{1} << 30;
-
-void check_window_size(const char* op, const char* role, Index size) {
-  if (size < 1 || size > widest_window)
-    throw Error("{}: the {} must be from 1 to 2^30, not {}", op, role, size);
-}
-
-[[noreturn]] void throw_wrong_width(const Tensor& x, const Tensor& weight) {
+// Returns the width of the tokens that `weight` takes, after checking that `x` ends with it.
+Index checked_token_width(const Tensor& x, int rank, const Tensor& weight, Index groups) {
+  check_rank("conv1d", "the weight", weight, 3);
+  check_window("conv1d", "number of groups", groups);
+  check_groups("conv1d", groups, "filters", weight.size(0));
+  const Index width = weight.size(1) * groups;
+  if (x.rank() == rank && x.size(-1) == width) return width;
   throw Error(
       "conv1d: the weight {} takes tokens of width {}, not {}; channels go on the last axis",
-      weight.shape(), weight.size(1), x.shape());
+      weight.shape(), width, x.shape());
 }
 
 // Each pooling window as a sequence of its own, and how many of them each sequence has.
@@ -32,8 +33,8 @@ struct PoolWindows {
   PoolWindows(const char* op, const Sequences& x, Index size, const Pool1DOptions& options) {
     check_floating(op, x.values());
     const Index stride = options.stride == 0 ? size : options.stride;
-    check_window_size(op, "size", size);
-    check_window_size(op, "stride", stride);
+    check_window(op, "size", size);
+    check_window(op, "stride", stride);
     std::vector<Index> rows, sizes;
     for (Index i = 0; i < x.size(); ++i) {
       const Index length = x.lengths()[i];
@@ -106,6 +107,31 @@ Tensor convolve_distinct(const Tensor& x, const std::shared_ptr<const RepeatedRo
   return y;
 }
 
+// Lays the padded sequences end to end, as an image one pixel high. Of its convolution, this keeps
+// the steps that lie within one sequence.
+Sequences convolve_groups(const Sequences& x, const Tensor& weight, const Tensor& bias,
+                          const Convolution1DOptions& options, Index before,
+                          const std::vector<Index>& lengths) {
+  const Index span = options.dilation * (weight.size(2) - 1) + 1, stride = options.stride;
+  std::vector<Index> rows, kept;
+  for (Index i = 0; i < x.size(); ++i) {
+    if (lengths[i] == 0) continue;
+    const Index first = kernels::ceil_div(std::ssize(rows), stride);
+    for (Index step = 0; step < lengths[i]; ++step) kept.push_back(first + step);
+    rows.resize(kept.back() * stride + span, -1);
+    for (Index t = 0, at = first * stride + before; t < x.lengths()[i] && at < std::ssize(rows);
+         ++t)
+      rows[at++] = x.offsets()[i] + t;
+  }
+  if (rows.empty()) rows.resize(span, -1);
+  const Index in = x.values().size(1), out = weight.size(0);
+  const Shape padded{1, 1, rows.size(), in}, result{kept.size(), out};
+  const Tensor y = conv2d(
+      pick_rows("conv1d", x.values(), std::move(rows), in, padded), unsqueeze(weight, 2), bias,
+      {.stride = {1, stride}, .dilation = {1, options.dilation}, .groups = options.groups});
+  return {pick_rows("conv1d", y, std::move(kept), out, result), lengths};
+}
+
 // An empty batch borrows one sequence, to learn the length of the result.
 template <class Slide>
 Tensor on_plain_batch(const char* op, const Tensor& x, const Slide& slide) {
@@ -120,16 +146,15 @@ Sequences conv1d(const Sequences& x, const Tensor& weight, const Tensor& bias,
                  const Convolution1DOptions& options) {
   check_floating("conv1d", x.values());
   check_same_dtype("conv1d", x.values(), weight);
-  check_rank("conv1d", "the weight", weight, 3);
-  const Index out = weight.size(0), in = weight.size(1), size = weight.size(2);
-  if (x.values().rank() != 2 || x.values().size(1) != in) throw_wrong_width(x.values(), weight);
+  const Index in = checked_token_width(x.values(), 2, weight, options.groups);
+  const Index out = weight.size(0), size = weight.size(2);
   if (bias.defined()) {
     check_same_dtype("conv1d", weight, bias);
     check_shape("conv1d", "the bias", bias, {out});
   }
-  check_window_size("conv1d", "size", size);
-  check_window_size("conv1d", "stride", options.stride);
-  check_window_size("conv1d", "dilation", options.dilation);
+  check_window("conv1d", "size", size);
+  check_window("conv1d", "stride", options.stride);
+  check_window("conv1d", "dilation", options.dilation);
 
   const Index reach = options.dilation * (size - 1);
   const Index before = options.padding == Padding::causal ? reach
@@ -143,12 +168,13 @@ Sequences conv1d(const Sequences& x, const Tensor& weight, const Tensor& bias,
         options.padding == Padding::valid ? std::max<Index>(0, length - reach) : length;
     lengths.push_back(kernels::ceil_div(starts, options.stride));
     steps += lengths.back();
-    for (Index start = 0; start < starts; start += options.stride) {
+    for (Index start = 0; options.groups == 1 && start < starts; start += options.stride) {
       for (Index t = start - before; t <= start - before + reach; t += options.dilation) {
         rows.push_back(t >= 0 && t < length ? x.offsets()[i] + t : -1);
       }
     }
   }
+  if (options.groups > 1) return convolve_groups(x, weight, bias, options, before, lengths);
   if (const auto repeats = find_repeated_rows(x.values());
       repeats && repeats->distinct.size(0) < steps) {
     const Tensor taps = reshape(permute(weight, {2, 0, 1}), {size * out, in});
@@ -182,8 +208,7 @@ Sequences avg_pool1d(const Sequences& x, Index size, const Pool1DOptions& option
 
 Tensor conv1d(const Tensor& x, const Tensor& weight, const Tensor& bias,
               const Convolution1DOptions& options) {
-  if (x.rank() == 3 && weight.rank() == 3 && x.size(2) != weight.size(1))
-    throw_wrong_width(x, weight);
+  if (x.rank() == 3) checked_token_width(x, 3, weight, options.groups);
   return on_plain_batch(
       "conv1d", x, [&](const Sequences& batch) { return conv1d(batch, weight, bias, options); });
 }

@@ -16,9 +16,11 @@ struct Convolution1DOptions {
   Index stride = 1;
   Index dilation = 1;
   Padding padding = Padding::valid;
+  /// Each group of filters sees only its own share of the channels. One for each is depthwise.
+  Index groups = 1;
 };
 
-/// `weight` is [out, in, size], and `bias` [out] or undefined.
+/// `weight` is [out, in / groups, size], and `bias` [out] or undefined.
 Sequences conv1d(const Sequences& x, const Tensor& weight, const Tensor& bias = {},
                  const Convolution1DOptions& options = {});
 Tensor conv1d(const Tensor& x, const Tensor& weight, const Tensor& bias = {},

@@ -10,13 +10,15 @@ struct Conv1DOptions {
   Index dilation = 1;
   Padding padding = Padding::valid;
   bool bias = true;
-  /// By default, both are uniform in ±1 / sqrt(in * size).
+  /// By default, both are uniform in ±1 / sqrt(in / groups * size).
   Initializer weight_init = {};
   Initializer bias_init = {};
+  /// Each group of filters sees only its own share of the channels.
+  Index groups = 1;
 };
 
-/// Convolution along time, with channels last. Parameters: `weight` [out, in, size] and `bias`
-/// [out].
+/// Convolution along time, with channels last. Parameters: `weight` [out, in / groups, size] and
+/// `bias` [out].
 class Conv1D : Layer {
  public:
   Conv1D(const Scope& scope, Index in, Index out, Index size, const Conv1DOptions& options = {});

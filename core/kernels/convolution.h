@@ -1,0 +1,63 @@
+// 2-D convolution of contiguous channels-last images, and its two derivatives. Each is a matrix
+// product whose left operand is read in place from the images, so nothing is unfolded.
+#pragma once
+
+#include <span>
+
+#include "core/kernels/view.h"
+
+namespace heed::kernels {
+
+// Tap k of output position i reads input position i * stride + k * dilation - before, or else 0.
+struct ConvolutionAxis {
+  Index input, output, size, stride, dilation, before;
+
+  // From the first tap to the last.
+  Index reach() const { return (size - 1) * dilation; }
+};
+
+struct Convolution {
+  Index batch, in, out, groups;
+  ConvolutionAxis down, across;
+
+  Index taps() const { return down.size * across.size; }
+  Shape input_shape() const { return {batch, down.input, across.input, in}; }
+  Shape output_shape() const { return {batch, down.output, across.output, out}; }
+  Shape weight_shape() const { return {out, in / groups, down.size, across.size}; }
+};
+
+// `filters` is [in / groups, taps, out], and `bias` [out] or null.
+template <class T>
+void convolve(const Convolution& c, T* y, const T* x, const T* filters, const T* bias);
+
+// The input's gradient. `filters` is [out / groups, taps, in], and `bias` [in] or null.
+template <class T>
+void convolve_transposed(const Convolution& c, T* x, const T* y, const T* filters, const T* bias);
+
+// The weight's gradient.
+template <class T>
+void correlate(const Convolution& c, T* weight, const T* x, const T* y);
+
+// A contiguous copy of the transpose of `from`.
+template <class T>
+void copy_transposed(T* to, Matrix<const T> from);
+
+// The vector code. For each row i and column j,
+//   c[c_rows[i] + j] = base + sum over k of a[a_rows[i] + a_steps[k]] * b[b_steps[k] + j],
+// where the base is c itself, bias[j] or 0. If `depthwise`, a is read j further on, like b and c,
+// in whole vectors.
+template <class T>
+struct OffsetProduct {
+  static constexpr Index most_steps = 320;  // One panel of b stays in the L1 cache.
+
+  T* c;
+  const T *a, *b, *bias;
+  std::span<const Index> c_rows, a_rows, a_steps, b_steps;
+  Index columns;
+  bool accumulate, depthwise;
+};
+
+template <class T>
+void multiply_at_offsets(const OffsetProduct<T>& product);
+
+}  // namespace heed::kernels
