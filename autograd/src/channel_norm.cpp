@@ -166,6 +166,7 @@ Tensor ChannelNorm::fused(const Tensor& x, const Tensor& weight, const Tensor& b
     Tensor y = maps(ChannelBlocks<T>(*this, x));
     if (Op entry{op, x, weight, bias}) {
       entry.shield_unless(finite && (is_measured || looks_finite(y)));
+      entry.fall_back_on(std::bind_front(&ChannelNorm::composed, *this), x, weight, bias);
       entry.record(y, [norm = *this, x = entry.save(x), weight = entry.save(weight),
                        bias = entry.input(bias)](const Tensor& grad) {
         differentiate_channel_norm<T>(norm, grad, x, weight, bias);

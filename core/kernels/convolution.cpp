@@ -6,9 +6,8 @@
 #include <numeric>
 #include <vector>
 
+#include "core/kernels/gemm.h"
 #include "core/kernels/instantiate.h"
-#include "core/kernels/memory.h"
-#include "core/kernels/panels.h"
 #include "core/kernels/parallel.h"
 
 namespace heed::kernels {
@@ -160,7 +159,7 @@ struct Unfolded {
         filter_rows{window.sizes, {c.across.size * c.out, c.out, c.taps() * c.out}} {}
 
   static Index covered(const ConvolutionAxis& axis) {
-    return (axis.output - 1) * axis.stride + axis.reach() + 1;
+    return axis.before + axis.position(axis.output - 1, axis.size - 1) + 1;
   }
 
   PaddedImages<T> images;
@@ -194,6 +193,34 @@ struct StridePhase {
   Index source = 0;  // The padded output's position that reads `first` through `first_tap`.
 };
 
+// The input's gradient, where its channels are too few to fill a vector: one product gives the
+// gradients of a row of whole windows, which are then added into the image.
+template <class T>
+void add_up_windows(const Convolution& c, T* x, const T* y, const T* filters, const T* bias) {
+  const Index size = c.taps() * c.in, count = c.across.output, line = c.across.input * c.in;
+  const Packed<T> packed({filters, c.out, size});
+  parallel_for(c.batch, [&](Index n) {
+    T* image = x + n * c.down.input * line;
+    for (Index i = 0; i < c.down.input * line; i += c.in) {
+      for (Index k = 0; k < c.in; ++k) image[i + k] = bias != nullptr ? bias[k] : 0;
+    }
+    const Scratch<T> windows(count * size);
+    for (Index row = 0; row < c.down.output; ++row) {
+      const Matrix<const T> from{y + (n * c.down.output + row) * count * c.out, count, c.out};
+      multiply_panels<T>(
+          {{windows.data(), count, size}, from, c.out * tile_rows, packed.panels(), {}});
+      for (Index k = 0; k < size; ++k) {
+        const Index i = c.down.position(row, k / c.in / c.across.size);
+        if (i < 0 || i >= c.down.input) continue;
+        Index at = c.across.position(0, k / c.in % c.across.size) * c.in + k % c.in;
+        for (Index j = 0; j < count && at < line; ++j, at += c.across.stride * c.in) {
+          if (at >= 0) image[i * line + at] += windows.data()[j * size + k];
+        }
+      }
+    }
+  });
+}
+
 }  // namespace
 
 template <class T>
@@ -206,6 +233,7 @@ void convolve(const Convolution& c, T* y, const T* x, const T* filters, const T*
 
 template <class T>
 void convolve_transposed(const Convolution& c, T* x, const T* y, const T* filters, const T* bias) {
+  if (c.groups == 1 && c.in <= 4) return add_up_windows(c, x, y, filters, bias);
   const PaddedImages<T> from(y, {c.batch, c.down.output, c.across.output, c.out},
                              StridePhase::zeros_before(c.down), StridePhase::zeros_before(c.across),
                              StridePhase::covered(c.down), StridePhase::covered(c.across),

@@ -8,10 +8,11 @@
 
 namespace heed::kernels {
 
-// Tap k of output position i reads input position i * stride + k * dilation - before, or else 0.
 struct ConvolutionAxis {
   Index input, output, size, stride, dilation, before;
 
+  // What a tap of output i reads. Outside the input, that is a zero.
+  Index position(Index i, Index tap) const { return i * stride + tap * dilation - before; }
   // From the first tap to the last.
   Index reach() const { return (size - 1) * dilation; }
 };

@@ -108,7 +108,7 @@ Tensor detail::batch_normalized(const char* op, const Tensor& x, const RunningSt
     norm.measure(x);
   }
   Tensor y = scaled_and_shifted(norm, x, weight, bias);
-  if (tracks && norm.is_measured) {
+  if (tracks && norm.is_measured && !is_recomputing()) {
     const auto* defer = RunningStatistics::deferral;
     if (defer == nullptr || !(*defer)(running, norm.moments)) running.update(norm.moments);
   }

@@ -29,8 +29,12 @@ Tensor arranged(const Convolution& c, const Tensor& weight, Filters layout) {
     });
     return filters;
   };
-  const Storage::Key key{3,        TensorAccess::first(w) - storage(w).data(), c.out, in,
-                         c.taps(), layout == Filters::by_output ? c.groups : 0};
+  const Storage::Key key{Storage::arranged_filters,
+                         TensorAccess::first(w) - storage(w).data(),
+                         c.out,
+                         in,
+                         c.taps(),
+                         layout == Filters::by_output ? c.groups : 0};
   return *std::static_pointer_cast<const Tensor>(
       storage(w).find_or_make(key, [&] { return std::make_shared<Tensor>(arrange()); }));
 }
@@ -50,8 +54,8 @@ Tensor convolution_output(const Convolution& c, const Tensor& x, const Tensor& w
   });
   if (Op op{"conv2d", x, weight, bias}) {
     op.shield_unless(looks_finite(images) && looks_finite(filters));
-    op.record(y, [c, x = op.save(x), weight = op.save(weight),
-                  bias = op.input(bias)](const Tensor& grad) {
+    op.record_formula(y, [c, x = op.save(x), weight = op.save(weight),
+                          bias = op.input(bias)](const Tensor& grad) {
       bias.add(grad);
       if (weight.wanted()) weight.add(convolution_weight(c, x.value(), grad));
       if (x.wanted()) x.add(convolution_input(c, grad, weight.value()));
@@ -71,8 +75,8 @@ Tensor convolution_input(const Convolution& c, const Tensor& y, const Tensor& we
   });
   if (Op op{"conv_transpose2d", y, weight, bias}) {
     op.shield_unless(looks_finite(images) && looks_finite(filters));
-    op.record(x, [c, y = op.save(y), weight = op.save(weight),
-                  bias = op.input(bias)](const Tensor& grad) {
+    op.record_formula(x, [c, y = op.save(y), weight = op.save(weight),
+                          bias = op.input(bias)](const Tensor& grad) {
       bias.add(grad);
       if (weight.wanted()) weight.add(convolution_weight(c, grad, y.value()));
       if (y.wanted()) y.add(convolution_output(c, grad, weight.value()));
@@ -89,7 +93,7 @@ Tensor convolution_weight(const Convolution& c, const Tensor& x, const Tensor& y
   });
   if (Op op{"conv2d_weight", x, y}) {
     op.shield_unless(looks_finite(weight));
-    op.record(weight, [c, x = op.save(x), y = op.save(y)](const Tensor& grad) {
+    op.record_formula(weight, [c, x = op.save(x), y = op.save(y)](const Tensor& grad) {
       if (x.wanted()) x.add(convolution_input(c, y.value(), grad));
       if (y.wanted()) y.add(convolution_output(c, x.value(), grad));
     });

@@ -51,9 +51,10 @@ Tensor pooled_images(ImagePool pool, kernels::Pooling kind, const Tensor& from) 
   });
   if (Op op{pool.op, from}) {
     const auto transpose = scatters ? kernels::Pooling::gather : kernels::Pooling::scatter;
-    op.record(to, [pool = std::move(pool), transpose, from = op.input(from)](const Tensor& grad) {
-      from.add(pooled_images(pool, transpose, grad));
-    });
+    op.record_formula(
+        to, [pool = std::move(pool), transpose, from = op.input(from)](const Tensor& grad) {
+          from.add(pooled_images(pool, transpose, grad));
+        });
   }
   return to;
 }

@@ -1,6 +1,8 @@
+#include <heed/autograd/arithmetic.h>
 #include <heed/autograd/detail/on_sequences.h>
 #include <heed/autograd/images.h>
 #include <heed/autograd/products.h>
+#include <heed/autograd/reductions.h>
 #include <heed/autograd/shaping.h>
 #include <heed/autograd/windows.h>
 #include <heed/core/creation.h>
@@ -88,6 +90,15 @@ Tensor convolve_distinct(const Tensor& x, const std::shared_ptr<const RepeatedRo
                               tap_rows(windows, size, &repeats->index), elements<T>(start));
   if (Op op{"conv1d", x, filters, bias}) {
     op.shield_unless(product_looks_finite(taps));
+    op.fall_back_on(
+        [windows, size, out](const Tensor& x, const Tensor& filters, const Tensor& bias) {
+          const Shape shape{std::ssize(windows) / size, size, out};
+          const Tensor y = sum(
+              pick_rows("conv1d", linear(x, filters), tap_rows(windows, size, nullptr), out, shape),
+              1);
+          return bias.defined() ? y + bias : y;
+        },
+        x, filters, bias);
     op.record(y, [x = op.save(x), distinct = op.save(repeats->distinct), filters = op.save(filters),
                   bias = op.input(bias), repeats, windows = std::move(windows), size,
                   out](const Tensor& grad) {
