@@ -106,6 +106,7 @@ TEST_CASE("A step that is skipped leaves the running statistics alone", "[ranks]
   NormalizingModel model;
   optim::SGD sgd(model.parameters.all(), {.lr = 0.1, .allow_unused = true});
   const auto infinite_slope = [&](const Tensor& x) -> optim::BatchResult {
+    if (x.size(0) == 0) return {zeros({}), 0};
     return {mean(model.norm(x) * 0 + sqrt(model.norm.bias())), static_cast<double>(x.size(0))};
   };
   PixelBatches batches;
