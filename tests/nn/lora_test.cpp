@@ -92,12 +92,31 @@ TEST_CASE("Each adapter has an effect, which merging keeps and removing undoes")
   CHECK(model.parameters.count() == plain.parameters.count());
 }
 
+TEST_CASE("A decoder-only Transformer applies each adapter, with or without its cache") {
+  const std::string target =
+      GENERATE("q_proj", "k_proj", "v_proj", "o_proj", "gate_proj", "up_proj", "down_proj");
+  CAPTURE(target);
+  nn::Parameters parameters;
+  const nn::CausalTransformer model(parameters.root(), 8, 2, 2,
+                                    {.kv_heads = 1, .weight_init = nn::normal(0, 0.3)});
+  const Tensor x = randn({2, 4, 8}), before = model(x).outputs;
+  CHECK(nn::add_lora(parameters, {.targets = {"layers.[0].*." + target}}).size() == 1);
+  for (auto [name, tensor] : parameters.all()) tensor.assign(randn(tensor.shape()) * 0.3);
+  nn::KeyValueCache cache;
+  const Tensor adapted = model(x).outputs, cached = model(x, cache).outputs;
+  nn::merge_lora(parameters);
+  CHECK(difference(adapted, before) > 1e-2);
+  check_agree({cached, model(x).outputs}, {adapted, adapted}, 1e-4);
+}
+
 TEST_CASE("Adapters' gradients are right") {
   TiedEncoder model(DType::f64);
   nn::add_lora(model.parameters, {.rank = 2, .dropout = 0.2});
   model.stir_adapters();
   const Tensor tokens = some_token_ids();
   CHECK_GRADIENTS([&] { return model(tokens); }, model.parameters.all(), {.max_elements = 6});
+  CHECK_SECOND_DERIVATIVES([&] { return model(tokens); }, model.parameters.all(),
+                           {.max_elements = 2});
 }
 
 TEST_CASE("An additive score applies the adapter of its vector") {

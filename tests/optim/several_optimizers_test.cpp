@@ -212,6 +212,22 @@ TEST_CASE("A LoRA run's checkpoints hold only what changes, and resume over the 
   CHECK(stored.contains("weights/out.bias") == base_changes);
 }
 
+TEST_CASE("Ranks share a LoRA run's checkpoint, and must have the same base", "[ranks]") {
+  const ScratchFolder folder;  // Only rank 0's is used.
+  PointBatches batches;
+  const auto run = [&](std::uint64_t seed) {
+    PointModel model(seed);
+    nn::add_lora(model.parameters, {.rank = 2});
+    optim::Optimizer mine(model.parameters.all(), factored_rule());
+    optim::fit(model.parameters, mine, batches, model,
+               {.checkpoint = {.folder = folder.path(), .resume = true}});
+    return values(model.weights());
+  };
+  const Values trained = run(0);
+  CHECK(run(0) == trained);
+  CHECK_ERROR(run(optim::this_rank() == optim::rank_count() - 1 ? 1 : 0), "had other values");
+}
+
 TEST_CASE("A checkpoint leaves frozen tensors out when asked, and by default only with LoRA") {
   const ScratchFolder folder;
   const bool has_lora = GENERATE(false, true), asks_otherwise = GENERATE(false, true);

@@ -32,9 +32,27 @@ void add_optimizer(NamedTensors& out, const std::string& name, Make make, double
   out[name + "|result"] = stack(path);
 }
 
+// Trains adapters on every projection of a Transformer layer. A loop, to agree.py.
+void add_lora_loop(NamedTensors& out) {
+  nn::Parameters parameters;
+  const nn::TransformerEncoderLayer layer(parameters.root(), 6, 2,
+                                          {.feed_forward = 7, .dropout = 0});
+  nn::add_lora(parameters, {.rank = 2, .alpha = 3});
+  const Tensor x = out["LoRA|x"] = randn({10, 2, 5, 6}), y = out["LoRA|y"] = randn({10, 2, 5, 6});
+  for (const auto& [name, tensor] : parameters.snapshot()) out["LoRA|value|" + name] = tensor;
+  optim::SGD sgd(parameters.all(), {.lr = 1});
+  for (Index step = 0; step < x.size(0); ++step) {
+    Tape tape;
+    tape.backward(mse_loss(layer(x[step]).outputs, y[step]));
+    sgd.step();
+  }
+  for (const auto& [name, tensor] : parameters.snapshot()) out["LoRA|result|" + name] = tensor;
+}
+
 }  // namespace
 
 void add_optimizers(NamedTensors& out) {
+  add_lora_loop(out);
 #define MAKE(kind, ...) \
   [](const NamedTensors& all) -> optim::Optimizer { return optim::kind(all, __VA_ARGS__); }
   add_optimizer(out, "SGD", MAKE(SGD, {.lr = 0.5}));

@@ -64,9 +64,29 @@ def tied_language_model(weights: Tensors, data: Tensors) -> Tensors:
     return model.state_dict()
 
 
+def lora(weights: Tensors, data: Tensors) -> Tensors:
+    """Each step runs PyTorch's own layer on the merged weights."""
+    layer = nn.TransformerEncoderLayer(6, 2, 7, 0.0, batch_first=True)
+    adapters = {name: value.clone().requires_grad_() for name, value in weights.items() if ".lora_" in name}
+
+    def change(name: str) -> Tensor:
+        return 3 / 2 * adapters[f"{name}.lora_B.weight"] @ adapters[f"{name}.lora_A.weight"]
+
+    optimizer = optim.SGD(adapters.values(), 1)
+    for x, y in zip(data["x"], data["y"], strict=True):
+        changes = {f"{name}.weight": change(name) for name in ("self_attn.out_proj", "linear1", "linear2")}
+        changes["self_attn.in_proj_weight"] = torch.cat([change(f"self_attn.{part}_proj") for part in "qkv"])
+        merged = {name: weights[name] + changes.get(name, 0) for name in layer.state_dict()}
+        optimizer.zero_grad()
+        F.mse_loss(torch.func.functional_call(layer, merged, x), y).backward()
+        optimizer.step()
+    return weights | adapters
+
+
 LOOPS: dict[str, Callable[[Tensors, Tensors], Tensors]] = {
     "a GAN": gan,
     "a GAN, with freezing": gan,
     "distillation": distillation,
     "a tied language model": tied_language_model,
+    "LoRA": lora,
 }
