@@ -222,7 +222,10 @@ Attended<Sequences> attention(const Sequences& queries, const Sequences& keys,
   x.values = values.values();
   AttentionResults y(plan, AttentionReader(x), x.queries.dtype());
   if (Op op{"attention", x.queries, x.keys, x.values, x.bias, x.by_distance}) {
-    op.shield_unless(looks_finite(y.outputs));
+    // A NaN in a query or key that the mask hides does not show in the outputs.
+    op.shield_unless(
+        looks_finite(y.outputs) &&
+        (!plan.mask.defined() || (looks_finite(dense(x.queries)) && looks_finite(dense(x.keys)))));
     op.fall_back_on_all(
         [plan](const std::vector<Tensor>& in) {
           return composed_attention(plan, {in[0], in[1], in[2], still_hiding(in[3]), in[4]});
