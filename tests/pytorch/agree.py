@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Checks heed against PyTorch in f32: every op's and layer's values and gradients, every optimiser, and whole loops.
+"""Checks heed against PyTorch in f32: values, first and second derivatives of ops and layers; optimisers; whole loops.
 
     ./run test && python3 tests/pytorch/agree.py [BUILD_FOLDER]
 
@@ -20,6 +20,7 @@ from loops import LOOPS
 from safetensors.torch import load_file, save_file
 from torch import nn, optim
 from torch import tensor as t
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
 TOLERANCE = 1e-4
 FAMILIES = [import_module(f"cases.{path.stem}") for path in sorted(Path(__file__).parent.glob("cases/*.py"))]
@@ -35,6 +36,17 @@ def error(ours, theirs):
     return 0.0 if ours.equal(theirs) else ((ours - theirs).abs().max() / theirs.abs().max()).item()
 
 
+def second_derivatives_error(case, gradients, leaves):
+    """Of the gradients' product with a direction. The leaves count as one tensor, since some have only zeros."""
+    along = sum((gradient * case[f"direction|{key}"]).sum() for key, gradient in gradients.items())
+    if along.requires_grad:
+        theirs = torch.autograd.grad(along, list(leaves.values()), materialize_grads=True)
+    else:
+        theirs = [torch.zeros_like(x) for x in leaves.values()]
+    return error(flat(*(case[f"second|{key}"] for key in leaves)), flat(*theirs))
+
+
+@sdpa_kernel(SDPBackend.MATH)  # The only attention in PyTorch that has second derivatives.
 def check_function(name, case):
     values = {key.removeprefix("value|"): value for key, value in case.items() if key.startswith("value|")}
     leaves = {key: values.pop(key).requires_grad_() for key in sorted(values) if key.startswith("input")}
@@ -45,8 +57,14 @@ def check_function(name, case):
         layer.load_state_dict(values)
         result = flat(run(layer, *leaves.values()))
         leaves.update(layer.named_parameters())
-    (result * case["weights"]).sum().backward()
-    return max(error(case["result"], result), *(error(case[f"gradient|{key}"], x.grad) for key, x in leaves.items()))
+    weights = case["weights"].requires_grad_()
+    found = torch.autograd.grad(result, list(leaves.values()), weights, create_graph=True)
+    gradients = dict(zip(leaves, found, strict=True))
+    return max(
+        error(case["result"], result),
+        *(error(case[f"gradient|{key}"], gradient) for key, gradient in gradients.items()),
+        second_derivatives_error(case, gradients, {**leaves, "weights": weights}),
+    )
 
 
 def check_optimizer(name, case):

@@ -14,10 +14,29 @@ void add_case(NamedTensors& out, const std::string& name, const std::function<Te
   Tape tape;
   const Tensor result = out[name + "|result"] = run();
   const Tensor weights = out[name + "|weights"] = randn(result.shape());
+  std::vector<Tensor> tensors;
+  for (const auto& entry : leaves) tensors.push_back(entry.second);
+
+  // The second derivatives are those of the gradients' product with a random direction.
+  tensors.push_back(weights.with_grad());
+  const std::vector<Tensor> inputs(tensors.begin(), tensors.end() - 1);
+  const auto first = tape.gradients(result, inputs, tensors.back(), {.create_graph = true});
+  Tensor along = zeros({});
+  std::size_t i = 0;
+  for (const auto& entry : leaves) {
+    const Tensor direction = randn(entry.second.shape());
+    out[fmt::format("{}|direction|{}", name, entry.first)] = direction;
+    along = along + sum(first[i++] * direction);
+  }
+  const auto second = tape.gradients(along, tensors, {.allow_unused = true});
+  out[name + "|second|weights"] = second.back();
+
   tape.backward(sum(result * weights));
+  i = 0;
   for (const auto& [leaf, tensor] : leaves) {
     out[fmt::format("{}|value|{}", name, leaf)] = tensor;
     out[fmt::format("{}|gradient|{}", name, leaf)] = tensor.grad();
+    out[fmt::format("{}|second|{}", name, leaf)] = second[i++];
   }
 }
 
