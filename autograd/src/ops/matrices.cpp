@@ -10,21 +10,23 @@ using namespace detail;
 
 namespace {
 
-// The diagonal that each element of the matrices of `x` lies on.
-Tensor diagonal_numbers(const char* op, const Tensor& x) {
+// For each row of the matrices of `x`, the column where a diagonal crosses it: [rows, 1].
+Tensor diagonal_columns(const char* op, const Tensor& x, Index diagonal) {
   check_defined(op, x);
   if (x.rank() < 2) throw Error("{}: needs at least 2 axes, not the shape {}", op, x.shape());
-  return arange(x.size(-1)) - unsqueeze(arange(x.size(-2)), 1);
+  return unsqueeze(arange(x.size(-2)), 1) + std::clamp(diagonal, -x.size(-2), x.size(-1));
 }
 
 }  // namespace
 
 Tensor tril(const Tensor& x, WholeNumber diagonal) {
-  return where(diagonal_numbers("tril", x) <= Index{diagonal}, x, 0);
+  const Tensor last = diagonal_columns("tril", x, diagonal);
+  return where(arange(x.size(-1)) <= last, x, 0);
 }
 
 Tensor triu(const Tensor& x, WholeNumber diagonal) {
-  return where(diagonal_numbers("triu", x) >= Index{diagonal}, x, 0);
+  const Tensor first = diagonal_columns("triu", x, diagonal);
+  return where(arange(x.size(-1)) >= first, x, 0);
 }
 
 Tensor diagonal(const Tensor& x, WholeNumber offset, Axis rows, Axis columns) {

@@ -4,6 +4,7 @@
 #include <heed/autograd/norms.h>
 #include <heed/autograd/reductions.h>
 #include <heed/autograd/shaping.h>
+#include <heed/core/creation.h>
 
 #include "autograd/src/axes.h"
 #include "autograd/src/grouped.h"
@@ -66,11 +67,23 @@ std::pair<Tensor, Index> deviations(const char* op, const Tensor& x, const Axes&
   return {x - mean(x, axes, {.keepdim = true}), count - correction};
 }
 
-// How many of the elements along `axes` are, or are not, zero.
-Tensor zero_count(const char* op, const Tensor& x, const Axes& axes, bool keepdim, bool is_zero) {
-  check_defined(op, x);
-  const Reducible r = arrange(op, is_zero ? eq(x, 0) : ne(x, 0), axes, keepdim);
-  return grouped_sum(op, r.x, r.grouping, Divide::no);
+// Whether any of the elements along `axes` has the truth value `wanted`.
+Tensor has_truth_value(const char* op, const Tensor& x, const Axes& axes, bool keepdim,
+                       bool wanted) {
+  const Reducible r = arrange(op, x.detach(), axes, keepdim);
+  const Tensor flags = dense(cast(r.x, DType::boolean));
+  Tensor y = zeros(r.grouping.reduced_shape(), DType::boolean);
+  const kernels::Groups groups = r.grouping.groups();
+  for (Index row = 0; row < groups.count; ++row) {
+    const bool* first = elements<bool>(flags) + groups.first(row) * groups.width;
+    bool* found = elements<bool>(y) + row * groups.width;
+    for (Index j = 0; j < groups.width; ++j) {
+      Index i = 0;
+      while (i < groups.length && first[i * groups.width + j] != wanted) ++i;
+      found[j] = i < groups.length;
+    }
+  }
+  return y;
 }
 
 Tensor as_numbers(const Tensor& x) { return x.dtype() == DType::boolean ? cast(x, DType::i64) : x; }
@@ -117,11 +130,11 @@ Tensor prod(const Tensor& x, const Axes& axes, const ReduceOptions& options) {
 }
 
 Tensor any(const Tensor& x, const Axes& axes, const ReduceOptions& options) {
-  return zero_count("any", x, axes, options.keepdim, false) > 0;
+  return has_truth_value("any", x, axes, options.keepdim, true);
 }
 
 Tensor all(const Tensor& x, const Axes& axes, const ReduceOptions& options) {
-  return eq(zero_count("all", x, axes, options.keepdim, true), 0);
+  return logical_not(has_truth_value("all", x, axes, options.keepdim, false));
 }
 
 Tensor var(const Tensor& x, const Axes& axes, const VarianceOptions& options) {

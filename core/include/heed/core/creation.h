@@ -30,9 +30,6 @@ Tensor arange(double start, double stop, double step, DType dtype);
 Tensor tensor_for(const Shape& shape, DType dtype, std::size_t count);
 void check_row_length(std::size_t length, std::size_t expected);
 
-template <class T>
-using List = std::initializer_list<T>;
-
 /// What a tensor can be made from. Integers of every type become i64.
 template <class T>
 concept Storable = Element<T> || std::integral<T>;
@@ -85,7 +82,7 @@ Tensor tensor(const std::vector<T>& values, const Shape& shape) {
 }
 
 template <detail::Storable T>
-Tensor tensor(detail::List<T> values, const Shape& shape) {
+Tensor tensor(std::initializer_list<T> values, const Shape& shape) {
   return tensor(std::vector<T>(values), shape);
 }
 
@@ -112,24 +109,28 @@ Tensor nested_tensor(const Nested& lists) {
 
 }  // namespace detail
 
+// The lists have no shorter name, since Clang 14 deduces no type through an alias of theirs.
+
 /// Literals of one to four axes: `tensor({1, 2, 3})`, `tensor<float>({{1, 2}, {3, 4}})`.
 template <detail::Storable T>
-Tensor tensor(detail::List<T> values) {
+Tensor tensor(std::initializer_list<T> values) {
   return tensor(std::vector<T>(values));
 }
 
 template <detail::Storable T>
-Tensor tensor(detail::List<detail::List<T>> rows) {
+Tensor tensor(std::initializer_list<std::initializer_list<T>> rows) {
   return detail::nested_tensor<T>(rows);
 }
 
 template <detail::Storable T>
-Tensor tensor(detail::List<detail::List<detail::List<T>>> planes) {
+Tensor tensor(std::initializer_list<std::initializer_list<std::initializer_list<T>>> planes) {
   return detail::nested_tensor<T>(planes);
 }
 
 template <detail::Storable T>
-Tensor tensor(detail::List<detail::List<detail::List<detail::List<T>>>> blocks) {
+Tensor tensor(
+    std::initializer_list<std::initializer_list<std::initializer_list<std::initializer_list<T>>>>
+        blocks) {
   return detail::nested_tensor<T>(blocks);
 }
 
@@ -152,7 +153,7 @@ Sequences sequences(const std::vector<std::vector<T>>& rows) {
 }
 
 template <detail::Storable T>
-Sequences sequences(detail::List<detail::List<T>> rows) {
+Sequences sequences(std::initializer_list<std::initializer_list<T>> rows) {
   return sequences(std::vector<std::vector<T>>(rows.begin(), rows.end()));
 }
 
