@@ -4,9 +4,31 @@
 #include <cmath>
 
 #include "autograd/src/leaf_views.h"
+#include "autograd/src/segment.h"
 #include "core/kernels/rows.h"
 
 namespace heed::detail {
+namespace {
+
+void add_to_picked_rows(const Tensor& to, const Tensor& grad, const std::vector<Index>& rows,
+                        Index width) {
+  const Tensor picked = dense(grad);
+  kernels::with_float(grad.dtype(), [&]<class T>() {
+    kernels::scatter_add_rows<T>({elements<T>(to), 0, width},
+                                 {elements<T>(picked), std::ssize(rows), width}, rows);
+  });
+}
+
+void check_not_adapted(const char* op, const Tensor& input) {
+  const Tensor* leaf = viewed_leaf(input);
+  if (leaf == nullptr || leaf_of(*leaf)->adapters.empty()) return;
+  throw Error(
+      "{}: an input {} is the weight of '{}', whose LoRA adapter this would bypass; call the layer "
+      "or its effective_weight(), or detach() the weight if the base alone is meant",
+      op, input.shape(), leaf_of(*leaf)->adapters.front().name);
+}
+
+}  // namespace
 
 void Op::consider_tracked(const Tensor& input) {
   const Slot& slot = TensorAccess::slot(input);
@@ -15,6 +37,7 @@ void Op::consider_tracked(const Tensor& input) {
     return;
   }
   if (!input.requires_grad()) {
+    check_not_adapted(name_, input);
     if (severed_ == Severance::none && (tape_ == nullptr || tape_->records))
       severed_ = severance_of(input);
     return;
@@ -38,10 +61,24 @@ void Op::note_nan(const Tensor& input) { given_nan_ = given_nan_ || has_nan(inpu
 Input Op::input(const Tensor& x) {
   const Slot& slot = TensorAccess::slot(x);
   const bool is_own = slot.tracker.get() == tape_;
+  if (tracked_ && tape_->segment != nullptr) tape_->segment->note_input(x);
   if (!tracked_ || !(is_own || x.requires_grad())) return {};
   tape_->inputs.push_back(is_own ? slot.value : tape_->enter(x));
   ++input_count_;
   return Input(tape_->inputs.back());
+}
+
+void Op::fall_back_on_all(std::function<std::vector<Tensor>(const std::vector<Tensor>&)> twin,
+                          const std::vector<Tensor>& inputs) {
+  std::vector<Saved> saved;
+  saved.reserve(inputs.size());
+  for (const Tensor& input : inputs) saved.push_back(save(input));
+  twin_ = [twin = std::move(twin), saved = std::move(saved)](std::span<const Tensor> grads) {
+    std::vector<Tensor> values;
+    values.reserve(saved.size());
+    for (const Saved& input : saved) values.push_back(input.value());
+    Input::seed(twin(values), grads);
+  };
 }
 
 void Op::record_all(std::initializer_list<Tensor*> results, BackwardFunction backward) {
@@ -58,15 +95,33 @@ void Op::record_all(std::initializer_list<Tensor*> results, BackwardFunction bac
     return;
   }
   if (shielded_) backward = Shield::around(std::move(backward), results);
-  tape_->entries.push_back({name_, static_cast<int>(tape_->inputs.size()) - input_count_,
-                            input_count_, static_cast<int>(tape_->values.size()),
-                            static_cast<int>(results.size()), std::move(backward), severed_});
+  if (shielded_ && twin_) twin_ = Shield::around(std::move(twin_), results);
+  Entry entry{name_,
+              static_cast<int>(tape_->inputs.size()) - input_count_,
+              input_count_,
+              static_cast<int>(tape_->values.size()),
+              static_cast<int>(results.size()),
+              std::move(backward),
+              std::move(twin_),
+              is_formula_,
+              severed_};
+  const std::size_t at = tape_->segment != nullptr
+                             ? tape_->segment->record(std::move(entry), results)
+                             : tape_->append(std::move(entry), results);
+  int value = tape_->entries[at].first_result;
   for (Tensor* result : results) {
-    if (result->defined()) {
-      TensorAccess::slot(*result) = {tape_->self, static_cast<int>(tape_->values.size())};
-    }
-    tape_->values.push_back({result->shape(), result->dtype(), nullptr});
+    if (result->defined()) TensorAccess::slot(*result) = {tape_->self, value};
+    ++value;
   }
+}
+
+Tensor recorded_gradient(const Tensor& gradient, const Tensor& of) {
+  Tensor copy = copied(gradient);
+  if (Op op{"gradients", gradient, of}) {
+    op.input(of);
+    op.record_formula(copy, [x = op.input(gradient)](const Tensor& grad) { x.add(grad); });
+  }
+  return copy;
 }
 
 bool has_nan(const Tensor& x) {
@@ -78,17 +133,23 @@ bool has_nan(const Tensor& x) {
   });
 }
 
+void Input::add_rows(const char* op, const Tensor& grad, const std::vector<Index>& rows,
+                     Index width) const {
+  if (!creates_graph()) return add_to_picked_rows(destination(), grad, rows, width);
+  add_recorded({grad,
+                [=](const Tensor& to, const Tensor& g) { add_to_picked_rows(to, g, rows, width); },
+                [=, shape = grad.shape()](const Tensor& whole) {
+                  return pick_rows(op, whole, rows, width, shape);
+                }});
+}
+
 void record_row_sources(const char* name, const Tensor& source, Tensor& result,
                         std::vector<Index> rows, Index width) {
   if (Op op{name, source}) {
-    op.record(
-        result, [source = op.input(source), rows = std::move(rows), width](const Tensor& grad) {
-          const Tensor picked = dense(grad);
-          kernels::with_float(grad.dtype(), [&]<class T>() {
-            kernels::scatter_add_rows<T>({elements<T>(source.destination()), 0, width},
-                                         {elements<T>(picked), std::ssize(rows), width}, rows);
-          });
-        });
+    op.record_formula(result,
+                      [=, source = op.input(source), rows = std::move(rows)](const Tensor& grad) {
+                        source.add_rows(name, grad, rows, width);
+                      });
   }
 }
 

@@ -3,9 +3,9 @@
 #include <heed/core/random.h>
 
 #include <cmath>
+#include <numbers>
 
-#include "autograd/src/mapping.h"
-#include "autograd/src/op.h"
+#include "autograd/src/formulas.h"
 #include "core/kernels/parallel.h"
 #include "core/kernels/streams.h"
 
@@ -15,34 +15,27 @@ using kernels::Function;
 
 namespace {
 
-// Records `y` as a function of `x`. `derivative(grad, known)` is an elementwise formula, in which
-// `known` is the input or the result, whichever gives the cheaper one.
-template <class Derivative>
-Tensor recorded(const char* name, const Tensor& x, Tensor& y, const Tensor& known,
-                Derivative derivative) {
+// For a function that is constant between its jumps.
+Tensor with_zero_slope(const char* name, const Tensor& x, Tensor y) {
   if (Op op{name, x}) {
-    op.record(y, [x = op.input(x), known = Saved({}, known), derivative](const Tensor& grad) {
-      x.add(map_gradient(derivative, grad, known.value()));
-    });
-  }
-  return std::move(y);
-}
-
-// For a derivative that needs a second vector function of x: `derivative(grad, x, helper(x))`.
-template <class Derivative>
-Tensor recorded_with(const char* name, const Tensor& x, Tensor y, Function helper,
-                     Derivative derivative) {
-  if (Op op{name, x}) {
-    op.record(y, [x = op.save(x), helper, derivative](const Tensor& grad) {
-      x.add(map_gradient(derivative, grad, x.value(), map_function(helper, x.value())));
-    });
+    op.record_formula(y,
+                      [x = op.input(x)](const Tensor& grad) { x.add(times(grad, like(grad, 0))); });
   }
   return y;
 }
 
-Tensor computed(const char* name, Function function, const Tensor& x) {
-  check_floating(name, x);
-  return map_function(function, x);
+Tensor rounded_by(const char* name, Function function, const Tensor& x) {
+  check_numeric(name, x);
+  return x.dtype() == DType::i64 ? copied(x) : with_zero_slope(name, x, map_function(function, x));
+}
+
+template <class Test>
+Tensor tested_by(const char* name, const Tensor& x, Test test) {
+  check_defined(name, x);
+  if (!is_floating(x.dtype())) return full(x.shape(), test(0.0), DType::boolean);
+  Tensor y = empty(x.shape(), DType::boolean);
+  kernels::with_float(x.dtype(), [&]<class T>() { kernels::map<bool, T>(view(y), test, view(x)); });
+  return y;
 }
 
 // The mask is a function of `random`, so the backward pass can draw it again.
@@ -55,6 +48,11 @@ Tensor masked_at_random(const Tensor& input, double rate, const Generator& rando
                                  random.fork(begin).bits());
     });
   });
+  if (Op op{"dropout", input}) {
+    op.record_formula(y, [x = op.input(input), rate, random](const Tensor& grad) {
+      x.add(masked_at_random(grad, rate, random));
+    });
+  }
   return y;
 }
 
@@ -62,17 +60,33 @@ Tensor masked_at_random(const Tensor& input, double rate, const Generator& rando
 
 Tensor exp(const Tensor& x) {
   Tensor y = computed("exp", Function::exp, x);
-  return recorded("exp", x, y, y, std::multiplies());
+  return from_result("exp", x, y, std::multiplies());
 }
 
 Tensor log(const Tensor& x) {
   Tensor y = computed("log", Function::log, x);
-  return recorded("log", x, y, x, std::divides());
+  return from_input("log", x, y, std::divides());
+}
+
+Tensor expm1(const Tensor& x) {
+  Tensor y = computed("expm1", Function::expm1, x);
+  return from_input("expm1", x, y, exp, [](auto g, auto, auto e) { return g * e; });
+}
+
+Tensor log1p(const Tensor& x) {
+  Tensor y = computed("log1p", Function::log1p, x);
+  return from_input("log1p", x, y, [](auto g, auto x) { return g / (1 + x); });
 }
 
 Tensor sqrt(const Tensor& x) {
   Tensor y = computed("sqrt", Function::sqrt, x);
-  return recorded("sqrt", x, y, y, [](auto g, auto y) { return g / (2 * y); });
+  return from_result("sqrt", x, y, [](auto g, auto y) { return g / (2 * y); });
+}
+
+Tensor rsqrt(const Tensor& x) {
+  check_floating("rsqrt", x);
+  Tensor y = map_floats([](auto x) { return 1 / std::sqrt(x); }, x);
+  return from_result("rsqrt", x, y, [](auto g, auto y) { return g * y * y * y / -2; });
 }
 
 Tensor abs(const Tensor& x) {
@@ -84,50 +98,59 @@ Tensor abs(const Tensor& x) {
     return y;
   }
   Tensor y = map_floats([](auto x) { return std::abs(x); }, x);
-  return recorded("abs", x, y, x, [](auto g, auto x) { return x > 0 ? g : x < 0 ? -g : 0; });
+  return from_input("abs", x, y,
+                    [](auto g, auto x) { return where(x > 0, g, where(x < 0, -g, 0)); });
 }
 
 Tensor sin(const Tensor& x) {
   check_floating("sin", x);
   Tensor y = map_floats([](auto x) { return std::sin(x); }, x);
-  return recorded("sin", x, y, x, [](auto g, auto x) { return g * std::cos(x); });
+  return from_input("sin", x, y, [](auto g, auto x) { return g * cos(x); });
 }
 
 Tensor cos(const Tensor& x) {
   check_floating("cos", x);
   Tensor y = map_floats([](auto x) { return std::cos(x); }, x);
-  return recorded("cos", x, y, x, [](auto g, auto x) { return -g * std::sin(x); });
+  return from_input("cos", x, y, [](auto g, auto x) { return -g * sin(x); });
 }
 
-Tensor tanh(const Tensor& x) {
-  Tensor y = computed("tanh", Function::tanh, x);
-  return recorded("tanh", x, y, y, [](auto g, auto y) { return g * (1 - y * y); });
+Tensor erf(const Tensor& x) {
+  Tensor y = computed("erf", Function::erf, x);
+  return from_input(
+      "erf", x, y, [](const Tensor& x) { return exp(-x * x); },
+      [](auto g, auto, auto bell) { return g * bell * like(g, 2 * std::numbers::inv_sqrtpi); });
 }
 
-Tensor sigmoid(const Tensor& x) {
-  Tensor y = computed("sigmoid", Function::sigmoid, x);
-  return recorded("sigmoid", x, y, y, [](auto g, auto y) { return g * y * (1 - y); });
+Tensor square(const Tensor& x) {
+  check_numeric("square", x);
+  return x * x;
 }
 
-Tensor relu(const Tensor& x) {
-  check_floating("relu", x);
-  Tensor y = map_floats([](auto x) { return x < 0 ? 0 : x; }, x);
-  return recorded("relu", x, y, y, [](auto g, auto y) { return y <= 0 ? 0 : g; });
+Tensor sign(const Tensor& x) {
+  check_numeric("sign", x);
+  Tensor y = empty_like(x);
+  kernels::with_number(x.dtype(), [&]<class T>() {
+    kernels::map<T, T>(
+        view(y), [](T value) -> T { return value > 0   ? 1
+                                           : value < 0 ? -1
+                                                       : 0; }, view(x));
+  });
+  return with_zero_slope("sign", x, y);
 }
 
-Tensor gelu(const Tensor& x) {
-  return recorded_with("gelu", x, computed("gelu", Function::gelu, x), Function::gelu_slope,
-                       [](auto g, auto, auto slope) { return g * slope; });
-}
+Tensor floor(const Tensor& x) { return rounded_by("floor", Function::floor, x); }
+Tensor ceil(const Tensor& x) { return rounded_by("ceil", Function::ceil, x); }
+Tensor trunc(const Tensor& x) { return rounded_by("trunc", Function::trunc, x); }
+Tensor round(const Tensor& x) { return rounded_by("round", Function::round, x); }
 
-Tensor silu(const Tensor& x) {
-  return recorded_with("silu", x, computed("silu", Function::silu, x), Function::sigmoid,
-                       [](auto g, auto x, auto s) { return g * s * (1 + x * (1 - s)); });
+Tensor isnan(const Tensor& x) {
+  return tested_by("isnan", x, [](auto value) { return std::isnan(value); });
 }
-
-Tensor softplus(const Tensor& x) {
-  return recorded_with("softplus", x, computed("softplus", Function::softplus, x),
-                       Function::sigmoid, [](auto g, auto, auto s) { return g * s; });
+Tensor isinf(const Tensor& x) {
+  return tested_by("isinf", x, [](auto value) { return std::isinf(value); });
+}
+Tensor isfinite(const Tensor& x) {
+  return tested_by("isfinite", x, [](auto value) { return std::isfinite(value); });
 }
 
 Tensor cast(const Tensor& x, DType dtype) {
@@ -137,8 +160,8 @@ Tensor cast(const Tensor& x, DType dtype) {
   if (!is_floating(dtype)) return y;
   if (Means* means = Means::listening()) means->note_joined({&x, 1}, y);
   if (Op op{"cast", x}) {
-    op.record(
-        y, [x = op.input(x), from = x.dtype()](const Tensor& grad) { x.add(copied(grad, from)); });
+    op.record_formula(
+        y, [x = op.input(x), from = x.dtype()](const Tensor& grad) { x.add(cast(grad, from)); });
   }
   return y;
 }
@@ -147,14 +170,7 @@ Tensor dropout(const Tensor& x, double rate) {
   check_floating("dropout", x);
   check_fraction("dropout", "the rate", rate);
   if (rate == 0 || !is_training()) return x;
-  const Generator random(default_generator().bits());
-  Tensor y = masked_at_random(x, rate, random);
-  if (Op op{"dropout", x}) {
-    op.record(y, [x = op.input(x), rate, random](const Tensor& grad) {
-      x.add(masked_at_random(grad, rate, random));
-    });
-  }
-  return y;
+  return masked_at_random(x, rate, Generator(default_generator().bits()));
 }
 
 }  // namespace heed
