@@ -2,7 +2,8 @@
 set(includes "")
 foreach(room IN LISTS HEED_ROOMS)
   file(GLOB headers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/${room}/include
-       ${PROJECT_SOURCE_DIR}/${room}/include/heed/${room}/*.h)
+       ${PROJECT_SOURCE_DIR}/${room}/include/heed/${room}/*.h
+       ${PROJECT_SOURCE_DIR}/${room}/include/heed/${room}/functional/*.h)
   list(REMOVE_ITEM headers heed/core/dlpack.h)  # It needs DLPack's own header.
   foreach(header IN LISTS headers)
     string(APPEND includes "#include <${header}>\n")

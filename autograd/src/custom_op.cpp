@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "autograd/internal/op.h"
 #include "autograd/src/leaf_views.h"
-#include "autograd/src/op.h"
 #include "autograd/src/replayed_draws.h"
 #include "core/internal/tensor_watch.h"
 

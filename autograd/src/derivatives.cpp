@@ -5,7 +5,7 @@
 #include <heed/core/creation.h>
 #include <heed/core/random.h>
 
-#include "autograd/src/op.h"
+#include "autograd/internal/op.h"
 
 namespace heed {
 namespace {

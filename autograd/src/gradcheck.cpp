@@ -8,7 +8,7 @@
 #include <numeric>
 #include <ostream>
 
-#include "autograd/src/op.h"
+#include "autograd/internal/op.h"
 
 namespace heed {
 namespace {

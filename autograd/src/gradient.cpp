@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "autograd/src/op.h"
+#include "autograd/internal/op.h"
 #include "core/kernels/elementwise.h"
 #include "core/kernels/gemm.h"
 #include "core/kernels/rows.h"

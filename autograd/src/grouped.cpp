@@ -1,6 +1,6 @@
 #include "autograd/src/grouped.h"
 
-#include "autograd/src/formulas.h"
+#include "autograd/internal/formulas.h"
 
 namespace heed::detail {
 using kernels::Divide;

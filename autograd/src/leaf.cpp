@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "autograd/src/op.h"
+#include "autograd/internal/op.h"
 #include "core/kernels/locks.h"
 
 namespace heed::detail {

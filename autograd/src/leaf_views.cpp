@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "autograd/src/op.h"
+#include "autograd/internal/op.h"
 #include "autograd/src/segment.h"
 #include "core/kernels/elementwise.h"
 

@@ -1,4 +1,4 @@
-#include "autograd/src/mapping.h"
+#include "autograd/internal/mapping.h"
 
 namespace heed::detail {
 

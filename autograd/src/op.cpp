@@ -1,4 +1,4 @@
-#include "autograd/src/op.h"
+#include "autograd/internal/op.h"
 
 #include <algorithm>
 #include <cmath>

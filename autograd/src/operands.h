@@ -4,7 +4,7 @@
 #include <heed/autograd/arithmetic.h>
 #include <heed/autograd/detail/means.h>
 
-#include "autograd/src/mapping.h"
+#include "autograd/internal/mapping.h"
 #include "core/internal/checks.h"
 
 namespace heed::detail {

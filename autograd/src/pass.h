@@ -3,7 +3,7 @@
 
 #include <limits>
 
-#include "autograd/src/op.h"
+#include "autograd/internal/op.h"
 
 namespace heed::detail {
 

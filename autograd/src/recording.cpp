@@ -1,8 +1,8 @@
-#include "autograd/src/recording.h"
+#include "autograd/internal/recording.h"
 
 #include <algorithm>
 
-#include "autograd/src/op.h"
+#include "autograd/internal/op.h"
 
 namespace heed::detail {
 

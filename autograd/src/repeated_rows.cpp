@@ -1,4 +1,4 @@
-#include "autograd/src/repeated_rows.h"
+#include "autograd/internal/repeated_rows.h"
 
 #include "core/internal/tensor_access.h"
 

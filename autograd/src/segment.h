@@ -5,7 +5,7 @@
 
 #include <heed/core/random.h>
 
-#include "autograd/src/recording.h"
+#include "autograd/internal/recording.h"
 #include "core/internal/stamp.h"
 
 namespace heed::detail {

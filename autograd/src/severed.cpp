@@ -1,6 +1,6 @@
-#include "autograd/src/severed.h"
+#include "autograd/internal/severed.h"
 
-#include "autograd/src/op.h"
+#include "autograd/internal/op.h"
 
 namespace heed::detail {
 namespace {

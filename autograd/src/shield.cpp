@@ -1,8 +1,8 @@
-#include "autograd/src/shield.h"
+#include "autograd/internal/shield.h"
 
 #include <cmath>
 
-#include "autograd/src/mapping.h"
+#include "autograd/internal/mapping.h"
 
 namespace heed::detail {
 namespace {

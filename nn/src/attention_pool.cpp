@@ -1,12 +1,12 @@
 #include <heed/autograd/arithmetic.h>
 #include <heed/autograd/attention.h>
-#include <heed/autograd/detail/fused.h>
 #include <heed/autograd/math.h>
 #include <heed/autograd/products.h>
 #include <heed/autograd/reductions.h>
 #include <heed/autograd/sequence_ops.h>
 #include <heed/core/creation.h>
 #include <heed/nn/attention_pool.h>
+#include <heed/nn/detail/fused.h>
 
 #include "nn/src/layer_support.h"
 

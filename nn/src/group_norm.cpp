@@ -1,4 +1,4 @@
-#include <heed/autograd/channel_norms.h>
+#include <heed/nn/functional/channel_norms.h>
 #include <heed/nn/group_norm.h>
 
 #include "core/internal/window_checks.h"

@@ -1,8 +1,8 @@
 #include <heed/autograd/arithmetic.h>
-#include <heed/autograd/detail/fused.h>
 #include <heed/autograd/math.h>
-#include <heed/autograd/swiglu.h>
 #include <heed/autograd/tape.h>
+#include <heed/nn/detail/fused.h>
+#include <heed/nn/functional/swiglu.h>
 #include <heed/nn/transformer.h>
 
 #include "nn/src/layer_support.h"

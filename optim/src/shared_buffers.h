@@ -3,7 +3,7 @@
 // values together, and so that a step that is skipped leaves none.
 #pragma once
 
-#include <heed/autograd/detail/running_statistics.h>
+#include <heed/nn/detail/running_statistics.h>
 #include <heed/nn/parameters.h>
 
 #include <cstdint>

@@ -1,5 +1,5 @@
 // Where no gradient arrives, none leaves: values that the loss ignores may be NaN or infinite.
-#include <heed/autograd/detail/fused.h>
+#include <heed/nn/detail/fused.h>
 
 #include "tests/cases/cases.h"
 #include "tests/support/higher_orders.h"

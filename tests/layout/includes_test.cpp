@@ -30,6 +30,7 @@ bool may_include(const std::string& room, bool is_public, const std::string& hea
   if (is_public) return first == "fmt" || header.find('.') == std::string::npos;
   if (header.starts_with("core/kernels/") || header.starts_with("core/internal/"))
     return room != "cli";
+  if (header.starts_with("autograd/internal/")) return room == "autograd" || room == "nn";
   if (first == "hwy" || header == "cblas.h") return room == "core";
   return !allowed_rooms.contains(first) || first == room;
 }
@@ -40,7 +41,8 @@ TEST_CASE("The include rule catches what runs the wrong way") {
   CHECK(may_include("nn", true, "heed/autograd/tape.h"));
   CHECK_FALSE(may_include("autograd", false, "heed/nn/gru.h"));
   CHECK_FALSE(may_include("datasets", false, "heed/autograd/tape.h"));
-  CHECK_FALSE(may_include("nn", false, "autograd/src/op.h"));
+  CHECK_FALSE(may_include("nn", false, "autograd/src/pass.h"));
+  CHECK_FALSE(may_include("optim", false, "autograd/internal/op.h"));
   CHECK_FALSE(may_include("nn", false, "heed/heed.h"));
   CHECK_FALSE(may_include("nn", true, "core/kernels/gemm.h"));
   CHECK_FALSE(may_include("models", true, "nlohmann/json.hpp"));

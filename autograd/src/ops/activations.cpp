@@ -3,7 +3,7 @@
 
 #include <numbers>
 
-#include "autograd/src/formulas.h"
+#include "autograd/internal/formulas.h"
 
 namespace heed {
 using namespace detail;

@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-#include "autograd/src/formulas.h"
+#include "autograd/internal/formulas.h"
 #include "autograd/src/operands.h"
 
 namespace heed {

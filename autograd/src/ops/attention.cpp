@@ -5,8 +5,8 @@
 
 #include <numeric>
 
+#include "autograd/internal/op.h"
 #include "autograd/src/attention_plan.h"
-#include "autograd/src/op.h"
 #include "core/kernels/parallel.h"
 
 namespace heed {

@@ -4,7 +4,7 @@
 #include <heed/autograd/shaping.h>
 #include <heed/core/creation.h>
 
-#include "autograd/src/mapping.h"
+#include "autograd/internal/mapping.h"
 #include "core/internal/checks.h"
 
 namespace heed {

@@ -6,8 +6,8 @@
 #include <heed/autograd/shaping.h>
 #include <heed/core/creation.h>
 
-#include "autograd/src/op.h"
-#include "autograd/src/time_major.h"
+#include "autograd/internal/op.h"
+#include "autograd/internal/time_major.h"
 
 namespace heed {
 using namespace detail;

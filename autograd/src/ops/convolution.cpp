@@ -3,7 +3,7 @@
 #include <heed/autograd/images.h>
 #include <heed/autograd/shaping.h>
 
-#include "autograd/src/op.h"
+#include "autograd/internal/op.h"
 #include "core/internal/window_checks.h"
 #include "core/kernels/convolution.h"
 

@@ -7,8 +7,8 @@
 #include <heed/autograd/shaping.h>
 #include <heed/core/creation.h>
 
-#include "autograd/src/formulas.h"
-#include "autograd/src/loss_support.h"
+#include "autograd/internal/formulas.h"
+#include "autograd/internal/loss_support.h"
 #include "core/kernels/parallel.h"
 #include "core/kernels/softmax.h"
 

@@ -1,5 +1,5 @@
 // Division with a whole quotient, and what it leaves.
-#include "autograd/src/formulas.h"
+#include "autograd/internal/formulas.h"
 #include "autograd/src/operands.h"
 
 namespace heed {

@@ -6,9 +6,9 @@
 #include <algorithm>
 #include <numeric>
 
-#include "autograd/src/mapping.h"
-#include "autograd/src/op.h"
-#include "autograd/src/repeated_rows.h"
+#include "autograd/internal/mapping.h"
+#include "autograd/internal/op.h"
+#include "autograd/internal/repeated_rows.h"
 #include "core/kernels/rows.h"
 
 namespace heed {

@@ -6,7 +6,7 @@
 
 #include <limits>
 
-#include "autograd/src/op.h"
+#include "autograd/internal/op.h"
 #include "core/kernels/normalization.h"
 #include "core/kernels/parallel.h"
 

@@ -2,7 +2,7 @@
 #include <heed/autograd/losses.h>
 #include <heed/autograd/math.h>
 
-#include "autograd/src/loss_support.h"
+#include "autograd/internal/loss_support.h"
 
 namespace heed {
 using namespace detail;

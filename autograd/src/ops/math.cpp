@@ -5,7 +5,7 @@
 #include <cmath>
 #include <numbers>
 
-#include "autograd/src/formulas.h"
+#include "autograd/internal/formulas.h"
 #include "core/kernels/parallel.h"
 #include "core/kernels/streams.h"
 

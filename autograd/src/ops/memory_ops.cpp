@@ -7,7 +7,7 @@
 #include <heed/autograd/shaping.h>
 #include <heed/core/creation.h>
 
-#include "autograd/src/op.h"
+#include "autograd/internal/op.h"
 #include "core/kernels/parallel.h"
 #include "core/kernels/vector_math.h"
 

@@ -4,8 +4,8 @@
 #include <heed/autograd/reductions.h>
 #include <heed/autograd/shaping.h>
 
+#include "autograd/internal/mapping.h"
 #include "autograd/src/axes.h"
-#include "autograd/src/mapping.h"
 
 namespace heed {
 using namespace detail;

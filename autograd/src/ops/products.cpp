@@ -2,9 +2,9 @@
 #include <heed/autograd/shaping.h>
 #include <heed/core/creation.h>
 
-#include "autograd/src/bands.h"
-#include "autograd/src/mapping.h"
-#include "autograd/src/products.h"
+#include "autograd/internal/bands.h"
+#include "autograd/internal/mapping.h"
+#include "autograd/internal/products.h"
 #include "core/kernels/rows.h"
 
 namespace heed {

@@ -6,9 +6,9 @@
 #include <heed/autograd/shaping.h>
 #include <heed/core/creation.h>
 
+#include "autograd/internal/op.h"
 #include "autograd/src/axes.h"
 #include "autograd/src/grouped.h"
-#include "autograd/src/op.h"
 
 namespace heed {
 using namespace detail;

@@ -7,8 +7,8 @@
 
 #include <algorithm>
 
+#include "autograd/internal/op.h"
 #include "autograd/src/grouped.h"
-#include "autograd/src/op.h"
 #include "core/kernels/parallel.h"
 #include "core/kernels/vector_math.h"
 

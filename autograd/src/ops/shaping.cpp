@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
+#include "autograd/internal/op.h"
 #include "autograd/src/leaf_views.h"
-#include "autograd/src/op.h"
 #include "core/kernels/elementwise.h"
 
 namespace heed {

@@ -7,8 +7,8 @@
 #include <heed/autograd/windows.h>
 #include <heed/core/creation.h>
 
+#include "autograd/internal/products.h"
 #include "autograd/src/grouped.h"
-#include "autograd/src/products.h"
 #include "core/internal/window_checks.h"
 #include "core/kernels/parallel.h"
 #include "core/kernels/rows.h"

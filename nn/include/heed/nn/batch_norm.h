@@ -1,7 +1,7 @@
 #pragma once
 
-#include <heed/autograd/detail/running_statistics.h>
 #include <heed/core/sequences.h>
+#include <heed/nn/detail/running_statistics.h>
 #include <heed/nn/parameters.h>
 
 namespace heed::nn {

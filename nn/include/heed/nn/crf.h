@@ -1,6 +1,6 @@
 #pragma once
 
-#include <heed/autograd/crf.h>
+#include <heed/nn/functional/crf.h>
 #include <heed/nn/parameters.h>
 
 namespace heed::nn {
@@ -13,9 +13,9 @@ struct CRFOptions {
   Tensor allowed_end = {};          ///< [tags]
 };
 
-/// A linear-chain CRF over emissions [tokens, tags] or [batch, time, tags]: see autograd/crf.h.
-/// Parameters, as in pytorch-crf: `start_transitions` and `end_transitions` [tags], and
-/// `transitions` [from, to].
+/// A linear-chain CRF over emissions [tokens, tags] or [batch, time, tags]: see
+/// nn/functional/crf.h. Parameters, as in pytorch-crf: `start_transitions` and `end_transitions`
+/// [tags], and `transitions` [from, to].
 class CRF : Layer {
  public:
   CRF(const Scope& scope, Index tags, const CRFOptions& options = {});

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <heed/autograd/attention.h>
-#include <heed/autograd/rotary.h>
+#include <heed/nn/functional/rotary.h>
 #include <heed/nn/key_value_cache.h>
 #include <heed/nn/layer_norm.h>
 #include <heed/nn/linear.h>

@@ -1,7 +1,7 @@
 // What GRU and LSTM share. Both follow PyTorch's equations, parameter names and state layout.
 #pragma once
 
-#include <heed/autograd/detail/fused.h>
+#include <heed/nn/detail/fused.h>
 #include <heed/nn/parameters.h>
 
 #include <vector>

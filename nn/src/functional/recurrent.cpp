@@ -1,16 +1,16 @@
 // A recurrent layer as one tape entry. The input's product is hoisted out of the time loop, and the
 // weights' gradients are single products after it.
 // N is tokens, B sequences, D directions, H the width and G the gates.
-#include <heed/autograd/detail/fused.h>
 #include <heed/autograd/products.h>
 #include <heed/autograd/reductions.h>
 #include <heed/autograd/shaping.h>
 #include <heed/core/creation.h>
+#include <heed/nn/detail/fused.h>
 
-#include "autograd/src/cells.h"
-#include "autograd/src/products.h"
-#include "autograd/src/time_major.h"
+#include "autograd/internal/products.h"
+#include "autograd/internal/time_major.h"
 #include "core/kernels/recurrence.h"
+#include "nn/src/functional/cells.h"
 
 namespace heed::detail {
 namespace {

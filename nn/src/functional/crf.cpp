@@ -1,13 +1,13 @@
 // All in f64: a log-likelihood is a small difference of two sums that grow with the length.
-#include <heed/autograd/crf.h>
 #include <heed/autograd/math.h>
 #include <heed/autograd/sequence_ops.h>
 #include <heed/core/creation.h>
+#include <heed/nn/functional/crf.h>
 
-#include "autograd/src/lattices.h"
-#include "autograd/src/loss_support.h"
-#include "autograd/src/op.h"
+#include "autograd/internal/loss_support.h"
+#include "autograd/internal/op.h"
 #include "core/kernels/parallel.h"
+#include "nn/src/functional/lattices.h"
 
 namespace heed {
 using namespace detail;

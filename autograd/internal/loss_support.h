@@ -6,7 +6,7 @@
 #include <heed/autograd/losses.h>
 #include <heed/autograd/reductions.h>
 
-#include "autograd/src/mapping.h"
+#include "autograd/internal/mapping.h"
 #include "core/internal/checks.h"
 
 namespace heed::detail {

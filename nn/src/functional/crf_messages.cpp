@@ -5,9 +5,9 @@
 
 #include <numeric>
 
-#include "autograd/src/lattices.h"
-#include "autograd/src/op.h"
+#include "autograd/internal/op.h"
 #include "core/kernels/parallel.h"
+#include "nn/src/functional/lattices.h"
 
 namespace heed::detail {
 namespace {

@@ -1,9 +1,9 @@
-#include <heed/autograd/detail/fused.h>
 #include <heed/autograd/math.h>
 #include <heed/autograd/products.h>
 #include <heed/core/creation.h>
+#include <heed/nn/detail/fused.h>
 
-#include "autograd/src/op.h"
+#include "autograd/internal/op.h"
 #include "core/kernels/parallel.h"
 #include "core/kernels/vector_math.h"
 

@@ -1,10 +1,10 @@
 // What a recurrent layer and a single step share. H is the width and G the gates.
 #pragma once
 
-#include <heed/autograd/detail/fused.h>
 #include <heed/autograd/shaping.h>
+#include <heed/nn/detail/fused.h>
 
-#include "autograd/src/op.h"
+#include "autograd/internal/op.h"
 #include "core/kernels/cells.h"
 
 namespace heed::detail {

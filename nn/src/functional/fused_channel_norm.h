@@ -1,7 +1,7 @@
 // The fused op behind batch and group normalisation.
 #pragma once
 
-#include <heed/autograd/detail/running_statistics.h>
+#include <heed/nn/detail/running_statistics.h>
 
 namespace heed::detail {
 

@@ -1,9 +1,9 @@
 #include <heed/autograd/arithmetic.h>
 #include <heed/autograd/math.h>
 #include <heed/autograd/shaping.h>
-#include <heed/autograd/swiglu.h>
+#include <heed/nn/functional/swiglu.h>
 
-#include "autograd/src/op.h"
+#include "autograd/internal/op.h"
 #include "core/kernels/parallel.h"
 #include "core/kernels/vector_math.h"
 

@@ -1,10 +1,10 @@
 #include <heed/autograd/detail/on_sequences.h>
-#include <heed/autograd/rotary.h>
 #include <heed/autograd/shaping.h>
 #include <heed/core/creation.h>
+#include <heed/nn/functional/rotary.h>
 
-#include "autograd/src/mapping.h"
-#include "autograd/src/op.h"
+#include "autograd/internal/mapping.h"
+#include "autograd/internal/op.h"
 #include "core/kernels/parallel.h"
 
 namespace heed {

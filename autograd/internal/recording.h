@@ -10,7 +10,7 @@
 #include <string>
 #include <unordered_map>
 
-#include "autograd/src/severed.h"
+#include "autograd/internal/severed.h"
 
 namespace heed::detail {
 

@@ -5,7 +5,7 @@
 
 #include <list>
 
-#include "autograd/src/recording.h"
+#include "autograd/internal/recording.h"
 
 namespace heed::detail {
 

@@ -1,8 +1,8 @@
-#include <heed/autograd/detail/fused.h>
 #include <heed/autograd/math.h>
 #include <heed/autograd/products.h>
+#include <heed/nn/detail/fused.h>
 
-#include "autograd/src/bands.h"
+#include "autograd/internal/bands.h"
 
 namespace heed::detail {
 namespace {

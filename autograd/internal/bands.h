@@ -6,7 +6,7 @@
 
 #include <bit>
 
-#include "autograd/src/products.h"
+#include "autograd/internal/products.h"
 #include "core/kernels/parallel.h"
 #include "core/kernels/vector_math.h"
 

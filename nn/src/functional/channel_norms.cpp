@@ -1,11 +1,11 @@
-#include <heed/autograd/channel_norms.h>
 #include <heed/autograd/detail/on_sequences.h>
 #include <heed/core/creation.h>
+#include <heed/nn/functional/channel_norms.h>
 
-#include "autograd/src/channel_norm.h"
-#include "autograd/src/op.h"
+#include "autograd/internal/op.h"
 #include "core/internal/window_checks.h"
 #include "core/kernels/locks.h"
+#include "nn/src/functional/fused_channel_norm.h"
 
 namespace heed {
 using namespace detail;

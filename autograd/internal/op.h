@@ -15,8 +15,8 @@
 // elementwise derivative gets that from formulas.h, and any other from `Op::shield_unless`.
 #pragma once
 
-#include "autograd/src/recording.h"
-#include "autograd/src/shield.h"
+#include "autograd/internal/recording.h"
+#include "autograd/internal/shield.h"
 #include "core/internal/checks.h"
 #include "core/internal/stamp.h"
 #include "core/internal/tensor_access.h"

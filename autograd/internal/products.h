@@ -5,8 +5,8 @@
 
 #include <algorithm>
 
-#include "autograd/src/op.h"
-#include "autograd/src/repeated_rows.h"
+#include "autograd/internal/op.h"
+#include "autograd/internal/repeated_rows.h"
 #include "core/kernels/gemm.h"
 
 namespace heed::detail {

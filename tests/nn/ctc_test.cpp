@@ -1,6 +1,6 @@
 #include <heed/autograd/detail/means.h>
 
-#include "autograd/src/lattices.h"
+#include "nn/src/functional/lattices.h"
 #include "tests/support/every_path.h"
 #include "tests/support/numbers.h"
 

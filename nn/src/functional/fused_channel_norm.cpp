@@ -1,4 +1,4 @@
-#include "autograd/src/channel_norm.h"
+#include "nn/src/functional/fused_channel_norm.h"
 
 #include <heed/autograd/arithmetic.h>
 #include <heed/autograd/math.h>
@@ -7,7 +7,7 @@
 #include <heed/autograd/shaping.h>
 #include <heed/core/creation.h>
 
-#include "autograd/src/op.h"
+#include "autograd/internal/op.h"
 #include "core/kernels/channels.h"
 #include "core/kernels/parallel.h"
 

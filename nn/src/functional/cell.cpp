@@ -1,13 +1,13 @@
 // One step of a recurrent cell as one tape entry. B is rows, H the width and G the gates.
 #include <heed/autograd/arithmetic.h>
-#include <heed/autograd/detail/fused.h>
 #include <heed/autograd/math.h>
 #include <heed/autograd/products.h>
 #include <heed/autograd/shaping.h>
+#include <heed/nn/detail/fused.h>
 
-#include "autograd/src/cells.h"
-#include "autograd/src/products.h"
+#include "autograd/internal/products.h"
 #include "core/kernels/parallel.h"
+#include "nn/src/functional/cells.h"
 
 namespace heed::detail {
 namespace {

@@ -11,8 +11,8 @@
 
 #include <cmath>
 
-#include "autograd/src/mapping.h"
-#include "autograd/src/op.h"
+#include "autograd/internal/mapping.h"
+#include "autograd/internal/op.h"
 
 namespace heed::detail {
 

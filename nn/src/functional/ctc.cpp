@@ -1,16 +1,16 @@
 // A target of n labels has 2n + 1 states: its labels, with a blank before, between and after them.
 // From frame to frame an alignment stays, takes a step, or skips a blank between different labels.
-#include <heed/autograd/ctc.h>
 #include <heed/autograd/indexing.h>
 #include <heed/autograd/math.h>
 #include <heed/autograd/sequence_ops.h>
 #include <heed/core/creation.h>
+#include <heed/nn/functional/ctc.h>
 
-#include "autograd/src/lattices.h"
-#include "autograd/src/loss_support.h"
-#include "autograd/src/mapping.h"
-#include "autograd/src/op.h"
+#include "autograd/internal/loss_support.h"
+#include "autograd/internal/mapping.h"
+#include "autograd/internal/op.h"
 #include "core/kernels/parallel.h"
+#include "nn/src/functional/lattices.h"
 
 namespace heed {
 using namespace detail;
