@@ -2,33 +2,16 @@
 // window. So the unfolded matrix needs only a list of offsets for its rows and one for its columns.
 #include "core/kernels/convolution.h"
 
-#include <array>
 #include <numeric>
 #include <vector>
 
 #include "core/kernels/gemm.h"
 #include "core/kernels/instantiate.h"
+#include "core/kernels/lattices.h"
 #include "core/kernels/parallel.h"
 
 namespace heed::kernels {
 namespace {
-
-// The offsets that three nested loops visit, the outermost first.
-struct Lattice {
-  std::array<Index, 3> sizes, strides;
-
-  Index size() const { return sizes[0] * sizes[1] * sizes[2]; }
-
-  std::span<const Index> list(Index* offsets, Index first, Index count) const {
-    for (Index done = 0; done < count;) {
-      const Index line = (first + done) / sizes[2], start = (first + done) % sizes[2];
-      const Index base = line / sizes[1] * strides[0] + line % sizes[1] * strides[1];
-      const Index end = std::min(sizes[2], start + count - done);
-      for (Index i = start; i < end; ++i) offsets[done++] = base + i * strides[2];
-    }
-    return {offsets, offsets + count};
-  }
-};
 
 // Every `down`-th row and `across`-th column of images [batch, height, width, channels].
 struct ImageLayout {
@@ -74,75 +57,8 @@ struct PaddedImages : ImageLayout {
   Scratch<T> copy;
 };
 
-// An OffsetProduct of any size, over the steps [first_step, end_step).
-template <class T>
-struct LatticeProduct {
-  T* c;
-  const T *a, *b, *bias;
-  Lattice c_rows, a_rows, a_steps, b_steps;
-  Index first_step = 0, end_step = a_steps.size();
-};
-
 bool is_depthwise(const Convolution& c) {
   return c.groups > 1 && c.in == c.groups && c.out == c.groups;
-}
-
-// Each group has an equal share of the `channels` of a, and of the `columns` of b and c. Only the
-// split of the steps affects rounding, and it depends on their number alone.
-template <class T>
-void multiply_lattices(const std::vector<LatticeProduct<T>>& products, const Convolution& c,
-                       Index channels, Index columns) {
-  constexpr Index most_rows = 192, most_steps = OffsetProduct<T>::most_steps;
-  constexpr Index most_columns = 64, least_shared_work = 1 << 18;
-  struct Task {
-    const LatticeProduct<T>* product;
-    Index top, rows, left;
-  };
-  std::vector<Task> tasks;
-  Index work = 0;
-  for (const LatticeProduct<T>& p : products) {
-    const Index rows = p.c_rows.size();
-    if (rows == 0) continue;
-    const Index height = round_up(ceil_div(rows, ceil_div(rows, most_rows)), tile_rows);
-    for (Index top = 0; top < rows; top += height) {
-      for (Index left = 0; left < columns; left += most_columns)
-        tasks.push_back({&p, top, std::min(height, rows - top), left});
-    }
-    work += rows * columns * (p.end_step - p.first_step);
-  }
-
-  const bool depthwise = is_depthwise(c);
-  const Index group_columns = columns / c.groups, group_channels = channels / c.groups;
-  const auto run = [&](const Task& task) {
-    const LatticeProduct<T>& p = *task.product;
-    Index c_rows[most_rows], a_rows[most_rows], a_steps[most_steps], b_steps[most_steps];
-    OffsetProduct<T> part{};
-    part.depthwise = depthwise;
-    part.c_rows = p.c_rows.list(c_rows, task.top, task.rows);
-    part.a_rows = p.a_rows.list(a_rows, task.top, task.rows);
-    const Index steps = p.end_step - p.first_step,
-                right = std::min(columns, task.left + most_columns);
-    const Index blocks = std::max<Index>(1, ceil_div(steps, most_steps));
-    for (Index block = 0; block < blocks; ++block) {
-      const Index first = steps * block / blocks, count = steps * (block + 1) / blocks - first;
-      part.a_steps = p.a_steps.list(a_steps, p.first_step + first, count);
-      part.b_steps = p.b_steps.list(b_steps, p.first_step + first, count);
-      part.accumulate = block > 0;
-      for (Index left = task.left; left < right; left += part.columns) {
-        const Index group = left / group_columns;
-        part.columns = (depthwise ? right : std::min(right, (group + 1) * group_columns)) - left;
-        part.c = p.c + left;
-        part.a = p.a + group * group_channels;
-        part.b = p.b + left;
-        part.bias = p.bias != nullptr ? p.bias + left : nullptr;
-        multiply_at_offsets(part);
-      }
-    }
-  };
-  const Index count = std::ssize(tasks);
-  parallel_blocks(count, work > least_shared_work ? 1 : count + 1, [&](Index begin, Index end) {
-    for (Index i = begin; i < end; ++i) run(tasks[i]);
-  });
 }
 
 // The unfolded input: a row for each output pixel, and a column for each tap and channel.
@@ -221,18 +137,40 @@ void add_up_windows(const Convolution& c, T* x, const T* y, const T* filters, co
   });
 }
 
+// Divides a large depthwise batch into pieces whose padded copies stay in the cache, and calls
+// run(piece, its offset in x, its offset in y). Returns whether it did.
+bool ran_in_pieces(const Convolution& c, FunctionRef<void(const Convolution&, Index, Index)> run) {
+  const Index in = c.input_shape().without(0).numel(), out = c.output_shape().without(0).numel();
+  const Index images = std::max<Index>(1, (1 << 19) / std::max(in, out));
+  if (!is_depthwise(c) || c.batch <= images) return false;
+  Convolution piece = c;
+  for (Index first = 0; first < c.batch; first += images) {
+    piece.batch = std::min(images, c.batch - first);
+    run(piece, first * in, first * out);
+  }
+  return true;
+}
+
 }  // namespace
 
 template <class T>
 void convolve(const Convolution& c, T* y, const T* x, const T* filters, const T* bias) {
+  const auto convolve_piece = [&](const Convolution& piece, Index in, Index out) {
+    convolve(piece, y + out, x + in, filters, bias);
+  };
+  if (ran_in_pieces(c, convolve_piece)) return;
   const Unfolded<T> u(c, x);
   multiply_lattices<T>(
-      {{y, u.images.data, filters, bias, u.outputs, u.pixels, u.window, u.filter_rows}}, c, c.in,
-      c.out);
+      {{y, u.images.data, filters, bias, u.outputs, u.pixels, u.window, u.filter_rows}}, c.groups,
+      c.in, c.out, is_depthwise(c));
 }
 
 template <class T>
 void convolve_transposed(const Convolution& c, T* x, const T* y, const T* filters, const T* bias) {
+  const auto convolve_piece = [&](const Convolution& piece, Index in, Index out) {
+    convolve_transposed(piece, x + in, y + out, filters, bias);
+  };
+  if (ran_in_pieces(c, convolve_piece)) return;
   if (c.groups == 1 && c.in <= 4) return add_up_windows(c, x, y, filters, bias);
   const PaddedImages<T> from(y, {c.batch, c.down.output, c.across.output, c.out},
                              StridePhase::zeros_before(c.down), StridePhase::zeros_before(c.across),
@@ -258,11 +196,17 @@ void convolve_transposed(const Convolution& c, T* x, const T* y, const T* filter
             {filter.offset(i.tap_step, 0), filter.offset(0, j.tap_step), c.taps() * c.in}}});
     }
   }
-  multiply_lattices(products, c, c.out, c.in);
+  multiply_lattices(products, c.groups, c.out, c.in, is_depthwise(c));
 }
 
 template <class T>
 void correlate(const Convolution& c, T* weight, const T* x, const T* y) {
+  const auto add_piece = [&](const Convolution& piece, Index in, Index out) {
+    std::vector<T> term(c.weight_shape().numel());
+    correlate(piece, term.data(), x + in, y + out);
+    for (Index i = 0; i < std::ssize(term); ++i) weight[i] = term[i] + (in > 0 ? weight[i] : 0);
+  };
+  if (ran_in_pieces(c, add_piece)) return;
   // A small weight leaves the threads too little to share, so a fixed grid divides the pixels too.
   const Unfolded<T> u(c, x);
   const Index size = u.window.size() * c.out, pixels = u.pixels.size();
@@ -274,7 +218,7 @@ void correlate(const Convolution& c, T* weight, const T* x, const T* y) {
     products.push_back({sums.data() + i * size, u.images.data, y, nullptr, u.filter_rows, u.window,
                         u.pixels, u.outputs, pixels * i / parts, pixels * (i + 1) / parts});
   }
-  multiply_lattices(products, c, c.in, c.out);
+  multiply_lattices(products, c.groups, c.in, c.out, is_depthwise(c));
   parallel_blocks(size, items_per_grain(parts), [&](Index begin, Index end) {
     T* total = sums.data();
     for (Index part = 1; part < parts; ++part) {

@@ -2,8 +2,6 @@
 // product whose left operand is read in place from the images, so nothing is unfolded.
 #pragma once
 
-#include <span>
-
 #include "core/kernels/view.h"
 
 namespace heed::kernels {
@@ -42,23 +40,5 @@ void correlate(const Convolution& c, T* weight, const T* x, const T* y);
 // A contiguous copy of the transpose of `from`.
 template <class T>
 void copy_transposed(T* to, Matrix<const T> from);
-
-// The vector code. For each row i and column j,
-//   c[c_rows[i] + j] = base + sum over k of a[a_rows[i] + a_steps[k]] * b[b_steps[k] + j],
-// where the base is c itself, bias[j] or 0. If `depthwise`, a is read j further on, like b and c,
-// in whole vectors.
-template <class T>
-struct OffsetProduct {
-  static constexpr Index most_steps = 320;  // One panel of b stays in the L1 cache.
-
-  T* c;
-  const T *a, *b, *bias;
-  std::span<const Index> c_rows, a_rows, a_steps, b_steps;
-  Index columns;
-  bool accumulate, depthwise;
-};
-
-template <class T>
-void multiply_at_offsets(const OffsetProduct<T>& product);
 
 }  // namespace heed::kernels

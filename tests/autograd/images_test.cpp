@@ -104,6 +104,20 @@ TEST_CASE("Large convolutions match their twins, with the same bits on any numbe
   CHECK(difference(conv2d(slice(x, 0, 2), weight, bias, options)[0], run(3)[0][2]) == 0);
 }
 
+TEST_CASE("A depthwise batch that goes in pieces matches its images one at a time") {
+  const Tensor x = randn({3, 40, 40, 120}).with_grad(), weight = randn({120, 1, 2, 3}).with_grad();
+  const auto convolve = [&](const Tensor& images) {
+    return conv2d(images, weight, {}, {.stride = 3, .groups = 120});
+  };
+  const auto singly = [&] {
+    std::vector<Tensor> parts = split(x, 1);
+    for (Tensor& part : parts) part = convolve(part);
+    return cat(parts);
+  };
+  check_agree(result_and_gradients([&] { return convolve(x); }, {x, weight}),
+              result_and_gradients(singly, {x, weight}), 3e-6);
+}
+
 TEST_CASE("Pooling matches its twin") {
   const ScopedThreads three(3);
   const Tensor x = randn({3, 29, 31, 19}).with_grad();

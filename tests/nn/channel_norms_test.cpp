@@ -106,7 +106,8 @@ TEST_CASE("BatchNorm counts a forward pass once, however it is differentiated") 
   CHECK(parameters.at("num_batches_tracked").item<Index>() == 0);
 
   Tape tape;
-  const Tensor slope = tape.gradients(sum(sin(norm(norm(x)))), {x}, {.create_graph = true})[0];
+  const Tensor slope = tape.gradients(sum(sin(checkpoint(norm, checkpoint(norm, x)))), {x},
+                                      {.create_graph = true})[0];
   tape.backward(sum(slope * slope));
   CHECK(parameters.at("num_batches_tracked").item<Index>() == 2);
 }

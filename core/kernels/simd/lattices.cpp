@@ -1,10 +1,10 @@
-#include "core/kernels/convolution.h"
+#include "core/kernels/lattices.h"
 
 #include "core/kernels/laps.h"
 #include "core/kernels/panels.h"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "core/kernels/simd/convolution.cpp"
+#define HWY_TARGET_INCLUDE "core/kernels/simd/lattices.cpp"
 #include <hwy/foreach_target.h>
 
 #include "core/kernels/simd/lanes-inl.h"
