@@ -56,6 +56,7 @@ bool has_layout(const NamedTensors& state, const std::vector<OptimizerCore::Stat
 
 std::vector<OptimizerCore::StateLayout> layout_of_state(const NamedTensors& state) {
   std::vector<OptimizerCore::StateLayout> layout;
+  layout.reserve(state.size());
   for (const auto& [name, tensor] : state) layout.push_back({name, tensor.shape(), tensor.dtype()});
   return layout;
 }

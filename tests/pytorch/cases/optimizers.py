@@ -7,7 +7,7 @@ from torch import optim
 class WithMuon:
     """Muon for the table, and another optimiser for the vector.
 
-    PyTorch's Muon orthogonalises in bf16, which is good to about 1e-2. Here that one cast is turned off.
+    PyTorch's Muon orthogonalises in bf16, which alone makes errors of up to 5e-3. That cast is turned off here.
     """
 
     def __init__(self, p, other, **options):
