@@ -3,7 +3,7 @@
 
 namespace {
 
-void give_gradient(const Tensor& leaf, const Tensor& gradient) {
+void add_to_gradient(const Tensor& leaf, const Tensor& gradient) {
   Tape tape;
   tape.backward(sum(leaf * gradient));
 }
@@ -27,16 +27,16 @@ TEST_CASE("A user's rule gets groups, schedules and clipping, and skips what is 
   optimizer.add_group({{"b", b}}, {.lr = 4, .weight_decay = 0});
   optimizer.set_schedule([](Index step) { return step == 0 ? 1 : 0.5; });
   const Tape outer;
-  give_gradient(a, tensor<float>({6, 8}));
+  add_to_gradient(a, tensor<float>({6, 8}));
   CHECK(optimizer.clip_grad_norm(5) == 10);
   CHECK(optimizer.step());
   CHECK(values(a) == Values{-3, -4});
 
-  give_gradient(a, tensor<float>({inf, 0}));
+  add_to_gradient(a, tensor<float>({inf, 0}));
   optimizer.clip_grad_norm(5);
   CHECK_FALSE(optimizer.step());
-  give_gradient(a, ones({2}));
-  give_gradient(b, ones({1}));
+  add_to_gradient(a, ones({2}));
+  add_to_gradient(b, ones({1}));
   optimizer.step();
   CHECK(seen == std::vector<std::string>{"a 1 1 3", "a 2 0.5 3", "b 1 2 0"});
   CHECK(values(b) == Values{-2});
@@ -48,11 +48,11 @@ TEST_CASE("A user's state of any shape and dtype is saved, and goes on to the sa
   const Tensor straight = ones({3, 5}).with_grad(), resumed = ones({3, 5}).with_grad();
   optim::Optimizer whole({{"w", straight}}, factored_rule());
   for (Index step = 0; step < 4; ++step) {
-    give_gradient(straight, gradients[step]);
+    add_to_gradient(straight, gradients[step]);
     whole.step();
     optim::Optimizer brief({{"w", resumed}}, factored_rule());
     if (step > 0) brief.load(folder / "state");
-    give_gradient(resumed, gradients[step]);
+    add_to_gradient(resumed, gradients[step]);
     brief.step();
     brief.save(folder / "state");
   }
@@ -78,7 +78,7 @@ TEST_CASE("A state that is set to the weights is a copy of them") {
                                                 u.weights += 1;
                                               }});
   for (int step = 0; step < 2; ++step) {
-    give_gradient(w, ones({1}));
+    add_to_gradient(w, ones({1}));
     optimizer.step();
   }
   const NamedTensors state = optimizer.snapshot();
@@ -104,7 +104,7 @@ TEST_CASE("A faulty rule is an error") {
   const Tensor w = ones({2}).with_grad();
   const auto step_with = [&](const optim::UpdateRule& rule) {
     optim::Optimizer optimizer({{"w", w}}, rule);
-    give_gradient(w, ones({2}));
+    add_to_gradient(w, ones({2}));
     optimizer.step();
   };
   const auto nothing = [](optim::Update&) {};
@@ -134,7 +134,7 @@ TEST_CASE("Muon moves each singular value by the quintic, for any shape") {
     const Tensor w = ones_like(g).with_grad();
     options.lr = 2;
     optim::Muon muon({{"w", w}}, options);
-    give_gradient(w, g);
+    add_to_gradient(w, g);
     muon.step();
     return (0.8 - w) / 2;
   };
