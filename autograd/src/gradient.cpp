@@ -89,7 +89,7 @@ void Gradient::fold_pieces() {
 }
 
 Tensor Gradient::take() {
-  fold_pieces();
+  if (!pieces_.empty() || !outers_.empty()) fold_pieces();
   touched_rows_.reset();
   return std::move(dense_);
 }

@@ -96,21 +96,34 @@ void Op::record_all(std::initializer_list<Tensor*> results, BackwardFunction bac
   }
   if (shielded_) backward = Shield::around(std::move(backward), results);
   if (shielded_ && twin_) twin_ = Shield::around(std::move(twin_), results);
-  Entry entry{name_,
-              static_cast<int>(tape_->inputs.size()) - input_count_,
-              input_count_,
-              static_cast<int>(tape_->values.size()),
-              static_cast<int>(results.size()),
-              std::move(backward),
-              std::move(twin_),
-              is_formula_,
-              severed_};
-  const std::size_t at = tape_->segment != nullptr
-                             ? tape_->segment->record(std::move(entry), results)
-                             : tape_->append(std::move(entry), results);
-  int value = tape_->entries[at].first_result;
+  const auto fill = [&](Entry& entry) {
+    entry.op = name_;
+    entry.first_input = static_cast<int>(tape_->inputs.size()) - input_count_;
+    entry.input_count = input_count_;
+    entry.first_result = static_cast<int>(tape_->values.size());
+    entry.result_count = static_cast<int>(results.size());
+    entry.backward.swap(backward);
+    if (twin_) entry.twin.swap(twin_);
+    entry.is_formula = is_formula_;
+    entry.severed = severed_;
+  };
+  int value = static_cast<int>(tape_->values.size());
+  if (tape_->segment == nullptr) {
+    fill(tape_->entries.emplace_back());  // In place, which a tape of small ops notices.
+    for (const Tensor* result : results)
+      tape_->values.push_back({result->shape(), result->dtype(), nullptr});
+  } else {
+    Entry entry{};
+    fill(entry);
+    const std::size_t at = tape_->segment->record(std::move(entry), results);
+    value = tape_->entries[at].first_result;
+  }
   for (Tensor* result : results) {
-    if (result->defined()) TensorAccess::slot(*result) = {tape_->self, value};
+    if (result->defined()) {
+      Slot& slot = TensorAccess::slot(*result);
+      slot.tracker = tape_->self;
+      slot.value = value;
+    }
     ++value;
   }
 }

@@ -68,15 +68,17 @@ void Pass::walk(std::size_t first_entry, std::size_t end) {
   const bool last = kind == Kind::last;
   // What `gradients` goes through may yet be meant for an outer tape's loss, or be differentiated.
   const bool spends = last || (kind == Kind::repeatable && !tape.is_nested());
-  std::vector<Tensor> grads;
+  std::vector<Tensor> several;
   std::vector<std::shared_ptr<Segment>> filled;
   for (std::size_t at = end; at-- > first_entry;) {
     const kernels::Laps::Whole lap(tape.entries[at].op, true);
     const int first = tape.entries[at].first_result, count = tape.entries[at].result_count;
-    grads.clear();
-    bool reached = false;
-    for (int value = first; value < first + count; ++value)
-      reached |= grads.emplace_back(take_gradient(value)).defined();
+    const Tensor only = count == 1 ? take_gradient(first) : Tensor();
+    several.clear();
+    for (int value = first; count > 1 && value < first + count; ++value)
+      several.push_back(take_gradient(value));
+    const std::span<const Tensor> grads = count == 1 ? std::span(&only, 1) : several;
+    const bool reached = only.defined() || std::ranges::any_of(several, &Tensor::defined);
 
     Entry& entry = tape.entries[at];  // Until the tape grows.
     if (reached && would_lose_gradient(entry)) throw_severed(entry.op, entry.severed);
@@ -131,11 +133,12 @@ void Pass::give_zeros(int start) {
 Gradient& Pass::gradient(int value) {
   if (kind == Kind::recorded)
     throw Error("{}: its derivative is not a formula of ops", tape.entries[entry_].op);
-  if (gradients_[value] != nullptr) return *gradients_[value];
+  std::unique_ptr<Gradient>& sum = gradients_[value];
+  if (sum != nullptr) return *sum;
   if (spares_.empty()) spares_.push_back(std::make_unique<Gradient>());
-  gradients_[value] = std::move(spares_.back());
+  sum.swap(spares_.back());
   spares_.pop_back();
-  return *gradients_[value];
+  return *sum;
 }
 
 void Pass::add(int value, Tensor&& term) {
