@@ -108,6 +108,12 @@ class Fitter {
       for (std::size_t i = 0; i < optimizers_.size(); ++i)
         optimizers_[i].load_state(parts[optimizer_part(i)]);
       if (plateau_) plateau_->load_state(parts["plateau"]);
+      // A run of release 1.0 averaged no running statistics, and goes on without.
+      const auto is_stored = [&](const auto& entry) {
+        return parts["average"].contains(entry.first);
+      };
+      if (average_ && !std::ranges::all_of(averaged_tensors(parameters_), is_stored))
+        average_.emplace(parameters_.all(), *options_.average);
       if (average_) average_->load_state(parts["average"]);
     } catch (const Error& error) {
       throw Error("{}: {}", failure, error.what());

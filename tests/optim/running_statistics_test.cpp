@@ -94,6 +94,29 @@ TEST_CASE("Running statistics are averaged with the weights, and resume to the s
   CHECK(resumed.state() == straight.state());
 }
 
+TEST_CASE("A checkpoint whose average has no running statistics resumes without them") {
+  const ScratchFolder folder;
+  optim::FitOptions options{
+      .epochs = 2, .average = optim::WeightAverageOptions{.decay = 1}, .keep_best = false};
+  NormalizingModel straight, stopped, resumed;
+  straight.fit(options);
+  options.checkpoint = {.folder = folder.path(), .resume = true};
+  options.should_interrupt = [left = 4]() mutable { return --left == 0; };
+  CHECK_THROWS_AS(stopped.fit(options), optim::Interrupted);
+
+  const auto path = folder / "state.safetensors";
+  NamedTensors state = load_safetensors(path);
+  REQUIRE(std::erase_if(state, [](const auto& entry) {
+            return entry.first.starts_with("average/") &&
+                   entry.first.find("running_") != std::string::npos;
+          }) == 4);
+  save_safetensors(path, state, load_safetensors_metadata(path));
+  options.should_interrupt = {};
+  resumed.fit(options);
+  CHECK(values(resumed.out.weight()) == values(straight.out.weight()));
+  CHECK(difference(resumed.statistics(), statistics_by_step(2).back()) < 1e-6);
+}
+
 TEST_CASE("The best epoch comes back with its running statistics", "[ranks]") {
   NormalizingModel model;
   const auto ever_worse = [cost = 0.0]() mutable { return optim::Metrics{{"cost", ++cost}}; };
