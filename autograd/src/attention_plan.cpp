@@ -48,7 +48,14 @@ AttentionPlan::AttentionPlan(const Sequences& queries, std::vector<Index> length
   scale = options.scale.value_or(1 / std::sqrt(static_cast<double>(width)));
   check_above_zero(op, "the scale", scale);
   if (options.mask.defined()) {
-    check_dtype(op, "the mask (floats go in .bias)", options.mask, DType::boolean);
+    check_dtype(op, "the mask (floats go in .bias; for ones and zeros, give mask > 0)",
+                options.mask, DType::boolean);
+    if (options.mask.rank() == 3 && options.mask.size(0) > 1) {
+      throw Error(
+          "attention: the mask {} could be for each sequence or for each head; give "
+          "unsqueeze(mask, 1) or unsqueeze(mask, 0)",
+          options.mask.shape());
+    }
     // A copy, since the caller may reuse the mask before the backward pass.
     const Tensor kept = is_recording() ? copied(options.mask) : options.mask;
     mask = expanded(with_score_axes("mask", kept), scores);
@@ -71,6 +78,8 @@ AttentionPlan::AttentionPlan(const Sequences& queries, std::vector<Index> length
 }
 
 Tensor AttentionPlan::with_score_axes(const char* role, const Tensor& x) const {
+  if (batch() == 0)
+    return reshape(slice(flatten(x), 0, 0, 0), {0, 1, 1, 1});  // It has no lengths to fit.
   Tensor padded = x;
   while (padded.rank() < 4) padded = unsqueeze(padded, 0);
   for (int axis = 0; axis < 4; ++axis) {

@@ -29,7 +29,9 @@ std::uint64_t sampled_hash(std::initializer_list<Tensor*> results) {
 [[noreturn]] void throw_unrepeatable(std::string_view where) {
   throw Error(
       "checkpoint: the function did not do the same when it ran again, at {}; nothing that it "
-      "reads may change before the backward pass, and it may draw only from default_generator()",
+      "reads may change before the backward pass (a cache, running statistics in use, which "
+      "parameters are frozen), it may draw only from default_generator(), and a side effect must "
+      "compute from detached tensors",
       where);
 }
 

@@ -117,11 +117,12 @@ void Pass::record_derivative(std::size_t entry, std::span<const Tensor> grads) {
 void Pass::give_zeros(int start) {
   std::vector<char> feeds(tape.values.size(), 0);
   feeds[start] = 1;
-  for (auto entry = tape.entries.rbegin(); entry != tape.entries.rend(); ++entry) {
-    if (std::count(&feeds[entry->first_result], &feeds[entry->first_result] + entry->result_count,
-                   1) == 0)
+  for (std::size_t at = tape.entries.size(); at-- > 0;) {
+    const Entry& entry = tape.entries[at];
+    if (std::ranges::count(std::span(feeds).subspan(entry.first_result, entry.result_count), 1) ==
+        0)
       continue;
-    for (const int input : tape.inputs_of(*entry)) feeds[input] = 1;
+    for (const int input : tape.inputs_of(entry)) feeds[input] = 1;
   }
   for (int value = 0; value < std::ssize(kept_); ++value) {
     const Value& x = tape.values[value];

@@ -39,7 +39,7 @@ Tensor weighted_sums(const Sequences& values, const Sequences& weights) {
 template <class Pool>
 Pooled<Tensor> pool_plain(const char* layer, const Pool& pool, const Tensor& states) {
   const Pooled<Sequences> pooled = pool(detail::as_sequences(layer, states));
-  return {pooled.summary, detail::as_batch(pooled.weights)};
+  return {pooled.summary, detail::as_batch(pooled.weights, states.size(1))};
 }
 
 }  // namespace

@@ -74,12 +74,12 @@ Attended<Sequences> CausalTransformerLayer::operator()(const Sequences& x, KeyVa
 
 Attended<Tensor> CausalTransformerLayer::operator()(const Tensor& x,
                                                     const AttentionCall& call) const {
-  return as_plain((*this)(detail::as_sequences("CausalTransformerLayer", x), call));
+  return as_plain(x, (*this)(detail::as_sequences("CausalTransformerLayer", x), call));
 }
 
 Attended<Tensor> CausalTransformerLayer::operator()(const Tensor& x, KeyValueCache& cache,
                                                     const AttentionCall& call) const {
-  return as_plain((*this)(detail::as_sequences("CausalTransformerLayer", x), cache, call));
+  return as_plain(x, (*this)(detail::as_sequences("CausalTransformerLayer", x), cache, call));
 }
 
 CausalTransformer::CausalTransformer(const Scope& scope, Index width, Index heads, Index layers,
@@ -105,12 +105,12 @@ TransformerResult<Sequences> CausalTransformer::operator()(const Sequences& x, K
 
 TransformerResult<Tensor> CausalTransformer::operator()(const Tensor& x,
                                                         const AttentionCall& call) const {
-  return as_plain((*this)(detail::as_sequences("CausalTransformer", x), call));
+  return as_plain(x, (*this)(detail::as_sequences("CausalTransformer", x), call));
 }
 
 TransformerResult<Tensor> CausalTransformer::operator()(const Tensor& x, KeyValueCache& cache,
                                                         const AttentionCall& call) const {
-  return as_plain((*this)(detail::as_sequences("CausalTransformer", x), cache, call));
+  return as_plain(x, (*this)(detail::as_sequences("CausalTransformer", x), cache, call));
 }
 
 }  // namespace heed::nn

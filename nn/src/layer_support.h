@@ -27,10 +27,10 @@ inline void check_tokens(const char* layer, const Sequences& x, Index width,
   }
 }
 
-// An Attended or Encoded result for sequences of one length, with plain outputs.
+// An Attended or Encoded result for the plain batch `x`, with plain outputs.
 template <template <class> class Result>
-Result<Tensor> as_plain(const Result<Sequences>& result) {
-  return {detail::as_batch(result.outputs), result.weights};
+Result<Tensor> as_plain(const Tensor& x, const Result<Sequences>& result) {
+  return {detail::as_batch(result.outputs, x.size(1)), result.weights};
 }
 
 }  // namespace heed::nn

@@ -135,13 +135,13 @@ Attended<Sequences> MultiheadAttention::operator()(const Sequences& x, const Seq
 
 Attended<Tensor> MultiheadAttention::operator()(const Tensor& x, const Tensor& memory,
                                                 const AttentionCall& call) const {
-  return as_plain((*this)(detail::as_sequences("MultiheadAttention", x),
-                          detail::as_sequences("MultiheadAttention", memory), call));
+  return as_plain(x, (*this)(detail::as_sequences("MultiheadAttention", x),
+                             detail::as_sequences("MultiheadAttention", memory), call));
 }
 
 Attended<Tensor> MultiheadAttention::operator()(const Tensor& x, KeyValueCache& cache,
                                                 const AttentionCall& call) const {
-  return as_plain((*this)(detail::as_sequences("MultiheadAttention", x), cache, call));
+  return as_plain(x, (*this)(detail::as_sequences("MultiheadAttention", x), cache, call));
 }
 
 Attended<Sequences> MultiheadAttention::operator()(const Sequences& x,

@@ -114,6 +114,12 @@ NamedTensors Parameters::all(std::string_view prefix) const {
   return tensors;
 }
 
+std::vector<Tensor> Parameters::list(std::string_view prefix) const {
+  std::vector<Tensor> tensors;
+  for (const auto& [name, tensor] : all(prefix)) tensors.push_back(tensor);
+  return tensors;
+}
+
 NamedTensors Parameters::state() const {
   NamedTensors tensors;
   for (const auto& entry : store().entries()) tensors.emplace(entry.names[0], entry.tensor);

@@ -94,7 +94,7 @@ Attended<Sequences> TransformerEncoderLayer::operator()(const Sequences& x,
 
 Attended<Tensor> TransformerEncoderLayer::operator()(const Tensor& x,
                                                      const AttentionCall& call) const {
-  return as_plain((*this)(detail::as_sequences("TransformerEncoderLayer", x), call));
+  return as_plain(x, (*this)(detail::as_sequences("TransformerEncoderLayer", x), call));
 }
 
 Attended<Sequences> TransformerEncoderLayer::operator()(const Sequences& x,
@@ -121,7 +121,7 @@ TransformerResult<Sequences> TransformerEncoder::operator()(const Sequences& x,
 
 TransformerResult<Tensor> TransformerEncoder::operator()(const Tensor& x,
                                                          const AttentionCall& call) const {
-  return as_plain((*this)(detail::as_sequences("TransformerEncoder", x), call));
+  return as_plain(x, (*this)(detail::as_sequences("TransformerEncoder", x), call));
 }
 
 TransformerResult<Sequences> TransformerEncoder::operator()(const Sequences& x,

@@ -60,8 +60,8 @@ Attended<Sequences> TransformerDecoderLayer::operator()(const Sequences& x, cons
 
 Attended<Tensor> TransformerDecoderLayer::operator()(const Tensor& x, const Tensor& memory,
                                                      const DecoderCall& call) const {
-  return as_plain((*this)(detail::as_sequences("TransformerDecoderLayer", x),
-                          detail::as_sequences("TransformerDecoderLayer", memory), call));
+  return as_plain(x, (*this)(detail::as_sequences("TransformerDecoderLayer", x),
+                             detail::as_sequences("TransformerDecoderLayer", memory), call));
 }
 
 Attended<Sequences> TransformerDecoderLayer::operator()(const Sequences& x, const Sequences& memory,
@@ -84,6 +84,12 @@ Attended<Tensor> TransformerDecoderLayer::step(const Tensor& x, DecoderState& st
                                                AttentionWeights weights) const {
   if (!state.memory.contains(name_ + "keys"))
     throw Error("TransformerDecoderLayer: this state has no memory; call prepare first");
+  if (x.rank() == 0 || x.size(0) != state.size()) {
+    throw Error(
+        "TransformerDecoderLayer: the input {} does not fit a state of {} rows; start from "
+        "DecoderState(batch)",
+        x.shape(), state.size());
+  }
   const KeysAndValues memory{state.memory.at(name_ + "keys"), state.memory.at(name_ + "values")};
   const auto attend_past = [&](const Sequences& y) {
     Tensor& keys = state.tensors[name_ + "keys"];
@@ -116,8 +122,8 @@ TransformerResult<Sequences> TransformerDecoder::operator()(const Sequences& x,
 
 TransformerResult<Tensor> TransformerDecoder::operator()(const Tensor& x, const Tensor& memory,
                                                          const DecoderCall& call) const {
-  return as_plain((*this)(detail::as_sequences("TransformerDecoder", x),
-                          detail::as_sequences("TransformerDecoder", memory), call));
+  return as_plain(x, (*this)(detail::as_sequences("TransformerDecoder", x),
+                             detail::as_sequences("TransformerDecoder", memory), call));
 }
 
 TransformerResult<Sequences> TransformerDecoder::operator()(const Sequences& x,

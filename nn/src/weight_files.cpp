@@ -68,6 +68,7 @@ class WeightLoad {
     }
     const auto scope = store_.matching("load", options_.into);
     if (options_.strict) {
+      check_adapters();
       check_frozen();
       // `restore` lists what is on one side only.
       for (const auto* entry : scope) {
@@ -142,6 +143,23 @@ class WeightLoad {
             "and alpha",
             source_, name, scale, now);
       }
+    }
+  }
+
+  void check_adapters() const {
+    for (const auto& [name, scale] : stored_.section(lora_prefix)) {
+      if (homeless_.contains(name))
+        throw Error(
+            "{} has the LoRA adapter '{}', which this model lacks; call add_lora before loading it",
+            source_, name);
+    }
+    for (const auto& [name, settings] : detail::lora_settings(parameters_)) {
+      if (!matches_.contains(name) && !mismatched_.contains(name) &&
+          detail::is_under(name, options_.into) && store_.find(name)->tensor.requires_grad())
+        throw Error(
+            "{} lacks the LoRA adapter '{}'; load a base model before add_lora, or set strict to "
+            "false",
+            source_, name);
     }
   }
 

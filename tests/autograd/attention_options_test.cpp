@@ -185,6 +185,16 @@ TEST_CASE("Attention and its neighbours take empty tensors") {
   CHECK(values(attention(ones({1, 2, 4}), ones({1, 0, 4}), ones({1, 0, 1}),
                          {.alibi_slopes = ones({1})})
                    .outputs) == Values{0, 0});
+  const Tensor none = ones({0, 5, 8}), bias = ones({5, 5}).with_grad();
+  CHECK(scaled_dot_product_attention(none, none, none).shape() == none.shape());
+  nn::Parameters parameters;
+  const nn::TransformerEncoderLayer layer(parameters.root(), 8, 2);
+  Tape tape;
+  const Tensor outputs = layer(none, {.mask = bias > 0, .bias = bias}).outputs;
+  CHECK(outputs.shape() == none.shape());
+  CHECK(tape.gradients(sum(outputs), parameters.list(), {.allow_unused = true}).size() ==
+        parameters.all().size());
+  CHECK(values(tape.gradients(sum(outputs), {bias})[0]) == Values(25, 0));
   CHECK(swiglu(rms_norm(rotary(ones({2, 0, 4})))).shape() == Shape{2, 0, 2});
 }
 
@@ -194,6 +204,8 @@ TEST_CASE("Attention and its neighbours name what is wrong with their options") 
   CHECK_ERROR(attend({.heads = 4, .kv_heads = 3}), "3 key-value heads do not divide the 4 heads");
   CHECK_ERROR(attend({.heads = 4, .kv_heads = 2}), "keys [6, 8], with 4 heads and 2 key-value");
   CHECK_ERROR(attend({.mask = ones({3, 3})}), "floats go in .bias");
+  CHECK_ERROR(attend({.heads = 2, .mask = ones({2, 3, 3}) > 0}),
+              "for each sequence or for each head");
   CHECK_ERROR(
       attend({.bias = ones({2, 3, 3})}),
       "the bias [2, 3, 3] does not broadcast to [batch, heads, queries, keys] = [2, 1, 3, 3]");

@@ -77,6 +77,7 @@ const Family<OpCase> basic_ops{
     {"pad", {{2, 3}}, OP(pad(x[0], 1, 2, 1, 7))},
     {"unfold", {{2, 8, 3}}, OP(unfold(x[0], 1, 3, 2))},
 
+    {"index_add", {{2, 5, 3}, {2, 4, 3}}, OP(index_add(x[0], 1, i64s({4, 0, 4, 2}, {4}), x[1]))},
     {"index_select", {{2, 5, 3}}, OP(index_select(x[0], 1, i64s({4, 0, 4, 2}, {4})))},
     {"gather", {{3, 5}}, OP(gather(x[0], 1, i64s({4, 4, 0, 1, 2, 3}, {2, 3})))},
     {"scatter_add",

@@ -190,9 +190,12 @@ TEST_CASE("A file of what trains opens only over the same base, and with the sam
   CHECK(load_safetensors(folder / "adapter").size() == 3);
 
   TiedEncoder same, rescaled, other(DType::f32, 2);
-  CHECK_ERROR(same.parameters.load(folder / "adapter"),
-              "extra: encoder.layers.0.self_attn.v_proj.lora_A");
+  CHECK_ERROR(
+      same.parameters.load(folder / "adapter"),
+      "'encoder.layers.0.self_attn.v_proj.lora_B.weight', which this model lacks; call add_lora");
+  const NamedTensors base = same.parameters.snapshot();
   nn::add_lora(same.parameters, {.targets = {"v_proj"}, .rank = 2});
+  CHECK_ERROR(same.parameters.load_state(base), "load a base model before add_lora");
   CHECK(same.parameters.load(folder / "adapter").missing.empty());
   CHECK(values(same(tokens)) == values(model(tokens)));
 

@@ -46,12 +46,13 @@ Attended<Tensor> attention(const Tensor& queries, const Tensor& keys, const Tens
     if ((options.heads != 1 && options.heads != own.heads) ||
         (options.kv_heads != 0 && options.kv_heads != own.kv_heads)) {
       throw Error(
-          "attention: the queries {} and keys {} do not have {} heads and {} key-value heads",
-          queries.shape(), keys.shape(), options.heads, options.kv_heads);
+          "attention: read as [batch, heads, time, width], the queries {} and keys {} do not have "
+          "{} heads and {} key-value heads",
+          queries.shape(), keys.shape(), options.heads,
+          options.kv_heads == 0 ? options.heads : options.kv_heads);
     }
   }
   const Index batch = queries.size(0), time = queries.size(-2);
-  if (batch == 0) own.mask = own.bias = {};  // There are no lengths for them to fit.
   const auto tokens = [&](const Tensor& x) {
     return as_sequences(op, rank == 4 ? with_heads_joined(x) : x);
   };
@@ -84,6 +85,7 @@ Tensor scaled_dot_product_attention(const Tensor& queries, const Tensor& keys, c
   }
   const Index kv_heads = std::max(x[1].size(-3), x[2].size(-3));
   const Index heads = x[0].size(-3) == 1 ? kv_heads : x[0].size(-3);
+  if (heads == 0) return matmul(matmul(queries, transpose(keys)), values);  // All are empty.
   if (kv_heads != heads && kv_heads != 1 && !options.enable_gqa)
     throw misfit("fewer key-value heads need enable_gqa");
   for (int i = 0; i < 3; ++i) {
@@ -94,8 +96,10 @@ Tensor scaled_dot_product_attention(const Tensor& queries, const Tensor& keys, c
   AttentionOptions own{.dropout = options.dropout_p, .scale = options.scale};
   if (const Tensor& mask = options.attn_mask; mask.defined()) {
     const bool has_batch = mask.rank() > 3 && batch.rank() > 1;
-    (mask.dtype() == DType::boolean ? own.mask : own.bias) =
-        has_batch ? with_one_batch_axis(mask, batch) : mask;
+    (mask.dtype() == DType::boolean ? own.mask : own.bias) = has_batch
+                                                                 ? with_one_batch_axis(mask, batch)
+                                                             : mask.rank() == 3 ? unsqueeze(mask, 0)
+                                                                                : mask;
   }
   own.causal = options.is_causal && queries.size(-2) == keys.size(-2);
   if (options.is_causal && !own.causal) {

@@ -51,6 +51,42 @@ std::vector<Index> flat_positions(const char* op, const Tensor& x, int axis,
   return positions;
 }
 
+// The slices along `axis` at `indices`, as rows of all the later axes.
+std::vector<Index> slice_rows(const char* op, const Tensor& x, int axis, const Tensor& indices) {
+  check_rank(op, "the indices", indices, 1);
+  const std::vector<Index> chosen = checked_indices(op, indices, x, axis);
+  std::vector<Index> rows;
+  for (Index outer = 0; outer < extent(x.shape(), 0, axis); ++outer) {
+    for (const Index index : chosen) rows.push_back(outer * x.size(axis) + index);
+  }
+  return rows;
+}
+
+// `x`, read as rows of `width`, with those of `source` added at `rows`.
+Tensor with_rows_added(const char* name, const Tensor& x, std::vector<Index> rows, Index width,
+                       const Tensor& source) {
+  check_numeric(name, x);
+  check_same_dtype(name, x, source);
+  Tensor y = copied(x);
+  const Tensor terms = dense(source);
+  kernels::with_number(x.dtype(), [&]<class T>() {
+    using U = std::conditional_t<std::integral<T>, std::uint64_t, T>;  // Integers wrap around.
+    const U* term = elements<U>(terms);
+    for (const Index row : rows) {
+      U* sums = elements<U>(y) + row * width;
+      for (Index i = 0; i < width; ++i) sums[i] += *term++;
+    }
+  });
+  if (Op op{name, x, source}) {
+    op.record_formula(y, [name, x = op.input(x), source = op.input(source), rows = std::move(rows),
+                          width](const Tensor& grad) {
+      if (source.wanted()) source.add(pick_rows(name, grad, rows, width, source.shape()));
+      x.add(grad);
+    });
+  }
+  return y;
+}
+
 std::vector<Index> true_positions(const Tensor& mask) {
   const Tensor flags = dense(mask);
   std::vector<Index> positions;
@@ -99,14 +135,17 @@ Tensor look_up_distinct(const Tensor& table, std::vector<Index> ids,
 
 Tensor index_select(const Tensor& x, Axis along, const Tensor& indices) {
   const int axis = checked_axis("index_select", x, along);
-  check_rank("index_select", "the indices", indices, 1);
-  const std::vector<Index> chosen = checked_indices("index_select", indices, x, axis);
-  std::vector<Index> rows;
-  for (Index outer = 0; outer < extent(x.shape(), 0, axis); ++outer) {
-    for (const Index index : chosen) rows.push_back(outer * x.size(axis) + index);
-  }
+  std::vector<Index> rows = slice_rows("index_select", x, axis, indices);
   return pick_rows("index_select", x, std::move(rows), extent(x.shape(), axis + 1, x.rank()),
                    x.shape().with(axis, indices.numel()));
+}
+
+Tensor index_add(const Tensor& x, Axis along, const Tensor& indices, const Tensor& source) {
+  const int axis = checked_axis("index_add", x, along);
+  std::vector<Index> rows = slice_rows("index_add", x, axis, indices);
+  check_shape("index_add", "the source", source, x.shape().with(axis, indices.numel()));
+  return with_rows_added("index_add", x, std::move(rows), extent(x.shape(), axis + 1, x.rank()),
+                         source);
 }
 
 Tensor gather(const Tensor& x, Axis along, const Tensor& indices) {
@@ -116,24 +155,9 @@ Tensor gather(const Tensor& x, Axis along, const Tensor& indices) {
 
 Tensor scatter_add(const Tensor& x, Axis along, const Tensor& indices, const Tensor& source) {
   const int axis = checked_axis("scatter_add", x, along);
-  check_numeric("scatter_add", x);
-  check_same_dtype("scatter_add", x, source);
   std::vector<Index> positions = flat_positions("scatter_add", x, axis, indices);
   check_shape("scatter_add", "the source", source, indices.shape());
-  Tensor y = copied(x);
-  const Tensor terms = dense(source);
-  kernels::with_number(x.dtype(), [&]<class T>() {
-    using U = std::conditional_t<std::integral<T>, std::uint64_t, T>;  // Integers wrap around.
-    for (Index i = 0; i < terms.numel(); ++i) elements<U>(y)[positions[i]] += elements<U>(terms)[i];
-  });
-  if (Op op{"scatter_add", x, source}) {
-    op.record_formula(y, [x = op.input(x), source = op.input(source),
-                          positions = std::move(positions)](const Tensor& grad) {
-      if (source.wanted()) source.add(pick_rows("scatter_add", grad, positions, 1, source.shape()));
-      x.add(grad);
-    });
-  }
-  return y;
+  return with_rows_added("scatter_add", x, std::move(positions), 1, source);
 }
 
 Tensor one_hot(const Tensor& indices, Index classes, DType dtype) {

@@ -71,8 +71,8 @@ Sequences detail::as_sequences(const char* op, const Tensor& x) {
   return {reshape(x, {x.size(0) * x.size(1), x.size(2)}), std::vector<Index>(x.size(0), x.size(1))};
 }
 
-Tensor detail::as_batch(const Sequences& x) {
-  return reshape(x.values(), {x.size(), x.max_length(), x.values().size(1)});
+Tensor detail::as_batch(const Sequences& x, Index time) {
+  return reshape(x.values(), {x.size(), time, x.values().size(1)});
 }
 
 const Tensor& detail::token_features(const char* op, const Sequences& x, Axis axis) {

@@ -147,8 +147,9 @@ Sequences convolve_groups(const Sequences& x, const Tensor& weight, const Tensor
 template <class Slide>
 Tensor on_plain_batch(const char* op, const Tensor& x, const Slide& slide) {
   const Sequences batch = as_sequences(op, x);
-  if (batch.size() > 0) return as_batch(slide(batch));
-  return slice(on_plain_batch(op, pad(x, 0, 0, 1), slide), 0, 0, 0);
+  if (batch.size() == 0) return slice(on_plain_batch(op, pad(x, 0, 0, 1), slide), 0, 0, 0);
+  const Sequences y = slide(batch);
+  return as_batch(y, y.max_length());
 }
 
 }  // namespace

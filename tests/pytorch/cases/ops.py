@@ -70,6 +70,7 @@ OPS = {
     "split": lambda a: a.split(3, 1)[2] * a.split([2, 5], 1)[1],
     "pad": lambda a: F.pad(a, (2, 1), value=7),
     "unfold": lambda a: a.unfold(1, 3, 2),
+    "index_add": lambda a, b: a.index_add(1, t([4, 0, 4, 2]), b),
     "index_select": lambda a: a.index_select(1, t([4, 0, 4, 2])),
     "gather": lambda a: a.gather(1, PICKS),
     "scatter_add": lambda a, b: a.scatter_add(1, PICKS, b),

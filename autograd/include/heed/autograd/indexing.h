@@ -12,6 +12,9 @@ namespace heed {
 /// The slices of `x` along `axis` at `indices` [n].
 Tensor index_select(const Tensor& x, Axis axis, const Tensor& indices);
 
+/// `x` with slice i of `source` added to slice `indices[i]`, along `axis`.
+Tensor index_add(const Tensor& x, Axis axis, const Tensor& indices, const Tensor& source);
+
 /// For axis 1, `result[i][j] = x[i][indices[i][j]]`. `indices` has the rank of `x`, and is no
 /// larger along any other axis.
 Tensor gather(const Tensor& x, Axis axis, const Tensor& indices);

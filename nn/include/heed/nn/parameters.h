@@ -112,6 +112,8 @@ class Parameters {
 
   /// Each trainable tensor once, for an optimiser.
   NamedTensors all(std::string_view prefix = {}) const;
+  /// The same tensors in the same order, without their names: for `gradients` or `hvp`.
+  std::vector<Tensor> list(std::string_view prefix = {}) const;
   /// Each tensor once, buffers and frozen ones too. These are the live tensors, not copies.
   NamedTensors state() const;
   /// A copy of `state()`, to return to with `load_state`.

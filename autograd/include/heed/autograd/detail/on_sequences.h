@@ -19,7 +19,7 @@ const T& values_of(const T& x) {
 
 /// A plain [batch, time, width] tensor as sequences of equal length, and back.
 Sequences as_sequences(const char* op, const Tensor& x);
-Tensor as_batch(const Sequences& x);
+Tensor as_batch(const Sequences& x, Index time);
 
 /// The values of `x`, after checking that `axis` of them is one of each token's own.
 const Tensor& token_features(const char* op, const Sequences& x, Axis axis = -1);
