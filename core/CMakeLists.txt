@@ -8,6 +8,8 @@ file(GLOB shared CONFIGURE_DEPENDS internal/*.cpp kernels/*.cpp)
 # Highway compiles these once per instruction set by having each include itself.
 file(GLOB vector_kernels CONFIGURE_DEPENDS kernels/simd/*.cpp)
 set_source_files_properties(${vector_kernels} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+# Otherwise an inner loop's speed moves by a tenth with wherever the linker puts it.
+set_source_files_properties(${vector_kernels} PROPERTIES COMPILE_OPTIONS -falign-loops=64)
 
 heed_add_room(core ${shared} ${vector_kernels})
 target_compile_definitions(heed_core PRIVATE HEED_VERSION="${PROJECT_VERSION}")

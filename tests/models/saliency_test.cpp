@@ -74,12 +74,13 @@ TEST_CASE("In a text too long to delete each word, the one that decides is still
   for (int i = 0; i < 1700; ++i) before += "the film ";
   for (int i = 0; i < 900; ++i) after += " the film";
   for (const char* word : {"great", "awful"}) {
-    const models::Explanation explanation = classifier.explain(before + word + after);
+    const std::string text = fmt::format("{}{}{}", before, word, after);
+    const models::Explanation explanation = classifier.explain(text);
     const Index label = explanation.prediction.top(1)[0];
     const auto strongest = std::ranges::max(
         explanation.tokens, {}, [](const auto& token) { return std::abs(token.saliency); });
     CHECK(strongest.begin == std::ssize(before));
-    CHECK(strongest.saliency == Approx(odds_of_label(classifier, before + word + after, label) -
+    CHECK(strongest.saliency == Approx(odds_of_label(classifier, text, label) -
                                        odds_of_label(classifier, before + after, label))
                                     .margin(1e-3));
   }
