@@ -20,3 +20,5 @@ target_link_libraries(heed_core
 # AVX-512, AVX2, NEON and one fallback: each further target would only add build time and size.
 target_compile_definitions(heed_core PRIVATE
   "HWY_DISABLED_TARGETS=(~(HWY_AVX3|HWY_AVX2|HWY_NEON|HWY_EMU128|HWY_SCALAR))")
+# Unity files tie unrelated code together, so a program keeps only the functions that it reaches.
+target_link_options(heed_core INTERFACE LINKER:--gc-sections)
