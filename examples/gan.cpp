@@ -47,6 +47,7 @@ int main() {
   const Network generator(of_generator.root(), 2), critic(of_critic.root(), 1);
   optim::Adam generator_adam(of_generator.all(), {.lr = 0.001, .beta1 = 0, .beta2 = 0.9});
   optim::Adam critic_adam(of_critic.all(), {.lr = 0.005, .beta1 = 0, .beta2 = 0.9});
+  generator_adam.set_schedule(optim::linear_decay(500));  // Or it would circle its goal for ever.
   for (int step = 0; step < 500; ++step) {
     for (int turn = 0; turn < 4; ++turn) {
       const Tensor fake = generator(randn({batch, 2}));  // Before the tape, so a constant.
