@@ -62,7 +62,7 @@ TEST_CASE("Saliency deletes a whole word, of characters or of word pieces") {
   const TinyBert published(false);
   const auto pieces = models::TextClassifier::train(
       verdicts(), {},
-      {"pretrained", {{"from", published.path()}, {"epochs", "3"}, {"lr", "0.01"}}});
+      {"pretrained", {{"from", published.path()}, {"epochs", "30"}, {"lr", "0.01"}}});
   REQUIRE(pieces.explain("awful").tokens.size() == 2);
   check_against_deletion(pieces, {"so awful great"});
 }
