@@ -34,3 +34,6 @@ set_target_properties(doc_snippets PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 target_compile_options(doc_snippets PRIVATE -O0)
 target_include_directories(doc_snippets PRIVATE .)
 target_link_libraries(doc_snippets PRIVATE heed::heed)
+
+add_test(NAME doc_links COMMAND ${CMAKE_COMMAND} -P ${CMAKE_CURRENT_SOURCE_DIR}/check_links.cmake
+                                ${pages})
