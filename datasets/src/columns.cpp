@@ -23,6 +23,11 @@ constexpr Role label_role = {
      "class classes classindex category categories cat sentiment polarity target topic topics tag "
      "tags intent emotion 类别 分类 情感 情感倾向 類別 分類",
      "rating stars score 评分 評分"}};
+constexpr Role value_role = {
+    "number",
+    "--label-column",
+    {"label labels score rating stars value target 标签 標籤 评分 評分",
+     "scores ratings starrating overall grade y", "sentiment polarity class classindex price"}};
 
 // A column's number, counted from 1.
 std::optional<Index> column_number(std::string_view request) {
@@ -95,19 +100,22 @@ Index choose_column(const Names& names, const Role& role, std::string_view reque
 }
 
 ColumnRequest class_request(const TextReadOptions& options) {
-  return {text_role, label_role, options.text_column, options.label_column};
+  return {text_role, options.numeric_labels ? value_role : label_role, options.text_column,
+          options.label_column};
 }
 
 Columns choose_columns(const Names& names, const TextReadOptions& options,
                        const std::string& where) {
   Columns columns{choose_column(names, text_role, options.text_column, where)};
   const Names requests = label_requests(names, options.label_column);
+  if (requests.size() > 1 && options.numeric_labels)
+    throw ColumnError("{}: regression takes one label column, not {}", where, excerpts(requests));
   if (requests.size() > 1 && !options.multi_label) {
     throw ColumnError("{}: several label columns ({}) need --multi-label", where,
                       excerpts(requests));
   }
   for (const std::string& request : requests) {
-    const Index column = choose_column(names, label_role, request, where);
+    const Index column = choose_column(names, class_request(options).label_role, request, where);
     if (column == columns.text) {
       throw ColumnError(
           "{}: {} cannot be both the text and the label; the columns are {}; choose with "

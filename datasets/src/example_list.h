@@ -1,6 +1,6 @@
 #pragma once
 
-#include <heed/datasets/text_dataset.h>
+#include <heed/datasets/read_texts.h>
 
 #include <optional>
 #include <string>
@@ -20,7 +20,8 @@ using Labels = std::optional<std::vector<std::string>>;
 // The examples of one source. Every format ends here, so that all are cleaned and counted alike.
 class ExampleList : public SourceTally {
  public:
-  ExampleList(const std::string& name, bool multi_label, Split split = &TextSplits::train);
+  ExampleList(const std::string& name, const TextReadOptions& options,
+              Split split = &TextSplits::train);
 
   // Adds an example, or counts why the record gives none.
   void add(std::string_view text, const Labels& labels, Place place);
@@ -34,7 +35,11 @@ class ExampleList : public SourceTally {
   static TextSplits combine(std::vector<ExampleList> lists);
 
  private:
+  double number_in(std::string_view label, Place place);
+
   bool multi_label_;
+  bool numeric_labels_;
+  char decimal_separator_ = 0;  // Of the numbers so far, once one has had any.
   Split split_;
   TextDataset data_;  // Its classes are in order of appearance.
   std::unordered_map<std::string, Index> class_ids_;

@@ -106,6 +106,8 @@ TextSplits load_text_splits(const std::string& name_or_path, const TextReadOptio
       throw ColumnError(
           "{} has no columns to choose from; leave out --text-column and --label-column",
           name_or_path);
+    if (options.numeric_labels)
+      throw Error("{} has classes for its labels, and no numbers to predict", name_or_path);
     const std::filesystem::path folder = locate(name_or_path, {options.on_download});
     return options.multi_label ? read_texts(folder, {.multi_label = true}) : dataset->read(folder);
   }

@@ -82,8 +82,8 @@ void refuse_quantities(const std::vector<std::string>& labels, const std::vector
   // A few other labels, such as NA, stand for missing numbers.
   if (others > std::max<Index>(1, numbers / 20) || !are_quantities(values)) return;
   throw OtherTask(
-      "{}: the column {} holds {} different numbers from {} to {}, which is data for regression, a "
-      "task that heed lacks; {}",
+      "{}: the column {} holds {} different numbers from {} to {}, which is data for regression; "
+      "to predict the numbers, set `task` to regress; or {}",
       source.name, excerpt(source.label_column), values.size(), values.begin()->first,
       values.rbegin()->first, remedy);
 }
@@ -98,7 +98,7 @@ void refuse_other_labels(const std::vector<std::string>& labels, const std::vect
                                             excerpt(source.label_column)));
   }
   refuse_quantities(labels, counts, source,
-                    "round them into a few classes, choose another column with --label-column, or "
+                    "choose another column with --label-column; or "
                     "put a letter before each if they are the codes of classes");
 }
 

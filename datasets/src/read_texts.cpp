@@ -31,7 +31,7 @@ class TreeReader {
       if (source.is_table()) tables_[source.path] = std::ssize(lists_);
       std::string_view path = source.path;
       if (path.ends_with('/')) path.remove_suffix(1);
-      lists_.emplace_back(tree.name_of(path), options.multi_label, source.split);
+      lists_.emplace_back(tree.name_of(path), options, source.split);
     }
   }
 
@@ -114,13 +114,14 @@ std::filesystem::path imdb_or(const std::filesystem::path& path) {
 
 TextSplits read_texts(const std::filesystem::path& path, const TextReadOptions& options) {
   using namespace detail;
+  if (options.numeric_labels && (options.multi_label || options.labels_are_classes))
+    throw Error("`numeric_labels` excludes `multi_label` and `labels_are_classes`");
   const Decoder known_encoding(options.encoding);  // Fails before any long read.
   std::vector<ExampleList> sources = read_input(
       imdb_or(path), [&](const FileTree& tree) { return TreeReader(tree, options).read(); },
       [&](ByteStream& bytes, Index max_bytes) {
         std::vector<ExampleList> lists;
-        read_records(bytes, max_bytes, options,
-                     lists.emplace_back(bytes.name(), options.multi_label));
+        read_records(bytes, max_bytes, options, lists.emplace_back(bytes.name(), options));
         return lists;
       });
   // The first is the training split, if there is one. A small test split shows few labels twice.

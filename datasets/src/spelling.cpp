@@ -93,7 +93,8 @@ std::optional<Index> whole_number(std::string_view text) {
 }
 
 std::optional<double> real_number(std::string_view text) {
-  return number_in_full<double>(text.substr(text.starts_with('+') ? 1 : 0));
+  return number_in_full<double>(
+      text.substr(text.starts_with('+') && !text.starts_with("+-") ? 1 : 0));
 }
 
 std::string printable(std::string_view text) {

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <unordered_set>
 
+#include "datasets/src/gather.h"
 #include "datasets/src/split_by_position.h"
 #include "datasets/src/splitter.h"
 #include "datasets/src/strata.h"
@@ -26,6 +27,7 @@ TextDataset take_rows(TextDataset& from, const std::vector<bool>& marked) {
   move_marked(from.texts, taken.texts, marked);
   move_marked(from.labels, taken.labels, marked);
   move_marked(from.label_sets, taken.label_sets, marked);
+  move_marked(from.values, taken.values, marked);
   return taken;
 }
 
@@ -38,10 +40,19 @@ PairDataset take_rows(PairDataset& from, const std::vector<bool>& marked) {
   return taken;
 }
 
+template <class Data>
+void check_rows(const Data& data, std::span<const Index> rows) {
+  validate(data);
+  for (const Index row : rows) {
+    if (row < 0 || row >= data.size())
+      throw Error("select_rows: there is no row {} among {}", row, data.size());
+  }
+}
+
 std::uint64_t row_hash(const TextDataset& data, Index row) {
   std::uint64_t hash = hash_of(data.texts[row]);
   for (const Index label : data.labels_of(row)) hash = hash_of(data.classes[label], hash);
-  return hash;
+  return data.has_values() ? hash_of(fmt::format("{}", data.values[row]), hash) : hash;
 }
 
 std::uint64_t row_hash(const PairDataset& data, Index row) {
@@ -139,6 +150,20 @@ Data unseen(Data data, const RowRecord& record) {
 
 }  // namespace
 }  // namespace detail
+
+TextDataset select_rows(const TextDataset& data, std::span<const Index> rows) {
+  using detail::gathered;
+  detail::check_rows(data, rows);
+  return {gathered(data.texts, rows), gathered(data.labels, rows), data.classes,
+          gathered(data.label_sets, rows), gathered(data.values, rows)};
+}
+
+PairDataset select_rows(const PairDataset& data, std::span<const Index> rows) {
+  using detail::gathered;
+  detail::check_rows(data, rows);
+  return {gathered(data.sources, rows), gathered(data.targets, rows),
+          gathered(data.recordings, rows), gathered(data.alternatives, rows)};
+}
 
 TextDataset sample(TextDataset data, Index count, std::uint64_t seed) {
   return detail::sampled(std::move(data), count, seed, SplitMethod::by_content);

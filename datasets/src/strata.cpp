@@ -40,10 +40,24 @@ std::vector<Index> proportional_quotas(const std::vector<Index>& sizes, Index co
   return quotas;
 }
 
+// Equal values share a bin. The bins are large enough that a tenth of each is a few rows.
+std::vector<Index> quantile_bins(const std::vector<double>& values) {
+  constexpr Index most_bins = 10, rows_per_bin = 30;
+  std::vector<double> rising = values;
+  std::sort(rising.begin(), rising.end());
+  const Index count = std::clamp<Index>(std::ssize(values) / rows_per_bin, 1, most_bins);
+  std::vector<Index> bins(values.size());
+  std::ranges::transform(values, bins.begin(), [&](double value) {
+    return (std::ranges::lower_bound(rising, value) - rising.begin()) * count / std::ssize(values);
+  });
+  return bins;
+}
+
 }  // namespace
 
 std::vector<Index> strata_of(const TextDataset& data) {
-  const std::vector<Index> counts = class_counts(data);
+  const std::vector<Index> counts = class_counts(data);  // Also validates.
+  if (data.has_values()) return quantile_bins(data.values);
   std::vector<Index> strata(data.size());
   for (Index example = 0; example < data.size(); ++example) {
     const std::span<const Index> labels = data.labels_of(example);

@@ -5,7 +5,8 @@
 
 namespace heed::datasets::detail {
 
-// For each example, its class: the rarest of several, or one past the last for none.
+// For each example, its class: the rarest of several, or one past the last for none. For a
+// value, its quantile bin.
 std::vector<Index> strata_of(const TextDataset& data);
 // Pairs have no classes.
 inline std::vector<Index> strata_of(const PairDataset& data) {

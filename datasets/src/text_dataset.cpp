@@ -1,6 +1,8 @@
 #include <heed/core/error.h>
 #include <heed/datasets/text_dataset.h>
 
+#include <cmath>
+#include <limits>
 #include <set>
 #include <string_view>
 #include <utility>
@@ -11,11 +13,18 @@ void validate(const TextDataset& data) {
   if (data.is_multi_label() && !data.labels.empty()) {
     throw Error("TextDataset: fill labels or label_sets, not both");
   }
-  if (const auto labelled = data.labels.size() + data.label_sets.size();
+  if (data.has_values() && (data.is_multi_label() || !data.labels.empty() || !data.classes.empty()))
+    throw Error("TextDataset: fill values or else labels and classes, not both");
+  if (const auto labelled = data.labels.size() + data.label_sets.size() + data.values.size();
       labelled != data.texts.size()) {
     throw Error("TextDataset: {} texts but {} labels", data.texts.size(), labelled);
   }
   for (Index example = 0; example < data.size(); ++example) {
+    if (data.has_values() &&
+        !(std::abs(data.values[example]) <= std::numeric_limits<float>::max())) {
+      throw Error("TextDataset: example {} has the value {}, which is not finite in f32", example,
+                  data.values[example]);
+    }
     Index previous = -1;
     for (const Index label : data.labels_of(example)) {
       if (label < 0 || label >= std::ssize(data.classes)) {

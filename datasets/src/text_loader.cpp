@@ -8,6 +8,7 @@
 
 #include "core/internal/checks.h"
 #include "core/kernels/parallel.h"
+#include "datasets/src/gather.h"
 #include "datasets/src/token_statistics.h"
 
 namespace heed::datasets {
@@ -62,6 +63,7 @@ TextLoader::TextLoader(const TextDataset& data, const Vocabulary& vocabulary,
       texts_(data.size()),
       labels_(data.labels),
       label_sets_(data.label_sets),
+      values_(data.values.begin(), data.values.end()),
       classes_(std::ssize(data.classes)),
       unknown_id_(vocabulary.unknown_id()) {
   if (options.max_length < 0) {
@@ -99,11 +101,8 @@ TextLoader::TextLoader(const TextDataset& data, const Vocabulary& vocabulary,
 }
 
 Tensor TextLoader::targets(std::span<const Index> examples) const {
-  if (label_sets_.empty()) {
-    std::vector<Index> labels;
-    for (const Index example : examples) labels.push_back(labels_[example]);
-    return tensor(labels);
-  }
+  if (!values_.empty()) return tensor(detail::gathered(values_, examples));
+  if (label_sets_.empty()) return tensor(detail::gathered(labels_, examples));
   Tensor table = zeros({examples.size(), classes_});
   table.write<float>([&](std::span<float> cells) {
     for (Index row = 0; row < std::ssize(examples); ++row) {

@@ -34,6 +34,7 @@ struct PairSplits {
 void validate(const PairDataset& data);
 
 /// These are as for labelled texts, with each source as the text and all in one class.
+PairDataset select_rows(const PairDataset& data, std::span<const Index> rows);
 std::vector<Fingerprint> fingerprints(const PairDataset& data);
 RowUses recorded_uses(const PairDataset& data, const RowRecord& record);
 PairDataset sample(PairDataset data, Index count, std::uint64_t seed);

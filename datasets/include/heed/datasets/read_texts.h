@@ -23,6 +23,9 @@ struct TextReadOptions {
   std::function<void(Index received, Index total)> on_download = {};
   /// Takes the labels for classes even if they look like quantities or like the tags of tokens.
   bool labels_are_classes = false;
+  /// For regression: each label is a number, such as 4, -2.5, 1e-3 or 3,5, and goes into `values`.
+  /// A row with an empty cell, NA, NaN or null there is skipped. Anything else is an error.
+  bool numeric_labels = false;
 };
 
 /// Reads a delimited table, JSON Lines, fastText's `__label__` lines or a folder for each class,
@@ -30,8 +33,8 @@ struct TextReadOptions {
 /// splits; anything else is all in `train`.
 ///
 /// The splits share their classes, sorted by name. Texts and labels are trimmed, and their lines
-/// end in LF. `read_reports` count whatever gave no example. Data for a task that heed lacks, such
-/// as regression or tagging, is an error that names the task.
+/// end in LF. `read_reports` count whatever gave no example. Data for another task, such as
+/// tagging, is an error that names the task.
 ///
 ///     const TextSplits data = read_texts("reviews.csv", {.label_column = "stars"});
 TextSplits read_texts(const std::filesystem::path& path, const TextReadOptions& options = {});

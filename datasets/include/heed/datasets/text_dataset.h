@@ -12,24 +12,29 @@
 
 namespace heed::datasets {
 
-/// UTF-8 texts with one label each, or else with a set of labels each.
+/// UTF-8 texts, each with one label, a set of labels or a number.
 ///
 ///     const TextDataset reviews{{"Dull.", "Great!"}, {0, 1}, {"neg", "pos"}};
 ///     const TextDataset posts{.texts = {"Oven repair?", "Hello"},
 ///                             .classes = {"baking", "tools"},
 ///                             .label_sets = {{0, 1}, {}}};
+///     const TextDataset ratings{.texts = {"Dull.", "Great!"}, .values = {1.5, 5}};
 struct TextDataset {
   std::vector<std::string> texts = {};
   std::vector<Index> labels = {};  ///< Positions in `classes`.
   std::vector<std::string> classes = {};
   /// In place of `labels`, where a text may have any number. Each set is in rising order.
   std::vector<std::vector<Index>> label_sets = {};
+  /// For regression: each text's number, in place of `labels`, `classes` and `label_sets`.
+  std::vector<double> values = {};
 
   Index size() const { return static_cast<Index>(texts.size()); }
   bool empty() const { return texts.empty(); }
   bool is_multi_label() const { return !label_sets.empty(); }
-  /// One example's labels, from whichever of the two holds them.
+  bool has_values() const { return !values.empty(); }
+  /// One example's labels, from whichever of the two holds them. An example with a value has none.
   std::span<const Index> labels_of(Index example) const {
+    if (has_values()) return {};
     if (is_multi_label()) return label_sets[example];
     return {&labels[example], 1};
   }
@@ -68,12 +73,15 @@ struct TextSplits {
   std::vector<ReadReport> read_reports = {};
 };
 
-/// Throws unless each text has its labels, each label names a class and no two classes share a
-/// name.
+/// Throws unless each text has its labels or a finite value, each label names a class and no two
+/// classes share a name.
 void validate(const TextDataset& data);
 
 /// The number of examples of each class.
 std::vector<Index> class_counts(const TextDataset& data);
+
+/// Copies of the examples at the positions `rows`, in that order, with the same classes.
+TextDataset select_rows(const TextDataset& data, std::span<const Index> rows);
 
 /// One for each text.
 std::vector<Fingerprint> fingerprints(const TextDataset& data);
@@ -91,7 +99,8 @@ enum class SplitMethod {
 
 /// `count` random examples in their original order, or all if there are no more. The classes keep
 /// their shares, except that none is left out while `count` has room for one of each. Here and
-/// below, an example with several labels belongs to the rarest.
+/// below, an example with several labels belongs to the rarest, and values are stratified by
+/// up to 10 quantile bins, which stand for classes.
 TextDataset sample(TextDataset data, Index count, std::uint64_t seed);
 
 /// Removes about `fraction` (between 0 and 1) of each class and returns it. Both sides keep their

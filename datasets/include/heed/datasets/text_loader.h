@@ -17,7 +17,8 @@ namespace heed::datasets {
 
 struct TextBatch {
   Sequences tokens = {};  ///< i64 [tokens]. A text without tokens has length 0.
-  /// i64 [batch]; or, for several labels a text, f32 [batch, classes] of ones and zeros.
+  /// i64 [batch]; or, for several labels a text, f32 [batch, classes] of ones and zeros; or, for
+  /// values, f32 [batch].
   Tensor labels = {};
   /// The same tokens, by sentence. Unless the loader looks for sentences, each text is one.
   Documents documents = {};
@@ -68,6 +69,7 @@ class TextLoader : public LoaderBase {
   std::vector<std::vector<std::int32_t>> texts_;  // Each sentence as its length, and then its ids.
   std::vector<Index> labels_;
   std::vector<std::vector<Index>> label_sets_;
+  std::vector<float> values_;
   Index classes_;
   Index unknown_id_;
   TokenStatistics statistics_;
