@@ -95,7 +95,7 @@ if(HEED_BUILD_MODELS)
   # These tests write their own archives, and check the tokeniser against plain ICU.
   find_package(ICU REQUIRED COMPONENTS uc)
   find_package(LibArchive REQUIRED)
-  heed_add_tests(datasets FOLDERS datasets LIBRARIES heed::datasets ICU::uc LibArchive::LibArchive)
+  heed_add_tests(datasets FOLDERS datasets/* LIBRARIES heed::datasets ICU::uc LibArchive::LibArchive)
   if(HEED_HAS_AUDIO)
     find_package(LibSndFile REQUIRED)
     target_compile_definitions(test_datasets PRIVATE HEED_HAS_AUDIO)

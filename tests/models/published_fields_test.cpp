@@ -1,7 +1,7 @@
 // The fields of a published model's files that change its answer.
 #include <heed/core/detail/files.h>
 
-#include "tests/datasets/mock_hub.h"
+#include "tests/datasets/fetch/mock_hub.h"
 #include "tests/models/tiny_bert.h"
 #include "tests/models/variants.h"
 

@@ -1,0 +1,131 @@
+#include <heed/core/creation.h>
+#include <heed/core/random.h>
+#include <heed/datasets/text_loader.h>
+
+#include <algorithm>
+#include <numeric>
+#include <utility>
+
+#include "core/internal/checks.h"
+#include "core/kernels/parallel.h"
+#include "datasets/src/batches/token_statistics.h"
+#include "datasets/src/splits/gather.h"
+
+namespace heed::datasets {
+namespace {
+
+constexpr Index texts_per_task = 128;
+
+void drop_words(std::span<Index> ids, double chance, Index unknown, Generator& random) {
+  for (Index& id : ids) {
+    if (random.uniform() < chance) id = unknown;
+  }
+}
+
+std::vector<std::int32_t> packed_document(const Document& document) {
+  std::vector<std::int32_t> numbers;
+  numbers.reserve(document.size() + token_count(document));
+  for (const std::vector<Index>& sentence : document) {
+    numbers.push_back(static_cast<std::int32_t>(sentence.size()));
+    numbers.insert(numbers.end(), sentence.begin(), sentence.end());
+  }
+  return numbers;
+}
+
+Document unpacked_document(const std::vector<std::int32_t>& numbers) {
+  Document document;
+  for (auto length = numbers.begin(); length != numbers.end(); length += 1 + *length)
+    document.emplace_back(length + 1, length + 1 + *length);
+  return document;
+}
+
+// Draws each id as often as it occurs in `texts`.
+auto by_frequency(const std::vector<std::vector<std::int32_t>>& texts, Index vocabulary_size) {
+  std::vector<Index> counts(vocabulary_size);
+  for (const std::vector<std::int32_t>& text : texts) {
+    for (const std::vector<Index>& sentence : unpacked_document(text)) {
+      for (const Index id : sentence) ++counts[id];
+    }
+  }
+  std::partial_sum(counts.begin(), counts.end(), counts.begin());
+  return [totals = std::move(counts)](Index, Generator& random) -> Index {
+    return std::upper_bound(totals.begin(), totals.end(), random.below(totals.back())) -
+           totals.begin();
+  };
+}
+
+}  // namespace
+
+TextLoader::TextLoader(const TextDataset& data, const Vocabulary& vocabulary,
+                       const TextLoaderOptions& options)
+    : LoaderBase({data.size(), options.batch_size, options.shuffle, options.seed}),
+      options_(options),
+      texts_(data.size()),
+      labels_(data.labels),
+      label_sets_(data.label_sets),
+      values_(data.values.begin(), data.values.end()),
+      classes_(std::ssize(data.classes)),
+      unknown_id_(vocabulary.unknown_id()) {
+  if (options.max_length < 0) {
+    throw Error("TextLoader: max_length must be 0 (no limit) or more, not {}", options.max_length);
+  }
+  heed::detail::check_fraction("TextLoader", "word_dropout", options.word_dropout);
+  validate(data);
+  Augmentation& augmentation = options_.augmentation;
+  options_.sentences |= augmentation.shuffle_sentences > 0 || augmentation.reverse_sentences > 0;
+
+  std::vector<Index> lengths(data.size()), unknown(data.size());
+
+  kernels::parallel_blocks(data.size(), texts_per_task, [&](Index begin, Index end) {
+    for (Index example = begin; example < end; ++example) {
+      try {
+        Document document = options_.sentences ? vocabulary.encode_sentences(data.texts[example])
+                                               : Document{vocabulary.encode(data.texts[example])};
+        lengths[example] = token_count(document);
+        for (const std::vector<Index>& sentence : document)
+          unknown[example] += std::count(sentence.begin(), sentence.end(), unknown_id_);
+        texts_[example] =
+            packed_document(truncated(std::move(document), options.max_length, options.keep));
+      } catch (const Error& error) {
+        throw Error("TextLoader: example {}: {}", example, error.what());
+      }
+    }
+  });
+  std::vector<Index> costs(texts_.size());
+  std::ranges::transform(texts_, costs.begin(), std::ranges::ssize);
+  set_costs(std::move(costs));
+  statistics_ = detail::statistics_of(std::move(lengths), unknown, options.max_length);
+  if (augmentation.replace_words > 0 && !augmentation.replacement) {
+    augmentation.replacement = by_frequency(texts_, vocabulary.size());
+  }
+}
+
+Tensor TextLoader::targets(std::span<const Index> examples) const {
+  if (!values_.empty()) return tensor(detail::gathered(values_, examples));
+  if (label_sets_.empty()) return tensor(detail::gathered(labels_, examples));
+  Tensor table = zeros({examples.size(), classes_});
+  table.write<float>([&](std::span<float> cells) {
+    for (Index row = 0; row < std::ssize(examples); ++row) {
+      for (const Index label : label_sets_[examples[row]]) cells[row * classes_ + label] = 1;
+    }
+  });
+  return table;
+}
+
+TextBatch TextLoader::collate(std::span<const Index> examples, Index epoch) const {
+  const Generator dropout = Generator(options_.seed).fork("word_dropout").fork(epoch);
+  const Generator changes = Generator(options_.seed).fork("augmentation").fork(epoch);
+  std::vector<Document> texts;
+  for (const Index example : examples) {
+    Generator random = changes.fork(example);
+    texts.push_back(augmented(unpacked_document(texts_[example]), options_.augmentation, random));
+    if (options_.word_dropout == 0) continue;
+    random = dropout.fork(example);
+    for (std::vector<Index>& sentence : texts.back())
+      drop_words(sentence, options_.word_dropout, unknown_id_, random);
+  }
+  const Documents batch = documents(texts);
+  return {batch.joined(), targets(examples), batch, {examples.begin(), examples.end()}};
+}
+
+}  // namespace heed::datasets

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <heed/datasets/read_pairs.h>
+
+#include "datasets/src/formats/read_log.h"
+
+namespace heed::datasets::detail {
+
+using PairSplit = PairDataset PairSplits::*;
+
+// The pairs of one source. Every format ends here, so that all are cleaned and counted alike.
+class PairList : public SourceTally {
+ public:
+  PairList(const std::string& name, const PairReadOptions& options);
+
+  // These two take the sides before any reversal.
+  void name_sides(std::string source, std::string target);
+  // Adds a pair, or counts why the line gives none.
+  void add(std::string_view source, std::string_view target, Index line);
+
+  // Makes the report say that nothing but their order told the sides apart.
+  void assume_direction() { report().direction_assumed = true; }
+
+  PairDataset& data() { return data_; }
+  Index line_of(Index pair) const { return lines_[pair]; }
+
+  // Hands the pairs and the report over. An empty list is an error.
+  void move_to(PairSplits& splits, PairSplit split);
+
+ private:
+  bool reverse_;
+  bool speech_;
+  PairDataset data_;
+  std::vector<Index> lines_;
+};
+
+// Throws for options that no data could satisfy, before any long read.
+void check_pair_options(const PairReadOptions& options);
+// Throws unless the options ask for speech exactly if the data called `name` is speech.
+void check_medium(std::string_view name, bool is_speech, const PairReadOptions& options);
+// Throws if the options choose sides, which the data called `name` does not offer.
+void check_no_choice(std::string_view name, const PairReadOptions& options);
+
+}  // namespace heed::datasets::detail

@@ -1,0 +1,208 @@
+#include <heed/datasets/read_pairs.h>
+
+#include <algorithm>
+#include <map>
+
+#include "core/kernels/parallel.h"
+#include "datasets/src/audio/sound_file.h"
+#include "datasets/src/corpora/published_pairs.h"
+#include "datasets/src/examples/pair_files.h"
+#include "datasets/src/formats/pair_columns.h"
+#include "datasets/src/formats/records.h"
+#include "datasets/src/formats/wrong_task.h"
+#include "datasets/src/io/file_names.h"
+#include "datasets/src/io/read_input.h"
+#include "datasets/src/io/strings.h"
+
+namespace heed::datasets {
+namespace detail {
+namespace {
+
+PairList read_pair_records(ByteStream& bytes, Index max_bytes, const PairReadOptions& options) {
+  PairList pairs(bytes.name(), options);
+  open_records(bytes, max_bytes, options.encoding, pairs, [&](LineStream& lines, bool is_json) {
+    refuse_other_tasks(lines, is_json, pair_request(options), Learner::translator);
+    (is_json ? read_json_pairs : read_pair_table)(lines, options, pairs);
+  });
+  if (options.target.empty()) refuse_other_targets(pairs.data().targets, pairs.report());
+  const std::vector<std::string>& sources = pairs.data().sources;
+  // A text model has taken any header of recordings for the first pair.
+  if (!options.speech && !sources.empty() && is_sound_file(sources.back()) &&
+      std::all_of(sources.begin() + 1, sources.end(), is_sound_file)) {
+    check_medium(bytes.name(), true, options);
+  }
+  return pairs;
+}
+
+// A table made on Windows has backslashes.
+std::filesystem::path recording_path(const std::filesystem::path& table, std::string source) {
+  std::replace(source.begin(), source.end(), '\\', '/');
+  return table.parent_path() / source;
+}
+
+[[noreturn]] void fail_recording(PairList& pairs, Index pair, std::string_view cause) {
+  const bool may_be_text = pair == 0 && !is_sound_file(pairs.data().sources[0]);
+  pairs.fail(fmt::format("{}{}", cause,
+                         may_be_text ? "; a speech model needs a column of sound files' paths, not "
+                                       "of texts; choose it with --source"
+                                     : ""),
+             {pairs.line_of(pair)});
+}
+
+void read_recordings(PairList& pairs, const std::filesystem::path& table) {
+  PairDataset& data = pairs.data();
+  data.recordings.resize(data.size());
+  // In blocks, so that a table of wrong paths fails at once.
+  constexpr Index block = 256;
+  for (Index begin = 0; begin < data.size(); begin += block) {
+    kernels::parallel_for(std::min(block, data.size() - begin), [&](Index offset) {
+      const Index pair = begin + offset;
+      try {
+        const std::filesystem::path path = recording_path(table, data.sources[pair]);
+        data.recordings[pair] = read_audio(path == "-" ? "./-" : path);
+      } catch (const Error& error) {
+        fail_recording(pairs, pair, error.what());
+      }
+    });
+  }
+}
+
+void read_archived_recordings(PairList& pairs, const FileTree& archive, const std::string& table) {
+  PairDataset& data = pairs.data();
+  data.recordings.resize(data.size());
+  std::map<std::string, std::vector<Index>> rows;
+  for (Index pair = 0; pair < data.size(); ++pair) {
+    rows[recording_path(table, data.sources[pair]).lexically_normal()].push_back(pair);
+  }
+  const auto is_wanted = [&](const std::string& path) { return rows.contains(path); };
+  archive.visit(is_wanted, [&](const std::string& path, ByteStream& bytes) {
+    try {
+      const Audio audio = decode_audio(bytes);
+      for (const Index pair : rows.at(path)) data.recordings[pair] = audio;
+    } catch (const Error& error) {
+      fail_recording(pairs, rows.at(path)[0], error.what());
+    }
+  });
+  for (Index pair = 0; pair < data.size(); ++pair) {
+    if (!data.recordings[pair].samples.empty()) continue;
+    fail_recording(pairs, pair, excerpt(data.sources[pair]) + " is not in the archive");
+  }
+}
+
+PairSplits read_pair_tree(const FileTree& tree, const PairReadOptions& options) {
+  std::vector<std::string> paths = tree.list();
+  const auto is_users_table = [](const std::string& path) {
+    return is_surely_table(path) && path.find('/') == std::string::npos;
+  };
+  if (std::ranges::none_of(paths, is_users_table)) {
+    for (PublishedReader* read : {read_multi30k, read_cmudict, read_fsdd}) {
+      if (std::optional<PairSplits> splits = read(tree, paths, options)) return std::move(*splits);
+    }
+  }
+  const std::vector<PairSource> sources = find_pair_sources(paths, options, tree.name_of());
+  PairSplits splits = read_pair_sources(tree, sources, options);
+
+  for (const PairSource& source : sources) {
+    std::erase(paths, source.path);
+    std::erase(paths, source.target_path);
+  }
+  if (options.speech) std::erase_if(paths, is_sound_file);
+  if (!paths.empty()) {
+    splits.read_reports[0].skipped.push_back(
+        {"other file", std::ssize(paths), printable(paths[0])});
+  }
+  return splits;
+}
+
+}  // namespace
+
+PairSplits read_pair_sources(const FileTree& tree, const std::vector<PairSource>& sources,
+                             const PairReadOptions& options) {
+  std::map<std::string, PairList> tables;
+  std::map<std::string, AlignedFile> aligned;
+  std::map<std::string, bool> is_table;
+  for (const PairSource& source : sources) {
+    is_table[source.path] = source.target_path.empty();
+    if (!source.target_path.empty()) is_table[source.target_path] = false;
+  }
+  const auto is_wanted = [&](const std::string& path) { return is_table.contains(path); };
+  tree.visit(is_wanted, [&](const std::string& path, ByteStream& bytes) {
+    if (is_table.at(path)) {
+      tables.emplace(path, read_pair_records(bytes, tree.limit_for(bytes), options));
+    } else {
+      aligned.emplace(path, read_aligned_file(bytes, tree.limit_for(bytes), options.encoding));
+    }
+  });
+
+  PairSplits splits;
+  for (const PairSource& source : sources) {
+    PairList pairs =
+        source.target_path.empty()
+            ? std::move(tables.at(source.path))
+            : pair_lines(aligned.at(source.path), aligned.at(source.target_path), options);
+    if (source.is_direction_guessed) pairs.assume_direction();
+    if (options.speech && tree.is_folder()) read_recordings(pairs, tree.root() / source.path);
+    if (options.speech && !tree.is_folder()) read_archived_recordings(pairs, tree, source.path);
+    pairs.move_to(splits, source.split);
+  }
+  return splits;
+}
+
+}  // namespace detail
+
+PairSplits read_pairs(const std::filesystem::path& path, const PairReadOptions& options) {
+  using namespace detail;
+  check_pair_options(options);
+  if (options.speech) require_audio();
+  const auto read_file = [&](ByteStream& bytes, Index max_bytes) {
+    if (is_sound_file(path.native())) {
+      throw Error("{}: a sound file has no transcript; give a table of paths and transcripts",
+                  bytes.name());
+    }
+    if (is_cmudict_file(path.native())) return read_cmudict_file(bytes, max_bytes, options);
+    PairList pairs = read_pair_records(bytes, max_bytes, options);
+    if (options.speech) read_recordings(pairs, can_read_twice(path) ? path : "");
+    PairSplits splits;
+    pairs.move_to(splits, &PairSplits::train);
+    return splits;
+  };
+  const auto read_tree = [&](const FileTree& tree) {
+    try {
+      return read_pair_tree(tree, options);
+    } catch (const Error&) {
+      refuse_other_tasks(tree, pair_request(options), options.encoding, Learner::translator);
+      throw;
+    }
+  };
+  return read_input(path, read_tree, read_file);
+}
+
+PairSplits read_aligned(const std::filesystem::path& sources, const std::filesystem::path& targets,
+                        const PairReadOptions& options) {
+  using namespace detail;
+  check_pair_options(options);
+  check_medium(fmt::format("{} with {}", sources.string(), targets.string()), false, options);
+  const auto agrees = [&](const std::filesystem::path& from, const std::filesystem::path& to) {
+    return (options.source.empty() ||
+            name_key(options.source) == name_key(side_of(from.native()))) &&
+           (options.target.empty() || name_key(options.target) == name_key(side_of(to.native())));
+  };
+  const bool is_in_order = agrees(sources, targets);
+  if (!is_in_order && !agrees(targets, sources)) {
+    throw ColumnError(
+        "--source and --target are not the endings of {} and {}; leave them out, and give the "
+        "sources first",
+        sources.string(), targets.string());
+  }
+  const auto read = [&](const std::filesystem::path& path) {
+    FileStream file(path);
+    return read_aligned_file(file, unpacked_limit(path), options.encoding);
+  };
+  const AlignedFile first = read(sources), second = read(targets);
+  PairSplits splits;
+  pair_lines(is_in_order ? first : second, is_in_order ? second : first, options)
+      .move_to(splits, &PairSplits::train);
+  return splits;
+}
+
+}  // namespace heed::datasets

@@ -1,0 +1,116 @@
+#include <heed/datasets/read_texts.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "datasets/src/examples/text_layout.h"
+#include "datasets/src/formats/delimited/text_header.h"
+#include "datasets/src/formats/records.h"
+#include "datasets/src/io/file_names.h"
+#include "datasets/src/io/limits.h"
+#include "datasets/src/io/read_input.h"
+#include "datasets/src/io/strings.h"
+
+namespace heed::datasets {
+namespace detail {
+namespace {
+
+void add_unless_blank(std::vector<std::string>& texts, std::string_view text) {
+  if (!is_blank(text)) texts.push_back(with_plain_line_ends(trimmed(text)));
+}
+
+// A table's or JSON Lines' texts, or else a text on each line.
+std::vector<std::string> texts_in_records(ByteStream& bytes, Index max_bytes,
+                                          const TextReadOptions& options) {
+  std::vector<std::string> texts;
+  const auto add = [&](std::string_view text) { add_unless_blank(texts, text); };
+  SourceTally tally(bytes.name());
+  open_records(bytes, max_bytes, options.encoding, tally, [&](LineStream& lines, bool is_json) {
+    if (is_json) return read_json_texts(lines, options, add);
+    TextColumnRequest request{class_request(options)};
+    if (!is_surely_table(bytes.name())) {
+      // The column may be meant for the labelled data alone, so it does not make this a table.
+      request.preferred = std::exchange(request.columns.text, "");
+      lines.peek(sampled_lines);
+      const Likeness likeness = table_likeness(lines, request);
+      const bool is_numbered = whole_number(options.text_column).has_value();
+      const bool has_labels = looks_like_fasttext(lines);
+      if (has_labels || likeness == Likeness::lines ||
+          (likeness == Likeness::unclear && !is_numbered)) {
+        for (; const std::string* line = lines.peek(); lines.drop())
+          add(has_labels ? without_fasttext_labels(*line) : *line);
+        return;
+      }
+      if (is_numbered) request.columns.text = options.text_column;
+    }
+    const TableLayout layout = find_text_layout(lines, request);
+    read_rows(lines, layout, tally, [&](const Row& row) {
+      if (layout.columns.text < row.width()) add(row.cells[layout.columns.text]);
+    });
+  });
+  return texts;
+}
+
+std::vector<std::string> whole_text(ByteStream& packed, Index max_bytes,
+                                    const std::string& encoding) {
+  InflatedStream bytes(packed, max_bytes);
+  std::string text;
+  for (LineStream lines(bytes, encoding); lines.peek() != nullptr; lines.drop()) {
+    if (std::ssize(text.append(*lines.peek()).append("\n")) > max_record_bytes)
+      lines.fail(fmt::format("a file of one text is at most {} MB", max_record_bytes >> 20));
+  }
+  std::vector<std::string> texts;
+  add_unless_blank(texts, text);
+  return texts;
+}
+
+std::set<std::string> unlabelled_files(std::vector<std::string> paths) {
+  const bool has_unsup = std::ranges::any_of(paths, is_unlabelled);
+  std::erase_if(paths, [&](const std::string& path) {
+    const auto names_test = [](const std::string& part) {
+      return split_named_in(part) == &TextSplits::test;
+    };
+    if (has_unsup) return !is_unlabelled(path);
+    return is_note(path) || (!is_surely_table(path) && extension_key(without_gz(path)) != "txt") ||
+           std::ranges::any_of(split_at(path, "/"), names_test);
+  });
+  return {paths.begin(), paths.end()};
+}
+
+std::vector<std::string> texts_in_tree(const FileTree& tree, const TextReadOptions& options) {
+  const std::vector<std::string> paths = tree.list();
+  refuse_workbook(paths, tree.name_of());
+  const std::set<std::string> wanted = unlabelled_files(paths);
+  std::map<std::string, std::vector<std::string>> by_path;  // An archive's order does not count.
+  tree.visit([&](const std::string& path) { return wanted.contains(path); },
+             [&](const std::string& path, ByteStream& bytes) {
+               const Index max_bytes = tree.limit_for(bytes);
+               by_path[path] = wanted.size() == 1 || is_surely_table(path)
+                                   ? texts_in_records(bytes, max_bytes, options)
+                                   : whole_text(bytes, max_bytes, options.encoding);
+             });
+  std::vector<std::string> texts;
+  for (auto& [path, some] : by_path) std::ranges::move(some, std::back_inserter(texts));
+  if (texts.empty())
+    throw Error("{}: no texts found in .txt files or tables, outside any test split",
+                tree.name_of());
+  return texts;
+}
+
+}  // namespace
+}  // namespace detail
+
+std::vector<std::string> read_unlabelled(const std::filesystem::path& path,
+                                         const TextReadOptions& options) {
+  return detail::read_input(
+      path, [&](const detail::FileTree& tree) { return detail::texts_in_tree(tree, options); },
+      [&](detail::ByteStream& bytes, Index max_bytes) {
+        std::vector<std::string> texts = detail::texts_in_records(bytes, max_bytes, options);
+        if (texts.empty())
+          throw Error("{}: no texts found; every row is blank, or there is none", bytes.name());
+        return texts;
+      });
+}
+
+}  // namespace heed::datasets

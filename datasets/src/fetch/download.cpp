@@ -1,0 +1,185 @@
+#include "datasets/src/fetch/download.h"
+
+#include <heed/core/detail/files.h>
+
+#ifdef HEED_HAS_DOWNLOADS
+#include <openssl/evp.h>
+#endif
+
+#include <algorithm>
+#include <array>
+#include <memory>
+#include <utility>
+
+#include "datasets/src/fetch/locked_file.h"
+
+namespace heed::datasets {
+
+#ifdef HEED_HAS_DOWNLOADS
+bool can_download() { return true; }
+#else
+bool can_download() { return false; }
+#endif
+
+namespace detail {
+namespace {
+
+#ifdef HEED_HAS_DOWNLOADS
+
+// Of `prefix` and then the file, in hexadecimal.
+std::string digest_of(const EVP_MD* method, std::string_view prefix,
+                      const heed::detail::InputFile& file) {
+  const auto check = [](int status) {
+    if (status != 1) throw Error("OpenSSL cannot compute a checksum");
+  };
+  const std::unique_ptr<EVP_MD_CTX, decltype(&EVP_MD_CTX_free)> context{EVP_MD_CTX_new(),
+                                                                        EVP_MD_CTX_free};
+  check(context ? EVP_DigestInit_ex(context.get(), method, nullptr) : 0);
+  check(EVP_DigestUpdate(context.get(), prefix.data(), prefix.size()));
+  std::string block(1 << 18, '\0');
+  for (std::uint64_t at = 0; at < file.size(); at += block.size()) {
+    const std::size_t count = std::min<std::uint64_t>(block.size(), file.size() - at);
+    file.read(at, block.data(), count);
+    check(EVP_DigestUpdate(context.get(), block.data(), count));
+  }
+  std::array<unsigned char, EVP_MAX_MD_SIZE> digest{};
+  unsigned length = 0;
+  check(EVP_DigestFinal_ex(context.get(), digest.data(), &length));
+  std::string hexadecimal;
+  for (unsigned i = 0; i < length; ++i) hexadecimal += fmt::format("{:02x}", digest[i]);
+  return hexadecimal;
+}
+
+bool has_checksum(const std::filesystem::path& path, const std::string& checksum) {
+  const heed::detail::InputFile file(path);
+  if (checksum.size() == 64) return digest_of(EVP_sha256(), "", file) == checksum;
+  const std::string git_header = fmt::format("blob {}", file.size()) + '\0';
+  return digest_of(EVP_sha1(), git_header, file) == checksum ||
+         digest_of(EVP_sha1(), "", file) == checksum;
+}
+
+#else
+
+bool has_checksum(const std::filesystem::path&, const std::string&) { return false; }
+
+#endif
+
+bool is_copy_of(const RemoteFile& remote, const std::filesystem::path& path) {
+  std::error_code absent;
+  const auto size = static_cast<Index>(file_size(path, absent));
+  return !absent && size == remote.bytes.value_or(size) &&
+         (remote.checksum.empty() || has_checksum(path, remote.checksum));
+}
+
+class Transfer {
+ public:
+  Transfer(const RemoteFile& remote, const std::filesystem::path& destination,
+           const Complaint& complain, const LocateOptions& options, const Patience& patience)
+      : remote_(remote),
+        destination_(destination),
+        complain_(complain),
+        options_(options),
+        patience_(patience),
+        total_(remote.bytes.value_or(0)),
+        file_(partial_download(destination), [&] { report_progress(options, 0, total_); }) {
+    file_.remove_if_empty();
+  }
+
+  void run() {
+    if (is_copy_of(remote_, destination_)) return file_.clear();  // Another process was first.
+    // The damage may lie in what an earlier run left, so there is a second try from the start.
+    for (int tries = 0; tries < 2; ++tries) {
+      receive_rest();
+      if (is_copy_of(remote_, file_.path())) {
+        report_progress(options_, file_.size(), file_.size());
+        return file_.move_to(destination_);
+      }
+      file_.clear();
+    }
+    throw complain_(fmt::format("what the server sent lacks the checksum {}", remote_.checksum));
+  }
+
+ private:
+  void receive_rest() {
+    Backoff backoff(patience_, [&] { report(); });
+    for (Index furthest = file_.size(); !remote_.bytes || file_.size() < *remote_.bytes;) {
+      const Index start = file_.size();
+      const HttpResponse response = request_from(start);
+      if (response.is_ok()) return;
+      if (start > 0 && (response.fault == HttpFault::cannot_resume || response.status == 416)) {
+        file_.clear();
+        continue;
+      }
+      if (file_.size() > furthest) backoff.reset();
+      furthest = std::max(furthest, file_.size());
+      if (!backoff.waits_after(response)) throw complain_(response.failure());
+    }
+  }
+
+  HttpResponse request_from(Index start) {
+    const auto on_tick = [&](Index length) {
+      if (!remote_.bytes && length > 0) total_ = start + length;
+      report();
+    };
+    HttpResponse response = send_request({.url = remote_.url,
+                                          .token = remote_.token,
+                                          .patience = patience_,
+                                          .first_byte = start,
+                                          .on_bytes = [&](std::string_view bytes) { store(bytes); },
+                                          .on_tick = on_tick});
+    if (response.is_ok() && file_.size() < total_) {
+      response.fault = HttpFault::cut;
+      response.fault_text =
+          fmt::format("{} sent {} of {} bytes", response.server, file_.size(), total_);
+    }
+    return response;
+  }
+
+  void store(std::string_view bytes) {
+    if (remote_.bytes && file_.size() + std::ssize(bytes) > *remote_.bytes) {
+      file_.clear();
+      throw complain_(fmt::format("the server sent over {} bytes", *remote_.bytes));
+    }
+    file_.append(bytes);
+  }
+
+  void report() const { report_progress(options_, std::min(file_.size(), total_), total_); }
+
+  const RemoteFile& remote_;
+  const std::filesystem::path& destination_;
+  const Complaint& complain_;
+  const LocateOptions& options_;
+  const Patience& patience_;
+  Index total_;  // 0 while it is unknown.
+  LockedFile file_;
+};
+
+}  // namespace
+
+void download(const RemoteFile& remote, const std::filesystem::path& destination,
+              const Complaint& complain, const LocateOptions& options, const Patience& patience) {
+  try {
+    Transfer(remote, destination, complain, options, patience).run();
+  } catch (const WriteFailure& failure) {
+    throw complain(failure.what());
+  }
+}
+
+// Hugging Face's tools know a file that ends so for an unfinished one.
+std::filesystem::path partial_download(const std::filesystem::path& destination) {
+  return destination.string() + ".heed.incomplete";
+}
+
+void report_progress(const LocateOptions& options, Index received, Index total) {
+  if (options.on_download) options.on_download(received, std::max<Index>(total, 1));
+}
+
+DataUnavailable not_downloaded(const RemoteFile& remote, const std::filesystem::path& destination,
+                               std::string_view reason) {
+  const std::filesystem::path folder = destination.parent_path();
+  return {"{0}: not on this machine and not downloaded ({1}); fetch {2} into {3} or $HEED_DATA/{0}",
+          folder.filename().string(), reason, remote.url, folder.string()};
+}
+
+}  // namespace detail
+}  // namespace heed::datasets

@@ -1,0 +1,98 @@
+#include "datasets/src/fetch/hub_cache.h"
+
+#include <fmt/ranges.h>
+#include <heed/core/detail/files.h>
+
+#include <algorithm>
+
+#include "datasets/src/fetch/environment.h"
+#include "datasets/src/fetch/hub_client.h"
+#include "datasets/src/fetch/locked_file.h"
+#include "datasets/src/io/strings.h"
+
+namespace heed::datasets::detail {
+namespace {
+
+// Backup programs skip a folder with this in a CACHEDIR.TAG.
+constexpr const char* cache_signature = "Signature: 8a477f597d28d172789f06886806bc55\n";
+
+std::filesystem::path hub_cache_root() {
+  for (const char* name : {"HF_HUB_CACHE", "HUGGINGFACE_HUB_CACHE"}) {
+    if (const std::string folder = environment_variable(name); !folder.empty())
+      return expanded_path(folder);
+  }
+  return hub_home() / "hub";
+}
+
+bool is_cached(const std::filesystem::path& path) {
+  std::error_code absent;
+  return is_regular_file(path, absent);
+}
+
+void try_to_write(const std::filesystem::path& path, std::string_view text) {
+  try {
+    make_room_for(path);
+    heed::detail::write_file(path, text);
+  } catch (const Error&) {
+    return;
+  }
+}
+
+}  // namespace
+
+HubCache::HubCache(const std::string& model)
+    : folder_(hub_cache_root() / fmt::format("models--{}", fmt::join(split_at(model, "/"), "--"))) {
+}
+
+std::string HubCache::main_commit() const {
+  if (!is_cached(folder_ / "refs/main")) return "";
+  const std::string noted(trimmed(heed::detail::read_file(folder_ / "refs/main")));
+  return is_hexadecimal(noted, 40) ? noted : "";
+}
+
+std::optional<std::filesystem::path> HubCache::find(const std::string& commit,
+                                                    const std::string& file) const {
+  const std::filesystem::path place = folder_ / "snapshots" / commit / file;
+  return is_cached(place) ? std::optional(place) : std::nullopt;
+}
+
+bool HubCache::knows_absent(const std::string& commit, const std::string& file) const {
+  const std::filesystem::path list = folder_ / ".heed" / commit;
+  if (is_cached(list))
+    return std::ranges::count(split_at(heed::detail::read_file(list), "\n"), file) == 0;
+  return is_cached(folder_ / ".no_exist" / commit / file);
+}
+
+std::filesystem::path HubCache::lock_of(const std::string& blob_name) const {
+  return folder_.parent_path() / ".locks" / folder_.filename() / (blob_name + ".lock");
+}
+
+std::filesystem::path HubCache::link(const std::string& blob_name, const std::string& commit,
+                                     const std::string& file) const {
+  std::filesystem::path place = folder_ / "snapshots" / commit / file;
+  make_room_for(place);
+  if (!is_cached(place)) {
+    std::error_code failure;
+    remove(place, failure);  // A link whose blob has gone.
+    const bool may_link = !is_switched_on("HF_HUB_DISABLE_SYMLINKS");
+    if (may_link)
+      create_symlink(blob(blob_name).lexically_relative(place.parent_path()), place, failure);
+    // Without links, the snapshot holds the file itself.
+    if (!may_link || failure) rename(blob(blob_name), place, failure);
+    if (failure) throw WriteFailure(place, failure);
+  }
+  if (main_commit().empty()) try_to_write(folder_ / "refs/main", commit);
+  if (const auto tag = folder_.parent_path() / "CACHEDIR.TAG"; !is_cached(tag))
+    try_to_write(tag, cache_signature);
+  return place;
+}
+
+void HubCache::note_absent(const std::string& commit, const std::string& file) const {
+  try_to_write(folder_ / ".no_exist" / commit / file, "");
+}
+
+void HubCache::note_files(const std::string& commit, const std::vector<std::string>& files) const {
+  try_to_write(folder_ / ".heed" / commit, fmt::format("{}\n", fmt::join(files, "\n")));
+}
+
+}  // namespace heed::datasets::detail

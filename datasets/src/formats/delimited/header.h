@@ -1,0 +1,52 @@
+#pragma once
+
+#include <optional>
+
+#include "datasets/src/formats/columns.h"
+#include "datasets/src/formats/delimited/row_parser.h"
+#include "datasets/src/io/limits.h"
+#include "datasets/src/io/line_stream.h"
+
+namespace heed::datasets::detail {
+
+// Of two that fit equally well the earlier wins, so the rarest in prose come first.
+inline constexpr std::string_view table_separators = "\t|;,";
+
+struct TableLayout {
+  char separator = ',';
+  bool has_header = true;
+  bool is_header_guessed = false;       // It could have been an example.
+  Index title_lines = 0;                // Above the header.
+  Index header_lines = 0;               // More than one where a name holds a line break.
+  std::vector<std::string> names = {};  // Blank without a header.
+  Index width = 0;                      // More than the names where every row ends in a separator.
+  Columns columns = {};
+};
+
+// A row that may start the table.
+struct TopRow {
+  char separator = ',';
+  Index ahead = 0;
+  Row row = {};
+};
+
+// The separator that Excel's line "sep=;" names, if `line` is one.
+std::optional<char> separator_hint(std::string line);
+// `table_separators`, or that of such a line, which it drops.
+std::string possible_separators(LineStream& lines);
+// The first row of the commonest width, under the separator that gives the most rows of one width.
+TopRow first_regular_row(LineStream& lines, std::string_view separators,
+                         const ColumnRequest& request);
+// The row that names both columns, unless it has more full rows above it than a title would; or
+// else the first regular row. It drops no line but Excel's "sep=;".
+TopRow find_top_row(LineStream& lines, const ColumnRequest& request, Index most_rows_above);
+// The first rows from `ahead` on that have two cells or more filled.
+std::vector<TopRow> sample_rows(LineStream& lines, Index ahead, char separator, Index width = 0,
+                                Index most_lines = sampled_lines);
+TableLayout layout_from(const TopRow& top, const std::vector<TopRow>& below, const Columns& columns,
+                        bool has_header);
+
+// Works out a table of labelled texts from its first lines.
+TableLayout find_table_layout(LineStream& lines, const TextReadOptions& options);
+
+}  // namespace heed::datasets::detail

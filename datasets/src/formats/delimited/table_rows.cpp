@@ -1,0 +1,60 @@
+#include "datasets/src/formats/delimited/table_rows.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "datasets/src/io/strings.h"
+
+namespace heed::datasets::detail {
+namespace {
+
+std::vector<std::string> name_keys_of(const std::vector<std::string>& cells) {
+  std::vector<std::string> keys(cells.size());
+  std::transform(cells.begin(), cells.end(), keys.begin(), name_key);
+  while (!keys.empty() && keys.back().empty()) keys.pop_back();
+  return keys;
+}
+
+}  // namespace
+
+std::string separator_name(char separator) {
+  switch (separator) {
+    case ',': return "comma";
+    case ';': return "semicolon";
+    case '\t': return "tab";
+    case '|': return "pipe";
+    default: return excerpt({&separator, 1});
+  }
+}
+
+RowChecker::RowChecker(const TableLayout& layout)
+    : layout_(layout), keys_(name_keys_of(layout.names)) {
+  for (const std::string& name : layout.names) longest_name_ = std::max(longest_name_, name.size());
+}
+
+bool RowChecker::is_header(const Row& row, const LineStream& lines) const {
+  const auto is_long = [&](const auto& cell) { return trimmed(cell).size() > 2 * longest_name_; };
+  if (keys_.empty() || std::any_of(row.cells.begin(), row.cells.end(), is_long)) return false;
+  const std::vector<std::string> keys = name_keys_of(row.cells);
+  if (keys == keys_) return true;
+  if (std::is_permutation(keys.begin(), keys.end(), keys_.begin(), keys_.end())) {
+    lines.fail("the header comes again with its columns in another order");
+  }
+  return false;
+}
+
+// Even a blank cell too many is an error: the cells before it may all have moved along by one.
+void RowChecker::check_width(const Row& row, const LineStream& lines) const {
+  const Index named = std::ssize(layout_.names);
+  if (row.width() <= named) return;
+  if (row.width() <= layout_.width &&
+      std::all_of(row.cells.begin() + named, row.cells.end(), is_blank)) {
+    return;
+  }
+  lines.fail(fmt::format("{} fields, but {} {}; a cell that holds a {} must be in double quotes",
+                         row.width(), layout_.has_header ? "the header has" : "other rows have",
+                         named, separator_name(layout_.separator)));
+}
+
+}  // namespace heed::datasets::detail

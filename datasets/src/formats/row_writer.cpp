@@ -1,0 +1,255 @@
+#include <heed/core/detail/files.h>
+#include <heed/datasets/row_writer.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <fstream>
+#include <nlohmann/json.hpp>
+#include <set>
+
+#include "datasets/src/formats/columns.h"
+#include "datasets/src/io/charset_decoder.h"
+#include "datasets/src/io/file_names.h"
+#include "datasets/src/io/strings.h"
+
+namespace heed::datasets {
+namespace detail {
+namespace {
+
+using RowJson = nlohmann::ordered_json;
+
+std::string one_line(const RowJson& json) {
+  return json.dump(-1, ' ', false, RowJson::error_handler_t::replace);
+}
+
+bool is_all_ascii(std::string_view text) {
+  return std::ranges::all_of(text, [](unsigned char byte) { return byte < 0x80; });
+}
+
+// Nothing for JSON Lines.
+std::optional<char> output_separator(const std::filesystem::path& path, const RowReader& reader) {
+  const std::string extension = extension_key(path.native());
+  if (extension == "csv") return reader.separator() == ';' ? ';' : ',';
+  if (is_one_of(extension, "tsv tab")) return '\t';
+  if (extension == "psv") return '|';
+  if (is_one_of(extension, "jsonl ndjson")) return std::nullopt;
+  if (path == "-" || !(extension.empty() || extension == "txt"))
+    throw Error("cannot write {}: the name must end in .csv, .tsv or .jsonl", path.string());
+  if (reader.format() == RowFormat::json_lines) return std::nullopt;
+  return reader.format() == RowFormat::table ? reader.separator() : '\t';
+}
+
+// Such as -5, +1.5e3, -1.234,50 or -12%.
+bool is_signed_figure(std::string_view cell) {
+  if (cell.ends_with('%')) cell.remove_suffix(1);
+  std::string digits(trimmed(cell));
+  std::erase_if(digits, [](char letter) { return letter == ',' || letter == '.'; });
+  return digits.size() > 1 && digits[1] >= '0' && digits[1] <= '9' && real_number(digits);
+}
+
+bool passes_for_formula(std::string_view cell) {
+  if (cell.starts_with('\t') || cell.starts_with('\r')) return true;
+  cell = trimmed(cell);
+  if (cell.starts_with('=') || cell.starts_with('@')) return true;
+  return (cell.starts_with('+') || cell.starts_with('-')) && cell.size() > 1 &&
+         !is_signed_figure(cell);
+}
+
+std::string table_line(const std::vector<std::string>& cells, char separator) {
+  // Between tabs most programs take a quote as it is, so it needs quoting only at a cell's start.
+  const std::string_view special = separator == '\t' ? "\t\r\n" : "\t\r\n\",;|";
+  std::string line;
+  for (const std::string& given : cells) {
+    const std::string cell = passes_for_formula(given) ? "'" + given : given;
+    if (cell.find_first_of(special) == cell.npos && cell.find(separator) == cell.npos &&
+        !trimmed(cell).starts_with('"')) {
+      line += cell;
+    } else {
+      line += '"';
+      for (const char letter : cell) line.append(letter == '"' ? 2 : 1, letter);
+      line += '"';
+    }
+    line += separator;
+  }
+  line.back() = '\n';
+  return line;
+}
+
+// A list is written so that `read_texts` would read the same labels.
+std::string answer_text(const RowJson& answer) {
+  if (answer.is_string()) return answer;
+  if (answer.is_number()) return fmt::format("{:.4f}", answer.get<double>());
+  std::string joined;
+  if (!answer.is_array()) return joined;
+  for (const RowJson& item : answer) {
+    const std::string text = answer_text(item);
+    if (text.find_first_of(",;|") != text.npos) return one_line(answer);
+    joined += (joined.empty() ? "" : "|") + text;
+  }
+  return joined;
+}
+
+// All under the first prefix that gives none of them the name of an old column.
+std::vector<std::string> answer_names(const std::vector<std::string>& answers,
+                                      const std::vector<std::string>& columns) {
+  std::set<std::string> taken;
+  for (const std::string& column : columns) taken.insert(name_key(column));
+  std::vector<std::string> names(answers.size());
+  for (Index round = 1;; ++round) {
+    std::ranges::transform(answers, names.begin(), [&](const std::string& answer) {
+      return fmt::format("predicted{}_{}", round == 1 ? "" : std::to_string(round), answer);
+    });
+    if (std::ranges::none_of(names,
+                             [&](const auto& name) { return taken.contains(name_key(name)); }))
+      return names;
+  }
+}
+
+// A column without a name goes by its number, and one whose name is taken gets that added.
+std::vector<std::string> distinct_keys(const std::vector<std::string>& columns) {
+  std::vector<std::string> keys;
+  std::set<std::string> taken;
+  for (Index column = 0; column < std::ssize(columns); ++column) {
+    std::string key = column_title(columns, column);
+    while (!taken.insert(key).second) key += fmt::format("_{}", column + 1);
+    keys.push_back(std::move(key));
+  }
+  return keys;
+}
+
+// The object's own text stays as it is, with the members of `more` before its closing brace.
+std::string extended_object(std::string_view object, const RowJson& more) {
+  if (more.empty()) return fmt::format("{}\n", object);
+  const std::string_view open = trimmed(object.substr(0, object.size() - 1));
+  return fmt::format("{}{}{}\n", open, open == "{" ? "" : ",", one_line(more).substr(1));
+}
+
+}  // namespace
+}  // namespace detail
+
+// The first line depends on the last row: JSON Lines may bring a new key at any time, and only a
+// file that is not ASCII gets a byte-order mark. So rows wait in a file without a name, which also
+// leaves nothing behind if the process is killed.
+struct RowWriter::State {
+  void check_destination() const;
+  void open_spool();
+  void check_spool() const;
+
+  std::filesystem::path path;
+  const RowReader& reader;
+  std::vector<std::string> answers;
+  bool overwrite;
+  std::optional<char> separator;
+  std::fstream spool = {};  // A line for each row: [its cells or its object, its answers].
+  Index rows = 0;
+  bool is_ascii = true;
+};
+
+void RowWriter::State::check_destination() const {
+  std::error_code absent;
+  if (!exists(path, absent)) return;
+  if (equivalent(path, reader.path() == "-" ? "/dev/stdin" : reader.path(), absent))
+    throw Error("cannot write {}: it is the input; choose another name", path.string());
+  if (!is_regular_file(path, absent))
+    throw Error("cannot write {}: it is not a regular file", path.string());
+  if (!overwrite)
+    throw Error("{} already exists; choose another name, or give --overwrite", path.string());
+}
+
+void RowWriter::State::open_spool() {
+  std::string name = path.parent_path() / ".heed-rows-XXXXXX";
+  if (const int descriptor = mkstemp(name.data()); descriptor >= 0) {
+    spool.open(name, std::ios::in | std::ios::out | std::ios::binary);
+    close(descriptor);
+    unlink(name.c_str());
+  }
+  check_spool();
+}
+
+void RowWriter::State::check_spool() const {
+  if (spool.is_open() && spool) return;
+  const std::string cause = std::generic_category().message(errno);
+  throw Error("cannot write {}: {}", path.string(), cause);
+}
+
+RowWriter::RowWriter(const std::filesystem::path& path, const RowReader& reader,
+                     std::vector<std::string> answers, const RowWriterOptions& options)
+    : state_(std::make_unique<State>(State{path, reader, std::move(answers), options.overwrite,
+                                           detail::output_separator(path, reader)})) {
+  state_->check_destination();
+  state_->open_spool();
+}
+
+RowWriter::RowWriter(RowWriter&&) noexcept = default;
+RowWriter& RowWriter::operator=(RowWriter&&) noexcept = default;
+RowWriter::~RowWriter() = default;
+
+void RowWriter::write(const InputRow& row, const std::vector<AnswerCell>& answers) {
+  using detail::RowJson;
+  State& state = *state_;
+  if (!state.spool.is_open())
+    throw Error("RowWriter: {} is already committed", state.path.string());
+  if (answers.size() != state.answers.size())
+    throw Error("RowWriter: {} answers for {} new columns", answers.size(), state.answers.size());
+  const bool keeps_object = !state.separator && !row.json.empty();
+  RowJson entry =
+      RowJson::array({keeps_object ? RowJson(row.json) : RowJson(row.cells), RowJson::array()});
+  for (const AnswerCell& answer : answers)
+    entry[1].push_back(std::visit([](const auto& value) { return RowJson(value); }, answer));
+  const std::string line = detail::one_line(entry);
+  state.is_ascii = state.is_ascii && detail::is_all_ascii(line);
+  state.spool << line << '\n';
+  state.check_spool();
+  ++state.rows;
+}
+
+std::vector<std::string> RowWriter::commit() {
+  using namespace detail;
+  constexpr std::size_t buffer_bytes = 1 << 16;
+  State& state = *state_;
+  if (!state.spool.is_open())
+    throw Error("RowWriter: {} is already committed", state.path.string());
+  state.spool.flush().seekp(0);
+  state.check_spool();
+  const std::vector<std::string>& columns = state.reader.columns();
+  const std::vector<std::string> keys = distinct_keys(columns);
+  std::vector<std::string> names = answer_names(state.answers, columns);
+
+  heed::detail::AtomicFile file(state.path);
+  std::string buffer;
+  if (state.separator) {
+    std::vector<std::string> header = columns;
+    header.insert(header.end(), names.begin(), names.end());
+    if (state.reader.has_header()) buffer = table_line(header, *state.separator);
+    // Without the mark, Excel reads the file in the system's code page.
+    if (!state.is_ascii || !is_all_ascii(buffer)) buffer.insert(0, byte_order_mark);
+  }
+  std::string line;
+  for (Index row = 0; row < state.rows; ++row) {
+    std::getline(state.spool, line);
+    state.check_spool();
+    const RowJson entry = RowJson::parse(line);
+    const RowJson &old = entry[0], &answers = entry[1];
+    if (state.separator) {
+      auto cells = old.get<std::vector<std::string>>();
+      cells.resize(columns.size());
+      for (const RowJson& answer : answers) cells.push_back(answer_text(answer));
+      buffer += table_line(cells, *state.separator);
+    } else {
+      RowJson object = RowJson::object();
+      for (std::size_t i = 0; old.is_array() && i < std::min(old.size(), keys.size()); ++i)
+        object[keys[i]] = old[i];
+      for (std::size_t i = 0; i < names.size(); ++i) object[names[i]] = answers[i];
+      buffer += extended_object(old.is_string() ? old.get<std::string>() : "{}", object);
+    }
+    if (buffer.size() >= buffer_bytes) file.write(std::exchange(buffer, {}));
+  }
+  file.write(buffer);
+  state.check_destination();  // It may have appeared meanwhile.
+  file.commit();
+  state.spool.close();
+  return names;
+}
+
+}  // namespace heed::datasets

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <heed/core/dtype.h>
+#include <zlib.h>
+
+#include <array>
+#include <filesystem>
+#include <vector>
+
+#include "datasets/src/io/byte_stream.h"
+
+namespace heed::datasets::detail {
+
+// The bytes of a file or a pipe, as they arrive. "-" is standard input.
+class FileStream : public ByteStream {
+ public:
+  explicit FileStream(const std::filesystem::path& path);
+  ~FileStream() override;
+
+ private:
+  std::string_view fetch() override;
+
+  int descriptor_;
+  std::array<char, block_bytes> block_;
+};
+
+// Another stream's bytes, inflated if they are gzip. libarchive could inflate them, but it never
+// checks gzip's checksum, and so passes damaged text as good.
+class InflatedStream : public ByteStream {
+ public:
+  InflatedStream(ByteStream& source, Index max_bytes);
+  ~InflatedStream() override;
+
+ private:
+  enum class Packing { unknown, none, gzip };
+
+  std::string_view fetch() override;
+  // Whether any input is left.
+  bool fill_input();
+  std::string_view inflate_block();
+
+  ByteStream& source_;
+  Index max_bytes_;
+  Index inflated_bytes_ = 0;
+  std::vector<Bytef> output_;
+  z_stream stream_{};
+  Packing packing_ = Packing::unknown;
+  bool is_inside_member_ = false;  // A gzip file is one or more members, each with a checksum.
+};
+
+bool is_gzip(ByteStream& bytes);
+// Inflating is far quicker than reading rows, so a pass of its own soon refuses a gzip file that is
+// damaged or over the limit.
+void check_gzip(ByteStream& bytes, Index max_bytes);
+// Not so a pipe.
+bool can_read_twice(const std::filesystem::path& path);
+
+// The most that the file at `path` may unpack to, where all of it is to be kept in memory.
+Index unpacked_limit(const std::filesystem::path& path);
+void check_unpacked_size(const std::string& name, Index bytes, Index limit);
+
+}  // namespace heed::datasets::detail

@@ -1,0 +1,72 @@
+#include "datasets/src/io/line_stream.h"
+
+#include <heed/core/error.h>
+
+#include <algorithm>
+
+#include "datasets/src/io/limits.h"
+
+namespace heed::datasets::detail {
+
+const std::string* LineStream::peek(Index ahead) {
+  while (ahead >= ready()) {
+    if (!fault_.empty()) fail(fault_, ready());
+    if (has_ended_) return nullptr;
+    read_block();
+  }
+  return &lines_[ahead].text;
+}
+
+void LineStream::drop(Index count) {
+  lines_.erase(lines_.begin(), lines_.begin() + count);
+  dropped_ += count;
+}
+
+void LineStream::fail(std::string_view cause, Index ahead) const {
+  throw Error("{}, line {}: {}", name(), number() + ahead, cause);
+}
+
+void LineStream::read_block() {
+  if (!std::exchange(has_begun_, true)) {
+    refuse_binary_formats(bytes_);
+    decoder_.obey_mark(bytes_.peek_signature());
+  }
+  const std::string_view block = bytes_.read();
+  has_ended_ = block.empty();
+  decoded_.clear();
+  if (!decoder_.decode(block, has_ended_, decoded_)) fault_ = decoder_.complaint();
+
+  // Two searches for one byte each run at memchr's speed, and neither covers any byte twice.
+  std::size_t next_feed = decoded_.find('\n');
+  std::size_t next_return = keeps_returns_ ? std::string::npos : decoded_.find('\r');
+  for (std::size_t begin = 0; begin < decoded_.size();) {
+    if (std::exchange(is_after_return_, false) && decoded_[begin] == '\n') {
+      if (!lines_.empty()) lines_.back().end = "\r\n";
+      ++begin;
+      continue;
+    }
+    if (next_feed < begin) next_feed = decoded_.find('\n', begin);
+    if (next_return < begin) next_return = decoded_.find('\r', begin);
+    const std::size_t end = std::min({next_feed, next_return, decoded_.size()});
+    partial_.append(decoded_, begin, end - begin);
+    if (std::ssize(partial_) > max_record_bytes) {
+      fault_ = fmt::format("the line is over the limit of {} MB", max_record_bytes >> 20);
+      return;
+    }
+    if (end == decoded_.size()) break;
+    is_after_return_ = end == next_return;
+    end_line(is_after_return_ ? "\r" : "\n");
+    begin = end + 1;
+  }
+  if (has_ended_ && fault_.empty() && !partial_.empty() && partial_ != byte_order_mark)
+    end_line("\n");
+}
+
+void LineStream::end_line(std::string_view end) {
+  // Any line may have a mark, because files get joined.
+  lines_.push_back(
+      {partial_.substr(partial_.starts_with(byte_order_mark) ? byte_order_mark.size() : 0), end});
+  partial_.clear();
+}
+
+}  // namespace heed::datasets::detail

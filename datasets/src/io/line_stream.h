@@ -1,0 +1,59 @@
+#pragma once
+
+#include <heed/core/dtype.h>
+
+#include <deque>
+#include <string>
+#include <string_view>
+
+#include "datasets/src/io/byte_stream.h"
+#include "datasets/src/io/charset_decoder.h"
+
+namespace heed::datasets::detail {
+
+// A stream's lines in UTF-8, without their ends (LF, CRLF or CR) or byte-order marks.
+class LineStream {
+ public:
+  // With `keeps_returns`, only LF ends a line and any CR stays in it.
+  LineStream(ByteStream& bytes, const std::string& encoding, bool keeps_returns = false)
+      : bytes_(bytes), decoder_(encoding), keeps_returns_(keeps_returns) {}
+
+  const std::string& name() const { return bytes_.name(); }
+  // The first line's number, from 1.
+  Index number() const { return dropped_ + 1; }
+  // How many lines `peek` can give without waiting.
+  Index ready() const { return std::ssize(lines_); }
+
+  // The line `ahead` after the first, valid until it is dropped; null past the end.
+  const std::string* peek(Index ahead = 0);
+  // What ended a line that was peeked. A CR may still turn out a CRLF until the next line has come.
+  std::string_view end_of(Index ahead) const { return lines_[ahead].end; }
+  // Passes over lines that were peeked.
+  void drop(Index count = 1);
+
+  // Throws an Error that names the file and the line.
+  [[noreturn]] void fail(std::string_view cause, Index ahead = 0) const;
+
+ private:
+  struct Line {
+    std::string text;
+    std::string_view end;
+  };
+
+  void read_block();
+  void end_line(std::string_view end);
+
+  ByteStream& bytes_;
+  Decoder decoder_;
+  bool keeps_returns_;
+  std::deque<Line> lines_;
+  std::string decoded_;
+  std::string partial_;
+  std::string fault_;  // Of the line after `lines_`, and thrown only when that is asked for.
+  Index dropped_ = 0;
+  bool has_begun_ = false;
+  bool has_ended_ = false;
+  bool is_after_return_ = false;
+};
+
+}  // namespace heed::datasets::detail

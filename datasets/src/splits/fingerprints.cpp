@@ -1,0 +1,174 @@
+#include "datasets/src/splits/fingerprints.h"
+
+#include <unicode/uchar.h>
+#include <xxhash.h>
+
+#include <algorithm>
+#include <functional>
+
+#include "core/kernels/parallel.h"
+#include "datasets/src/io/utf8.h"
+#include "datasets/src/tokens/token_scan.h"
+
+namespace heed::datasets {
+namespace detail {
+namespace {
+
+constexpr Index texts_per_hashing_task = 64;
+// Of a signature or a subject line, and of the text that it was added to.
+constexpr Index most_added_tokens = 32, least_kept_words = 3;
+
+// A text's tokens, with nothing between them. Stored fingerprints depend on this.
+class FoldedText {
+ public:
+  // Between two tokens: the bytes before it with and without punctuation, and the words.
+  struct Place {
+    std::size_t folded = 0, bare = 0;
+    Index words = 0;
+  };
+
+  // Tells whether the token is a word.
+  bool append(std::string_view token) {
+    folded_ += token;
+    bool is_word = false;
+    for (Index begin = 0, end = 0; begin < std::ssize(token); begin = end) {
+      if (u_ispunct(next_character(token, end)) != 0) continue;
+      bare_ += token.substr(begin, end - begin);
+      is_word = is_word || begin == 0;
+    }
+    words_ += is_word ? 1 : 0;
+    return is_word;
+  }
+
+  Place end() const { return {folded_.size(), bare_.size(), words_}; }
+
+  Fingerprint fingerprint(const Place& from, const Place& to) const {
+    // Longer texts that differ only in punctuation are copies. Shorter ones may be "1.5" and "15".
+    constexpr std::size_t least_distinctive_bytes = 24;
+    return hash_of(to.bare - from.bare >= least_distinctive_bytes
+                       ? std::string_view(bare_).substr(from.bare, to.bare - from.bare)
+                       : std::string_view(folded_).substr(from.folded, to.folded - from.folded));
+  }
+
+ private:
+  std::string folded_, bare_;
+  Index words_ = 0;
+};
+
+Signature signature_of(std::string_view text, bool with_shingles) {
+  Signature signature;
+  FoldedText folded;
+  std::uint64_t previous = 0;
+  scan_tokens(text, TokenUnit::words, [&](std::string_view token, Index, Index) {
+    if (!folded.append(token) || !with_shingles) return;
+    if (signature.words++ > 0) signature.shingles.push_back(hash_of(token, previous));
+    signature.shingles.push_back(previous = hash_of(token));
+  });
+  signature.fingerprint = folded.fingerprint({}, folded.end());
+  std::vector<std::uint32_t>& shingles = signature.shingles;
+  std::sort(shingles.begin(), shingles.end());
+  shingles = {shingles.begin(), std::unique(shingles.begin(), shingles.end())};
+  return signature;
+}
+
+std::vector<Signature> signatures_of(const std::vector<std::string>& texts,
+                                     const std::vector<Audio>& recordings, bool with_shingles) {
+  std::vector<Signature> all(texts.size());
+  kernels::parallel_blocks(std::ssize(all), texts_per_hashing_task, [&](Index begin, Index end) {
+    for (Index i = begin; i < end; ++i) {
+      if (!recordings.empty()) {
+        const std::vector<float>& samples = recordings[i].samples;
+        all[i].fingerprint = XXH3_64bits(samples.data(), samples.size() * sizeof(float));
+        continue;
+      }
+      try {
+        all[i] = signature_of(texts[i], with_shingles);
+      } catch (const Error& error) {
+        throw Error("text {}: {}", i + 1, error.what());
+      }
+    }
+  });
+  return all;
+}
+
+std::vector<Fingerprint> fingerprints_in(const std::vector<Signature>& all) {
+  std::vector<Fingerprint> fingerprints(all.size());
+  std::ranges::transform(all, fingerprints.begin(), &Signature::fingerprint);
+  return fingerprints;
+}
+
+// The use of the longest recorded row that is this text less a prefix or a suffix.
+std::optional<RowUse> use_when_trimmed(std::string_view text, const RowRecord& record) {
+  FoldedText folded;
+  std::vector<FoldedText::Place> places(1);
+  scan_tokens(text, TokenUnit::words, [&](std::string_view token, Index, Index) {
+    folded.append(token);
+    places.push_back(folded.end());
+  });
+  const Index tokens = std::ssize(places) - 1;
+  for (Index cut = 1; cut < std::min(tokens, most_added_tokens + 1); ++cut) {
+    for (const auto& [from, to] :
+         {std::pair{places[0], places[tokens - cut]}, {places[cut], places[tokens]}}) {
+      if (to.words - from.words < std::min(least_kept_words, folded.end().words)) continue;
+      if (const auto use = record.use_of(folded.fingerprint(from, to))) return use;
+    }
+  }
+  return {};
+}
+
+RowUses uses_of(const std::vector<std::string>& texts, const std::vector<Audio>& recordings,
+                const RowRecord& record) {
+  RowUses uses(texts.size());
+  if (record.empty()) return uses;
+  std::ranges::transform(signatures_of(texts, recordings, false), uses.begin(),
+                         [&](const Signature& row) { return record.use_of(row.fingerprint); });
+  if (!recordings.empty()) return uses;
+  RowUses trimmed = uses;
+  kernels::parallel_blocks(std::ssize(texts), texts_per_hashing_task, [&](Index begin, Index end) {
+    for (Index i = begin; i < end; ++i) {
+      if (is_seen(uses[i])) continue;
+      if (const auto use = use_when_trimmed(texts[i], record)) trimmed[i] = use;
+    }
+  });
+  // New data has some such rows by nature. Where most are, the old rows have been edited.
+  const auto unseen = [](const RowUses& rows) {
+    return std::ranges::count_if(rows, std::not_fn(is_seen));
+  };
+  return 2 * unseen(trimmed) < unseen(uses) ? trimmed : uses;
+}
+
+}  // namespace
+
+std::uint64_t hash_of(std::string_view bytes, std::uint64_t seed) {
+  return XXH3_64bits_withSeed(bytes.data(), bytes.size(), seed);
+}
+
+std::vector<Signature> signatures(const TextDataset& data) {
+  return signatures_of(data.texts, {}, true);
+}
+
+std::vector<Signature> signatures(const PairDataset& data) {
+  return signatures_of(data.sources, data.recordings, true);
+}
+
+}  // namespace detail
+
+std::vector<Fingerprint> fingerprints(const TextDataset& data) {
+  return detail::fingerprints_in(detail::signatures_of(data.texts, {}, false));
+}
+
+std::vector<Fingerprint> fingerprints(const PairDataset& data) {
+  validate(data);
+  return detail::fingerprints_in(detail::signatures_of(data.sources, data.recordings, false));
+}
+
+RowUses recorded_uses(const TextDataset& data, const RowRecord& record) {
+  return detail::uses_of(data.texts, {}, record);
+}
+
+RowUses recorded_uses(const PairDataset& data, const RowRecord& record) {
+  validate(data);
+  return detail::uses_of(data.sources, data.recordings, record);
+}
+
+}  // namespace heed::datasets

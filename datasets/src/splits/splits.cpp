@@ -1,0 +1,204 @@
+// The public ways to divide data, written once for every kind of it.
+#include <heed/core/error.h>
+
+#include <algorithm>
+#include <unordered_set>
+
+#include "datasets/src/splits/gather.h"
+#include "datasets/src/splits/split_by_position.h"
+#include "datasets/src/splits/splitter.h"
+#include "datasets/src/splits/strata.h"
+
+namespace heed::datasets {
+namespace detail {
+namespace {
+
+// Both lists keep their order.
+template <class Item>
+void move_marked(std::vector<Item>& from, std::vector<Item>& to, const std::vector<bool>& marked) {
+  std::vector<Item> left;
+  for (std::size_t row = 0; row < from.size(); ++row)
+    (marked[row] ? to : left).push_back(std::move(from[row]));
+  from = std::move(left);
+}
+
+TextDataset take_rows(TextDataset& from, const std::vector<bool>& marked) {
+  TextDataset taken{.classes = from.classes};
+  move_marked(from.texts, taken.texts, marked);
+  move_marked(from.labels, taken.labels, marked);
+  move_marked(from.label_sets, taken.label_sets, marked);
+  move_marked(from.values, taken.values, marked);
+  return taken;
+}
+
+PairDataset take_rows(PairDataset& from, const std::vector<bool>& marked) {
+  PairDataset taken;
+  move_marked(from.sources, taken.sources, marked);
+  move_marked(from.targets, taken.targets, marked);
+  move_marked(from.recordings, taken.recordings, marked);
+  move_marked(from.alternatives, taken.alternatives, marked);
+  return taken;
+}
+
+template <class Data>
+void check_rows(const Data& data, std::span<const Index> rows) {
+  validate(data);
+  for (const Index row : rows) {
+    if (row < 0 || row >= data.size())
+      throw Error("select_rows: there is no row {} among {}", row, data.size());
+  }
+}
+
+std::uint64_t row_hash(const TextDataset& data, Index row) {
+  std::uint64_t hash = hash_of(data.texts[row]);
+  for (const Index label : data.labels_of(row)) hash = hash_of(data.classes[label], hash);
+  return data.has_values() ? hash_of(fmt::format("{}", data.values[row]), hash) : hash;
+}
+
+std::uint64_t row_hash(const PairDataset& data, Index row) {
+  return hash_of(data.targets[row], hash_of(data.sources[row]));
+}
+
+template <class Data>
+Splitter splitter_for(const Data& data, const RowRecord& record) {
+  std::vector<Index> strata = strata_of(data);  // Also validates.
+  return {signatures(data), std::move(strata), recorded_uses(data, record)};
+}
+
+template <class Data>
+Data sampled(Data data, Index count, std::uint64_t seed, SplitMethod method) {
+  const std::vector<Index> strata = strata_of(data);
+  if (count < 0) throw Error("sample: count must be 0 or more, not {}", count);
+  if (count >= data.size()) return data;
+  if (method == SplitMethod::by_position)
+    return take_rows(data, sample_by_position(strata, count, seed));
+  std::vector<std::uint64_t> hashes(data.size());
+  for (Index row = 0; row < data.size(); ++row) hashes[row] = row_hash(data, row);
+  return take_rows(data, sample_by_content(hashes, strata, count, seed));
+}
+
+template <class Data>
+Data held_out(Data& from, double fraction, std::uint64_t seed, SplitMethod method) {
+  if (!(fraction > 0 && fraction < 1))
+    throw Error("hold_out: fraction must be above 0 and below 1, not {}", fraction);
+  return take_rows(from, method == SplitMethod::by_position
+                             ? held_out_by_position(from, fraction, seed)
+                             : splitter_for(from, {}).take(RowUse::tested, fraction, seed));
+}
+
+// Each missing split is a tenth of the whole, so the second is a ninth of what is left.
+template <class Splits>
+void fill_by_position(Splits& data, std::uint64_t seed) {
+  double parts = 10;
+  for (auto* split : {&data.test, &data.validation}) {
+    if (split->empty()) *split = held_out(data.train, 1 / parts--, seed, SplitMethod::by_position);
+  }
+}
+
+template <class Splits>
+void fill_by_content(Splits& data, std::uint64_t seed, RowRecord record) {
+  record.add(RowUse::validated, fingerprints(data.validation));
+  Splitter splitter = splitter_for(data.train, record);
+  std::vector<bool> in_test(data.train.size()), in_validation(data.train.size());
+  double parts = 10;
+  if (data.test.empty()) in_test = splitter.take(RowUse::tested, 1 / parts--, seed);
+  if (data.validation.empty()) in_validation = splitter.take(RowUse::validated, 1 / parts, seed);
+  if (data.test.empty()) data.test = take_rows(data.train, in_test);
+  std::vector<bool> gone;
+  move_marked(in_validation, gone, in_test);
+  if (data.validation.empty()) data.validation = take_rows(data.train, in_validation);
+}
+
+template <class Splits>
+Splits prepared(Splits data, const SplitOptions& options) {
+  if (options.method == SplitMethod::by_position) {
+    fill_by_position(data, options.seed);
+  } else if (data.test.empty() || data.validation.empty()) {
+    fill_by_content(data, options.seed, options.record);
+  }
+  for (auto* split : {&data.train, &data.validation, &data.test}) {
+    if (options.limit != 0)
+      *split = sampled(std::move(*split), options.limit, options.seed, options.method);
+  }
+  return data;
+}
+
+// Whether this is the training file, and so many of its rows have gone that a notable share of the
+// unseen ones may be their edited copies.
+bool may_hide_edits(const std::vector<Fingerprint>& rows, const RowUses& uses,
+                    const RowRecord& record) {
+  constexpr double notable_share = 0.05;
+  std::unordered_set<Fingerprint> present;
+  for (std::size_t row = 0; row < rows.size(); ++row) {
+    if (uses[row] == RowUse::trained) present.insert(rows[row]);
+  }
+  const Index gone = std::ssize(record.rows(RowUse::trained)) - std::ssize(present);
+  const Index unknown = std::ranges::count(uses, std::optional<RowUse>());
+  const Index tested = std::ranges::count(uses, std::optional(RowUse::tested));
+  return tested > 0 && gone < std::ssize(present) &&
+         std::min(gone, unknown) > notable_share * (unknown + tested);
+}
+
+template <class Data>
+Data unseen(Data data, const RowRecord& record) {
+  std::vector<Index> strata = strata_of(data);
+  const RowUses uses = recorded_uses(data, record);
+  const bool trusts_unknown = !may_hide_edits(fingerprints(data), uses, record);
+  return take_rows(data,
+                   Splitter(signatures(data), std::move(strata), uses).take_unseen(trusts_unknown));
+}
+
+}  // namespace
+}  // namespace detail
+
+TextDataset select_rows(const TextDataset& data, std::span<const Index> rows) {
+  using detail::gathered;
+  detail::check_rows(data, rows);
+  return {gathered(data.texts, rows), gathered(data.labels, rows), data.classes,
+          gathered(data.label_sets, rows), gathered(data.values, rows)};
+}
+
+PairDataset select_rows(const PairDataset& data, std::span<const Index> rows) {
+  using detail::gathered;
+  detail::check_rows(data, rows);
+  return {gathered(data.sources, rows), gathered(data.targets, rows),
+          gathered(data.recordings, rows), gathered(data.alternatives, rows)};
+}
+
+TextDataset sample(TextDataset data, Index count, std::uint64_t seed) {
+  return detail::sampled(std::move(data), count, seed, SplitMethod::by_content);
+}
+
+PairDataset sample(PairDataset data, Index count, std::uint64_t seed) {
+  return detail::sampled(std::move(data), count, seed, SplitMethod::by_content);
+}
+
+TextDataset hold_out(TextDataset& from, double fraction, std::uint64_t seed, SplitMethod method) {
+  return detail::held_out(from, fraction, seed, method);
+}
+
+PairDataset hold_out(PairDataset& from, double fraction, std::uint64_t seed, SplitMethod method) {
+  return detail::held_out(from, fraction, seed, method);
+}
+
+TextSplits prepare_splits(TextSplits data, const SplitOptions& options) {
+  return detail::prepared(std::move(data), options);
+}
+
+PairSplits prepare_splits(PairSplits data, const SplitOptions& options) {
+  return detail::prepared(std::move(data), options);
+}
+
+std::vector<Index> copy_groups(const TextDataset& data) {
+  return detail::splitter_for(data, {}).first_rows();
+}
+
+TextDataset unseen_rows(TextDataset data, const RowRecord& record) {
+  return detail::unseen(std::move(data), record);
+}
+
+PairDataset unseen_rows(PairDataset data, const RowRecord& record) {
+  return detail::unseen(std::move(data), record);
+}
+
+}  // namespace heed::datasets

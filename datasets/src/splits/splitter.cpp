@@ -1,0 +1,193 @@
+#include "datasets/src/splits/splitter.h"
+
+#include <heed/core/random.h>
+
+#include <algorithm>
+#include <map>
+#include <numeric>
+#include <unordered_map>
+
+#include "datasets/src/splits/near_duplicates.h"
+#include "datasets/src/splits/strata.h"
+
+namespace heed::datasets::detail {
+namespace {
+
+// A cluster with over this many different texts, and over a quarter of a class's, is a template
+// that new data will follow too. Only exact copies within it stay together.
+constexpr Index most_near_copies = 10;
+constexpr Index clusters_per_stratum = 4;
+// An earlier split stays whole, unless it is this many times its share of the data.
+constexpr double most_oversize = 2;
+
+// Each different text once, in the order of the fingerprints.
+struct DistinctTexts {
+  std::vector<Signature> signatures;
+  std::vector<std::vector<Index>> rows;
+};
+
+DistinctTexts distinct_texts(std::vector<Signature> rows) {
+  std::vector<Index> order(rows.size());
+  std::iota(order.begin(), order.end(), 0);
+  // Copies may be spaced into different words, so those decide which stands for them all.
+  std::sort(order.begin(), order.end(), [&](Index a, Index b) {
+    return std::tie(rows[a].fingerprint, rows[a].words, rows[a].shingles) <
+           std::tie(rows[b].fingerprint, rows[b].words, rows[b].shingles);
+  });
+  DistinctTexts texts;
+  for (const Index row : order) {
+    if (texts.rows.empty() || texts.signatures.back().fingerprint != rows[row].fingerprint) {
+      texts.signatures.push_back(std::move(rows[row]));
+      texts.rows.emplace_back();
+    }
+    texts.rows.back().push_back(row);
+  }
+  return texts;
+}
+
+void dissolve_templates(std::vector<Index>& clusters, const std::vector<Index>& strata) {
+  const std::vector<Index> cluster_sizes = stratum_sizes(clusters), sizes = stratum_sizes(strata);
+  std::map<std::pair<Index, Index>, Index> shared;  // By cluster and stratum.
+  std::vector<bool> is_template(clusters.size());
+  for (Index text = 0; text < std::ssize(clusters); ++text) {
+    if (cluster_sizes[clusters[text]] <= most_near_copies) continue;
+    const Index count = ++shared[{clusters[text], strata[text]}];
+    if (count > std::max(most_near_copies, sizes[strata[text]] / clusters_per_stratum))
+      is_template[clusters[text]] = true;
+  }
+  for (Index text = 0; text < std::ssize(clusters); ++text) {
+    if (is_template[clusters[text]]) clusters[text] = text;
+  }
+}
+
+}  // namespace
+
+Splitter::Splitter(std::vector<Signature> rows, std::vector<Index> strata, const RowUses& uses)
+    : strata_(std::move(strata)), left_(stratum_sizes(strata_)) {
+  const auto rarer = [&](Index a, Index b) {
+    return std::pair(left_[a], a) < std::pair(left_[b], b) ? a : b;
+  };
+  const DistinctTexts texts = distinct_texts(std::move(rows));
+  std::vector<Index> text_strata;
+  for (const std::vector<Index>& copies : texts.rows) {
+    Index& stratum = text_strata.emplace_back(strata_[copies[0]]);
+    for (const Index row : copies) stratum = rarer(stratum, strata_[row]);
+  }
+  std::vector<Index> clusters = near_copy_clusters(texts.signatures);
+  dissolve_templates(clusters, text_strata);
+
+  std::vector<Index> group_of(clusters.size());
+  for (Index text = 0; text < std::ssize(clusters); ++text) {
+    const Fingerprint fingerprint = texts.signatures[text].fingerprint;
+    if (clusters[text] == text) {
+      group_of[text] = std::ssize(groups_);
+      groups_.push_back({fingerprint, text_strata[text]});
+    }
+    Group& group = groups_[group_of[clusters[text]]];
+    group.stratum = rarer(group.stratum, text_strata[text]);
+    group.rows.insert(group.rows.end(), texts.rows[text].begin(), texts.rows[text].end());
+    if (const std::optional<RowUse> use = uses[texts.rows[text][0]])
+      group.use = std::min(*use, group.use.value_or(*use));
+  }
+}
+
+std::vector<bool> Splitter::take(RowUse use, double fraction, std::uint64_t seed) {
+  std::vector<Group*> as_before, unknown;
+  double rows_as_before = 0, rows_known = 0;
+  for (Group& group : groups_) {
+    if (!group.use) unknown.push_back(&group);
+    if (group.use == use) as_before.push_back(&group);
+    rows_known += group.use ? static_cast<double>(group.rows.size()) : 0;
+    rows_as_before += group.use == use ? static_cast<double>(group.rows.size()) : 0;
+  }
+  std::vector<bool> taken(strata_.size());
+  if (rows_as_before > most_oversize * fraction * rows_known) {
+    draw(as_before, fraction * rows_known / rows_as_before, true, seed, taken);
+    for (Group* group : as_before) group->use.reset();  // The rest is as good as new.
+  } else {
+    for (Group* group : as_before) {
+      if (leaves_every_stratum(*group)) move_out(*group, taken);
+    }
+  }
+  draw(unknown, fraction, as_before.empty(), seed, taken);
+  std::erase_if(groups_, [&](const Group& group) { return taken[group.rows[0]]; });
+  return taken;
+}
+
+std::vector<bool> Splitter::take_unseen(bool with_unknown) {
+  std::vector<bool> taken(strata_.size());
+  for (Group& group : groups_) {
+    if (group.use ? group.use == RowUse::tested : with_unknown) move_out(group, taken);
+  }
+  std::erase_if(groups_, [&](const Group& group) { return taken[group.rows[0]]; });
+  return taken;
+}
+
+std::vector<Index> Splitter::first_rows() const {
+  std::vector<Index> firsts(strata_.size());
+  for (const Group& group : groups_) {
+    const Index first = std::ranges::min(group.rows);
+    for (const Index row : group.rows) firsts[row] = first;
+  }
+  return firsts;
+}
+
+void Splitter::draw(std::vector<Group*> pool, double fraction, bool from_each, std::uint64_t seed,
+                    std::vector<bool>& taken) {
+  const Generator random = Generator(seed).fork("hold_out");
+  std::ranges::sort(pool, {}, [&](const Group* group) {
+    return std::pair(random.fork(group->key).bits(), group->key);
+  });
+  std::vector<Index> sizes(left_.size());
+  for (const Group* group : pool) sizes[group->stratum] += std::ssize(group->rows);
+  const std::vector<Index> quotas = held_out_quotas(sizes, fraction, from_each);
+
+  // A group goes if that brings its stratum no further from the quota.
+  std::vector<Index> missing = quotas;
+  for (Group* group : pool) {
+    const Index size = std::ssize(group->rows);
+    if (size > 2 * missing[group->stratum] || !leaves_every_stratum(*group)) continue;
+    missing[group->stratum] -= size;
+    move_out(*group, taken);
+  }
+  // A stratum of large groups alone gives its smallest.
+  std::erase_if(pool, [&](const Group* group) {
+    return quotas[group->stratum] == 0 || missing[group->stratum] < quotas[group->stratum];
+  });
+  std::ranges::stable_sort(pool, {}, [](const Group* group) { return group->rows.size(); });
+  for (Group* group : pool) {
+    if (missing[group->stratum] == 0 || !leaves_every_stratum(*group)) continue;
+    missing[group->stratum] = 0;
+    move_out(*group, taken);
+  }
+}
+
+bool Splitter::leaves_every_stratum(const Group& group) const {
+  std::map<Index, Index> going;
+  return std::ranges::none_of(
+      group.rows, [&](Index row) { return ++going[strata_[row]] == left_[strata_[row]]; });
+}
+
+void Splitter::move_out(Group& group, std::vector<bool>& taken) {
+  for (const Index row : group.rows) {
+    taken[row] = true;
+    --left_[strata_[row]];
+  }
+}
+
+std::vector<bool> sample_by_content(const std::vector<std::uint64_t>& hashes,
+                                    const std::vector<Index>& strata, Index count,
+                                    std::uint64_t seed) {
+  const Generator random = Generator(seed).fork("sample");
+  std::unordered_map<std::uint64_t, std::uint64_t> repeats;  // So that equal rows draw apart.
+  std::vector<std::pair<std::uint64_t, Index>> order(hashes.size());
+  for (Index row = 0; row < std::ssize(hashes); ++row)
+    order[row] = {random.fork(hashes[row]).fork(repeats[hashes[row]]++).bits(), row};
+  std::sort(order.begin(), order.end());
+  std::vector<Index> quotas = sample_quotas(stratum_sizes(strata), count);
+  std::vector<bool> taken(hashes.size());
+  for (const auto& [draw, row] : order) taken[row] = quotas[strata[row]]-- > 0;
+  return taken;
+}
+
+}  // namespace heed::datasets::detail

@@ -1,0 +1,96 @@
+#include "datasets/src/splits/strata.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <queue>
+
+namespace heed::datasets::detail {
+namespace {
+
+constexpr Index classes_always_held_out = 10;
+
+Index filled_strata(const std::vector<Index>& sizes) {
+  return std::ssize(sizes) - std::ranges::count(sizes, 0);
+}
+
+// Each stratum gives `least` if it can, and keeps `kept`. The rest of `count` goes row by row to
+// the stratum that is furthest below its share.
+std::vector<Index> proportional_quotas(const std::vector<Index>& sizes, Index count, Index least,
+                                       Index kept) {
+  const Index total = std::reduce(sizes.begin(), sizes.end());
+  std::vector<Index> quotas(sizes.size());
+  std::priority_queue<std::pair<Index, Index>> by_shortfall;
+  const auto enqueue = [&](Index stratum) {
+    if (quotas[stratum] >= sizes[stratum] - kept) return;
+    // The share less the quota, times `total` to keep it whole.
+    by_shortfall.emplace(sizes[stratum] * count - quotas[stratum] * total, stratum);
+  };
+  Index assigned = 0;
+  for (Index stratum = 0; stratum < std::ssize(sizes); ++stratum) {
+    assigned += quotas[stratum] = std::clamp<Index>(sizes[stratum] - kept, 0, least);
+    enqueue(stratum);
+  }
+  for (; assigned < count && !by_shortfall.empty(); ++assigned) {
+    const Index neediest = by_shortfall.top().second;
+    by_shortfall.pop();
+    ++quotas[neediest];
+    enqueue(neediest);
+  }
+  return quotas;
+}
+
+// Equal values share a bin. The bins are large enough that a tenth of each is a few rows.
+std::vector<Index> quantile_bins(const std::vector<double>& values) {
+  constexpr Index most_bins = 10, rows_per_bin = 30;
+  std::vector<double> rising = values;
+  std::sort(rising.begin(), rising.end());
+  const Index count = std::clamp<Index>(std::ssize(values) / rows_per_bin, 1, most_bins);
+  std::vector<Index> bins(values.size());
+  std::ranges::transform(values, bins.begin(), [&](double value) {
+    return (std::ranges::lower_bound(rising, value) - rising.begin()) * count / std::ssize(values);
+  });
+  return bins;
+}
+
+}  // namespace
+
+std::vector<Index> strata_of(const TextDataset& data) {
+  const std::vector<Index> counts = class_counts(data);  // Also validates.
+  if (data.has_values()) return quantile_bins(data.values);
+  std::vector<Index> strata(data.size());
+  for (Index example = 0; example < data.size(); ++example) {
+    const std::span<const Index> labels = data.labels_of(example);
+    const auto rarest = std::min_element(labels.begin(), labels.end(),
+                                         [&](Index a, Index b) { return counts[a] < counts[b]; });
+    strata[example] = labels.empty() ? std::ssize(counts) : *rarest;
+  }
+  return strata;
+}
+
+std::vector<Index> stratum_sizes(const std::vector<Index>& strata) {
+  std::vector<Index> sizes(strata.empty() ? 0 : std::ranges::max(strata) + 1);
+  for (const Index stratum : strata) ++sizes[stratum];
+  return sizes;
+}
+
+std::vector<std::vector<Index>> rows_by_stratum(const std::vector<Index>& strata) {
+  std::vector<std::vector<Index>> rows(stratum_sizes(strata).size());
+  for (Index row = 0; row < std::ssize(strata); ++row) rows[strata[row]].push_back(row);
+  return rows;
+}
+
+std::vector<Index> sample_quotas(const std::vector<Index>& sizes, Index count) {
+  return proportional_quotas(sizes, count, count >= filled_strata(sizes) ? 1 : 0, 0);
+}
+
+std::vector<Index> held_out_quotas(const std::vector<Index>& sizes, double fraction,
+                                   bool from_each) {
+  const Index count =
+      std::llround(fraction * static_cast<double>(std::reduce(sizes.begin(), sizes.end())));
+  // One from each of many small classes would be far more than the fraction.
+  const bool has_room = filled_strata(sizes) <= std::max(count, classes_always_held_out);
+  return proportional_quotas(sizes, count, from_each && has_room ? 1 : 0, 1);
+}
+
+}  // namespace heed::datasets::detail

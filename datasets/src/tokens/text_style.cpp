@@ -1,0 +1,160 @@
+// A codec's view of text: its words and characters, and the habits in which it is written.
+#include <heed/core/error.h>
+#include <unicode/locid.h>
+#include <unicode/uchar.h>
+#include <unicode/unistr.h>
+
+#include <algorithm>
+#include <map>
+
+#include "datasets/src/io/strings.h"
+#include "datasets/src/io/utf8.h"
+#include "datasets/src/tokens/codec_table.h"
+
+namespace heed::datasets::detail {
+namespace {
+
+// Tokenisers leave the dot on an abbreviation, so a mark need not quite always stand apart.
+constexpr Index apart_for_each_joined = 20;
+
+std::string_view first_character(std::string_view word) {
+  Index end = 0;
+  next_character(word, end);
+  return word.substr(0, end);
+}
+
+std::string_view last_character(std::string_view word) {
+  Index begin = std::ssize(word) - 1;
+  while (begin > 0 && U8_IS_TRAIL(word[begin])) --begin;
+  return word.substr(begin);
+}
+
+bool is_mark(std::string_view character) {
+  Index end = 0;
+  return u_ispunct(next_character(character, end));
+}
+
+std::string in_case(std::string_view text, LetterCase letter_case) {
+  if (letter_case == LetterCase::mixed) return std::string(text);
+  icu::UnicodeString letters = icu::UnicodeString::fromUTF8(text);
+  const icu::Locale root("");
+  std::string changed;
+  (letter_case == LetterCase::lower ? letters.toLower(root) : letters.toUpper(root))
+      .toUTF8String(changed);
+  return changed;
+}
+
+bool are_all_in(const TokenMap& words, LetterCase letter_case) {
+  return std::all_of(words.begin(), words.end(), [&](const auto& word) {
+    return in_case(word.first, letter_case) == word.first;
+  });
+}
+
+struct MarkUse {
+  Index apart = 0;
+  Index joined = 0;  // To the start or the end of a word.
+
+  bool is_apart() const { return apart >= joined * apart_for_each_joined; }
+};
+
+std::map<std::string_view, MarkUse> mark_uses(const TokenMap& words) {
+  std::map<std::string_view, MarkUse> uses;
+  for (const auto& [word, count] : words) {
+    for (const std::string_view edge : {first_character(word), last_character(word)}) {
+      if (is_mark(edge)) (edge == word ? uses[edge].apart : uses[edge].joined) += count;
+      if (edge == word) break;
+    }
+  }
+  return uses;
+}
+
+// Appends `word` with a space after each part. A run of one mark, as in "well...", is one part.
+void append_parts(std::string_view word, const Habits& habits, const TokenMap& whole_words,
+                  std::string& text) {
+  const auto can_part = [&](auto edge) {
+    return !word.empty() && habits.marks_apart.contains(edge(word)) && !whole_words.contains(word);
+  };
+  while (can_part(first_character)) {
+    for (const std::string_view mark = first_character(word); word.starts_with(mark);
+         word.remove_prefix(mark.size())) {
+      text += mark;
+    }
+    text += ' ';
+  }
+  std::vector<std::string_view> endings;
+  while (can_part(last_character)) {
+    const std::string_view whole = word, mark = last_character(word);
+    while (word.ends_with(mark)) word.remove_suffix(mark.size());
+    endings.push_back(whole.substr(word.size()));
+  }
+  endings.push_back(word);
+  std::for_each(endings.rbegin(), endings.rend(),
+                [&](std::string_view part) { text.append(part) += ' '; });
+}
+
+}  // namespace
+
+std::string single_spaced(std::string_view text) {
+  std::string spaced;
+  spaced.reserve(text.size());
+  bool is_all_ascii = true;
+  for (Index end = 0; end < std::ssize(text);) {
+    const Index begin = end;
+    const UChar32 character = next_character(text, end);
+    if (character < 0) throw Error("Codec: invalid UTF-8 at byte {}", begin);
+    is_all_ascii &= character < 0x80;
+    if (!u_isUWhiteSpace(character)) {
+      spaced += text.substr(begin, end - begin);
+    } else if (!spaced.empty() && spaced.back() != ' ') {
+      spaced += ' ';
+    }
+  }
+  if (spaced.ends_with(' ')) spaced.pop_back();
+  if (is_all_ascii) return spaced;
+  return composed(spaced);
+}
+
+void for_each_word(std::string_view text, TextVisitor visit) {
+  for (std::size_t begin = 0, end = 0; begin < text.size(); begin = end + 1) {
+    end = std::min(text.find(' ', begin), text.size());
+    visit(text.substr(begin, end - begin));
+  }
+}
+
+void for_each_character(std::string_view text, TextVisitor visit) {
+  while (!text.empty()) {
+    const std::string_view character = first_character(text);
+    visit(character);
+    text.remove_prefix(character.size());
+  }
+}
+
+Habits habits_of(const TokenMap& words) {
+  Habits habits;
+  // Figures and Chinese are in both cases, and say nothing.
+  if (const bool is_lower = are_all_in(words, LetterCase::lower);
+      is_lower != are_all_in(words, LetterCase::upper)) {
+    habits.letter_case = is_lower ? LetterCase::lower : LetterCase::upper;
+  }
+  for (const auto& [mark, use] : mark_uses(words)) {
+    if (use.is_apart()) habits.marks_apart.emplace(mark);
+  }
+  return habits;
+}
+
+Habits shared_habits(Habits habits, const TokenMap& words) {
+  if (!are_all_in(words, habits.letter_case)) habits.letter_case = LetterCase::mixed;
+  for (const auto& [mark, use] : mark_uses(words)) {
+    if (!use.is_apart()) habits.marks_apart.erase(std::string(mark));
+  }
+  return habits;
+}
+
+std::string in_habits(std::string_view text, const Habits& habits, const TokenMap& whole_words) {
+  std::string parted;
+  for_each_word(in_case(single_spaced(text), habits.letter_case),
+                [&](std::string_view word) { append_parts(word, habits, whole_words, parted); });
+  return single_spaced(parted);
+}
+
+}  // namespace heed::datasets::detail
