@@ -1,2 +1,2 @@
-heed_add_room(autograd)
+heed_add_library(autograd)
 target_link_libraries(heed_autograd PUBLIC heed::core)

@@ -35,15 +35,15 @@ function(heed_optimise_lightly target level)
   target_compile_options(${target} PRIVATE $<$<NOT:$<CONFIG:Debug>>:${level}>)
 endfunction()
 
-# Defines heed::ROOM from the current folder's src/ and include/, plus any further sources.
-function(heed_add_room room)
+# Defines heed::LIBRARY from the current folder's src/ and include/, plus any further sources.
+function(heed_add_library library)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
-  add_library(heed_${room} STATIC ${sources} ${ARGN})
-  add_library(heed::${room} ALIAS heed_${room})
-  heed_configure(heed_${room})
-  set_target_properties(heed_${room} PROPERTIES EXPORT_NAME ${room} POSITION_INDEPENDENT_CODE ON)
-  target_compile_options(heed_${room} PRIVATE -fno-semantic-interposition)
-  target_include_directories(heed_${room}
+  add_library(heed_${library} STATIC ${sources} ${ARGN})
+  add_library(heed::${library} ALIAS heed_${library})
+  heed_configure(heed_${library})
+  set_target_properties(heed_${library} PROPERTIES EXPORT_NAME ${library} POSITION_INDEPENDENT_CODE ON)
+  target_compile_options(heed_${library} PRIVATE -fno-semantic-interposition)
+  target_include_directories(heed_${library}
     PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
            $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>
     PRIVATE ${PROJECT_SOURCE_DIR})

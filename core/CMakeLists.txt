@@ -11,7 +11,7 @@ set_source_files_properties(${vector_kernels} PROPERTIES SKIP_UNITY_BUILD_INCLUS
 # Otherwise an inner loop's speed moves by a tenth with wherever the linker puts it.
 set_source_files_properties(${vector_kernels} PROPERTIES COMPILE_OPTIONS -falign-loops=64)
 
-heed_add_room(core ${shared} ${vector_kernels})
+heed_add_library(core ${shared} ${vector_kernels})
 target_compile_definitions(heed_core PRIVATE HEED_VERSION="${PROJECT_VERSION}")
 target_link_libraries(heed_core
   PUBLIC fmt::fmt

@@ -10,7 +10,7 @@ find_package(LibSndFile QUIET)
 find_package(KissFFT QUIET)
 find_package(SentencePiece QUIET)
 
-heed_add_room(datasets)
+heed_add_library(datasets)
 target_link_libraries(heed_datasets
   PUBLIC heed::core
   PRIVATE ICU::uc ICU::data LibArchive::LibArchive LibCSV::LibCSV xxHash::xxhash ZLIB::ZLIB

@@ -2,7 +2,7 @@ find_package(nlohmann_json 3.11 REQUIRED)
 find_package(xxHash MODULE REQUIRED)
 find_package(ZLIB REQUIRED)
 
-heed_add_room(models)
+heed_add_library(models)
 target_link_libraries(heed_models
   PUBLIC heed::optim heed::datasets
   PRIVATE xxHash::xxhash ZLIB::ZLIB $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)

@@ -1,2 +1,2 @@
-heed_add_room(nn)
+heed_add_library(nn)
 target_link_libraries(heed_nn PUBLIC heed::autograd)

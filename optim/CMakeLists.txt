@@ -1,6 +1,6 @@
 find_package(nlohmann_json 3.11 REQUIRED)
 
-heed_add_room(optim)
+heed_add_library(optim)
 target_link_libraries(heed_optim
   PUBLIC heed::nn
   PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
