@@ -7,11 +7,9 @@ target_link_libraries(heed_optim
 
 # heed calls only MPI's C functions.
 set(MPI_CXX_SKIP_MPICXX ON)
-find_package(MPI QUIET COMPONENTS CXX)
-if(MPI_CXX_FOUND)
-  set(HEED_HAS_MPI ON PARENT_SCOPE)
+heed_optional_part(HEED_WITH_MPI "training with mpirun" ON libopenmpi-dev "MPI COMPONENTS CXX")
+if(HEED_WITH_MPI)
+  find_package(MPI REQUIRED COMPONENTS CXX)
   target_compile_definitions(heed_optim PRIVATE HEED_HAS_MPI)
   target_link_libraries(heed_optim PRIVATE MPI::MPI_CXX)
-else()
-  message(STATUS "heed: training with mpirun is off; it needs libopenmpi-dev")
 endif()
