@@ -3,7 +3,7 @@
 #include <heed/core/runtime.h>
 
 #include "bench/workloads.h"
-#include "core/kernels/panels.h"
+#include "core/kernels/gemm/panels.h"
 #include "core/kernels/parallel.h"
 
 namespace heed::bench {

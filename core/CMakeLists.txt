@@ -4,14 +4,14 @@ find_package(nlohmann_json 3.11 REQUIRED)
 find_package(OpenBLAS REQUIRED)
 find_package(Threads REQUIRED)
 
-file(GLOB shared CONFIGURE_DEPENDS internal/*.cpp kernels/*.cpp)
+file(GLOB_RECURSE shared CONFIGURE_DEPENDS internal/*.cpp kernels/*.cpp)
 # Highway compiles these once per instruction set by having each include itself.
 file(GLOB vector_kernels CONFIGURE_DEPENDS kernels/simd/*.cpp)
 set_source_files_properties(${vector_kernels} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 # Otherwise an inner loop's speed moves by a tenth with wherever the linker puts it.
 set_source_files_properties(${vector_kernels} PROPERTIES COMPILE_OPTIONS -falign-loops=64)
 
-heed_add_library(core ${shared} ${vector_kernels})
+heed_add_library(core ${shared})
 target_compile_definitions(heed_core PRIVATE HEED_VERSION="${PROJECT_VERSION}")
 target_link_libraries(heed_core
   PUBLIC fmt::fmt

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <heed/autograd/arithmetic.h>
-#include <heed/autograd/detail/means.h>
+#include <heed/autograd/detail/divisor_tracker.h>
 #include <heed/autograd/losses.h>
 #include <heed/autograd/reductions.h>
 

@@ -15,12 +15,12 @@
 // elementwise derivative gets that from formulas.h, and any other from `Op::shield_unless`.
 #pragma once
 
+#include "autograd/internal/nan_guard.h"
 #include "autograd/internal/recording.h"
-#include "autograd/internal/shield.h"
 #include "core/internal/checks.h"
 #include "core/internal/stamp.h"
 #include "core/internal/tensor_access.h"
-#include "core/kernels/laps.h"
+#include "core/kernels/profiler.h"
 
 namespace heed::detail {
 

@@ -7,7 +7,7 @@
 
 #include "autograd/internal/op.h"
 #include "autograd/internal/repeated_rows.h"
-#include "core/kernels/gemm.h"
+#include "core/kernels/gemm/gemm.h"
 
 namespace heed::detail {
 

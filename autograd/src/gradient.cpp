@@ -7,7 +7,7 @@
 
 #include "autograd/internal/op.h"
 #include "core/kernels/elementwise.h"
-#include "core/kernels/gemm.h"
+#include "core/kernels/gemm/gemm.h"
 #include "core/kernels/rows.h"
 
 namespace heed::detail {

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "core/kernels/laps.h"
+#include "core/kernels/profiler.h"
 
 namespace heed {
 namespace kernels {

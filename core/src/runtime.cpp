@@ -1,6 +1,6 @@
 #include <heed/core/runtime.h>
 
-#include "core/kernels/gemm.h"
+#include "core/kernels/gemm/gemm.h"
 #include "core/kernels/instruction_set.h"
 
 namespace heed {

@@ -1,5 +1,5 @@
 // The edges of the everyday ops. tests/cases/everyday.cpp has their ordinary values and gradients.
-#include <heed/autograd/detail/means.h>
+#include <heed/autograd/detail/divisor_tracker.h>
 
 #include <complex>
 

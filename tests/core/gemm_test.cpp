@@ -1,4 +1,4 @@
-#include "core/kernels/gemm.h"
+#include "core/kernels/gemm/gemm.h"
 
 #include "core/internal/tensor_access.h"
 #include "tests/support/numbers.h"

@@ -44,7 +44,7 @@ TEST_CASE("The include rule catches what runs the wrong way") {
   CHECK_FALSE(may_include("nn", false, "autograd/src/pass.h"));
   CHECK_FALSE(may_include("optim", false, "autograd/internal/op.h"));
   CHECK_FALSE(may_include("nn", false, "heed/heed.h"));
-  CHECK_FALSE(may_include("nn", true, "core/kernels/gemm.h"));
+  CHECK_FALSE(may_include("nn", true, "core/kernels/gemm/gemm.h"));
   CHECK_FALSE(may_include("models", true, "nlohmann/json.hpp"));
 }
 

@@ -1,6 +1,6 @@
-#include <heed/autograd/detail/means.h>
+#include <heed/autograd/detail/divisor_tracker.h>
 
-#include "nn/src/functional/lattices.h"
+#include "nn/src/functional/forward_algorithms.h"
 #include "tests/support/every_path.h"
 #include "tests/support/numbers.h"
 

@@ -1,4 +1,4 @@
-#include "optim/src/launcher.h"
+#include "optim/src/ranks/launcher.h"
 
 #include <list>
 

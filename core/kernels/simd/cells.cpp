@@ -1,4 +1,4 @@
-#include "core/kernels/cells.h"
+#include "core/kernels/layers/cells.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "core/kernels/simd/cells.cpp"

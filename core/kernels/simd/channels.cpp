@@ -1,4 +1,4 @@
-#include "core/kernels/channels.h"
+#include "core/kernels/layers/channels.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "core/kernels/simd/channels.cpp"

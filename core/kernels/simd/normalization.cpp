@@ -1,4 +1,4 @@
-#include "core/kernels/normalization.h"
+#include "core/kernels/layers/normalization.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "core/kernels/simd/normalization.cpp"

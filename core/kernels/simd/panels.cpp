@@ -1,8 +1,8 @@
-#include "core/kernels/panels.h"
+#include "core/kernels/gemm/panels.h"
 
 #include <bit>
 
-#include "core/kernels/laps.h"
+#include "core/kernels/profiler.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "core/kernels/simd/panels.cpp"

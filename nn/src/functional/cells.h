@@ -5,7 +5,7 @@
 #include <heed/nn/detail/fused.h>
 
 #include "autograd/internal/op.h"
-#include "core/kernels/cells.h"
+#include "core/kernels/layers/cells.h"
 
 namespace heed::detail {
 

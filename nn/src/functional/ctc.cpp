@@ -10,7 +10,7 @@
 #include "autograd/internal/mapping.h"
 #include "autograd/internal/op.h"
 #include "core/kernels/parallel.h"
-#include "nn/src/functional/lattices.h"
+#include "nn/src/functional/forward_algorithms.h"
 
 namespace heed {
 using namespace detail;

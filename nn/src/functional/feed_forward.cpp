@@ -2,7 +2,7 @@
 #include <heed/autograd/products.h>
 #include <heed/nn/detail/fused.h>
 
-#include "autograd/internal/bands.h"
+#include "autograd/internal/cache_blocking.h"
 
 namespace heed::detail {
 namespace {

@@ -8,7 +8,7 @@
 #include <heed/core/creation.h>
 
 #include "autograd/internal/op.h"
-#include "core/kernels/channels.h"
+#include "core/kernels/layers/channels.h"
 #include "core/kernels/parallel.h"
 
 namespace heed::detail {

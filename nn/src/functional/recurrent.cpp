@@ -9,7 +9,7 @@
 
 #include "autograd/internal/products.h"
 #include "autograd/internal/time_major.h"
-#include "core/kernels/recurrence.h"
+#include "core/kernels/layers/recurrence.h"
 #include "nn/src/functional/cells.h"
 
 namespace heed::detail {

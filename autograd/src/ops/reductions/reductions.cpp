@@ -1,0 +1,229 @@
+#include <heed/autograd/arithmetic.h>
+#include <heed/autograd/detail/divisor_tracker.h>
+#include <heed/autograd/math.h>
+#include <heed/autograd/norms.h>
+#include <heed/autograd/reductions.h>
+#include <heed/autograd/shaping.h>
+#include <heed/core/creation.h>
+
+#include "autograd/internal/op.h"
+#include "autograd/src/ops/axes.h"
+#include "autograd/src/ops/reductions/grouped.h"
+
+namespace heed {
+using namespace detail;
+using kernels::Divide;
+using kernels::Extreme;
+
+namespace {
+
+// A tensor arranged so that the axes to reduce are neighbours.
+struct Reducible {
+  Tensor x;
+  Grouping grouping;
+};
+
+Reducible arrange(const char* op, const Tensor& x, const Axes& axes, bool keepdim) {
+  const auto reduced = check_axes(op, x, axes);
+  Shape result;
+  Axes kept, gone;
+  for (int axis = 0; axis < x.rank(); ++axis) {
+    (reduced[axis] ? gone : kept).push_back(axis);
+    if (keepdim || !reduced[axis]) result.push_back(reduced[axis] ? 1 : x.size(axis));
+  }
+  const int count = gone.rank();
+  if (count == 0 || gone[-1] - gone[0] == count - 1) {
+    const int first = count == 0 ? 0 : static_cast<int>(gone[0]);
+    return {x, {x.shape(), first, first + count, result}};
+  }
+  for (const Index axis : gone) kept.push_back(axis);
+  const Tensor moved = permute(x, kept);
+  return {moved, {moved.shape(), x.rank() - count, x.rank(), result}};
+}
+
+Reducible arrange_nonempty(const char* op, const Tensor& x, const Axes& axes, bool keepdim) {
+  Reducible reducible = arrange(op, x, axes, keepdim);
+  if (reducible.grouping.groups().length == 0) {
+    throw Error("{}: there are no elements along the axes {} of {}", op, axes, x.shape());
+  }
+  return reducible;
+}
+
+Extremes extremes(const char* op, const Tensor& x, const Axes& axes, bool keepdim,
+                  Extreme extreme) {
+  const Reducible r = arrange_nonempty(op, x, axes, keepdim);
+  return grouped_extremes(op, r.x, r.grouping, extreme);
+}
+
+// `x` less its mean, and what the sum of its squares is to be divided by.
+std::pair<Tensor, Index> deviations(const char* op, const Tensor& x, const Axes& axes,
+                                    int correction) {
+  check_floating(op, x);
+  const Index count = arrange_nonempty(op, x.detach(), axes, false).grouping.groups().length;
+  if (count <= correction) {
+    throw Error("{}: the axes {} of {} have too few elements for a correction of {}", op, axes,
+                x.shape(), correction);
+  }
+  return {x - mean(x, axes, {.keepdim = true}), count - correction};
+}
+
+// Whether any of the elements along `axes` has the truth value `wanted`.
+Tensor has_truth_value(const char* op, const Tensor& x, const Axes& axes, bool keepdim,
+                       bool wanted) {
+  const Reducible r = arrange(op, x.detach(), axes, keepdim);
+  const Tensor flags = dense(cast(r.x, DType::boolean));
+  Tensor y = zeros(r.grouping.reduced_shape(), DType::boolean);
+  const kernels::Groups groups = r.grouping.groups();
+  for (Index row = 0; row < groups.count; ++row) {
+    const bool* first = elements<bool>(flags) + groups.first(row) * groups.width;
+    bool* found = elements<bool>(y) + row * groups.width;
+    for (Index j = 0; j < groups.width; ++j) {
+      Index i = 0;
+      while (i < groups.length && first[i * groups.width + j] != wanted) ++i;
+      found[j] = i < groups.length;
+    }
+  }
+  return y;
+}
+
+Tensor as_numbers(const Tensor& x) { return x.dtype() == DType::boolean ? cast(x, DType::i64) : x; }
+
+}  // namespace
+
+Axes detail::all_axes(const Tensor& x) {
+  Axes axes;
+  for (int axis = 0; axis < x.rank(); ++axis) axes.push_back(axis);
+  return axes;
+}
+
+Tensor sum(const Tensor& x, const Axes& axes, const ReduceOptions& options) {
+  const Reducible r = arrange("sum", x, axes, options.keepdim);
+  Tensor y = grouped_sum("sum", r.x, r.grouping, Divide::no);
+  if (Means* means = Means::listening()) means->note_sum(x, y);
+  return y;
+}
+
+Tensor mean(const Tensor& x, const Axes& axes, const ReduceOptions& options) {
+  if (!is_floating(x.dtype())) throw Error("mean: needs f32 or f64, not {}; cast first", x.dtype());
+  const Reducible r = arrange_nonempty("mean", x, axes, options.keepdim);
+  Tensor y = grouped_sum("mean", r.x, r.grouping, Divide::by_size);
+  if (Means* means = Means::listening()) means->note_mean(x, y);
+  return y;
+}
+
+Tensor logsumexp(const Tensor& x, const Axes& axes, const ReduceOptions& options) {
+  const Reducible r = arrange("logsumexp", x, axes, options.keepdim);
+  return grouped_logsumexp(r.x, r.grouping);
+}
+
+// By halves, so that no derivative divides by an element, which may be 0.
+Tensor prod(const Tensor& x, const Axes& axes, const ReduceOptions& options) {
+  const Reducible r = arrange("prod", x, axes, options.keepdim);
+  const kernels::Groups groups = r.grouping.groups();
+  Tensor y = reshape(as_numbers(r.x), {groups.count, groups.length, groups.width});
+  do {
+    const Index half = std::max<Index>(1, (y.size(1) + 1) / 2);
+    if (y.size(1) < 2 * half) y = pad(y, 1, 0, 2 * half - y.size(1), 1);
+    y = slice(y, 1, 0, half) * slice(y, 1, half);
+  } while (y.size(1) > 1);
+  return reshape(y, r.grouping.reduced_shape());
+}
+
+Tensor any(const Tensor& x, const Axes& axes, const ReduceOptions& options) {
+  return has_truth_value("any", x, axes, options.keepdim, true);
+}
+
+Tensor all(const Tensor& x, const Axes& axes, const ReduceOptions& options) {
+  return logical_not(has_truth_value("all", x, axes, options.keepdim, false));
+}
+
+Tensor var(const Tensor& x, const Axes& axes, const VarianceOptions& options) {
+  const auto [centred, divisor] = deviations("var", x, axes, options.correction);
+  return sum(centred * centred, axes, {.keepdim = options.keepdim}) / divisor;
+}
+
+Tensor stddev(const Tensor& x, const Axes& axes, const VarianceOptions& options) {
+  const auto [centred, divisor] = deviations("stddev", x, axes, options.correction);
+  return norm(centred, axes, {.keepdim = options.keepdim}) / std::sqrt(divisor);
+}
+
+Tensor max(const Tensor& x, const Axes& axes, const ReduceOptions& options) {
+  return extremes("max", x, axes, options.keepdim, Extreme::largest).values;
+}
+
+Tensor min(const Tensor& x, const Axes& axes, const ReduceOptions& options) {
+  return extremes("min", x, axes, options.keepdim, Extreme::smallest).values;
+}
+
+Tensor argmax(const Tensor& x, Axis axis, const ReduceOptions& options) {
+  return extremes("argmax", x.detach(), Index{axis}, options.keepdim, Extreme::largest).positions;
+}
+
+Tensor argmin(const Tensor& x, Axis axis, const ReduceOptions& options) {
+  return extremes("argmin", x.detach(), Index{axis}, options.keepdim, Extreme::smallest).positions;
+}
+
+Tensor sum(const Tensor& x) { return sum(x, all_axes(x)); }
+Tensor mean(const Tensor& x) { return mean(x, all_axes(x)); }
+Tensor prod(const Tensor& x) { return prod(x, all_axes(x)); }
+Tensor logsumexp(const Tensor& x) { return logsumexp(x, all_axes(x)); }
+Tensor any(const Tensor& x) { return any(x, all_axes(x)); }
+Tensor all(const Tensor& x) { return all(x, all_axes(x)); }
+Tensor var(const Tensor& x) { return var(x, all_axes(x)); }
+Tensor stddev(const Tensor& x) { return stddev(x, all_axes(x)); }
+Tensor max(const Tensor& x) { return max(x, all_axes(x)); }
+Tensor min(const Tensor& x) { return min(x, all_axes(x)); }
+
+Tensor argmax(const Tensor& x) {
+  return extremes("argmax", x.detach(), all_axes(x), false, Extreme::largest).positions;
+}
+
+Tensor argmin(const Tensor& x) {
+  return extremes("argmin", x.detach(), all_axes(x), false, Extreme::smallest).positions;
+}
+
+Tensor softmax(const Tensor& x, Axis axis) {
+  return grouped_softmax("softmax", x, arrange("softmax", x, Index{axis}, true).grouping,
+                         kernels::Softmax::plain);
+}
+
+Tensor log_softmax(const Tensor& x, Axis axis) {
+  return grouped_softmax("log_softmax", x, arrange("log_softmax", x, Index{axis}, true).grouping,
+                         kernels::Softmax::log);
+}
+
+Tensor cumsum(const Tensor& x, Axis axis) {
+  const kernels::Groups groups = arrange("cumsum", x, Index{axis}, true).grouping.groups();
+  Tensor y = copied(x, x.dtype() == DType::boolean ? DType::i64 : x.dtype());
+  kernels::with_number(y.dtype(),
+                       [&]<class T>() { kernels::accumulate_groups(elements<T>(y), groups); });
+  if (Op op{"cumsum", x}) {
+    op.record_formula(y, [x = op.input(x), axis = Index{axis}](const Tensor& grad) {
+      x.add(flip(cumsum(flip(grad, axis), axis), axis));
+    });
+  }
+  return y;
+}
+
+// Each round doubles the number of factors in every product (Hillis and Steele 1986).
+Tensor cumprod(const Tensor& x, Axis along) {
+  const int axis = checked_axis("cumprod", x, along);
+  Tensor y = clone(as_numbers(x));
+  for (Index reach = 1; reach < x.size(axis); reach *= 2)
+    y = y * pad(slice(y, axis, 0, -reach), axis, reach, 0, 1);
+  return y;
+}
+
+Tensor detail::sum_to(const Tensor& grad, const Shape& shape) {
+  const auto in_shape = [&](const Tensor& x) {
+    return TensorAccess::slot(x).tracker ? reshape(x, shape) : reshaped(x, shape);
+  };
+  if (grad.numel() == shape.numel()) return in_shape(grad);
+  Axes broadcast;
+  for (int axis = -grad.rank(); axis < 0; ++axis) {
+    if (-axis > shape.rank() || shape[axis] == 1) broadcast.push_back(axis);
+  }
+  return in_shape(sum(grad, broadcast));
+}
+
+}  // namespace heed

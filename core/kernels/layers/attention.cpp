@@ -1,0 +1,230 @@
+#include "core/kernels/layers/attention.h"
+
+#include "core/kernels/gemm/gemm.h"
+#include "core/kernels/instantiate.h"
+#include "core/kernels/parallel.h"
+#include "core/kernels/softmax.h"
+#include "core/kernels/vector_math.h"
+
+namespace heed::kernels {
+namespace {
+
+// Two bands of this many rows, by a thousand keys, stay in the L2 cache.
+constexpr Index queries_per_band = 48;
+
+template <class T>
+void add_product(Matrix<T> c, std::type_identity_t<Matrix<const T>> a, const Packed<T>& b) {
+  multiply_panels<T>({c, a, a.row_stride * tile_rows, b.panels(), c});
+}
+
+// Some consecutive queries, against every key that one of them sees.
+struct Band {
+  Index first, count;
+  KeyRange keys;
+};
+
+// Calls visit_span(keys, bands) for each run of bands that start at the same key. Without a window
+// that is all of them, so the keys are packed once.
+template <class T, class Span>
+void for_each_span(const AttentionHead<T>& head, const Span& visit_span) {
+  const Index queries = head.queries.rows, keys = head.keys.rows;
+  std::vector<Band> bands;
+  for (Index first = 0; first < queries; first += queries_per_band) {
+    const Index count = std::min(queries_per_band, queries - first);
+    const KeyRange seen{head.reach.visible(first, queries, keys).begin,
+                        head.reach.visible(first + count - 1, queries, keys).end};
+    if (seen.size() <= 0) continue;
+    if (!bands.empty() && bands.back().keys.begin != seen.begin) {
+      visit_span(bands.back().keys, bands);
+      bands.clear();
+    }
+    bands.push_back({first, count, seen});
+  }
+  if (!bands.empty()) visit_span(bands.back().keys, bands);
+}
+
+// The first visible key's position less the query's.
+template <class T>
+Index first_distance(const AttentionHead<T>& head, Index query, KeyRange seen) {
+  return seen.begin - (query + head.keys.rows - head.queries.rows);
+}
+
+// Applies the biases and the mask to one query's scores, which start at its first visible key.
+// The softmax will multiply by the scale, so the biases are divided by it.
+template <class T>
+void bias_and_mask(const AttentionHead<T>& head, Index query, T* scores) {
+  const KeyRange seen = head.reach.visible(query, head.queries.rows, head.keys.rows);
+  const T factor = 1 / head.scale;
+  if (head.by_distance != nullptr)
+    add_scaled(scores, head.by_distance + first_distance(head, query, seen), factor, seen.size());
+  if (const Matrix<const T> bias = head.bias; bias.data != nullptr) {
+    for (Index j = 0; j < seen.size(); ++j) scores[j] += factor * bias(query, seen.begin + j);
+  }
+  if (const Matrix<const bool> mask = head.mask; mask.data != nullptr) {
+    for (Index j = 0; j < seen.size(); ++j)
+      scores[j] = mask(query, seen.begin + j) ? scores[j] : -INFINITY;
+  }
+}
+
+template <class T>
+void bias_backward(const AttentionHead<T>& head, Index query, const T* d_scores,
+                   const HeadGradients<T>& gradients) {
+  const KeyRange seen = head.reach.visible(query, head.queries.rows, head.keys.rows);
+  const T factor = 1 / head.scale;
+  if (gradients.by_distance != nullptr) {
+    add_scaled(gradients.by_distance + first_distance(head, query, seen), d_scores, factor,
+               seen.size());
+  }
+  if (const Matrix<T> bias = gradients.bias; bias.data != nullptr) {
+    for (Index j = 0; j < seen.size(); ++j) bias(query, seen.begin + j) += factor * d_scores[j];
+  }
+}
+
+// One number for each query and key of a band, in rows that the softmax can take.
+template <class T>
+class BandMatrix {
+ public:
+  // An odd number of cache lines a row keeps the rows out of each other's cache sets.
+  explicit BandMatrix(KeyRange widest)
+      : stride_(round_up(widest.size(), softmax_row_unit) | softmax_row_unit),
+        buffer_(queries_per_band * stride_) {}
+
+  // a b, with `fill` wherever a query does not see the key, and in the padding.
+  Matrix<T> set(const AttentionHead<T>& head, const Band& band, Matrix<const T> a,
+                const Packed<T>& b, T fill) const {
+    const Matrix<T> c{buffer_.data(), band.count, band.keys.size(), stride_};
+    multiply_panels<T>(
+        {c, a.row_range(band.first, band.count), a.row_stride * tile_rows, b.panels(), {}});
+    for (Index i = 0; i < band.count; ++i) {
+      const KeyRange seen = columns_seen(head, band, i);
+      std::fill(c.row(i), c.row(i) + seen.begin, fill);
+      std::fill(c.row(i) + seen.end, c.row(i) + padded(band), fill);
+    }
+    return c;
+  }
+
+  Matrix<T> set_weights(const AttentionHead<T>& head, const Band& band,
+                        const Packed<T>& keys_transposed) const {
+    const Matrix<T> weights = set(head, band, head.queries, keys_transposed, -INFINITY);
+    for (Index i = 0; i < band.count; ++i) {
+      bias_and_mask(head, band.first + i, weights.row(i) + columns_seen(head, band, i).begin);
+      softmax_row(weights.row(i), padded(band), head.scale);
+    }
+    return weights;
+  }
+
+  static Index padded(const Band& band) { return round_up(band.keys.size(), softmax_row_unit); }
+
+  static KeyRange columns_seen(const AttentionHead<T>& head, const Band& band, Index row) {
+    const KeyRange seen = head.reach.visible(band.first + row, head.queries.rows, head.keys.rows);
+    return {seen.begin - band.keys.begin, seen.end - band.keys.begin};
+  }
+
+ private:
+  Index stride_;
+  Scratch<T> buffer_;
+};
+
+// The same mask on every call for one band.
+template <class T>
+void drop_weights(const AttentionHead<T>& head, const Band& band, Matrix<T> weights) {
+  if (head.dropout == 0) return;
+  for (Index i = 0; i < band.count; ++i) {
+    for_each_dropout_factor(
+        head.random, head.dropout, band.first + i, BandMatrix<T>::columns_seen(head, band, i),
+        [&](Index j, double factor) { weights(i, j) *= static_cast<T>(factor); });
+  }
+}
+
+// Calls visit(band's number, stored number, factor) for each stored weight that the band has a
+// share in. `next` is the band's first row of `stored.all`, and moves past it.
+template <class T, class Stored, class Visit>
+void for_each_stored(const AttentionHead<T>& head, const Band& band, Matrix<T> numbers,
+                     const HeadWeights<Stored>& stored, Index& next, const Visit& visit) {
+  if (stored.all.data == nullptr && stored.received.data == nullptr) return;
+  const T share = 1 / static_cast<T>(head.queries.rows);
+  for (Index i = 0; i < band.count; ++i) {
+    const KeyRange seen = BandMatrix<T>::columns_seen(head, band, i);
+    for (Index j = seen.begin; j < seen.end; ++j) {
+      if (stored.all.data != nullptr) visit(numbers(i, j), stored.all(next++, 0), T{1});
+      if (stored.received.data != nullptr)
+        visit(numbers(i, j), stored.received(band.keys.begin + j, 0), share);
+    }
+  }
+}
+
+// A step of decoding: one query does not repay packing the keys and values.
+template <class T>
+void attend_alone(const AttentionHead<T>& head, T* output, const HeadWeights<T>& weights) {
+  const Band band{0, 1, head.reach.visible(0, 1, head.keys.rows)};
+  const Index count = band.keys.size(), padded = BandMatrix<T>::padded(band);
+  if (count == 0) return;
+  const Scratch<T> buffer(padded);
+  const Matrix<T> p{buffer.data(), 1, count};
+  dot_rows(p.data, head.keys.row_range(band.keys.begin, count), head.queries.data);
+  std::fill(p.data + count, p.data + padded, -INFINITY);
+  bias_and_mask(head, 0, p.data);
+  softmax_row(p.data, padded, head.scale);
+  Index next_weight = 0;
+  for_each_stored(head, band, p, weights, next_weight,
+                  [](T weight, T& stored, T) { stored += weight; });
+  drop_weights(head, band, p);
+  add_weighted_rows(output, head.values.row_range(band.keys.begin, count), p.data);
+}
+
+}  // namespace
+
+template <class T>
+void attend(const AttentionHead<T>& head, Matrix<T> outputs, const HeadWeights<T>& weights) {
+  if (head.queries.rows == 1) return attend_alone(head, outputs.data, weights);
+  Index next_weight = 0;
+  for_each_span(head, [&](KeyRange span, const std::vector<Band>& bands) {
+    const Packed<T> keys_transposed(head.keys.row_range(span.begin, span.size()).transposed());
+    const Packed<T> values(head.values.row_range(span.begin, span.size()));
+    const BandMatrix<T> scores(span);
+    for (const Band& band : bands) {
+      const Matrix<T> p = scores.set_weights(head, band, keys_transposed);
+      for_each_stored(head, band, p, weights, next_weight,
+                      [](T weight, T& stored, T factor) { stored += factor * weight; });
+      drop_weights(head, band, p);
+      add_product(outputs.row_range(band.first, band.count), p, values);
+    }
+  });
+}
+
+template <class T>
+void attend_backward(const AttentionHead<T>& head, Matrix<const T> d_outputs,
+                     const HeadWeights<const T>& d_weights, const HeadGradients<T>& gradients) {
+  Index next_weight = 0;
+  for_each_span(head, [&](KeyRange span, const std::vector<Band>& bands) {
+    const Packed<T> keys(head.keys.row_range(span.begin, span.size()));
+    const Packed<T> keys_transposed(head.keys.row_range(span.begin, span.size()).transposed());
+    const Packed<T> values_transposed(head.values.row_range(span.begin, span.size()).transposed());
+    const BandMatrix<T> scores(span), slopes(span);
+    for (const Band& band : bands) {
+      const Matrix<T> p = scores.set_weights(head, band, keys_transposed);
+      // The gradient of the weights, and then of the scores.
+      const Matrix<T> d = slopes.set(head, band, d_outputs, values_transposed, 0);
+      drop_weights(head, band, d);
+      for_each_stored(head, band, d, d_weights, next_weight,
+                      [](T& slope, T stored, T factor) { slope += factor * stored; });
+      for (Index i = 0; i < band.count; ++i) {
+        softmax_row_backward(d.row(i), p.row(i), BandMatrix<T>::padded(band), head.scale);
+        bias_backward(head, band.first + i,
+                      d.row(i) + BandMatrix<T>::columns_seen(head, band, i).begin, gradients);
+      }
+      drop_weights(head, band, p);
+
+      add_product(gradients.queries.row_range(band.first, band.count), d, keys);
+      add_product(gradients.keys.row_range(band.keys.begin, band.keys.size()), d.transposed(),
+                  Packed<T>(head.queries.row_range(band.first, band.count)));
+      add_product(gradients.values.row_range(band.keys.begin, band.keys.size()), p.transposed(),
+                  Packed<T>(d_outputs.row_range(band.first, band.count)));
+    }
+  });
+}
+
+HEED_FOR_FLOATS(attend);
+HEED_FOR_FLOATS(attend_backward);
+
+}  // namespace heed::kernels
