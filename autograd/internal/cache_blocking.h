@@ -1,5 +1,5 @@
-// Many tokens through a small weight. Whole-matrix passes would wait for main memory, so each band
-// of rows gets all its work at once, while it is in the cache.
+// Cache blocking, for many tokens through a small weight. Whole-matrix passes would wait for main
+// memory, so each block of 192 rows gets all its work at once, while it is in the cache.
 #pragma once
 
 #include <heed/core/creation.h>
@@ -12,8 +12,8 @@
 
 namespace heed::detail {
 
-struct Band {
-  Index chunk;  // A run of bands on one thread, with a partial sum of each gradient.
+struct RowBlock {
+  Index chunk;  // A run of blocks on one thread, with a partial sum of each gradient.
   Index top, rows;
   bool starts_chunk;
 
@@ -24,14 +24,14 @@ struct Band {
 };
 
 // The grid depends on the number of rows alone.
-class Bands {
+class RowBlocks {
  public:
-  static constexpr Index tallest = 192;
+  static constexpr Index most_rows = 192;
 
-  explicit Bands(Index rows)
+  explicit RowBlocks(Index rows)
       : rows_(rows),
         chunks_(std::bit_floor<std::size_t>(
-            std::clamp<Index>(rows / (2 * tallest), std::min<Index>(4, 1 + rows / 128), 64))) {}
+            std::clamp<Index>(rows / (2 * most_rows), std::min<Index>(4, 1 + rows / 128), 64))) {}
 
   static bool suit(Index rows, const Tensor& weight) {
     return rows >= 384 && weight.numel() <= 1 << 16;
@@ -43,8 +43,8 @@ class Bands {
   void for_each(const Visit& visit) const {
     kernels::parallel_for(chunks_, [&](Index chunk) {
       const Index first = rows_ * chunk / chunks_, end = rows_ * (chunk + 1) / chunks_;
-      for (Index top = first; top < end; top += tallest)
-        visit(Band{chunk, top, std::min(tallest, end - top), top == first});
+      for (Index top = first; top < end; top += most_rows)
+        visit(RowBlock{chunk, top, std::min(most_rows, end - top), top == first});
     });
   }
 
@@ -52,29 +52,29 @@ class Bands {
   Index rows_, chunks_;
 };
 
-// The derivative of x W^T + b, a band at a time.
+// The derivative of x W^T + b, a block at a time.
 template <class T>
-class BandedProjection {
+class BlockedProjection {
  public:
-  BandedProjection(const Bands& bands, const Saved& weight, const Input& bias)
+  BlockedProjection(const RowBlocks& blocks, const Saved& weight, const Input& bias)
       : weight_(weight), bias_(bias), right_(weight.value()), packed_(packed_copy<T>(right_)) {
     const Shape& shape = weight.value().shape();
-    if (weight.wanted()) d_weight_ = empty(shape.with_inserted(0, bands.chunks()), dtype_of<T>);
-    if (bias.wanted()) d_bias_ = zeros({bands.chunks(), shape[0]}, dtype_of<T>);
+    if (weight.wanted()) d_weight_ = empty(shape.with_inserted(0, blocks.chunks()), dtype_of<T>);
+    if (bias.wanted()) d_bias_ = zeros({blocks.chunks(), shape[0]}, dtype_of<T>);
   }
 
   void to_input(kernels::Matrix<T> dx, kernels::Matrix<const T> grad, bool accumulate) const {
     kernels::gemm<T>({dx, grad, matrix<T>(right_), accumulate, nullptr, packed_.get()});
   }
 
-  void to_parameters(const Band& band, kernels::Matrix<const T> grad,
+  void to_parameters(const RowBlock& block, kernels::Matrix<const T> grad,
                      kernels::Matrix<const T> x) const {
     if (d_weight_.defined()) {
-      kernels::gemm<T>({matrix<T>(selected(d_weight_, 0, band.chunk)), grad.transposed(), x,
-                        !band.starts_chunk});
+      kernels::gemm<T>({matrix<T>(selected(d_weight_, 0, block.chunk)), grad.transposed(), x,
+                        !block.starts_chunk});
     }
-    for (Index i = 0; d_bias_.defined() && i < band.rows; ++i)
-      kernels::add_scaled<T>(matrix<T>(d_bias_).row(band.chunk), grad.row(i), 1, grad.columns);
+    for (Index i = 0; d_bias_.defined() && i < block.rows; ++i)
+      kernels::add_scaled<T>(matrix<T>(d_bias_).row(block.chunk), grad.row(i), 1, grad.columns);
   }
 
   void finish() const {

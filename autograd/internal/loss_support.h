@@ -44,9 +44,9 @@ inline Tensor reduce_losses(const Tensor& losses, Reduction reduction, Index cou
   Tensor loss = reduction == Reduction::sum || count == 0 ? sum(losses)
                 : count == losses.numel()                 ? mean(losses)
                                                           : sum(losses) / count;
-  if (Means* means = Means::listening()) {
-    reduction == Reduction::sum ? means->note_kind(loss, Means::Kind::summed_loss)
-                                : means->note_loss(loss, count, count);
+  if (auto* divisors = DivisorTracker::active()) {
+    reduction == Reduction::sum ? divisors->set_kind(loss, DivisorTracker::Kind::summed_loss)
+                                : divisors->on_loss(loss, count, count);
   }
   return loss;
 }

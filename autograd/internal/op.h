@@ -12,7 +12,7 @@
 // gives `record` a function that calls kernels, and names a composed twin for such a pass.
 //
 // Where no gradient arrives, none may leave, even if a saved value is NaN or infinite. An
-// elementwise derivative gets that from formulas.h, and any other from `Op::shield_unless`.
+// elementwise derivative gets that from formulas.h, and any other from `Op::guard_nans_unless`.
 #pragma once
 
 #include "autograd/internal/nan_guard.h"
@@ -106,10 +106,10 @@ class Op {
   }
   Op(const Op&) = delete;
   Op& operator=(const Op&) = delete;
-  ~Op() { kernels::Laps::end(name_); }
+  ~Op() { kernels::Profiler::charge(name_); }
   void consider(const Tensor& input) {
     if (TensorAccess::slot(input).tracker) consider_tracked(input);
-    if (tape_ != nullptr && tape_->checks_nan) note_nan(input);
+    if (tape_ != nullptr && tape_->checks_nan) scan_for_nan(input);
   }
 
   // Whether `record` must be called.
@@ -122,8 +122,8 @@ class Op {
   // For the op's first result.
   Saved save_result(const Tensor& y) const { return {Input(Input::own_result), y}; }
 
-  // Call before `record`. Unless `finite`, the backward function runs under a Shield.
-  void shield_unless(bool finite) { shielded_ = !finite; }
+  // Call before `record`. Unless `finite`, the backward function runs under a NanGuard.
+  void guard_nans_unless(bool finite) { guards_nans_ = !finite; }
 
   // Call before `record`. `twin(inputs...)` computes the op's result, or a vector of its results,
   // from other ops. A pass that creates a graph runs that, and differentiates it instead.
@@ -153,14 +153,14 @@ class Op {
 
  private:
   void consider_tracked(const Tensor& input);
-  void note_nan(const Tensor& input);
+  void scan_for_nan(const Tensor& input);
 
   const char* name_;
   Recording* tape_ = Recording::innermost();
   int input_count_ = 0;
   bool tracked_ = false;
   bool given_nan_ = false;
-  bool shielded_ = false;
+  bool guards_nans_ = false;
   bool is_formula_ = false;
   BackwardFunction twin_;
   Severance severed_ = Severance::none;
@@ -174,7 +174,7 @@ Tensor sum_to(const Tensor& grad, const Shape& shape);
 // A copy of `gradient`, which is on the tape even if it is constant. See Pass::give_zeros.
 Tensor recorded_gradient(const Tensor& gradient, const Tensor& of);
 
-// See Tracker::record_rows. The second also notes a result that is a view of a leaf.
+// See Tracker::record_rows. The second also tracks a result that is a view of a leaf.
 void record_row_sources(const char* op, const Tensor& source, Tensor& result,
                         std::vector<Index> rows, Index width);
 void record_picked_rows(const char* op, const Tensor& source, Tensor& result,

@@ -46,16 +46,6 @@ struct Value {
   std::shared_ptr<Leaf> leaf;  // Null for an entry's result.
 };
 
-// While one lives, `is_recomputing()`.
-struct Recomputing {
-  Recomputing() { ++depth; }
-  Recomputing(const Recomputing&) = delete;
-  Recomputing& operator=(const Recomputing&) = delete;
-  ~Recomputing() { --depth; }
-
-  static inline thread_local int depth = 0;
-};
-
 class Recording final : public Tracker, public std::enable_shared_from_this<Recording> {
  public:
   // Makes a tape record again for a scope, during a pass over it.
@@ -112,7 +102,7 @@ class Recording final : public Tracker, public std::enable_shared_from_this<Reco
   bool is_followed() const override { return live_ && is_recording(); }
   bool has_grad() const override { return false; }
   Tensor grad() const override;
-  void note_read(const Tensor& x) const override { report_numbers_read(x); }
+  void on_elements_read(const Tensor& x) const override { report_numbers_read(x); }
   void record_rows(const char* op, const Tensor& source, Tensor& result, std::vector<Index> rows,
                    Index width) const override;
 
@@ -132,6 +122,7 @@ class Recording final : public Tracker, public std::enable_shared_from_this<Reco
     return std::span(inputs).subspan(entry.first_input, entry.input_count);
   }
 
+  static inline thread_local bool recomputing = false;  // See `is_recomputing`.
   std::shared_ptr<Tracker> self;  // For results to refer to; null after `end`.
   const bool records;
   const bool training;

@@ -16,7 +16,7 @@ struct RepeatedRows {
 };
 
 // The note lasts until the elements of `whole` change.
-void note_repeated_rows(const Tensor& whole, Tensor distinct, std::vector<Index> index);
+void set_repeated_rows(const Tensor& whole, Tensor distinct, std::vector<Index> index);
 std::shared_ptr<const RepeatedRows> find_repeated_rows(const Tensor& x);
 
 }  // namespace heed::detail

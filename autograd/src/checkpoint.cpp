@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <string_view>
 
-#include "autograd/src/replayed_draws.h"
+#include "autograd/src/scoped_value.h"
 #include "autograd/src/segment.h"
 
 namespace heed::detail {
@@ -38,7 +38,7 @@ std::uint64_t sampled_hash(std::initializer_list<Tensor*> results) {
 }  // namespace
 
 void Segment::run_first(const std::function<void()>& first) {
-  const InSegment inside(tape_, this);
+  const ScopedValue inside(tape_.segment, this);
   first();
   // What nothing else refers to was the function's own.
   std::erase_if(inputs_, [](const auto& input) {
@@ -55,9 +55,9 @@ void Segment::run_again() {
         input.first.shape());
   }
   const Recording::Resumed resumed(tape_);
-  const InSegment inside(tape_, this);
-  const ReplayedDraws draws(random_);
-  const Recomputing recomputing;
+  const ScopedValue inside(tape_.segment, this);
+  const ScopedValue same_dropout(default_generator(), random_);
+  const ScopedValue recomputing(Recording::recomputing, true);
   cursor_ = 0;
   function_();
   if (*cursor_ < steps_.size()) throw_unrepeatable(tape_.entries[steps_[*cursor_].entry].op);
@@ -73,7 +73,7 @@ void Segment::empty_out(std::size_t entry) {
   tape_.entries[entry].segment = shared_from_this();
 }
 
-void Segment::note_input(const Tensor& x) {
+void Segment::stamp_input(const Tensor& x) {
   const int value = TensorAccess::slot(x).value;
   const bool is_own =
       x.requires_grad() && value >= 0 && std::cmp_greater_equal(value, earlier_values_);

@@ -4,7 +4,7 @@
 
 #include "autograd/internal/op.h"
 #include "autograd/src/leaf_views.h"
-#include "autograd/src/replayed_draws.h"
+#include "autograd/src/scoped_value.h"
 #include "core/internal/tensor_watch.h"
 
 namespace heed {
@@ -150,8 +150,8 @@ struct CustomDerivative {
     // The callback may have captured any of these, so none of them may have changed.
     for (const detail::Saved& input : inputs) input.value();
     const Tensor& y = result.value();
-    std::optional<detail::ReplayedDraws> replay;
-    if (draws) replay.emplace(*draws);
+    std::optional<detail::ScopedValue<Generator>> replay;
+    if (draws) replay.emplace(default_generator(), *draws);
     if (!detail::creates_graph()) {
       const Tape same_mode({.record = false, .training = training});
       return deliver_gradients(name, inputs, backward(detail::copied(grad), y));

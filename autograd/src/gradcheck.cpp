@@ -9,6 +9,7 @@
 #include <ostream>
 
 #include "autograd/internal/op.h"
+#include "autograd/src/scoped_value.h"
 
 namespace heed {
 namespace {
@@ -63,7 +64,7 @@ class GradientChecker {
 
  private:
   Tensor evaluate() {
-    const detail::Recomputing repeated;
+    const detail::ScopedValue repeated(detail::Recording::recomputing, true);
     default_generator() = start_;
     Tensor output = function_();
     detail::check_dtype("gradcheck", "the function's result", output, DType::f64);
@@ -173,7 +174,7 @@ GradcheckResult check_second_order(const std::function<Tensor()>& function, Chec
   const std::vector<Tensor> leaves = inputs.tensors;
   const Tensor upstream = [&] {
     const Generator start = default_generator();
-    const detail::Recomputing repeated;
+    const detail::ScopedValue repeated(detail::Recording::recomputing, true);
     const Tape tape;
     const Tensor y = function();
     default_generator() = start;

@@ -8,19 +8,22 @@
 namespace heed::detail {
 namespace {
 
-bool any_stepped(const Rounds& rounds) {
-  return std::ranges::any_of(
-      rounds, [](const auto& round) { return round->state == Round::State::stepped; });
+bool any_stepped(const StepIntervals& intervals) {
+  return std::ranges::any_of(intervals, [](const auto& interval) {
+    return interval->state == StepInterval::State::stepped;
+  });
 }
 
-void drop_closed(Rounds& rounds) {
-  std::erase_if(rounds, [](const auto& round) { return round->state != Round::State::open; });
+void drop_closed(StepIntervals& intervals) {
+  std::erase_if(intervals,
+                [](const auto& interval) { return interval->state != StepInterval::State::open; });
 }
 
-void add_open(Rounds& rounds, const Rounds& more) {
-  for (const auto& round : more) {
-    if (round->state == Round::State::open && std::ranges::count(rounds, round) == 0)
-      rounds.push_back(round);
+void add_open(StepIntervals& intervals, const StepIntervals& more) {
+  for (const auto& interval : more) {
+    if (interval->state == StepInterval::State::open &&
+        std::ranges::count(intervals, interval) == 0)
+      intervals.push_back(interval);
   }
 }
 
@@ -42,18 +45,18 @@ Tensor Leaf::grad() const {
   return gradient_.share();
 }
 
-void Leaf::note_read(const Tensor& x) const { Recording::report_numbers_read(x); }
+void Leaf::on_elements_read(const Tensor& x) const { Recording::report_numbers_read(x); }
 
 void Leaf::record_rows(const char* op, const Tensor& source, Tensor& result,
                        std::vector<Index> rows, Index width) const {
   record_picked_rows(op, source, result, std::move(rows), width);
 }
 
-void Leaf::accumulate(Gradient term, const Rounds& reached) {
+void Leaf::accumulate(Gradient term, const StepIntervals& reached) {
   const std::lock_guard lock(kernels::gradient_lock(this));
-  carried_over_ = carried_over_ || any_stepped(sharing_rounds_);
-  drop_closed(sharing_rounds_);
-  add_open(sharing_rounds_, reached);
+  carried_over_ = carried_over_ || any_stepped(sharing_intervals_);
+  drop_closed(sharing_intervals_);
+  add_open(sharing_intervals_, reached);
   gradient_.add(std::move(term));
   gradient_.values();  // Merges the terms, in elements that no other leaf shares.
 }
@@ -61,35 +64,35 @@ void Leaf::accumulate(Gradient term, const Rounds& reached) {
 void Leaf::clear_grad() {
   const std::lock_guard lock(kernels::gradient_lock(this));
   gradient_ = {};
-  sharing_rounds_.clear();
+  sharing_intervals_.clear();
   carried_over_ = false;
 }
 
-void Leaf::join(std::shared_ptr<const Round> round) {
+void Leaf::join(std::shared_ptr<const StepInterval> interval) {
   const std::lock_guard lock(kernels::gradient_lock(this));
-  drop_closed(own_rounds_);
-  own_rounds_.push_back(std::move(round));
+  drop_closed(own_intervals_);
+  own_intervals_.push_back(std::move(interval));
 }
 
 bool Leaf::has_optimizer() const {
-  Rounds open;
-  list_rounds(open);
+  StepIntervals open;
+  list_intervals(open);
   return !open.empty();
 }
 
-void Leaf::list_rounds(Rounds& rounds) const {
+void Leaf::list_intervals(StepIntervals& intervals) const {
   const std::lock_guard lock(kernels::gradient_lock(this));
-  add_open(rounds, own_rounds_);
+  add_open(intervals, own_intervals_);
 }
 
 bool Leaf::has_leftovers() const {
   const std::lock_guard lock(kernels::gradient_lock(this));
-  return carried_over_ && !any_stepped(sharing_rounds_);
+  return carried_over_ && !any_stepped(sharing_intervals_);
 }
 
 void Leaf::keep_leftovers() {
   const std::lock_guard lock(kernels::gradient_lock(this));
-  sharing_rounds_.clear();
+  sharing_intervals_.clear();
   carried_over_ = false;
 }
 

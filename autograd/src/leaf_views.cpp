@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "autograd/internal/op.h"
-#include "autograd/src/segment.h"
+#include "autograd/src/scoped_value.h"
 #include "core/kernels/elementwise.h"
 
 namespace heed::detail {
@@ -21,7 +21,7 @@ class LeafView final : public Tracker {
   Tensor grad() const override {
     throw Error("grad: only leaves keep a gradient; this is a view of one, so ask that leaf");
   }
-  void note_read(const Tensor& x) const override { Recording::report_numbers_read(x); }
+  void on_elements_read(const Tensor& x) const override { Recording::report_numbers_read(x); }
   void record_rows(const char* op, const Tensor& source, Tensor& result, std::vector<Index> rows,
                    Index width) const override {
     record_picked_rows(op, source, result, std::move(rows), width);
@@ -76,7 +76,7 @@ const Tensor* viewed_leaf(const Tensor& x) {
   return leaf_of(x) != nullptr ? &x : nullptr;
 }
 
-void note_view(const Tensor& source, Tensor& result) {
+void track_view(const Tensor& source, Tensor& result) {
   const Tensor* leaf = viewed_leaf(source);
   if (leaf == nullptr || TensorAccess::storage(source) != TensorAccess::storage(result)) return;
   Recording* tape = Recording::innermost();
@@ -87,9 +87,9 @@ void note_view(const Tensor& source, Tensor& result) {
   slot = {std::move(tracker), Slot::view_of_leaf};
 }
 
-void note_view_or_copy(const Tensor& source, Tensor& result) {
+void track_view_or_copy(const Tensor& source, Tensor& result) {
   if (TensorAccess::storage(source) == TensorAccess::storage(result))
-    return note_view(source, result);
+    return track_view(source, result);
   if (Recording::innermost() == nullptr && source.requires_grad())
     sever(result, Severance::copied_view);
 }
@@ -104,7 +104,7 @@ void enter_view(const char* op, const Tensor& view) {
         "tape; make the view on the tape, or detach() it",
         op, view.shape());
   }
-  const InSegment none(tape, nullptr);  // A second run would find the view there already.
+  const ScopedValue none(tape.segment, nullptr);  // A second run would find the view there.
   Tensor recorded = view.detach();
   record_placement(
       leaf, recorded,

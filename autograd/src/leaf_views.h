@@ -11,10 +11,10 @@ const Tensor* viewed_leaf(const Tensor& x);
 
 // Call after recording `result`. It does nothing unless `source` is a leaf, or a view of one, whose
 // elements `result` shares.
-void note_view(const Tensor& source, Tensor& result);
+void track_view(const Tensor& source, Tensor& result);
 
 // For an op that gives a view where it can, and otherwise a copy.
-void note_view_or_copy(const Tensor& source, Tensor& result);
+void track_view_or_copy(const Tensor& source, Tensor& result);
 
 // Puts a view of a leaf on the innermost tape, unless it is there.
 void enter_view(const char* op, const Tensor& view);

@@ -23,19 +23,20 @@ bool arrives_where_not_finite(const Tensor& grad, const Tensor& result) {
 
 }  // namespace
 
-BackwardFunction Shield::around(BackwardFunction backward, std::initializer_list<Tensor*> results) {
+BackwardFunction NanGuard::around(BackwardFunction backward,
+                                  std::initializer_list<Tensor*> results) {
   std::vector<Tensor> values;
   for (const Tensor* result : results) values.push_back(result->detach());
   return [backward = std::move(backward), values](std::span<const Tensor> grads) {
     for (std::size_t i = 0; i < grads.size(); ++i) {
       if (arrives_where_not_finite(grads[i], values[i])) return backward(grads);
     }
-    const Shield shield;
+    const NanGuard guard;
     backward(grads);
   };
 }
 
-const Tensor& Shield::stand_in(const Tensor& x) {
+const Tensor& NanGuard::stand_in(const Tensor& x) {
   if (!x.defined() || !is_floating(x.dtype()) || looks_finite(dense(x))) return x;
   return stand_ins_.emplace_back(map_floats(
       [](auto value) {

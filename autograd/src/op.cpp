@@ -56,12 +56,12 @@ void Op::consider_tracked(const Tensor& input) {
     severed_ = Severance::other_thread;
 }
 
-void Op::note_nan(const Tensor& input) { given_nan_ = given_nan_ || has_nan(input); }
+void Op::scan_for_nan(const Tensor& input) { given_nan_ = given_nan_ || has_nan(input); }
 
 Input Op::input(const Tensor& x) {
   const Slot& slot = TensorAccess::slot(x);
   const bool is_own = slot.tracker.get() == tape_;
-  if (tracked_ && tape_->segment != nullptr) tape_->segment->note_input(x);
+  if (tracked_ && tape_->segment != nullptr) tape_->segment->stamp_input(x);
   if (!tracked_ || !(is_own || x.requires_grad())) return {};
   tape_->inputs.push_back(is_own ? slot.value : tape_->enter(x));
   ++input_count_;
@@ -94,8 +94,8 @@ void Op::record_all(std::initializer_list<Tensor*> results, BackwardFunction bac
     }
     return;
   }
-  if (shielded_) backward = Shield::around(std::move(backward), results);
-  if (shielded_ && twin_) twin_ = Shield::around(std::move(twin_), results);
+  if (guards_nans_) backward = NanGuard::around(std::move(backward), results);
+  if (guards_nans_ && twin_) twin_ = NanGuard::around(std::move(twin_), results);
   const auto fill = [&](Entry& entry) {
     entry.op = name_;
     entry.first_input = static_cast<int>(tape_->inputs.size()) - input_count_;
@@ -169,7 +169,7 @@ void record_row_sources(const char* name, const Tensor& source, Tensor& result,
 void record_picked_rows(const char* name, const Tensor& source, Tensor& result,
                         std::vector<Index> rows, Index width) {
   record_row_sources(name, source, result, std::move(rows), width);
-  note_view(source, result);
+  track_view(source, result);
 }
 
 }  // namespace heed::detail

@@ -71,7 +71,7 @@ void Pass::walk(std::size_t first_entry, std::size_t end) {
   std::vector<Tensor> several;
   std::vector<std::shared_ptr<Segment>> filled;
   for (std::size_t at = end; at-- > first_entry;) {
-    const kernels::Laps::Whole lap(tape.entries[at].op, true);
+    const kernels::Profiler::Scope timed(tape.entries[at].op, true);
     const int first = tape.entries[at].first_result, count = tape.entries[at].result_count;
     const Tensor only = count == 1 ? take_gradient(first) : Tensor();
     several.clear();
@@ -232,7 +232,7 @@ const Tensor& Saved::value() const {
         "as by an optimiser's step, a load or a write",
         pass.tape.entries[pass.entry_].op, tensor_.shape());
   }
-  const Tensor& values = Shield::applied_to(tensor_);
+  const Tensor& values = NanGuard::applied_to(tensor_);
   if (pass.kind != Pass::Kind::recorded || value_ == constant) return values;
   Tensor& lent = pass.lent_.emplace_back(values);
   TensorAccess::slot(lent) = {

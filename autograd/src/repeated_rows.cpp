@@ -11,7 +11,7 @@ Storage::Key repeats_key(const Tensor& x) {
 
 }  // namespace
 
-void note_repeated_rows(const Tensor& whole, Tensor distinct, std::vector<Index> index) {
+void set_repeated_rows(const Tensor& whole, Tensor distinct, std::vector<Index> index) {
   storage(whole).find_or_make(repeats_key(whole), [&] {
     return std::make_shared<RepeatedRows>(
         RepeatedRows{std::move(distinct), std::move(index), TensorAccess::slot(whole)});

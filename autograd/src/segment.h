@@ -24,7 +24,7 @@ class Segment : public std::enable_shared_from_this<Segment> {
   std::size_t first_entry() const { return steps_.front().entry; }
 
   // For the ops that run meanwhile. `record` returns the position of the entry.
-  void note_input(const Tensor& x);
+  void stamp_input(const Tensor& x);
   std::size_t record(Entry entry, std::initializer_list<Tensor*> results);
 
  private:
@@ -44,20 +44,6 @@ class Segment : public std::enable_shared_from_this<Segment> {
   std::vector<Step> steps_;
   std::optional<std::size_t> cursor_;
   std::unordered_map<const Storage*, std::pair<Tensor, Stamp>> inputs_;
-};
-
-// Sends a tape's ops to `segment`, which may be null, for a scope.
-class InSegment {
- public:
-  InSegment(Recording& tape, Segment* segment)
-      : tape_(tape), outer_(std::exchange(tape.segment, segment)) {}
-  InSegment(const InSegment&) = delete;
-  InSegment& operator=(const InSegment&) = delete;
-  ~InSegment() { tape_.segment = outer_; }
-
- private:
-  Recording& tape_;
-  Segment* outer_;
 };
 
 }  // namespace heed::detail

@@ -15,7 +15,7 @@ class Severed final : public Tracker {
   Tensor grad() const override {
     throw Error("grad: this tensor is a constant; use with_grad() to make a leaf");
   }
-  void note_read(const Tensor&) const override {}
+  void on_elements_read(const Tensor&) const override {}
   void record_rows(const char* op, const Tensor& source, Tensor& result, std::vector<Index> rows,
                    Index width) const override {
     record_picked_rows(op, source, result, std::move(rows), width);

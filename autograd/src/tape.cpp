@@ -43,12 +43,12 @@ int checked_loss(const char* op, Recording& tape, const Tensor& loss, const Tens
 // A leaf that was frozen after the forward pass gets nothing.
 void add_to_leaves(Pass& pass) {
   std::vector<std::pair<Leaf*, int>> leaves;
-  Rounds reached;
+  StepIntervals reached;
   int position = 0;
   for (const Value& value : pass.tape.values) {
     if (value.leaf && value.leaf->trainable && pass.has_gradient(position)) {
       leaves.emplace_back(value.leaf.get(), position);
-      value.leaf->list_rounds(reached);
+      value.leaf->list_intervals(reached);
     }
     ++position;
   }
@@ -61,7 +61,7 @@ void run_backward(Recording& tape, const Tensor& y, const Tensor* gradient) {
   tape.end();
   Pass pass(tape, Pass::Kind::last);
   pass.run(start, gradient != nullptr ? *gradient : ones_like(y));
-  const kernels::Laps::Whole lap("parameters", true);
+  const kernels::Profiler::Scope timed("parameters", true);
   add_to_leaves(pass);
   tape.clear();
 }
@@ -120,7 +120,7 @@ std::vector<Tensor> weighted_gradients(Recording* tape, const Tensor& y,
 namespace heed {
 
 Tape::Tape(const TapeOptions& options) : recording_(std::make_shared<detail::Recording>(options)) {
-  kernels::Laps::end(kernels::outside_ops);
+  kernels::Profiler::charge(kernels::outside_ops);
   recording_->self = recording_;
   recording_->begin();
 }
@@ -146,7 +146,7 @@ std::vector<Tensor> gradients(const Tensor& loss, const std::vector<Tensor>& ten
   return detail::find_gradients(detail::recording_tape(), loss, tensors, nullptr, options);
 }
 
-bool is_recomputing() { return detail::Recomputing::depth > 0; }
+bool is_recomputing() { return detail::Recording::recomputing; }
 
 bool is_recording() {
   const auto* tape = detail::Recording::innermost();

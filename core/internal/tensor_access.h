@@ -1,4 +1,4 @@
-// The inside of a Tensor, for the rooms that hand tensors to kernels. Nothing here checks its
+// The inside of a Tensor, for code that hands tensors to kernels. Nothing here checks its
 // arguments.
 #pragma once
 

@@ -1,5 +1,4 @@
-// The clock behind Profile. Whatever ends a piece of work names it, and gets the time since the
-// last.
+// The profiler behind Profile. Each piece of work, as it ends, is charged the time since the last.
 #pragma once
 
 #include <heed/core/profile.h>
@@ -14,36 +13,36 @@ namespace heed::kernels {
 
 inline constexpr const char* outside_ops = "outside ops";
 
-class Laps {
+class Profiler {
  public:
-  Laps();
-  Laps(const Laps&) = delete;
-  Laps& operator=(const Laps&) = delete;
-  ~Laps();
+  Profiler();
+  Profiler(const Profiler&) = delete;
+  Profiler& operator=(const Profiler&) = delete;
+  ~Profiler();
 
   // These three cost next to nothing without a Profile.
-  static void end(const char* name, bool backward = false) {
-    if (timing_ != nullptr) timing_->add(name, backward);
+  static void charge(const char* name, bool backward = false) {
+    if (active_ != nullptr) active_->add(name, backward);
   }
   static void count_product(Index rows, Index columns, Index depth) {
     if (is_counting_.load(std::memory_order_relaxed))
       multiply_adds_.fetch_add(rows * columns * depth, std::memory_order_relaxed);
   }
-  // Work that belongs to one lap, whichever ops it calls.
-  class Whole {
+  // Work that is charged to one name, whichever ops it calls.
+  class Scope {
    public:
-    explicit Whole(const char* name, bool backward = false) : name_(name), backward_(backward) {}
-    Whole(const Whole&) = delete;
-    Whole& operator=(const Whole&) = delete;
-    ~Whole() {
-      timing_ = paused_;
-      end(name_, backward_);
+    explicit Scope(const char* name, bool backward = false) : name_(name), backward_(backward) {}
+    Scope(const Scope&) = delete;
+    Scope& operator=(const Scope&) = delete;
+    ~Scope() {
+      active_ = paused_;
+      charge(name_, backward_);
     }
 
    private:
     const char* name_;
     bool backward_;
-    Laps* paused_ = std::exchange(timing_, nullptr);
+    Profiler* paused_ = std::exchange(active_, nullptr);
   };
 
   std::vector<ProfileRow> rows() const;
@@ -51,7 +50,7 @@ class Laps {
  private:
   void add(std::string_view name, bool backward);
 
-  static inline thread_local Laps* timing_ = nullptr;
+  static inline thread_local Profiler* active_ = nullptr;
   static inline std::atomic<bool> is_counting_ = false;
   static inline std::atomic<Index> multiply_adds_ = 0;
 

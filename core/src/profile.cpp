@@ -5,18 +5,18 @@
 namespace heed {
 namespace kernels {
 
-Laps::Laps() {
+Profiler::Profiler() {
   if (is_counting_.exchange(true)) throw Error("Profile: there can be only one at a time");
   multiply_adds_ = 0;
-  timing_ = this;
+  active_ = this;
 }
 
-Laps::~Laps() {
-  timing_ = nullptr;
+Profiler::~Profiler() {
+  active_ = nullptr;
   is_counting_ = false;
 }
 
-void Laps::add(std::string_view name, bool backward) {
+void Profiler::add(std::string_view name, bool backward) {
   auto& rows = backward ? backward_ : forward_;
   auto found = rows.find(name);
   if (found == rows.end())
@@ -28,7 +28,7 @@ void Laps::add(std::string_view name, bool backward) {
   row.gflop += 2e-9 * static_cast<double>(multiply_adds_.exchange(0));
 }
 
-std::vector<ProfileRow> Laps::rows() const {
+std::vector<ProfileRow> Profiler::rows() const {
   std::vector<ProfileRow> all;
   for (const auto* rows : {&forward_, &backward_}) {
     for (const auto& [name, row] : *rows) all.push_back(row);
@@ -39,12 +39,10 @@ std::vector<ProfileRow> Laps::rows() const {
 
 }  // namespace kernels
 
-struct Profile::Clock : kernels::Laps {};
-
-Profile::Profile() : laps_(std::make_unique<Clock>()) {}
+Profile::Profile() : profiler_(std::make_unique<kernels::Profiler>()) {}
 Profile::~Profile() = default;
 
-std::vector<ProfileRow> Profile::rows() const { return laps_->rows(); }
+std::vector<ProfileRow> Profile::rows() const { return profiler_->rows(); }
 
 std::string to_string(const Profile& profile) {
   const std::vector<ProfileRow> rows = profile.rows();

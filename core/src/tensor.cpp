@@ -30,7 +30,7 @@ T Tensor::element(const Shape* position) const {
     }
     if (!inside) throw Error("at: {} is not a position in the shape {}", *position, shape_);
   }
-  if (slot_.tracker) slot_.tracker->note_read(*this);
+  if (slot_.tracker) slot_.tracker->on_elements_read(*this);
   T value{};
   detail::strided(*this, {}, {}, offset).copy_out(&value, dtype_of<T>);
   return value;
@@ -41,7 +41,7 @@ template Index Tensor::element(const Shape*) const;
 
 void Tensor::copy_out(void* destination, DType dtype) const {
   detail::check_defined("to_vector", *this);
-  if (slot_.tracker) slot_.tracker->note_read(*this);
+  if (slot_.tracker) slot_.tracker->on_elements_read(*this);
   kernels::copy({static_cast<std::byte*>(destination), shape_, detail::contiguous_strides(shape_),
                  numel_, dtype, true},
                 detail::view(*this));
@@ -51,7 +51,7 @@ void* Tensor::bytes(const char* op, DType dtype) const {
   detail::check_defined(op, *this);
   if (dtype != dtype_) throw Error("{}: the tensor holds {}, not {}", op, dtype_, dtype);
   if (!contiguous_) throw Error("{}: this view of shape {} is not contiguous", op, shape_);
-  if (slot_.tracker) slot_.tracker->note_read(*this);
+  if (slot_.tracker) slot_.tracker->on_elements_read(*this);
   return first_;
 }
 
@@ -82,7 +82,7 @@ void Tensor::assign(const Tensor& source) {
   if (source.slot_.tracker && source.slot_.tracker->is_followed()) {
     throw Error("assign: the source's gradient would be lost; use cat or stack, or detach() it");
   }
-  if (source.slot_.tracker) source.slot_.tracker->note_read(source);
+  if (source.slot_.tracker) source.slot_.tracker->on_elements_read(source);
   // Borrowed memory can lie under any other tensor.
   const bool may_overlap =
       source.storage_ == storage_ || source.storage_->is_borrowed() || storage_->is_borrowed();

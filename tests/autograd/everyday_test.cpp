@@ -196,8 +196,10 @@ TEST_CASE("A soft target of 0 costs nothing, even where the logit is -inf") {
 }
 
 TEST_CASE("Soft, KL, L1 and NLL losses on sequences tell fit their divisors") {
-  const detail::Means means;
-  const auto divisor = [&](const Tensor& loss) { return means.note_of(loss).terms.at(0).count; };
+  const detail::DivisorTracker divisors;
+  const auto divisor = [&](const Tensor& loss) {
+    return divisors.origin_of(loss).terms.at(0).count;
+  };
   const Sequences x(randn({5, 3}), {2, 0, 3}), p = softmax(x, -1);
   CHECK(divisor(cross_entropy(x, p)) == 5);
   CHECK(divisor(cross_entropy(x, p, {.example_weights = full({5}, 0.5)})) == 2.5);
@@ -206,7 +208,7 @@ TEST_CASE("Soft, KL, L1 and NLL losses on sequences tell fit their divisors") {
   CHECK(divisor(l1_loss(x, p)) == 15);
   CHECK(divisor(nll_loss(x, sequences({{0, -100}, {}, {1, 1, 2}}))) == 4);
   const Tensor summed = l1_loss(x, p, {Reduction::sum});
-  CHECK(means.note_of(summed).kind == detail::Means::Kind::summed_loss);
+  CHECK(divisors.origin_of(summed).kind == detail::DivisorTracker::Kind::summed_loss);
   const Tensor none = zeros({0, 3});
   CHECK(values(stack({cross_entropy(none, none), kl_div(none, none, {Reduction::batchmean}),
                       l1_loss(none, none)})) == Values(3, 0));

@@ -35,7 +35,7 @@ Sequences random_sequences(const Ids& lengths, Index width, DType dtype = DType:
 
 }  // namespace
 
-TEST_CASE("Fused attention matches its twin, across bands, panels and masks") {
+TEST_CASE("Fused attention matches its twin, across blocks, panels and masks") {
   const ScopedThreads three(3);
   manual_seed(1);
   const Sequences queries = random_sequences({131, 0, 1, 50, 60, 3}, 3 * 20);

@@ -142,12 +142,12 @@ TEST_CASE("A CRF takes plain batches and empty ones, and tells fit its divisor")
   CHECK(values(crf(x, tags)) == values(crf(emissions, path)));
   CHECK(difference(crf.marginals(x), crf.marginals(emissions).padded()) == 0);
   CHECK(difference(crf.decode(x), crf.decode(emissions).padded()) == 0);
-  const detail::Means means;
+  const detail::DivisorTracker divisors;
   for (const auto& [reduction, count] :
        {std::pair{Reduction::mean, 8}, {Reduction::batchmean, 2}}) {
     const Tensor loss = crf.loss(x, tags, {reduction});
     CHECK(difference(loss, -sum(crf(x, tags)) / count) < 1e-6);
-    CHECK(means.note_of(loss).terms.at(0).count == count);
+    CHECK(divisors.origin_of(loss).terms.at(0).count == count);
   }
   for (const Ids& lengths : {Ids{}, Ids{0, 0}}) {
     const Sequences none(zeros({0, 3}), lengths);

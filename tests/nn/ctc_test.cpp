@@ -96,8 +96,8 @@ TEST_CASE("CTC takes empty batches, keeps a NaN within its sequence, and tells f
       ctc_loss(frames, targets, {.reduction = Reduction::none, .zero_infinity = true});
   CHECK(ids(isnan(losses)) == Ids{0, 1});
   CHECK(values(tape.gradients(losses[0], {x})[0]) == Values{0, -1, 0, 0});
-  const detail::Means means;
-  CHECK(means.note_of(ctc_loss(frames, targets)).terms.at(0).count == 2);
+  const detail::DivisorTracker divisors;
+  CHECK(divisors.origin_of(ctc_loss(frames, targets)).terms.at(0).count == 2);
   CHECK_ERROR(ctc_greedy_decode(frames), "a score is NaN");
 }
 

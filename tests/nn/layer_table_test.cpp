@@ -127,9 +127,9 @@ TEST_CASE("Linear and feed-forward layers over many rows match their twins") {
       return x + matmul(relu(matmul(x, transpose(w1)) + b1), transpose(w2)) + b2;
     };
     const auto fused = [&] { return x + detail::relu_feed_forward(x, {w1, b1}, {w2, b2}); };
-    const auto banded = [&] { return x + linear(relu(linear(x, w1, b1)), w2, b2); };
+    const auto blocked = [&] { return x + linear(relu(linear(x, w1, b1)), w2, b2); };
     check_agree(result_and_gradients(fused, leaves), result_and_gradients(twin, leaves), 3e-6);
-    check_agree(result_and_gradients(banded, leaves), result_and_gradients(twin, leaves), 3e-6);
+    check_agree(result_and_gradients(blocked, leaves), result_and_gradients(twin, leaves), 3e-6);
     CHECK(values(fused()) == values(twin()));
     Tape tape;
     check_agree(tape.gradients(sum(fused()), {b1}), tape.gradients(sum(twin()), {b1}), 3e-6);

@@ -90,7 +90,7 @@ void call_openblas(const Product<T>& tile) {
   for (Index i = 0; i < c.rows && tile.bias != nullptr; ++i) {
     std::copy_n(tile.bias, c.columns, c.row(i));
   }
-  Laps::count_product(c.rows, c.columns, tile.a.columns);
+  Profiler::count_product(c.rows, c.columns, tile.a.columns);
   const T beta = tile.accumulate || tile.bias != nullptr ? 1 : 0;
   const BlasOperand<T> a(tile.a), b(tile.b);
   const auto call = [&](auto blas_gemm) {

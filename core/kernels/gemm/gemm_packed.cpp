@@ -17,7 +17,7 @@ constexpr Index deepest_block = 384;
 constexpr Index deepest_streamed_block = 128;
 constexpr Index tallest_streamed_task = 384;
 constexpr Index tallest_task = 192;
-constexpr Index rows_per_band = 24;
+constexpr Index rows_per_strip = 24;
 constexpr Index most_few_rows = 128;          // So few that the time goes to fetching the weights.
 constexpr Index least_shared_work = 1 << 18;  // Multiply-adds that repay another thread.
 
@@ -52,7 +52,7 @@ void run_packed_task(const PackedTask<T>& task) {
   const Matrix<T> c = p.c.row_range(task.top, task.rows).column_range(task.left, task.columns);
   const Index width = panel_width<T>();
   const Index step = block_depth(a.columns);
-  // A block of b this size, with a band of a and of c, stays in the L2 cache.
+  // A block of b this size, with a strip of a and of c, stays in the L2 cache.
   const Index block_elements = level2_cache_bytes() * 3 / 8 / Index{sizeof(T)};
   const Index span = part_size(c.columns, ceil_div(c.columns * step, block_elements), width);
   const bool streamed = is_streamed(p);
@@ -101,9 +101,9 @@ void run_packed_task(const PackedTask<T>& task) {
                             nullptr, true});
         continue;
       }
-      for (Index top = 0; top < c.rows; top += rows_per_band) {
-        const Index rows = std::min(rows_per_band, c.rows - top);
-        const Index next_rows = std::min(rows_per_band, c.rows - top - rows);
+      for (Index top = 0; top < c.rows; top += rows_per_strip) {
+        const Index rows = std::min(rows_per_strip, c.rows - top);
+        const Index next_rows = std::min(rows_per_strip, c.rows - top - rows);
         upcoming.clear();
         upcoming.add(a.row_range(top + rows, next_rows).column_range(k, depth));
         upcoming.add(block.row_range(top + rows, next_rows));

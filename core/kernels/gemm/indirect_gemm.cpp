@@ -19,23 +19,23 @@ template <class T>
 }  // namespace
 
 template <class T>
-void multiply_lattices(const std::vector<LatticeProduct<T>>& products, Index groups, Index channels,
-                       Index columns, bool depthwise) {
+void indirect_gemm(const std::vector<GridProduct<T>>& products, Index groups, Index channels,
+                   Index columns, bool depthwise) {
   constexpr Index most_rows = 396, most_steps = OffsetProduct<T>::most_steps;
   constexpr Index least_shared_work = 1 << 18;
   // A depthwise product waits for memory, so it reads whole pixels, and only a few at a time.
-  const Index tallest = depthwise ? 24 : most_rows, deepest = depthwise ? 32 : most_steps;
+  const Index block_rows = depthwise ? 24 : most_rows, block_steps = depthwise ? 32 : most_steps;
   const Index most_columns = depthwise ? columns : 64;
   struct Task {
-    const LatticeProduct<T>* product;
+    const GridProduct<T>* product;
     Index top, rows, left;
   };
   std::vector<Task> tasks;
   Index work = 0;
-  for (const LatticeProduct<T>& p : products) {
+  for (const GridProduct<T>& p : products) {
     const Index rows = p.c_rows.size();
     if (rows == 0) continue;
-    const Index height = round_up(ceil_div(rows, ceil_div(rows, tallest)), tile_rows);
+    const Index height = round_up(ceil_div(rows, ceil_div(rows, block_rows)), tile_rows);
     for (Index top = 0; top < rows; top += height) {
       for (Index left = 0; left < columns; left += most_columns)
         tasks.push_back({&p, top, std::min(height, rows - top), left});
@@ -45,7 +45,7 @@ void multiply_lattices(const std::vector<LatticeProduct<T>>& products, Index gro
 
   const Index group_columns = columns / groups, group_channels = channels / groups;
   const auto run = [&](const Task& task) {
-    const LatticeProduct<T>& p = *task.product;
+    const GridProduct<T>& p = *task.product;
     Index c_rows[most_rows], a_rows[most_rows], a_steps[most_steps], b_steps[most_steps];
     OffsetProduct<T> part{};
     part.depthwise = depthwise;
@@ -53,7 +53,7 @@ void multiply_lattices(const std::vector<LatticeProduct<T>>& products, Index gro
     part.a_rows = p.a_rows.list(a_rows, task.top, task.rows);
     const Index steps = p.end_step - p.first_step,
                 right = std::min(columns, task.left + most_columns);
-    const Index blocks = std::max<Index>(1, ceil_div(steps, deepest));
+    const Index blocks = std::max<Index>(1, ceil_div(steps, block_steps));
     for (Index block = 0; block < blocks; ++block) {
       const Index first = steps * block / blocks, count = steps * (block + 1) / blocks - first;
       part.a_steps = p.a_steps.list(a_steps, p.first_step + first, count);
@@ -82,6 +82,6 @@ void multiply_lattices(const std::vector<LatticeProduct<T>>& products, Index gro
   });
 }
 
-HEED_FOR_FLOATS(multiply_lattices);
+HEED_FOR_FLOATS(indirect_gemm);
 
 }  // namespace heed::kernels

@@ -1,4 +1,4 @@
-// Matrix products whose operands are read in place, through lists of offsets.
+// Indirect GEMM: matrix products whose operands are read in place, through lists of offsets.
 #pragma once
 
 #include <algorithm>
@@ -11,7 +11,7 @@
 namespace heed::kernels {
 
 // The offsets that three nested loops visit, the outermost first.
-struct Lattice {
+struct OffsetGrid {
   std::array<Index, 3> sizes, strides;
 
   Index size() const { return sizes[0] * sizes[1] * sizes[2]; }
@@ -47,17 +47,17 @@ void multiply_at_offsets(const OffsetProduct<T>& product);
 
 // An OffsetProduct of any size, over the steps [first_step, end_step).
 template <class T>
-struct LatticeProduct {
+struct GridProduct {
   T* c;
   const T *a, *b, *bias;
-  Lattice c_rows, a_rows, a_steps, b_steps;
+  OffsetGrid c_rows, a_rows, a_steps, b_steps;
   Index first_step = 0, end_step = a_steps.size();
 };
 
 // Each group has an equal share of the `channels` of a, and of the `columns` of b and c. Only the
 // split of the steps affects rounding, and it depends on their number alone.
 template <class T>
-void multiply_lattices(const std::vector<LatticeProduct<T>>& products, Index groups, Index channels,
-                       Index columns, bool depthwise);
+void indirect_gemm(const std::vector<GridProduct<T>>& products, Index groups, Index channels,
+                   Index columns, bool depthwise);
 
 }  // namespace heed::kernels

@@ -9,8 +9,8 @@
 namespace heed::kernels {
 namespace {
 
-// Two bands of this many rows, by a thousand keys, stay in the L2 cache.
-constexpr Index queries_per_band = 48;
+// Two blocks of this many rows, by a thousand keys, stay in the L2 cache.
+constexpr Index queries_per_block = 48;
 
 template <class T>
 void add_product(Matrix<T> c, std::type_identity_t<Matrix<const T>> a, const Packed<T>& b) {
@@ -18,29 +18,29 @@ void add_product(Matrix<T> c, std::type_identity_t<Matrix<const T>> a, const Pac
 }
 
 // Some consecutive queries, against every key that one of them sees.
-struct Band {
+struct QueryBlock {
   Index first, count;
   KeyRange keys;
 };
 
-// Calls visit_span(keys, bands) for each run of bands that start at the same key. Without a window
-// that is all of them, so the keys are packed once.
+// Calls visit_span(keys, blocks) for each run of blocks that start at the same key. Without a
+// window that is all of them, so the keys are packed once.
 template <class T, class Span>
 void for_each_span(const AttentionHead<T>& head, const Span& visit_span) {
   const Index queries = head.queries.rows, keys = head.keys.rows;
-  std::vector<Band> bands;
-  for (Index first = 0; first < queries; first += queries_per_band) {
-    const Index count = std::min(queries_per_band, queries - first);
+  std::vector<QueryBlock> blocks;
+  for (Index first = 0; first < queries; first += queries_per_block) {
+    const Index count = std::min(queries_per_block, queries - first);
     const KeyRange seen{head.reach.visible(first, queries, keys).begin,
                         head.reach.visible(first + count - 1, queries, keys).end};
     if (seen.size() <= 0) continue;
-    if (!bands.empty() && bands.back().keys.begin != seen.begin) {
-      visit_span(bands.back().keys, bands);
-      bands.clear();
+    if (!blocks.empty() && blocks.back().keys.begin != seen.begin) {
+      visit_span(blocks.back().keys, blocks);
+      blocks.clear();
     }
-    bands.push_back({first, count, seen});
+    blocks.push_back({first, count, seen});
   }
-  if (!bands.empty()) visit_span(bands.back().keys, bands);
+  if (!blocks.empty()) visit_span(blocks.back().keys, blocks);
 }
 
 // The first visible key's position less the query's.
@@ -80,44 +80,46 @@ void bias_backward(const AttentionHead<T>& head, Index query, const T* d_scores,
   }
 }
 
-// One number for each query and key of a band, in rows that the softmax can take.
+// One number for each query and key of a block, in rows that the softmax can take.
 template <class T>
-class BandMatrix {
+class ScoreBlock {
  public:
   // An odd number of cache lines a row keeps the rows out of each other's cache sets.
-  explicit BandMatrix(KeyRange widest)
+  explicit ScoreBlock(KeyRange widest)
       : stride_(round_up(widest.size(), softmax_row_unit) | softmax_row_unit),
-        buffer_(queries_per_band * stride_) {}
+        buffer_(queries_per_block * stride_) {}
 
   // a b, with `fill` wherever a query does not see the key, and in the padding.
-  Matrix<T> set(const AttentionHead<T>& head, const Band& band, Matrix<const T> a,
+  Matrix<T> set(const AttentionHead<T>& head, const QueryBlock& block, Matrix<const T> a,
                 const Packed<T>& b, T fill) const {
-    const Matrix<T> c{buffer_.data(), band.count, band.keys.size(), stride_};
+    const Matrix<T> c{buffer_.data(), block.count, block.keys.size(), stride_};
     multiply_panels<T>(
-        {c, a.row_range(band.first, band.count), a.row_stride * tile_rows, b.panels(), {}});
-    for (Index i = 0; i < band.count; ++i) {
-      const KeyRange seen = columns_seen(head, band, i);
+        {c, a.row_range(block.first, block.count), a.row_stride * tile_rows, b.panels(), {}});
+    for (Index i = 0; i < block.count; ++i) {
+      const KeyRange seen = columns_seen(head, block, i);
       std::fill(c.row(i), c.row(i) + seen.begin, fill);
-      std::fill(c.row(i) + seen.end, c.row(i) + padded(band), fill);
+      std::fill(c.row(i) + seen.end, c.row(i) + padded(block), fill);
     }
     return c;
   }
 
-  Matrix<T> set_weights(const AttentionHead<T>& head, const Band& band,
+  Matrix<T> set_weights(const AttentionHead<T>& head, const QueryBlock& block,
                         const Packed<T>& keys_transposed) const {
-    const Matrix<T> weights = set(head, band, head.queries, keys_transposed, -INFINITY);
-    for (Index i = 0; i < band.count; ++i) {
-      bias_and_mask(head, band.first + i, weights.row(i) + columns_seen(head, band, i).begin);
-      softmax_row(weights.row(i), padded(band), head.scale);
+    const Matrix<T> weights = set(head, block, head.queries, keys_transposed, -INFINITY);
+    for (Index i = 0; i < block.count; ++i) {
+      bias_and_mask(head, block.first + i, weights.row(i) + columns_seen(head, block, i).begin);
+      softmax_row(weights.row(i), padded(block), head.scale);
     }
     return weights;
   }
 
-  static Index padded(const Band& band) { return round_up(band.keys.size(), softmax_row_unit); }
+  static Index padded(const QueryBlock& block) {
+    return round_up(block.keys.size(), softmax_row_unit);
+  }
 
-  static KeyRange columns_seen(const AttentionHead<T>& head, const Band& band, Index row) {
-    const KeyRange seen = head.reach.visible(band.first + row, head.queries.rows, head.keys.rows);
-    return {seen.begin - band.keys.begin, seen.end - band.keys.begin};
+  static KeyRange columns_seen(const AttentionHead<T>& head, const QueryBlock& block, Index row) {
+    const KeyRange seen = head.reach.visible(block.first + row, head.queries.rows, head.keys.rows);
+    return {seen.begin - block.keys.begin, seen.end - block.keys.begin};
   }
 
  private:
@@ -125,30 +127,30 @@ class BandMatrix {
   Scratch<T> buffer_;
 };
 
-// The same mask on every call for one band.
+// The same mask on every call for one block.
 template <class T>
-void drop_weights(const AttentionHead<T>& head, const Band& band, Matrix<T> weights) {
+void drop_weights(const AttentionHead<T>& head, const QueryBlock& block, Matrix<T> weights) {
   if (head.dropout == 0) return;
-  for (Index i = 0; i < band.count; ++i) {
+  for (Index i = 0; i < block.count; ++i) {
     for_each_dropout_factor(
-        head.random, head.dropout, band.first + i, BandMatrix<T>::columns_seen(head, band, i),
+        head.random, head.dropout, block.first + i, ScoreBlock<T>::columns_seen(head, block, i),
         [&](Index j, double factor) { weights(i, j) *= static_cast<T>(factor); });
   }
 }
 
-// Calls visit(band's number, stored number, factor) for each stored weight that the band has a
-// share in. `next` is the band's first row of `stored.all`, and moves past it.
+// Calls visit(block's number, stored number, factor) for each stored weight that the block has a
+// share in. `next` is the block's first row of `stored.all`, and moves past it.
 template <class T, class Stored, class Visit>
-void for_each_stored(const AttentionHead<T>& head, const Band& band, Matrix<T> numbers,
+void for_each_stored(const AttentionHead<T>& head, const QueryBlock& block, Matrix<T> numbers,
                      const HeadWeights<Stored>& stored, Index& next, const Visit& visit) {
   if (stored.all.data == nullptr && stored.received.data == nullptr) return;
   const T share = 1 / static_cast<T>(head.queries.rows);
-  for (Index i = 0; i < band.count; ++i) {
-    const KeyRange seen = BandMatrix<T>::columns_seen(head, band, i);
+  for (Index i = 0; i < block.count; ++i) {
+    const KeyRange seen = ScoreBlock<T>::columns_seen(head, block, i);
     for (Index j = seen.begin; j < seen.end; ++j) {
       if (stored.all.data != nullptr) visit(numbers(i, j), stored.all(next++, 0), T{1});
       if (stored.received.data != nullptr)
-        visit(numbers(i, j), stored.received(band.keys.begin + j, 0), share);
+        visit(numbers(i, j), stored.received(block.keys.begin + j, 0), share);
     }
   }
 }
@@ -156,20 +158,20 @@ void for_each_stored(const AttentionHead<T>& head, const Band& band, Matrix<T> n
 // A step of decoding: one query does not repay packing the keys and values.
 template <class T>
 void attend_alone(const AttentionHead<T>& head, T* output, const HeadWeights<T>& weights) {
-  const Band band{0, 1, head.reach.visible(0, 1, head.keys.rows)};
-  const Index count = band.keys.size(), padded = BandMatrix<T>::padded(band);
+  const QueryBlock block{0, 1, head.reach.visible(0, 1, head.keys.rows)};
+  const Index count = block.keys.size(), padded = ScoreBlock<T>::padded(block);
   if (count == 0) return;
   const Scratch<T> buffer(padded);
   const Matrix<T> p{buffer.data(), 1, count};
-  dot_rows(p.data, head.keys.row_range(band.keys.begin, count), head.queries.data);
+  dot_rows(p.data, head.keys.row_range(block.keys.begin, count), head.queries.data);
   std::fill(p.data + count, p.data + padded, -INFINITY);
   bias_and_mask(head, 0, p.data);
   softmax_row(p.data, padded, head.scale);
   Index next_weight = 0;
-  for_each_stored(head, band, p, weights, next_weight,
+  for_each_stored(head, block, p, weights, next_weight,
                   [](T weight, T& stored, T) { stored += weight; });
-  drop_weights(head, band, p);
-  add_weighted_rows(output, head.values.row_range(band.keys.begin, count), p.data);
+  drop_weights(head, block, p);
+  add_weighted_rows(output, head.values.row_range(block.keys.begin, count), p.data);
 }
 
 }  // namespace
@@ -178,16 +180,16 @@ template <class T>
 void attend(const AttentionHead<T>& head, Matrix<T> outputs, const HeadWeights<T>& weights) {
   if (head.queries.rows == 1) return attend_alone(head, outputs.data, weights);
   Index next_weight = 0;
-  for_each_span(head, [&](KeyRange span, const std::vector<Band>& bands) {
+  for_each_span(head, [&](KeyRange span, const std::vector<QueryBlock>& blocks) {
     const Packed<T> keys_transposed(head.keys.row_range(span.begin, span.size()).transposed());
     const Packed<T> values(head.values.row_range(span.begin, span.size()));
-    const BandMatrix<T> scores(span);
-    for (const Band& band : bands) {
-      const Matrix<T> p = scores.set_weights(head, band, keys_transposed);
-      for_each_stored(head, band, p, weights, next_weight,
+    const ScoreBlock<T> scores(span);
+    for (const QueryBlock& block : blocks) {
+      const Matrix<T> p = scores.set_weights(head, block, keys_transposed);
+      for_each_stored(head, block, p, weights, next_weight,
                       [](T weight, T& stored, T factor) { stored += factor * weight; });
-      drop_weights(head, band, p);
-      add_product(outputs.row_range(band.first, band.count), p, values);
+      drop_weights(head, block, p);
+      add_product(outputs.row_range(block.first, block.count), p, values);
     }
   });
 }
@@ -196,30 +198,30 @@ template <class T>
 void attend_backward(const AttentionHead<T>& head, Matrix<const T> d_outputs,
                      const HeadWeights<const T>& d_weights, const HeadGradients<T>& gradients) {
   Index next_weight = 0;
-  for_each_span(head, [&](KeyRange span, const std::vector<Band>& bands) {
+  for_each_span(head, [&](KeyRange span, const std::vector<QueryBlock>& blocks) {
     const Packed<T> keys(head.keys.row_range(span.begin, span.size()));
     const Packed<T> keys_transposed(head.keys.row_range(span.begin, span.size()).transposed());
     const Packed<T> values_transposed(head.values.row_range(span.begin, span.size()).transposed());
-    const BandMatrix<T> scores(span), slopes(span);
-    for (const Band& band : bands) {
-      const Matrix<T> p = scores.set_weights(head, band, keys_transposed);
+    const ScoreBlock<T> scores(span), slopes(span);
+    for (const QueryBlock& block : blocks) {
+      const Matrix<T> p = scores.set_weights(head, block, keys_transposed);
       // The gradient of the weights, and then of the scores.
-      const Matrix<T> d = slopes.set(head, band, d_outputs, values_transposed, 0);
-      drop_weights(head, band, d);
-      for_each_stored(head, band, d, d_weights, next_weight,
+      const Matrix<T> d = slopes.set(head, block, d_outputs, values_transposed, 0);
+      drop_weights(head, block, d);
+      for_each_stored(head, block, d, d_weights, next_weight,
                       [](T& slope, T stored, T factor) { slope += factor * stored; });
-      for (Index i = 0; i < band.count; ++i) {
-        softmax_row_backward(d.row(i), p.row(i), BandMatrix<T>::padded(band), head.scale);
-        bias_backward(head, band.first + i,
-                      d.row(i) + BandMatrix<T>::columns_seen(head, band, i).begin, gradients);
+      for (Index i = 0; i < block.count; ++i) {
+        softmax_row_backward(d.row(i), p.row(i), ScoreBlock<T>::padded(block), head.scale);
+        bias_backward(head, block.first + i,
+                      d.row(i) + ScoreBlock<T>::columns_seen(head, block, i).begin, gradients);
       }
-      drop_weights(head, band, p);
+      drop_weights(head, block, p);
 
-      add_product(gradients.queries.row_range(band.first, band.count), d, keys);
-      add_product(gradients.keys.row_range(band.keys.begin, band.keys.size()), d.transposed(),
-                  Packed<T>(head.queries.row_range(band.first, band.count)));
-      add_product(gradients.values.row_range(band.keys.begin, band.keys.size()), p.transposed(),
-                  Packed<T>(d_outputs.row_range(band.first, band.count)));
+      add_product(gradients.queries.row_range(block.first, block.count), d, keys);
+      add_product(gradients.keys.row_range(block.keys.begin, block.keys.size()), d.transposed(),
+                  Packed<T>(head.queries.row_range(block.first, block.count)));
+      add_product(gradients.values.row_range(block.keys.begin, block.keys.size()), p.transposed(),
+                  Packed<T>(d_outputs.row_range(block.first, block.count)));
     }
   });
 }

@@ -1,5 +1,5 @@
 // Scaled dot-product attention for one head of one sequence, on the calling thread. It takes a few
-// queries at a time, so it never holds more than a band of the weights.
+// queries at a time, so it never holds more than a block of the weights.
 #pragma once
 
 #include <heed/core/random.h>

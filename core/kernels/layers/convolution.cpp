@@ -18,10 +18,10 @@ struct ImageLayout {
   Index batch, height, width, channels;
 
   Index offset(Index row, Index column) const { return (row * width + column) * channels; }
-  Lattice pixels(Index rows, Index columns, Index down = 1, Index across = 1) const {
+  OffsetGrid pixels(Index rows, Index columns, Index down = 1, Index across = 1) const {
     return {{batch, rows, columns}, {offset(height, 0), offset(down, 0), offset(0, across)}};
   }
-  Lattice window(Index rows, Index columns, Index depth, Index down, Index across) const {
+  OffsetGrid window(Index rows, Index columns, Index depth, Index down, Index across) const {
     return {{rows, columns, depth}, {offset(down, 0), offset(0, across), 1}};
   }
 };
@@ -79,8 +79,8 @@ struct Unfolded {
   }
 
   PaddedImages<T> images;
-  Lattice pixels, window;
-  Lattice outputs, filter_rows;  // What goes with each of those in y, and in the filters.
+  OffsetGrid pixels, window;
+  OffsetGrid outputs, filter_rows;  // What goes with each of those in y, and in the filters.
 };
 
 // The input positions first, first + stride, ... are all read through the same taps, so their
@@ -160,7 +160,7 @@ void convolve(const Convolution& c, T* y, const T* x, const T* filters, const T*
   };
   if (ran_in_pieces(c, convolve_piece)) return;
   const Unfolded<T> u(c, x);
-  multiply_lattices<T>(
+  indirect_gemm<T>(
       {{y, u.images.data, filters, bias, u.outputs, u.pixels, u.window, u.filter_rows}}, c.groups,
       c.in, c.out, is_depthwise(c));
 }
@@ -178,11 +178,11 @@ void convolve_transposed(const Convolution& c, T* x, const T* y, const T* filter
                              is_depthwise(c));
   const ImageLayout to{c.batch, c.down.input, c.across.input, c.in};
   const ImageLayout filter{1, c.down.size, c.across.size, c.in};
-  std::vector<LatticeProduct<T>> products;
+  std::vector<GridProduct<T>> products;
   for (Index row = 0; row < std::min(c.down.stride, to.height); ++row) {
     for (Index column = 0; column < std::min(c.across.stride, to.width); ++column) {
       const StridePhase i(c.down, row), j(c.across, column);
-      const Lattice window =
+      const OffsetGrid window =
           from.window(i.taps, j.taps, c.out / c.groups, i.source_step, j.source_step);
       products.push_back(
           {x + to.offset(row, column),
@@ -196,7 +196,7 @@ void convolve_transposed(const Convolution& c, T* x, const T* y, const T* filter
             {filter.offset(i.tap_step, 0), filter.offset(0, j.tap_step), c.taps() * c.in}}});
     }
   }
-  multiply_lattices(products, c.groups, c.out, c.in, is_depthwise(c));
+  indirect_gemm(products, c.groups, c.out, c.in, is_depthwise(c));
 }
 
 template <class T>
@@ -212,13 +212,13 @@ void correlate(const Convolution& c, T* weight, const T* x, const T* y) {
   const Index size = u.window.size() * c.out, pixels = u.pixels.size();
   const Index parts = std::clamp<Index>(std::min(pixels / 640, (1 << 19) / size), 1, 64);
   const Scratch<T> sums(parts * size);
-  std::vector<LatticeProduct<T>> products;
+  std::vector<GridProduct<T>> products;
   products.reserve(parts);
   for (Index i = 0; i < parts; ++i) {
     products.push_back({sums.data() + i * size, u.images.data, y, nullptr, u.filter_rows, u.window,
                         u.pixels, u.outputs, pixels * i / parts, pixels * (i + 1) / parts});
   }
-  multiply_lattices(products, c.groups, c.in, c.out, is_depthwise(c));
+  indirect_gemm(products, c.groups, c.in, c.out, is_depthwise(c));
   parallel_blocks(size, items_per_grain(parts), [&](Index begin, Index end) {
     T* total = sums.data();
     for (Index part = 1; part < parts; ++part) {

@@ -58,9 +58,9 @@ void pool_row(const PoolRow<T>& row) {
 
 template <class T>
 void add_channel_sums(T* sums, T* products, Matrix<const T> x, const T* centre, const T* grad) {
-  constexpr Index band = 8;  // Summing in two levels is more accurate, and overlaps the additions.
-  for (Index top = 0; top < x.rows; top += band) {
-    const Index end = std::min(x.rows, top + band) * x.columns;
+  constexpr Index strip = 8;  // Summing in two levels is more accurate, and overlaps the additions.
+  for (Index top = 0; top < x.rows; top += strip) {
+    const Index end = std::min(x.rows, top + strip) * x.columns;
     for_each_vector<T>(x.columns, [&](auto at) HWY_ATTR {
       Vec<T> sum = splat<T>(0), product = sum;
       for (Index i = top * x.columns; i < end; i += x.columns) {

@@ -98,7 +98,7 @@ namespace heed::kernels {
 
 template <class T>
 void multiply_at_offsets(const OffsetProduct<T>& product) {
-  Laps::count_product(std::ssize(product.c_rows), product.columns, std::ssize(product.a_steps));
+  Profiler::count_product(std::ssize(product.c_rows), product.columns, std::ssize(product.a_steps));
   HEED_KERNEL(multiply_at_offsets, T)(product);
 }
 

@@ -53,9 +53,9 @@ HWY_INLINE void transpose_square(T* to, const T* from, Index column_stride) {
 
 template <class T>
 void pack_panels(T* panels, Index panel_stride, Matrix<const T> b) {
-  constexpr Index band = 16;  // A cache line of a column-major b.
-  for (Index top = 0; top < b.rows; top += band) {
-    const Index depth = std::min(band, b.rows - top);
+  constexpr Index strip = 16;  // A cache line of a column-major b.
+  for (Index top = 0; top < b.rows; top += strip) {
+    const Index depth = std::min(strip, b.rows - top);
     for (Index left = 0; left < b.columns; left += width<T>) {
       T* to = panels + left / width<T> * panel_stride + top * width<T>;
       const Index columns = std::min(width<T>, b.columns - left);
@@ -68,8 +68,8 @@ void pack_panels(T* panels, Index panel_stride, Matrix<const T> b) {
         continue;
       }
       Index j = 0;
-      for (; b.row_stride == 1 && depth == band && j + lanes<T> <= columns; j += lanes<T>) {
-        for (Index k = 0; k < band; k += lanes<T>)
+      for (; b.row_stride == 1 && depth == strip && j + lanes<T> <= columns; j += lanes<T>) {
+        for (Index k = 0; k < strip; k += lanes<T>)
           transpose_square(to + k * width<T> + j, &b(top + k, left + j), b.column_stride);
       }
       for (Index k = 0; k < depth && columns % lanes<T> != 0; ++k)
@@ -83,9 +83,9 @@ void pack_panels(T* panels, Index panel_stride, Matrix<const T> b) {
 
 template <class T>
 void pack_tiles(T* tiles, Matrix<const T> a) {
-  constexpr Index band = 8;  // Fills whole cache lines of each tile before moving on.
-  for (Index start = 0; start < a.columns; start += band) {
-    const Index end = std::min(start + band, a.columns);
+  constexpr Index strip = 8;  // Fills whole cache lines of each tile before moving on.
+  for (Index start = 0; start < a.columns; start += strip) {
+    const Index end = std::min(start + strip, a.columns);
     for (Index top = 0; top < a.rows; top += tile_rows) {
       T* to = tiles + top * a.columns;
       for (Index k = start; k < end; ++k) {
@@ -237,7 +237,7 @@ void pack_tiles(T* tiles, Matrix<const T> a) {
 
 template <class T>
 void multiply_panels(const PanelProduct<T>& product) {
-  Laps::count_product(product.c.rows, product.c.columns, product.a.columns);
+  Profiler::count_product(product.c.rows, product.c.columns, product.a.columns);
   HEED_KERNEL(multiply_panels, T)(product);
 }
 

@@ -107,7 +107,7 @@ CellValues cell_step(CellKind kind, const Tensor& x, const RecurrentWeights& w,
     });
     if (Op op{kind == CellKind::gru ? "GRUCell" : "LSTMCell", x, previous, before.memory,
               w.weight_ih, w.weight_hh, w.bias_ih, w.bias_hh}) {
-      op.shield_unless(inputs_finite && looks_finite(after.hidden));
+      op.guard_nans_unless(inputs_finite && looks_finite(after.hidden));
       op.fall_back_on(
           [cell](const Tensor& x, const Tensor& hidden, const Tensor& memory, const Tensor& w_ih,
                  const Tensor& w_hh, const Tensor& b_ih, const Tensor& b_hh) {

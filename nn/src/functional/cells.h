@@ -30,7 +30,7 @@ inline void add_bias_gradients(kernels::Cell cell, const Tensor& totals, const I
 
 // Activations that the forward pass kept, for a backward kernel that works in place.
 inline Tensor for_overwriting(const Tensor& kept) {
-  const Tensor& values = Shield::applied_to(kept);
+  const Tensor& values = NanGuard::applied_to(kept);
   return is_last_pass() ? values : copied(values);
 }
 

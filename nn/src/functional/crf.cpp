@@ -14,12 +14,12 @@ using namespace detail;
 
 namespace {
 
-struct TagLattice {
+struct Potentials {
   Sequences own;  // The emissions, with the start and end scores added to the outer tokens'.
   Tensor transitions;
 };
 
-TagLattice tag_lattice(const char* op, const Sequences& emissions, const CRFScores& scores) {
+Potentials potentials_of(const char* op, const Sequences& emissions, const CRFScores& scores) {
   const Tensor& given = emissions.values();
   check_floating(op, given);
   check_rank(op, "the emissions", given, 2);
@@ -46,17 +46,18 @@ TagLattice tag_lattice(const char* op, const Sequences& emissions, const CRFScor
   return {emissions.with_values(own), cast(scores.transitions, DType::f64)};
 }
 
-Tensor log_partition_of(const TagLattice& lattice) {
-  const Tensor alpha = last(lattice.own) + last(crf_messages(lattice.own, lattice.transitions));
-  return where(tensor(lattice.own.lengths()) > 0, log_total(alpha), 0);
+Tensor log_partition_of(const Potentials& potentials) {
+  const Tensor alpha =
+      last(potentials.own) + last(crf_messages(potentials.own, potentials.transitions));
+  return where(tensor(potentials.own.lengths()) > 0, log_total(alpha), 0);
 }
 
 // What each token adds to the score of a path: its own score, and the transition into it.
-Sequences path_terms(const char* op, const TagLattice& lattice, const Sequences& tags) {
+Sequences path_terms(const char* op, const Potentials& potentials, const Sequences& tags) {
   check_dtype(op, "the tags", tags.values(), DType::i64);
   check_rank(op, "the tags", tags.values(), 1);
-  check_same_lengths(op, lattice.own, tags);
-  const Index count = lattice.transitions.size(0);
+  check_same_lengths(op, potentials.own, tags);
+  const Index count = potentials.transitions.size(0);
   const std::vector<Index> path = tags.values().to_vector<Index>();
   std::vector<Index> states(path.size()), moves(path.size(), -1);
   for (Index i = 0; i < tags.size(); ++i) {
@@ -67,8 +68,9 @@ Sequences path_terms(const char* op, const TagLattice& lattice, const Sequences&
       if (t > tags.offsets()[i]) moves[t] = path[t - 1] * count + path[t];
     }
   }
-  return tags.with_values(pick_rows(op, lattice.own.values(), std::move(states), 1, {path.size()}) +
-                          pick_rows(op, lattice.transitions, std::move(moves), 1, {path.size()}));
+  return tags.with_values(
+      pick_rows(op, potentials.own.values(), std::move(states), 1, {path.size()}) +
+      pick_rows(op, potentials.transitions, std::move(moves), 1, {path.size()}));
 }
 
 void check_path_allowed(const Sequences& terms, const Sequences& tags) {
@@ -112,30 +114,30 @@ double viterbi(kernels::Matrix<double> best, kernels::Matrix<const double> trans
 }  // namespace
 
 Tensor crf_log_partition(const Sequences& emissions, const CRFScores& scores) {
-  return cast(log_partition_of(tag_lattice("crf_log_partition", emissions, scores)),
+  return cast(log_partition_of(potentials_of("crf_log_partition", emissions, scores)),
               emissions.values().dtype());
 }
 
 Tensor crf_log_likelihood(const Sequences& emissions, const Sequences& tags,
                           const CRFScores& scores) {
-  const TagLattice lattice = tag_lattice("crf_log_likelihood", emissions, scores);
-  const Tensor score = sum(path_terms("crf_log_likelihood", lattice, tags));
+  const Potentials potentials = potentials_of("crf_log_likelihood", emissions, scores);
+  const Tensor score = sum(path_terms("crf_log_likelihood", potentials, tags));
   const Tensor forbidden = eq(score, log_zero);
-  return cast(where(forbidden, log_zero, where(forbidden, 0, score) - log_partition_of(lattice)),
+  return cast(where(forbidden, log_zero, where(forbidden, 0, score) - log_partition_of(potentials)),
               emissions.values().dtype());
 }
 
 Tensor crf_loss(const Sequences& emissions, const Sequences& tags, const CRFScores& scores,
                 const CRFLossOptions& options) {
-  const TagLattice lattice = tag_lattice("crf_loss", emissions, scores);
-  const Sequences terms = path_terms("crf_loss", lattice, tags);
+  const Potentials potentials = potentials_of("crf_loss", emissions, scores);
+  const Sequences terms = path_terms("crf_loss", potentials, tags);
   check_path_allowed(terms, tags);
-  return reduce_losses(cast(log_partition_of(lattice) - sum(terms), emissions.values().dtype()),
+  return reduce_losses(cast(log_partition_of(potentials) - sum(terms), emissions.values().dtype()),
                        options.reduction, tags.values().numel());
 }
 
 Sequences crf_marginals(const Sequences& emissions, const CRFScores& scores) {
-  const auto [own, transitions] = tag_lattice("crf_marginals", emissions, scores);
+  const auto [own, transitions] = potentials_of("crf_marginals", emissions, scores);
   const Sequences through =
       own + crf_messages(own, transitions) + flip(crf_messages(flip(own), transpose(transitions)));
   const Tensor impossible = eq(max(through.values().detach(), 1, {.keepdim = true}), log_zero);
@@ -144,10 +146,10 @@ Sequences crf_marginals(const Sequences& emissions, const CRFScores& scores) {
 }
 
 Sequences crf_decode(const Sequences& emissions, const CRFScores& scores) {
-  const TagLattice lattice =
-      tag_lattice("crf_decode", detach(emissions),
-                  {scores.transitions.detach(), scores.start.detach(), scores.end.detach()});
-  const Tensor best = copied(lattice.own.values()), transitions = dense(lattice.transitions);
+  const Potentials potentials =
+      potentials_of("crf_decode", detach(emissions),
+                    {scores.transitions.detach(), scores.start.detach(), scores.end.detach()});
+  const Tensor best = copied(potentials.own.values()), transitions = dense(potentials.transitions);
   if (has_nan(best) || has_nan(transitions)) throw Error("crf_decode: a score is NaN");
   const Tensor paths = empty({best.size(0)}, DType::i64);
   kernels::parallel_for(emissions.size(), [&](Index i) {

@@ -9,9 +9,9 @@ namespace {
 
 // x W^T + b on the calling thread.
 template <class T>
-class BandLayer {
+class BlockedLinear {
  public:
-  explicit BandLayer(const LinearWeights& layer)
+  explicit BlockedLinear(const LinearWeights& layer)
       : right_(transposed(layer.weight)),
         bias_(dense(layer.bias)),
         packed_(packed_copy<T>(right_)) {}
@@ -43,19 +43,19 @@ void differentiate_feed_forward(const Tensor& grad, const Saved& x, const Tensor
                                 const SavedLinear& first, const SavedLinear& second) {
   const Tensor dy = dense(grad);
   const Tensor& rows = x.value();
-  const Bands bands(rows.size(0));
-  const BandedProjection<T> expand(bands, first.weight, first.bias);
-  const BandedProjection<T> contract(bands, second.weight, second.bias);
+  const RowBlocks blocks(rows.size(0));
+  const BlockedProjection<T> expand(blocks, first.weight, first.bias);
+  const BlockedProjection<T> contract(blocks, second.weight, second.bias);
   const Destination dx(x, dtype_of<T>);
-  bands.for_each([&](const Band& band) {
-    const kernels::Matrix<const T> h = band.of<T>(units);
+  blocks.for_each([&](const RowBlock& block) {
+    const kernels::Matrix<const T> h = block.of<T>(units);
     const kernels::Scratch<T> buffer(h.rows * h.columns);
     const kernels::Matrix<T> dh{buffer.data(), h.rows, h.columns};
-    contract.to_parameters(band, band.of<T>(dy), h);
-    contract.to_input(dh, band.of<T>(dy), false);
+    contract.to_parameters(block, block.of<T>(dy), h);
+    contract.to_input(dh, block.of<T>(dy), false);
     kernels::keep_where_positive<T>(dh.data, h.data, h.rows * h.columns);
-    expand.to_parameters(band, dh, band.of<T>(rows));
-    if (dx.rows.defined()) expand.to_input(band.of<T>(dx.rows), dh, dx.accumulate);
+    expand.to_parameters(block, dh, block.of<T>(rows));
+    if (dx.rows.defined()) expand.to_input(block.of<T>(dx.rows), dh, dx.accumulate);
   });
   expand.finish();
   contract.finish();
@@ -64,7 +64,7 @@ void differentiate_feed_forward(const Tensor& grad, const Saved& x, const Tensor
 }  // namespace
 
 Tensor relu_feed_forward(const Tensor& x, const LinearWeights& first, const LinearWeights& second) {
-  if (!Bands::suit(x.size(0), first.weight))
+  if (!RowBlocks::suit(x.size(0), first.weight))
     return composed_feed_forward(x, first.weight, first.bias, second.weight, second.bias);
 
   Op op{"feed-forward", x, first.weight, first.bias, second.weight, second.bias};
@@ -72,20 +72,21 @@ Tensor relu_feed_forward(const Tensor& x, const LinearWeights& first, const Line
   const Tensor units = op ? empty({x.size(0), width}, x.dtype()) : Tensor();
   Tensor y = empty({x.size(0), second.weight.size(0)}, x.dtype());
   kernels::with_float(x.dtype(), [&]<class T>() {
-    const BandLayer<T> expand(first), contract(second);
-    Bands(x.size(0)).for_each([&](const Band& band) {
-      const kernels::Scratch<T> unsaved(op ? 0 : band.rows * width);
-      const auto h = op ? band.of<T>(units) : kernels::Matrix<T>{unsaved.data(), band.rows, width};
-      expand(h, band.of<T>(x));
-      kernels::keep_where_positive<T>(h.data, h.data, band.rows * width);
-      contract(band.of<T>(y), h);
+    const BlockedLinear<T> expand(first), contract(second);
+    RowBlocks(x.size(0)).for_each([&](const RowBlock& block) {
+      const kernels::Scratch<T> unsaved(op ? 0 : block.rows * width);
+      const auto h =
+          op ? block.of<T>(units) : kernels::Matrix<T>{unsaved.data(), block.rows, width};
+      expand(h, block.of<T>(x));
+      kernels::keep_where_positive<T>(h.data, h.data, block.rows * width);
+      contract(block.of<T>(y), h);
     });
     if (!op) return;
-    op.shield_unless(product_looks_finite(y) && looks_finite(dense(x)));
+    op.guard_nans_unless(product_looks_finite(y) && looks_finite(dense(x)));
     op.fall_back_on(composed_feed_forward, x, first.weight, first.bias, second.weight, second.bias);
     op.record(y, [x = op.save(x), units, first = SavedLinear(op, first),
                   second = SavedLinear(op, second)](const Tensor& grad) {
-      differentiate_feed_forward<T>(grad, x, Shield::applied_to(units), first, second);
+      differentiate_feed_forward<T>(grad, x, NanGuard::applied_to(units), first, second);
     });
   });
   return y;

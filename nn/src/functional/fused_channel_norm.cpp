@@ -82,7 +82,7 @@ void differentiate_channel_norm(const ChannelNorm& norm, const Tensor& grad, con
   for (Index i = 0; i < size; ++i) {
     const Moments& moments = norm.moments[i / width];
     const double inverse = inverse_spread(moments, norm.eps);
-    if (Shield::is_up() && !std::isfinite(moments.mean + inverse)) continue;
+    if (NanGuard::is_active() && !std::isfinite(moments.mean + inverse)) continue;
     maps.centre[i] = moments.mean;
     inverses[i] = inverse;
     maps.grad_scale[i] = inverse * elements<T>(gains)[i % channels];
@@ -165,7 +165,7 @@ Tensor ChannelNorm::fused(const Tensor& x, const Tensor& weight, const Tensor& b
     }
     Tensor y = maps(ChannelBlocks<T>(*this, x));
     if (Op entry{op, x, weight, bias}) {
-      entry.shield_unless(finite && (is_measured || looks_finite(y)));
+      entry.guard_nans_unless(finite && (is_measured || looks_finite(y)));
       entry.fall_back_on(std::bind_front(&ChannelNorm::composed, *this), x, weight, bias);
       entry.record(y, [norm = *this, x = entry.save(x), weight = entry.save(weight),
                        bias = entry.input(bias)](const Tensor& grad) {

@@ -223,8 +223,8 @@ RecurrentValues recurrent_layer(CellKind kind, const Sequences& x,
     const auto kept = sweep_layer<T>(cell, x, input, directions, result, static_cast<bool>(op));
     if (!op) return;
     // A NaN in any state lasts to the end of its sequence.
-    op.shield_unless(kept.front().inputs_finite && kept.back().inputs_finite &&
-                     looks_finite(result.hidden));
+    op.guard_nans_unless(kept.front().inputs_finite && kept.back().inputs_finite &&
+                         looks_finite(result.hidden));
     std::vector<SavedDirection> saved;
     std::vector<Tensor> inputs{x.values(), first_hidden, first_memory};
     for (std::size_t d = 0; d < directions.size(); ++d) {

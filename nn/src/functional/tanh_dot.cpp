@@ -43,7 +43,7 @@ Tensor tanh_dot(const Tensor& x, const Tensor& u) {
           }
         });
     if (Op op{"attention scores", x, u}) {
-      op.shield_unless(looks_finite(y));
+      op.guard_nans_unless(looks_finite(y));
       op.fall_back_on([](const Tensor& x, const Tensor& u) { return linear(tanh(x), u); }, x, u);
       op.record(y, [x = op.save(x), u = op.save(u)](const Tensor& grad) {
         differentiate_tanh_dot<T>(grad, x, u);

@@ -165,10 +165,10 @@ std::string to_string(const Parameters& parameters) {
   std::vector<std::array<std::string, 4>> rows{{"name", "shape", "elements", ""}};
   Index total = 0;
   for (const auto& [tensor, names] : parameters.store().entries()) {
-    const char* note = tensor.requires_grad()               ? ""
-                       : detail::leaf_of(tensor) != nullptr ? "  frozen"
-                                                            : "  buffer";
-    rows.push_back({names[0], to_string(tensor.shape()), with_commas(tensor.numel()), note});
+    const char* remark = tensor.requires_grad()               ? ""
+                         : detail::leaf_of(tensor) != nullptr ? "  frozen"
+                                                              : "  buffer";
+    rows.push_back({names[0], to_string(tensor.shape()), with_commas(tensor.numel()), remark});
     for (std::size_t i = 1; i < names.size(); ++i) {
       rows.push_back({names[i], to_string(tensor.shape()), "", "  tied to " + names[0]});
     }

@@ -41,7 +41,7 @@ bool has_all_shares(const std::vector<double>& shares, const std::vector<double>
 }  // namespace
 
 WeightedBatch weighted_batch(const BatchSource::Compute& compute) {
-  const Means means;
+  const DivisorTracker divisors;
   const ComputedBatch computed = compute();
   const optim::BatchResult& result = computed.result;
   check_floating("fit", result.loss);
@@ -52,16 +52,16 @@ WeightedBatch weighted_batch(const BatchSource::Compute& compute) {
   WeightedBatch batch{result, given, given};
   if (result.count) return batch;
 
-  const Means::Note note = means.note_of(result.loss);
-  batch.is_sum = note.kind == Means::Kind::summed_loss;
-  if (note.terms.empty()) return batch;
+  const DivisorTracker::Origin origin = divisors.origin_of(result.loss);
+  batch.is_sum = origin.kind == DivisorTracker::Kind::summed_loss;
+  if (origin.terms.empty()) return batch;
   // A batch whose leading term is empty still has its other terms to train on.
-  const MeanTerm& leading = leading_term(note.terms);
-  if (leading.count && (*leading.count > 0 || note.terms.size() == 1)) {
+  const MeanTerm& leading = leading_term(origin.terms);
+  if (leading.count && (*leading.count > 0 || origin.terms.size() == 1)) {
     batch.count = *leading.count;
     batch.metrics_count = leading.items;
   }
-  for (const MeanTerm& term : note.terms) {
+  for (const MeanTerm& term : origin.terms) {
     const double count = term.count.value_or(computed.examples);
     batch.terms.push_back({count, term.value, count / batch.count, term.count.has_value()});
   }

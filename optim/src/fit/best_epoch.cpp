@@ -16,7 +16,7 @@ double cost_of(const optim::EpochReport& epoch, const optim::FitOptions& options
   return options.maximize.empty() ? metrics.at(name) : -metrics.at(name);
 }
 
-void note_if_best(FitState& state, const optim::EpochReport& epoch, double cost) {
+void update_best_epoch(FitState& state, const optim::EpochReport& epoch, double cost) {
   const auto has_lower_loss = [&] {
     const optim::Metrics& best = state.history.epochs[state.history.best_epoch - 1].validation;
     return best.contains("loss") && epoch.validation.contains("loss") &&

@@ -8,7 +8,7 @@ namespace heed::detail {
 // The chosen metric, or without validation the training loss, such that lower is better.
 double cost_of(const optim::EpochReport& epoch, const optim::FitOptions& options);
 // Before `epoch` joins the history.
-void note_if_best(FitState& state, const optim::EpochReport& epoch, double cost);
+void update_best_epoch(FitState& state, const optim::EpochReport& epoch, double cost);
 // After it has.
 bool is_finished(const FitState& state, const optim::FitOptions& options);
 

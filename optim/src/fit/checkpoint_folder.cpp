@@ -54,8 +54,8 @@ std::string changes(const Metadata& stored, const std::string& prefix, const Met
 
 }  // namespace
 
-RunTerms::RunTerms(const nn::Parameters& parameters, const optim::FitOptions& options,
-                   Index batches_per_epoch, std::size_t optimizers)
+RunIdentity::RunIdentity(const nn::Parameters& parameters, const optim::FitOptions& options,
+                         Index batches_per_epoch, std::size_t optimizers)
     : identity_(options.checkpoint.identity),
       fit_options_(deciding_options(options, batches_per_epoch)) {
   if (optimizers > 1) fit_options_["optimizers"] = std::to_string(optimizers);
@@ -65,7 +65,7 @@ RunTerms::RunTerms(const nn::Parameters& parameters, const optim::FitOptions& op
   }
 }
 
-StoredCheckpoint RunTerms::store(const Checkpoint& checkpoint) const {
+StoredCheckpoint RunIdentity::store(const Checkpoint& checkpoint) const {
   StoredCheckpoint stored{{}, to_metadata(checkpoint.state)};
   stored.metadata.merge(checkpoint_format.metadata());
   for (const auto& [name, value] : identity_) stored.metadata["identity:" + name] = value;
@@ -79,7 +79,7 @@ StoredCheckpoint RunTerms::store(const Checkpoint& checkpoint) const {
   return stored;
 }
 
-std::string RunTerms::changes_since(const Metadata& stored) const {
+std::string RunIdentity::changes_since(const Metadata& stored) const {
   // The caller's own terms come first, since one change there may show twice in ours.
   const std::string changed = changes(stored, "identity:", identity_);
   return changed.empty() ? changes(stored, "option:", fit_options_) : changed;
@@ -109,7 +109,7 @@ CheckpointFolder::CheckpointFolder(const optim::CheckpointOptions& options)
   if (!remove(file_, error)) throw Error("cannot remove {}: {}", file_.string(), error.message());
 }
 
-std::optional<Checkpoint> CheckpointFolder::load(const RunTerms& terms) const {
+std::optional<Checkpoint> CheckpointFolder::load(const RunIdentity& terms) const {
   if (std::error_code error; !exists(file_, error) && !error) return std::nullopt;
   const Metadata metadata = load_safetensors_metadata(file_);
   checkpoint_format.check(metadata, file_);

@@ -20,10 +20,10 @@ struct StoredCheckpoint {
 };
 
 // Whatever decides a run's result. A checkpoint serves only a run with the same terms.
-class RunTerms {
+class RunIdentity {
  public:
-  RunTerms(const nn::Parameters& parameters, const optim::FitOptions& options,
-           Index batches_per_epoch, std::size_t optimizers);
+  RunIdentity(const nn::Parameters& parameters, const optim::FitOptions& options,
+              Index batches_per_epoch, std::size_t optimizers);
 
   StoredCheckpoint store(const Checkpoint& checkpoint) const;
   // How these differ from the stored ones, in words; empty if they do not.
@@ -41,7 +41,7 @@ class CheckpointFolder {
   explicit CheckpointFolder(const optim::CheckpointOptions& options);
 
   // What to carry on from, if anything. An error if it belongs to another run.
-  std::optional<Checkpoint> load(const RunTerms& terms) const;
+  std::optional<Checkpoint> load(const RunIdentity& terms) const;
   void save(const StoredCheckpoint& checkpoint) const;
 
   const std::filesystem::path& file() const { return file_; }

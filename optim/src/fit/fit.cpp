@@ -215,7 +215,7 @@ class Fitter {
     key_callbacks();
     const double cost = cost_of(report, options_);
     if (plateau_) plateau_->step(cost);
-    note_if_best(state_, report, cost);
+    update_best_epoch(state_, report, cost);
     state_.history.epochs.push_back(report);
     state_.epoch = {};
     state_.epoch_means = {};
@@ -351,7 +351,7 @@ class Fitter {
   const BatchSource& train_;
   const BatchSource& validation_;
   const FitOptions& options_;
-  const RunTerms terms_;
+  const RunIdentity terms_;
   const Index total_steps_;
   const FrozenBase base_{parameters_, options_};
   SharedBuffers buffers_{parameters_};

@@ -35,12 +35,12 @@ void update_rows(const kernels::UpdateRule& rule, const UpdateTarget<T>& target,
     });
   }
   // A few rows at a time are spread out in a buffer that stays in the L1 cache.
-  const Index band = std::max<Index>(1, 2048 / std::max<Index>(1, width));
+  const Index rows_at_once = std::max<Index>(1, 2048 / std::max<Index>(1, width));
   kernels::parallel_blocks(total_rows, block, [&](Index begin, Index end) {
-    const kernels::Scratch<T> spread(band * width);
+    const kernels::Scratch<T> spread(rows_at_once * width);
     auto next = std::lower_bound(gradient.rows.begin(), gradient.rows.end(), begin);
-    for (Index top = begin; top < end; top += band) {
-      const Index rows = std::min(band, end - top);
+    for (Index top = begin; top < end; top += rows_at_once) {
+      const Index rows = std::min(rows_at_once, end - top);
       std::fill_n(spread.data(), rows * width, 0);
       for (; next != gradient.rows.end() && *next < top + rows; ++next) {
         std::copy_n(values.row(next - gradient.rows.begin()), width,

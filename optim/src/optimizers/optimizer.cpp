@@ -69,7 +69,7 @@ double OptimizerCore::schedule_factor(Index step) const {
 }
 
 void OptimizerCore::apply_gradients(double scheduled) {
-  const kernels::Laps::Whole lap(rule.name.c_str());
+  const kernels::Profiler::Scope timed(rule.name.c_str());
   const Tape paused({.record = false});
   const double factor = scheduled * lr_scale.item<double>();
   for (auto& [name, member] : members) {
@@ -80,11 +80,11 @@ void OptimizerCore::apply_gradients(double scheduled) {
   schedule_is_unchecked = false;
 }
 
-void OptimizerCore::end_round(Round::State outcome) {
-  std::exchange(round, std::make_shared<Round>())->state = outcome;
+void OptimizerCore::end_interval(StepInterval::State outcome) {
+  std::exchange(interval, std::make_shared<StepInterval>())->state = outcome;
   for (const auto& [name, member] : members) {
     member.leaf().clear_grad();
-    member.leaf().join(round);
+    member.leaf().join(interval);
   }
   skips_next_step = false;
 }
@@ -155,7 +155,7 @@ void Optimizer::add_group(const NamedTensors& parameters, const GroupOptions& op
     core().start_state(name, member);
   }
   for (const auto& [name, member] : members) {
-    if (!core().members.contains(name)) member.leaf().join(core().round);
+    if (!core().members.contains(name)) member.leaf().join(core().interval);
   }
   core().members = std::move(members);
   core().left_out.merge(frozen_beside(parameters));
@@ -163,7 +163,7 @@ void Optimizer::add_group(const NamedTensors& parameters, const GroupOptions& op
 
 bool Optimizer::step() { return OptimizerList(*this).step(); }
 
-void Optimizer::discard() { core().end_round(detail::Round::State::discarded); }
+void Optimizer::discard() { core().end_interval(detail::StepInterval::State::discarded); }
 
 void Optimizer::keep_gradients() {
   for (const auto& [name, member] : core().members) member.leaf().keep_leftovers();

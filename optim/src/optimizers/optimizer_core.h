@@ -33,7 +33,7 @@ class OptimizerCore {
       : rule(std::move(rule)), options(options) {}
   OptimizerCore(const OptimizerCore&) = delete;
   OptimizerCore& operator=(const OptimizerCore&) = delete;
-  ~OptimizerCore() { round->state = Round::State::discarded; }
+  ~OptimizerCore() { interval->state = StepInterval::State::discarded; }
 
   void check_rule() const;
   void check_rates(const optim::GroupOptions& rates) const;
@@ -45,7 +45,7 @@ class OptimizerCore {
   // `scheduled` is the schedule's factor for this step.
   void apply_gradients(double scheduled);
   // Takes the gradients away.
-  void end_round(Round::State outcome);
+  void end_interval(StepInterval::State outcome);
 
   // What is saved, all as tensors. Some share their elements with the optimiser's own.
   NamedTensors state() const;
@@ -65,7 +65,7 @@ class OptimizerCore {
   std::optional<double> last_factor;
   bool schedule_is_unchecked = false;
 
-  std::shared_ptr<Round> round = std::make_shared<Round>();
+  std::shared_ptr<StepInterval> interval = std::make_shared<StepInterval>();
   // The tensors of the members' models that were frozen when those were added.
   NamedTensors left_out;
 

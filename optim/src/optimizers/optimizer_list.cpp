@@ -61,13 +61,13 @@ bool OptimizerList::step() const {
     for (std::size_t i = 0; i < size(); ++i) (*this)[i].core().apply_gradients(factors[i]);
   }
   for (const Optimizer& optimizer : optimizers_)
-    optimizer.core().end_round(detail::Round::State::stepped);
+    optimizer.core().end_interval(detail::StepInterval::State::stepped);
   return !skips;
 }
 
 double OptimizerList::clip_grad_norm(double max_norm) const {
   if (!(max_norm > 0)) throw Error("clip_grad_norm: the limit must be positive, not {}", max_norm);
-  const kernels::Laps::Whole lap("clip_grad_norm");
+  const kernels::Profiler::Scope timed("clip_grad_norm");
   double squares = 0;
   bool any_gradient = false, needs_one = false;
   for (const Optimizer& optimizer : optimizers_) {

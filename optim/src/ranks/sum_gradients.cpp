@@ -124,7 +124,7 @@ void heed::optim::sum_gradients(const NamedTensors& parameters) {
     if (seen.insert(detail::leaf_of(weights)).second) sums.push_back({weights});
   }
   if (rank_count() == 1) return;
-  const kernels::Laps::Whole lap("sum_gradients");
+  const kernels::Profiler::Scope timed("sum_gradients");
   detail::agree_on_rows(sums);
   for (const DType dtype : {DType::f32, DType::f64}) detail::sum_across_ranks(sums, dtype);
 }

@@ -148,9 +148,10 @@ struct AttentionResults {
   Tensor outputs, weights;
 };
 
-// A shield's stand-in for a bias of -inf must still hide its key.
+// A guard's stand-in for a bias of -inf must still hide its key.
 Tensor still_hiding(const Tensor& bias) {
-  return Shield::is_up() && bias.defined() ? masked_fill(bias, bias <= -1e14, -INFINITY) : bias;
+  return NanGuard::is_active() && bias.defined() ? masked_fill(bias, bias <= -1e14, -INFINITY)
+                                                 : bias;
 }
 
 struct SavedAttention {
@@ -223,7 +224,7 @@ Attended<Sequences> attention(const Sequences& queries, const Sequences& keys,
   AttentionResults y(plan, AttentionReader(x), x.queries.dtype());
   if (Op op{"attention", x.queries, x.keys, x.values, x.bias, x.by_distance}) {
     // A NaN in a query or key that the mask hides does not show in the outputs.
-    op.shield_unless(
+    op.guard_nans_unless(
         looks_finite(y.outputs) &&
         (!plan.mask.defined() || (looks_finite(dense(x.queries)) && looks_finite(dense(x.keys)))));
     op.fall_back_on_all(
@@ -252,7 +253,7 @@ Attended<Sequences> detail::attention_to_parts(const Sequences& queries,
   AttentionPlan plan(queries, std::move(lengths), keys[0].size(1), values[0].size(1), options);
   const AttentionOperands x = attention_operands(plan, queries.values(), options);
   AttentionResults y(plan, AttentionReader(x, keys, values), x.queries.dtype());
-  // No tape records, but this still passes on a severed mark and checks for NaN.
+  // No tape records, but this still severs the result of a severed input, and checks for NaN.
   if (Op op{"attention", x.queries, x.bias, x.by_distance})
     op.record_all({&y.outputs, &y.weights}, [](std::span<const Tensor>) {});
   return y.for_queries(queries, plan);

@@ -143,7 +143,7 @@ Sequences dot_scores(const Tensor& queries, const Sequences& keys,
           kernels::dot<T>(elements<T>(q) + query * width, elements<T>(k) + token * width, width);
     });
     if (Op op{"dot_scores", queries, keys.values()}) {
-      op.shield_unless(looks_finite(scores));
+      op.guard_nans_unless(looks_finite(scores));
       op.fall_back_on(
           [pairing](const Tensor& q, const Tensor& k) {
             return sum(pairing.of_queries(q) * pairing.of_tokens(k), 1, {.keepdim = true});
@@ -174,7 +174,7 @@ Sequences additive_scores(const Tensor& queries, const Sequences& keys,
           {elements<T>(q) + query * width, elements<T>(k) + token * width, elements<T>(u)}, width);
     });
     if (Op op{name, queries, keys.values(), v}) {
-      op.shield_unless(looks_finite(scores));
+      op.guard_nans_unless(looks_finite(scores));
       op.fall_back_on(
           [pairing](const Tensor& q, const Tensor& k, const Tensor& v) {
             return linear(tanh(pairing.of_queries(q) + pairing.of_tokens(k)), v);
@@ -209,7 +209,7 @@ Tensor weighted_sum(const Sequences& values, const Sequences& weights,
                           elements<T>(w)[pair], width);
     });
     if (Op op{name, values.values(), weights.values()}) {
-      op.shield_unless(looks_finite(sums));
+      op.guard_nans_unless(looks_finite(sums));
       op.fall_back_on(
           [pairing](const Tensor& v, const Tensor& w) {
             return sum(Sequences(pairing.of_tokens(v) * reshape(w, {pairing.count(), 1}),

@@ -85,7 +85,7 @@ void detail::check_rebindable(const char* op, const Tensor& x) {
 Tensor add(const Operand& left, const Operand& right) {
   const Pair x("add", left, right);
   Tensor y = combine("add", x, std::plus());
-  if (Means* means = Means::listening()) means->note_addition(x.a, x.b, y);
+  if (auto* divisors = DivisorTracker::active()) divisors->on_add(x.a, x.b, y);
   if (Op op{"add", x.a, x.b}) {
     op.record_formula(y, [a = op.input(x.a), b = op.input(x.b)](const Tensor& grad) {
       a.add(grad);
@@ -98,7 +98,7 @@ Tensor add(const Operand& left, const Operand& right) {
 Tensor sub(const Operand& left, const Operand& right) {
   const Pair x("sub", left, right);
   Tensor y = combine("sub", x, std::minus());
-  if (Means* means = Means::listening()) means->note_addition(x.a, x.b, y);
+  if (auto* divisors = DivisorTracker::active()) divisors->on_add(x.a, x.b, y);
   if (Op op{"sub", x.a, x.b}) {
     op.record_formula(y, [a = op.input(x.a), b = op.input(x.b)](const Tensor& grad) {
       a.add(grad);
@@ -111,7 +111,7 @@ Tensor sub(const Operand& left, const Operand& right) {
 Tensor mul(const Operand& left, const Operand& right) {
   const Pair x("mul", left, right);
   Tensor y = combine("mul", x, std::multiplies());
-  if (Means* means = Means::listening()) means->note_product(x.a, x.b, y);
+  if (auto* divisors = DivisorTracker::active()) divisors->on_mul(x.a, x.b, y);
   if (Op op{"mul", x.a, x.b}) {
     op.record_formula(y, [a = op.save(x.a), b = op.save(x.b)](const Tensor& grad) {
       // A factor of 0, as in a mask, lets nothing through, not even the infinite slope of sqrt(0).
@@ -140,7 +140,7 @@ Tensor div(const Operand& left, const Operand& right) {
     throw Error("div: needs f32 or f64, not i64; cast first, or use floor_divide");
   check_floating("div", x.a);
   Tensor y = map_floats(std::divides(), expanded(x.a, x.shape), x.b);
-  if (Means* means = Means::listening()) means->note_quotient(x.a, x.b, y);
+  if (auto* divisors = DivisorTracker::active()) divisors->on_div(x.a, x.b, y);
   if (Op op{"div", x.a, x.b}) {
     op.record_formula(
         y, [a = op.input(x.a), b = op.save(x.b), y = op.save_result(y)](const Tensor& grad) {

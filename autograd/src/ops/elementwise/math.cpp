@@ -158,7 +158,7 @@ Tensor cast(const Tensor& x, DType dtype) {
   if (dtype == x.dtype()) return x;
   Tensor y = copied(x, dtype);
   if (!is_floating(dtype)) return y;
-  if (Means* means = Means::listening()) means->note_joined({&x, 1}, y);
+  if (auto* divisors = DivisorTracker::active()) divisors->on_join({&x, 1}, y);
   if (Op op{"cast", x}) {
     op.record_formula(
         y, [x = op.input(x), from = x.dtype()](const Tensor& grad) { x.add(cast(grad, from)); });

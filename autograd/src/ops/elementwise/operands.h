@@ -22,7 +22,8 @@ struct OperandAccess {
       kernels::with_element(dtype,
                             [&]<class T>() { *elements<T>(result) = static_cast<T>(x.real_); });
     }
-    if (Means* means = Means::listening()) means->note_kind(result, Means::Kind::number);
+    if (auto* divisors = DivisorTracker::active())
+      divisors->set_kind(result, DivisorTracker::Kind::number);
     return result;
   }
 };

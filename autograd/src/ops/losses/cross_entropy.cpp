@@ -162,7 +162,8 @@ Tensor reduce_examples(const char* op, const Tensor& unweighted, const std::vect
       sum(weigh_losses(op, cast(tensor(counts, losses.shape()), losses.dtype()), weights));
   const auto weight = total.item<double>();
   Tensor loss = weight == 0 ? sum(losses) * 0 : sum(losses) / total;
-  if (Means* means = Means::listening()) means->note_loss(loss, weight, static_cast<double>(items));
+  if (auto* divisors = DivisorTracker::active())
+    divisors->on_loss(loss, weight, static_cast<double>(items));
   return loss;
 }
 

@@ -35,7 +35,7 @@ class Contraction {
       : equation_(equation), operands_(operands) {
     parse();
     sizes_.fill(1);
-    for (const Factor& factor : factors_) note_sizes(factor);
+    for (const Factor& factor : factors_) collect_sizes(factor);
     for (Factor& factor : factors_) simplify(factor);
   }
 
@@ -117,7 +117,7 @@ class Contraction {
     return shape;
   }
 
-  void note_sizes(const Factor& factor) {
+  void collect_sizes(const Factor& factor) {
     for (std::size_t axis = 0; axis < factor.labels.size(); ++axis) {
       const char label = factor.labels[axis];
       const Index size = factor.values.size(axis);

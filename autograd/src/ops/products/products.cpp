@@ -44,7 +44,7 @@ Tensor batched_product(const Shape& batch, const Tensor& a, const Tensor& b) {
 Tensor matmul_batches(const Shape& batch, const Tensor& a, const Tensor& b) {
   Tensor y = batched_product(batch, a, b);
   if (Op op{"matmul", a, b}) {
-    op.shield_unless(product_looks_finite(y));
+    op.guard_nans_unless(product_looks_finite(y));
     op.record_formula(y, [a = op.save(a), b = op.save(b), batch](const Tensor& grad) {
       if (a.wanted()) a.add(matmul_batches(batch, grad, transpose(b.value())));
       if (b.wanted()) b.add(matmul_batches(batch, transpose(a.value()), grad));
@@ -71,7 +71,7 @@ Tensor matmul_rows(const Tensor& a, const Tensor& b) {
     products.run();
   });
   if (Op op{"matmul", a, b}) {
-    op.shield_unless(product_looks_finite(y));
+    op.guard_nans_unless(product_looks_finite(y));
     op.record_formula(y, [a = op.save(a), b = op.save(b), right](const Tensor& grad) {
       if (creates_graph()) {
         if (a.wanted()) a.add(linear(grad, b.value()));
@@ -93,21 +93,21 @@ Tensor matmul_rows(const Tensor& a, const Tensor& b) {
 template <class T>
 void differentiate_linear(const Tensor& grad, const SavedProjection& projection,
                           const Saved& weight, const Input& bias) {
-  if (projection.has_repeats() || !Bands::suit(grad.size(0), weight.value())) {
+  if (projection.has_repeats() || !RowBlocks::suit(grad.size(0), weight.value())) {
     Products<T> products;
     projection.backward(products, grad, weight);
     products.run();
     return bias.add(grad);
   }
   const Tensor dy = dense(grad), x = as_rows(projection.input().value());
-  const Bands bands(dy.size(0));
-  const BandedProjection<T> banded(bands, weight, bias);
+  const RowBlocks blocks(dy.size(0));
+  const BlockedProjection<T> blocked(blocks, weight, bias);
   const Destination dx(projection.input(), dtype_of<T>);
-  bands.for_each([&](const Band& band) {
-    if (dx.rows.defined()) banded.to_input(band.of<T>(dx.rows), band.of<T>(dy), dx.accumulate);
-    banded.to_parameters(band, band.of<T>(dy), band.of<T>(x));
+  blocks.for_each([&](const RowBlock& block) {
+    if (dx.rows.defined()) blocked.to_input(block.of<T>(dx.rows), block.of<T>(dy), dx.accumulate);
+    blocked.to_parameters(block, block.of<T>(dy), block.of<T>(x));
   });
-  banded.finish();
+  blocked.finish();
 }
 
 }  // namespace
@@ -178,7 +178,7 @@ Tensor linear(const Tensor& x, const Tensor& weight, const Tensor& bias) {
   if (input.repeats) y = pick_rows("linear", y, input.repeats->index, width, shape);
 
   if (Op op{"linear", x, weight, bias}) {
-    op.shield_unless(product_looks_finite(y));
+    op.guard_nans_unless(product_looks_finite(y));
     op.record_formula(y, [projection = SavedProjection(op, x, input), weight = op.save(weight),
                           bias = op.input(bias)](const Tensor& grad) {
       if (creates_graph()) {

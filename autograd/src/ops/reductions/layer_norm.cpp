@@ -35,10 +35,10 @@ void differentiate_layer_norm(RowNorm kind, const Tensor& grad, const Saved& x, 
   // One row of partial sums for each block of rows.
   const Tensor d_weight = zeros({kernels::ceil_div(std::ssize(moments), block), width}, g.dtype());
   const Tensor d_bias = zeros_like(d_weight);
-  const bool shielded = Shield::is_up();
+  const bool guarded = NanGuard::is_active();
   kernels::parallel_blocks(std::ssize(moments), block, [&](Index begin, Index end) {
     for (Index i = begin; i < end; ++i) {
-      const bool ignored = shielded && !std::isfinite(moments[i].mean + moments[i].scale);
+      const bool ignored = guarded && !std::isfinite(moments[i].mean + moments[i].scale);
       kernels::normalize_row_backward<T>(
           kind, elements<T>(dx) + i * width, elements<T>(d_weight) + begin / block * width,
           elements<T>(d_bias) + begin / block * width, elements<T>(g) + i * width,
@@ -68,8 +68,9 @@ Tensor normalized(RowNorm kind, const Tensor& x, const Tensor& weight, const Ten
       });
   if (Op op{row_norm_name(kind), x, weight, bias}) {
     // Under RMS, an infinity spoils only its own place, and makes the row's scale 0.
-    op.shield_unless(product_looks_finite(y) && std::all_of(moments.begin(), moments.end(),
-                                                            [](auto m) { return m.scale > 0; }));
+    op.guard_nans_unless(
+        product_looks_finite(y) &&
+        std::all_of(moments.begin(), moments.end(), [](auto m) { return m.scale > 0; }));
     op.fall_back_on(
         [kind, eps](const Tensor& x, const Tensor& weight, const Tensor& bias) {
           return composed_row_norm(kind, x, eps) * weight + bias;

@@ -99,7 +99,7 @@ Axes detail::all_axes(const Tensor& x) {
 Tensor sum(const Tensor& x, const Axes& axes, const ReduceOptions& options) {
   const Reducible r = arrange("sum", x, axes, options.keepdim);
   Tensor y = grouped_sum("sum", r.x, r.grouping, Divide::no);
-  if (Means* means = Means::listening()) means->note_sum(x, y);
+  if (auto* divisors = DivisorTracker::active()) divisors->on_sum(x, y);
   return y;
 }
 
@@ -107,7 +107,7 @@ Tensor mean(const Tensor& x, const Axes& axes, const ReduceOptions& options) {
   if (!is_floating(x.dtype())) throw Error("mean: needs f32 or f64, not {}; cast first", x.dtype());
   const Reducible r = arrange_nonempty("mean", x, axes, options.keepdim);
   Tensor y = grouped_sum("mean", r.x, r.grouping, Divide::by_size);
-  if (Means* means = Means::listening()) means->note_mean(x, y);
+  if (auto* divisors = DivisorTracker::active()) divisors->on_mean(x, y);
   return y;
 }
 

@@ -138,7 +138,7 @@ Tensor weighted_sum(const Sequences& values, const Sequences& weights) {
     });
   });
   if (Op op{"weighted_sum", values.values(), weights.values()}) {
-    op.shield_unless(looks_finite(y));
+    op.guard_nans_unless(looks_finite(y));
     op.fall_back_on(
         [lengths = values.lengths()](const Tensor& v, const Tensor& w) {
           return sum(Sequences(v * reshape(w, {v.size(0), 1}), lengths));

@@ -235,7 +235,7 @@ Tensor embedding(const Tensor& ids, const Tensor& table, std::optional<Index> pa
       pick_rows("embedding", rows, distinct.positions, width, ids.shape().with_inserted(-1, width));
   // With few repeats, copying the product's rows out again would cost more than it saves.
   if (rows.size(0) * 10 < ids.numel() * 9)
-    note_repeated_rows(y, rows, std::move(distinct.positions));
+    set_repeated_rows(y, rows, std::move(distinct.positions));
   return y;
 }
 

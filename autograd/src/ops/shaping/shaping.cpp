@@ -22,7 +22,7 @@ Tensor same_values(const char* name, const Tensor& x, Tensor y) {
 // Likewise, for a result that is meant as a view.
 Tensor same_elements(const char* name, const Tensor& x, Tensor y) {
   y = same_values(name, x, std::move(y));
-  note_view_or_copy(x, y);
+  track_view_or_copy(x, y);
   return y;
 }
 
@@ -39,7 +39,7 @@ Tensor part_of(const char* name, const Tensor& x, Part part) {
           [name, part](const Tensor& whole) { return part_of(name, whole, part); });
     });
   }
-  note_view(x, y);
+  track_view(x, y);
   return y;
 }
 
@@ -142,7 +142,7 @@ Tensor permute(const Tensor& x, const Axes& order) {
     op.record_formula(
         y, [x = op.input(x), inverse](const Tensor& grad) { x.add(permute(grad, inverse)); });
   }
-  note_view(x, y);
+  track_view(x, y);
   return y;
 }
 
@@ -155,7 +155,7 @@ Tensor transpose(const Tensor& x, Axis along, Axis with) {
       x.add(transpose(grad, axis, other));
     });
   }
-  note_view(x, y);
+  track_view(x, y);
   return y;
 }
 
@@ -239,7 +239,7 @@ Tensor unfold(const Tensor& x, Axis along, Index size, Index step) {
                  [=](const Tensor& whole) { return unfold(whole, axis, size, step); });
     });
   }
-  note_view(x, y);
+  track_view(x, y);
   return y;
 }
 
@@ -283,7 +283,7 @@ Tensor cat(const std::vector<Tensor>& parts, Axis along) {
           }
         });
   }
-  if (Means* means = Means::listening()) means->note_joined(parts, y);
+  if (auto* divisors = DivisorTracker::active()) divisors->on_join(parts, y);
   return y;
 }
 

@@ -53,7 +53,7 @@ Tensor convolution_output(const Convolution& c, const Tensor& x, const Tensor& w
                          elements<T>(start));
   });
   if (Op op{"conv2d", x, weight, bias}) {
-    op.shield_unless(looks_finite(images) && looks_finite(filters));
+    op.guard_nans_unless(looks_finite(images) && looks_finite(filters));
     op.record_formula(y, [c, x = op.save(x), weight = op.save(weight),
                           bias = op.input(bias)](const Tensor& grad) {
       bias.add(grad);
@@ -74,7 +74,7 @@ Tensor convolution_input(const Convolution& c, const Tensor& y, const Tensor& we
                                     elements<T>(start));
   });
   if (Op op{"conv_transpose2d", y, weight, bias}) {
-    op.shield_unless(looks_finite(images) && looks_finite(filters));
+    op.guard_nans_unless(looks_finite(images) && looks_finite(filters));
     op.record_formula(x, [c, y = op.save(y), weight = op.save(weight),
                           bias = op.input(bias)](const Tensor& grad) {
       bias.add(grad);
@@ -92,7 +92,7 @@ Tensor convolution_weight(const Convolution& c, const Tensor& x, const Tensor& y
     kernels::correlate<T>(c, elements<T>(weight), elements<T>(inputs), elements<T>(outputs));
   });
   if (Op op{"conv2d_weight", x, y}) {
-    op.shield_unless(looks_finite(weight));
+    op.guard_nans_unless(looks_finite(weight));
     op.record_formula(weight, [c, x = op.save(x), y = op.save(y)](const Tensor& grad) {
       if (x.wanted()) x.add(convolution_input(c, y.value(), grad));
       if (y.wanted()) y.add(convolution_output(c, x.value(), grad));

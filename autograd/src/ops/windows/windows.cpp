@@ -89,7 +89,7 @@ Tensor convolve_distinct(const Tensor& x, const std::shared_ptr<const RepeatedRo
   kernels::gather_sum_rows<T>(matrix<T>(y), {elements<T>(taps), 0, out},
                               tap_rows(windows, size, &repeats->index), elements<T>(start));
   if (Op op{"conv1d", x, filters, bias}) {
-    op.shield_unless(product_looks_finite(taps));
+    op.guard_nans_unless(product_looks_finite(taps));
     op.fall_back_on(
         [windows, size, out](const Tensor& x, const Tensor& filters, const Tensor& bias) {
           const Shape shape{std::ssize(windows) / size, size, out};

@@ -13,6 +13,10 @@
 
 namespace heed {
 
+namespace kernels {
+class Profiler;
+}
+
 struct ProfileRow {
   /// An op, an optimiser, or "outside ops": the time before each tape, as for making a batch.
   std::string name;
@@ -36,8 +40,7 @@ class Profile {
   std::vector<ProfileRow> rows() const;
 
  private:
-  struct Clock;
-  std::unique_ptr<Clock> laps_;
+  std::unique_ptr<kernels::Profiler> profiler_;
 };
 
 /// A table of the rows that take a thousandth of the time or more.

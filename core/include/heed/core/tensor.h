@@ -28,7 +28,7 @@ class Tracker {
   virtual bool has_grad() const = 0;
   virtual Tensor grad() const = 0;
   /// Hears that the elements of `x` are being read as plain numbers.
-  virtual void note_read(const Tensor& x) const = 0;
+  virtual void on_elements_read(const Tensor& x) const = 0;
   /// Records that row i of `result` is row `rows[i]` of `source`, or a constant where that is -1.
   /// Both are read as matrices of `width` columns.
   virtual void record_rows(const char* op, const Tensor& source, Tensor& result,
@@ -112,11 +112,11 @@ class Tensor {
   /// values will refuse to use the new ones.
   ///
   ///     x.write<float>([](std::span<float> values) { values[0] = 1; });
-  template <Element T, std::invocable<std::span<T>> Writer>
-  void write(Writer&& writer) {
+  template <Element T, std::invocable<std::span<T>> Fill>
+  void write(Fill&& fill) {
     T* elements = static_cast<T*>(bytes("write", dtype_of<T>));
     const WriteScope scope(*this);
-    writer(std::span<T>(elements, static_cast<std::size_t>(numel_)));
+    fill(std::span<T>(elements, static_cast<std::size_t>(numel_)));
   }
   /// Overwrites the elements with those of `source`, of the same shape and dtype. Writes have no
   /// derivative, so it is an error where one would be needed.

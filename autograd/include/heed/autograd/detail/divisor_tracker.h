@@ -1,6 +1,6 @@
 // Finds out what a loss is a mean over, so that `fit` can weight a batch by its tokens without
-// being told. While a Means lives, its thread's reductions say what they divided by, and arithmetic
-// on scalars passes that on. It needs no tape, so it also works in validation.
+// being told. While a DivisorTracker lives, its thread's reductions say what they divided by, and
+// arithmetic on scalars passes that on. It needs no tape, so it also works in validation.
 #pragma once
 
 #include <heed/core/tensor.h>
@@ -19,7 +19,7 @@ struct MeanTerm {
   bool is_loss = false;  ///< It comes from one of the library's losses.
 };
 
-class Means {
+class DivisorTracker {
  public:
   enum class Kind {
     unknown,
@@ -29,35 +29,35 @@ class Means {
     partial_mean,  ///< A mean along some axes.
     means,         ///< A weighted sum of terms.
   };
-  struct Note {
+  struct Origin {
     Kind kind = Kind::unknown;
     std::vector<MeanTerm> terms = {};
   };
 
-  Means() = default;
-  Means(const Means&) = delete;
-  Means& operator=(const Means&) = delete;
-  ~Means() { listening_ = outer_; }
+  DivisorTracker() = default;
+  DivisorTracker(const DivisorTracker&) = delete;
+  DivisorTracker& operator=(const DivisorTracker&) = delete;
+  ~DivisorTracker() { active_ = outer_; }
 
-  static Means* listening() { return listening_; }
-  Note note_of(const Tensor& x) const;
+  static DivisorTracker* active() { return active_; }
+  Origin origin_of(const Tensor& x) const;
 
   // For the ops. Each takes its inputs and then its result.
-  void note_kind(const Tensor& result, Kind kind);
-  void note_loss(const Tensor& result, double count, double items);
-  void note_sum(const Tensor& x, const Tensor& result);
-  void note_mean(const Tensor& x, const Tensor& result);
-  void note_joined(std::span<const Tensor> parts, const Tensor& result);
-  void note_addition(const Tensor& a, const Tensor& b, const Tensor& result);
-  void note_product(const Tensor& a, const Tensor& b, const Tensor& result);
-  void note_quotient(const Tensor& a, const Tensor& b, const Tensor& result);
+  void set_kind(const Tensor& result, Kind kind);
+  void on_loss(const Tensor& result, double count, double items);
+  void on_sum(const Tensor& x, const Tensor& result);
+  void on_mean(const Tensor& x, const Tensor& result);
+  void on_join(std::span<const Tensor> parts, const Tensor& result);
+  void on_add(const Tensor& a, const Tensor& b, const Tensor& result);
+  void on_mul(const Tensor& a, const Tensor& b, const Tensor& result);
+  void on_div(const Tensor& a, const Tensor& b, const Tensor& result);
 
  private:
-  void set(const Tensor& result, Note note);
+  void set(const Tensor& result, Origin origin);
 
-  static inline thread_local Means* listening_ = nullptr;
-  Means* outer_ = std::exchange(listening_, this);
-  std::map<std::weak_ptr<Storage>, Note, std::owner_less<>> notes_;  // Views share a note.
+  static inline thread_local DivisorTracker* active_ = nullptr;
+  DivisorTracker* outer_ = std::exchange(active_, this);
+  std::map<std::weak_ptr<Storage>, Origin, std::owner_less<>> origins_;  // Views share an origin.
 };
 
 }  // namespace heed::detail

@@ -61,11 +61,11 @@ class Gradient {
 };
 
 /// The time between two steps of one optimiser.
-struct Round {
+struct StepInterval {
   enum class State { open, stepped, discarded };
   std::atomic<State> state = State::open;
 };
-using Rounds = std::vector<std::shared_ptr<const Round>>;
+using StepIntervals = std::vector<std::shared_ptr<const StepInterval>>;
 
 /// LoRA: some rows of a frozen weight count as those of W + scale * B A.
 struct Adapter {
@@ -81,22 +81,22 @@ class Leaf final : public Tracker {
   bool is_followed() const override;
   bool has_grad() const override;
   Tensor grad() const override;
-  void note_read(const Tensor& x) const override;
+  void on_elements_read(const Tensor& x) const override;
   void record_rows(const char* op, const Tensor& source, Tensor& result, std::vector<Index> rows,
                    Index width) const override;
 
-  /// Safe from several threads' tapes at once. `reached` are the rounds of all the optimisers to
+  /// Safe from several threads' tapes at once. `reached` are the intervals of all the optimisers to
   /// whose parameters the same pass adds.
-  void accumulate(Gradient term, const Rounds& reached);
+  void accumulate(Gradient term, const StepIntervals& reached);
   void clear_grad();
   /// For optimisers, which do not run alongside a backward pass.
   Gradient& gradient() { return gradient_; }
 
-  /// An optimiser that has this leaf begins a round.
-  void join(std::shared_ptr<const Round> round);
+  /// An optimiser that has this leaf begins an interval.
+  void join(std::shared_ptr<const StepInterval> interval);
   bool has_optimizer() const;
-  /// Adds the open rounds that it has joined to `rounds`, if they are not there.
-  void list_rounds(Rounds& rounds) const;
+  /// Adds the open intervals that it has joined to `intervals`, if they are not there.
+  void list_intervals(StepIntervals& intervals) const;
   /// Whether the gradient mixes a pass that ended in another optimiser's step with a later pass
   /// that did not, as a GAN's discriminator's does after the generator's turn.
   bool has_leftovers() const;
@@ -117,9 +117,9 @@ class Leaf final : public Tracker {
   static inline std::atomic<std::uint64_t> count_ = 0;
 
   mutable Gradient gradient_;
-  Rounds own_rounds_;
-  Rounds sharing_rounds_;      // Those that the passes in the gradient also reached.
-  bool carried_over_ = false;  // A pass was added after one of them had stepped.
+  StepIntervals own_intervals_;
+  StepIntervals sharing_intervals_;  // Those that the passes in the gradient also reached.
+  bool carried_over_ = false;        // A pass was added after one of them had stepped.
 };
 
 /// Null unless `tensor` is a leaf.

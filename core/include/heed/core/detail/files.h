@@ -1,4 +1,4 @@
-// File plumbing that the rooms share. Every failure is an Error naming the path and the cause.
+// File plumbing that the libraries share. Every failure is an Error naming the path and the cause.
 #pragma once
 
 #include <heed/core/error.h>
