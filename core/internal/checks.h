@@ -90,10 +90,16 @@ inline Index checked_position(const char* op, const Tensor& x, int axis, Index p
 
 // Checks that a number that is about to take `dtype` keeps its value there.
 inline void check_representable(const char* op, double value, DType dtype) {
-  const bool fits = is_floating(dtype) || (dtype == DType::boolean ? value == 0 || value == 1
-                                                                   : value == std::trunc(value) &&
-                                                                         std::abs(value) < 0x1p63);
-  if (!fits) throw Error("{}: {} is not a value of {}; cast the tensor first", op, value, dtype);
+  switch (dtype) {
+    case DType::f32:
+    case DType::f64: return;
+    case DType::i64:
+      if (value == std::trunc(value) && std::abs(value) < 0x1p63) return;
+      break;
+    case DType::boolean:
+      if (value == 0 || value == 1) return;
+  }
+  throw Error("{}: {} is not a value of {}; cast the tensor first", op, value, dtype);
 }
 
 // Checks that sizes are not negative and that their bytes can be counted.

@@ -41,20 +41,35 @@ struct Matrix {
 // Each calls `body.template operator()<T>()`, as in `with_float(dtype, [&]<class T>() { ... })`.
 template <class Body>
 decltype(auto) with_float(DType dtype, Body&& body) {
-  if (dtype == DType::f32) return body.template operator()<float>();
-  return body.template operator()<double>();
+  switch (dtype) {
+    case DType::f32: return body.template operator()<float>();
+    case DType::f64: return body.template operator()<double>();
+    case DType::i64:
+    case DType::boolean: break;
+  }
+  detail::throw_wrong_dtype(dtype, "f32 or f64");
 }
 
 template <class Body>
 decltype(auto) with_number(DType dtype, Body&& body) {
-  if (dtype == DType::i64) return body.template operator()<Index>();
-  return with_float(dtype, body);
+  switch (dtype) {
+    case DType::f32:
+    case DType::f64: return with_float(dtype, body);
+    case DType::i64: return body.template operator()<Index>();
+    case DType::boolean: break;
+  }
+  detail::throw_wrong_dtype(dtype, "f32, f64 or i64");
 }
 
 template <class Body>
 decltype(auto) with_element(DType dtype, Body&& body) {
-  if (dtype == DType::boolean) return body.template operator()<bool>();
-  return with_number(dtype, body);
+  switch (dtype) {
+    case DType::f32:
+    case DType::f64:
+    case DType::i64: return with_number(dtype, body);
+    case DType::boolean: return body.template operator()<bool>();
+  }
+  detail::throw_wrong_dtype(dtype);
 }
 
 }  // namespace heed::kernels

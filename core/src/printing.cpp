@@ -24,9 +24,13 @@ std::vector<Index> printed_positions(Index size, bool shorten) {
 }
 
 std::string element_text(const Tensor& x) {
-  if (x.dtype() == DType::boolean) return x.item<bool>() ? "true" : "false";
-  if (x.dtype() == DType::i64) return std::to_string(x.item<Index>());
-  return fmt::format("{:.6g}", x.item<double>());
+  switch (x.dtype()) {
+    case DType::f32:
+    case DType::f64: return fmt::format("{:.6g}", x.item<double>());
+    case DType::i64: return std::to_string(x.item<Index>());
+    case DType::boolean: return x.item<bool>() ? "true" : "false";
+  }
+  detail::throw_wrong_dtype(x.dtype());
 }
 
 class TensorPrinter {

@@ -190,7 +190,9 @@ const StoredType& type_to_store(const Tensor& tensor, const SafetensorsOptions& 
     if (std::ranges::all_of(values.data<Index>(), std::in_range<std::int8_t, Index>))
       return *std::ranges::find(stored_types, "I8", &StoredType::name);
   }
-  return *std::ranges::find(stored_types, tensor.dtype(), &StoredType::dtype);
+  const auto found = std::ranges::find(stored_types, tensor.dtype(), &StoredType::dtype);
+  if (found == stored_types.end()) throw Error("save_safetensors: cannot store {}", tensor.dtype());
+  return *found;
 }
 
 struct TensorToStore {

@@ -11,9 +11,13 @@ std::string to_string(DType dtype) {
     case DType::f32: return "f32";
     case DType::f64: return "f64";
     case DType::i64: return "i64";
-    case DType::boolean: break;
+    case DType::boolean: return "boolean";
   }
-  return "boolean";
+  return fmt::format("DType({})", static_cast<int>(dtype));
+}
+
+void detail::throw_wrong_dtype(DType dtype, const char* needed) {
+  throw Error("this operation needs {}, not {}", needed, dtype);
 }
 
 void Shape::push_back(Index size) {

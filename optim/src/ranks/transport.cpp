@@ -19,6 +19,16 @@ namespace heed::detail {
 
 namespace {
 
+MPI_Datatype mpi_float_type(DType dtype) {
+  switch (dtype) {
+    case DType::f32: return MPI_FLOAT;
+    case DType::f64: return MPI_DOUBLE;
+    case DType::i64:
+    case DType::boolean: break;
+  }
+  throw_wrong_dtype(dtype, "f32 or f64");
+}
+
 bool mpi_says(int (*question)(int*)) {
   int answer = 0;
   question(&answer);
@@ -111,8 +121,7 @@ std::vector<std::string> Transport::gather(std::string_view bytes) const {
 void Transport::sum(const Tensor& values) const {
   in_pieces(values, [&](std::byte* first, int size) {
     MPI_Allreduce(MPI_IN_PLACE, first, size / static_cast<int>(element_size(values.dtype())),
-                  values.dtype() == DType::f32 ? MPI_FLOAT : MPI_DOUBLE, MPI_SUM,
-                  MPI_Comm_f2c(communicator_));
+                  mpi_float_type(values.dtype()), MPI_SUM, MPI_Comm_f2c(communicator_));
   });
 }
 

@@ -112,8 +112,9 @@ Tensor layer_norm(const Tensor& x, const Tensor& weight, const Tensor& bias, dou
 }
 
 Tensor rms_norm(const Tensor& x, const Tensor& weight, std::optional<double> eps) {
-  const double epsilon = x.dtype() == DType::f32 ? std::numeric_limits<float>::epsilon()
-                                                 : std::numeric_limits<double>::epsilon();
+  check_floating("rms_norm", x);
+  const double epsilon = kernels::with_float(
+      x.dtype(), []<class T>() -> double { return std::numeric_limits<T>::epsilon(); });
   return checked_row_norm(RowNorm::rms, x, weight, {}, eps.value_or(epsilon));
 }
 

@@ -27,10 +27,14 @@ inline constexpr std::uint64_t dlpack_read_only = 1;
 inline constexpr std::uint8_t dlpack_bool = 6;
 
 inline DLDataType dlpack_type(DType dtype) {
-  const int code = is_floating(dtype)    ? int{kDLFloat}
-                   : dtype == DType::i64 ? int{kDLInt}
-                                         : dlpack_bool;
-  return {static_cast<std::uint8_t>(code), static_cast<std::uint8_t>(8 * element_size(dtype)), 1};
+  const auto bits = static_cast<std::uint8_t>(8 * element_size(dtype));
+  switch (dtype) {
+    case DType::f32:
+    case DType::f64: return {kDLFloat, bits, 1};
+    case DType::i64: return {kDLInt, bits, 1};
+    case DType::boolean: return {dlpack_bool, bits, 1};
+  }
+  throw_wrong_dtype(dtype);
 }
 
 inline DType dtype_from_dlpack(DLDataType type) {
@@ -40,8 +44,7 @@ inline DType dtype_from_dlpack(DLDataType type) {
   }
   throw Error(
       "from_dlpack: takes float32, float64, int64 or bool, not the type code {} with {} bits and "
-      "{} "
-      "lanes; convert the array first",
+      "{} lanes; convert the array first",
       int{type.code}, int{type.bits}, type.lanes);
 }
 

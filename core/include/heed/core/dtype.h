@@ -23,17 +23,38 @@ concept Element = std::same_as<T, float> || std::same_as<T, double> ||
 template <class T>
 concept Number = std::is_arithmetic_v<T>;
 
+/// The dtype that stores T.
 template <Element T>
 inline constexpr DType dtype_of = std::same_as<T, float>    ? DType::f32
                                   : std::same_as<T, double> ? DType::f64
+                                  : std::same_as<T, Index>  ? DType::i64
                                   : std::same_as<T, bool>   ? DType::boolean
-                                                            : DType::i64;
+                                                            : throw Error("no dtype stores this");
 
-constexpr bool is_floating(DType dtype) { return dtype == DType::f32 || dtype == DType::f64; }
+namespace detail {
+// Ends each switch on a dtype. None has a `default`, so -Wswitch finds them all for a new one.
+[[noreturn]] void throw_wrong_dtype(DType dtype, const char* needed = "a known dtype");
+}  // namespace detail
+
+constexpr bool is_floating(DType dtype) {
+  switch (dtype) {
+    case DType::f32:
+    case DType::f64: return true;
+    case DType::i64:
+    case DType::boolean: return false;
+  }
+  detail::throw_wrong_dtype(dtype);
+}
 
 /// Bytes per element.
 constexpr Index element_size(DType dtype) {
-  return dtype == DType::f32 ? 4 : dtype == DType::boolean ? 1 : 8;
+  switch (dtype) {
+    case DType::f32: return 4;
+    case DType::f64:
+    case DType::i64: return 8;
+    case DType::boolean: return 1;
+  }
+  detail::throw_wrong_dtype(dtype);
 }
 
 std::string to_string(DType dtype);
