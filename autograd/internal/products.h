@@ -19,14 +19,10 @@ inline Tensor as_rows(const Tensor& x) {
 // The packed copy of a matrix, kept with its elements until they change.
 template <class T>
 std::shared_ptr<const kernels::Packed<T>> packed_copy(const Tensor& b) {
-  const Storage::Key key{Storage::packed_matrix,
-                         TensorAccess::first(b) - storage(b).data(),
-                         b.size(0),
-                         b.size(1),
-                         strides(b)[0],
-                         strides(b)[1]};
-  return std::static_pointer_cast<const kernels::Packed<T>>(storage(b).find_or_make(
-      key, [&] { return std::make_shared<kernels::Packed<T>>(matrix<T>(b)); }));
+  const Index offset = TensorAccess::first(b) - storage(b).data();
+  return storage(b).cached<kernels::Packed<T>>(
+      {offset, b.size(0), b.size(1), strides(b)[0], strides(b)[1]},
+      [&] { return kernels::Packed<T>(matrix<T>(b)); });
 }
 
 // Where a product writes an input's gradient, as [rows, width]. Undefined if it is not wanted.

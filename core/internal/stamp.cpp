@@ -36,6 +36,13 @@ std::uint64_t hash_elements(const Tensor& x) {
   return hash_bytes(TensorAccess::first(values), x.numel() * element_size(x.dtype()));
 }
 
+void Storage::add_outside_writer() {
+  if (stamped_ && !exposed_) hash_before_exposure_ = hash_bytes(data_, bytes_);
+  exposed_ = true;
+  ++outside_writers_;
+  ++loans_;
+}
+
 bool Stamp::has_same_hash(const Tensor& x) const {
   if (hash_) return hash_elements(x) == *hash_;
   const Storage& memory = storage(x);  // It was exposed after this stamp.

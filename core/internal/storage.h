@@ -1,14 +1,19 @@
 #pragma once
 
-#include <array>
-#include <atomic>
-#include <memory>
-#include <vector>
+#include <tuple>
 
-#include "core/kernels/function_ref.h"
+#include "core/internal/cache_slot.h"
 #include "core/kernels/memory.h"
 
+namespace heed::kernels {
+template <class T>
+class Packed;
+}
+
 namespace heed::detail {
+
+struct ArrangedFilters;
+struct RepeatedRows;
 
 // The elements that tensors share, and whatever was derived from their current version.
 class Storage {
@@ -33,24 +38,32 @@ class Storage {
   std::uint64_t version() const { return version_; }
   void raise_version() {
     ++version_;
-    derived_.reset();
+    repeated_rows_.reset();
+    std::apply([](auto&... slots) { (slots.clear(), ...); }, caches_);
     exposed_.store(has_outside_writer(), std::memory_order_relaxed);
     stamped_.store(false, std::memory_order_relaxed);
   }
 
-  // Between these two, code outside heed may write at any time, so nothing derived is kept.
+  // Between these two, code outside heed may write at any time, so nothing derived is used.
   void add_outside_writer();
   void remove_outside_writer() { --outside_writers_; }
   bool has_outside_writer() const { return outside_writers_ > 0; }
 
-  // One of these kinds, then whatever tells views of the elements apart.
-  static constexpr Index packed_matrix = 1, repeated_rows = 2, arranged_filters = 3;
-  using Key = std::array<Index, 6>;
-  using Derived = std::shared_ptr<const void>;
+  // `make()`, kept until the elements change. Each type of Value has its slot in `caches_`.
+  template <class Value, class Make>
+  std::shared_ptr<const Value> cached(const ViewKey& view, const Make& make) {
+    const Index generation = loans_;  // Read first, so that a loan that starts now outdates it.
+    if (has_outside_writer()) return std::make_shared<const Value>(make());
+    return std::get<CacheSlot<Value>>(caches_).find_or_make(view, generation, make);
+  }
 
-  // What is kept under `key`, or null. These two are safe from any number of threads.
-  Derived find(const Key& key);
-  Derived find_or_make(const Key& key, kernels::FunctionRef<Derived()> make);
+  // Set by the op that makes the elements, before any other thread can see them.
+  void set_repeated_rows(std::shared_ptr<const RepeatedRows> rows) {
+    repeated_rows_ = std::move(rows);
+  }
+  std::shared_ptr<const RepeatedRows> repeated_rows() const {
+    return exposed_ ? nullptr : repeated_rows_;
+  }
 
  private:
   friend class Stamp;
@@ -61,10 +74,13 @@ class Storage {
   std::size_t bytes_;
   std::shared_ptr<const void> owner_;
   std::uint64_t version_ = 0;
-  std::unique_ptr<std::vector<std::pair<Key, Derived>>> derived_;
+  std::shared_ptr<const RepeatedRows> repeated_rows_;
+  std::tuple<CacheSlot<kernels::Packed<float>>, CacheSlot<kernels::Packed<double>>,
+             CacheSlot<ArrangedFilters>>
+      caches_;
 
-  std::uint64_t hash_before_exposure_ = 0;  // If it was stamped by then.
-  std::atomic<int> outside_writers_ = 0;
+  std::atomic<std::uint64_t> hash_before_exposure_ = 0;  // If it was stamped by then.
+  std::atomic<Index> outside_writers_ = 0, loans_ = 0;   // Now, and ever.
   // Whether this version has had an outside writer, and whether it has a Stamp.
   std::atomic<bool> exposed_ = false, stamped_ = false;
   const bool borrowed_ = false, read_only_ = false;

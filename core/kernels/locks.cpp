@@ -13,8 +13,7 @@ namespace {
 struct alignas(64) SpacedMutex : std::mutex {};
 
 constexpr std::size_t gradient_stripes = 13, blas_turns = 32;
-constexpr std::size_t derived_place = gradient_stripes, memory_place = derived_place + 1,
-                      first_blas_turn = memory_place + 1,
+constexpr std::size_t memory_place = gradient_stripes, first_blas_turn = memory_place + 1,
                       blas_threads_place = first_blas_turn + blas_turns;
 
 constinit std::array<SpacedMutex, blas_threads_place + 1> all_locks;
@@ -35,7 +34,6 @@ std::mutex& gradient_lock(const void* leaf) {
   return all_locks[reinterpret_cast<std::uintptr_t>(leaf) % gradient_stripes];
 }
 
-std::mutex& derived_lock() { return all_locks[derived_place]; }
 std::mutex& memory_lock() { return all_locks[memory_place]; }
 std::mutex& blas_threads_lock() { return all_locks[blas_threads_place]; }
 

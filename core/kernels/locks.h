@@ -1,4 +1,4 @@
-// Every lock that threads share, in one place so that `fork` can wait for them all. A child has
+// Every lock that threads wait for, in one place so that `fork` can take them all. A child has
 // only the thread that forked, and would wait for ever for a lock that another had held.
 #pragma once
 
@@ -10,8 +10,6 @@ namespace heed::kernels {
 
 // For the gradient of the leaf at this address.
 std::mutex& gradient_lock(const void* leaf);
-// For what is derived from any storage.
-std::mutex& derived_lock();
 std::mutex& memory_lock();
 // One of 32 turns: OpenBLAS keeps buffers for as many callers as it was built for (64 in Debian).
 std::unique_lock<std::mutex> take_blas_turn();

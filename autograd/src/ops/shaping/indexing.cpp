@@ -234,8 +234,10 @@ Tensor embedding(const Tensor& ids, const Tensor& table, std::optional<Index> pa
   Tensor y =
       pick_rows("embedding", rows, distinct.positions, width, ids.shape().with_inserted(-1, width));
   // With few repeats, copying the product's rows out again would cost more than it saves.
-  if (rows.size(0) * 10 < ids.numel() * 9)
-    set_repeated_rows(y, rows, std::move(distinct.positions));
+  if (rows.size(0) * 10 < ids.numel() * 9) {
+    storage(y).set_repeated_rows(std::make_shared<RepeatedRows>(
+        RepeatedRows{rows, std::move(distinct.positions), TensorAccess::slot(y)}));
+  }
   return y;
 }
 

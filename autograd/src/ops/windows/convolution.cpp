@@ -10,6 +10,10 @@
 namespace heed {
 using namespace detail;
 
+struct detail::ArrangedFilters {
+  Tensor filters;
+};
+
 namespace {
 
 using kernels::Convolution;
@@ -29,14 +33,11 @@ Tensor arranged(const Convolution& c, const Tensor& weight, Filters layout) {
     });
     return filters;
   };
-  const Storage::Key key{Storage::arranged_filters,
-                         TensorAccess::first(w) - storage(w).data(),
-                         c.out,
-                         in,
-                         c.taps(),
-                         layout == Filters::by_output ? c.groups : 0};
-  return *std::static_pointer_cast<const Tensor>(
-      storage(w).find_or_make(key, [&] { return std::make_shared<Tensor>(arrange()); }));
+  const ViewKey key{TensorAccess::first(w) - storage(w).data(), c.out, in, c.taps(),
+                    layout == Filters::by_output ? c.groups : 0};
+  return storage(w)
+      .cached<ArrangedFilters>(key, [&] { return ArrangedFilters{arrange()}; })
+      ->filters;
 }
 
 Tensor convolution_input(const Convolution& c, const Tensor& y, const Tensor& weight,
