@@ -80,7 +80,7 @@ StoredCheckpoint RunIdentity::store(const Checkpoint& checkpoint) const {
 }
 
 std::string RunIdentity::changes_since(const Metadata& stored) const {
-  // The caller's own terms come first, since one change there may show twice in ours.
+  // The caller's own identity come first, since one change there may show twice in ours.
   const std::string changed = changes(stored, "identity:", identity_);
   return changed.empty() ? changes(stored, "option:", fit_options_) : changed;
 }
@@ -109,11 +109,11 @@ CheckpointFolder::CheckpointFolder(const optim::CheckpointOptions& options)
   if (!remove(file_, error)) throw Error("cannot remove {}: {}", file_.string(), error.message());
 }
 
-std::optional<Checkpoint> CheckpointFolder::load(const RunIdentity& terms) const {
+std::optional<Checkpoint> CheckpointFolder::load(const RunIdentity& identity) const {
   if (std::error_code error; !exists(file_, error) && !error) return std::nullopt;
   const Metadata metadata = load_safetensors_metadata(file_);
   checkpoint_format.check(metadata, file_);
-  if (const std::string changed = terms.changes_since(metadata); !changed.empty()) {
+  if (const std::string changed = identity.changes_since(metadata); !changed.empty()) {
     throw Error(
         "cannot resume from {}: {}{}", file_.parent_path().string(), changed,
         changed.starts_with("epochs ") ? "; to train on, start a new run from its weights" : "");

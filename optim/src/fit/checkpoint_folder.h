@@ -13,13 +13,13 @@ struct Checkpoint {
   Metadata frozen = {};  // The signatures of the weights that are left out, by name.
 };
 
-// As a file holds it, with its run's terms.
+// As a file holds it, with its run's identity.
 struct StoredCheckpoint {
   NamedTensors tensors;
   Metadata metadata;
 };
 
-// Whatever decides a run's result. A checkpoint serves only a run with the same terms.
+// Whatever decides a run's result. A checkpoint serves only a run with the same identity.
 class RunIdentity {
  public:
   RunIdentity(const nn::Parameters& parameters, const optim::FitOptions& options,
@@ -41,7 +41,7 @@ class CheckpointFolder {
   explicit CheckpointFolder(const optim::CheckpointOptions& options);
 
   // What to carry on from, if anything. An error if it belongs to another run.
-  std::optional<Checkpoint> load(const RunIdentity& terms) const;
+  std::optional<Checkpoint> load(const RunIdentity& identity) const;
   void save(const StoredCheckpoint& checkpoint) const;
 
   const std::filesystem::path& file() const { return file_; }

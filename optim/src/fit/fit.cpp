@@ -1,3 +1,4 @@
+// The training loop: batches into steps, and steps into epochs.
 #include <heed/autograd/arithmetic.h>
 #include <heed/autograd/tape.h>
 #include <heed/optim/fit.h>
@@ -6,12 +7,11 @@
 #include <chrono>
 #include <cmath>
 
-#include "core/internal/stored_state.h"
 #include "core/kernels/parallel.h"
 #include "optim/src/fit/best_epoch.h"
 #include "optim/src/fit/fit_checks.h"
 #include "optim/src/fit/fit_ranks.h"
-#include "optim/src/fit/frozen_base.h"
+#include "optim/src/fit/resumable_run.h"
 #include "optim/src/optimizers/apply_update.h"
 #include "optim/src/ranks/shared_buffers.h"
 
@@ -32,10 +32,6 @@ void key_randomness(const Generator& common) {
   default_generator() = this_rank() == 0 ? common : common.fork("rank").fork(this_rank());
 }
 
-std::string optimizer_part(std::size_t position) {
-  return position == 0 ? "optimizer" : fmt::format("optimizer{}", position + 1);
-}
-
 class Fitter {
  public:
   Fitter(nn::Parameters& parameters, const OptimizerList& optimizers, const BatchSource& train,
@@ -45,12 +41,7 @@ class Fitter {
         train_(train),
         validation_(validation),
         options_(options),
-        terms_(parameters, options, train.size, optimizers.size()),
         total_steps_(options.epochs * kernels::ceil_div(train.size, options.accumulate)) {
-    if (options.plateau) plateau_.emplace(optimizers, *options.plateau);
-    if (options.average) average_.emplace(averaged_tensors(parameters), *options.average);
-    if (!options.checkpoint.folder.empty() && this_rank() == 0)
-      checkpoints_.emplace(options.checkpoint);
     state_.first_step = steps_applied();
     state_.first_train_epoch = train.next_epoch;
     state_.first_validation_epoch = validation.next_epoch;
@@ -65,9 +56,10 @@ class Fitter {
         return schedule(step - (*firsts)[i]);
       });
     }
-    const bool resumed = find_start();
-    for (std::size_t i = 0; i < optimizers_.size();
-         ++i)  // All have taken the same steps in this run.
+    const bool resumed = run_.resume();
+    steps_begun_ = state_.step;
+    // All have taken the same steps in this run.
+    for (std::size_t i = 0; i < optimizers_.size(); ++i)
       (*firsts)[i] = optimizers_[i].steps() - (steps_applied() - state_.first_step);
     if (resumed && options_.checkpoint.on_resume) options_.checkpoint.on_resume(state_.step);
     while (!state_.finished) {
@@ -85,65 +77,11 @@ class Fitter {
   Index steps_applied() const { return optimizers_[0].steps(); }
   Index epochs_done() const { return std::ssize(state_.history.epochs); }
 
-  Checkpoint checkpoint() {
-    state_.random = default_generator().state();
-    Checkpoint now{state_,
-                   {{"weights", base_.without(parameters_.state())},
-                    {"best", base_.without(best_weights_)},
-                    {"plateau", plateau_ ? plateau_->snapshot() : NamedTensors()},
-                    {"average", average_ ? average_->snapshot() : NamedTensors()}},
-                   base_.signatures()};
-    for (std::size_t i = 0; i < optimizers_.size(); ++i)
-      now.parts[optimizer_part(i)] = optimizers_[i].snapshot();
-    return now;
-  }
-
-  void restore(Checkpoint checkpoint, const std::string& failure) {
-    auto& parts = checkpoint.parts;
-    try {
-      const NamedTensors base = checked_base(parameters_, checkpoint.frozen);
-      parts["weights"].insert(base.begin(), base.end());
-      if (!parts["best"].empty()) parts["best"].merge(snapshot(base));
-      parameters_.load_state(parts["weights"]);
-      for (std::size_t i = 0; i < optimizers_.size(); ++i)
-        optimizers_[i].load_state(parts[optimizer_part(i)]);
-      if (plateau_) plateau_->load_state(parts["plateau"]);
-      // A run of release 1.0 averaged no running statistics, and goes on without.
-      const auto is_stored = [&](const auto& entry) {
-        return parts["average"].contains(entry.first);
-      };
-      if (average_ && !std::ranges::all_of(averaged_tensors(parameters_), is_stored))
-        average_.emplace(parameters_.all(), *options_.average);
-      if (average_) average_->load_state(parts["average"]);
-    } catch (const Error& error) {
-      throw Error("{}: {}", failure, error.what());
-    }
-    best_weights_ = parts["best"];
-    state_ = checkpoint.state;
-    steps_begun_ = state_.step;
-    default_generator() = Generator(state_.random);
-  }
-
-  // From any checkpoint, which only the first rank needs to see. The others then copy that rank.
-  // Returns whether there was one.
-  bool find_start() {
-    const std::optional<Checkpoint> saved =
-        checkpoints_ ? checkpoints_->load(terms_) : std::nullopt;
-    if (saved) restore(*saved, "cannot resume from " + checkpoints_->file().string());
-    if (rank_count() > 1) {
-      const StoredCheckpoint first = from_first_rank(terms_.store(checkpoint()));
-      if (const std::string changed = terms_.changes_since(first.metadata); !changed.empty())
-        throw Error("this run differs from rank 0's: {}", changed);
-      restore(unpacked(first), "this model differs from rank 0's");
-    }
-    return on_any_rank(saved.has_value());
-  }
-
   // Only between steps, when no gradient is pending.
   void save_checkpoint() {
-    if (!checkpoints_) return;
+    if (!run_.has_folder()) return;
     check_weights_finite();
-    checkpoints_->save(terms_.store(checkpoint()));
+    run_.save();
     if (options_.checkpoint.on_save) options_.checkpoint.on_save(state_.history);
     saved_at_ = clock_seconds();
   }
@@ -204,17 +142,17 @@ class Fitter {
     EpochReport report = state_.epoch;
     report.train = state_.epoch_means.means();
     report.step = state_.step;
-    if (average_) average_->swap();
+    if (run_.average) run_.average->swap();
     try {
       together([&] { report.validation = validate(); });
     } catch (const Interrupted&) {
-      if (average_) average_->swap();
+      if (run_.average) run_.average->swap();
       save_checkpoint();
       throw;
     }
     key_callbacks();
     const double cost = cost_of(report, options_);
-    if (plateau_) plateau_->step(cost);
+    if (run_.plateau) run_.plateau->step(cost);
     update_best_epoch(state_, report, cost);
     state_.history.epochs.push_back(report);
     state_.epoch = {};
@@ -225,14 +163,14 @@ class Fitter {
     const Index since_best = report.epoch - state_.history.best_epoch;
     state_.finished = is_finished(state_, options_);
     if (!state_.finished && since_best == 0 && !report.validation.empty() && options_.keep_best)
-      best_weights_ = parameters_.snapshot();
+      run_.best_weights = parameters_.snapshot();
     NamedTensors last_weights =
-        state_.finished && average_ ? parameters_.snapshot() : NamedTensors();
-    if (average_) average_->swap();
+        state_.finished && run_.average ? parameters_.snapshot() : NamedTensors();
+    if (run_.average) run_.average->swap();
     if (!state_.finished) return;
-    if (since_best > 0 && options_.keep_best) last_weights = best_weights_;
-    if (!last_weights.empty()) parameters_.load_state(base_.in_place_of(last_weights));
-    best_weights_.clear();
+    if (since_best > 0 && options_.keep_best) last_weights = run_.best_weights;
+    if (!last_weights.empty()) run_.load_weights(last_weights);
+    run_.best_weights.clear();
   }
 
   void add_batch(const BatchSource::Compute& compute) {
@@ -298,7 +236,7 @@ class Fitter {
         diverge(fmt::format("{} gradients in a row were not finite", most_skipped_in_a_row));
       }
     }
-    if (average_) average_->update();
+    if (run_.average) run_.average->update();
     extend_curve(report, step.count);
     if (options_.on_step) options_.on_step(report);
     state_.stopped = on_any_rank(options_.should_stop && options_.should_stop());
@@ -351,16 +289,11 @@ class Fitter {
   const BatchSource& train_;
   const BatchSource& validation_;
   const FitOptions& options_;
-  const RunIdentity terms_;
   const Index total_steps_;
-  const FrozenBase base_{parameters_, options_};
   SharedBuffers buffers_{parameters_};
-  std::optional<Plateau> plateau_;
-  std::optional<WeightAverage> average_;
-  std::optional<CheckpointFolder> checkpoints_;
+  ResumableRun run_{parameters_, optimizers_, options_, train_.size};
+  FitState& state_ = run_.state;
 
-  FitState state_;
-  NamedTensors best_weights_;
   Pending pending_;
   Index steps_begun_ = 0;
   double timed_until_ = 0;
