@@ -142,7 +142,7 @@ TEST_CASE("An optimiser refuses what cannot be right, and changes nothing") {
   CHECK_ERROR(optim::Adam({{"x", ones({1})}}), "'x' is not a parameter");
   CHECK_ERROR(optim::Adam({{"a", a}}, {.lr = -1}), "lr must be finite and not negative, not -1");
   CHECK_ERROR(optim::Adam({{"a", a}}, {.beta2 = 1}), "beta2 must be in [0, 1)");
-  CHECK_ERROR(optim::SGD({{"a", a}}, {.nesterov = true}), "nesterov needs a momentum");
+  CHECK_ERROR(optim::SGD({{"a", a}}, {.nesterov = true}), "`nesterov` needs a `momentum`");
 
   optim::SGD sgd({{"a", a}, {"b", b}}, {.lr = 1});
   CHECK_ERROR(sgd.clip_grad_norm(1), "there are no gradients");

@@ -157,7 +157,7 @@ class WeightLoad {
       if (!matches_.contains(name) && !mismatched_.contains(name) &&
           detail::is_under(name, options_.into) && store_.find(name)->tensor.requires_grad())
         throw Error(
-            "{} lacks the LoRA adapter '{}'; load a base model before add_lora, or set strict to "
+            "{} lacks the LoRA adapter '{}'; load a base model before add_lora, or set `strict` to "
             "false",
             source_, name);
     }
@@ -170,7 +170,7 @@ class WeightLoad {
       if (detail::frozen_signature(entry->tensor) != signature) {
         throw Error(
             "{} holds only what trained, and its frozen '{}' had other values than here; load the "
-            "same base weights first, or set strict to false",
+            "same base weights first, or set `strict` to false",
             source_, name);
       }
       if (!matches_.contains(entry->names[0])) already_there_.insert(entry->names[0]);

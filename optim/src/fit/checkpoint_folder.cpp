@@ -103,8 +103,9 @@ CheckpointFolder::CheckpointFolder(const optim::CheckpointOptions& options)
   std::error_code error;
   if (options.resume || !exists(file_, error)) return;
   if (!options.overwrite) {
-    throw Error("{} already holds a checkpoint; set resume or overwrite, or choose another folder",
-                options.folder.string());
+    throw Error(
+        "{} already holds a checkpoint; set `resume` or `overwrite`, or choose another folder",
+        options.folder.string());
   }
   if (!remove(file_, error)) throw Error("cannot remove {}: {}", file_.string(), error.message());
 }

@@ -18,11 +18,12 @@ void check_fit_options(const BatchSource& train, const BatchSource& validation,
   if (!validation.for_each && !options.evaluate &&
       (options.patience > 0 || !options.maximize.empty() || options.minimize != "loss")) {
     throw Error(
-        "fit: minimize, patience and maximize need validation batches or an evaluate callback");
+        "fit: `minimize`, `patience` and `maximize` need validation batches or an `evaluate` "
+        "callback");
   }
   check_not_negative("fit", "every_seconds", options.checkpoint.every_seconds);
   if (options.checkpoint.folder.empty() && options.checkpoint.resume) {
-    throw Error("fit: resume needs a checkpoint folder");
+    throw Error("fit: `resume` needs a checkpoint folder");
   }
   if (!options.checkpoint.folder.empty() && !(train.repeatable && validation.repeatable)) {
     throw Error(

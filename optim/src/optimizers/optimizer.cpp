@@ -25,7 +25,7 @@ void OptimizerCore::check_step() const {
     if (member.gradient().empty() && !options.allow_unused) {
       throw Error(
           "{}: '{}' got no gradient; run tape.backward first, or if the loss does not use it, "
-          "freeze it or set allow_unused",
+          "freeze it or set `allow_unused`",
           rule.name, name);
     }
     if (member.leaf().has_leftovers()) {

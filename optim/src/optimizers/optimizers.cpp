@@ -38,7 +38,7 @@ void check_eps(const char* name, double eps) { detail::check_above_zero(name, "e
 
 UpdateRule sgd_rule(const SGDOptions& o) {
   check_forgetting("SGD", "momentum", o.momentum);
-  if (o.nesterov && o.momentum == 0) throw Error("SGD: nesterov needs a momentum above 0");
+  if (o.nesterov && o.momentum == 0) throw Error("SGD: `nesterov` needs a `momentum` above 0");
   std::vector<std::string> averages;
   if (o.momentum > 0) averages.emplace_back("momentum_buffer");
   return fused_rule("SGD", {{"momentum", o.momentum}, {"nesterov", o.nesterov}}, o.sparse_rows,
