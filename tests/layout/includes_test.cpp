@@ -10,7 +10,7 @@
 namespace {
 
 // What each folder may include, besides itself.
-const std::map<std::string, std::set<std::string>> allowed_rooms{
+const std::map<std::string, std::set<std::string>> dependencies{
     {"core", {}},
     {"autograd", {"core"}},
     {"nn", {"core", "autograd"}},
@@ -20,19 +20,19 @@ const std::map<std::string, std::set<std::string>> allowed_rooms{
     {"cli", {"core", "autograd", "nn", "optim", "datasets", "models"}},
 };
 
-bool may_include(const std::string& room, bool is_public, const std::string& header) {
+bool may_include(const std::string& folder, bool is_public, const std::string& header) {
   const auto reaches = [&](const std::string& other) {
-    return other == room || allowed_rooms.at(room).contains(other);
+    return other == folder || dependencies.at(folder).contains(other);
   };
   const std::string first = header.substr(0, header.find('/'));
   if (first == "heed") return reaches(header.substr(5, header.find('/', 5) - 5));
-  if (first == "dlpack") return room == "core";
+  if (first == "dlpack") return folder == "core";
   if (is_public) return first == "fmt" || header.find('.') == std::string::npos;
   if (header.starts_with("core/kernels/") || header.starts_with("core/internal/"))
-    return room != "cli";
-  if (header.starts_with("autograd/internal/")) return room == "autograd" || room == "nn";
-  if (first == "hwy" || header == "cblas.h") return room == "core";
-  return !allowed_rooms.contains(first) || first == room;
+    return folder != "cli";
+  if (header.starts_with("autograd/internal/")) return folder == "autograd" || folder == "nn";
+  if (first == "hwy" || header == "cblas.h") return folder == "core";
+  return !dependencies.contains(first) || first == folder;
 }
 
 }  // namespace
@@ -50,16 +50,16 @@ TEST_CASE("The include rule catches what runs the wrong way") {
 
 TEST_CASE("No folder includes what it may not") {
   int includes = 0;
-  for (const auto& [room, others] : allowed_rooms) {
+  for (const auto& [folder, others] : dependencies) {
     for (const auto& file : std::filesystem::recursive_directory_iterator(
-             std::filesystem::path(HEED_SOURCE_DIR) / room)) {
+             std::filesystem::path(HEED_SOURCE_DIR) / folder)) {
       if (file.path().extension() != ".h" && file.path().extension() != ".cpp") continue;
-      const bool is_public = file.path().string().find(room + "/include/") != std::string::npos;
+      const bool is_public = file.path().string().find(folder + "/include/") != std::string::npos;
       std::istringstream lines(heed::detail::read_file(file.path()));
       for (std::string line; std::getline(lines, line);) {
         if (!line.starts_with("#include ")) continue;
         CAPTURE(file.path().string(), line);
-        CHECK(may_include(room, is_public, line.substr(10, line.find_first_of(">\"", 10) - 10)));
+        CHECK(may_include(folder, is_public, line.substr(10, line.find_first_of(">\"", 10) - 10)));
         ++includes;
       }
     }
