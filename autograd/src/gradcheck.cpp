@@ -128,49 +128,47 @@ class GradientChecker {
   GradcheckResult result_;
 };
 
-struct CheckedInputs {
-  explicit CheckedInputs(const NamedTensors& inputs) {
-    for (const auto& [name, tensor] : inputs) add(name, tensor);
+void check_gradcheck_arguments(const char* op, const GradcheckInputs& inputs,
+                               const GradcheckOptions& options) {
+  const auto& [names, tensors] = inputs;
+  if (tensors.empty()) throw Error("{}: there are no inputs to check", op);
+  detail::check_above_zero(op, "eps", options.eps);
+  detail::check_not_negative(op, "atol", options.atol);
+  detail::check_not_negative(op, "rtol", options.rtol);
+  for (std::size_t i = 0; i < tensors.size(); ++i) {
+    if (detail::leaf_of(tensors[i]) == nullptr || !tensors[i].requires_grad())
+      throw Error("{}: {} is not a trainable leaf; call with_grad() on it", op, names[i]);
+    if (tensors[i].dtype() != DType::f64) {
+      throw Error(
+          "{}: {} is {}, but finite differences need f64, as from "
+          "Parameters({{.dtype = DType::f64}})",
+          op, names[i], tensors[i].dtype());
+    }
   }
-  explicit CheckedInputs(const std::vector<Tensor>& inputs) {
-    for (const Tensor& tensor : inputs) add(fmt::format("input {}", names.size()), tensor);
-  }
+}
 
-  void add(const std::string& name, const Tensor& tensor) {
+}  // namespace
+
+GradcheckInputs::GradcheckInputs(const NamedTensors& inputs) {
+  for (const auto& [name, tensor] : inputs) {
     names.push_back(name);
     tensors.push_back(tensor);
   }
+}
 
-  void check(const char* op, const GradcheckOptions& options) const {
-    if (tensors.empty()) throw Error("{}: there are no inputs to check", op);
-    detail::check_above_zero(op, "eps", options.eps);
-    detail::check_not_negative(op, "atol", options.atol);
-    detail::check_not_negative(op, "rtol", options.rtol);
-    for (std::size_t i = 0; i < tensors.size(); ++i) {
-      if (detail::leaf_of(tensors[i]) == nullptr || !tensors[i].requires_grad())
-        throw Error("{}: {} is not a trainable leaf; call with_grad() on it", op, names[i]);
-      if (tensors[i].dtype() != DType::f64) {
-        throw Error(
-            "{}: {} is {}, but finite differences need f64, as from "
-            "Parameters({{.dtype = DType::f64}})",
-            op, names[i], tensors[i].dtype());
-      }
-    }
-  }
+GradcheckInputs::GradcheckInputs(const std::vector<Tensor>& inputs) : tensors(inputs) {
+  while (names.size() < inputs.size()) names.push_back(fmt::format("input {}", names.size()));
+}
 
-  std::vector<std::string> names;
-  std::vector<Tensor> tensors;
-};
-
-GradcheckResult check_first_order(const std::function<Tensor()>& function,
-                                  const CheckedInputs& inputs, const GradcheckOptions& options) {
-  inputs.check("gradcheck", options);
+GradcheckResult gradcheck(const std::function<Tensor()>& function, const GradcheckInputs& inputs,
+                          const GradcheckOptions& options) {
+  check_gradcheck_arguments("gradcheck", inputs, options);
   return GradientChecker(function, options).check(inputs.names, inputs.tensors);
 }
 
-GradcheckResult check_second_order(const std::function<Tensor()>& function, CheckedInputs inputs,
-                                   const GradcheckOptions& options) {
-  inputs.check("gradgradcheck", options);
+GradcheckResult gradgradcheck(const std::function<Tensor()>& function, GradcheckInputs inputs,
+                              const GradcheckOptions& options) {
+  check_gradcheck_arguments("gradgradcheck", inputs, options);
   const std::vector<Tensor> leaves = inputs.tensors;
   const Tensor upstream = [&] {
     const Generator start = default_generator();
@@ -184,7 +182,8 @@ GradcheckResult check_second_order(const std::function<Tensor()>& function, Chec
     Generator random = Generator().fork("gradgradcheck");
     return randn(y.shape(), DType::f64, random).with_grad();
   }();
-  inputs.add("the result's gradient", upstream);
+  inputs.names.emplace_back("the result's gradient");
+  inputs.tensors.push_back(upstream);
 
   // The differences are those of ordinary gradients, so a twin is compared with its fused op.
   bool is_analytic = true;
@@ -196,39 +195,6 @@ GradcheckResult check_second_order(const std::function<Tensor()>& function, Chec
     return cat(parts);
   };
   return GradientChecker(all_gradients, options).check(inputs.names, inputs.tensors);
-}
-
-}  // namespace
-
-GradcheckResult gradcheck(const std::function<Tensor()>& function, const NamedTensors& inputs,
-                          const GradcheckOptions& options) {
-  return check_first_order(function, CheckedInputs(inputs), options);
-}
-
-GradcheckResult gradcheck(const std::function<Tensor()>& function,
-                          const std::vector<Tensor>& inputs, const GradcheckOptions& options) {
-  return check_first_order(function, CheckedInputs(inputs), options);
-}
-
-GradcheckResult gradcheck(const std::function<Tensor()>& function,
-                          std::initializer_list<Tensor> inputs, const GradcheckOptions& options) {
-  return check_first_order(function, CheckedInputs(inputs), options);
-}
-
-GradcheckResult gradgradcheck(const std::function<Tensor()>& function, const NamedTensors& inputs,
-                              const GradcheckOptions& options) {
-  return check_second_order(function, CheckedInputs(inputs), options);
-}
-
-GradcheckResult gradgradcheck(const std::function<Tensor()>& function,
-                              const std::vector<Tensor>& inputs, const GradcheckOptions& options) {
-  return check_second_order(function, CheckedInputs(inputs), options);
-}
-
-GradcheckResult gradgradcheck(const std::function<Tensor()>& function,
-                              std::initializer_list<Tensor> inputs,
-                              const GradcheckOptions& options) {
-  return check_second_order(function, CheckedInputs(inputs), options);
 }
 
 std::string to_string(const GradcheckResult& result) {

@@ -30,6 +30,16 @@ struct GradcheckResult {
   Index elements_checked = 0;
 };
 
+/// The leaves that a check varies: `{x, w}`, a vector of tensors, or `parameters.all()`.
+struct GradcheckInputs {
+  GradcheckInputs(const NamedTensors& inputs);
+  GradcheckInputs(const std::vector<Tensor>& inputs);
+  GradcheckInputs(std::initializer_list<Tensor> inputs) : GradcheckInputs(std::vector(inputs)) {}
+
+  std::vector<std::string> names;
+  std::vector<Tensor> tensors;
+};
+
 /// Compares the tape's gradients of `function` with finite differences. `inputs` are the f64 leaves
 /// that it reads: they are nudged in place, and restored. The function may return any shape; its
 /// elements are summed with fixed random weights. Dropout is on, with the same mask every time.
@@ -37,23 +47,12 @@ struct GradcheckResult {
 ///     const Tensor x = randn({3, 4}, DType::f64).with_grad();
 ///     fmt::print("{}\n", gradcheck([&] { return tanh(x); }, {x}));
 ///     fmt::print("{}\n", gradcheck([&] { return model(batch); }, parameters.all()));
-GradcheckResult gradcheck(const std::function<Tensor()>& function, const NamedTensors& inputs,
-                          const GradcheckOptions& options = {});
-GradcheckResult gradcheck(const std::function<Tensor()>& function,
-                          const std::vector<Tensor>& inputs, const GradcheckOptions& options = {});
-GradcheckResult gradcheck(const std::function<Tensor()>& function,
-                          std::initializer_list<Tensor> inputs,
+GradcheckResult gradcheck(const std::function<Tensor()>& function, const GradcheckInputs& inputs,
                           const GradcheckOptions& options = {});
 
-/// Likewise for second derivatives. It checks the gradients of `function`, found with
+/// As `gradcheck`, for second derivatives. It checks the gradients of `function`, found with
 /// `create_graph`, as a function of `inputs` and of the result's own gradient.
-GradcheckResult gradgradcheck(const std::function<Tensor()>& function, const NamedTensors& inputs,
-                              const GradcheckOptions& options = {});
-GradcheckResult gradgradcheck(const std::function<Tensor()>& function,
-                              const std::vector<Tensor>& inputs,
-                              const GradcheckOptions& options = {});
-GradcheckResult gradgradcheck(const std::function<Tensor()>& function,
-                              std::initializer_list<Tensor> inputs,
+GradcheckResult gradgradcheck(const std::function<Tensor()>& function, GradcheckInputs inputs,
                               const GradcheckOptions& options = {});
 
 std::string to_string(const GradcheckResult& result);

@@ -6,9 +6,8 @@
 // A sequence of length 0 reduces to zeros.
 #pragma once
 
+#include <heed/autograd/reductions.h>
 #include <heed/core/sequences.h>
-
-#include <vector>
 
 namespace heed {
 
@@ -30,7 +29,7 @@ Sequences log_softmax(const Sequences& x);
 /// Within each token, along an axis of `values()` other than the first: for a tagger's classes, -1.
 Sequences softmax(const Sequences& x, Axis axis);
 Sequences log_softmax(const Sequences& x, Axis axis);
-Sequences argmax(const Sequences& x, Axis axis);
+Sequences argmax(const Sequences& x, Axis axis, const ReduceOptions& options = {});
 
 /// Repeats row i of `rows` [batch, ...] at every token of sequence i of `like`.
 Sequences broadcast(const Tensor& rows, const Sequences& like);

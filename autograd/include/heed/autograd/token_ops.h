@@ -6,7 +6,7 @@
 #include <heed/autograd/detail/on_sequences.h>
 #include <heed/autograd/indexing.h>
 #include <heed/autograd/norms.h>
-#include <heed/autograd/reductions.h>
+#include <heed/autograd/sequence_ops.h>
 #include <heed/autograd/shaping.h>
 #include <heed/autograd/sorting.h>
 
@@ -22,7 +22,6 @@ Sequences max(const Sequences& x, const Axes& axes, const ReduceOptions& options
 Sequences min(const Sequences& x, const Axes& axes, const ReduceOptions& options = {});
 Sequences any(const Sequences& x, const Axes& axes, const ReduceOptions& options = {});
 Sequences all(const Sequences& x, const Axes& axes, const ReduceOptions& options = {});
-Sequences argmax(const Sequences& x, Axis axis, const ReduceOptions& options);
 Sequences argmin(const Sequences& x, Axis axis, const ReduceOptions& options = {});
 Sequences cumsum(const Sequences& x, Axis axis);
 Sequences cumprod(const Sequences& x, Axis axis);

@@ -1,6 +1,5 @@
 #include <heed/autograd/arithmetic.h>
 #include <heed/autograd/detail/on_sequences.h>
-#include <heed/autograd/reductions.h>
 #include <heed/autograd/sequence_ops.h>
 #include <heed/autograd/shaping.h>
 #include <heed/core/creation.h>
@@ -170,10 +169,6 @@ Sequences softmax(const Sequences& x, Axis axis) {
 
 Sequences log_softmax(const Sequences& x, Axis axis) {
   return x.with_values(log_softmax(token_features("log_softmax", x, axis), axis));
-}
-
-Sequences argmax(const Sequences& x, Axis axis) {
-  return x.with_values(argmax(token_features("argmax", x, axis), axis));
 }
 
 Sequences broadcast(const Tensor& rows, const Sequences& like) {
