@@ -1,6 +1,8 @@
 // Elementwise arithmetic, comparisons and choices. Shapes broadcast as in NumPy. Tensors must share
-// a dtype, and a plain number takes theirs. Any argument may be Sequences, and then so is the
-// result.
+// a dtype, and a plain number takes theirs. Comparisons give booleans.
+//
+// Any argument may be Sequences, and then so is the result. A plain tensor beside them broadcasts
+// against their `values()`; to give each sequence a row of its own, use broadcast().
 #pragma once
 
 #include <heed/autograd/detail/on_sequences.h>
@@ -33,21 +35,19 @@ class Operand {
 Tensor add(const Operand& left, const Operand& right);
 Tensor sub(const Operand& left, const Operand& right);
 Tensor mul(const Operand& left, const Operand& right);
-/// These two are for floats: cast integers first, or see `floor_divide`.
+/// For floats: cast integers first, or see floor_divide().
 Tensor div(const Operand& left, const Operand& right);
-Tensor pow(const Operand& base, const Operand& exponent);
-/// The quotient rounded down, and what it leaves, which has the sign of `right`: Python's // and %.
-/// `fmod` leaves the sign of `left`, as C does. Dividing integers by zero is an error.
+Tensor pow(const Operand& base, const Operand& exponent);  ///< For floats.
+/// The quotient rounded down, as Python's `//`. Dividing integers by zero is an error.
 Tensor floor_divide(const Operand& left, const Operand& right);
-Tensor remainder(const Operand& left, const Operand& right);
-Tensor fmod(const Operand& left, const Operand& right);
-/// NaN wins. Equal values share the gradient.
+Tensor remainder(const Operand& left, const Operand& right);  ///< With the sign of `right`.
+Tensor fmod(const Operand& left, const Operand& right);       ///< With the sign of `left`, as in C.
+/// Here and in `minimum`, NaN wins, and equal values share the gradient.
 Tensor maximum(const Operand& left, const Operand& right);
 Tensor minimum(const Operand& left, const Operand& right);
 /// The gradient passes where `low <= x <= high`.
 Tensor clamp(const Tensor& x, double low, double high);
 
-/// Comparisons give booleans.
 Tensor eq(const Operand& left, const Operand& right);
 Tensor ne(const Operand& left, const Operand& right);
 Tensor lt(const Operand& left, const Operand& right);

@@ -1,4 +1,4 @@
-// The fused ops behind attention layers.
+// Scaled dot-product attention and structured attention, as fused ops.
 #pragma once
 
 #include <heed/core/sequences.h>
@@ -73,7 +73,7 @@ struct Attended {
 /// length x length matrix is stored, unless all weights are asked for.
 Attended<Sequences> attention(const Sequences& queries, const Sequences& keys,
                               const Sequences& values, const AttentionOptions& options = {});
-/// The same for [batch, time, width], or for [batch, heads, time, width], whose shapes then give
+/// Attention for [batch, time, width], or for [batch, heads, time, width], whose shapes then give
 /// `heads` and `kv_heads`.
 Attended<Tensor> attention(const Tensor& queries, const Tensor& keys, const Tensor& values,
                            const AttentionOptions& options = {});

@@ -1,3 +1,4 @@
+// Gradient checkpointing, which trades a second forward pass for memory.
 #pragma once
 
 #include <heed/autograd/tape.h>

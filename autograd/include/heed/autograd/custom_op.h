@@ -1,3 +1,4 @@
+// Ops with derivatives of your own.
 #pragma once
 
 #include <heed/core/tensor.h>
@@ -20,7 +21,8 @@ namespace heed {
 ///
 /// Both run in the caller's training mode. If `forward` draws random numbers, `backward` draws the
 /// same ones again, so `dropout(grad, rate)` is the derivative of `dropout(x, rate)`. With no
-/// `backward`, a gradient that reaches the op is an error.
+/// `backward`, a gradient that reaches the op is an error. Otherwise its gradients are exactly
+/// what `backward` returns, NaNs included.
 ///
 /// Neither is recorded, except that `create_graph` records `backward`. That must then compute with
 /// ops, from `grad` and the inputs. It is an error if it reads or writes elements itself, or if
@@ -35,7 +37,7 @@ Tensor record_custom(const std::string& name, const std::vector<Tensor>& inputs,
                      std::function<std::vector<Tensor>(const Tensor&, const Tensor&)> backward);
 }
 
-/// Likewise, where `backward(grad, result)` needs the op's result.
+/// A custom op whose `backward(grad, result)` needs the op's result.
 template <std::invocable<const Tensor&, const Tensor&> Backward>
 requires(!std::invocable<Backward, const Tensor&>) Tensor
     custom_op(const std::string& name, const std::vector<Tensor>& inputs,

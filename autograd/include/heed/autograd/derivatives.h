@@ -1,5 +1,5 @@
-// Derivatives of a function as a whole. They need no tape, and use the innermost one if it records.
-// The function runs once, in the caller's training mode.
+// Jacobians, Hessians and their products with vectors. They need no tape, and use the innermost one
+// if it records. The function runs once, in the caller's training mode.
 //
 // Each has two forms. In the first, `function` takes the point `x`. In the second it takes nothing,
 // and reads `inputs`, such as a model's parameters, which must have gradients.

@@ -1,3 +1,4 @@
+// Einstein summation.
 #pragma once
 
 #include <heed/core/tensor.h>

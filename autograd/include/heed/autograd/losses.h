@@ -1,6 +1,5 @@
-// Losses. Predictions and targets must agree in shape: nothing broadcasts between them.
-// On Sequences, each token is an example, and `Reduction::none` gives a tensor with a row per
-// token.
+// Loss functions. Predictions and targets must agree in shape: nothing broadcasts between them. On
+// Sequences, each token is an example, and `Reduction::none` gives a tensor with a row per token.
 #pragma once
 
 #include <heed/core/sequences.h>
@@ -55,9 +54,8 @@ Tensor kl_div(const Sequences& log_probs, const Sequences& targets,
               const KLDivOptions& options = {});
 
 struct BinaryCrossEntropyOptions {
-  /// These broadcast to the logits. The first scales each loss, the second its positive term.
-  Tensor example_weights = {};
-  Tensor positive_weights = {};
+  Tensor example_weights = {};   ///< Scales each loss. It broadcasts to the logits.
+  Tensor positive_weights = {};  ///< Scales each loss's positive term, and broadcasts too.
   /// The mean divides by the number of elements.
   Reduction reduction = Reduction::mean;
 };
@@ -80,7 +78,7 @@ struct L1Options {
   Reduction reduction = Reduction::mean;
 };
 
-/// |predictions - targets|
+/// The mean absolute error, `abs(predictions - targets)`.
 Tensor l1_loss(const Tensor& predictions, const Tensor& targets, const L1Options& options = {});
 Tensor l1_loss(const Sequences& predictions, const Sequences& targets,
                const L1Options& options = {});

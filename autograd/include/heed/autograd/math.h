@@ -1,4 +1,5 @@
-// Elementwise functions of floats. Each also takes Sequences.
+// Elementwise functions and activations. They take floats, and `abs`, `square`, `sign` and the
+// roundings also integers. Each also takes Sequences.
 #pragma once
 
 #include <heed/autograd/detail/on_sequences.h>
@@ -7,17 +8,14 @@ namespace heed {
 
 Tensor exp(const Tensor& x);
 Tensor log(const Tensor& x);
-/// exp(x) - 1 and log(1 + x), accurate near 0.
-Tensor expm1(const Tensor& x);
-Tensor log1p(const Tensor& x);
+Tensor expm1(const Tensor& x);  ///< exp(x) - 1, accurate near 0.
+Tensor log1p(const Tensor& x);  ///< log(1 + x), accurate near 0.
 Tensor sqrt(const Tensor& x);
-/// 1 / sqrt(x)
-Tensor rsqrt(const Tensor& x);
+Tensor rsqrt(const Tensor& x);  ///< 1 / sqrt(x)
 Tensor sin(const Tensor& x);
 Tensor cos(const Tensor& x);
 Tensor erf(const Tensor& x);
 
-/// These also take integers.
 Tensor abs(const Tensor& x);
 Tensor square(const Tensor& x);
 /// -1, 0 or 1; 0 for NaN. Its gradient is 0, and so is that of the roundings.
@@ -25,10 +23,9 @@ Tensor sign(const Tensor& x);
 Tensor floor(const Tensor& x);
 Tensor ceil(const Tensor& x);
 Tensor trunc(const Tensor& x);
-/// Halves go to the even neighbour.
-Tensor round(const Tensor& x);
+Tensor round(const Tensor& x);  ///< Halves go to the even neighbour.
 
-/// Booleans, for any dtype.
+/// Like `isinf` and `isfinite`, it takes any dtype and gives booleans.
 Tensor isnan(const Tensor& x);
 Tensor isinf(const Tensor& x);
 Tensor isfinite(const Tensor& x);
@@ -37,9 +34,9 @@ Tensor tanh(const Tensor& x);
 Tensor sigmoid(const Tensor& x);
 Tensor log_sigmoid(const Tensor& x);
 Tensor relu(const Tensor& x);
-/// x where it is positive; elsewhere negative_slope * x, and alpha * (exp(x) - 1).
+/// x where it is positive, and elsewhere negative_slope * x.
 Tensor leaky_relu(const Tensor& x, double negative_slope = 0.01);
-Tensor elu(const Tensor& x, double alpha = 1);
+Tensor elu(const Tensor& x, double alpha = 1);  ///< x where positive, else alpha * (exp(x) - 1).
 /// The exact form, x times the normal distribution function.
 Tensor gelu(const Tensor& x);
 
@@ -53,10 +50,8 @@ struct GeluOptions {
 Tensor gelu(const Tensor& x, const GeluOptions& options);
 Sequences gelu(const Sequences& x, const GeluOptions& options);
 
-/// x * sigmoid(x)
-Tensor silu(const Tensor& x);
-/// log(1 + exp(x))
-Tensor softplus(const Tensor& x);
+Tensor silu(const Tensor& x);      ///< x * sigmoid(x)
+Tensor softplus(const Tensor& x);  ///< log(1 + exp(x))
 
 /// Any dtype to any other. Floats round toward zero. Only floats carry gradients.
 Tensor cast(const Tensor& x, DType dtype);

@@ -6,7 +6,7 @@
 
 namespace heed {
 
-/// Each matrix of `x` [..., rows, columns], with zeros above or below a diagonal.
+/// Each matrix of `x` [..., rows, columns], with zeros above a diagonal; in `triu`, below it.
 Tensor tril(const Tensor& x, WholeNumber diagonal = 0);
 Tensor triu(const Tensor& x, WholeNumber diagonal = 0);
 

@@ -16,7 +16,7 @@ namespace heed {
 Sequences dot_scores(const Tensor& queries, const Sequences& keys,
                      const std::vector<Index>& sources);
 
-/// Likewise v . tanh(query + key), for v [1, width].
+/// As `dot_scores`, but v . tanh(query + key), for v [1, width].
 Sequences additive_scores(const Tensor& queries, const Sequences& keys,
                           const std::vector<Index>& sources, const Tensor& v);
 

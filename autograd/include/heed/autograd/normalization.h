@@ -1,3 +1,4 @@
+// Layer normalisation and RMS normalisation, as ops.
 #pragma once
 
 #include <heed/autograd/detail/on_sequences.h>

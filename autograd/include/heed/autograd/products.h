@@ -1,3 +1,4 @@
+// Matrix multiplication.
 #pragma once
 
 #include <heed/autograd/detail/on_sequences.h>

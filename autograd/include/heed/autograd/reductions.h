@@ -21,7 +21,7 @@ Tensor prod(const Tensor& x, const Axes& axes, const ReduceOptions& options = {}
 Tensor logsumexp(const Tensor& x);
 Tensor logsumexp(const Tensor& x, const Axes& axes, const ReduceOptions& options = {});
 
-/// Whether any, or every, element is true or not 0: booleans.
+/// Whether any element, or in `all` every one, is true or not 0: booleans.
 Tensor any(const Tensor& x);
 Tensor any(const Tensor& x, const Axes& axes, const ReduceOptions& options = {});
 Tensor all(const Tensor& x);
@@ -35,7 +35,7 @@ struct VarianceOptions {
 
 Tensor var(const Tensor& x);
 Tensor var(const Tensor& x, const Axes& axes, const VarianceOptions& options = {});
-/// Its square root, PyTorch's `std`. Where that is 0, so is its gradient.
+/// The standard deviation, PyTorch's `std`. Where that is 0, so is its gradient.
 Tensor stddev(const Tensor& x);
 Tensor stddev(const Tensor& x, const Axes& axes, const VarianceOptions& options = {});
 

@@ -16,8 +16,8 @@ Tensor repeat_interleave(const Tensor& x, const Tensor& counts, Axis axis);
 Tensor repeat_interleave(const Tensor& x, WholeNumber count);
 Tensor repeat_interleave(const Tensor& x, const Tensor& counts);
 
-/// Moves the entries along each axis by its shift, and those that fall off come round: [1, 2, 3] by
-/// 1 is [3, 1, 2]. Without axes, the elements move in row-major order.
+/// Moves the entries along each axis by its shift, and those that fall off wrap around: [1, 2, 3]
+/// by 1 is [3, 1, 2]. Without axes, the elements move in row-major order.
 Tensor roll(const Tensor& x, const Shape& shifts, const Axes& axes);
 Tensor roll(const Tensor& x, WholeNumber shift);
 

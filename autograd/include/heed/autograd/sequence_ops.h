@@ -11,7 +11,7 @@
 
 namespace heed {
 
-/// Over time: [tokens, ...] gives [batch, ...].
+/// Over time, as are `mean`, `max`, `first` and `last`: [tokens, ...] gives [batch, ...].
 Tensor sum(const Sequences& x);
 Tensor mean(const Sequences& x);
 Tensor max(const Sequences& x);

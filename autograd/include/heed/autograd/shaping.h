@@ -1,5 +1,5 @@
-// Ops that rearrange elements. Those down to `unfold` share the input's elements where they can.
-// Such a view of a parameter passes its gradient on to the parameter on any tape, even a later one.
+// Ops that rearrange elements. All but `clone`, `flip`, `cat`, `stack` and `pad` give views where
+// they can. A view of a parameter passes its gradient on to it on any tape, even a later one.
 #pragma once
 
 #include <heed/core/tensor.h>

@@ -1,3 +1,22 @@
+// Reverse-mode automatic differentiation. A tape belongs to one thread at a time.
+//
+// | A tensor from before the tape | In the loss |
+// |---|---|
+// | A parameter, or a view of one such as `w[0]` | Its gradient reaches the parameter |
+// | Computed outside any tape or under a paused one, or detached | A constant |
+// | From an earlier tape whose `backward` went through it or its sources | A constant |
+// | Any other value of an earlier, inner or other live tape | An error |
+// | Computed meanwhile, by a thread with no tape, from an optimiser's parameter | An error |
+// | A result of `gradients` without `create_graph`, or computed from one on a tape | An error |
+// | A copy of a parameter that `reshape` or `contiguous` had to make | An error |
+//
+// So carried state needs no `detach()`. For each error, compute the tensor on this tape, or detach
+// it. Whatever else would lose a gradient is an error too: a saved tensor that changes before
+// `backward`, a write to or from a recorded value, or a custom op that reads an unlisted parameter.
+//
+// Where no gradient arrives, none leaves: `where(x > 0, sqrt(x), 0)` has the gradient 0 at -1 and
+// 0, and a row of NaN that the loss leaves out does not reach a layer's weights. A factor of
+// exactly 0 also stops an infinite gradient, as in `sqrt(x * mask)`.
 #pragma once
 
 #include <heed/core/tensor.h>
@@ -44,12 +63,11 @@ class Tape {
   Tape& operator=(const Tape&) = delete;
   ~Tape();
 
-  /// Adds the gradient of a one-element `loss` to the `grad()` of each leaf that it depends on.
-  /// From then on, code runs as if this tape were gone. What the pass went through, and anything
-  /// computed from that, is a constant. The tape's other tensors need `detach()` to enter a later
-  /// loss.
+  /// Adds the gradient of a one-element `loss` to the `grad()` of each leaf that it depends on, and
+  /// ends the tape: from then on, code runs as if it were gone. If this throws partway, the tape
+  /// has ended too, and no leaf has changed.
   void backward(const Tensor& loss);
-  /// Likewise for `y` of any shape, given the gradient of some loss with respect to it.
+  /// For `y` of any shape, given the gradient of some loss with respect to it.
   void backward(const Tensor& y, const Tensor& gradient);
 
   /// The gradient of `loss` for each of `tensors`, be they leaves or intermediate values.
@@ -60,7 +78,7 @@ class Tape {
   ///     const Tensor bend = tape.gradients(sum(slope), {x})[0];
   std::vector<Tensor> gradients(const Tensor& loss, const std::vector<Tensor>& tensors,
                                 const GradientsOptions& options = {});
-  /// Likewise for `y` of any shape, given its gradient: a vector-Jacobian product.
+  /// For `y` of any shape, given its gradient: a vector-Jacobian product.
   template <std::same_as<Tensor> T>  // So that `{}` means the options.
   std::vector<Tensor> gradients(const Tensor& y, const std::vector<Tensor>& tensors,
                                 const T& gradient, const GradientsOptions& options = {}) {
@@ -80,9 +98,9 @@ std::vector<Tensor> gradients(const Tensor& y, const std::vector<Tensor>& tensor
   return detail::weighted_gradients(nullptr, y, tensors, gradient, options);
 }
 
-/// What this thread's innermost tape says. Outside any tape, both are false.
+/// Whether this thread's innermost tape records. Outside any tape, false.
 bool is_recording();
-bool is_training();
+bool is_training();  ///< Whether that tape has dropout on. Outside any tape, false.
 /// Whether a forward pass is only being repeated, by `checkpoint` or a gradient check. Side
 /// effects, such as an update of running statistics, should then be skipped.
 bool is_recomputing();

@@ -1,4 +1,4 @@
-// Tensors over memory that is not heed's, with no copy. For DLPack, see <heed/core/dlpack.h>.
+// Tensors over memory that is not heed's, with no copy. For DLPack, see dlpack.h.
 #pragma once
 
 #include <heed/core/tensor.h>
@@ -55,7 +55,7 @@ requires Element<std::remove_const_t<T>> Tensor from_blob(T* data, const Shape& 
                         shape, options);
 }
 
-/// The same, and an error if the shape and strides reach beyond `data`.
+/// A tensor over a span. It is an error if the shape and strides reach beyond `data`.
 template <class T, std::size_t extent>
 requires Element<std::remove_const_t<T>> Tensor from_blob(std::span<T, extent> data,
                                                           const Shape& shape,

@@ -1,4 +1,4 @@
-// New tensors. Data passed in is copied.
+// New tensors. Data passed in is copied: `float` gives f32, `double` f64, and any integer type i64.
 #pragma once
 
 #include <heed/core/sequences.h>
@@ -65,8 +65,7 @@ Tensor arange(Stop stop, DType dtype = std::integral<Stop> ? DType::i64 : DType:
   return arange(0, stop, 1, dtype);
 }
 
-/// `values` in row-major order: `tensor(std::vector<float>{1, 2, 3, 4}, {2, 2})`. Here and below,
-/// integers of any type give i64, `float` gives f32 and `double` f64.
+/// `values` in row-major order: `tensor(std::vector<float>{1, 2, 3, 4}, {2, 2})`.
 template <detail::Storable T>
 Tensor tensor(const std::vector<T>& values, const Shape& shape) {
   using Stored = detail::Stored<T>;

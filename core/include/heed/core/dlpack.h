@@ -1,5 +1,5 @@
 // DLPack both ways, with no copy: how NumPy, PyTorch, JAX and others exchange arrays. This header
-// needs <dlpack/dlpack.h> (Debian's libdlpack-dev), so <heed/heed.h> leaves it out.
+// needs `<dlpack/dlpack.h>` (Debian's libdlpack-dev), so `<heed/heed.h>` leaves it out.
 //
 // `Managed` is DLManagedTensor or, from DLPack 1.0, DLManagedTensorVersioned.
 #pragma once

@@ -1,3 +1,4 @@
+// The element types of tensors.
 #pragma once
 
 #include <heed/core/error.h>

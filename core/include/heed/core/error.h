@@ -1,3 +1,4 @@
+// The one exception type.
 #pragma once
 
 #include <fmt/format.h>
@@ -7,7 +8,8 @@
 
 namespace heed {
 
-/// Everything heed throws. The message names the op or file, then the offending values.
+/// Everything heed throws, in every build type. The message names the op or file, then the
+/// offending values. A call that is refused changes nothing.
 class Error : public std::runtime_error {
  public:
   explicit Error(const std::string& message) : std::runtime_error(message) {}

@@ -1,4 +1,4 @@
-// Where the time goes, op by op.
+// The profiler: where the time goes, op by op.
 //
 //     const Profile profile;
 //     train_for_a_while();

@@ -58,7 +58,7 @@ class Generator {
   State state_;
 };
 
-/// The stream that dropout and the functions below draw from. Each thread has its own, seeded 0.
+/// The stream that dropout and the random ops draw from. Each thread has its own, seeded 0.
 Generator& default_generator();
 void manual_seed(std::uint64_t seed);
 
@@ -68,7 +68,7 @@ Tensor rand(const Shape& shape, DType dtype = DType::f32, Generator& random = de
 Tensor randn(const Shape& shape, DType dtype = DType::f32, Generator& random = default_generator());
 /// i64, uniform in [low, high).
 Tensor randint(Index low, Index high, const Shape& shape, Generator& random = default_generator());
-/// In the shape and dtype of `other`.
+/// `rand` in the shape and dtype of `other`.
 Tensor rand_like(const Tensor& other, Generator& random = default_generator());
 Tensor randn_like(const Tensor& other, Generator& random = default_generator());
 /// The numbers from 0 to `count` - 1 in a random order: i64.

@@ -1,11 +1,12 @@
-// How heed uses this machine.
+// The thread pool, and the kernels in use. Kernels flush denormal numbers to zero.
 #pragma once
 
 #include <string>
 
 namespace heed {
 
-/// Sizes the one thread pool, from 1 to 1024. Results do not depend on it.
+/// Sizes the thread pool, from 1 to 1024. Results do not depend on it. A child of `fork` starts a
+/// pool of its own.
 void set_threads(int count);
 /// By default, the CPUs that the affinity mask and the cgroup quota allow.
 int threads();

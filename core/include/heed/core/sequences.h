@@ -1,3 +1,4 @@
+// Batches of variable-length sequences, without padding or masks.
 #pragma once
 
 #include <heed/core/tensor.h>

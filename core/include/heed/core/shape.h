@@ -1,3 +1,4 @@
+// Shapes and axes.
 #pragma once
 
 #include <heed/core/dtype.h>
@@ -68,10 +69,9 @@ class Shape {
   const Index* end() const { return sizes_.data() + rank_; }
 
   void push_back(Index size);
-  /// Copies with one axis resized, removed, or inserted so that it is `axis` of the result.
-  Shape with(int axis, Index size) const;
-  Shape with_inserted(int axis, Index size) const;
-  Shape without(int axis) const;
+  Shape with(int axis, Index size) const;           ///< A copy with one axis resized.
+  Shape with_inserted(int axis, Index size) const;  ///< A copy with a new axis at `axis`.
+  Shape without(int axis) const;                    ///< A copy with one axis removed.
 
   bool operator==(const Shape& other) const {
     if (rank_ != other.rank_) return false;

@@ -1,3 +1,4 @@
+// The n-dimensional array that every op takes and returns.
 #pragma once
 
 #include <heed/core/shape.h>
@@ -50,7 +51,8 @@ using Widened =
 
 }  // namespace detail
 
-/// A handle to an n-dimensional array. Copies and views share the elements.
+/// A handle to an n-dimensional array. Copies and views share the elements, which only `assign`
+/// and `write` change. Any number of threads may use a const tensor at once.
 ///
 ///     const Tensor x = tensor<float>({{1, 2}, {3, 4}});
 ///     x.size(-1);           // 2
@@ -163,9 +165,9 @@ class Tensor {
   bool contiguous_ = true;
 };
 
-using NamedTensors = std::map<std::string, Tensor>;
+using NamedTensors = std::map<std::string, Tensor>;  ///< As PyTorch's `state_dict`.
 
-/// Nested rows, with the middle of a long axis left out.
+/// Nested rows, shortened if there are over 200 elements. fmt and streams print the same.
 std::string to_string(const Tensor& tensor);
 std::ostream& operator<<(std::ostream& stream, const Tensor& tensor);
 

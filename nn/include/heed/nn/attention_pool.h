@@ -1,4 +1,4 @@
-// Attention that pools each sequence h into one vector.
+// Attention pooling: layers that sum each sequence h into one vector, with learned weights.
 #pragma once
 
 #include <heed/nn/linear.h>
@@ -11,6 +11,7 @@ struct AttentionPoolOptions {
   bool bias = true;
 };
 
+/// What a pooling layer returns.
 template <class PerToken>
 struct Pooled {
   /// [batch, width]; zeros for a sequence of length 0.
@@ -52,9 +53,10 @@ struct MultiHopAttentionPoolOptions {
   Index hidden = 0;
 };
 
-/// Several attentions at once (Lin et al. 2017): A = softmax(W2 tanh(W1 H^T)), and the result is A
-/// H. The summary is [batch, hops * width] and the weights [tokens, hops]. Parameters: W1 as
-/// `project.weight`, and W2 as `context.weight` [hops, hidden].
+/// Several attentions at once (Lin et al. 2017): `A = softmax(W2 tanh(W1 H^T))`, and the result is
+/// `A H`. The summary is [batch, hops * width] and the weights [tokens, hops]. Add hop_penalty() to
+/// the loss to keep the hops apart. Parameters: W1 as `project.weight`, and W2 as `context.weight`
+/// [hops, hidden].
 class MultiHopAttentionPool : Layer {
  public:
   MultiHopAttentionPool(const Scope& scope, Index width, Index hops,

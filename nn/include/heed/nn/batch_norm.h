@@ -1,3 +1,4 @@
+// Batch normalisation, as a layer.
 #pragma once
 
 #include <heed/core/sequences.h>

@@ -9,9 +9,11 @@ namespace heed::nn {
 struct CausalTransformerOptions {
   /// 0 means 4 * width; or, if gated, 8/3 * width rounded up to a multiple of 8.
   Index feed_forward = 0;
-  /// See MultiheadAttentionOptions for these three. A query sees itself and `window` keys before.
+  /// For grouped-query attention; 0 means as many as the query heads.
   Index kv_heads = 0;
+  /// 0 means the width over the heads.
   Index head_width = 0;
+  /// A query sees itself and this many keys before it.
   std::optional<Index> window = {};
   Activation activation = Activation::swiglu;
   Norm norm = Norm::rms;
@@ -22,16 +24,19 @@ struct CausalTransformerOptions {
   std::optional<RelativePositions> relative = {};
   /// All layers of a stack use the first one's table of relative biases.
   bool share_relative_bias = true;
-  /// Biases on attention's four projections, on `o_proj` if it differs, and on the `mlp`.
+  /// Biases on attention's four projections.
   bool attention_bias = false;
+  /// In place of `attention_bias` on `o_proj`.
   std::optional<bool> output_bias = {};
+  /// Biases on the `mlp`.
   bool mlp_bias = false;
   /// An RMSNorm on each head's queries and keys.
   bool qk_norm = false;
   /// Of the scores; by default 1 / sqrt(a head's width).
   std::optional<double> scale = {};
-  /// On both residual branches, and on the attention weights.
+  /// On both residual branches.
   double dropout = 0;
+  /// On the attention weights.
   double attention_dropout = 0;
   bool final_norm = true;
   /// For every projection; by default normal, with a standard deviation of 0.02.
@@ -63,11 +68,11 @@ class CausalTransformerLayer : Layer {
   detail::Residual attention_branch_, feed_forward_branch_;
 };
 
-/// Parameters: `layers.0`, `layers.1`, ... and with `final_norm`, `norm`. It takes and gives
-/// vectors: add an Embedding before it and a Linear after it.
+/// A decoder-only Transformer, as in Llama. It takes and gives vectors: add an Embedding before it
+/// and a Linear after it. Parameters: `layers.0`, `layers.1`, ... and with `final_norm`, `norm`.
 ///
-///     const nn::CausalTransformer model(scope / "model", 576, 9, 30, {.feed_forward = 1536,
-///     .kv_heads = 3}); const Sequences logits = lm_head(model(embed_tokens(ids)).outputs);
+///     const nn::CausalTransformer model(scope / "model", 576, 9, 30, {.kv_heads = 3});
+///     const Sequences logits = lm_head(model(embed_tokens(ids)).outputs);
 class CausalTransformer : Layer {
  public:
   CausalTransformer(const Scope& scope, Index width, Index heads, Index layers,

@@ -1,3 +1,4 @@
+// One-dimensional convolution, as a layer.
 #pragma once
 
 #include <heed/autograd/windows.h>

@@ -1,3 +1,4 @@
+// Two-dimensional convolution and its transpose, as layers.
 #pragma once
 
 #include <heed/autograd/images.h>

@@ -1,3 +1,4 @@
+// A conditional random field (CRF), as the last layer of a tagger.
 #pragma once
 
 #include <heed/nn/functional/crf.h>
@@ -14,7 +15,7 @@ struct CRFOptions {
 };
 
 /// A linear-chain CRF over emissions [tokens, tags] or [batch, time, tags]: see
-/// nn/functional/crf.h. Parameters, as in pytorch-crf: `start_transitions` and `end_transitions`
+/// functional/crf.h. Parameters, as in pytorch-crf: `start_transitions` and `end_transitions`
 /// [tags], and `transitions` [from, to].
 class CRF : Layer {
  public:

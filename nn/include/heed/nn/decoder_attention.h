@@ -1,3 +1,4 @@
+// Attention from a recurrent decoder to its encoder's outputs: Bahdanau, Luong and their variants.
 #pragma once
 
 #include <heed/nn/decoder_state.h>
@@ -11,7 +12,7 @@ enum class Locality {
   /// Those within `window` of the step's number, or of the source's last position if that is less.
   local_m,
   /// Those within `window` of p = length * sigmoid(v . tanh(W s)). The weights are then multiplied
-  /// by a Gaussian round p, with a sigma of half the window, and no longer add up to 1.
+  /// by a Gaussian centred on p, with a sigma of half the window, and no longer add up to 1.
   local_p,
 };
 
@@ -21,18 +22,19 @@ enum class AttentionDecay {
   /// The sum of the earlier weights enters the score, and sum(min(weights, coverage)) is the
   /// penalty (See et al. 2017). It needs an additive score with `.coverage`.
   coverage,
-  /// Each score loses the logsumexp of its position's earlier ones (Paulus et al. 2017).
+  /// The weights are `softmax(e - logsumexp(earlier e))`, over each position's earlier scores e
+  /// (Paulus et al. 2017).
   temporal,
 };
 
 struct DecoderAttentionOptions {
-  /// By default additive, or in a bundled decoder that of its paper.
+  /// From make_score(). By default additive, or in a bundled decoder that of its paper.
   ScoreMaker score = {};
   Locality locality = Locality::global;
   Index window = 10;
   AttentionDecay decay = AttentionDecay::none;
-  /// A position's weight is in proportion to its own and the one before's last weight, starting
-  /// from the first position (Zhang et al. 2018). It needs global attention.
+  /// Forward attention (Zhang et al. 2018), which needs global attention. Weight j is in proportion
+  /// to `(previous[j] + previous[j - 1]) * softmax(e)[j]`, from all weight on the first position.
   bool forward = false;
 };
 
@@ -57,6 +59,7 @@ class DecoderAttention : Layer {
   DecoderAttention(const Scope& scope, Index query_width, Index memory_width,
                    const DecoderAttentionOptions& options = {});
 
+  /// Call once for a batch, before its first step.
   void prepare(const Sequences& memory, DecoderState& state) const;
   /// `queries` is [rows, query width].
   DecoderAttentionResult operator()(const Tensor& queries, DecoderState& state) const;

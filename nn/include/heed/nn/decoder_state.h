@@ -1,3 +1,4 @@
+// A decoder's state between steps, which a beam search can reorder.
 #pragma once
 
 #include <heed/core/sequences.h>
@@ -18,6 +19,7 @@ struct DecoderState {
   explicit DecoderState(Index batch);
 
   /// Keeps these rows, in this order. They may repeat, but never go backwards among the sources.
+  /// None of the memory is copied.
   void select(const std::vector<Index>& kept);
   Index size() const { return static_cast<Index>(sources.size()); }
 

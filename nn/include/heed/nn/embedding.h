@@ -1,3 +1,4 @@
+// Embedding tables.
 #pragma once
 
 #include <heed/core/sequences.h>

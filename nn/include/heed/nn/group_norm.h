@@ -1,3 +1,4 @@
+// Group and instance normalisation, as a layer.
 #pragma once
 
 #include <heed/core/sequences.h>

@@ -1,3 +1,4 @@
+// The GRU, over whole sequences or a step at a time.
 #pragma once
 
 #include <heed/nn/recurrent.h>

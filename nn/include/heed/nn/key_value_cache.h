@@ -1,3 +1,4 @@
+// The key-value (KV) cache, for decoding a token at a time.
 #pragma once
 
 #include <heed/autograd/attention.h>
@@ -23,8 +24,8 @@ class KeyValueCache {
   /// Keeps these sequences, in this order; they may repeat. It copies no keys or values.
   void select(const std::vector<Index>& kept);
 
-  /// The rest is for an attention layer of your own. Each layer has a name, under which it adds
-  /// every token once.
+  /// For an attention layer of your own: the tokens that it has added so far. Each layer has a
+  /// name, under which it adds every token once.
   std::vector<Index> lengths(const std::string& layer) const;
   /// Appends `keys` and `values`, and gives the `attention` of `queries` to all that is then kept.
   Attended<Sequences> attend(const std::string& layer, const Sequences& queries,

@@ -1,3 +1,4 @@
+// Layer normalisation and RMS normalisation, as layers.
 #pragma once
 
 #include <heed/core/sequences.h>

@@ -1,3 +1,4 @@
+// The linear (dense, fully connected) layer.
 #pragma once
 
 #include <heed/core/sequences.h>

@@ -1,3 +1,4 @@
+// The LSTM, over whole sequences or a step at a time.
 #pragma once
 
 #include <heed/nn/recurrent.h>

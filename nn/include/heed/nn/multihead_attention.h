@@ -1,3 +1,7 @@
+// Multi-head self-attention and cross-attention.
+//
+// The attention weights are gathered only if the last argument asks for them. With `causal` or
+// `window`, the last query stands at the last key, so earlier keys may come from a cache.
 #pragma once
 
 #include <heed/autograd/attention.h>
@@ -11,9 +15,11 @@ namespace heed::nn {
 struct MultiheadAttentionOptions {
   /// The width of the tokens that come in; 0 means that of the result.
   Index input_width = 0;
-  /// See AttentionOptions for these three.
+  /// A query sees no later key.
   bool causal = false;
+  /// A query sees only the keys within this many places.
   std::optional<Index> window = {};
+  /// On the attention weights.
   double dropout = 0;
   bool bias = true;
   /// Without it, the result is the heads' own outputs side by side. One head needs no mixing.
@@ -21,8 +27,9 @@ struct MultiheadAttentionOptions {
   /// 0 means the width over the heads. With another, only `out_proj` brings the result to the
   /// width.
   Index head_width = 0;
-  /// See AttentionOptions for these two.
+  /// For grouped-query attention; 0 means as many as the query heads.
   Index kv_heads = 0;
+  /// Of the scores; by default 1 / sqrt(a head's width).
   std::optional<double> scale = {};
   /// Rotary positions on the queries and keys. The last query stands at the last key.
   std::optional<RotaryOptions> rotary = {};
@@ -48,6 +55,7 @@ struct AttentionCall {
   AttentionWeights weights = AttentionWeights::none;
 };
 
+/// A memory after its projections, from MultiheadAttention::prepare.
 struct KeysAndValues {
   Sequences keys;
   Sequences values;
@@ -65,7 +73,7 @@ class MultiheadAttention : Layer {
   MultiheadAttention(const Scope& scope, Index width, Index heads,
                      const MultiheadAttentionOptions& options = {});
 
-  /// From a sequence to itself.
+  /// Self-attention.
   Attended<Sequences> operator()(const Sequences& x,
                                  AttentionWeights weights = AttentionWeights::none) const;
   Attended<Tensor> operator()(const Tensor& x,
@@ -73,13 +81,13 @@ class MultiheadAttention : Layer {
   Attended<Sequences> operator()(const Sequences& x, const AttentionCall& call) const;
   Attended<Tensor> operator()(const Tensor& x, const AttentionCall& call) const;
 
-  /// The same for tokens that follow those in `cache`, and then join them.
+  /// Self-attention for tokens that follow those in `cache`, and then join them.
   Attended<Sequences> operator()(const Sequences& x, KeyValueCache& cache,
                                  const AttentionCall& call = {}) const;
   Attended<Tensor> operator()(const Tensor& x, KeyValueCache& cache,
                               const AttentionCall& call = {}) const;
 
-  /// From each sequence of `x` to the same sequence of `memory`.
+  /// Cross-attention, from each sequence of `x` to the same sequence of `memory`.
   Attended<Sequences> operator()(const Sequences& x, const Sequences& memory,
                                  AttentionWeights weights = AttentionWeights::none) const;
   Attended<Tensor> operator()(const Tensor& x, const Tensor& memory,
@@ -89,8 +97,8 @@ class MultiheadAttention : Layer {
   Attended<Tensor> operator()(const Tensor& x, const Tensor& memory,
                               const AttentionCall& call) const;
 
-  /// The same in two parts, for a memory that is read many times. `first` is the rotary position
-  /// of its first token.
+  /// Projects a memory once, for cross-attention that reads it many times. `first` is the rotary
+  /// position of its first token.
   KeysAndValues prepare(const Sequences& memory, Index first = 0) const;
   Attended<Sequences> operator()(const Sequences& x, const KeysAndValues& memory,
                                  AttentionWeights weights = AttentionWeights::none) const;

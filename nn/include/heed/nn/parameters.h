@@ -1,3 +1,11 @@
+// A model's parameters: naming, freezing, saving and loading them.
+//
+//     nn::Parameters parameters({.seed = 1});
+//     const nn::Linear out(parameters.root() / "out", 64, 2);
+//     parameters.save("model.safetensors");
+//
+// A layer takes a Scope first and its options last, and is called like a function. Any number of
+// threads may call a const layer at once.
 #pragma once
 
 #include <heed/nn/initializers.h>
@@ -35,7 +43,8 @@ class Scope {
     return *this / std::to_string(position);
   }
 
-  /// Creates, names and registers a trainable tensor. A name that is taken is an error.
+  /// Creates, names and registers a trainable tensor. Its first values depend on the seed and its
+  /// name alone. A name that is taken is an error.
   Tensor parameter(std::string_view name, const Shape& shape, const Initializer& initializer) const;
   /// A copy of `values` that is saved and loaded, but not trained.
   Tensor buffer(std::string_view name, const Tensor& values) const;
@@ -89,7 +98,8 @@ struct LoadOptions {
   std::function<std::string(const std::string& name)> rename = {};
   /// If false, a tensor that one side lacks is left out instead of being an error.
   bool strict = true;
-  /// Likewise for a tensor of another shape, such as the last layer for other classes.
+  /// Leaves out a tensor of another shape, such as the last layer for other classes, instead of
+  /// throwing.
   bool ignore_mismatched_sizes = false;
 };
 
@@ -108,11 +118,12 @@ class Parameters {
   Parameters(Parameters&&) = default;
   Parameters& operator=(Parameters&&) = default;
 
+  /// Where a model starts to create its parameters.
   Scope root();
 
   /// Each trainable tensor once, for an optimiser.
   NamedTensors all(std::string_view prefix = {}) const;
-  /// The same tensors in the same order, without their names: for `gradients` or `hvp`.
+  /// The tensors of `all`, in the same order and without their names: for `gradients` or `hvp`.
   std::vector<Tensor> list(std::string_view prefix = {}) const;
   /// Each tensor once, buffers and frozen ones too. These are the live tensors, not copies.
   NamedTensors state() const;
@@ -126,7 +137,9 @@ class Parameters {
   /// A frozen parameter gets no gradient and no update, though gradients still flow past it. What
   /// it had accumulated is there again when it is unfrozen, unless its optimiser has stepped.
   void freeze(std::string_view prefix = {});
-  /// An error for a weight that has a LoRA adapter.
+  /// Makes parameters trainable again. An optimiser that was built while they were frozen lacks
+  /// them, and its `step` asks for `add_group`. It is an error for a weight that has a LoRA
+  /// adapter.
   void unfreeze(std::string_view prefix = {});
 
   /// Writes `state()` as safetensors.
@@ -139,6 +152,7 @@ class Parameters {
   ///
   ///     parameters.load("bert.safetensors", {.from = "bert", .into = "encoder"});
   LoadReport load(const std::filesystem::path& path, const LoadOptions& options = {});
+  /// As `load`, from tensors in memory.
   LoadReport load_state(const NamedTensors& state, const LoadOptions& options = {});
 
  private:

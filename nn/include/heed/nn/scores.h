@@ -1,5 +1,5 @@
-// How well a decoder's state s fits each token h of a memory. A score of your own derives from
-// Score; see examples/own_score.cpp.
+// Attention score functions: how well a decoder's state s fits each token h of a memory. A score of
+// your own derives from Score; see examples/own_score.cpp.
 #pragma once
 
 #include <heed/nn/conv1d.h>
@@ -17,7 +17,8 @@ struct Queries {
   Tensor vectors = {};
   /// The sequence of the keys that each row reads.
   std::vector<Index> sources = {};
-  /// The last step's weights, [keys, 1]. These three are undefined at the first step.
+  /// The last step's weights, [keys, 1]. Like `coverage` and `state`, it is undefined at the first
+  /// step.
   Sequences previous = {};
   /// The sum of all earlier steps' weights, with `AttentionDecay::coverage`.
   Sequences coverage = {};
@@ -25,7 +26,7 @@ struct Queries {
   Sequences state = {};
 };
 
-/// Each has one sequence for each row.
+/// What a score returns. Each part has one sequence for each row.
 struct Scored {
   /// [keys, 1]
   Sequences scores = {};
@@ -35,6 +36,7 @@ struct Scored {
   Sequences state = {};
 };
 
+/// The base of every attention score function.
 class Score : Layer {
  public:
   Score() = default;
@@ -52,6 +54,8 @@ class Score : Layer {
 using ScoreMaker =
     std::function<std::unique_ptr<Score>(const Scope&, Index query_width, Index memory_width)>;
 
+/// A maker of the score `Kind`, whose constructor gets `options` after the two widths.
+///
 ///     nn::make_score<nn::AdditiveScore>(nn::AdditiveScoreOptions{.hidden = 64})
 template <class Kind, class... Options>
 ScoreMaker make_score(Options... options) {
@@ -67,7 +71,7 @@ class DotScore : public Score {
   Scored score(const Queries& queries, const Sequences& keys) const override;
 };
 
-/// s . h over the root of the width.
+/// s . h / sqrt(width)
 class ScaledDotScore : public DotScore {
  public:
   using DotScore::DotScore;

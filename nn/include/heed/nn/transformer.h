@@ -8,8 +8,8 @@
 
 namespace heed::nn {
 
-/// The last two are gated (Shazeer 2020): a third Linear gives a gate, whose `silu` or `gelu_tanh`
-/// multiplies the feed-forward units.
+/// Of the feed-forward network. `swiglu` and `geglu` are gated (Shazeer 2020): a third Linear gives
+/// a gate, whose `silu` or `gelu_tanh` multiplies the feed-forward units.
 enum class Activation { relu, gelu, gelu_tanh, silu, swiglu, geglu };
 
 /// LayerNorm or RMSNorm.
@@ -34,11 +34,15 @@ struct TransformerOptions {
   Norm norm = Norm::layer;
   /// Of every Linear and LayerNorm.
   bool bias = true;
-  /// See MultiheadAttentionOptions for these five. The last three are for self-attention alone.
+  /// For grouped-query attention; 0 means as many as the query heads.
   Index kv_heads = 0;
+  /// Of the scores; by default 1 / sqrt(a head's width).
   std::optional<double> scale = {};
+  /// Rotary positions, in self-attention alone.
   std::optional<RotaryOptions> rotary = {};
+  /// ALiBi, in self-attention alone.
   bool alibi = false;
+  /// Learned relative biases, in self-attention alone.
   std::optional<RelativePositions> relative = {};
   /// All layers of a stack use the first one's table of relative biases, as in T5 and MPNet.
   bool share_relative_bias = true;
@@ -83,7 +87,7 @@ class FeedForward {
   double dropout_;
 };
 
-/// The norm and the dropout round a branch f: `join(x, f(input(x)))`.
+/// The norm and the dropout around a branch f: `join(x, f(input(x)))`.
 class Residual {
  public:
   Residual(const nn::Scope& scope, Index width, const nn::TransformerOptions& options);
@@ -129,7 +133,8 @@ struct TransformerResult {
   std::vector<Sequences> weights;
 };
 
-/// Parameters: `layers.0`, `layers.1`, ... and with `final_norm`, `norm`.
+/// A stack of encoder layers. Parameters: `layers.0`, `layers.1`, ... and with `final_norm`,
+/// `norm`.
 class TransformerEncoder : Layer {
  public:
   TransformerEncoder(const Scope& scope, Index width, Index heads, Index layers,

@@ -33,8 +33,9 @@ class TransformerDecoderLayer : Layer {
                                  const DecoderCall& call) const;
   Attended<Tensor> operator()(const Tensor& x, const Tensor& memory, const DecoderCall& call) const;
 
-  /// The same a token at a time, for x [rows, width]. The state caches the keys and values.
+  /// Readies `state` for decoding a token at a time. It caches the keys and values.
   void prepare(const Sequences& memory, DecoderState& state) const;
+  /// Decodes one token of each row, for x [rows, width].
   Attended<Tensor> step(const Tensor& x, DecoderState& state,
                         AttentionWeights weights = AttentionWeights::none) const;
 
@@ -48,7 +49,8 @@ class TransformerDecoderLayer : Layer {
   detail::Residual past_branch_, memory_branch_, feed_forward_branch_;
 };
 
-/// Parameters: `layers.0`, `layers.1`, ... and with `final_norm`, `norm`.
+/// A stack of decoder layers, which `prepare` and `step` run a token at a time. Parameters:
+/// `layers.0`, `layers.1`, ... and with `final_norm`, `norm`.
 class TransformerDecoder : Layer {
  public:
   TransformerDecoder(const Scope& scope, Index width, Index heads, Index layers,

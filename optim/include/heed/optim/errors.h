@@ -1,4 +1,4 @@
-// How a training ends early.
+// The exceptions that end a training early.
 #pragma once
 
 #include <heed/core/error.h>

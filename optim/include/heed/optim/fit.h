@@ -3,8 +3,19 @@
 //     const auto loss = [&](const auto& batch) { return mse_loss(model(batch.x), batch.y); };
 //     const auto history = optim::fit(parameters, adam, train, validation, loss, {.epochs = 10});
 //
-// Under `mpirun` or `srun`, the ranks share each batch (ranks.h). Callbacks but `on_save` run on
-// every rank.
+// Batches are weighted by the count that their loss is a mean over: in an epoch's means, under
+// `accumulate` and across ranks. Unless a BatchResult gives that count, it is the divisor of the
+// loss function, `mean` or `sum(...) / n` that made the loss, so a per-token loss is weighted by
+// its tokens. Scaling the loss, or adding a penalty on the weights, changes nothing. A loss made in
+// any other way counts as a mean over the batch's examples.
+//
+// Where batches are joined into one step, `Reduction::sum` is an error, and so is a sum of means
+// over different counts, such as tokens and sentences.
+//
+// A step whose gradient is not finite is skipped and counted. Ten in a row throw Diverged.
+//
+// Under `mpirun` or `srun`, the ranks share each batch (ranks.h). All callbacks except `on_save`
+// run on every rank.
 #pragma once
 
 #include <heed/nn/parameters.h>
@@ -32,20 +43,21 @@ struct FitOptions {
   std::uint64_t seed = 0;
   /// The gradients' largest joint norm; 0 for no clipping.
   double clip_norm = 0;
-  /// Batches per optimiser step. Their gradients are weighted as if they were one batch.
+  /// Gradient accumulation: the batches in an optimiser step, weighted as if they were one batch.
   Index accumulate = 1;
   /// Stands in for each optimiser's own during this call, and counts from this call's first step.
   Schedule schedule = {};
   /// Lowers the rate when validation, or without it the training loss, stops improving. The lower
-  /// rate outlasts the call.
+  /// rate outlasts the call. Name the type, as in `optim::PlateauOptions{.patience = 2}`.
   std::optional<PlateauOptions> plateau = {};
   /// Validates, and ends with, a running average of the weights. `on_epoch` sees that too.
+  /// Name the type, as in `optim::WeightAverageOptions{.decay = 0.999}`.
   std::optional<WeightAverageOptions> average = {};
   /// The validation metric that picks the best epoch: `maximize` if it is set, or else `minimize`.
   /// Between equals, the lower "loss" does.
   std::string minimize = "loss";
   std::string maximize = {};
-  /// Stops after this many epochs without a new best; 0 never does.
+  /// Early stopping: stops after this many epochs without a new best; 0 never does.
   Index patience = 0;
   /// Ends with the best epoch's weights rather than the last one's.
   bool keep_best = true;
@@ -91,7 +103,7 @@ History fit(nn::Parameters& parameters, const OptimizerList& optimizers, Batches
   return detail::run_fit(parameters, optimizers, detail::batch_source(train, loss), {}, options);
 }
 
-/// The same, with `loss` also run over `validation` after each epoch, with dropout off.
+/// Trains, and also runs `loss` over `validation` after each epoch, with dropout off.
 template <class Batches, class Validation, detail::LossFor<Validation> Loss>
 History fit(nn::Parameters& parameters, const OptimizerList& optimizers, Batches&& train,
             Validation&& validation, Loss&& loss, const FitOptions& options = {}) {

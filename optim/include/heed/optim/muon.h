@@ -1,3 +1,4 @@
+// The Muon optimiser, for hidden layers' matrices.
 #pragma once
 
 #include <heed/nn/parameters.h>

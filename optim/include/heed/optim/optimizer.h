@@ -1,3 +1,14 @@
+// What every optimiser does: stepping, gradient clipping, parameter groups, schedules and saving.
+// An optimiser belongs to one thread at a time.
+//
+// `backward` adds to every trainable parameter that the loss depends on, and `step` takes away only
+// its own optimiser's gradients. So several optimisers may share a loss, and one may accumulate
+// over several of another's steps.
+//
+// But a GAN's generator leaves a gradient in the discriminator too. So `step` throws if a pass that
+// ended in another optimiser's step has been added to one that did not. Call `discard()` before the
+// discriminator's own pass, or freeze it during the generator's. If the passes are meant to add up,
+// call `keep_gradients()` before `step`.
 #pragma once
 
 #include <heed/core/tensor.h>

@@ -1,3 +1,4 @@
+// Several optimisers that step as one.
 #pragma once
 
 #include <heed/optim/optimizer.h>

@@ -1,7 +1,9 @@
-// The optimisers, with PyTorch's equations and defaults. In all their options:
-//  - `allow_unused` skips a parameter that got no gradient, which is otherwise an error;
-//  - `sparse_rows` leaves alone the embedding rows that a batch did not use, running averages and
-//    all. That is faster for a large table, but not the dense update's result.
+// The optimisers, with PyTorch's equations and defaults.
+//
+// In all their options:
+// - `allow_unused` skips a parameter that got no gradient, which is otherwise an error.
+// - `sparse_rows` leaves alone the embedding rows that a batch did not use, running averages and
+//   all. That is faster for a large table, but not the dense update's result.
 #pragma once
 
 #include <heed/optim/optimizer.h>
@@ -17,6 +19,7 @@ struct SGDOptions {
   bool sparse_rows = false;
 };
 
+/// Stochastic gradient descent, with optional momentum.
 class SGD : public Optimizer {
  public:
   explicit SGD(const NamedTensors& parameters, const SGDOptions& options = {});
@@ -33,7 +36,7 @@ struct AdamOptions {
   bool sparse_rows = false;
 };
 
-/// Kingma and Ba 2015.
+/// Adam (Kingma and Ba 2015).
 class Adam : public Optimizer {
  public:
   explicit Adam(const NamedTensors& parameters, const AdamOptions& options = {});
@@ -50,7 +53,7 @@ struct AdamWOptions {
   bool sparse_rows = false;
 };
 
-/// Loshchilov and Hutter 2019.
+/// Adam with decoupled weight decay (Loshchilov and Hutter 2019).
 class AdamW : public Optimizer {
  public:
   explicit AdamW(const NamedTensors& parameters, const AdamWOptions& options = {});
@@ -66,7 +69,7 @@ struct RMSpropOptions {
   bool sparse_rows = false;
 };
 
-/// Tieleman and Hinton 2012.
+/// RMSprop (Tieleman and Hinton 2012).
 class RMSprop : public Optimizer {
  public:
   explicit RMSprop(const NamedTensors& parameters, const RMSpropOptions& options = {});
@@ -81,7 +84,7 @@ struct AdadeltaOptions {
   bool sparse_rows = false;
 };
 
-/// Zeiler 2012.
+/// Adadelta (Zeiler 2012).
 class Adadelta : public Optimizer {
  public:
   explicit Adadelta(const NamedTensors& parameters, const AdadeltaOptions& options = {});

@@ -1,3 +1,4 @@
+// Lowers the learning rate on a plateau, as PyTorch's ReduceLROnPlateau does.
 #pragma once
 
 #include <heed/optim/optimizer_list.h>

@@ -1,9 +1,12 @@
-// Training on several processes, which `mpirun` or `srun` starts and which are called ranks. `fit`
-// and the pipelines need none of this from you. Otherwise there is one rank, and all of it still
-// works.
+// Data-parallel training with MPI, on the processes (ranks) that `mpirun` or `srun` starts. Without
+// those there is one rank, and all of this still works.
 //
 //     optim::fit(parameters, adam, loader, loss, {.epochs = 10});
 //     if (optim::this_rank() == 0) parameters.save("model.safetensors");
+//
+// `fit` and the pipelines need none of these calls from you. `gather_from_ranks`, `sum_gradients`
+// and `together` are collective: every rank must call them, in the same order and from one thread
+// at a time.
 #pragma once
 
 #include <heed/core/tensor.h>
@@ -15,8 +18,8 @@
 
 namespace heed::optim {
 
-/// From 0. The first call of either joins the other ranks, and belongs on the main thread. Ranks
-/// that have the same CPUs then divide the default number of threads among them.
+/// From 0. The first call of this or `rank_count` joins the other ranks, and belongs on the main
+/// thread. Ranks that have the same CPUs then divide the default number of threads among them.
 int this_rank();
 int rank_count();
 
@@ -25,8 +28,6 @@ void work_alone();
 
 /// Whether this build can use MPI.
 bool has_mpi();
-
-// Every rank must make the calls below, in the same order and from one thread at a time.
 
 /// Each rank's `bytes`, in the ranks' order.
 std::vector<std::string> gather_from_ranks(std::string_view bytes);

@@ -1,4 +1,5 @@
-// What `fit` is told of a batch, and what it tells of its steps and epochs.
+// What `fit` is told of a batch, and what it reports of its steps and epochs. Later releases may
+// add fields to the reports, so read them by name.
 #pragma once
 
 #include <heed/core/tensor.h>
@@ -27,6 +28,7 @@ struct BatchResult {
   Index tokens = 0;
 };
 
+/// One optimiser step, for `on_step`.
 struct StepReport {
   Index epoch = 0;        ///< From 1.
   Index step = 0;         ///< From 1, across epochs.
@@ -36,16 +38,18 @@ struct StepReport {
   double grad_norm = 0;  ///< Of all gradients, before any clipping.
 };
 
+/// One epoch, for `on_epoch`.
 struct EpochReport {
   Index epoch = 0;
   Metrics train;       ///< "loss" and the batches' metrics, as they were during the epoch.
-  Metrics validation;  ///< Likewise after it; empty without validation.
+  Metrics validation;  ///< The same, after the epoch; empty without validation.
   double train_seconds = 0;
   Index skipped_steps = 0;  ///< Those whose gradient was not finite.
   Index train_tokens = 0;
   Index step = 0;  ///< Its last, counted across epochs.
 };
 
+/// What `fit` returns.
 struct History {
   std::vector<EpochReport> epochs;
   /// The epoch that validated best, from 1; without validation, the last.

@@ -11,8 +11,9 @@ namespace heed::optim {
 
 using Schedule = std::function<double(Index step)>;
 
-/// From 1 to `last` over `steps`, and `last` from then on.
+/// Falls in a straight line from 1 to `last` over `steps`, and stays there.
 Schedule linear_decay(Index steps, double last = 0);
+/// Falls along half a cosine wave from 1 to `last` over `steps`, and stays there.
 Schedule cosine_decay(Index steps, double last = 0);
 
 /// Rises from 1 / steps to 1. Then `after` starts from its own step 0, or the factor stays at 1.

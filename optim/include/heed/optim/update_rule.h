@@ -55,6 +55,7 @@ class Update {
   mutable Tensor dense_;
 };
 
+/// An optimiser's equations and state.
 struct UpdateRule {
   /// For messages, profiles and saved state.
   std::string name;

@@ -1,3 +1,4 @@
+// Weight averaging: an exponential moving average (EMA), or the plain mean (SWA).
 #pragma once
 
 #include <heed/core/tensor.h>

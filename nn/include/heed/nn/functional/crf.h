@@ -14,7 +14,7 @@ namespace heed {
 struct CRFScores {
   Tensor transitions;  ///< [from, to]
   Tensor start = {};   ///< [tags], or undefined for zeros.
-  Tensor end = {};     ///< Likewise.
+  Tensor end = {};     ///< [tags], or undefined for zeros.
 };
 
 /// log Z for each sequence: [batch]. It is -inf where every path is forbidden.

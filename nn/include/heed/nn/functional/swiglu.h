@@ -7,7 +7,7 @@ namespace heed {
 
 /// silu(gate) * value, in one pass, for two tensors of one shape.
 Tensor swiglu(const Tensor& gate, const Tensor& value);
-/// The same, where the gate is the first half of the last axis and the value is the second.
+/// Here the gate is the first half of the last axis and the value is the second.
 Tensor swiglu(const Tensor& x);
 
 HEED_DETAIL_ON_SEQUENCES(swiglu)
