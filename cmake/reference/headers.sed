@@ -1,0 +1,14 @@
+# Shows Doxygen a public header as its users see it. Every line keeps its number.
+
+# The comment above `#pragma once` describes the file.
+1,/^#pragma once/ s|^//|///|
+1 s|^/// |/// @file \\ilinebr @brief |
+
+# The functions that macros define.
+s|^HEED_DETAIL_ON_SEQUENCES\((\w+)\)|Sequences \1(const auto\&... arguments); ///< The same op, where any tensor is Sequences.|
+s|^HEED_OPERATOR\((\S+), (\w+)\)|auto operator\1(const auto\& a, const auto\& b); ///< `\2(a, b)`|
+s|^HEED_COMPOUND\((\S+), (\w+)\)|auto\& operator\1(auto\& a, const auto\& b); ///< `a = \2(a, b)`: other handles to the old elements see no change.|
+
+# What users cannot use: the private base of layers, and fmt's adapters.
+s|^(class \w+) : (nn::)?Layer \{|\1 {|
+/^template <>$/,/;$/ s|.*||
