@@ -1,8 +1,9 @@
-# Shows Doxygen a public header as its users see it. Every line keeps its number.
+# Shows Doxygen a public header as its users see it. Every declaration keeps its line number.
 
 # The comment above `#pragma once` describes the file.
 1,/^#pragma once/ s|^//|///|
-1 s|^/// |/// @file \\ilinebr @brief |
+1 s|^/// |/// @file\n/// @brief |
+/^#pragma once/ d
 
 # The functions that macros define.
 s|^HEED_DETAIL_ON_SEQUENCES\((\w+)\)|Sequences \1(const auto\&... arguments); ///< The same op, where any tensor is Sequences.|
@@ -12,3 +13,6 @@ s|^HEED_COMPOUND\((\S+), (\w+)\)|auto\& operator\1(auto\& a, const auto\& b); //
 # What users cannot use: the private base of layers, and fmt's adapters.
 s|^(class \w+) : (nn::)?Layer \{|\1 {|
 /^template <>$/,/;$/ s|.*||
+
+# Doxygen would join a trailing comment with the next declaration's.
+s|///<(.*)|/**< @brief\1 */|
