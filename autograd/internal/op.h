@@ -174,10 +174,16 @@ Tensor sum_to(const Tensor& grad, const Shape& shape);
 // A copy of `gradient`, which is on the tape even if it is constant. See Pass::give_zeros.
 Tensor recorded_gradient(const Tensor& gradient, const Tensor& of);
 
-// See Tracker::record_rows. The second also tracks a result that is a view of a leaf.
+// Records `y` as a linear function of `x`, whose gradient is `adjoint(grad)`, and returns it.
+template <class Adjoint>
+Tensor record_linear(const char* name, const Tensor& x, Tensor y, Adjoint adjoint) {
+  if (Op op{name, x})
+    op.record_formula(y, [x = op.input(x), adjoint](const Tensor& grad) { x.add(adjoint(grad)); });
+  return y;
+}
+
+// As Tracker::record_rows, for a result that is not a view.
 void record_row_sources(const char* op, const Tensor& source, Tensor& result,
-                        std::vector<Index> rows, Index width);
-void record_picked_rows(const char* op, const Tensor& source, Tensor& result,
                         std::vector<Index> rows, Index width);
 
 }  // namespace heed::detail

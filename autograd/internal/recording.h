@@ -46,7 +46,7 @@ struct Value {
   std::shared_ptr<Leaf> leaf;  // Null for an entry's result.
 };
 
-class Recording final : public Tracker, public std::enable_shared_from_this<Recording> {
+class Recording final : public TrackerBase, public std::enable_shared_from_this<Recording> {
  public:
   // Makes a tape record again for a scope, during a pass over it.
   class Resumed {
@@ -102,9 +102,6 @@ class Recording final : public Tracker, public std::enable_shared_from_this<Reco
   bool is_followed() const override { return live_ && is_recording(); }
   bool has_grad() const override { return false; }
   Tensor grad() const override;
-  void on_elements_read(const Tensor& x) const override { report_numbers_read(x); }
-  void record_rows(const char* op, const Tensor& source, Tensor& result, std::vector<Index> rows,
-                   Index width) const override;
 
   // The position of `x` among the values, or -1 if it has none. `enter` gives a leaf one.
   int find(const Tensor& x) const;

@@ -45,13 +45,6 @@ Tensor Leaf::grad() const {
   return gradient_.share();
 }
 
-void Leaf::on_elements_read(const Tensor& x) const { Recording::report_numbers_read(x); }
-
-void Leaf::record_rows(const char* op, const Tensor& source, Tensor& result,
-                       std::vector<Index> rows, Index width) const {
-  record_picked_rows(op, source, result, std::move(rows), width);
-}
-
 void Leaf::accumulate(Gradient term, const StepIntervals& reached) {
   const std::lock_guard lock(kernels::gradient_lock(this));
   carried_over_ = carried_over_ || any_stepped(sharing_intervals_);

@@ -11,7 +11,7 @@
 namespace heed::detail {
 namespace {
 
-class LeafView final : public Tracker {
+class LeafView final : public TrackerBase {
  public:
   explicit LeafView(Tensor leaf) : leaf(std::move(leaf)) {}
 
@@ -20,11 +20,6 @@ class LeafView final : public Tracker {
   bool has_grad() const override { return false; }
   Tensor grad() const override {
     throw Error("grad: only leaves keep a gradient; this is a view of one, so ask that leaf");
-  }
-  void on_elements_read(const Tensor& x) const override { Recording::report_numbers_read(x); }
-  void record_rows(const char* op, const Tensor& source, Tensor& result, std::vector<Index> rows,
-                   Index width) const override {
-    record_picked_rows(op, source, result, std::move(rows), width);
   }
 
   const Tensor leaf;

@@ -166,8 +166,10 @@ void record_row_sources(const char* name, const Tensor& source, Tensor& result,
   }
 }
 
-void record_picked_rows(const char* name, const Tensor& source, Tensor& result,
-                        std::vector<Index> rows, Index width) {
+void TrackerBase::on_elements_read(const Tensor& x) const { Recording::report_numbers_read(x); }
+
+void TrackerBase::record_rows(const char* name, const Tensor& source, Tensor& result,
+                              std::vector<Index> rows, Index width) const {
   record_row_sources(name, source, result, std::move(rows), width);
   track_view(source, result);
 }

@@ -111,11 +111,6 @@ Tensor Recording::grad() const {
   throw Error("grad: only leaves keep a gradient; ask tape.gradients for an intermediate value's");
 }
 
-void Recording::record_rows(const char* op, const Tensor& source, Tensor& result,
-                            std::vector<Index> rows, Index width) const {
-  record_picked_rows(op, source, result, std::move(rows), width);
-}
-
 int Recording::find(const Tensor& x) const {
   const Slot& slot = TensorAccess::slot(x);
   if (slot.tracker.get() == this) return slot.value;

@@ -5,7 +5,7 @@
 namespace heed::detail {
 namespace {
 
-class Severed final : public Tracker {
+class Severed final : public TrackerBase {
  public:
   explicit Severed(Severance cause) : cause(cause) {}
 
@@ -16,10 +16,6 @@ class Severed final : public Tracker {
     throw Error("grad: this tensor is a constant; use with_grad() to make a leaf");
   }
   void on_elements_read(const Tensor&) const override {}
-  void record_rows(const char* op, const Tensor& source, Tensor& result, std::vector<Index> rows,
-                   Index width) const override {
-    record_picked_rows(op, source, result, std::move(rows), width);
-  }
 
   const Severance cause;
   const std::uint64_t earlier_tapes = Recording::count();
@@ -51,32 +47,20 @@ void sever(Tensor& x, Severance cause) {
 }
 
 void throw_severed(const char* op, Severance cause) {
-  if (cause == Severance::gradient) {
-    throw Error(
-        "{}: the loss depends on a result of gradients(), whose own derivative would be lost; "
-        "pass {{.create_graph = true}} to gradients() to keep it, or detach() that result to use "
-        "it as a constant",
-        op);
-  }
-  if (cause == Severance::other_thread) {
-    throw Error(
-        "{}: the loss depends on a tensor that another thread computed from a parameter, with no "
-        "tape, so its gradient would be lost; give that thread a Tape and a backward pass of its "
-        "own, "
-        "or detach() the tensor if it is a constant",
-        op);
-  }
-  if (cause == Severance::ended_tape) {
-    throw Error(
-        "{}: the loss depends on a tensor from a tape that ended without differentiating it, so "
-        "its gradient would be lost; compute it on this tape, or detach() it if it is a constant",
-        op);
-  }
-  throw Error(
-      "{}: the loss depends on a copy of a parameter that reshape or contiguous made before the "
-      "tape, so its gradient would be lost; make it on the tape, or detach() it if it is a "
-      "constant",
-      op);
+  const char* const what =
+      cause == Severance::gradient
+          ? "a result of gradients(), whose own derivative would be lost; pass {.create_graph = "
+            "true} to gradients() to keep it, or detach() that result to use it as a constant"
+      : cause == Severance::other_thread
+          ? "a tensor that another thread computed from a parameter, with no tape, so its gradient "
+            "would be lost; give that thread a Tape and a backward pass of its own, or detach() "
+            "the tensor if it is a constant"
+      : cause == Severance::ended_tape
+          ? "a tensor from a tape that ended without differentiating it, so its gradient would be "
+            "lost; compute it on this tape, or detach() it if it is a constant"
+          : "a copy of a parameter that reshape or contiguous made before the tape, so its "
+            "gradient would be lost; make it on the tape, or detach() it if it is a constant";
+  throw Error("{}: the loss depends on {}", op, what);
 }
 
 }  // namespace heed::detail

@@ -17,11 +17,8 @@ namespace {
 
 // For a function that is constant between its jumps.
 Tensor with_zero_slope(const char* name, const Tensor& x, Tensor y) {
-  if (Op op{name, x}) {
-    op.record_formula(y,
-                      [x = op.input(x)](const Tensor& grad) { x.add(times(grad, like(grad, 0))); });
-  }
-  return y;
+  return record_linear(name, x, std::move(y),
+                       [](const Tensor& grad) { return times(grad, like(grad, 0)); });
 }
 
 Tensor rounded_by(const char* name, Function function, const Tensor& x) {
@@ -48,12 +45,8 @@ Tensor masked_at_random(const Tensor& input, double rate, const Generator& rando
                                  random.fork(begin).bits());
     });
   });
-  if (Op op{"dropout", input}) {
-    op.record_formula(y, [x = op.input(input), rate, random](const Tensor& grad) {
-      x.add(masked_at_random(grad, rate, random));
-    });
-  }
-  return y;
+  return record_linear("dropout", input, std::move(y),
+                       [=](const Tensor& grad) { return masked_at_random(grad, rate, random); });
 }
 
 }  // namespace
@@ -159,11 +152,8 @@ Tensor cast(const Tensor& x, DType dtype) {
   Tensor y = copied(x, dtype);
   if (!is_floating(dtype)) return y;
   if (auto* divisors = DivisorTracker::active()) divisors->on_join({&x, 1}, y);
-  if (Op op{"cast", x}) {
-    op.record_formula(
-        y, [x = op.input(x), from = x.dtype()](const Tensor& grad) { x.add(cast(grad, from)); });
-  }
-  return y;
+  return record_linear("cast", x, std::move(y),
+                       [from = x.dtype()](const Tensor& grad) { return cast(grad, from); });
 }
 
 Tensor dropout(const Tensor& x, double rate) {

@@ -197,12 +197,9 @@ Tensor cumsum(const Tensor& x, Axis axis) {
   Tensor y = copied(x, x.dtype() == DType::boolean ? DType::i64 : x.dtype());
   kernels::with_number(y.dtype(),
                        [&]<class T>() { kernels::accumulate_groups(elements<T>(y), groups); });
-  if (Op op{"cumsum", x}) {
-    op.record_formula(y, [x = op.input(x), axis = Index{axis}](const Tensor& grad) {
-      x.add(flip(cumsum(flip(grad, axis), axis), axis));
-    });
-  }
-  return y;
+  return record_linear("cumsum", x, std::move(y), [axis = Index{axis}](const Tensor& grad) {
+    return flip(cumsum(flip(grad, axis), axis), axis);
+  });
 }
 
 // Each round doubles the number of factors in every product (Hillis and Steele 1986).

@@ -163,14 +163,6 @@ Sequences log_softmax(const Sequences& x) {
                                        kernels::Softmax::log));
 }
 
-Sequences softmax(const Sequences& x, Axis axis) {
-  return x.with_values(softmax(token_features("softmax", x, axis), axis));
-}
-
-Sequences log_softmax(const Sequences& x, Axis axis) {
-  return x.with_values(log_softmax(token_features("log_softmax", x, axis), axis));
-}
-
 Sequences broadcast(const Tensor& rows, const Sequences& like) {
   check_defined("broadcast", rows);
   if (rows.rank() == 0 || rows.size(0) != like.size()) {

@@ -66,8 +66,15 @@ HEED_TOKEN_OP(Sequences, argsort, Axis, SortOptions)
 HEED_TOKEN_OP(TokenTopK, sort, Axis, SortOptions)
 #undef HEED_TOKEN_OP
 
-Sequences cumsum(const Sequences& x, Axis axis) { return HEED_WITHIN_TOKENS(cumsum, axis, axis); }
-Sequences cumprod(const Sequences& x, Axis axis) { return HEED_WITHIN_TOKENS(cumprod, axis, axis); }
+#define HEED_TOKEN_AXIS_OP(Result, name) \
+  Result name(const Sequences& x, Axis axis) { return HEED_WITHIN_TOKENS(name, axis, axis); }
+HEED_TOKEN_AXIS_OP(Sequences, softmax)
+HEED_TOKEN_AXIS_OP(Sequences, log_softmax)
+HEED_TOKEN_AXIS_OP(Sequences, cumsum)
+HEED_TOKEN_AXIS_OP(Sequences, cumprod)
+HEED_TOKEN_AXIS_OP(Sequences, squeeze)
+HEED_TOKEN_AXIS_OP(std::vector<Sequences>, unbind)
+#undef HEED_TOKEN_AXIS_OP
 
 Sequences cosine_similarity(const Sequences& x, const Tensor& b, Axis axis,
                             const CosineSimilarityOptions& options) {
@@ -135,8 +142,6 @@ Sequences transpose(const Sequences& x, Axis axis, Axis other) {
   return HEED_WITHIN_TOKENS(transpose, axis, axis, other);
 }
 
-Sequences squeeze(const Sequences& x, Axis axis) { return HEED_WITHIN_TOKENS(squeeze, axis, axis); }
-
 Sequences unsqueeze(const Sequences& x, Axis axis) {
   check_new_token_axis("unsqueeze", x, axis);
   return x.with_values(unsqueeze(x.values(), axis));
@@ -160,10 +165,6 @@ std::vector<Sequences> split(const Sequences& x, const std::vector<Index>& sizes
 
 std::vector<Sequences> chunk(const Sequences& x, WholeNumber count, Axis axis) {
   return HEED_WITHIN_TOKENS(chunk, axis, count, axis);
-}
-
-std::vector<Sequences> unbind(const Sequences& x, Axis axis) {
-  return HEED_WITHIN_TOKENS(unbind, axis, axis);
 }
 
 Sequences unfold(const Sequences& x, Axis axis, Index size, Index step) {

@@ -137,11 +137,8 @@ Tensor permute(const Tensor& x, const Axes& order) {
   if (order.rank() != x.rank() || std::count(inverse.begin(), inverse.end(), -1) > 0) {
     throw Error("permute: {} is not an order of the axes of {}", order, x.shape());
   }
-  Tensor y = strided(x, shape, steps);
-  if (Op op{"permute", x}) {
-    op.record_formula(
-        y, [x = op.input(x), inverse](const Tensor& grad) { x.add(permute(grad, inverse)); });
-  }
+  Tensor y = record_linear("permute", x, strided(x, shape, steps),
+                           [=](const Tensor& grad) { return permute(grad, inverse); });
   track_view(x, y);
   return y;
 }
@@ -149,12 +146,8 @@ Tensor permute(const Tensor& x, const Axes& order) {
 Tensor transpose(const Tensor& x, Axis along, Axis with) {
   const int axis = checked_axis("transpose", x, along);
   const int other = checked_axis("transpose", x, with);
-  Tensor y = transposed(x, axis, other);
-  if (Op op{"transpose", x}) {
-    op.record_formula(y, [x = op.input(x), axis, other](const Tensor& grad) {
-      x.add(transpose(grad, axis, other));
-    });
-  }
+  Tensor y = record_linear("transpose", x, transposed(x, axis, other),
+                           [=](const Tensor& grad) { return transpose(grad, axis, other); });
   track_view(x, y);
   return y;
 }
@@ -250,11 +243,8 @@ Tensor flip(const Tensor& x, const Axes& axes) {
     const int axis = checked_axis("flip", x, given);
     mirrored = stepped(mirrored, axis, x.size(axis) - 1, x.size(axis), -1);
   }
-  Tensor y = copied(mirrored);
-  if (Op op{"flip", x}) {
-    op.record_formula(y, [x = op.input(x), axes](const Tensor& grad) { x.add(flip(grad, axes)); });
-  }
-  return y;
+  return record_linear("flip", x, copied(mirrored),
+                       [=](const Tensor& grad) { return flip(grad, axes); });
 }
 
 Tensor cat(const std::vector<Tensor>& parts, Axis along) {

@@ -75,15 +75,20 @@ struct Adapter {
   double scale, dropout;
 };
 
-class Leaf final : public Tracker {
+/// What leaves, their views and tapes do alike.
+class TrackerBase : public Tracker {
+ public:
+  void on_elements_read(const Tensor& x) const override;
+  void record_rows(const char* op, const Tensor& source, Tensor& result, std::vector<Index> rows,
+                   Index width) const final;
+};
+
+class Leaf final : public TrackerBase {
  public:
   bool requires_grad() const override { return trainable; }
   bool is_followed() const override;
   bool has_grad() const override;
   Tensor grad() const override;
-  void on_elements_read(const Tensor& x) const override;
-  void record_rows(const char* op, const Tensor& source, Tensor& result, std::vector<Index> rows,
-                   Index width) const override;
 
   /// Safe from several threads' tapes at once. `reached` are the intervals of all the optimisers to
   /// whose parameters the same pass adds.
