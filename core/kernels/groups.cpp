@@ -83,7 +83,7 @@ void find_shifts(T* shifts, const T* x, Index rows, Index width) {
 
 template <class T>
 bool beats(T challenger, T best, Extreme extreme) {
-  // NaN fails every comparison. `&` keeps the loop round this free of branches.
+  // NaN fails every comparison. `&` keeps the loop around this free of branches.
   const bool is_no_better = extreme == Extreme::largest ? challenger <= best : challenger >= best;
   return static_cast<bool>(static_cast<int>(!is_no_better) & static_cast<int>(!std::isnan(best)));
 }

@@ -151,7 +151,7 @@ TEST_CASE("Fused recurrent layers match their twins, with and without repeated t
 TEST_CASE("Recurrent layers match their twins over long and many sequences") {
   const ScopedThreads three(3);
   RecurrentCase layer(GENERATE(false, true), 5, 16, {}, DType::f32);
-  std::vector<Index> lengths(60, 26);  // More rows than one convoy, and a streamed weight gradient.
+  std::vector<Index> lengths(60, 26);  // More rows than one shard, and a streamed weight gradient.
   lengths[7] = 66;
   const Tensor x = randn({1600, 5}).with_grad();
   const auto state = layer.random_state(60);

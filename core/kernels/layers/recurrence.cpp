@@ -13,9 +13,9 @@ namespace heed::kernels {
 namespace {
 
 // Some of a batch's sequences, longest first, so that those still running are always a prefix.
-class Convoy {
+class Shard {
  public:
-  Convoy(std::span<const Index> offsets, std::vector<Index> members, bool reverse)
+  Shard(std::span<const Index> offsets, std::vector<Index> members, bool reverse)
       : offsets_(offsets), members_(std::move(members)), reverse_(reverse) {}
 
   Index size() const { return std::ssize(members_); }
@@ -38,21 +38,21 @@ class Convoy {
   bool reverse_;
 };
 
-// A convoy's rows of a [B, H] state, side by side while it runs.
+// A shard's rows of a [B, H] state, side by side while it runs.
 template <class T>
-class ConvoyState {
+class ShardState {
  public:
-  ConvoyState(const Convoy& convoy, Matrix<T> home)
-      : convoy_(convoy), home_(home), buffer_(convoy.size() * home.columns) {
-    for (Index i = 0; i < convoy_.size(); ++i) {
-      std::copy_n(home_.row(convoy_.sequence(i)), home_.columns, row(i));
+  ShardState(const Shard& shard, Matrix<T> home)
+      : shard_(shard), home_(home), buffer_(shard.size() * home.columns) {
+    for (Index i = 0; i < shard_.size(); ++i) {
+      std::copy_n(home_.row(shard_.sequence(i)), home_.columns, row(i));
     }
   }
-  ConvoyState(const ConvoyState&) = delete;
-  ConvoyState& operator=(const ConvoyState&) = delete;
-  ~ConvoyState() {
-    for (Index i = 0; i < convoy_.size(); ++i) {
-      std::copy_n(row(i), home_.columns, home_.row(convoy_.sequence(i)));
+  ShardState(const ShardState&) = delete;
+  ShardState& operator=(const ShardState&) = delete;
+  ~ShardState() {
+    for (Index i = 0; i < shard_.size(); ++i) {
+      std::copy_n(row(i), home_.columns, home_.row(shard_.sequence(i)));
     }
   }
 
@@ -60,16 +60,16 @@ class ConvoyState {
   Matrix<T> top(Index rows) const { return {buffer_.data(), rows, home_.columns}; }
 
  private:
-  const Convoy& convoy_;
+  const Shard& shard_;
   Matrix<T> home_;
   Scratch<T> buffer_;
 };
 
-// Runs every direction on as many convoys as keep the threads busy. A row's arithmetic does not
+// Runs every direction on as many shards as keep the threads busy. A row's arithmetic does not
 // depend on its neighbours, so neither do the results.
 template <class Direction, class Run>
-void run_convoys(std::span<const Index> offsets, std::span<const Direction> sweeps, Index width,
-                 const Run& run) {
+void run_shards(std::span<const Index> offsets, std::span<const Direction> sweeps, Index width,
+                const Run& run) {
   constexpr Index most_rows = 48;  // Beyond this, a step's rows crowd the weights out of the cache.
   constexpr Index least_shared_work = 1 << 16;
   const Index batch = std::ssize(offsets) - 1;
@@ -82,15 +82,14 @@ void run_convoys(std::span<const Index> offsets, std::span<const Direction> swee
 
   const bool shared = offsets.back() * width * width >= least_shared_work;
   const Index per_round = shared ? ceil_div(threads(), std::ssize(sweeps)) : 1;
-  const Index convoys = std::min(batch, round_up(ceil_div(batch, most_rows), per_round));
-  const Index tasks = convoys * std::ssize(sweeps);
+  const Index shards = std::min(batch, round_up(ceil_div(batch, most_rows), per_round));
+  const Index tasks = shards * std::ssize(sweeps);
   parallel_blocks(tasks, shared ? 1 : tasks, [&](Index begin, Index end) {
     for (Index task = begin; task < end; ++task) {
       std::vector<Index> members;
-      for (Index i = task / std::ssize(sweeps); i < batch; i += convoys)
-        members.push_back(order[i]);
+      for (Index i = task / std::ssize(sweeps); i < batch; i += shards) members.push_back(order[i]);
       const Direction& sweep = sweeps[task % std::ssize(sweeps)];
-      run(sweep, Convoy(offsets, std::move(members), sweep.reverse));
+      run(sweep, Shard(offsets, std::move(members), sweep.reverse));
     }
   });
 }
@@ -101,22 +100,22 @@ bool outgrows_cache(Index gates, Index width) {
 }
 
 template <class T>
-void run_forward(Cell cell, const Sweep<T>& s, const Convoy& convoy) {
+void run_forward(Cell cell, const Sweep<T>& s, const Shard& shard) {
   const Index width = s.hidden.columns;
   const Index gates = gate_count(cell) * width;
   const bool saving = s.gates.data != nullptr;
-  const ConvoyState<T> hidden(convoy, s.hidden), memory(convoy, s.memory);
-  const Scratch<T> products(convoy.size() * gates), unsaved(gates + width);
+  const ShardState<T> hidden(shard, s.hidden), memory(shard, s.memory);
+  const Scratch<T> products(shard.size() * gates), unsaved(gates + width);
   const auto input_of = [&](Index token) {
     return s.inputs.row(s.input_rows != nullptr ? s.input_rows[token] : token);
   };
   Prefetcher upcoming;
 
-  for (Index step = 0; step < convoy.steps(); ++step) {
-    const Index rows = convoy.running(step);
+  for (Index step = 0; step < shard.steps(); ++step) {
+    const Index rows = shard.running(step);
     upcoming.clear();
     for (Index i = 0; i < rows; ++i) {
-      const Index token = convoy.token(i, step);
+      const Index token = shard.token(i, step);
       upcoming.add(input_of(token), gates * sizeof(T));
       upcoming.add(s.outputs.row(token), width * sizeof(T));
       if (saving) upcoming.add(s.extra.row(token), width * sizeof(T));
@@ -131,7 +130,7 @@ void run_forward(Cell cell, const Sweep<T>& s, const Convoy& convoy) {
                         &upcoming,
                         outgrows_cache(gates, width)});
     for (Index i = 0; i < rows; ++i) {
-      const Index token = convoy.token(i, step);
+      const Index token = shard.token(i, step);
       cell_forward<T>(cell, width,
                       {input_of(token), from_hidden.row(i), hidden.row(i), memory.row(i),
                        s.outputs.row(token), saving ? s.gates.row(token) : unsaved.data(),
@@ -141,31 +140,31 @@ void run_forward(Cell cell, const Sweep<T>& s, const Convoy& convoy) {
 }
 
 template <class T>
-void run_backward(Cell cell, const SweepGradient<T>& s, const Convoy& convoy) {
+void run_backward(Cell cell, const SweepGradient<T>& s, const Shard& shard) {
   const Index width = s.d_hidden.columns;
   const Index gates = gate_count(cell) * width;
-  const ConvoyState<T> d_hidden(convoy, s.d_hidden), d_memory(convoy, s.d_memory);
-  const Scratch<T> d_products(convoy.size() * gates);
+  const ShardState<T> d_hidden(shard, s.d_hidden), d_memory(shard, s.d_memory);
+  const Scratch<T> d_products(shard.size() * gates);
   const auto previous_of = [&](Index i, Index step) {
-    return step > 0 ? s.outputs.row(convoy.token(i, step - 1))
-                    : s.first_hidden.row(convoy.sequence(i));
+    return step > 0 ? s.outputs.row(shard.token(i, step - 1))
+                    : s.first_hidden.row(shard.sequence(i));
   };
   Prefetcher upcoming;
 
-  for (Index step = convoy.steps() - 1; step >= 0; --step) {
-    const Index rows = convoy.running(step);
+  for (Index step = shard.steps() - 1; step >= 0; --step) {
+    const Index rows = shard.running(step);
     const Matrix<T> d_from_hidden{d_products.data(), rows, gates};
     for (Index i = 0; i < rows; ++i) {
-      const Index token = convoy.token(i, step);
+      const Index token = shard.token(i, step);
       cell_backward<T>(cell, width,
                        {s.gates.row(token), s.extra.row(token), previous_of(i, step),
                         s.d_outputs.row(token), d_hidden.row(i), d_memory.row(i),
-                        d_from_hidden.row(i), s.bias_sums.row(convoy.sequence(i))});
+                        d_from_hidden.row(i), s.bias_sums.row(shard.sequence(i))});
       std::copy_n(previous_of(i, step), width, s.previous.row(token));
     }
     upcoming.clear();
-    for (Index i = 0, next_rows = convoy.running(step - 1); i < next_rows; ++i) {
-      const Index token = convoy.token(i, step - 1);
+    for (Index i = 0, next_rows = shard.running(step - 1); i < next_rows; ++i) {
+      const Index token = shard.token(i, step - 1);
       upcoming.add(s.gates.row(token), gates * sizeof(T));
       for (const T* row :
            std::initializer_list<const T*>{s.d_outputs.row(token), s.extra.row(token),
@@ -181,18 +180,16 @@ void run_backward(Cell cell, const SweepGradient<T>& s, const Convoy& convoy) {
 
 template <class T>
 void sweep_forward(Cell cell, std::span<const Index> offsets, std::span<const Sweep<T>> sweeps) {
-  run_convoys(
-      offsets, sweeps, sweeps[0].hidden.columns,
-      [&](const Sweep<T>& sweep, const Convoy& convoy) { run_forward(cell, sweep, convoy); });
+  run_shards(offsets, sweeps, sweeps[0].hidden.columns,
+             [&](const Sweep<T>& sweep, const Shard& shard) { run_forward(cell, sweep, shard); });
 }
 
 template <class T>
 void sweep_backward(Cell cell, std::span<const Index> offsets,
                     std::span<const SweepGradient<T>> sweeps) {
-  run_convoys(offsets, sweeps, sweeps[0].d_hidden.columns,
-              [&](const SweepGradient<T>& sweep, const Convoy& convoy) {
-                run_backward(cell, sweep, convoy);
-              });
+  run_shards(
+      offsets, sweeps, sweeps[0].d_hidden.columns,
+      [&](const SweepGradient<T>& sweep, const Shard& shard) { run_backward(cell, sweep, shard); });
 }
 
 HEED_FOR_FLOATS(sweep_forward);
