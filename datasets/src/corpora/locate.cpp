@@ -104,7 +104,7 @@ TextSplits load_text_splits(const std::string& name_or_path, const TextReadOptio
   if (const NamedDataset* dataset = dataset_named(name_or_path); is_named && dataset != nullptr) {
     if (!options.text_column.empty() || !options.label_column.empty())
       throw ColumnError(
-          "{} has no columns to choose from; leave out --text-column and --label-column",
+          "{} has no columns to choose from; leave out `text_column` and `label_column`",
           name_or_path);
     if (options.numeric_labels)
       throw Error("{} has classes for its labels, and no numbers to predict", name_or_path);

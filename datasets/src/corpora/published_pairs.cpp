@@ -42,14 +42,14 @@ std::optional<PairSplits> read_multi30k(const FileTree& tree, const std::vector<
       if (std::binary_search(paths.begin(), paths.end(), path + packing)) return path + packing;
     }
     throw ColumnError(
-        "{}: Multi30k's file {} is missing; --source and --target take a language, such as de or "
+        "{}: Multi30k's file {} is missing; `source` and `target` take a language, such as de or "
         "en",
         tree.name_of(), printable(path));
   };
   std::string source = options.source, target = options.target;
   if (source.empty()) source = target == "de" ? "en" : "de";
   if (target.empty()) target = source == "en" ? "de" : "en";
-  if (source == target) throw ColumnError("--source and --target are both {}", excerpt(source));
+  if (source == target) throw ColumnError("`source` and `target` are both {}", excerpt(source));
   const auto files = [&](PairSplit split, std::string_view stem) {
     return PairSource{split, file(stem, source), file(stem, target)};
   };

@@ -98,7 +98,7 @@ void refuse_other_labels(const std::vector<std::string>& labels, const std::vect
                                             excerpt(source.label_column)));
   }
   refuse_quantities(labels, counts, source,
-                    "choose another column with --label-column; or "
+                    "choose another column with `label_column`; or "
                     "put a letter before each if they are the codes of classes");
 }
 
@@ -114,7 +114,7 @@ void refuse_other_targets(const std::vector<std::string>& targets, const ReadRep
     counts.push_back(count);
   }
   refuse_quantities(labels, counts, source,
-                    "to have them written as text, name the column with --target");
+                    "to have them written as text, name the column with `target`");
 }
 
 }  // namespace heed::datasets::detail

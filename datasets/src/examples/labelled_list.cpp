@@ -16,7 +16,7 @@ namespace heed::datasets::detail {
 namespace {
 
 std::string too_many_classes() {
-  return fmt::format("over the limit of {} classes; is --label-column right?", max_classes);
+  return fmt::format("over the limit of {} classes; is `label_column` right?", max_classes);
 }
 
 // As R, pandas, Excel and SQL write it.
@@ -60,7 +60,7 @@ void ExampleList::add(std::string_view text, const Labels& labels, Place place) 
   } else if (ids.empty()) {
     return skip("no label", place);
   } else {
-    fail(fmt::format("several labels ({}) need --multi-label", excerpts(*labels)), place);
+    fail(fmt::format("several labels ({}) need `multi_label`", excerpts(*labels)), place);
   }
   data_.texts.push_back(with_plain_line_ends(text));
   ++report().examples;

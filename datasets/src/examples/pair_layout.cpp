@@ -96,7 +96,7 @@ PairSource choose_sides(const FileFamily& family, const PairReadOptions& options
   const std::vector<std::string>& sides = family.sides;
   const auto fail = [&](std::string_view problem) {
     throw ColumnError(
-        "{}: {}; the files are {}; choose by their endings with --source and --target", name,
+        "{}: {}; the files are {}; choose by their endings with `source` and `target`", name,
         problem, excerpts(family.paths));
   };
   const ColumnRequest request = pair_request(options);

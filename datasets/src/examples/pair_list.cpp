@@ -65,7 +65,7 @@ void check_medium(std::string_view name, bool is_speech, const PairReadOptions& 
 void check_no_choice(std::string_view name, const PairReadOptions& options) {
   if (options.source.empty() && options.target.empty()) return;
   throw ColumnError(
-      "{} has no columns or languages to choose from; leave out --source and --target", name);
+      "{} has no columns or languages to choose from; leave out `source` and `target`", name);
 }
 
 }  // namespace heed::datasets::detail

@@ -44,7 +44,7 @@ std::filesystem::path recording_path(const std::filesystem::path& table, std::st
   const bool may_be_text = pair == 0 && !is_sound_file(pairs.data().sources[0]);
   pairs.fail(fmt::format("{}{}", cause,
                          may_be_text ? "; a speech model needs a column of sound files' paths, not "
-                                       "of texts; choose it with --source"
+                                       "of texts; choose it with `source`"
                                      : ""),
              {pairs.line_of(pair)});
 }
@@ -190,7 +190,7 @@ PairSplits read_aligned(const std::filesystem::path& sources, const std::filesys
   const bool is_in_order = agrees(sources, targets);
   if (!is_in_order && !agrees(targets, sources)) {
     throw ColumnError(
-        "--source and --target are not the endings of {} and {}; leave them out, and give the "
+        "`source` and `target` are not the endings of {} and {}; leave them out, and give the "
         "sources first",
         sources.string(), targets.string());
   }

@@ -11,21 +11,21 @@ using Names = std::vector<std::string>;
 
 constexpr Role text_role = {
     "text",
-    "--text-column",
+    "`text_column`",
     {"text texts 文本",
      "review reviews reviewtext reviewbody sentence content body comment commenttext message tweet "
      "tweettext document phrase utterance sms 评论 评论内容 评价内容 内容 正文 句子 評論 內容",
      "title headline description summary abstract question query 标题 標題"}};
 constexpr Role label_role = {
     "label",
-    "--label-column",
+    "`label_column`",
     {"label labels 标签 標籤",
      "class classes classindex category categories cat sentiment polarity target topic topics tag "
      "tags intent emotion 类别 分类 情感 情感倾向 類別 分類",
      "rating stars score 评分 評分"}};
 constexpr Role value_role = {
     "number",
-    "--label-column",
+    "`label_column`",
     {"label labels score rating stars value target 标签 標籤 评分 評分",
      "scores ratings starrating overall grade y", "sentiment polarity class classindex price"}};
 
@@ -111,7 +111,7 @@ Columns choose_columns(const Names& names, const TextReadOptions& options,
   if (requests.size() > 1 && options.numeric_labels)
     throw ColumnError("{}: regression takes one label column, not {}", where, excerpts(requests));
   if (requests.size() > 1 && !options.multi_label) {
-    throw ColumnError("{}: several label columns ({}) need --multi-label", where,
+    throw ColumnError("{}: several label columns ({}) need `multi_label`", where,
                       excerpts(requests));
   }
   for (const std::string& request : requests) {
@@ -119,7 +119,7 @@ Columns choose_columns(const Names& names, const TextReadOptions& options,
     if (column == columns.text) {
       throw ColumnError(
           "{}: {} cannot be both the text and the label; the columns are {}; choose with "
-          "--text-column and --label-column",
+          "`text_column` and `label_column`",
           where, excerpt(names[column]), excerpts(names));
     }
     columns.labels.push_back(column);

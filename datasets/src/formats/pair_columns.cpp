@@ -13,23 +13,23 @@ namespace {
 
 constexpr Role source_role = {
     "source",
-    "--source",
+    "`source`",
     {"source sources src sourcetext srctext sourcesentence input inputs inputtext",
      "prompt question query instruction original word article document", "text sentence"}};
 constexpr Role target_role = {
     "target",
-    "--target",
+    "`target`",
     {"target targets tgt trg targettext tgttext targetsentence output outputs outputtext",
      "translation answer response reply completion summary pronunciation phones phonemes",
      "reference label"}};
 constexpr Role recording_role = {
     "recording",
-    "--source",
+    "`source`",
     {"path audio audiopath audiofile audiofilepath wav wavpath wavfile wavfilename filepath",
      "file filename recording clip", "source src input"}};
 constexpr Role transcript_role = {
     "transcript",
-    "--target",
+    "`target`",
     {"transcript transcripts transcription", "text sentence words", "target tgt output label"}};
 
 std::set<std::string> language_keys() {
@@ -94,8 +94,8 @@ Columns choose_pair_columns(const std::vector<std::string>& names, const std::ve
   if (target < 0) target = choose_column(names, request.label_role, request.label, where);
   if (source == target) {
     throw ColumnError(
-        "{}: {} cannot be both the {} and the {}; the columns are {}; choose with --source and "
-        "--target",
+        "{}: {} cannot be both the {} and the {}; the columns are {}; choose with `source` and "
+        "`target`",
         where, excerpt(names[source]), request.text_role.name, request.label_role.name,
         excerpts(names));
   }

@@ -19,7 +19,7 @@ namespace {
 
 constexpr std::size_t most_rows_at_once = 4096;
 constexpr std::size_t most_row_bytes_at_once = 1 << 20;
-constexpr std::string_view lines_advice = "if each line is one text, give --lines";
+constexpr std::string_view lines_advice = "if each line is one text, give `lines`";
 
 TextColumnRequest text_request(const RowReaderOptions& options) {
   ColumnRequest columns = class_request({});
@@ -131,7 +131,7 @@ RowFormat RowReader::State::find_format(const detail::TextColumnRequest& request
   if (likeness != Likeness::unclear)
     return likeness == Likeness::table ? RowFormat::table : RowFormat::lines;
   lines.fail(fmt::format("cannot tell whether {} starts a table or is a text; for a table, choose "
-                         "the column with --text-column, by name or number from 1; {}",
+                         "the column with `text_column`, by name or number from 1; {}",
                          excerpt(first), lines_advice),
              blanks);
 }
@@ -139,8 +139,8 @@ RowFormat RowReader::State::find_format(const detail::TextColumnRequest& request
 void RowReader::State::open_table(const detail::TextColumnRequest& request) {
   layout = find_text_layout(lines, request);
   if (layout.is_header_guessed) {
-    lines.fail(fmt::format("cannot tell whether {} is a header; if so, give --text-column the "
-                           "column's name, and if not, add --no-header",
+    lines.fail(fmt::format("cannot tell whether {} is a header; if so, give `text_column` the "
+                           "column's name, and if not, add `no_header`",
                            detail::excerpts(layout.names)),
                layout.title_lines);
   }

@@ -154,7 +154,7 @@ void RowWriter::State::check_destination() const {
   if (!is_regular_file(path, absent))
     throw Error("cannot write {}: it is not a regular file", path.string());
   if (!overwrite)
-    throw Error("{} already exists; choose another name, or give --overwrite", path.string());
+    throw Error("{} already exists; choose another name, or give `overwrite`", path.string());
 }
 
 void RowWriter::State::open_spool() {

@@ -95,8 +95,8 @@ std::optional<ColumnPair> nameless_text_pair(const std::vector<TopRow>& rows, In
       name, excerpt(column_title(names, columns.first)),
       excerpt(column_title(names, columns.second)),
       learner == Learner::classifier
-          ? "to classify one column alone, name it with --text-column"
-          : "to write one column from another, name them with --source and --target");
+          ? "to classify one column alone, name it with `text_column`"
+          : "to write one column from another, name them with `source` and `target`");
 }
 
 // Whether the separator that suits the lines best still divides them as it would prose: unevenly,
@@ -132,14 +132,14 @@ bool has_word_vectors(LineStream& sample) {
       "generation), a task that heed lacks; {}",
       name, learner == Learner::classifier ? "labels" : "targets",
       learner == Learner::classifier
-          ? "a classifier needs a label for each text, and takes texts without one as --unlabelled"
+          ? "a classifier needs a label for each text, and takes texts without one as `unlabelled`"
           : "a table needs a tab, comma, semicolon or | between source and target; give aligned "
             "files as SOURCES,TARGETS");
 }
 
 void refuse_other_tables(LineStream& sample, const ColumnRequest& request, Learner learner) {
   if (has_word_vectors(sample))
-    throw OtherTask("{}: these are word vectors, not examples; give them as --vectors",
+    throw OtherTask("{}: these are word vectors, not examples; give them as `vectors`",
                     sample.name());
   const TopRow top = find_top_row(sample, request, sampled_lines);
   const Row& row = top.row;

@@ -14,7 +14,7 @@ Decoder::Decoder(const std::string& encoding) : encoding_(encoding.empty() ? "UT
   ucnv_setToUCallBack(converter_.getAlias(), UCNV_TO_U_CALLBACK_STOP, nullptr, nullptr, nullptr,
                       &status);
   if (U_FAILURE(status)) {
-    throw Error("--encoding: no encoding is named '{}'; some are utf-8, utf-16le, cp1252, gb18030",
+    throw Error("`encoding`: no encoding is named '{}'; some are utf-8, utf-16le, cp1252, gb18030",
                 encoding_);
   }
 }
@@ -56,8 +56,8 @@ std::string Decoder::complaint() const {
   for (int i = 0; i < count; ++i) listed += fmt::format(" {:02X}", bytes[i]);
   return fmt::format("not {} text (at the byte{}{}); {}", encoding_, count == 1 ? "" : "s", listed,
                      is_marked_
-                         ? "its byte-order mark overrides --encoding, so save the file again"
-                         : "name the file's encoding with --encoding, such as cp1252 or gb18030");
+                         ? "its byte-order mark overrides `encoding`, so save the file again"
+                         : "name the file's encoding with `encoding`, such as cp1252 or gb18030");
 }
 
 }  // namespace heed::datasets::detail

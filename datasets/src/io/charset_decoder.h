@@ -30,6 +30,6 @@ class Decoder {
 
 // NUL decodes, but it is what UTF-16 looks like without its byte-order mark.
 inline constexpr std::string_view nul_complaint =
-    "a NUL byte is not text; if the file is UTF-16, say so with --encoding utf-16le";
+    "a NUL byte is not text; if the file is UTF-16, say so with `encoding` utf-16le";
 
 }  // namespace heed::datasets::detail

@@ -30,7 +30,7 @@ TEST_CASE_METHOD(NamedPairs, "a set of pairs that is missing, or of the wrong ki
   CHECK_THROWS_WITH(load("fsdd"), mentions("holds recordings"));
   CHECK_THROWS_WITH(load("dates", {.speech = true}), mentions("holds texts"));
   CHECK_THROWS_WITH(load("tones", {.reverse = true, .speech = true}), mentions("reversed"));
-  CHECK_THROWS_WITH(load("dates", {.source = "en"}), mentions("--source"));
+  CHECK_THROWS_WITH(load("dates", {.source = "en"}), mentions("`source`"));
   CHECK_THROWS_WITH(load("daets"), mentions("'daets'") && mentions("dates, multi30k"));
 }
 

@@ -68,7 +68,7 @@ TEST_CASE_METHOD(PairFiles, "what was assumed about a table of pairs is reported
 
   CHECK(testing::summary(table("old,new\na,b\n", {.source = "new"}).train) == "b=a");
   CHECK(testing::summary(table("a\tb\tc\n", {.source = "3", .target = "1"}).train) == "c=a");
-  CHECK_THROWS_WITH(table("a\tb\tc\n"), mentions("'a', 'b', 'c'") && mentions("--source"));
+  CHECK_THROWS_WITH(table("a\tb\tc\n"), mentions("'a', 'b', 'c'") && mentions("`source`"));
   CHECK_THROWS_WITH(table("de,en\na,b\n", {.target = "fr"}), mentions("no column 'fr'"));
   CHECK_THROWS_WITH(table("a,b\n", {.source = "1", .target = "1"}), mentions("cannot be both"));
   CHECK_THROWS_WITH(table("a,b\nc,d\ne,f,g\n"), mentions("line 3: 3 fields"));
@@ -87,10 +87,10 @@ TEST_CASE_METHOD(PairFiles, "aligned files stay aligned") {
 
   CHECK_THROWS_WITH(aligned("1\n2\n3\n4\n5\n", "1\n2\n3\n4\n"),
                     mentions("a,b.de has 5 lines") && mentions("a,b.en has 4"));
-  CHECK_THROWS_WITH(aligned("a\0\n\0b\0"s, "x\ny"), mentions("--encoding utf-16le"));
+  CHECK_THROWS_WITH(aligned("a\0\n\0b\0"s, "x\ny"), mentions("`encoding` utf-16le"));
   CHECK_THROWS_WITH(aligned("a\n\xe9\n", "x\ny\n"), mentions("a,b.de, line 2"));
   CHECK_THROWS_WITH(aligned("a\n", "\n"), mentions("a,b.en: the file is empty"));
-  CHECK_THROWS_WITH(aligned("a\n", "x\n", {.source = "fr"}), mentions("--source"));
+  CHECK_THROWS_WITH(aligned("a\n", "x\n", {.source = "fr"}), mentions("`source`"));
 }
 
 TEST_CASE_METHOD(PairFiles, "a folder or an archive gives the splits of pairs") {
@@ -100,7 +100,7 @@ TEST_CASE_METHOD(PairFiles, "a folder or an archive gives the splits of pairs") 
       {"x/test_2016.de", "c"}, {"x/test_2016.en", "3"},
       {"x/vocab.de", "v"},     {"x/vocab.en", "w"},
       {"README", "Hello"}};
-  CHECK_THROWS_WITH(tree(corpus), mentions("which side is the source") && mentions("--source"));
+  CHECK_THROWS_WITH(tree(corpus), mentions("which side is the source") && mentions("`source`"));
   const PairSplits german = tree(corpus, {.source = "de"});
   CHECK(testing::summary(german) == "a=1 / b=2 / c=3");
   CHECK(testing::summary(german.read_reports[0]) == "other file: 3, README;");
@@ -124,7 +124,7 @@ TEST_CASE_METHOD(PairFiles, "a folder or an archive gives the splits of pairs") 
 
   const testing::Members three = {{"train.de", "a"}, {"train.en", "1"}, {"train.fr", "z"}};
   CHECK(testing::summary(tree(three, {.source = "fr", .target = "en"}).train) == "z=1");
-  CHECK_THROWS_WITH(tree(three), mentions("more than two") && mentions("--source"));
+  CHECK_THROWS_WITH(tree(three), mentions("more than two") && mentions("`source`"));
   CHECK_THROWS_WITH(
       tree({{"train.de", "a"}, {"train.en", "1"}, {"test.de", "c, d"}}, {.source = "de"}),
       mentions("'test.de' has no file aligned"));

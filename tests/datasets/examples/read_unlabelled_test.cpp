@@ -36,7 +36,7 @@ TEST_CASE("A quoted text in a table of one column may have several lines") {
 TEST_CASE("Unlabelled data without texts is refused by its cause") {
   const testing::ScratchFolder folder;
   CHECK_THROWS_WITH(read_unlabelled(folder.write("a.csv", "x,y\n1,2\n")),
-                    mentions("--text-column"));
+                    mentions("`text_column`"));
   CHECK_THROWS_WITH(read_unlabelled(folder.write("a.txt", "fine\ncaf\xe9\n")), mentions("line 2"));
   CHECK_THROWS_WITH(read_unlabelled(folder.write("a.csv", "id,text\n1,\n")), mentions("blank"));
   folder.write("tree/test/a.txt", "Held out");

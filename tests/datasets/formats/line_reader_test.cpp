@@ -46,7 +46,7 @@ TEST_CASE("lines come as they arrive, and the good ones before an error") {
   CHECK(after("\r") == Lines{""});
   CHECK(after("\na\nb\n\xe5\xa5") == Lines{"a", "b"});
   CHECK(after("\xbd\nc\n\xe9\nd\n") == Lines{"好", "c"});
-  CHECK_THROWS_WITH(reader.next(), mentions("line 6: not UTF-8") && mentions("--encoding"));
+  CHECK_THROWS_WITH(reader.next(), mentions("line 6: not UTF-8") && mentions("`encoding`"));
   close(ends[0]);
   close(ends[1]);
 }

@@ -110,22 +110,22 @@ TEST_CASE_METHOD(RowFiles, "the column is the one asked for, or preferred, or us
   });
 }
 
-TEST_CASE_METHOD(RowFiles, "rows that could be read in two ways are refused, naming the flag") {
+TEST_CASE_METHOD(RowFiles, "rows that could be read in two ways are refused, naming the option") {
   using namespace std::string_literals;
   for (const Case& file :
-       std::vector<Case>{{"a.txt", "text\ngood\n", "--lines"},
-                         {"a.txt", "name, comment\nAda, fine\n", "--text-column"},
-                         {"a.txt", "good\tpos\nbad\tneg\n", "--text-column"},
-                         {"a.txt", "n,answer\n1,good\n2,bad\n", "--text-column"},
-                         {"a.txt", "who,answer\nAda,good film\nBob,bad\n", "--text-column"},
-                         {"a.csv", "Feedback\ngood\n", "'Feedback'; choose one with --text-column"},
-                         {"a.csv", "1,good\n2,question\n", "--text-column"},
+       std::vector<Case>{{"a.txt", "text\ngood\n", "`lines`"},
+                         {"a.txt", "name, comment\nAda, fine\n", "`text_column`"},
+                         {"a.txt", "good\tpos\nbad\tneg\n", "`text_column`"},
+                         {"a.txt", "n,answer\n1,good\n2,bad\n", "`text_column`"},
+                         {"a.txt", "who,answer\nAda,good film\nBob,bad\n", "`text_column`"},
+                         {"a.csv", "Feedback\ngood\n", "'Feedback'; choose one with `text_column`"},
+                         {"a.csv", "1,good\n2,question\n", "`text_column`"},
                          {"a.csv", "review,comment\na,b\n", "could be 'review', 'comment'"},
-                         {"a.csv", "Great,x\nAwful,y\n", "--no-header", {.text_column = "1"}},
+                         {"a.csv", "Great,x\nAwful,y\n", "`no_header`", {.text_column = "1"}},
                          {"a.csv", "id,text\n1,a\n", "no column 'body'", {.text_column = "body"}},
-                         {"a.txt", "{\"a\": \"b\"}\n", "--text-column"},
+                         {"a.txt", "{\"a\": \"b\"}\n", "`text_column`"},
                          {"a.json", "[{\"text\": \"b\"}]\n", "JSON array"},
-                         {"a.txt", "g\0o\0o\0d\0"s, "--encoding utf-16le"},
+                         {"a.txt", "g\0o\0o\0d\0"s, "`encoding` utf-16le"},
                          {"a.tar.gz", "", "archive"}}) {
     CAPTURE(file.bytes);
     CHECK_THROWS_WITH(texts(file), mentions(file.name) && mentions(file.expected));
@@ -199,8 +199,8 @@ TEST_CASE_METHOD(RowFiles, "the answers appear whole or not at all, and replace 
 
   RowWriter late(scratch / "b.csv", reader, {"label"});
   scratch.write("b.csv", "mine");
-  CHECK_THROWS_WITH(late.commit(), mentions("--overwrite"));
-  CHECK_THROWS_WITH(RowWriter(scratch / "b.csv", reader, {}), mentions("--overwrite"));
+  CHECK_THROWS_WITH(late.commit(), mentions("`overwrite`"));
+  CHECK_THROWS_WITH(RowWriter(scratch / "b.csv", reader, {}), mentions("`overwrite`"));
   CHECK(heed::detail::read_file(scratch / "b.csv") == "mine");
   std::filesystem::create_symlink("a.csv", scratch / "link.csv");
   CHECK_THROWS_WITH(RowWriter(scratch / "link.csv", reader, {}, {.overwrite = true}),

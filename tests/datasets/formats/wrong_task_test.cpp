@@ -37,7 +37,7 @@ TEST_CASE_METHOD(TaskFiles, "labelled pairs of texts are refused, unless one col
     CAPTURE(header);
     const std::string table = header + ",label\na,b,1\nc,d,0\n";
     CHECK_THROWS_WITH(examples(table),
-                      mentions("text-pair classification") && mentions("--text-column"));
+                      mentions("text-pair classification") && mentions("`text_column`"));
     CHECK(examples(table, {.text_column = header.substr(0, header.find(','))}) == 2);
   }
   CHECK_THROWS_WITH(examples(R"({"text": "a", "text_pair": "b", "label": 1})"),
@@ -108,7 +108,7 @@ TEST_CASE_METHOD(TaskFiles, "tagged tokens and spans are refused as tagging") {
 TEST_CASE_METHOD(TaskFiles, "running text is refused as language modelling") {
   const std::string prose =
       repeated("First Guard:\nWho goes there, and why?\n\nA friend, a neighbour, no more.\n");
-  CHECK_THROWS_WITH(examples(prose), mentions("language modelling") && mentions("--unlabelled"));
+  CHECK_THROWS_WITH(examples(prose), mentions("language modelling") && mentions("`unlabelled`"));
   CHECK_THROWS_WITH(examples(prose, {.text_column = "1", .label_column = "2"}),
                     mentions("language modelling"));
   CHECK_THROWS_WITH(examples("text\nGood.\nBad.\n"), mentions("no labels"));
@@ -120,7 +120,7 @@ TEST_CASE_METHOD(TaskFiles, "a translator refuses the data of other tasks too") 
   };
   CHECK_THROWS_WITH(pairs(repeated("Ada\tB-PER\nsings\tO\n\n")), mentions("tagging"));
   CHECK_THROWS_WITH(pairs("text,text_pair,label\na,b,1\n"),
-                    mentions("text-pair") && mentions("--source"));
+                    mentions("text-pair") && mentions("`source`"));
   CHECK_THROWS_WITH(pairs(repeated("Who goes there?\nA friend, no more.\nPass.\n")),
                     mentions("language modelling"));
   CHECK_THROWS_WITH(pairs(labelled(40, [](Index row) { return fmt::format("{}", row / 7.0); })),

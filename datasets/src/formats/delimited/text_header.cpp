@@ -213,7 +213,7 @@ Index choose_text_column(const std::vector<std::string>& names, const TextColumn
                          const std::string& where) {
   const std::vector<Index> found = text_candidates(names, request);
   if (found.size() == 1) return found[0];
-  throw Error("{}: {}; choose one with --text-column, by name or number from 1", where,
+  throw Error("{}: {}; choose one with `text_column`, by name or number from 1", where,
               column_problem(names, found, request.columns.text_role, request.columns.text));
 }
 
