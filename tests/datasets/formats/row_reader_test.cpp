@@ -132,6 +132,16 @@ TEST_CASE_METHOD(RowFiles, "rows that could be read in two ways are refused, nam
   }
 }
 
+TEST_CASE_METHOD(RowFiles, "a quote is text inside a plain cell, and an error after a quoted one") {
+  check_read({{"a.csv", "id,text\n1,5\" \"x\"\" disk\n", "[5\" \"x\"\" disk]"},
+              {"a.csv", "id,text\n5\", \"a,b\" \n", "[a,b]"}});
+  for (const std::string row : {"1,\"a\"b", "1,\"a\" \"b\"", "5\", \"a\" \"b\""}) {
+    CAPTURE(row);
+    CHECK_THROWS_WITH(texts({"a.csv", "id,text\n" + row + "\n", ""}),
+                      mentions("line 2: text follows a closing quote"));
+  }
+}
+
 TEST_CASE_METHOD(RowFiles, "a bad row comes after those before it") {
   RowReader reader(scratch.write("a.csv", "id,text\n1,\"a\nb\"\n2,c\n3,d,e\n"));
   const std::vector<InputRow> rows = reader.next();

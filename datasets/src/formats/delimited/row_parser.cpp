@@ -33,9 +33,11 @@ class QuotedRow {
     csv_set_blk_size(&parser_, std::max(line.size() + 2, csv_get_buffer_size(&parser_)));
     for (line.remove_prefix(parse(line)); !line.empty(); line.remove_prefix(parse(line))) {
       if (csv_error(&parser_) != CSV_EPARSE) throw std::bad_alloc();
-      if (parser_.quoted != 0) return false;
-      if (spaces_ == Spaces::keep && opens_cell(whole.substr(0, whole.size() - line.size())))
-        return false;
+      const char before = last_filled(whole.substr(0, whole.size() - line.size()));
+      const bool has_closing_quote = before == '"' && plain_cell_ != std::ssize(cells_);
+      if (line[0] != '"' || has_closing_quote) return false;
+      if (spaces_ == Spaces::keep && before == separator_) return false;
+      plain_cell_ = std::ssize(cells_);
       // A quote in the middle of a plain cell, as in 5" disk, can only be text.
       csv_set_opts(&parser_, CSV_REPALL_NL);
       line.remove_prefix(parse(line.substr(0, 1)));
@@ -52,9 +54,10 @@ class QuotedRow {
   std::vector<std::string> take_cells() { return std::move(cells_); }
 
  private:
-  bool opens_cell(std::string_view before) const {
-    const std::size_t last = before.find_last_not_of(separator_ == '\t' ? " " : " \t");
-    return last == std::string_view::npos || before[last] == separator_;
+  // The last byte that is not padding. The start of a line counts as a separator.
+  char last_filled(std::string_view text) const {
+    const std::size_t last = text.find_last_not_of(separator_ == '\t' ? " " : " \t");
+    return last == std::string_view::npos ? separator_ : text[last];
   }
 
   std::size_t parse(std::string_view bytes) {
@@ -69,6 +72,7 @@ class QuotedRow {
   Spaces spaces_;
   csv_parser parser_{};
   std::vector<std::string> cells_;
+  Index plain_cell_ = -1;  // The last cell in which a quote was text.
   bool is_complete_ = false;
 };
 
