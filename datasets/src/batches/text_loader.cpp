@@ -56,7 +56,7 @@ auto by_frequency(const std::vector<std::vector<std::int32_t>>& texts, Index voc
 
 }  // namespace
 
-TextLoader::TextLoader(const TextDataset& data, const Vocabulary& vocabulary,
+TextLoader::TextLoader(const TextDataset& data, const TokenizerBase& tokenizer,
                        const TextLoaderOptions& options)
     : LoaderBase({data.size(), options.batch_size, options.shuffle, options.seed}),
       options_(options),
@@ -65,7 +65,7 @@ TextLoader::TextLoader(const TextDataset& data, const Vocabulary& vocabulary,
       label_sets_(data.label_sets),
       values_(data.values.begin(), data.values.end()),
       classes_(std::ssize(data.classes)),
-      unknown_id_(vocabulary.unknown_id()) {
+      unknown_id_(tokenizer.special_ids().unknown) {
   if (options.max_length < 0) {
     throw Error("TextLoader: max_length must be 0 (no limit) or more, not {}", options.max_length);
   }
@@ -79,8 +79,8 @@ TextLoader::TextLoader(const TextDataset& data, const Vocabulary& vocabulary,
   kernels::parallel_blocks(data.size(), texts_per_task, [&](Index begin, Index end) {
     for (Index example = begin; example < end; ++example) {
       try {
-        Document document = options_.sentences ? vocabulary.encode_sentences(data.texts[example])
-                                               : Document{vocabulary.encode(data.texts[example])};
+        Document document = options_.sentences ? tokenizer.encode_sentences(data.texts[example])
+                                               : Document{tokenizer.encode(data.texts[example])};
         lengths[example] = token_count(document);
         for (const std::vector<Index>& sentence : document)
           unknown[example] += std::count(sentence.begin(), sentence.end(), unknown_id_);
@@ -96,7 +96,7 @@ TextLoader::TextLoader(const TextDataset& data, const Vocabulary& vocabulary,
   set_costs(std::move(costs));
   statistics_ = detail::statistics_of(std::move(lengths), unknown, options.max_length);
   if (augmentation.replace_words > 0 && !augmentation.replacement) {
-    augmentation.replacement = by_frequency(texts_, vocabulary.size());
+    augmentation.replacement = by_frequency(texts_, tokenizer.size());
   }
 }
 

@@ -6,7 +6,6 @@
 #include "datasets/src/formats/records.h"
 #include "datasets/src/io/limits.h"
 #include "datasets/src/io/strings.h"
-#include "datasets/src/io/utf8.h"
 
 namespace heed::datasets::detail {
 namespace {

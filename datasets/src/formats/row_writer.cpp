@@ -23,10 +23,6 @@ std::string one_line(const RowJson& json) {
   return json.dump(-1, ' ', false, RowJson::error_handler_t::replace);
 }
 
-bool is_all_ascii(std::string_view text) {
-  return std::ranges::all_of(text, [](unsigned char byte) { return byte < 0x80; });
-}
-
 // Nothing for JSON Lines.
 std::optional<char> output_separator(const std::filesystem::path& path, const RowReader& reader) {
   const std::string extension = extension_key(path.native());
@@ -198,7 +194,7 @@ void RowWriter::write(const InputRow& row, const std::vector<AnswerCell>& answer
   for (const AnswerCell& answer : answers)
     entry[1].push_back(std::visit([](const auto& value) { return RowJson(value); }, answer));
   const std::string line = detail::one_line(entry);
-  state.is_ascii = state.is_ascii && detail::is_all_ascii(line);
+  state.is_ascii = state.is_ascii && detail::is_ascii(line);
   state.spool << line << '\n';
   state.check_spool();
   ++state.rows;
@@ -223,7 +219,7 @@ std::vector<std::string> RowWriter::commit() {
     header.insert(header.end(), names.begin(), names.end());
     if (state.reader.has_header()) buffer = table_line(header, *state.separator);
     // Without the mark, Excel reads the file in the system's code page.
-    if (!state.is_ascii || !is_all_ascii(buffer)) buffer.insert(0, byte_order_mark);
+    if (!state.is_ascii || !is_ascii(buffer)) buffer.insert(0, byte_order_mark);
   }
   std::string line;
   for (Index row = 0; row < state.rows; ++row) {

@@ -9,8 +9,6 @@
 #include <algorithm>
 #include <charconv>
 
-#include "datasets/src/io/utf8.h"
-
 namespace heed::datasets::detail {
 namespace {
 
@@ -60,12 +58,12 @@ std::string with_plain_line_ends(std::string_view text) {
   return plain.empty() ? std::string(text) : plain.append(text);
 }
 
-std::string composed(std::string_view text) {
+std::string composed(std::string_view text, icu::Edits* edits) {
   UErrorCode status = U_ZERO_ERROR;
   std::string result;
   icu::StringByteSink<std::string> sink(&result);
   const icu::Normalizer2* form = icu::Normalizer2::getNFCInstance(status);
-  if (U_SUCCESS(status)) form->normalizeUTF8(0, text, sink, nullptr, status);
+  if (U_SUCCESS(status)) form->normalizeUTF8(0, text, sink, edits, status);
   if (U_FAILURE(status)) throw Error("ICU failed with {}", u_errorName(status));
   return result;
 }

@@ -1,14 +1,38 @@
-// Small jobs on strings that the readers share.
+// UTF-8 strings: decoding, trimming, comparing names, parsing numbers and quoting for messages.
 #pragma once
 
 #include <heed/core/dtype.h>
+#include <unicode/edits.h>
+#include <unicode/utf8.h>
 
+#include <algorithm>
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 namespace heed::datasets::detail {
+
+// Decodes the character at `offset` and moves past it. Negative where the bytes are not UTF-8.
+inline UChar32 next_character(std::string_view text, Index& offset) {
+  const auto* bytes = reinterpret_cast<const std::uint8_t*>(text.data());
+  const auto length = static_cast<Index>(text.size());
+  UChar32 character = 0;
+  U8_NEXT(bytes, offset, length, character);
+  return character;
+}
+
+inline bool is_utf8(std::string_view text) {
+  for (Index offset = 0; offset < std::ssize(text);) {
+    if (next_character(text, offset) < 0) return false;
+  }
+  return true;
+}
+
+inline bool is_ascii(std::string_view text) {
+  return std::ranges::all_of(text, [](unsigned char byte) { return byte < 0x80; });
+}
 
 // Without white space or byte-order marks at either end.
 std::string_view trimmed(std::string_view text);
@@ -20,8 +44,9 @@ std::vector<std::string> split_at(std::string_view text, std::string_view separa
 // With LF for each CRLF or CR.
 std::string with_plain_line_ends(std::string_view text);
 
-// In Unicode's form NFC, so that macOS's spelling of an accent equals everyone else's.
-std::string composed(std::string_view text);
+// In Unicode's form NFC, so that macOS's spelling of an accent equals everyone else's. `edits` gets
+// the map between the two texts' offsets.
+std::string composed(std::string_view text, icu::Edits* edits = nullptr);
 
 // A name in any case and with any spacing: "Review Text" and "review_text" have one key.
 std::string name_key(std::string_view name);

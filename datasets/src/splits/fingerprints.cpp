@@ -7,8 +7,8 @@
 #include <functional>
 
 #include "core/kernels/parallel.h"
-#include "datasets/src/io/utf8.h"
-#include "datasets/src/tokens/token_scan.h"
+#include "datasets/src/io/strings.h"
+#include "datasets/src/tokens/token_table.h"
 
 namespace heed::datasets {
 namespace detail {

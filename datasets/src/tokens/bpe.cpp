@@ -14,7 +14,7 @@
 #include <tuple>
 #include <unordered_set>
 
-#include "datasets/src/io/utf8.h"
+#include "datasets/src/io/strings.h"
 #include "datasets/src/tokens/codec_table.h"
 
 namespace heed::datasets {

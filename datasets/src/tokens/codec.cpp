@@ -1,8 +1,11 @@
+#include <fmt/ranges.h>
 #include <heed/core/error.h>
 #include <heed/datasets/codec.h>
 
 #include <algorithm>
+#include <utility>
 
+#include "datasets/src/io/strings.h"
 #include "datasets/src/tokens/codec_table.h"
 
 namespace heed::datasets {
@@ -30,7 +33,7 @@ TextCounts count_texts(std::span<const std::string> texts) {
   return counts;
 }
 
-// The words or characters that `options` keep, the commonest first.
+// The special tokens, and then the words or characters that `options` keep, the commonest first.
 std::vector<std::string> ranked_tokens(const TextCounts& counts, CodecUnit unit,
                                        CodecOptions options) {
   if (options.max_size != 0 && options.max_size <= detail::codec_special_count) {
@@ -50,33 +53,59 @@ std::vector<std::string> ranked_tokens(const TextCounts& counts, CodecUnit unit,
     }
     characters[" "] = counts.gaps + (unit == CodecUnit::subwords ? 1 : 0);
   }
-  return detail::commonest(unit == CodecUnit::words ? counts.words : characters, options.min_count,
-                           options.max_size, detail::codec_special_count);
-}
-
-void for_each_token(const Codec::Table& table, std::string_view text, detail::TextVisitor visit) {
-  const std::string spaced = detail::single_spaced(text);
-  if (table.unit == CodecUnit::characters) return detail::for_each_character(spaced, visit);
-  if (table.unit == CodecUnit::words) return detail::for_each_word(spaced, visit);
-  detail::for_each_word(spaced, [&](std::string_view word) {
-    detail::for_each_piece(" " + std::string(word), table.ids, visit);
-  });
+  return detail::commonest(detail::codec_specials,
+                           unit == CodecUnit::words ? counts.words : characters, options.min_count,
+                           options.max_size);
 }
 
 }  // namespace
 
-Codec::Table::Table(CodecUnit its_unit, std::vector<std::string> all, detail::Habits its_habits)
-    : unit(its_unit), tokens(std::move(all)), habits(std::move(its_habits)) {
-  ids.reserve(2 * tokens.size());  // Half empty, for short chains.
-  for (Index id = detail::codec_special_count; id < std::ssize(tokens); ++id)
-    ids.emplace(tokens[id], id);
+Codec::Table::Table(CodecUnit its_unit, std::vector<std::string> all, detail::TextStyle its_style)
+    : TokenTable(std::move(all), detail::codec_special_count),
+      unit(its_unit),
+      style(std::move(its_style)) {
+  special_ids = {.unknown = unknown_id, .start = go_id, .end = end_id};
+  token_template = {{go_id}, {end_id}, {end_id}};
 }
+
+void Codec::Table::scan(std::string_view text, detail::TokenVisitor visit) const {
+  Index done = 0;  // The end of the last token in `text`.
+  detail::for_each_word(text, [&](std::string_view written) {
+    const Index first = written.data() - text.data();
+    if (unit == CodecUnit::characters && done > 0) visit(" ", done, first);
+    done = first;
+    icu::Edits edits;
+    const std::string word =
+        detail::is_ascii(written) ? std::string(written) : detail::composed(written, &edits);
+    icu::Edits::Iterator changes = edits.getFineIterator();
+    Index taken = unit == CodecUnit::subwords ? -1 : 0;  // The space before a word is not in it.
+    const auto take = [&](std::string_view token) {
+      taken += std::ssize(token);
+      UErrorCode status = U_ZERO_ERROR;
+      const Index end =
+          first + (edits.hasChanges() != 0 ? changes.sourceIndexFromDestinationIndex(
+                                                 static_cast<std::int32_t>(taken), status)
+                                           : taken);
+      visit(token, std::exchange(done, end), end);
+    };
+    if (unit == CodecUnit::words) return take(word);
+    if (unit == CodecUnit::characters) return detail::for_each_character(word, take);
+    detail::for_each_piece(" " + word, ids, take);
+  });
+}
+
+std::string Codec::Table::join(std::span<const std::string_view> parts) const {
+  return detail::single_spaced(
+      fmt::format("{}", fmt::join(parts, unit == CodecUnit::words ? " " : "")));
+}
+
+Codec::Codec(const std::shared_ptr<const Table>& table) : TokenizerBase(table) {}
+const Codec::Table& Codec::table() const { return static_cast<const Table&>(*table_); }
 
 Codec Codec::build(std::span<const std::string> texts, const CodecOptions& options) {
   const TextCounts counts = count_texts(texts);
   if (counts.words.empty()) throw Error("Codec: there is no text to build it from");
   std::vector<std::string> tokens = ranked_tokens(counts, options.unit, options);
-  tokens.insert(tokens.begin(), detail::codec_specials.begin(), detail::codec_specials.end());
   if (options.unit == CodecUnit::subwords) {
     const Index size = options.max_size == 0 ? default_subwords : options.max_size;
     const std::vector<std::string> pieces =
@@ -84,55 +113,30 @@ Codec Codec::build(std::span<const std::string> texts, const CodecOptions& optio
     tokens.insert(tokens.end(), pieces.begin(), pieces.end());
   }
   return Codec(std::make_shared<const Table>(options.unit, std::move(tokens),
-                                             detail::habits_of(counts.words)));
+                                             detail::style_of(counts.words)));
 }
 
 Codec Codec::extended(std::span<const std::string> texts, const CodecOptions& options) const {
   const TextCounts counts = count_texts(texts);
-  std::vector<std::string> tokens = table_->tokens;
-  for (std::string& token : ranked_tokens(counts, unit(), options)) {
-    if (!table_->ids.contains(token)) tokens.push_back(std::move(token));
-  }
+  std::vector<std::string> tokens = table().tokens;
+  const std::vector<std::string> ranked = ranked_tokens(counts, unit(), options);
+  std::copy_if(ranked.begin() + detail::codec_special_count, ranked.end(),
+               std::back_inserter(tokens),
+               [&](const std::string& token) { return !table().ids.contains(token); });
   return Codec(std::make_shared<const Table>(unit(), std::move(tokens),
-                                             detail::shared_habits(table_->habits, counts.words)));
+                                             detail::shared_style(table().style, counts.words)));
 }
 
-CodecUnit Codec::unit() const { return table_->unit; }
-Index Codec::size() const { return std::ssize(table_->tokens); }
-
-const std::string& Codec::token(Index id) const {
-  if (id < 0 || id >= size())
-    throw Error("Codec: id {} is outside a codec of {} tokens", id, size());
-  return table_->tokens[id];
-}
-
-std::vector<Index> Codec::encode(std::string_view text) const {
-  std::vector<Index> ids;
-  for_each_token(*table_, text, [&](std::string_view token) {
-    const auto found = table_->ids.find(token);
-    ids.push_back(found == table_->ids.end() ? unknown_id : found->second);
-  });
-  return ids;
-}
+CodecUnit Codec::unit() const { return table().unit; }
 
 std::vector<std::string> Codec::split(std::string_view text) const {
   std::vector<std::string> tokens;
-  for_each_token(*table_, text, [&](std::string_view token) { tokens.emplace_back(token); });
+  table().scan(text, [&](std::string_view token, Index, Index) { tokens.emplace_back(token); });
   return tokens;
 }
 
-std::string Codec::decode(std::span<const Index> ids) const {
-  std::string text;
-  for (const Index id : ids) {
-    if (id == go_id || id == end_id) continue;
-    if (unit() == CodecUnit::words) text += ' ';
-    text += token(id);
-  }
-  return detail::single_spaced(text);
-}
-
 std::string Codec::conformed(std::string_view text) const {
-  return detail::in_habits(text, table_->habits, table_->ids);
+  return detail::in_style(text, table().style, table().ids);
 }
 
 }  // namespace heed::datasets

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "datasets/src/io/strings.h"
 #include "datasets/src/tokens/codec_table.h"
 #include "datasets/src/tokens/versioned_json.h"
 
@@ -20,8 +19,8 @@ constexpr std::array<const char*, 3> letter_case_names = {"mixed", "lower", "upp
 
 nlohmann::json codec_json(const Codec::Table& table) {
   return {{"unit", codec_unit_names[static_cast<int>(table.unit)]},
-          {"case", letter_case_names[static_cast<int>(table.habits.letter_case)]},
-          {"marks_apart", table.habits.marks_apart},
+          {"case", letter_case_names[static_cast<int>(table.style.letter_case)]},
+          {"marks_apart", table.style.spaced_punctuation},
           {"tokens", table.tokens}};
 }
 
@@ -48,17 +47,12 @@ std::shared_ptr<const Codec::Table> codec_table(nlohmann::json& side, const std:
   const auto unit = static_cast<CodecUnit>(choice("unit", codec_unit_names));
   const auto letter_case = static_cast<detail::LetterCase>(choice("case", letter_case_names));
   const std::vector<std::string> marks = strings("marks_apart");
-  std::vector<std::string> tokens = strings("tokens");
-  if (std::ssize(tokens) < detail::codec_special_count ||
-      !std::equal(detail::codec_specials.begin(), detail::codec_specials.end(), tokens.begin())) {
-    throw Error("{}: \"tokens\" does not start with <go>, <end> and <unk>", damaged);
-  }
   auto table = std::make_shared<const Codec::Table>(
-      unit, std::move(tokens), detail::Habits{letter_case, {marks.begin(), marks.end()}});
-  for (Index id = detail::codec_special_count; id < std::ssize(table->tokens); ++id) {
-    const std::string& token = table->tokens[id];
-    if (table->ids.at(token) != id)
-      throw Error("{}: the token {} occurs twice", damaged, detail::excerpt(token));
+      unit, strings("tokens"), detail::TextStyle{letter_case, {marks.begin(), marks.end()}});
+  try {
+    table->check_tokens(detail::codec_specials);
+  } catch (const Error& error) {
+    throw Error("{}: {}", damaged, error.what());
   }
   return table;
 }
@@ -87,10 +81,10 @@ void Codecs::save(const std::filesystem::path& path) const {
   nlohmann::json file = {{"format", codecs_format},
                          {"version", codecs_version},
                          {"source", nullptr},
-                         {"target", codec_json(*target.table_)}};
+                         {"target", codec_json(target.table())}};
   if (source)
-    file["source"] =
-        source->table_ == target.table_ ? nlohmann::json("target") : codec_json(*source->table_);
+    file["source"] = &source->table() == &target.table() ? nlohmann::json("target")
+                                                         : codec_json(source->table());
   heed::detail::write_file(path, file.dump(1) + '\n');
 }
 

@@ -6,8 +6,7 @@
 #include <array>
 #include <set>
 
-#include "core/kernels/function_ref.h"
-#include "datasets/src/tokens/token_map.h"
+#include "datasets/src/tokens/token_table.h"
 
 namespace heed::datasets {
 namespace detail {
@@ -19,24 +18,24 @@ using TextVisitor = kernels::FunctionRef<void(std::string_view)>;
 
 // In NFC, with one space between words and none at the ends. Throws if it is not UTF-8.
 std::string single_spaced(std::string_view text);
-// Of a single-spaced text.
+// The stretches between white space, as views into `text`. Throws if it is not UTF-8.
 void for_each_word(std::string_view text, TextVisitor visit);
 void for_each_character(std::string_view text, TextVisitor visit);
 
 enum class LetterCase { mixed, lower, upper };
 
 // How a codec's texts were written.
-struct Habits {
+struct TextStyle {
   LetterCase letter_case = LetterCase::mixed;
-  std::set<std::string, std::less<>> marks_apart = {};  // Punctuation that makes a word of its own.
+  std::set<std::string, std::less<>> spaced_punctuation = {};  // Each makes a word of its own.
 };
 
 // `words` has the count of each.
-Habits habits_of(const TokenMap& words);
-// Those of `habits` that `words` do not break.
-Habits shared_habits(Habits habits, const TokenMap& words);
-// Marks stay on a word that is among `whole_words`, such as "st.".
-std::string in_habits(std::string_view text, const Habits& habits, const TokenMap& whole_words);
+TextStyle style_of(const TokenMap& words);
+// As much of `style` as `words` do not break.
+TextStyle shared_style(TextStyle style, const TokenMap& words);
+// Punctuation stays on a word that is among `whole_words`, such as "st.".
+std::string in_style(std::string_view text, const TextStyle& style, const TokenMap& whole_words);
 
 // Up to `count` pieces of two characters or more, in the order that they merge.
 std::vector<std::string> learn_pieces(const TokenMap& words, Index count);
@@ -45,13 +44,14 @@ void for_each_piece(std::string_view word, const TokenMap& ids, TextVisitor visi
 
 }  // namespace detail
 
-struct Codec::Table {
-  Table(CodecUnit its_unit, std::vector<std::string> all, detail::Habits its_habits);
+struct Codec::Table final : detail::TokenTable {
+  Table(CodecUnit its_unit, std::vector<std::string> all, detail::TextStyle its_style);
+
+  void scan(std::string_view text, detail::TokenVisitor visit) const override;
+  std::string join(std::span<const std::string_view> parts) const override;
 
   CodecUnit unit;
-  std::vector<std::string> tokens;
-  detail::TokenMap ids;  // Without the special tokens, so that no spelling reaches them.
-  detail::Habits habits;
+  detail::TextStyle style;
 };
 
 }  // namespace heed::datasets

@@ -1,4 +1,4 @@
-// A codec's view of text: its words and characters, and the habits in which it is written.
+// A codec's view of text: its words and characters, and the style in which it is written.
 #include <heed/core/error.h>
 #include <unicode/locid.h>
 #include <unicode/uchar.h>
@@ -8,7 +8,6 @@
 #include <map>
 
 #include "datasets/src/io/strings.h"
-#include "datasets/src/io/utf8.h"
 #include "datasets/src/tokens/codec_table.h"
 
 namespace heed::datasets::detail {
@@ -29,7 +28,7 @@ std::string_view last_character(std::string_view word) {
   return word.substr(begin);
 }
 
-bool is_mark(std::string_view character) {
+bool is_punctuation_character(std::string_view character) {
   Index end = 0;
   return u_ispunct(next_character(character, end));
 }
@@ -50,18 +49,19 @@ bool are_all_in(const TokenMap& words, LetterCase letter_case) {
   });
 }
 
-struct MarkUse {
+struct PunctuationUse {
   Index apart = 0;
   Index joined = 0;  // To the start or the end of a word.
 
   bool is_apart() const { return apart >= joined * apart_for_each_joined; }
 };
 
-std::map<std::string_view, MarkUse> mark_uses(const TokenMap& words) {
-  std::map<std::string_view, MarkUse> uses;
+std::map<std::string_view, PunctuationUse> punctuation_uses(const TokenMap& words) {
+  std::map<std::string_view, PunctuationUse> uses;
   for (const auto& [word, count] : words) {
     for (const std::string_view edge : {first_character(word), last_character(word)}) {
-      if (is_mark(edge)) (edge == word ? uses[edge].apart : uses[edge].joined) += count;
+      if (is_punctuation_character(edge))
+        (edge == word ? uses[edge].apart : uses[edge].joined) += count;
       if (edge == word) break;
     }
   }
@@ -69,10 +69,11 @@ std::map<std::string_view, MarkUse> mark_uses(const TokenMap& words) {
 }
 
 // Appends `word` with a space after each part. A run of one mark, as in "well...", is one part.
-void append_parts(std::string_view word, const Habits& habits, const TokenMap& whole_words,
+void append_parts(std::string_view word, const TextStyle& style, const TokenMap& whole_words,
                   std::string& text) {
   const auto can_part = [&](auto edge) {
-    return !word.empty() && habits.marks_apart.contains(edge(word)) && !whole_words.contains(word);
+    return !word.empty() && style.spaced_punctuation.contains(edge(word)) &&
+           !whole_words.contains(word);
   };
   while (can_part(first_character)) {
     for (const std::string_view mark = first_character(word); word.starts_with(mark);
@@ -94,31 +95,24 @@ void append_parts(std::string_view word, const Habits& habits, const TokenMap& w
 
 }  // namespace
 
-std::string single_spaced(std::string_view text) {
-  std::string spaced;
-  spaced.reserve(text.size());
-  bool is_all_ascii = true;
+void for_each_word(std::string_view text, TextVisitor visit) {
+  Index first = 0;
   for (Index end = 0; end < std::ssize(text);) {
     const Index begin = end;
     const UChar32 character = next_character(text, end);
     if (character < 0) throw Error("Codec: invalid UTF-8 at byte {}", begin);
-    is_all_ascii &= character < 0x80;
-    if (!u_isUWhiteSpace(character)) {
-      spaced += text.substr(begin, end - begin);
-    } else if (!spaced.empty() && spaced.back() != ' ') {
-      spaced += ' ';
-    }
+    if (!u_isUWhiteSpace(character)) continue;
+    if (first < begin) visit(text.substr(first, begin - first));
+    first = end;
   }
-  if (spaced.ends_with(' ')) spaced.pop_back();
-  if (is_all_ascii) return spaced;
-  return composed(spaced);
+  if (first < std::ssize(text)) visit(text.substr(first));
 }
 
-void for_each_word(std::string_view text, TextVisitor visit) {
-  for (std::size_t begin = 0, end = 0; begin < text.size(); begin = end + 1) {
-    end = std::min(text.find(' ', begin), text.size());
-    visit(text.substr(begin, end - begin));
-  }
+std::string single_spaced(std::string_view text) {
+  std::string spaced;
+  for_each_word(text, [&](std::string_view word) { spaced.append(word) += ' '; });
+  if (!spaced.empty()) spaced.pop_back();
+  return is_ascii(spaced) ? spaced : composed(spaced);
 }
 
 void for_each_character(std::string_view text, TextVisitor visit) {
@@ -129,31 +123,31 @@ void for_each_character(std::string_view text, TextVisitor visit) {
   }
 }
 
-Habits habits_of(const TokenMap& words) {
-  Habits habits;
+TextStyle style_of(const TokenMap& words) {
+  TextStyle style;
   // Figures and Chinese are in both cases, and say nothing.
   if (const bool is_lower = are_all_in(words, LetterCase::lower);
       is_lower != are_all_in(words, LetterCase::upper)) {
-    habits.letter_case = is_lower ? LetterCase::lower : LetterCase::upper;
+    style.letter_case = is_lower ? LetterCase::lower : LetterCase::upper;
   }
-  for (const auto& [mark, use] : mark_uses(words)) {
-    if (use.is_apart()) habits.marks_apart.emplace(mark);
+  for (const auto& [mark, use] : punctuation_uses(words)) {
+    if (use.is_apart()) style.spaced_punctuation.emplace(mark);
   }
-  return habits;
+  return style;
 }
 
-Habits shared_habits(Habits habits, const TokenMap& words) {
-  if (!are_all_in(words, habits.letter_case)) habits.letter_case = LetterCase::mixed;
-  for (const auto& [mark, use] : mark_uses(words)) {
-    if (!use.is_apart()) habits.marks_apart.erase(std::string(mark));
+TextStyle shared_style(TextStyle style, const TokenMap& words) {
+  if (!are_all_in(words, style.letter_case)) style.letter_case = LetterCase::mixed;
+  for (const auto& [mark, use] : punctuation_uses(words)) {
+    if (!use.is_apart()) style.spaced_punctuation.erase(std::string(mark));
   }
-  return habits;
+  return style;
 }
 
-std::string in_habits(std::string_view text, const Habits& habits, const TokenMap& whole_words) {
+std::string in_style(std::string_view text, const TextStyle& style, const TokenMap& whole_words) {
   std::string parted;
-  for_each_word(in_case(single_spaced(text), habits.letter_case),
-                [&](std::string_view word) { append_parts(word, habits, whole_words, parted); });
+  for_each_word(in_case(single_spaced(text), style.letter_case),
+                [&](std::string_view word) { append_parts(word, style, whole_words, parted); });
   return single_spaced(parted);
 }
 

@@ -10,18 +10,18 @@
 #include <limits>
 #include <memory>
 
-#include "datasets/src/io/utf8.h"
-#include "datasets/src/tokens/token_scan.h"
+#include "datasets/src/io/strings.h"
+#include "datasets/src/tokens/token_table.h"
 
 namespace heed::datasets {
 namespace {
 
-constexpr bool is_ascii(char byte) { return static_cast<unsigned char>(byte) < 0x80; }
+constexpr bool is_ascii_byte(char byte) { return static_cast<unsigned char>(byte) < 0x80; }
 constexpr bool is_lower_case(char byte) { return byte >= 'a' && byte <= 'z'; }
 
 // ASCII whose word breaks are the same in every version of ICU, and simple.
 constexpr bool is_plain(char byte) {
-  return is_ascii(byte) && !(byte >= '0' && byte <= ':') && byte != '@' && byte != '_';
+  return is_ascii_byte(byte) && !(byte >= '0' && byte <= ':') && byte != '@' && byte != '_';
 }
 
 void check_icu(UErrorCode status) {
@@ -122,7 +122,7 @@ void scan_plain(std::string_view piece, Index offset, detail::TokenVisitor visit
 // No rule of word breaking looks across a space that ASCII follows. Other characters, such as
 // combining marks, may attach to the space.
 bool starts_piece(std::string_view text, Index at) {
-  return at == 0 || at == std::ssize(text) || (text[at - 1] == ' ' && is_ascii(text[at]));
+  return at == 0 || at == std::ssize(text) || (text[at - 1] == ' ' && is_ascii_byte(text[at]));
 }
 
 void scan_words(std::string_view simple, detail::TokenVisitor visit) {
@@ -142,9 +142,8 @@ void scan_words(std::string_view simple, detail::TokenVisitor visit) {
 
 void scan_characters(std::string_view simple, detail::TokenVisitor visit) {
   icu::BreakIterator* breaks =
-      std::all_of(simple.begin(), simple.end(), is_ascii)
-          ? nullptr
-          : &breaks_in<icu::BreakIterator::createCharacterInstance>(simple);
+      detail::is_ascii(simple) ? nullptr
+                               : &breaks_in<icu::BreakIterator::createCharacterInstance>(simple);
   Index gap = -1;  // Where the last token ended.
   for (Index begin = 0, end = 0; begin < std::ssize(simple); begin = end) {
     end = breaks == nullptr ? begin + 1 : breaks->next();

@@ -10,10 +10,8 @@
 
 #include "core/kernels/parallel.h"
 #include "datasets/src/io/strings.h"
-#include "datasets/src/io/utf8.h"
 #include "datasets/src/tokens/published/word_pieces.h"
-#include "datasets/src/tokens/token_map.h"
-#include "datasets/src/tokens/token_scan.h"
+#include "datasets/src/tokens/token_table.h"
 #include "datasets/src/tokens/versioned_json.h"
 
 namespace heed::datasets {
@@ -49,19 +47,6 @@ detail::TokenMap count_tokens(std::span<const std::string> texts, TokenUnit unit
 }
 
 constexpr const char* word_piece_unit = "word-pieces";
-
-void check_built_tokens(const std::vector<std::string>& tokens, const detail::TokenMap& ids) {
-  if (std::ssize(tokens) < special_count ||
-      !std::equal(special_tokens.begin(), special_tokens.end(), tokens.begin())) {
-    throw Error("\"tokens\" does not start with <pad> and <unk>");
-  }
-  for (Index id = special_count; id < std::ssize(tokens); ++id) {
-    const std::string& token = tokens[id];
-    if (token.empty()) throw Error("\"tokens\" is not a list of non-empty strings");
-    if (token == special_tokens[0] || token == special_tokens[1] || ids.at(token) != id)
-      throw Error("the token {} occurs twice", nlohmann::json(token).dump());
-  }
-}
 
 bool flag_in(nlohmann::json& file, const char* key) {
   if (!file[key].is_boolean()) throw Error("\"{}\" is neither true nor false", key);
@@ -122,37 +107,52 @@ void check_word_piece(const std::string& piece) {
 
 }  // namespace
 
-struct Vocabulary::Table {
-  Table(TokenUnit its_unit, std::vector<std::string> all) : unit(its_unit), tokens(std::move(all)) {
-    number_tokens_from(special_count);
+struct Vocabulary::Table final : detail::TokenTable {
+  Table(TokenUnit its_unit, std::vector<std::string> all)
+      : TokenTable(std::move(all), special_count), unit(its_unit) {
+    special_ids = {.unknown = 1, .padding = 0};
   }
 
   Table(std::vector<std::string> its_pieces, const WordPieceOptions& options)
-      : tokens(std::move(its_pieces)) {
-    number_tokens_from(0);
+      : TokenTable(std::move(its_pieces), 0) {
     const Index piece_count = std::ssize(tokens);
     for (const AddedToken& added : options.added_tokens) {
       if (ids.emplace(added.text, std::ssize(tokens)).second) tokens.push_back(added.text);
     }
     pieces.emplace(ids, piece_count, options);
-    unknown = ids.at(options.unknown);
+    special_ids.unknown = ids.at(options.unknown);
+    if (const auto start = ids.find(options.start); start != ids.end()) {
+      special_ids.start = start->second;
+      token_template.prefix = {start->second};
+    }
+    if (const auto end = ids.find(options.end); end != ids.end()) {
+      special_ids.end = end->second;
+      token_template.separator = token_template.suffix = {end->second};
+    }
   }
 
-  void number_tokens_from(Index first) {
-    ids.reserve(2 * tokens.size());  // Half empty, for short chains.
-    for (Index id = first; id < std::ssize(tokens); ++id) ids[tokens[id]] = id;
-  }
-
-  void scan(std::string_view text, detail::TokenVisitor visit) const {
+  void scan(std::string_view text, detail::TokenVisitor visit) const override {
     pieces ? pieces->scan(text, visit) : detail::scan_tokens(text, unit, visit);
   }
 
+  std::string join(std::span<const std::string_view> parts) const override {
+    const std::string prefix = pieces ? pieces->options().prefix : "";
+    std::string text;
+    for (std::string_view part : parts) {
+      const bool continues = !prefix.empty() && part.starts_with(prefix) && part != prefix;
+      if (continues) part.remove_prefix(prefix.size());
+      if (!continues && !text.empty() && unit == TokenUnit::words) text += ' ';
+      text += part;
+    }
+    return text;
+  }
+
   TokenUnit unit = TokenUnit::words;
-  std::vector<std::string> tokens;
-  detail::TokenMap ids;  // Without <pad> and <unk>, so that no spelling reaches them.
   std::optional<detail::WordPieces> pieces;  // In place of the unit.
-  Index unknown = 1;
 };
+
+Vocabulary::Vocabulary(const std::shared_ptr<const Table>& table) : TokenizerBase(table) {}
+const Vocabulary::Table& Vocabulary::table() const { return static_cast<const Table&>(*table_); }
 
 Vocabulary Vocabulary::of_word_pieces(std::vector<std::string> pieces,
                                       const WordPieceOptions& options) {
@@ -180,23 +180,22 @@ Vocabulary Vocabulary::build(std::span<const std::string> texts, const Vocabular
   }
   if (texts.empty()) throw Error("Vocabulary: the data set has no examples");
 
-  std::vector<std::string> tokens = detail::commonest(
-      count_tokens(texts, options.unit), options.min_count, options.max_size, special_count);
-  tokens.insert(tokens.begin(), special_tokens.begin(), special_tokens.end());
-  return Vocabulary(std::make_shared<Table>(options.unit, std::move(tokens)));
+  return Vocabulary(std::make_shared<Table>(
+      options.unit, detail::commonest(special_tokens, count_tokens(texts, options.unit),
+                                      options.min_count, options.max_size)));
 }
 
 Vocabulary Vocabulary::extended(const Vocabulary& other) const {
   if (has_word_pieces() || other.has_word_pieces())
     throw Error("Vocabulary: word pieces cannot be extended");
-  if (table_->unit != other.table_->unit) {
+  if (table().unit != other.table().unit) {
     throw Error("Vocabulary: words and characters cannot share a vocabulary");
   }
-  std::vector<std::string> tokens = table_->tokens;
+  std::vector<std::string> tokens = table().tokens;
   for (Index theirs = special_count; theirs < other.size(); ++theirs) {
     if (id(other.token(theirs)) == unknown_id()) tokens.push_back(other.token(theirs));
   }
-  return Vocabulary(std::make_shared<Table>(table_->unit, std::move(tokens)));
+  return Vocabulary(std::make_shared<Table>(table().unit, std::move(tokens)));
 }
 
 Vocabulary Vocabulary::load(const std::filesystem::path& path) {
@@ -219,7 +218,10 @@ Vocabulary Vocabulary::parse(std::string_view json, const std::string& name) {
       throw Error("\"unit\" is neither words nor characters nor {}", word_piece_unit);
     const auto table = std::make_shared<Table>(
         unit == "words" ? TokenUnit::words : TokenUnit::characters, std::move(tokens));
-    check_built_tokens(table->tokens, table->ids);
+    table->check_tokens(special_tokens);
+    for (const char* special : special_tokens) {
+      if (table->ids.contains(special)) throw Error("the token '{}' occurs twice", special);
+    }
     return Vocabulary(table);
   } catch (const Error& error) {
     throw Error("{}: damaged vocabulary: {}", name, error.what());
@@ -229,60 +231,20 @@ Vocabulary Vocabulary::parse(std::string_view json, const std::string& name) {
 void Vocabulary::save(const std::filesystem::path& path) const {
   nlohmann::json file = {{"format", vocabulary_format},
                          {"version", 1},
-                         {"tokens", table_->tokens},
-                         {"unit", table_->unit == TokenUnit::words ? "words" : "characters"}};
-  if (const auto& pieces = table_->pieces) {
+                         {"tokens", table().tokens},
+                         {"unit", table().unit == TokenUnit::words ? "words" : "characters"}};
+  if (const auto& pieces = table().pieces) {
     file["tokens"].erase(file["tokens"].begin() + pieces->piece_count(), file["tokens"].end());
     store_word_piece_options(pieces->options(), file);
   }
   heed::detail::write_file(path, file.dump(1) + '\n');
 }
 
-Index Vocabulary::unknown_id() const { return table_->unknown; }
-bool Vocabulary::has_word_pieces() const { return table_->pieces.has_value(); }
-Index Vocabulary::size() const { return std::ssize(table_->tokens); }
+bool Vocabulary::has_word_pieces() const { return table().pieces.has_value(); }
 
 const WordPieceOptions& Vocabulary::word_piece_options() const {
-  if (!table_->pieces) throw Error("Vocabulary: it has no word pieces");
-  return table_->pieces->options();
-}
-
-Index Vocabulary::id(std::string_view token) const {
-  const auto found = table_->ids.find(token);
-  return found == table_->ids.end() ? table_->unknown : found->second;
-}
-
-const std::string& Vocabulary::token(Index id) const {
-  if (id < 0 || id >= size()) {
-    throw Error("Vocabulary: id {} is outside a vocabulary of {} tokens", id, size());
-  }
-  return table_->tokens[id];
-}
-
-std::vector<Token> Vocabulary::tokenize(std::string_view text) const {
-  std::vector<Token> tokens;
-  table_->scan(text, [&](std::string_view token, Index begin, Index end) {
-    tokens.push_back({std::string(token), begin, end});
-  });
-  return tokens;
-}
-
-std::vector<Index> Vocabulary::encode(std::string_view text) const {
-  std::vector<Index> ids;
-  table_->scan(text, [&](std::string_view token, Index, Index) { ids.push_back(id(token)); });
-  return ids;
-}
-
-Document Vocabulary::encode_sentences(std::string_view text) const {
-  const std::vector<Index> ends = detail::sentence_ends(text);
-  Document document(ends.size());
-  std::size_t sentence = 0;
-  table_->scan(text, [&](std::string_view token, Index begin, Index) {
-    while (begin >= ends[sentence]) ++sentence;
-    document[sentence].push_back(id(token));
-  });
-  std::erase(document, std::vector<Index>());
-  return document;
+  if (!table().pieces) throw Error("Vocabulary: it has no word pieces");
+  return table().pieces->options();
 }
 
 }  // namespace heed::datasets

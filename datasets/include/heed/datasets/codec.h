@@ -1,7 +1,7 @@
 // From text to token ids and back, for models that write text.
 #pragma once
 
-#include <heed/core/dtype.h>
+#include <heed/datasets/tokenizer_base.h>
 
 #include <filesystem>
 #include <memory>
@@ -32,8 +32,8 @@ struct CodecOptions {
 };
 
 /// Unlike a `Vocabulary`, it keeps case and punctuation: decoding gives back the text, in NFC and
-/// with single spaces. Copies share one table, and any number of threads may use it at once.
-class Codec {
+/// with single spaces.
+class Codec : public TokenizerBase {
  public:
   /// These print as `<go>`, `<end>` and `<unk>`, but no text gets them by that spelling.
   static constexpr Index go_id = 0;
@@ -43,31 +43,25 @@ class Codec {
   static Codec build(std::span<const std::string> texts, const CodecOptions& options = {});
   /// This codec, followed by the words or characters of `texts` that it lacks, as far as `options`
   /// would keep them. Ids stay as they are. Subwords gain only new characters. The unit is this
-  /// codec's, and the habits are those that `texts` share.
+  /// codec's, and the style is the one that `texts` share.
   Codec extended(std::span<const std::string> texts, const CodecOptions& options = {}) const;
 
   CodecUnit unit() const;
-  Index size() const;
-  const std::string& token(Index id) const;
 
-  /// With neither `go_id` nor `end_id`.
-  std::vector<Index> encode(std::string_view text) const;
-  /// The same tokens as the text spells them, the unknown ones too.
+  /// The tokens as the text spells them, the unknown ones too.
   std::vector<std::string> split(std::string_view text) const;
-  /// Skips `go_id` and `end_id`.
-  std::string decode(std::span<const Index> ids) const;
 
-  /// A typed text in the habits of those that the codec was built from: in their one case, if they
-  /// had only one, and with a space between a word and the marks that they nearly always set apart.
+  /// A text in the style of those that the codec was built from: in their one case, if they had
+  /// only one, and with a space between a word and the punctuation that they nearly always set
+  /// apart.
   std::string conformed(std::string_view text) const;
 
   struct Table;  // Opaque.
 
  private:
   friend struct Codecs;
-  explicit Codec(std::shared_ptr<const Table> table) : table_(std::move(table)) {}
-
-  std::shared_ptr<const Table> table_;
+  explicit Codec(const std::shared_ptr<const Table>& table);
+  const Table& table() const;
 };
 
 /// Both sides of a model. They may be copies of one codec. Speech has no source codec.

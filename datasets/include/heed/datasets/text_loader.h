@@ -42,7 +42,7 @@ struct TextLoaderOptions {
   Augmentation augmentation = {};
 };
 
-/// Encodes a data set once and keeps the ids, so neither the data nor the vocabulary need outlive
+/// Encodes a data set once and keeps the ids, so neither the data nor the tokeniser need outlive
 /// it. Batches are not grouped by length: without padding there is nothing to gain.
 ///
 ///     TextLoader loader(imdb.train, vocabulary, {.batch_size = 64, .shuffle = true});
@@ -51,7 +51,7 @@ class TextLoader : public LoaderBase {
  public:
   using Iterator = detail::BatchIterator<TextLoader, TextBatch>;
 
-  TextLoader(const TextDataset& data, const Vocabulary& vocabulary,
+  TextLoader(const TextDataset& data, const TokenizerBase& tokenizer,
              const TextLoaderOptions& options = {});
 
   /// Starts the next epoch.

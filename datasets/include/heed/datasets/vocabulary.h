@@ -1,8 +1,8 @@
+// Tokenisers for models that read text: words, characters and WordPiece.
 #pragma once
 
-#include <heed/datasets/documents.h>
 #include <heed/datasets/text_dataset.h>
-#include <heed/datasets/tokenizer.h>
+#include <heed/datasets/tokenizer_base.h>
 
 #include <filesystem>
 #include <memory>
@@ -45,12 +45,11 @@ struct WordPieceOptions {
   bool operator==(const WordPieceOptions&) const = default;
 };
 
-/// A tokeniser and an id for each token it knows. It never changes, so copies share one table and
-/// any number of threads may use it at once.
+/// The tokens of a `Tokenizer`, or BERT's word pieces, with an id for each that it knows.
 ///
 ///     const auto vocabulary = Vocabulary::build(imdb.train, {.max_size = 20'000});
 ///     const std::vector<Index> ids = vocabulary.encode("Not bad at all.");
-class Vocabulary {
+class Vocabulary : public TokenizerBase {
  public:
   /// Numbers the tokens of `data` from 2, the most frequent first and ties in byte order. Ids 0 and
   /// 1 print as `<pad>` and `<unk>`, but no text gets them by that spelling.
@@ -71,29 +70,16 @@ class Vocabulary {
   /// Writes JSON, replacing `path` atomically.
   void save(const std::filesystem::path& path) const;
 
-  /// The number of ids, the special ones included.
-  Index size() const;
-  /// The id of a token as the tokeniser spells it, or `unknown_id()`.
-  Index id(std::string_view token) const;
-  Index unknown_id() const;
-  const std::string& token(Index id) const;
+  Index unknown_id() const { return special_ids().unknown; }
   bool has_word_pieces() const;
   /// An error unless it has word pieces.
   const WordPieceOptions& word_piece_options() const;
 
-  /// Where word pieces divide one character, all but the last of them have no bytes.
-  std::vector<Token> tokenize(std::string_view text) const;
-  /// The id of each token of `text`.
-  std::vector<Index> encode(std::string_view text) const;
-  /// The same ids, by sentence. No sentence is empty.
-  Document encode_sentences(std::string_view text) const;
-
  private:
   struct Table;
 
-  explicit Vocabulary(std::shared_ptr<const Table> table) : table_(std::move(table)) {}
-
-  std::shared_ptr<const Table> table_;
+  explicit Vocabulary(const std::shared_ptr<const Table>& table);
+  const Table& table() const;
 };
 
 }  // namespace heed::datasets

@@ -8,7 +8,7 @@
 #include <array>
 #include <utility>
 
-#include "datasets/src/io/utf8.h"
+#include "datasets/src/io/strings.h"
 
 namespace heed::datasets::detail {
 namespace {

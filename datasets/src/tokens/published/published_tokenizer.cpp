@@ -6,7 +6,7 @@
 
 #include "datasets/src/io/strings.h"
 #include "datasets/src/tokens/published/tokenizer_json.h"
-#include "datasets/src/tokens/token_map.h"
+#include "datasets/src/tokens/token_table.h"
 
 namespace heed::datasets {
 namespace {

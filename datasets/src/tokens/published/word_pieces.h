@@ -5,8 +5,7 @@
 #include <heed/datasets/vocabulary.h>
 
 #include "datasets/src/tokens/published/added_tokens.h"
-#include "datasets/src/tokens/token_map.h"
-#include "datasets/src/tokens/token_scan.h"
+#include "datasets/src/tokens/token_table.h"
 
 namespace heed::datasets::detail {
 
