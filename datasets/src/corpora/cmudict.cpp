@@ -35,7 +35,7 @@ PairList read_pronunciations(ByteStream& bytes, Index max_bytes, const PairReadO
   pairs.report().format = "pronouncing dictionary";
   pairs.name_sides("word", "phones");
   for (; const std::string* whole = lines.peek(); lines.drop()) {
-    if (whole->find('\0') != std::string::npos) lines.fail(nul_complaint);
+    if (whole->find('\0') != std::string::npos) lines.fail(nul_message);
     if (whole->starts_with(";;;")) continue;
     const std::string_view line = trimmed(std::string_view(*whole).substr(0, whole->find(" #")));
     std::string_view word = line.substr(0, line.find_first_of(" \t"));
@@ -109,7 +109,7 @@ bool is_cmudict_file(std::string_view path) {
 
 PairSplits read_cmudict_file(ByteStream& bytes, Index max_bytes, const PairReadOptions& options) {
   PairSplits splits;
-  read_pronunciations(bytes, max_bytes, options).move_to(splits, &PairSplits::train);
+  read_pronunciations(bytes, max_bytes, options).move_to(splits, Split::train);
   const std::string_view name = unpacked_name(bytes.name());
   if (is_one_of(name, cmudict_whole)) complete_dictionary_splits(splits);
   if (name == cmudict_validation || name == cmudict_test) gather_alternatives(splits.train);
@@ -144,12 +144,12 @@ std::optional<PairSplits> read_cmudict(const FileTree& tree, const std::vector<s
   });
 
   PairSplits splits;
-  lists.at(train).move_to(splits, &PairSplits::train);
+  lists.at(train).move_to(splits, Split::train);
   if (!validation.empty()) {
     drop_words_of(splits.train, lists.at(validation));
-    lists.at(validation).move_to(splits, &PairSplits::validation);
+    lists.at(validation).move_to(splits, Split::validation);
   }
-  if (!test.empty()) lists.at(test).move_to(splits, &PairSplits::test);
+  if (!test.empty()) lists.at(test).move_to(splits, Split::test);
   complete_dictionary_splits(splits);
   return splits;
 }

@@ -18,7 +18,7 @@ constexpr std::array<std::string_view, 7> weekday_names = {
 
 // 0 year, 1 month, 2 day, 3 month's name, 4 day's suffix, 5 weekday. In figures, the day comes
 // first only between dots, so that no spelling has two readings.
-constexpr std::array<std::string_view, 14> date_spellings = {
+constexpr std::array<std::string_view, 14> date_formats = {
     "{2} {3} {0}",       "{2} {3:.3} {0}",
     "{2}{4} {3} {0}",    "the {2}{4} of {3}, {0}",
     "{3} {2}, {0}",      "{3:.3} {2}, {0}",
@@ -37,8 +37,8 @@ void add_date(PairDataset& data, std::chrono::sys_days when, Generator& random) 
   const auto year = static_cast<int>(date.year());
   const auto month = static_cast<unsigned>(date.month()), day = static_cast<unsigned>(date.day());
   data.sources.push_back(
-      fmt::format(fmt::runtime(date_spellings[random.below(std::ssize(date_spellings))]), year,
-                  month, day, month_names[month - 1], ordinal_suffix(day),
+      fmt::format(fmt::runtime(date_formats[random.below(std::ssize(date_formats))]), year, month,
+                  day, month_names[month - 1], ordinal_suffix(day),
                   weekday_names[std::chrono::weekday(when).c_encoding()]));
   data.targets.push_back(fmt::format("{}-{:02}-{:02}", year, month, day));
 }

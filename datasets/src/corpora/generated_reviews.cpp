@@ -35,9 +35,9 @@ constexpr auto neutral_sentences =
            "A friend told me about it.", "It is based on a novel.", "I did not read the book.");
 
 // Draws happen one to a statement, since compilers order a call's arguments as they please.
-class ReviewWriter {
+class ReviewGrammar {
  public:
-  explicit ReviewWriter(Generator random) : random_(random) {}
+  explicit ReviewGrammar(Generator random) : random_(random) {}
 
   std::string review(bool positive) {
     std::string text = verdict(positive);
@@ -113,13 +113,13 @@ class ReviewWriter {
   Generator random_;
 };
 
-TextDataset write_reviews(Index count, Generator random,
-                          const std::unordered_set<std::string_view>& excluded) {
-  ReviewWriter writer(random);
+TextDataset draw_reviews(Index count, Generator random,
+                         const std::unordered_set<std::string_view>& excluded) {
+  ReviewGrammar grammar(random);
   TextDataset reviews{.classes = {"neg", "pos"}};
   while (reviews.size() < count) {
     const Index label = reviews.size() % 2;
-    std::string text = writer.review(label == 1);
+    std::string text = grammar.review(label == 1);
     if (excluded.contains(text)) continue;
     reviews.texts.push_back(std::move(text));
     reviews.labels.push_back(label);
@@ -136,10 +136,10 @@ TextSplits generate_reviews(Index examples_per_split, std::uint64_t seed) {
   }
   const Generator random = Generator(seed).fork("generate_reviews");
   TextSplits splits;
-  splits.train = write_reviews(examples_per_split, random.fork("train"), {});
+  splits.train = draw_reviews(examples_per_split, random.fork("train"), {});
   const std::unordered_set<std::string_view> seen(splits.train.texts.begin(),
                                                   splits.train.texts.end());
-  splits.test = write_reviews(examples_per_split, random.fork("test"), seen);
+  splits.test = draw_reviews(examples_per_split, random.fork("test"), seen);
   return splits;
 }
 

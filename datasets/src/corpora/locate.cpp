@@ -80,11 +80,11 @@ std::filesystem::path locate(std::string_view name, const LocateOptions& options
 
   const detail::RemoteFile& remote = dataset->remote;
   const std::filesystem::path file = cached / std::filesystem::path(remote.url).filename();
-  const auto complain = [&](std::string_view reason) {
+  const auto make_error = [&](std::string_view reason) {
     return detail::not_downloaded(remote, file, reason);
   };
-  if (detail::is_switched_on("HEED_OFFLINE")) throw complain("HEED_OFFLINE is set");
-  detail::download(remote, file, complain, options);
+  if (detail::is_switched_on("HEED_OFFLINE")) throw make_error("HEED_OFFLINE is set");
+  detail::download(remote, file, make_error, options);
   return cached;
 }
 
@@ -96,7 +96,7 @@ bool is_named_set(const std::string& name_or_path) {
 
 bool is_named_as_held_out(const std::string& path) {
   const detail::Split split = detail::split_named_in(path);
-  return split == &TextSplits::test || split == &TextSplits::validation;
+  return split == detail::Split::test || split == detail::Split::validation;
 }
 
 TextSplits load_text_splits(const std::string& name_or_path, const TextReadOptions& options) {

@@ -50,14 +50,13 @@ std::optional<PairSplits> read_multi30k(const FileTree& tree, const std::vector<
   if (source.empty()) source = target == "de" ? "en" : "de";
   if (target.empty()) target = source == "en" ? "de" : "en";
   if (source == target) throw ColumnError("`source` and `target` are both {}", excerpt(source));
-  const auto files = [&](PairSplit split, std::string_view stem) {
+  const auto files = [&](Split split, std::string_view stem) {
     return PairSource{split, file(stem, source), file(stem, target)};
   };
-  return read_pair_sources(
-      tree,
-      {files(&PairSplits::train, "train"), files(&PairSplits::validation, "val"),
-       files(&PairSplits::test, "test_2016_flickr")},
-      options);
+  return read_pair_sources(tree,
+                           {files(Split::train, "train"), files(Split::validation, "val"),
+                            files(Split::test, "test_2016_flickr")},
+                           options);
 }
 
 std::optional<PairSplits> read_fsdd(const FileTree& tree, const std::vector<std::string>& paths,

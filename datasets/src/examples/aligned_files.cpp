@@ -26,7 +26,7 @@ AlignedFile read_aligned_file(ByteStream& bytes, Index max_bytes, const std::str
     file.lines.push_back(*line);
   }
   // UTF-16 has one at each line's end.
-  if (nuls > 1 && nuls >= std::ssize(file.lines)) throw Error("{}: {}", file.name, nul_complaint);
+  if (nuls > 1 && nuls >= std::ssize(file.lines)) throw Error("{}: {}", file.name, nul_message);
   if (file.lines.size() == 1) file.lines = split_at(file.lines[0], "\r");  // CR is all that it has.
   if (filled_lines(file) == 0) throw Error("{}: the file is empty", file.name);
   return file;

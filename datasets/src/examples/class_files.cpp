@@ -24,13 +24,13 @@ Index last_line_number(std::string_view text) {
 }
 
 void decode_text(const FileTree& tree, const std::string& encoding, ClassFile& file) {
-  Decoder decoder(encoding);
-  decoder.obey_mark(file.text);
+  CharsetDecoder decoder(encoding);
+  decoder.apply_bom(file.text);
   std::string text;
   const bool is_good = decoder.decode(file.text, /*is_last=*/true, text);
   if (const auto nul = text.find('\0'); !is_good || nul != std::string::npos) {
     throw Error("{}, line {}: {}", tree.name_of(file.path), last_line_number(text.substr(0, nul)),
-                nul == std::string::npos ? decoder.complaint() : std::string(nul_complaint));
+                nul == std::string::npos ? decoder.error_message() : std::string(nul_message));
   }
   file.text.assign(text, text.starts_with(byte_order_mark) ? byte_order_mark.size() : 0);
 }
@@ -41,10 +41,10 @@ std::string label_from_folder(const FileTree& tree, const std::string& encoding,
   const std::vector<std::string> parts = split_at(path, "/");
   const std::string& folder = parts[parts.size() - 2];
   if (printable(folder) == folder) return folder;
-  Decoder decoder(encoding);
+  CharsetDecoder decoder(encoding);
   std::string label;
   if (!decoder.decode(folder, /*is_last=*/true, label)) {
-    throw Error("{}: the folder's name is {}", tree.name_of(path), decoder.complaint());
+    throw Error("{}: the folder's name is {}", tree.name_of(path), decoder.error_message());
   }
   return label;
 }

@@ -81,7 +81,7 @@ void refuse_quantities(const std::vector<std::string>& labels, const std::vector
   }
   // A few other labels, such as NA, stand for missing numbers.
   if (others > std::max<Index>(1, numbers / 20) || !are_quantities(values)) return;
-  throw OtherTask(
+  throw WrongTask(
       "{}: the column {} holds {} different numbers from {} to {}, which is data for regression; "
       "to predict the numbers, set `task` to regress; or {}",
       source.name, excerpt(source.label_column), values.size(), values.begin()->first,

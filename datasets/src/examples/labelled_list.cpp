@@ -118,7 +118,7 @@ TextSplits ExampleList::combine(std::vector<ExampleList> lists) {
 
   TextSplits splits;
   for (ExampleList& list : lists) {
-    TextDataset& data = splits.*list.split_ = std::move(list.data_);
+    TextDataset& data = split_of(splits, list.split_) = std::move(list.data_);
     std::vector<Index> sorted_id;
     for (const std::string& name : data.classes) {
       sorted_id.push_back(std::lower_bound(classes.begin(), classes.end(), name) - classes.begin());

@@ -9,10 +9,9 @@
 #include <vector>
 
 #include "datasets/src/formats/read_log.h"
+#include "datasets/src/io/file_names.h"
 
 namespace heed::datasets::detail {
-
-using Split = TextDataset TextSplits::*;
 
 // A record's labels. Nothing is not the same as none, which is a fine answer with multi-label.
 using Labels = std::optional<std::vector<std::string>>;
@@ -20,14 +19,13 @@ using Labels = std::optional<std::vector<std::string>>;
 // The examples of one source. Every format ends here, so that all are cleaned and counted alike.
 class ExampleList : public SourceTally {
  public:
-  ExampleList(const std::string& name, const TextReadOptions& options,
-              Split split = &TextSplits::train);
+  ExampleList(const std::string& name, const TextReadOptions& options, Split split = Split::train);
 
   // Adds an example, or counts why the record gives none.
   void add(std::string_view text, const Labels& labels, Place place);
   // Makes a class even if no example has it.
   Index class_id(std::string_view name, Place place);
-  // Throws OtherTask if the labels so far are no classes.
+  // Throws WrongTask if the labels so far are no classes.
   void refuse_other_labels() const;
 
   // Gives each list's examples to its split, under one sorted set of classes. An empty list is an

@@ -8,7 +8,7 @@ namespace heed::datasets::detail {
 
 // A table, or two aligned files.
 struct PairSource {
-  PairSplit split = &PairSplits::train;
+  Split split = Split::train;
   std::string path = {};         // The table, or the file of sources.
   std::string target_path = {};  // Empty for a table.
   bool is_direction_guessed = false;

@@ -13,7 +13,7 @@ namespace {
 // A table, or files whose paths differ only in their sides.
 struct FileFamily {
   std::string stem;
-  PairSplit split = nullptr;
+  Split split = Split::none;
   std::vector<std::string> paths = {};
   std::vector<std::string> sides = {};
 
@@ -21,12 +21,9 @@ struct FileFamily {
 };
 
 // By the file's name, or else by its folder's.
-PairSplit pair_split_of(std::string_view path) {
-  Split split = split_named_in(path);
-  if (split == nullptr) split = split_named_in(path.substr(0, path.rfind('/') + 1));
-  if (split == nullptr) return nullptr;
-  if (split == &TextSplits::train) return &PairSplits::train;
-  return split == &TextSplits::test ? &PairSplits::test : &PairSplits::validation;
+Split pair_split_of(std::string_view path) {
+  const Split split = split_named_in(path);
+  return split != Split::none ? split : split_named_in(path.substr(0, path.rfind('/') + 1));
 }
 
 bool may_hold_pairs(std::string_view path) {
@@ -66,13 +63,13 @@ std::vector<FileFamily> file_families(const std::vector<std::string>& paths) {
 }
 
 // The likeliest of the families that have `split`, or null. "train.de" beats "train_extra.de".
-const FileFamily* best_family(const std::vector<FileFamily>& families, PairSplit split,
+const FileFamily* best_family(const std::vector<FileFamily>& families, Split split,
                               const std::string& name) {
   std::map<std::pair<bool, bool>, std::vector<const FileFamily*>> by_merit;
   for (const FileFamily& family : families) {
     if (family.split != split) continue;
     const std::string_view file = last_part(family.stem);
-    const bool is_exact = split != nullptr && split_at(file, "._- ").size() <= 2;
+    const bool is_exact = split != Split::none && split_at(file, "._- ").size() <= 2;
     by_merit[{!family.is_table() || is_surely_table(family.stem), is_exact}].push_back(&family);
   }
   if (by_merit.empty()) return nullptr;
@@ -100,7 +97,7 @@ PairSource choose_sides(const FileFamily& family, const PairReadOptions& options
         problem, excerpts(family.paths));
   };
   const ColumnRequest request = pair_request(options);
-  const auto find = [&](const Role& role, const std::string& asked) -> Index {
+  const auto find = [&](const ColumnRole& role, const std::string& asked) -> Index {
     const std::vector<Index> found = candidate_columns(sides, role, asked);
     if (found.empty() && !asked.empty()) fail("no file ends in " + excerpt(asked));
     return found.size() == 1 ? found[0] : -1;
@@ -130,7 +127,7 @@ PairSource choose_sides(const FileFamily& family, const PairReadOptions& options
 std::string side_of(std::string_view path) {
   const std::vector<std::string> words = split_at(last_part(without_gz(path)), "._- ");
   const auto side = std::find_if(words.rbegin(), words.rend(), [](const std::string& word) {
-    return !word.empty() && !is_one_of(word, "gz txt") && split_named_in(word) == nullptr;
+    return !word.empty() && !is_one_of(word, "gz txt") && split_named_in(word) == Split::none;
   });
   return side == words.rend() ? "" : *side;
 }
@@ -140,12 +137,12 @@ std::vector<PairSource> find_pair_sources(const std::vector<std::string>& paths,
   refuse_workbook(paths, name);
   std::vector<FileFamily> families = file_families(paths);
   std::vector<const FileFamily*> chosen;
-  for (const PairSplit split : {&PairSplits::train, &PairSplits::validation, &PairSplits::test}) {
+  for (const Split split : {Split::train, Split::validation, Split::test}) {
     if (const FileFamily* family = best_family(families, split, name)) chosen.push_back(family);
   }
-  if (chosen.empty() || (chosen.size() == 1 && chosen[0]->split != &PairSplits::train)) {
-    for (FileFamily& family : families) family.split = nullptr;
-    chosen = {best_family(families, nullptr, name)};
+  if (chosen.empty() || (chosen.size() == 1 && chosen[0]->split != Split::train)) {
+    for (FileFamily& family : families) family.split = Split::none;
+    chosen = {best_family(families, Split::none, name)};
   }
   if (chosen[0] == nullptr) {
     throw Error("{}: no table (such as .tsv or .jsonl) {}; it holds {}", name,
@@ -170,7 +167,7 @@ std::vector<PairSource> find_pair_sources(const std::vector<std::string>& paths,
       sources.push_back({family->split, family->paths[0]});
     }
   }
-  if (sources.size() == 1) sources[0].split = &PairSplits::train;
+  if (sources.size() == 1) sources[0].split = Split::train;
   return sources;
 }
 

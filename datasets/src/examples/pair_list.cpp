@@ -36,14 +36,14 @@ void PairList::add(std::string_view source, std::string_view target, Index line)
   ++report().examples;
 }
 
-void PairList::move_to(PairSplits& splits, PairSplit split) {
+void PairList::move_to(PairSplits& splits, Split split) {
   check_not_empty("source", "target");
-  splits.*split = std::move(data_);
+  split_of(splits, split) = std::move(data_);
   splits.read_reports.push_back(std::move(report()));
 }
 
 void check_pair_options(const PairReadOptions& options) {
-  const Decoder known_encoding(options.encoding);
+  const CharsetDecoder known_encoding(options.encoding);
   if (options.speech && options.reverse) {
     throw Error("speech cannot be reversed: a model writes text, not sound");
   }

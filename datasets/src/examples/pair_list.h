@@ -3,10 +3,9 @@
 #include <heed/datasets/read_pairs.h>
 
 #include "datasets/src/formats/read_log.h"
+#include "datasets/src/io/file_names.h"
 
 namespace heed::datasets::detail {
-
-using PairSplit = PairDataset PairSplits::*;
 
 // The pairs of one source. Every format ends here, so that all are cleaned and counted alike.
 class PairList : public SourceTally {
@@ -25,7 +24,7 @@ class PairList : public SourceTally {
   Index line_of(Index pair) const { return lines_[pair]; }
 
   // Hands the pairs and the report over. An empty list is an error.
-  void move_to(PairSplits& splits, PairSplit split);
+  void move_to(PairSplits& splits, Split split);
 
  private:
   bool reverse_;

@@ -21,7 +21,7 @@ namespace {
 PairList read_pair_records(ByteStream& bytes, Index max_bytes, const PairReadOptions& options) {
   PairList pairs(bytes.name(), options);
   open_records(bytes, max_bytes, options.encoding, pairs, [&](LineStream& lines, bool is_json) {
-    refuse_other_tasks(lines, is_json, pair_request(options), Learner::translator);
+    refuse_other_tasks(lines, is_json, pair_request(options), DataKind::pairs);
     (is_json ? read_json_pairs : read_pair_table)(lines, options, pairs);
   });
   if (options.target.empty()) refuse_other_targets(pairs.data().targets, pairs.report());
@@ -163,14 +163,14 @@ PairSplits read_pairs(const std::filesystem::path& path, const PairReadOptions& 
     PairList pairs = read_pair_records(bytes, max_bytes, options);
     if (options.speech) read_recordings(pairs, can_read_twice(path) ? path : "");
     PairSplits splits;
-    pairs.move_to(splits, &PairSplits::train);
+    pairs.move_to(splits, Split::train);
     return splits;
   };
   const auto read_tree = [&](const FileTree& tree) {
     try {
       return read_pair_tree(tree, options);
     } catch (const Error&) {
-      refuse_other_tasks(tree, pair_request(options), options.encoding, Learner::translator);
+      refuse_other_tasks(tree, pair_request(options), options.encoding, DataKind::pairs);
       throw;
     }
   };
@@ -201,7 +201,7 @@ PairSplits read_aligned(const std::filesystem::path& sources, const std::filesys
   const AlignedFile first = read(sources), second = read(targets);
   PairSplits splits;
   pair_lines(is_in_order ? first : second, is_in_order ? second : first, options)
-      .move_to(splits, &PairSplits::train);
+      .move_to(splits, Split::train);
   return splits;
 }
 

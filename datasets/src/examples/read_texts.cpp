@@ -23,7 +23,7 @@ class TreeReader {
     try {
       sources_ = find_sources(paths_, tree.name_of());
     } catch (const Error&) {
-      refuse_other_tasks(tree, class_request(options), options.encoding, Learner::classifier);
+      refuse_other_tasks(tree, class_request(options), options.encoding, DataKind::labelled);
       throw;
     }
     for (const Source& source : sources_) {
@@ -55,13 +55,13 @@ class TreeReader {
       const Index source = tables_.at(path);
       try {
         read_records(bytes, tree_.limit_for(bytes), options_, lists_[source]);
-      } catch (const OtherTask&) {
+      } catch (const WrongTask&) {
         // The files around it may tell more.
-        refuse_other_tasks(tree_, class_request(options_), options_.encoding, Learner::classifier);
+        refuse_other_tasks(tree_, class_request(options_), options_.encoding, DataKind::labelled);
         throw;
       } catch (const ColumnError& error) {
         // Competitions publish their test split without labels.
-        if (sources_[source].split != &TextSplits::test) throw;
+        if (sources_[source].split != Split::test) throw;
         throw ColumnError("{}; or to do without this split, give the training file itself",
                           error.what());
       }
@@ -116,7 +116,7 @@ TextSplits read_texts(const std::filesystem::path& path, const TextReadOptions& 
   using namespace detail;
   if (options.numeric_labels && (options.multi_label || options.labels_are_classes))
     throw Error("`numeric_labels` excludes `multi_label` and `labels_are_classes`");
-  const Decoder known_encoding(options.encoding);  // Fails before any long read.
+  const CharsetDecoder known_encoding(options.encoding);  // Fails before any long read.
   std::vector<ExampleList> sources = read_input(
       imdb_or(path), [&](const FileTree& tree) { return TreeReader(tree, options).read(); },
       [&](ByteStream& bytes, Index max_bytes) {

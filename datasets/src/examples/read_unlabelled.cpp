@@ -33,11 +33,11 @@ std::vector<std::string> texts_in_records(ByteStream& bytes, Index max_bytes,
       // The column may be meant for the labelled data alone, so it does not make this a table.
       request.preferred = std::exchange(request.columns.text, "");
       lines.peek(sampled_lines);
-      const Likeness likeness = table_likeness(lines, request);
+      const LayoutGuess guess = guess_layout(lines, request);
       const bool is_numbered = whole_number(options.text_column).has_value();
       const bool has_labels = looks_like_fasttext(lines);
-      if (has_labels || likeness == Likeness::lines ||
-          (likeness == Likeness::unclear && !is_numbered)) {
+      if (has_labels || guess == LayoutGuess::lines ||
+          (guess == LayoutGuess::unclear && !is_numbered)) {
         for (; const std::string* line = lines.peek(); lines.drop())
           add(has_labels ? without_fasttext_labels(*line) : *line);
         return;
@@ -69,7 +69,7 @@ std::set<std::string> unlabelled_files(std::vector<std::string> paths) {
   const bool has_unsup = std::ranges::any_of(paths, is_unlabelled);
   std::erase_if(paths, [&](const std::string& path) {
     const auto names_test = [](const std::string& part) {
-      return split_named_in(part) == &TextSplits::test;
+      return split_named_in(part) == Split::test;
     };
     if (has_unsup) return !is_unlabelled(path);
     return is_note(path) || (!is_surely_table(path) && extension_key(without_gz(path)) != "txt") ||

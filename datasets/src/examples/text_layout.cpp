@@ -59,7 +59,7 @@ std::vector<Source> split_candidates(const Folder& folder) {
   std::vector<Source> sources;
   for (const auto& [path, below] : folder.children) {
     const Split split = split_named_in(path);
-    if (split == nullptr) continue;
+    if (split == Split::none) continue;
     // With loose texts and nothing else, "train" is a class, like "bus".
     if (Folder child(path, below); child.classes > 0) {
       sources.push_back({path, std::move(child.class_files), split});
@@ -71,7 +71,7 @@ std::vector<Source> split_candidates(const Folder& folder) {
   }
   for (const std::string& file : folder.files) {
     const Split split = split_named_in(file);
-    if (split != nullptr && (folder.classes < 2 || is_surely_table(file))) {
+    if (split != Split::none && (folder.classes < 2 || is_surely_table(file))) {
       sources.push_back({file, {}, split});
     }
   }
@@ -110,7 +110,7 @@ std::vector<Source> sources_below(const std::string& prefix, const Paths& below,
   Folder folder(prefix, below);
   std::vector<Source> splits = one_for_each_split(split_candidates(folder), name);
   if (splits.size() > 1) return splits;
-  if (splits.size() == 1 && (!splits[0].is_table() || (splits[0].split == &TextSplits::train &&
+  if (splits.size() == 1 && (!splits[0].is_table() || (splits[0].split == Split::train &&
                                                        is_surely_table(splits[0].path)))) {
     return {{splits[0].path, splits[0].class_files}};
   }

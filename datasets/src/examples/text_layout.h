@@ -12,7 +12,7 @@ namespace heed::datasets::detail {
 struct Source {
   std::string path = {};                      // A folder's ends in '/', or is empty for the top.
   std::vector<std::string> class_files = {};  // None for a table.
-  Split split = &TextSplits::train;
+  Split split = Split::train;
 
   bool is_table() const { return class_files.empty(); }
 };

@@ -74,12 +74,13 @@ bool is_copy_of(const RemoteFile& remote, const std::filesystem::path& path) {
 class Transfer {
  public:
   Transfer(const RemoteFile& remote, const std::filesystem::path& destination,
-           const Complaint& complain, const LocateOptions& options, const Patience& patience)
+           const ErrorFactory& make_error, const LocateOptions& options,
+           const RetryPolicy& retry_policy)
       : remote_(remote),
         destination_(destination),
-        complain_(complain),
+        make_error_(make_error),
         options_(options),
-        patience_(patience),
+        retry_policy_(retry_policy),
         total_(remote.bytes.value_or(0)),
         file_(partial_download(destination), [&] { report_progress(options, 0, total_); }) {
     file_.remove_if_empty();
@@ -96,12 +97,12 @@ class Transfer {
       }
       file_.clear();
     }
-    throw complain_(fmt::format("what the server sent lacks the checksum {}", remote_.checksum));
+    throw make_error_(fmt::format("what the server sent lacks the checksum {}", remote_.checksum));
   }
 
  private:
   void receive_rest() {
-    Backoff backoff(patience_, [&] { report(); });
+    Backoff backoff(retry_policy_, [&] { report(); });
     for (Index furthest = file_.size(); !remote_.bytes || file_.size() < *remote_.bytes;) {
       const Index start = file_.size();
       const HttpResponse response = request_from(start);
@@ -112,7 +113,7 @@ class Transfer {
       }
       if (file_.size() > furthest) backoff.reset();
       furthest = std::max(furthest, file_.size());
-      if (!backoff.waits_after(response)) throw complain_(response.failure());
+      if (!backoff.waits_after(response)) throw make_error_(response.failure());
     }
   }
 
@@ -123,7 +124,7 @@ class Transfer {
     };
     HttpResponse response = send_request({.url = remote_.url,
                                           .token = remote_.token,
-                                          .patience = patience_,
+                                          .retry_policy = retry_policy_,
                                           .first_byte = start,
                                           .on_bytes = [&](std::string_view bytes) { store(bytes); },
                                           .on_tick = on_tick});
@@ -138,7 +139,7 @@ class Transfer {
   void store(std::string_view bytes) {
     if (remote_.bytes && file_.size() + std::ssize(bytes) > *remote_.bytes) {
       file_.clear();
-      throw complain_(fmt::format("the server sent over {} bytes", *remote_.bytes));
+      throw make_error_(fmt::format("the server sent over {} bytes", *remote_.bytes));
     }
     file_.append(bytes);
   }
@@ -147,9 +148,9 @@ class Transfer {
 
   const RemoteFile& remote_;
   const std::filesystem::path& destination_;
-  const Complaint& complain_;
+  const ErrorFactory& make_error_;
   const LocateOptions& options_;
-  const Patience& patience_;
+  const RetryPolicy& retry_policy_;
   Index total_;  // 0 while it is unknown.
   LockedFile file_;
 };
@@ -157,11 +158,12 @@ class Transfer {
 }  // namespace
 
 void download(const RemoteFile& remote, const std::filesystem::path& destination,
-              const Complaint& complain, const LocateOptions& options, const Patience& patience) {
+              const ErrorFactory& make_error, const LocateOptions& options,
+              const RetryPolicy& retry_policy) {
   try {
-    Transfer(remote, destination, complain, options, patience).run();
+    Transfer(remote, destination, make_error, options, retry_policy).run();
   } catch (const WriteFailure& failure) {
-    throw complain(failure.what());
+    throw make_error(failure.what());
   }
 }
 

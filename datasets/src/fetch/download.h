@@ -21,14 +21,14 @@ struct RemoteFile {
 };
 
 // Makes the error to throw, from its reason.
-using Complaint = std::function<DataUnavailable(std::string_view reason)>;
+using ErrorFactory = std::function<DataUnavailable(std::string_view reason)>;
 
-// Puts `remote` at `destination`, whole and verified, or else complains. What has arrived waits in
+// Puts `remote` at `destination`, whole and verified, or else throws. What has arrived waits in
 // `partial_download(destination)`, and the next call goes on from there. Of several processes, one
 // downloads and the others wait. An exception from `on_download` passes through as it is.
 void download(const RemoteFile& remote, const std::filesystem::path& destination,
-              const Complaint& complain, const LocateOptions& options = {},
-              const Patience& patience = {});
+              const ErrorFactory& make_error, const LocateOptions& options = {},
+              const RetryPolicy& retry_policy = {});
 
 std::filesystem::path partial_download(const std::filesystem::path& destination);
 

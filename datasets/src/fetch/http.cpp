@@ -63,11 +63,12 @@ bool Backoff::waits_after(const HttpResponse& response) {
   // A machine without a network should hear so soon.
   const int retries = response.fault == HttpFault::unreachable && !was_answered_ ? 1
                       : response.fault == HttpFault::permanent                   ? 0
-                      : response.fault != HttpFault::none || is_busy             ? patience_.retries
-                                                                                 : 0;
+                      : response.fault != HttpFault::none || is_busy ? retry_policy_.retries
+                                                                     : 0;
   const std::chrono::seconds asked = wait_asked_for(response);
   if (failures_ >= retries || asked > longest_wait) return false;
-  const std::chrono::milliseconds usual = patience_.first_wait * (1 << std::min(failures_++, 3));
+  const std::chrono::milliseconds usual =
+      retry_policy_.first_wait * (1 << std::min(failures_++, 3));
   constexpr std::chrono::milliseconds slice{200};
   for (auto left = std::max<std::chrono::milliseconds>(usual, asked); left.count() > 0;
        left -= slice) {
@@ -120,9 +121,9 @@ class Exchange {
     set(CURLOPT_FAILONERROR, 1L);
     set(CURLOPT_NOSIGNAL, 1L);
     set(CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
-    set(CURLOPT_CONNECTTIMEOUT, static_cast<long>(request.patience.connect.count()));
+    set(CURLOPT_CONNECTTIMEOUT, static_cast<long>(request.retry_policy.connect.count()));
     set(CURLOPT_LOW_SPEED_LIMIT, 1L);
-    set(CURLOPT_LOW_SPEED_TIME, static_cast<long>(request.patience.stall.count()));
+    set(CURLOPT_LOW_SPEED_TIME, static_cast<long>(request.retry_policy.stall.count()));
     set(CURLOPT_ERRORBUFFER, message_.data());
     set(CURLOPT_HEADERFUNCTION, on_header);
     set(CURLOPT_HEADERDATA, this);

@@ -11,7 +11,7 @@
 
 namespace heed::datasets::detail {
 
-struct Patience {
+struct RetryPolicy {
   std::chrono::seconds connect{15};
   std::chrono::seconds stall{30};              // With no byte received.
   std::chrono::milliseconds first_wait{1000};  // Before a retry. It doubles, up to 8 times this.
@@ -41,7 +41,7 @@ struct HttpResponse {
 struct HttpRequest {
   std::string url;
   std::string token = {};  // A redirect to another host, port or scheme does not get it.
-  Patience patience = {};
+  RetryPolicy retry_policy = {};
   Index first_byte = 0;
   // Takes the body of a success. Without it, the request is a HEAD.
   std::function<void(std::string_view)> on_bytes = {};
@@ -57,8 +57,8 @@ HttpResponse send_request(const HttpRequest& request);
 class Backoff {
  public:
   // `on_wait` is called several times a second during a wait.
-  Backoff(const Patience& patience, std::function<void()> on_wait)
-      : patience_(patience), on_wait_(std::move(on_wait)) {}
+  Backoff(const RetryPolicy& retry_policy, std::function<void()> on_wait)
+      : retry_policy_(retry_policy), on_wait_(std::move(on_wait)) {}
 
   // Waits and returns true, if another try may do better than `response`.
   bool waits_after(const HttpResponse& response);
@@ -66,7 +66,7 @@ class Backoff {
   void reset() { failures_ = 0; }
 
  private:
-  Patience patience_;
+  RetryPolicy retry_policy_;
   std::function<void()> on_wait_;
   int failures_ = 0;
   bool was_answered_ = false;

@@ -31,7 +31,7 @@ bool is_cached(const std::filesystem::path& path) {
 
 void try_to_write(const std::filesystem::path& path, std::string_view text) {
   try {
-    make_room_for(path);
+    create_parent_folders(path);
     heed::detail::write_file(path, text);
   } catch (const Error&) {
     return;
@@ -70,7 +70,7 @@ std::filesystem::path HubCache::lock_of(const std::string& blob_name) const {
 std::filesystem::path HubCache::link(const std::string& blob_name, const std::string& commit,
                                      const std::string& file) const {
   std::filesystem::path place = folder_ / "snapshots" / commit / file;
-  make_room_for(place);
+  create_parent_folders(place);
   if (!is_cached(place)) {
     std::error_code failure;
     remove(place, failure);  // A link whose blob has gone.

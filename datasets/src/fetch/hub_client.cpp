@@ -21,12 +21,12 @@ std::string hub_endpoint() {
   return url.empty() ? "https://huggingface.co" : url;
 }
 
-Patience patience_from(const char* variable) {
+RetryPolicy retry_policy_from(const char* variable) {
   constexpr Index a_day = 86'400;
-  Patience patience;
+  RetryPolicy retry_policy;
   if (const Index seconds = whole_number(environment_variable(variable)).value_or(0); seconds > 0)
-    patience.stall = std::chrono::seconds(std::min(seconds, a_day));
-  return patience;
+    retry_policy.stall = std::chrono::seconds(std::min(seconds, a_day));
+  return retry_policy;
 }
 
 // A line break would end the header that carries the token.
@@ -69,9 +69,9 @@ bool is_hexadecimal(std::string_view text, std::size_t digits) {
   return text.size() == digits && text.find_first_not_of("0123456789abcdef") == std::string::npos;
 }
 
-HubClient::HubClient(std::string model, Complaint complain, const LocateOptions& options)
+HubClient::HubClient(std::string model, ErrorFactory make_error, const LocateOptions& options)
     : model_(std::move(model)),
-      complain_(std::move(complain)),
+      make_error_(std::move(make_error)),
       options_(options),
       endpoint_(hub_endpoint()),
       token_(find_token()) {}
@@ -91,8 +91,8 @@ HubClient::Token HubClient::find_token() const {
 
 HttpResponse HubClient::ask(HttpRequest request, const std::function<void()>& before_try) const {
   request.token = token_.text;
-  request.patience = patience_from("HF_HUB_ETAG_TIMEOUT");
-  for (Backoff backoff(request.patience, [&] { report_progress(options_, 0, 0); });;) {
+  request.retry_policy = retry_policy_from("HF_HUB_ETAG_TIMEOUT");
+  for (Backoff backoff(request.retry_policy, [&] { report_progress(options_, 0, 0); });;) {
     before_try();
     HttpResponse response = send_request(request);
     if (!backoff.waits_after(response)) return response;
@@ -115,16 +115,17 @@ HubEntry HubClient::look_up(const std::string& file, const std::string& commit) 
   const bool is_described = !needs_more(head);
   if (!is_hexadecimal(answered, 40)) answered.clear();
   if (!commit.empty() && answered != commit)
-    throw complain_(fmt::format("{} has {} from another commit than {}", endpoint_, file, commit));
+    throw make_error_(
+        fmt::format("{} has {} from another commit than {}", endpoint_, file, commit));
 
   if (head.fault == HttpFault::unreachable)
     return {HubEntry::State::unreachable, answered, {}, head.failure()};
   const std::string code = head.header("x-error-code");
   if (code == "EntryNotFound") return {HubEntry::State::absent, answered};
   if (head.status == 404 && code.empty()) return {HubEntry::State::doubtful, answered};
-  if (head.fault != HttpFault::none || head.status >= 400) throw complain_(refusal(head));
+  if (head.fault != HttpFault::none || head.status >= 400) throw make_error_(refusal(head));
   if (!is_described || answered.empty()) {
-    throw complain_(
+    throw make_error_(
         fmt::format("{} gave no size or no commit for {}; check HF_ENDPOINT", endpoint_, file));
   }
   RemoteFile remote = described_by(head);
@@ -139,7 +140,7 @@ std::optional<std::vector<std::string>> HubClient::list_files(const std::string&
     std::string body;
     const auto gather = [&](std::string_view bytes) {
       if (body.append(bytes).size() > longest_file_list)
-        throw complain_(endpoint_ + " sent an endless list of files");
+        throw make_error_(endpoint_ + " sent an endless list of files");
     };
     const HttpResponse response = ask(
         {.url = fmt::format("{}/api/models/{}{}", endpoint_, model_, revision), .on_bytes = gather},
@@ -156,7 +157,8 @@ std::optional<std::vector<std::string>> HubClient::list_files(const std::string&
 }
 
 void HubClient::fetch(const RemoteFile& remote, const std::filesystem::path& destination) const {
-  download(remote, destination, complain_, options_, patience_from("HF_HUB_DOWNLOAD_TIMEOUT"));
+  download(remote, destination, make_error_, options_,
+           retry_policy_from("HF_HUB_DOWNLOAD_TIMEOUT"));
 }
 
 std::string HubClient::refusal(const HttpResponse& response) const {

@@ -32,9 +32,9 @@ struct HubEntry {
 
 class HubClient {
  public:
-  HubClient(std::string model, Complaint complain, const LocateOptions& options);
+  HubClient(std::string model, ErrorFactory make_error, const LocateOptions& options);
 
-  // In `commit`, or if that is empty in the newest one. Any other answer is a complaint.
+  // In `commit`, or if that is empty in the newest one. Any other answer is an error.
   HubEntry look_up(const std::string& file, const std::string& commit) const;
   // Every file of a commit, or nothing if the server does not say.
   std::optional<std::vector<std::string>> list_files(const std::string& commit) const;
@@ -52,7 +52,7 @@ class HubClient {
   std::string refusal(const HttpResponse& response) const;
 
   std::string model_;
-  Complaint complain_;
+  ErrorFactory make_error_;
   const LocateOptions& options_;
   std::string endpoint_;
   Token token_;

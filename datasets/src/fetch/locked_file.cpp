@@ -12,7 +12,7 @@
 
 namespace heed::datasets::detail {
 
-void make_room_for(const std::filesystem::path& path) {
+void create_parent_folders(const std::filesystem::path& path) {
   std::error_code failure;
   create_directories(path.parent_path(), failure);
   if (failure) throw WriteFailure(path.parent_path(), failure);
@@ -20,7 +20,7 @@ void make_room_for(const std::filesystem::path& path) {
 
 LockedFile::LockedFile(std::filesystem::path path, const std::function<void()>& on_wait)
     : path_(std::move(path)) {
-  make_room_for(path_);
+  create_parent_folders(path_);
   while (!try_lock()) {
     on_wait();
     std::this_thread::sleep_for(std::chrono::milliseconds(100));

@@ -16,8 +16,7 @@ class WriteFailure : public Error {
       : Error("cannot write {}: {}", path.string(), cause.message()) {}
 };
 
-// Makes the folders above `path`.
-void make_room_for(const std::filesystem::path& path);
+void create_parent_folders(const std::filesystem::path& path);
 
 // A file to append to, under the flock that Python's filelock also takes. The system lifts the lock
 // when the process ends, however it ends.

@@ -81,9 +81,9 @@ std::optional<std::filesystem::path> ModelFiles::locate(const std::string& file,
 }
 
 std::optional<std::filesystem::path> ModelFiles::fetch(const std::string& file) {
-  const auto complain = [&](std::string_view reason) { return unavailable(file, reason); };
+  const auto make_error = [&](std::string_view reason) { return unavailable(file, reason); };
   const detail::HubCache cache(model_);
-  const detail::HubClient hub(model_, complain, options_);
+  const detail::HubClient hub(model_, make_error, options_);
   const detail::HubEntry entry = hub.look_up(file, commit_);
 
   if (entry.state == detail::HubEntry::State::unreachable) {
@@ -97,10 +97,10 @@ std::optional<std::filesystem::path> ModelFiles::fetch(const std::string& file) 
   }
   if (entry.state == detail::HubEntry::State::doubtful) {
     if (entry.commit.empty())
-      throw complain(hub.endpoint() + " answered 404: it has no such model, or no " + file);
+      throw make_error(hub.endpoint() + " answered 404: it has no such model, or no " + file);
     const auto files = hub.list_files(entry.commit);
     if (!files || std::ranges::count(*files, file) > 0) {
-      throw complain(fmt::format(
+      throw make_error(fmt::format(
           "{} answered 404 {}; try again, or check HF_ENDPOINT", hub.endpoint(),
           files ? "for a file that it lists" : "without saying that the model lacks the file"));
     }

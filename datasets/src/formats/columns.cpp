@@ -9,21 +9,21 @@ namespace {
 
 using Names = std::vector<std::string>;
 
-constexpr Role text_role = {
+constexpr ColumnRole text_role = {
     "text",
     "`text_column`",
     {"text texts 文本",
      "review reviews reviewtext reviewbody sentence content body comment commenttext message tweet "
      "tweettext document phrase utterance sms 评论 评论内容 评价内容 内容 正文 句子 評論 內容",
      "title headline description summary abstract question query 标题 標題"}};
-constexpr Role label_role = {
+constexpr ColumnRole label_role = {
     "label",
     "`label_column`",
     {"label labels 标签 標籤",
      "class classes classindex category categories cat sentiment polarity target topic topics tag "
      "tags intent emotion 类别 分类 情感 情感倾向 類別 分類",
      "rating stars score 评分 評分"}};
-constexpr Role value_role = {
+constexpr ColumnRole value_role = {
     "number",
     "`label_column`",
     {"label labels score rating stars value target 标签 標籤 评分 評分",
@@ -52,7 +52,7 @@ Names label_requests(const Names& names, const std::string& request) {
                                                            : split_at(request, ",");
 }
 
-bool has_name_for(const Names& cells, const Role& role, std::string_view request) {
+bool has_name_for(const Names& cells, const ColumnRole& role, std::string_view request) {
   const std::vector<Index> found = candidate_columns(cells, role, request);
   if (found.empty()) return false;
   return !column_number(request) || !candidate_columns({cells[found[0]]}, role, "").empty();
@@ -60,7 +60,7 @@ bool has_name_for(const Names& cells, const Role& role, std::string_view request
 
 }  // namespace
 
-std::vector<Index> candidate_columns(const Names& names, const Role& role,
+std::vector<Index> candidate_columns(const Names& names, const ColumnRole& role,
                                      std::string_view request) {
   if (const std::optional<Index> number = column_number(request)) {
     return *number <= std::ssize(names) ? std::vector{*number - 1} : std::vector<Index>{};
@@ -79,8 +79,8 @@ std::vector<Index> candidate_columns(const Names& names, const Role& role,
   return {};
 }
 
-std::string column_problem(const Names& names, const std::vector<Index>& found, const Role& role,
-                           std::string_view request) {
+std::string column_problem(const Names& names, const std::vector<Index>& found,
+                           const ColumnRole& role, std::string_view request) {
   Names rivals;
   for (const Index column : found) rivals.push_back(names[column]);
   std::string problem = fmt::format("no column has a usual name for the {}", role.name);
@@ -89,7 +89,7 @@ std::string column_problem(const Names& names, const std::vector<Index>& found, 
   return fmt::format("{}; the columns are {}", problem, excerpts(names));
 }
 
-Index choose_column(const Names& names, const Role& role, std::string_view request,
+Index choose_column(const Names& names, const ColumnRole& role, std::string_view request,
                     const std::string& where) {
   const std::vector<Index> found = candidate_columns(names, role, request);
   if (found.size() == 1) return found[0];

@@ -18,7 +18,7 @@ struct Columns {
 };
 
 // What a column is for.
-struct Role {
+struct ColumnRole {
   std::string_view name;
   std::string_view option;  // By which a user chooses it.
   // The keys of its usual names, the best first. Those in one string are equally good.
@@ -27,8 +27,8 @@ struct Role {
 
 // The two roles, and the name or number that the user gave for each, if any.
 struct ColumnRequest {
-  Role text_role;
-  Role label_role;
+  ColumnRole text_role;
+  ColumnRole label_role;
   std::string text = {};
   std::string label = {};
 };
@@ -36,15 +36,15 @@ struct ColumnRequest {
 ColumnRequest class_request(const TextReadOptions& options);
 
 // The columns that answer a request equally well. An empty one asks for the usual names.
-std::vector<Index> candidate_columns(const std::vector<std::string>& names, const Role& role,
+std::vector<Index> candidate_columns(const std::vector<std::string>& names, const ColumnRole& role,
                                      std::string_view request);
 
 // Why the candidates `found` are not one column, and what the columns are.
 std::string column_problem(const std::vector<std::string>& names, const std::vector<Index>& found,
-                           const Role& role, std::string_view request);
+                           const ColumnRole& role, std::string_view request);
 
 // These throw, listing `names`, unless there is one best choice. `where` starts the message.
-Index choose_column(const std::vector<std::string>& names, const Role& role,
+Index choose_column(const std::vector<std::string>& names, const ColumnRole& role,
                     std::string_view request, const std::string& where);
 Columns choose_columns(const std::vector<std::string>& names, const TextReadOptions& options,
                        const std::string& where);

@@ -11,23 +11,23 @@
 namespace heed::datasets::detail {
 namespace {
 
-constexpr Role source_role = {
+constexpr ColumnRole source_role = {
     "source",
     "`source`",
     {"source sources src sourcetext srctext sourcesentence input inputs inputtext",
      "prompt question query instruction original word article document", "text sentence"}};
-constexpr Role target_role = {
+constexpr ColumnRole target_role = {
     "target",
     "`target`",
     {"target targets tgt trg targettext tgttext targetsentence output outputs outputtext",
      "translation answer response reply completion summary pronunciation phones phonemes",
      "reference label"}};
-constexpr Role recording_role = {
+constexpr ColumnRole recording_role = {
     "recording",
     "`source`",
     {"path audio audiopath audiofile audiofilepath wav wavpath wavfile wavfilename filepath",
      "file filename recording clip", "source src input"}};
-constexpr Role transcript_role = {
+constexpr ColumnRole transcript_role = {
     "transcript",
     "`target`",
     {"transcript transcripts transcription", "text sentence words", "target tgt output label"}};
@@ -65,7 +65,7 @@ bool is_language(std::string_view name) {
 Columns choose_pair_columns(const std::vector<std::string>& names, const std::vector<Index>& in_use,
                             const ColumnRequest& request, const std::string& where) {
   // -1 where the names say nothing.
-  const auto named = [&](const Role& role, const std::string& asked) -> Index {
+  const auto named = [&](const ColumnRole& role, const std::string& asked) -> Index {
     if (asked.empty() && candidate_columns(names, role, asked).empty()) return -1;
     return choose_column(names, role, asked, where);
   };

@@ -39,13 +39,13 @@ void open_records(ByteStream& bytes, Index max_bytes, const std::string& encodin
   // The bytes come first, because an array is often one line that is over the limit.
   if (opens_json(inflated.peek(64).substr(0, 64), '[', "{") ||
       (lines.peek() != nullptr && opens_json(*lines.peek(), '[', "{"))) {
-    lines.fail(json_array_complaint);
+    lines.fail(json_array_message);
   }
   for (; lines.peek() != nullptr && is_blank(*lines.peek()); lines.drop()) {
     examples.skip("empty row", {lines.number()});
   }
   if (lines.peek() == nullptr) throw Error("{}: the file is empty", lines.name());
-  if (lines.peek()->find('\0') != std::string::npos) lines.fail(nul_complaint);
+  if (lines.peek()->find('\0') != std::string::npos) lines.fail(nul_message);
   read(lines, looks_like_json_lines(lines));
 }
 
@@ -53,7 +53,7 @@ void read_records(ByteStream& bytes, Index max_bytes, const TextReadOptions& opt
                   ExampleList& examples) {
   open_records(bytes, max_bytes, options.encoding, examples, [&](LineStream& lines, bool is_json) {
     if (!is_json && looks_like_fasttext(lines)) return read_fasttext(lines, examples);
-    refuse_other_tasks(lines, is_json, class_request(options), Learner::classifier);
+    refuse_other_tasks(lines, is_json, class_request(options), DataKind::labelled);
     try {
       (is_json ? read_json_lines : read_table)(lines, options, examples);
     } catch (const Error&) {

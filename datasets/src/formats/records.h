@@ -11,7 +11,7 @@
 
 namespace heed::datasets::detail {
 
-inline constexpr std::string_view json_array_complaint =
+inline constexpr std::string_view json_array_message =
     "cannot read a JSON array; export JSON Lines, one object on each line, as jq -c '.[]' does";
 
 // Whether `line` is `bracket` alone or before one of `followers`. A title or a text may start with

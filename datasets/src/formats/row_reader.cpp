@@ -114,10 +114,10 @@ RowFormat RowReader::State::find_format(const detail::TextColumnRequest& request
   if (blanks == lines.ready()) return has_columns ? RowFormat::table : RowFormat::lines;
 
   const std::string& first = *lines.peek(blanks);
-  if (is_full_of_nuls(first)) lines.fail(nul_complaint, blanks);
+  if (is_full_of_nuls(first)) lines.fail(nul_message, blanks);
   if (trimmed(first).starts_with('[') &&
       (trimmed(first) == "[" || starts_json_object(trimmed(first).substr(1))))
-    lines.fail(fmt::format("{}; or {}", json_array_complaint, lines_advice), blanks);
+    lines.fail(fmt::format("{}; or {}", json_array_message, lines_advice), blanks);
   if (starts_json_object(first) ||
       is_one_of(extension_key(without_gz(path.native())), "jsonl ndjson"))
     return RowFormat::json_lines;
@@ -127,9 +127,9 @@ RowFormat RowReader::State::find_format(const detail::TextColumnRequest& request
   sample.lines().peek(blanks);
   sample.lines().drop(blanks);
   if (looks_like_fasttext(sample.lines())) return RowFormat::lines;
-  const Likeness likeness = table_likeness(sample.lines(), request);
-  if (likeness != Likeness::unclear)
-    return likeness == Likeness::table ? RowFormat::table : RowFormat::lines;
+  const LayoutGuess guess = guess_layout(sample.lines(), request);
+  if (guess != LayoutGuess::unclear)
+    return guess == LayoutGuess::table ? RowFormat::table : RowFormat::lines;
   lines.fail(fmt::format("cannot tell whether {} starts a table or is a text; for a table, choose "
                          "the column with `text_column`, by name or number from 1; {}",
                          excerpt(first), lines_advice),

@@ -16,9 +16,9 @@ namespace {
 // Enough for several sentences of a CoNLL file.
 constexpr Index task_sample_lines = 300;
 
-class RunningText : public OtherTask {
+class RunningText : public WrongTask {
  public:
-  using OtherTask::OtherTask;
+  using WrongTask::WrongTask;
 };
 
 using ColumnPair = std::pair<Index, Index>;
@@ -46,7 +46,7 @@ bool are_matched_keys(const std::string& first, const std::string& second) {
          is_one_of(second, "sentence passage paragraph document answer context");
 }
 
-std::optional<ColumnPair> named_text_pair(const std::vector<std::string>& names, Learner learner) {
+std::optional<ColumnPair> named_text_pair(const std::vector<std::string>& names, DataKind kind) {
   constexpr std::size_t most_columns = 200;
   std::vector<std::string> keys(std::min(names.size(), most_columns));
   std::transform(names.begin(), names.begin() + std::ssize(keys), keys.begin(), name_key);
@@ -54,8 +54,8 @@ std::optional<ColumnPair> named_text_pair(const std::vector<std::string>& names,
     return std::ranges::any_of(keys, [&](const auto& key) { return is_one_of(key, words); });
   };
   // Two texts alone are a source and its target, and so are those that are called that.
-  if (learner == Learner::translator && (names.size() < 3 || has("source src input"))) return {};
-  const bool is_judged = learner == Learner::classifier && has("label labels");
+  if (kind == DataKind::pairs && (names.size() < 3 || has("source src input"))) return {};
+  const bool is_judged = kind == DataKind::labelled && has("label labels");
   for (Index first = 0; first < std::ssize(keys); ++first) {
     if (keys[first] != "text" && has("text")) continue;
     for (Index second = 0; second < std::ssize(keys); ++second) {
@@ -88,13 +88,13 @@ std::optional<ColumnPair> nameless_text_pair(const std::vector<TopRow>& rows, In
 }
 
 [[noreturn]] void refuse_text_pairs(const std::string& name, const std::vector<std::string>& names,
-                                    ColumnPair columns, Learner learner) {
-  throw OtherTask(
+                                    ColumnPair columns, DataKind kind) {
+  throw WrongTask(
       "{}: the columns {} and {} hold a pair of texts, which is data for text-pair classification "
       "or regression (as of entailment or similarity), a task that heed lacks; {}",
       name, excerpt(column_title(names, columns.first)),
       excerpt(column_title(names, columns.second)),
-      learner == Learner::classifier
+      kind == DataKind::labelled
           ? "to classify one column alone, name it with `text_column`"
           : "to write one column from another, name them with `source` and `target`");
 }
@@ -126,37 +126,37 @@ bool has_word_vectors(LineStream& sample) {
   return fields.size() > 20 && std::all_of(fields.begin() + 1, fields.end(), real_number);
 }
 
-[[noreturn]] void refuse_running_text(const std::string& name, Learner learner) {
+[[noreturn]] void refuse_running_text(const std::string& name, DataKind kind) {
   throw RunningText(
       "{}: this is running text with no {}, which is data for language modelling (text "
       "generation), a task that heed lacks; {}",
-      name, learner == Learner::classifier ? "labels" : "targets",
-      learner == Learner::classifier
+      name, kind == DataKind::labelled ? "labels" : "targets",
+      kind == DataKind::labelled
           ? "a classifier needs a label for each text, and takes texts without one as `unlabelled`"
           : "a table needs a tab, comma, semicolon or | between source and target; give aligned "
             "files as SOURCES,TARGETS");
 }
 
-void refuse_other_tables(LineStream& sample, const ColumnRequest& request, Learner learner) {
+void refuse_other_tables(LineStream& sample, const ColumnRequest& request, DataKind kind) {
   if (has_word_vectors(sample))
-    throw OtherTask("{}: these are word vectors, not examples; give them as `vectors`",
+    throw WrongTask("{}: these are word vectors, not examples; give them as `vectors`",
                     sample.name());
   const TopRow top = find_top_row(sample, request, sampled_lines);
   const Row& row = top.row;
   const bool is_text_chosen = !request.text.empty();
-  if (const auto pair = named_text_pair(row.cells, learner); pair && !is_text_chosen)
-    refuse_text_pairs(sample.name(), row.cells, *pair, learner);
+  if (const auto pair = named_text_pair(row.cells, kind); pair && !is_text_chosen)
+    refuse_text_pairs(sample.name(), row.cells, *pair, kind);
 
   const int roles = named_roles(row.cells, request);
   const bool is_spaced = row.width() < 2 || row.cells[1].starts_with(' ');
   if (roles == 2 ||
       (!is_spaced && (roles == 1 || std::ranges::count_if(row.cells, is_language) >= 2)))
     return;
-  if (is_running_text(sample, top)) refuse_running_text(sample.name(), learner);
+  if (is_running_text(sample, top)) refuse_running_text(sample.name(), kind);
   if (is_text_chosen) return;
   const std::vector<TopRow> rows = sample_rows(sample, top.ahead, top.separator, row.width());
   if (const auto pair = nameless_text_pair(rows, row.width()))
-    refuse_text_pairs(sample.name(), std::vector<std::string>(row.width()), *pair, learner);
+    refuse_text_pairs(sample.name(), std::vector<std::string>(row.width()), *pair, kind);
 }
 
 // Data that another kind of model takes.
@@ -165,11 +165,11 @@ void refuse_other_trees(const std::vector<std::string>& paths, const std::string
     return 2 * std::ranges::count_if(paths, test) > std::ssize(paths);
   };
   if (mostly(is_sound_file))
-    throw OtherTask(
+    throw WrongTask(
         "{}: it holds recordings, and heed lacks audio classification; a speech model such as las "
         "transcribes them",
         name);
-  if (mostly(is_unlabelled)) refuse_running_text(name, Learner::classifier);
+  if (mostly(is_unlabelled)) refuse_running_text(name, DataKind::labelled);
   const auto ends_in_language = [](const std::string& path) {
     const std::string ending = extension_key(without_gz(path));
     return ending.size() == 2 && is_language(ending);
@@ -178,7 +178,7 @@ void refuse_other_trees(const std::vector<std::string>& paths, const std::string
     return last_part(path).starts_with("cmudict");
   };
   if (mostly(ends_in_language) || mostly(is_dictionary))
-    throw OtherTask(
+    throw WrongTask(
         "{}: it holds sources and targets, which is data for translation; use a model that writes "
         "text, such as bahdanau",
         name);
@@ -187,22 +187,22 @@ void refuse_other_trees(const std::vector<std::string>& paths, const std::string
 }  // namespace
 
 void refuse_other_tasks(LineStream& lines, bool is_json, const ColumnRequest& request,
-                        Learner learner) {
+                        DataKind kind) {
   lines.peek(task_sample_lines);
   LineSample sample(lines, task_sample_lines);
   refuse_tagged_lines(sample.lines(), is_json, request);
-  if (!is_json) return refuse_other_tables(sample.lines(), request, learner);
+  if (!is_json) return refuse_other_tables(sample.lines(), request, kind);
   const std::vector<std::string> keys = sample_keys(lines);
-  if (const auto pair = named_text_pair(keys, learner); pair && request.text.empty())
-    refuse_text_pairs(lines.name(), keys, *pair, learner);
+  if (const auto pair = named_text_pair(keys, kind); pair && request.text.empty())
+    refuse_text_pairs(lines.name(), keys, *pair, kind);
 }
 
 void refuse_other_tasks(const FileTree& tree, const ColumnRequest& request,
-                        const std::string& encoding, Learner learner) {
+                        const std::string& encoding, DataKind kind) {
   constexpr std::size_t most_files = 5;
   std::vector<std::string> paths = tree.list();
   std::erase_if(paths, is_note);
-  if (learner == Learner::classifier) refuse_other_trees(paths, tree.name_of());
+  if (kind == DataKind::labelled) refuse_other_trees(paths, tree.name_of());
   if (paths.empty() || paths.size() > most_files) return;
   tree.visit([&](const std::string& path) { return std::ranges::count(paths, path) > 0; },
              [&](const std::string&, ByteStream& bytes) {
@@ -210,11 +210,11 @@ void refuse_other_tasks(const FileTree& tree, const ColumnRequest& request,
                try {
                  open_records(bytes, tree.limit_for(bytes), encoding, tally,
                               [&](LineStream& lines, bool is_json) {
-                                refuse_other_tasks(lines, is_json, request, learner);
+                                refuse_other_tasks(lines, is_json, request, kind);
                               });
                } catch (const RunningText&) {
                  return;  // It may be a note beside the data, or one of two aligned files.
-               } catch (const OtherTask&) {
+               } catch (const WrongTask&) {
                  throw;
                } catch (const Error&) {
                  return;  // The caller has the better message.

@@ -11,22 +11,22 @@
 namespace heed::datasets::detail {
 
 // Its message names the task.
-class OtherTask : public Error {
+class WrongTask : public Error {
  public:
   using Error::Error;
 };
 
-enum class Learner { classifier, translator };
+enum class DataKind { labelled, pairs };
 
-// Throws OtherTask for tagged tokens, spans, labelled pairs of texts or running text. It only
+// Throws WrongTask for tagged tokens, spans, labelled pairs of texts or running text. It only
 // peeks.
 void refuse_other_tasks(LineStream& lines, bool is_json, const ColumnRequest& request,
-                        Learner learner);
+                        DataKind kind);
 // The same for the first files of a folder or an archive that could not be read.
 void refuse_other_tasks(const FileTree& tree, const ColumnRequest& request,
-                        const std::string& encoding, Learner learner);
+                        const std::string& encoding, DataKind kind);
 
-// Throws OtherTask if `labels`, with so many examples each, are quantities or the tags of tokens.
+// Throws WrongTask if `labels`, with so many examples each, are quantities or the tags of tokens.
 void refuse_other_labels(const std::vector<std::string>& labels, const std::vector<Index>& counts,
                          const ReadReport& source);
 // The same for quantities as a translator's targets, where the user did not choose their column.

@@ -8,7 +8,8 @@
 
 namespace heed::datasets::detail {
 
-Decoder::Decoder(const std::string& encoding) : encoding_(encoding.empty() ? "UTF-8" : encoding) {
+CharsetDecoder::CharsetDecoder(const std::string& encoding)
+    : encoding_(encoding.empty() ? "UTF-8" : encoding) {
   UErrorCode status = U_ZERO_ERROR;
   converter_.adoptInstead(ucnv_open(encoding_.c_str(), &status));
   ucnv_setToUCallBack(converter_.getAlias(), UCNV_TO_U_CALLBACK_STOP, nullptr, nullptr, nullptr,
@@ -19,19 +20,19 @@ Decoder::Decoder(const std::string& encoding) : encoding_(encoding.empty() ? "UT
   }
 }
 
-void Decoder::obey_mark(std::string_view start) {
+void CharsetDecoder::apply_bom(std::string_view start) {
   UErrorCode status = U_ZERO_ERROR;
   const char* marked = ucnv_detectUnicodeSignature(
       start.data(), static_cast<std::int32_t>(start.size()), nullptr, &status);
   // UTF-7's mark is "+/v8", which plain text may start with.
   if (marked == nullptr || marked == std::string_view("UTF-7")) return;
-  *this = Decoder(marked);
-  is_marked_ = true;
+  *this = CharsetDecoder(marked);
+  has_bom_ = true;
 }
 
-bool Decoder::decode(std::string_view bytes, bool is_last, std::string& text) {
+bool CharsetDecoder::decode(std::string_view bytes, bool is_last, std::string& text) {
   constexpr std::size_t slice_bytes = 4096;
-  std::array<UChar, 4 * slice_bytes> units;  // Room to spare, so no surrogate pair is divided.
+  std::array<UChar, 4 * slice_bytes> units;  // More than enough, so no surrogate pair is divided.
   UErrorCode status = U_ZERO_ERROR;
   do {
     const std::string_view slice = bytes.substr(0, slice_bytes);
@@ -46,7 +47,7 @@ bool Decoder::decode(std::string_view bytes, bool is_last, std::string& text) {
   return U_SUCCESS(status);
 }
 
-std::string Decoder::complaint() const {
+std::string CharsetDecoder::error_message() const {
   std::array<std::uint8_t, 32> bytes{};
   auto count = static_cast<std::int8_t>(bytes.size());
   UErrorCode status = U_ZERO_ERROR;
@@ -55,7 +56,7 @@ std::string Decoder::complaint() const {
   std::string listed;
   for (int i = 0; i < count; ++i) listed += fmt::format(" {:02X}", bytes[i]);
   return fmt::format("not {} text (at the byte{}{}); {}", encoding_, count == 1 ? "" : "s", listed,
-                     is_marked_
+                     has_bom_
                          ? "its byte-order mark overrides `encoding`, so save the file again"
                          : "name the file's encoding with `encoding`, such as cp1252 or gb18030");
 }

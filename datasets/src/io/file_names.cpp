@@ -42,11 +42,11 @@ bool is_unlabelled(std::string_view path) {
 }
 
 Split split_named_in(std::string_view path) {
-  Split found = nullptr;
+  Split found = Split::none;
   for (const std::string& word : split_at(last_part(path), "._- ")) {
     for (const auto& [split, names] : split_names) {
       if (!is_one_of(name_key(word), names)) continue;
-      if (found != nullptr && found != split) return nullptr;
+      if (found != Split::none && found != split) return Split::none;
       found = split;
     }
   }

@@ -1,18 +1,27 @@
 // What a path says about its file.
 #pragma once
 
+#include <heed/datasets/text_dataset.h>
+
 #include <array>
 #include <string>
 #include <string_view>
 
-#include "datasets/src/examples/labelled_list.h"
-
 namespace heed::datasets::detail {
 
+enum class Split { none, train, validation, test };
+
+// Data that names no split is for training.
+template <class Data>
+Data& split_of(DataSplits<Data>& splits, Split split) {
+  if (split == Split::validation) return splits.validation;
+  return split == Split::test ? splits.test : splits.train;
+}
+
 inline constexpr std::array<std::pair<Split, std::string_view>, 3> split_names = {
-    {{&TextSplits::train, "train training"},
-     {&TextSplits::validation, "dev val valid validation"},
-     {&TextSplits::test, "test testing"}}};
+    {{Split::train, "train training"},
+     {Split::validation, "dev val valid validation"},
+     {Split::test, "test testing"}}};
 
 // The last part of a path, which for a folder ends in '/'.
 std::string_view last_part(std::string_view path);
@@ -29,7 +38,7 @@ bool is_note(std::string_view path);
 // Below a folder named unsup, where IMDB keeps its unlabelled reviews.
 bool is_unlabelled(std::string_view path);
 
-// The split that exactly one word of a name stands for, as in "reviews_train.csv", or null.
+// The split that exactly one word of a name stands for, as in "reviews_train.csv".
 Split split_named_in(std::string_view path);
 
 }  // namespace heed::datasets::detail

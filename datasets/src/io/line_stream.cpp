@@ -29,12 +29,12 @@ void LineStream::fail(std::string_view cause, Index ahead) const {
 void LineStream::read_block() {
   if (!std::exchange(has_begun_, true)) {
     refuse_binary_formats(bytes_);
-    decoder_.obey_mark(bytes_.peek_signature());
+    decoder_.apply_bom(bytes_.peek_signature());
   }
   const std::string_view block = bytes_.read();
   has_ended_ = block.empty();
   decoded_.clear();
-  if (!decoder_.decode(block, has_ended_, decoded_)) fault_ = decoder_.complaint();
+  if (!decoder_.decode(block, has_ended_, decoded_)) fault_ = decoder_.error_message();
 
   // Two searches for one byte each run at memchr's speed, and neither covers any byte twice.
   std::size_t next_feed = decoded_.find('\n');

@@ -44,7 +44,7 @@ class LineStream {
   void end_line(std::string_view end);
 
   ByteStream& bytes_;
-  Decoder decoder_;
+  CharsetDecoder decoder_;
   bool keeps_returns_;
   std::deque<Line> lines_;
   std::string decoded_;

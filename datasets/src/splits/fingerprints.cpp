@@ -10,8 +10,7 @@
 #include "datasets/src/io/strings.h"
 #include "datasets/src/tokens/token_table.h"
 
-namespace heed::datasets {
-namespace detail {
+namespace heed::datasets::detail {
 namespace {
 
 constexpr Index texts_per_hashing_task = 64;
@@ -71,32 +70,6 @@ Signature signature_of(std::string_view text, bool with_shingles) {
   return signature;
 }
 
-std::vector<Signature> signatures_of(const std::vector<std::string>& texts,
-                                     const std::vector<Audio>& recordings, bool with_shingles) {
-  std::vector<Signature> all(texts.size());
-  kernels::parallel_blocks(std::ssize(all), texts_per_hashing_task, [&](Index begin, Index end) {
-    for (Index i = begin; i < end; ++i) {
-      if (!recordings.empty()) {
-        const std::vector<float>& samples = recordings[i].samples;
-        all[i].fingerprint = XXH3_64bits(samples.data(), samples.size() * sizeof(float));
-        continue;
-      }
-      try {
-        all[i] = signature_of(texts[i], with_shingles);
-      } catch (const Error& error) {
-        throw Error("text {}: {}", i + 1, error.what());
-      }
-    }
-  });
-  return all;
-}
-
-std::vector<Fingerprint> fingerprints_in(const std::vector<Signature>& all) {
-  std::vector<Fingerprint> fingerprints(all.size());
-  std::ranges::transform(all, fingerprints.begin(), &Signature::fingerprint);
-  return fingerprints;
-}
-
 // The use of the longest recorded row that is this text less a prefix or a suffix.
 std::optional<RowUse> use_when_trimmed(std::string_view text, const RowRecord& record) {
   FoldedText folded;
@@ -116,20 +89,52 @@ std::optional<RowUse> use_when_trimmed(std::string_view text, const RowRecord& r
   return {};
 }
 
-RowUses uses_of(const std::vector<std::string>& texts, const std::vector<Audio>& recordings,
-                const RowRecord& record) {
-  RowUses uses(texts.size());
-  if (record.empty()) return uses;
-  std::ranges::transform(signatures_of(texts, recordings, false), uses.begin(),
-                         [&](const Signature& row) { return record.use_of(row.fingerprint); });
-  if (!recordings.empty()) return uses;
-  RowUses trimmed = uses;
-  kernels::parallel_blocks(std::ssize(texts), texts_per_hashing_task, [&](Index begin, Index end) {
+}  // namespace
+
+std::uint64_t hash_of(std::string_view bytes, std::uint64_t seed) {
+  return XXH3_64bits_withSeed(bytes.data(), bytes.size(), seed);
+}
+
+std::vector<Signature> signatures_of(const Inputs& inputs, bool with_shingles) {
+  std::vector<Signature> all(inputs.texts.size());
+  kernels::parallel_blocks(std::ssize(all), texts_per_hashing_task, [&](Index begin, Index end) {
     for (Index i = begin; i < end; ++i) {
-      if (is_seen(uses[i])) continue;
-      if (const auto use = use_when_trimmed(texts[i], record)) trimmed[i] = use;
+      if (!inputs.recordings.empty()) {
+        const std::vector<float>& samples = inputs.recordings[i].samples;
+        all[i].fingerprint = XXH3_64bits(samples.data(), samples.size() * sizeof(float));
+        continue;
+      }
+      try {
+        all[i] = signature_of(inputs.texts[i], with_shingles);
+      } catch (const Error& error) {
+        throw Error("text {}: {}", i + 1, error.what());
+      }
     }
   });
+  return all;
+}
+
+std::vector<Fingerprint> fingerprints_of(const Inputs& inputs) {
+  std::vector<Fingerprint> all(inputs.texts.size());
+  std::ranges::transform(signatures_of(inputs, false), all.begin(), &Signature::fingerprint);
+  return all;
+}
+
+RowUses uses_of(const Inputs& inputs, const RowRecord& record) {
+  RowUses uses(inputs.texts.size());
+  if (record.empty()) return uses;
+  std::ranges::transform(fingerprints_of(inputs), uses.begin(),
+                         [&](Fingerprint row) { return record.use_of(row); });
+  if (!inputs.recordings.empty()) return uses;
+  RowUses trimmed = uses;
+  kernels::parallel_blocks(std::ssize(inputs.texts), texts_per_hashing_task,
+                           [&](Index begin, Index end) {
+                             for (Index i = begin; i < end; ++i) {
+                               if (is_seen(uses[i])) continue;
+                               if (const auto use = use_when_trimmed(inputs.texts[i], record))
+                                 trimmed[i] = use;
+                             }
+                           });
   // New data has some such rows by nature. Where most are, the old rows have been edited.
   const auto unseen = [](const RowUses& rows) {
     return std::ranges::count_if(rows, std::not_fn(is_seen));
@@ -137,38 +142,4 @@ RowUses uses_of(const std::vector<std::string>& texts, const std::vector<Audio>&
   return 2 * unseen(trimmed) < unseen(uses) ? trimmed : uses;
 }
 
-}  // namespace
-
-std::uint64_t hash_of(std::string_view bytes, std::uint64_t seed) {
-  return XXH3_64bits_withSeed(bytes.data(), bytes.size(), seed);
-}
-
-std::vector<Signature> signatures(const TextDataset& data) {
-  return signatures_of(data.texts, {}, true);
-}
-
-std::vector<Signature> signatures(const PairDataset& data) {
-  return signatures_of(data.sources, data.recordings, true);
-}
-
-}  // namespace detail
-
-std::vector<Fingerprint> fingerprints(const TextDataset& data) {
-  return detail::fingerprints_in(detail::signatures_of(data.texts, {}, false));
-}
-
-std::vector<Fingerprint> fingerprints(const PairDataset& data) {
-  validate(data);
-  return detail::fingerprints_in(detail::signatures_of(data.sources, data.recordings, false));
-}
-
-RowUses recorded_uses(const TextDataset& data, const RowRecord& record) {
-  return detail::uses_of(data.texts, {}, record);
-}
-
-RowUses recorded_uses(const PairDataset& data, const RowRecord& record) {
-  validate(data);
-  return detail::uses_of(data.sources, data.recordings, record);
-}
-
-}  // namespace heed::datasets
+}  // namespace heed::datasets::detail

@@ -14,8 +14,19 @@ struct Signature {
   std::vector<std::uint32_t> shingles = {};
 };
 
-std::vector<Signature> signatures(const TextDataset& data);
-// Of the sources. A recording has no words.
-std::vector<Signature> signatures(const PairDataset& data);
+// What a model reads of each row: its recording if there are any, and otherwise its text.
+struct Inputs {
+  std::span<const std::string> texts;
+  std::span<const Audio> recordings = {};
+};
+
+// A recording has no words.
+std::vector<Signature> signatures_of(const Inputs& inputs, bool with_shingles = true);
+std::vector<Fingerprint> fingerprints_of(const Inputs& inputs);
+RowUses uses_of(const Inputs& inputs, const RowRecord& record);
+
+// For each text, the first of its cluster: the texts that are linked to it because one largely
+// contains another. The time is about linear in the texts' total length.
+std::vector<Index> near_duplicate_clusters(const std::vector<Signature>& texts);
 
 }  // namespace heed::datasets::detail

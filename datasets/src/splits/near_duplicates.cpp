@@ -1,6 +1,6 @@
 // A containment join with prefix filtering (Chaudhuri, Ganti and Kaushik 2006): a text that may
 // lack k shingles of another must have one of any k + 1, so only the rarest k + 1 are looked up.
-#include "datasets/src/splits/near_duplicates.h"
+#include "datasets/src/splits/fingerprints.h"
 
 #include <algorithm>
 #include <bit>
@@ -122,7 +122,7 @@ class DisjointSets {
 
 }  // namespace
 
-std::vector<Index> near_copy_clusters(const std::vector<Signature>& texts) {
+std::vector<Index> near_duplicate_clusters(const std::vector<Signature>& texts) {
   const Index count = std::ssize(texts);
   const ProbeIndex index(texts);
   DisjointSets clusters(count);

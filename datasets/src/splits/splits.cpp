@@ -4,10 +4,10 @@
 #include <algorithm>
 #include <unordered_set>
 
+#include "datasets/src/splits/examples.h"
 #include "datasets/src/splits/gather.h"
 #include "datasets/src/splits/split_by_position.h"
 #include "datasets/src/splits/splitter.h"
-#include "datasets/src/splits/strata.h"
 
 namespace heed::datasets {
 namespace detail {
@@ -22,47 +22,31 @@ void move_marked(std::vector<Item>& from, std::vector<Item>& to, const std::vect
   from = std::move(left);
 }
 
-TextDataset take_rows(TextDataset& from, const std::vector<bool>& marked) {
-  TextDataset taken{.classes = from.classes};
-  move_marked(from.texts, taken.texts, marked);
-  move_marked(from.labels, taken.labels, marked);
-  move_marked(from.label_sets, taken.label_sets, marked);
-  move_marked(from.values, taken.values, marked);
-  return taken;
-}
-
-PairDataset take_rows(PairDataset& from, const std::vector<bool>& marked) {
-  PairDataset taken;
-  move_marked(from.sources, taken.sources, marked);
-  move_marked(from.targets, taken.targets, marked);
-  move_marked(from.recordings, taken.recordings, marked);
-  move_marked(from.alternatives, taken.alternatives, marked);
+template <class Data>
+Data take_rows(Data& from, const std::vector<bool>& marked) {
+  Data taken = without_rows(from);
+  std::apply([&](auto... column) { (move_marked(from.*column, taken.*column, marked), ...); },
+             columns_of(from));
   return taken;
 }
 
 template <class Data>
-void check_rows(const Data& data, std::span<const Index> rows) {
+Data selected(const Data& data, std::span<const Index> rows) {
   validate(data);
   for (const Index row : rows) {
     if (row < 0 || row >= data.size())
       throw Error("select_rows: there is no row {} among {}", row, data.size());
   }
-}
-
-std::uint64_t row_hash(const TextDataset& data, Index row) {
-  std::uint64_t hash = hash_of(data.texts[row]);
-  for (const Index label : data.labels_of(row)) hash = hash_of(data.classes[label], hash);
-  return data.has_values() ? hash_of(fmt::format("{}", data.values[row]), hash) : hash;
-}
-
-std::uint64_t row_hash(const PairDataset& data, Index row) {
-  return hash_of(data.targets[row], hash_of(data.sources[row]));
+  Data chosen = without_rows(data);
+  std::apply([&](auto... column) { ((chosen.*column = gathered(data.*column, rows)), ...); },
+             columns_of(data));
+  return chosen;
 }
 
 template <class Data>
 Splitter splitter_for(const Data& data, const RowRecord& record) {
   std::vector<Index> strata = strata_of(data);  // Also validates.
-  return {signatures(data), std::move(strata), recorded_uses(data, record)};
+  return {signatures_of(inputs_of(data)), std::move(strata), recorded_uses(data, record)};
 }
 
 template <class Data>
@@ -144,25 +128,35 @@ Data unseen(Data data, const RowRecord& record) {
   std::vector<Index> strata = strata_of(data);
   const RowUses uses = recorded_uses(data, record);
   const bool trusts_unknown = !may_hide_edits(fingerprints(data), uses, record);
-  return take_rows(data,
-                   Splitter(signatures(data), std::move(strata), uses).take_unseen(trusts_unknown));
+  return take_rows(data, Splitter(signatures_of(inputs_of(data)), std::move(strata), uses)
+                             .take_unseen(trusts_unknown));
 }
 
 }  // namespace
 }  // namespace detail
 
 TextDataset select_rows(const TextDataset& data, std::span<const Index> rows) {
-  using detail::gathered;
-  detail::check_rows(data, rows);
-  return {gathered(data.texts, rows), gathered(data.labels, rows), data.classes,
-          gathered(data.label_sets, rows), gathered(data.values, rows)};
+  return detail::selected(data, rows);
 }
 
 PairDataset select_rows(const PairDataset& data, std::span<const Index> rows) {
-  using detail::gathered;
-  detail::check_rows(data, rows);
-  return {gathered(data.sources, rows), gathered(data.targets, rows),
-          gathered(data.recordings, rows), gathered(data.alternatives, rows)};
+  return detail::selected(data, rows);
+}
+
+std::vector<Fingerprint> fingerprints(const TextDataset& data) {
+  return detail::fingerprints_of(detail::inputs_of(data));
+}
+
+std::vector<Fingerprint> fingerprints(const PairDataset& data) {
+  return detail::fingerprints_of(detail::inputs_of(data));
+}
+
+RowUses recorded_uses(const TextDataset& data, const RowRecord& record) {
+  return detail::uses_of(detail::inputs_of(data), record);
+}
+
+RowUses recorded_uses(const PairDataset& data, const RowRecord& record) {
+  return detail::uses_of(detail::inputs_of(data), record);
 }
 
 TextDataset sample(TextDataset data, Index count, std::uint64_t seed) {

@@ -7,7 +7,6 @@
 #include <numeric>
 #include <unordered_map>
 
-#include "datasets/src/splits/near_duplicates.h"
 #include "datasets/src/splits/strata.h"
 
 namespace heed::datasets::detail {
@@ -15,7 +14,7 @@ namespace {
 
 // A cluster with over this many different texts, and over a quarter of a class's, is a template
 // that new data will follow too. Only exact copies within it stay together.
-constexpr Index most_near_copies = 10;
+constexpr Index most_near_duplicates = 10;
 constexpr Index clusters_per_stratum = 4;
 // An earlier split stays whole, unless it is this many times its share of the data.
 constexpr double most_oversize = 2;
@@ -50,9 +49,9 @@ void dissolve_templates(std::vector<Index>& clusters, const std::vector<Index>& 
   std::map<std::pair<Index, Index>, Index> shared;  // By cluster and stratum.
   std::vector<bool> is_template(clusters.size());
   for (Index text = 0; text < std::ssize(clusters); ++text) {
-    if (cluster_sizes[clusters[text]] <= most_near_copies) continue;
+    if (cluster_sizes[clusters[text]] <= most_near_duplicates) continue;
     const Index count = ++shared[{clusters[text], strata[text]}];
-    if (count > std::max(most_near_copies, sizes[strata[text]] / clusters_per_stratum))
+    if (count > std::max(most_near_duplicates, sizes[strata[text]] / clusters_per_stratum))
       is_template[clusters[text]] = true;
   }
   for (Index text = 0; text < std::ssize(clusters); ++text) {
@@ -73,7 +72,7 @@ Splitter::Splitter(std::vector<Signature> rows, std::vector<Index> strata, const
     Index& stratum = text_strata.emplace_back(strata_[copies[0]]);
     for (const Index row : copies) stratum = rarer(stratum, strata_[row]);
   }
-  std::vector<Index> clusters = near_copy_clusters(texts.signatures);
+  std::vector<Index> clusters = near_duplicate_clusters(texts.signatures);
   dissolve_templates(clusters, text_strata);
 
   std::vector<Index> group_of(clusters.size());

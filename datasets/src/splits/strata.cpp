@@ -89,8 +89,8 @@ std::vector<Index> held_out_quotas(const std::vector<Index>& sizes, double fract
   const Index count =
       std::llround(fraction * static_cast<double>(std::reduce(sizes.begin(), sizes.end())));
   // One from each of many small classes would be far more than the fraction.
-  const bool has_room = filled_strata(sizes) <= std::max(count, classes_always_held_out);
-  return proportional_quotas(sizes, count, from_each && has_room ? 1 : 0, 1);
+  const bool is_enough = filled_strata(sizes) <= std::max(count, classes_always_held_out);
+  return proportional_quotas(sizes, count, from_each && is_enough ? 1 : 0, 1);
 }
 
 }  // namespace heed::datasets::detail

@@ -8,20 +8,15 @@ namespace heed::datasets::detail {
 // For each example, its class: the rarest of several, or one past the last for none. For a
 // value, its quantile bin.
 std::vector<Index> strata_of(const TextDataset& data);
-// Pairs have no classes.
-inline std::vector<Index> strata_of(const PairDataset& data) {
-  validate(data);
-  return std::vector<Index>(data.size());
-}
 
 // The rows of each stratum, in rising order.
 std::vector<std::vector<Index>> rows_by_stratum(const std::vector<Index>& strata);
 std::vector<Index> stratum_sizes(const std::vector<Index>& strata);
 
-// These add up to `count`. No stratum is left out while that has room for one of each.
+// These add up to `count`. No stratum is left out if that is enough for one of each.
 std::vector<Index> sample_quotas(const std::vector<Index>& sizes, Index count);
 
-// Each stratum keeps a row. With `from_each` it also gives one, if the fraction has room for that.
+// Each stratum keeps a row. With `from_each` it also gives one, if the fraction is large enough.
 std::vector<Index> held_out_quotas(const std::vector<Index>& sizes, double fraction,
                                    bool from_each);
 

@@ -220,7 +220,7 @@ Vocabulary Vocabulary::parse(std::string_view json, const std::string& name) {
         unit == "words" ? TokenUnit::words : TokenUnit::characters, std::move(tokens));
     table->check_tokens(special_tokens);
     for (const char* special : special_tokens) {
-      if (table->ids.contains(special)) throw Error("the token '{}' occurs twice", special);
+      if (table->ids.contains(special)) throw Error("the token \"{}\" occurs twice", special);
     }
     return Vocabulary(table);
   } catch (const Error& error) {

@@ -134,7 +134,7 @@ WordVectors read_text_vectors(ByteStream& bytes, const Vocabulary& vocabulary,
     return lines.peek() != nullptr;
   };
   if (!has_line()) throw Error("{}: the file is empty", bytes.name());
-  if (lines.peek()->find('\0') != std::string::npos) lines.fail(nul_complaint);
+  if (lines.peek()->find('\0') != std::string::npos) lines.fail(nul_message);
   const std::optional<VectorHeader> header = parse_vector_header(*lines.peek());
   const Index width = header ? header->width : numbers_in(*lines.peek());
   check_vector_width(bytes.name(), lines.number(), width);
@@ -155,7 +155,7 @@ WordVectors read_binary_vectors(ByteStream& bytes, const VectorHeader& header,
   const auto fail = [&](std::string_view cause) {
     throw Error("{}, word {} of {}: {}", bytes.name(), table.words() + 1, header.words, cause);
   };
-  Decoder decoder(encoding);
+  CharsetDecoder decoder(encoding);
   std::vector<float> vector(header.width);
   const std::size_t vector_bytes = vector.size() * sizeof(float);
   while (true) {
@@ -167,7 +167,8 @@ WordVectors read_binary_vectors(ByteStream& bytes, const VectorHeader& header,
     if (record.size() < space + 1 + vector_bytes) fail("the file is cut off");
 
     std::string word;
-    if (!decoder.decode(record.substr(0, space), /*is_last=*/true, word)) fail(decoder.complaint());
+    if (!decoder.decode(record.substr(0, space), /*is_last=*/true, word))
+      fail(decoder.error_message());
     std::memcpy(vector.data(), &record[space + 1], vector_bytes);
     if (!std::all_of(vector.begin(), vector.end(), [](float x) { return std::isfinite(x); })) {
       fail(excerpt(word) + " has a value that is not a finite number");

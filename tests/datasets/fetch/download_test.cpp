@@ -34,10 +34,10 @@ struct Downloader {
   void fetch_from(const std::string& url, const LocateOptions& options = {}) const {
     detail::RemoteFile named = remote;
     named.url = url + "/file";
-    const auto complain = [&](std::string_view reason) {
+    const auto make_error = [&](std::string_view reason) {
       return detail::not_downloaded(named, file, reason);
     };
-    detail::download(named, file, complain, options, patience);
+    detail::download(named, file, make_error, options, retry_policy);
   }
 
   std::vector<Server::Request> fetch(const Server::Handler& handler,
@@ -67,7 +67,7 @@ struct Downloader {
   std::filesystem::path file = scratch / "cache/letters/file";
   std::filesystem::path partial = detail::partial_download(file);
   detail::RemoteFile remote{"", std::ssize(million_letters), letters_sha256};
-  detail::Patience patience{.first_wait = std::chrono::milliseconds(1), .retries = 2};
+  detail::RetryPolicy retry_policy{.first_wait = std::chrono::milliseconds(1), .retries = 2};
 };
 
 TEST_CASE_METHOD(Downloader, "a download follows a redirect and reports its progress", "[hub]") {
@@ -98,7 +98,7 @@ TEST_CASE_METHOD(Downloader, "a failed download says why, after the tries that m
   check_fails({"429 Slow\r\nRetry-After: 3600"}, "try again in 3600 seconds", 1);
   check_fails({"429 Slow\r\nRateLimit: \"resolvers\";r=0;t=999"}, "in 999 seconds", 1);
   check_fails({""}, "cut off", 3);
-  patience = {.stall = std::chrono::seconds(1), .retries = 0};
+  retry_policy = {.stall = std::chrono::seconds(1), .retries = 0};
   check_fails({"200 OK", "", true}, "stalled", 1);
 
   Server server(whole_letters);

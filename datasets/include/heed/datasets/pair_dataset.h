@@ -21,14 +21,8 @@ struct PairDataset {
   bool is_speech() const { return !recordings.empty(); }
 };
 
-/// A split that the data lacks is empty. Data that names no splits is all in `train`.
-struct PairSplits {
-  PairDataset train = {};
-  PairDataset validation = {};
-  PairDataset test = {};
-  /// `text_column` is the sources' and `label_column` the targets'.
-  std::vector<ReadReport> read_reports = {};
-};
+/// In its reports, `text_column` is the sources' and `label_column` the targets'.
+using PairSplits = DataSplits<PairDataset>;
 
 /// Throws unless the lists have equal sizes.
 void validate(const PairDataset& data);

@@ -66,12 +66,15 @@ struct ReadReport {
 };
 
 /// A split that the data lacks is empty. Data that names no splits is all in `train`.
-struct TextSplits {
-  TextDataset train = {};
-  TextDataset validation = {};
-  TextDataset test = {};
+template <class Data>
+struct DataSplits {
+  Data train = {};
+  Data validation = {};
+  Data test = {};
   std::vector<ReadReport> read_reports = {};
 };
+
+using TextSplits = DataSplits<TextDataset>;
 
 /// Throws unless each text has its labels or a finite value, each label names a class and no two
 /// classes share a name.
@@ -98,14 +101,14 @@ enum class SplitMethod {
 };
 
 /// `count` random examples in their original order, or all if there are no more. The classes keep
-/// their shares, except that none is left out while `count` has room for one of each. Here and
+/// their shares, except that none is left out if `count` is enough for one of each. Here and
 /// below, an example with several labels belongs to the rarest, and values are stratified by
 /// up to 10 quantile bins, which stand for classes.
 TextDataset sample(TextDataset data, Index count, std::uint64_t seed);
 
 /// Removes about `fraction` (between 0 and 1) of each class and returns it. Both sides keep their
 /// order. Every class keeps an example, and a class with two different texts also gives one,
-/// unless there are over 10 classes and more than the fraction has room for.
+/// unless there are over 10 classes and more classes than the fraction has examples.
 TextDataset hold_out(TextDataset& from, double fraction, std::uint64_t seed,
                      SplitMethod method = SplitMethod::by_content);
 

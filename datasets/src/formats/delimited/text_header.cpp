@@ -199,7 +199,7 @@ TopRow first_text_row(LineStream& lines, std::string_view separators,
 
 std::vector<Index> text_candidates(const std::vector<std::string>& names,
                                    const TextColumnRequest& request) {
-  const Role& role = request.columns.text_role;
+  const ColumnRole& role = request.columns.text_role;
   if (!request.columns.text.empty()) return candidate_columns(names, role, request.columns.text);
   // A number would match any table.
   if (!request.preferred.empty() && !whole_number(trimmed(request.preferred))) {
@@ -217,8 +217,8 @@ Index choose_text_column(const std::vector<std::string>& names, const TextColumn
               column_problem(names, found, request.columns.text_role, request.columns.text));
 }
 
-Likeness table_likeness(LineStream& lines, const TextColumnRequest& request) {
-  if (separator_hint(*lines.peek())) return Likeness::table;
+LayoutGuess guess_layout(LineStream& lines, const TextColumnRequest& request) {
+  if (separator_hint(*lines.peek())) return LayoutGuess::table;
   LineSample copy(lines, sampled_lines);
   LineStream& sample = copy.lines();
   if (const std::optional<TopRow> top = find_text_header(sample, table_separators, request)) {
@@ -231,19 +231,19 @@ Likeness table_likeness(LineStream& lines, const TextColumnRequest& request) {
         std::ssize(below);
     const bool is_bare = could_be_name(row.cells[text_candidates(row.cells, request)[0]]);
     if (row.width() == 1) {
-      if (top->ahead == 0 && is_bare && !below.empty()) return Likeness::unclear;
+      if (top->ahead == 0 && is_bare && !below.empty()) return LayoutGuess::unclear;
     } else if (!is_divided_like_prose(line, top->separator)) {
-      if (is_bare && is_regular && (top->ahead == 0 || !below.empty())) return Likeness::table;
-      if (is_bare && has_companion_name(row, request)) return Likeness::table;
+      if (is_bare && is_regular && (top->ahead == 0 || !below.empty())) return LayoutGuess::table;
+      if (is_bare && has_companion_name(row, request)) return LayoutGuess::table;
     } else if (!below.empty() && count_of_width(below, row.width()) == std::ssize(below) &&
                std::ranges::all_of(row.cells, could_be_name)) {
-      return has_companion_name(row, request) ? Likeness::table : Likeness::unclear;
+      return has_companion_name(row, request) ? LayoutGuess::table : LayoutGuess::unclear;
     }
   }
   const auto divides = [&](char separator) {
     return is_nameless_table(sample, separator, request);
   };
-  return std::ranges::any_of(table_separators, divides) ? Likeness::unclear : Likeness::lines;
+  return std::ranges::any_of(table_separators, divides) ? LayoutGuess::unclear : LayoutGuess::lines;
 }
 
 TableLayout find_text_layout(LineStream& lines, const TextColumnRequest& request) {

@@ -18,10 +18,10 @@ std::vector<Index> text_candidates(const std::vector<std::string>& names,
 Index choose_text_column(const std::vector<std::string>& names, const TextColumnRequest& request,
                          const std::string& where);
 
-enum class Likeness { lines, table, unclear };
+enum class LayoutGuess { lines, table, unclear };
 
 // By the lines that have come, of which the first is not blank.
-Likeness table_likeness(LineStream& lines, const TextColumnRequest& request);
+LayoutGuess guess_layout(LineStream& lines, const TextColumnRequest& request);
 
 // Where the column is a number and the first row could be either, `is_header_guessed` is set.
 TableLayout find_text_layout(LineStream& lines, const TextColumnRequest& request);

@@ -1,5 +1,6 @@
+// The checks on a data set that a caller has filled.
 #include <heed/core/error.h>
-#include <heed/datasets/text_dataset.h>
+#include <heed/datasets/pair_dataset.h>
 
 #include <cmath>
 #include <limits>
@@ -49,6 +50,16 @@ std::vector<Index> class_counts(const TextDataset& data) {
     for (const Index label : data.labels_of(example)) ++counts[label];
   }
   return counts;
+}
+
+void validate(const PairDataset& data) {
+  const auto check = [&](std::size_t count, std::string_view what) {
+    if (count == data.sources.size()) return;
+    throw Error("PairDataset: {} sources but {} {}", data.sources.size(), count, what);
+  };
+  check(data.targets.size(), "targets");
+  if (data.is_speech()) check(data.recordings.size(), "recordings");
+  if (!data.alternatives.empty()) check(data.alternatives.size(), "lists of alternatives");
 }
 
 }  // namespace heed::datasets
