@@ -46,7 +46,7 @@ PairList read_pronunciations(ByteStream& bytes, Index max_bytes, const PairReadO
         whole_number(word.substr(open + 1, word.size() - open - 2))) {
       word = word.substr(0, open);
     }
-    pairs.add(word, phones, lines.number());
+    pairs.add_pair(word, phones, lines.number());
   }
   return pairs;
 }

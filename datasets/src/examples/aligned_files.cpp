@@ -54,7 +54,7 @@ PairList pair_lines(const AlignedFile& sources, const AlignedFile& targets,
   pairs.name_sides(printable(are_told_apart ? from : sources.name),
                    printable(are_told_apart ? to : targets.name));
   for (Index line = 0; line < count; ++line) {
-    pairs.add(sources.lines[line], targets.lines[line], line + 1);
+    pairs.add_pair(sources.lines[line], targets.lines[line], line + 1);
   }
   return pairs;
 }

@@ -59,9 +59,9 @@ std::vector<std::string> tags_in(std::string_view label) {
   return std::ranges::all_of(tags, is_span_tag) ? tags : std::vector<std::string>();
 }
 
-bool are_span_tags(const std::vector<std::string>& labels) {
+bool are_span_tags(const std::map<std::string, Index>& counts) {
   bool has_outside = false, has_inside = false;
-  for (const std::string& label : labels) {
+  for (const auto& [label, count] : counts) {
     const std::vector<std::string> tags = tags_in(label);
     if (tags.empty()) return false;
     for (const std::string& tag : tags) (tag == "O" ? has_outside : has_inside) = true;
@@ -69,14 +69,14 @@ bool are_span_tags(const std::vector<std::string>& labels) {
   return has_outside && has_inside;
 }
 
-void refuse_quantities(const std::vector<std::string>& labels, const std::vector<Index>& counts,
-                       const ReadReport& source, std::string_view remedy) {
+void refuse_quantities(const std::map<std::string, Index>& counts, const ReadReport& source,
+                       std::string_view remedy) {
   std::map<double, Index> values;
   Index numbers = 0, others = 0;
-  for (std::size_t i = 0; i < labels.size(); ++i) {
+  for (const auto& [label, count] : counts) {
     // Elsewhere than between semicolons, "0,4" is more likely two labels.
-    const auto value = quantity_in(labels[i], source.format.starts_with("semicolon"));
-    if (value) values[*value] += counts[i];
+    const auto value = quantity_in(label, source.format.starts_with("semicolon"));
+    if (value) values[*value] += count;
     ++(value ? numbers : others);
   }
   // A few other labels, such as NA, stand for missing numbers.
@@ -90,14 +90,13 @@ void refuse_quantities(const std::vector<std::string>& labels, const std::vector
 
 }  // namespace
 
-void refuse_other_labels(const std::vector<std::string>& labels, const std::vector<Index>& counts,
-                         const ReadReport& source) {
+void refuse_other_labels(const std::map<std::string, Index>& counts, const ReadReport& source) {
   if (source.label_column.empty()) return;  // Folders and fastText's lines name classes.
-  if (are_span_tags(labels)) {
+  if (are_span_tags(counts)) {
     refuse_tagging(source.name, fmt::format("the column {} holds the tags of tokens",
                                             excerpt(source.label_column)));
   }
-  refuse_quantities(labels, counts, source,
+  refuse_quantities(counts, source,
                     "choose another column with `label_column`; or "
                     "put a letter before each if they are the codes of classes");
 }
@@ -105,16 +104,9 @@ void refuse_other_labels(const std::vector<std::string>& labels, const std::vect
 void refuse_other_targets(const std::vector<std::string>& targets, const ReadReport& source) {
   // Under any other name, numbers may be what a translator is to write, as of "two and a half".
   if (!is_one_of(name_key(source.label_column), "label score rating")) return;
-  std::map<std::string, Index> tally;
-  for (const std::string& target : targets) ++tally[target];
-  std::vector<std::string> labels;
-  std::vector<Index> counts;
-  for (const auto& [label, count] : tally) {
-    labels.push_back(label);
-    counts.push_back(count);
-  }
-  refuse_quantities(labels, counts, source,
-                    "to have them written as text, name the column with `target`");
+  std::map<std::string, Index> counts;
+  for (const std::string& target : targets) ++counts[target];
+  refuse_quantities(counts, source, "to have them written as text, name the column with `target`");
 }
 
 }  // namespace heed::datasets::detail

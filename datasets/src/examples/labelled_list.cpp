@@ -1,5 +1,6 @@
 #include "datasets/src/examples/labelled_list.h"
 
+#include <fmt/ranges.h>
 #include <heed/core/error.h>
 
 #include <algorithm>
@@ -30,30 +31,108 @@ bool may_separate_thousands(std::string_view number, std::size_t comma) {
   return high > 0 && high < 1000 && number.size() == comma + 4;
 }
 
+// The inside of a list, set or tuple as Python, NumPy or JSON writes it: 'a', "b's", 3.
+std::vector<std::string> list_items(std::string_view list) {
+  std::vector<std::string> items;
+  while (!(list = trimmed(list)).empty()) {
+    const bool is_quoted = list[0] == '\'' || list[0] == '"';
+    const char closer = is_quoted ? list[0] : ',';
+    std::string& item = items.emplace_back();
+    std::size_t at = is_quoted ? 1 : 0;
+    for (; at < list.size() && list[at] != closer; ++at) {
+      if (is_quoted && list[at] == '\\' && at + 1 < list.size()) ++at;
+      item += list[at];
+    }
+    list.remove_prefix(std::min(at + 1, list.size()));
+  }
+  return items;
+}
+
+std::vector<std::string> labels_in_cell(std::string_view cell) {
+  cell = trimmed(cell);
+  const bool is_list = (cell.starts_with('[') && cell.ends_with(']')) ||
+                       (cell.starts_with('{') && cell.ends_with('}')) ||
+                       (cell.starts_with("('") && cell.ends_with(')'));
+  return is_list ? list_items(cell.substr(1, cell.size() - 2)) : split_at(cell, ",;|");
+}
+
+std::optional<bool> truth_of(std::string_view cell) {
+  cell = trimmed(cell);
+  if (const std::optional<double> number = real_number(cell)) {
+    return *number == 0 || *number == 1 ? std::optional(*number == 1) : std::nullopt;
+  }
+  if (cell.empty() || is_one_of(name_key(cell), "false no")) return false;
+  if (is_one_of(name_key(cell), "true yes")) return true;
+  return std::nullopt;
+}
+
 }  // namespace
 
-ExampleList::ExampleList(const std::string& name, const TextReadOptions& options, Split split)
-    : SourceTally(name),
-      multi_label_(options.multi_label),
-      numeric_labels_(options.numeric_labels),
-      split_(split) {}
+LabelledList::LabelledList(const std::string& name, const TextReadOptions& options, Split split)
+    : RecordSink(name), options_(options), split_(split) {}
 
-void ExampleList::add(std::string_view text, const Labels& labels, Place place) {
+void LabelledList::read(ByteStream& bytes, Index max_bytes) {
+  open_records(bytes, max_bytes, options_.encoding, *this, [&](LineStream& lines) {
+    const Format& format = find_format(lines, kind());
+    if (format.rows != RowFormat::lines) refuse_other_tasks(lines, class_request(options_), kind());
+    try {
+      format.read(lines, *this);
+    } catch (const Error&) {
+      if (!options_.labels_are_classes) refuse_other_labels();  // Mending the row would not help.
+      throw;
+    }
+  });
+}
+
+void LabelledList::start(const std::vector<std::string>& names, const Columns& columns) {
+  for (const Index column : columns.labels) {
+    label_columns_.push_back(column_title(names, column));
+    if (columns.labels.size() > 1) class_id(label_columns_.back(), {1});  // Even if no row has it.
+  }
+  report().text_column = column_title(names, columns.text);
+  report().label_column = fmt::format("{}", fmt::join(label_columns_, ","));
+}
+
+void LabelledList::add(const Record& record) {
+  add_example(record.text, labels_in(record), {record.line});
+}
+
+Labels LabelledList::labels_in(const Record& record) const {
+  if (record.label_list != nullptr) return *record.label_list;
+  const std::vector<const std::string*>& cells = record.labels;
+  if (std::count(cells.begin(), cells.end(), nullptr) == std::ssize(cells)) return std::nullopt;
+  if (cells.size() == 1)
+    return options_.multi_label ? labels_in_cell(*cells[0]) : std::vector{*cells[0]};
+
+  std::vector<std::string> labels;
+  for (std::size_t i = 0; i < cells.size(); ++i) {
+    const std::optional<bool> is_set = cells[i] == nullptr ? false : truth_of(*cells[i]);
+    if (!is_set) {
+      fail(fmt::format("the label column {} holds {}, not 0 or 1", excerpt(label_columns_[i]),
+                       excerpt(*cells[i])),
+           {record.line});
+    }
+    if (*is_set) labels.push_back(label_columns_[i]);
+  }
+  return labels;
+}
+
+void LabelledList::add_example(std::string_view text, const Labels& labels, Place place) {
   text = trimmed(text);
   if (text.empty()) return skip("no text", place);
   if (!labels) return skip("no label", place);
 
   std::vector<Index> ids;
   for (const std::string& label : *labels) {
-    if (!numeric_labels_ && !is_blank(label)) ids.push_back(class_id(label, place));
+    if (!options_.numeric_labels && !is_blank(label)) ids.push_back(class_id(label, place));
   }
   std::sort(ids.begin(), ids.end());
   ids.erase(std::unique(ids.begin(), ids.end()), ids.end());
-  if (numeric_labels_) {
+  if (options_.numeric_labels) {
     if (std::ranges::all_of(*labels, is_missing_value)) return skip("no label", place);
     if (labels->size() > 1) fail(fmt::format("{} are not one number", excerpts(*labels)), place);
     data_.values.push_back(number_in(trimmed(labels->front()), place));
-  } else if (multi_label_) {
+  } else if (options_.multi_label) {
     data_.label_sets.push_back(std::move(ids));
   } else if (ids.size() == 1) {
     data_.labels.push_back(ids[0]);
@@ -66,7 +145,7 @@ void ExampleList::add(std::string_view text, const Labels& labels, Place place) 
   ++report().examples;
 }
 
-double ExampleList::number_in(std::string_view label, Place place) {
+double LabelledList::number_in(std::string_view label, Place place) {
   const auto refuse = [&](std::string_view problem) {
     fail(fmt::format("the label {} {}", excerpt(label), problem), place);
   };
@@ -89,7 +168,7 @@ double ExampleList::number_in(std::string_view label, Place place) {
   return *value;
 }
 
-Index ExampleList::class_id(std::string_view name, Place place) {
+Index LabelledList::class_id(std::string_view name, Place place) {
   const auto [entry, is_new] = class_ids_.try_emplace(composed(with_plain_line_ends(trimmed(name))),
                                                       std::ssize(data_.classes));
   if (is_new) data_.classes.push_back(entry->first);
@@ -97,17 +176,16 @@ Index ExampleList::class_id(std::string_view name, Place place) {
   return entry->second;
 }
 
-void ExampleList::refuse_other_labels() const {
-  std::vector<Index> counts(data_.classes.size());
-  for (Index example = 0; example < data_.size(); ++example) {
-    for (const Index label : data_.labels_of(example)) ++counts[label];
-  }
-  detail::refuse_other_labels(data_.classes, counts, report());
+void LabelledList::refuse_other_labels() const {
+  const std::vector<Index> sizes = class_counts(data_);
+  std::map<std::string, Index> counts;
+  for (const auto& [name, id] : class_ids_) counts[name] = sizes[id];
+  detail::refuse_other_labels(counts, report());
 }
 
-TextSplits ExampleList::combine(std::vector<ExampleList> lists) {
+TextSplits LabelledList::combine(std::vector<LabelledList> lists) {
   std::set<std::string_view> names;
-  for (const ExampleList& list : lists) {
+  for (const LabelledList& list : lists) {
     list.check_not_empty("text", "label");
     names.insert(list.data_.classes.begin(), list.data_.classes.end());
     if (std::ssize(names) > max_classes) {
@@ -117,7 +195,7 @@ TextSplits ExampleList::combine(std::vector<ExampleList> lists) {
   const std::vector<std::string> classes(names.begin(), names.end());
 
   TextSplits splits;
-  for (ExampleList& list : lists) {
+  for (LabelledList& list : lists) {
     TextDataset& data = split_of(splits, list.split_) = std::move(list.data_);
     std::vector<Index> sorted_id;
     for (const std::string& name : data.classes) {

@@ -8,7 +8,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "datasets/src/formats/read_log.h"
+#include "datasets/src/formats/records.h"
 #include "datasets/src/io/file_names.h"
 
 namespace heed::datasets::detail {
@@ -17,26 +17,36 @@ namespace heed::datasets::detail {
 using Labels = std::optional<std::vector<std::string>>;
 
 // The examples of one source. Every format ends here, so that all are cleaned and counted alike.
-class ExampleList : public SourceTally {
+class LabelledList : public RecordSink {
  public:
-  ExampleList(const std::string& name, const TextReadOptions& options, Split split = Split::train);
+  LabelledList(const std::string& name, const TextReadOptions& options, Split split = Split::train);
 
+  // From a file of any format, gzipped or not.
+  void read(ByteStream& bytes, Index max_bytes);
   // Adds an example, or counts why the record gives none.
-  void add(std::string_view text, const Labels& labels, Place place);
-  // Makes a class even if no example has it.
-  Index class_id(std::string_view name, Place place);
+  void add_example(std::string_view text, const Labels& labels, Place place);
   // Throws WrongTask if the labels so far are no classes.
   void refuse_other_labels() const;
 
   // Gives each list's examples to its split, under one sorted set of classes. An empty list is an
   // error.
-  static TextSplits combine(std::vector<ExampleList> lists);
+  static TextSplits combine(std::vector<LabelledList> lists);
 
  private:
-  double number_in(std::string_view label, Place place);
+  DataKind kind() const override { return DataKind::labelled; }
+  Columns choose(const std::vector<std::string>& names, const std::string& where) override {
+    return choose_columns(names, options_, where);
+  }
+  TableLayout find_layout(LineStream& lines) override { return find_table_layout(lines, options_); }
+  void start(const std::vector<std::string>& names, const Columns& columns) override;
+  void add(const Record& record) override;
 
-  bool multi_label_;
-  bool numeric_labels_;
+  Labels labels_in(const Record& record) const;
+  double number_in(std::string_view label, Place place);
+  Index class_id(std::string_view name, Place place);
+
+  const TextReadOptions& options_;
+  std::vector<std::string> label_columns_;
   char decimal_separator_ = 0;  // Of the numbers so far, once one has had any.
   Split split_;
   TextDataset data_;  // Its classes are in order of appearance.

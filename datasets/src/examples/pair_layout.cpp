@@ -3,7 +3,7 @@
 
 #include "datasets/src/examples/pair_files.h"
 #include "datasets/src/examples/text_layout.h"
-#include "datasets/src/formats/pair_columns.h"
+#include "datasets/src/formats/columns.h"
 #include "datasets/src/io/file_names.h"
 #include "datasets/src/io/strings.h"
 
@@ -161,7 +161,7 @@ std::vector<PairSource> find_pair_sources(const std::vector<std::string>& paths,
       sides.source = side_of(sources.back().path);
       sides.target = side_of(sources.back().target_path);
     } else if (side == extension_key(family->paths[0]) &&
-               (is_language(side) || is_one_of(side, "src tgt trg source target"))) {
+               (is_language_code(side) || is_one_of(side, "src tgt trg source target"))) {
       throw Error("{}: {} has no file aligned with it", name, excerpt(family->paths[0]));
     } else {
       sources.push_back({family->split, family->paths[0]});

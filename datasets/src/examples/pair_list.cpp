@@ -1,7 +1,9 @@
 #include "datasets/src/examples/pair_list.h"
 
 #include <algorithm>
+#include <numeric>
 
+#include "datasets/src/formats/wrong_task.h"
 #include "datasets/src/io/charset_decoder.h"
 #include "datasets/src/io/strings.h"
 
@@ -17,20 +19,50 @@ std::string cleaned_side(std::string_view text) {
 }  // namespace
 
 PairList::PairList(const std::string& name, const PairReadOptions& options)
-    : SourceTally(name), reverse_(options.reverse), speech_(options.speech) {}
+    : RecordSink(name), options_(options) {}
+
+void PairList::read(ByteStream& bytes, Index max_bytes) {
+  open_records(bytes, max_bytes, options_.encoding, *this, [&](LineStream& lines) {
+    refuse_other_tasks(lines, pair_request(options_), kind());
+    find_format(lines, kind()).read(lines, *this);
+  });
+  if (options_.target.empty()) refuse_other_targets(data_.targets, report());
+  const std::vector<std::string>& sources = data_.sources;
+  // A text model has taken any header of recordings for the first pair.
+  if (!options_.speech && !sources.empty() && is_sound_file(sources.back()) &&
+      std::all_of(sources.begin() + 1, sources.end(), is_sound_file)) {
+    check_medium(bytes.name(), true, options_);
+  }
+}
+
+Columns PairList::choose(const std::vector<std::string>& names, const std::string& where) {
+  std::vector<Index> all(names.size());
+  std::iota(all.begin(), all.end(), 0);
+  return choose_pair_columns(names, all, pair_request(options_), where);
+}
+
+void PairList::start(const std::vector<std::string>& names, const Columns& columns) {
+  report().direction_assumed = columns.are_by_order;
+  name_sides(column_title(names, columns.text), column_title(names, columns.labels[0]));
+}
+
+void PairList::add(const Record& record) {
+  const std::string* target = record.labels[0];
+  add_pair(record.text, target == nullptr ? std::string_view() : *target, record.line);
+}
 
 void PairList::name_sides(std::string source, std::string target) {
-  if (reverse_) source.swap(target);
+  if (options_.reverse) source.swap(target);
   report().text_column = std::move(source);
   report().label_column = std::move(target);
 }
 
-void PairList::add(std::string_view source, std::string_view target, Index line) {
-  const std::string from = cleaned_side(reverse_ ? target : source);
-  const std::string to = cleaned_side(reverse_ ? source : target);
+void PairList::add_pair(std::string_view source, std::string_view target, Index line) {
+  const std::string from = cleaned_side(options_.reverse ? target : source);
+  const std::string to = cleaned_side(options_.reverse ? source : target);
   if (from.empty()) return skip(to.empty() ? "empty row" : "no source", {line});
   if (to.empty()) return skip("no target", {line});
-  data_.sources.push_back(speech_ ? from : composed(from));  // A path must keep its bytes.
+  data_.sources.push_back(options_.speech ? from : composed(from));  // A path must keep its bytes.
   data_.targets.push_back(composed(to));
   lines_.push_back(line);
   ++report().examples;

@@ -2,23 +2,23 @@
 
 #include <heed/datasets/read_pairs.h>
 
-#include "datasets/src/formats/read_log.h"
+#include "datasets/src/formats/records.h"
 #include "datasets/src/io/file_names.h"
 
 namespace heed::datasets::detail {
 
 // The pairs of one source. Every format ends here, so that all are cleaned and counted alike.
-class PairList : public SourceTally {
+class PairList : public RecordSink {
  public:
   PairList(const std::string& name, const PairReadOptions& options);
+
+  // From a file of any format, gzipped or not.
+  void read(ByteStream& bytes, Index max_bytes);
 
   // These two take the sides before any reversal.
   void name_sides(std::string source, std::string target);
   // Adds a pair, or counts why the line gives none.
-  void add(std::string_view source, std::string_view target, Index line);
-
-  // Makes the report say that nothing but their order told the sides apart.
-  void assume_direction() { report().direction_assumed = true; }
+  void add_pair(std::string_view source, std::string_view target, Index line);
 
   PairDataset& data() { return data_; }
   Index line_of(Index pair) const { return lines_[pair]; }
@@ -27,8 +27,15 @@ class PairList : public SourceTally {
   void move_to(PairSplits& splits, Split split);
 
  private:
-  bool reverse_;
-  bool speech_;
+  DataKind kind() const override { return DataKind::pairs; }
+  Columns choose(const std::vector<std::string>& names, const std::string& where) override;
+  TableLayout find_layout(LineStream& lines) override {
+    return find_pair_layout(lines, pair_request(options_));
+  }
+  void start(const std::vector<std::string>& names, const Columns& columns) override;
+  void add(const Record& record) override;
+
+  const PairReadOptions& options_;
   PairDataset data_;
   std::vector<Index> lines_;
 };

@@ -7,32 +7,16 @@
 #include "datasets/src/audio/sound_file.h"
 #include "datasets/src/corpora/published_pairs.h"
 #include "datasets/src/examples/pair_files.h"
-#include "datasets/src/formats/pair_columns.h"
+#include "datasets/src/formats/columns.h"
 #include "datasets/src/formats/records.h"
 #include "datasets/src/formats/wrong_task.h"
 #include "datasets/src/io/file_names.h"
-#include "datasets/src/io/read_input.h"
+#include "datasets/src/io/file_tree.h"
 #include "datasets/src/io/strings.h"
 
 namespace heed::datasets {
 namespace detail {
 namespace {
-
-PairList read_pair_records(ByteStream& bytes, Index max_bytes, const PairReadOptions& options) {
-  PairList pairs(bytes.name(), options);
-  open_records(bytes, max_bytes, options.encoding, pairs, [&](LineStream& lines, bool is_json) {
-    refuse_other_tasks(lines, is_json, pair_request(options), DataKind::pairs);
-    (is_json ? read_json_pairs : read_pair_table)(lines, options, pairs);
-  });
-  if (options.target.empty()) refuse_other_targets(pairs.data().targets, pairs.report());
-  const std::vector<std::string>& sources = pairs.data().sources;
-  // A text model has taken any header of recordings for the first pair.
-  if (!options.speech && !sources.empty() && is_sound_file(sources.back()) &&
-      std::all_of(sources.begin() + 1, sources.end(), is_sound_file)) {
-    check_medium(bytes.name(), true, options);
-  }
-  return pairs;
-}
 
 // A table made on Windows has backslashes.
 std::filesystem::path recording_path(const std::filesystem::path& table, std::string source) {
@@ -128,7 +112,8 @@ PairSplits read_pair_sources(const FileTree& tree, const std::vector<PairSource>
   const auto is_wanted = [&](const std::string& path) { return is_table.contains(path); };
   tree.visit(is_wanted, [&](const std::string& path, ByteStream& bytes) {
     if (is_table.at(path)) {
-      tables.emplace(path, read_pair_records(bytes, tree.limit_for(bytes), options));
+      tables.try_emplace(path, bytes.name(), options)
+          .first->second.read(bytes, tree.limit_for(bytes));
     } else {
       aligned.emplace(path, read_aligned_file(bytes, tree.limit_for(bytes), options.encoding));
     }
@@ -140,7 +125,7 @@ PairSplits read_pair_sources(const FileTree& tree, const std::vector<PairSource>
         source.target_path.empty()
             ? std::move(tables.at(source.path))
             : pair_lines(aligned.at(source.path), aligned.at(source.target_path), options);
-    if (source.is_direction_guessed) pairs.assume_direction();
+    if (source.is_direction_guessed) pairs.report().direction_assumed = true;
     if (options.speech && tree.is_folder()) read_recordings(pairs, tree.root() / source.path);
     if (options.speech && !tree.is_folder()) read_archived_recordings(pairs, tree, source.path);
     pairs.move_to(splits, source.split);
@@ -160,7 +145,8 @@ PairSplits read_pairs(const std::filesystem::path& path, const PairReadOptions& 
                   bytes.name());
     }
     if (is_cmudict_file(path.native())) return read_cmudict_file(bytes, max_bytes, options);
-    PairList pairs = read_pair_records(bytes, max_bytes, options);
+    PairList pairs(bytes.name(), options);
+    pairs.read(bytes, max_bytes);
     if (options.speech) read_recordings(pairs, can_read_twice(path) ? path : "");
     PairSplits splits;
     pairs.move_to(splits, Split::train);

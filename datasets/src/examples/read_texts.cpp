@@ -5,11 +5,11 @@
 
 #include "datasets/src/corpora/imdb_layout.h"
 #include "datasets/src/examples/class_files.h"
+#include "datasets/src/examples/labelled_list.h"
 #include "datasets/src/examples/text_layout.h"
-#include "datasets/src/formats/records.h"
 #include "datasets/src/formats/wrong_task.h"
 #include "datasets/src/io/file_names.h"
-#include "datasets/src/io/read_input.h"
+#include "datasets/src/io/file_tree.h"
 
 namespace heed::datasets {
 namespace detail {
@@ -35,7 +35,7 @@ class TreeReader {
     }
   }
 
-  std::vector<ExampleList> read() && {
+  std::vector<LabelledList> read() && {
     if (!tables_.empty()) read_tables();
     if (!class_files_.empty()) read_class_folders();
     count_unused_files();
@@ -54,7 +54,7 @@ class TreeReader {
     tree_.visit(is_table, [&](const std::string& path, ByteStream& bytes) {
       const Index source = tables_.at(path);
       try {
-        read_records(bytes, tree_.limit_for(bytes), options_, lists_[source]);
+        lists_[source].read(bytes, tree_.limit_for(bytes));
       } catch (const WrongTask&) {
         // The files around it may tell more.
         refuse_other_tasks(tree_, class_request(options_), options_.encoding, DataKind::labelled);
@@ -76,7 +76,7 @@ class TreeReader {
     for (ClassFile& file : read_class_files(tree_, list_of, options_.encoding)) {
       lists_[file.group].report().format = "folder for each class";
       const std::string text = std::move(file.text);  // Freed as soon as it is copied.
-      lists_[file.group].add(text, std::vector{file.label}, {.file = file.path});
+      lists_[file.group].add_example(text, std::vector{file.label}, {.file = file.path});
     }
   }
 
@@ -94,7 +94,7 @@ class TreeReader {
   const TextReadOptions& options_;
   std::vector<std::string> paths_;
   std::vector<Source> sources_;
-  std::vector<ExampleList> lists_;  // One for each source.
+  std::vector<LabelledList> lists_;  // One for each source.
   // From a path to its source's position.
   std::unordered_map<std::string, Index> tables_;
   std::unordered_map<std::string, Index> class_files_;
@@ -117,16 +117,16 @@ TextSplits read_texts(const std::filesystem::path& path, const TextReadOptions& 
   if (options.numeric_labels && (options.multi_label || options.labels_are_classes))
     throw Error("`numeric_labels` excludes `multi_label` and `labels_are_classes`");
   const CharsetDecoder known_encoding(options.encoding);  // Fails before any long read.
-  std::vector<ExampleList> sources = read_input(
+  std::vector<LabelledList> sources = read_input(
       imdb_or(path), [&](const FileTree& tree) { return TreeReader(tree, options).read(); },
       [&](ByteStream& bytes, Index max_bytes) {
-        std::vector<ExampleList> lists;
-        read_records(bytes, max_bytes, options, lists.emplace_back(bytes.name(), options));
+        std::vector<LabelledList> lists;
+        lists.emplace_back(bytes.name(), options).read(bytes, max_bytes);
         return lists;
       });
   // The first is the training split, if there is one. A small test split shows few labels twice.
   if (!options.labels_are_classes) sources.front().refuse_other_labels();
-  return ExampleList::combine(std::move(sources));
+  return LabelledList::combine(std::move(sources));
 }
 
 }  // namespace heed::datasets

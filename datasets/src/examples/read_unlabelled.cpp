@@ -8,8 +8,8 @@
 #include "datasets/src/formats/delimited/text_header.h"
 #include "datasets/src/formats/records.h"
 #include "datasets/src/io/file_names.h"
+#include "datasets/src/io/file_tree.h"
 #include "datasets/src/io/limits.h"
-#include "datasets/src/io/read_input.h"
 #include "datasets/src/io/strings.h"
 
 namespace heed::datasets {
@@ -20,37 +20,47 @@ void add_unless_blank(std::vector<std::string>& texts, std::string_view text) {
   if (!is_blank(text)) texts.push_back(with_plain_line_ends(trimmed(text)));
 }
 
-// A table's or JSON Lines' texts, or else a text on each line.
-std::vector<std::string> texts_in_records(ByteStream& bytes, Index max_bytes,
-                                          const TextReadOptions& options) {
-  std::vector<std::string> texts;
-  const auto add = [&](std::string_view text) { add_unless_blank(texts, text); };
-  SourceTally tally(bytes.name());
-  open_records(bytes, max_bytes, options.encoding, tally, [&](LineStream& lines, bool is_json) {
-    if (is_json) return read_json_texts(lines, options, add);
-    TextColumnRequest request{class_request(options)};
-    if (!is_surely_table(bytes.name())) {
-      // The column may be meant for the labelled data alone, so it does not make this a table.
-      request.preferred = std::exchange(request.columns.text, "");
-      lines.peek(sampled_lines);
-      const LayoutGuess guess = guess_layout(lines, request);
-      const bool is_numbered = whole_number(options.text_column).has_value();
-      const bool has_labels = looks_like_fasttext(lines);
-      if (has_labels || guess == LayoutGuess::lines ||
-          (guess == LayoutGuess::unclear && !is_numbered)) {
-        for (; const std::string* line = lines.peek(); lines.drop())
-          add(has_labels ? without_fasttext_labels(*line) : *line);
-        return;
-      }
-      if (is_numbered) request.columns.text = options.text_column;
-    }
-    const TableLayout layout = find_text_layout(lines, request);
-    read_rows(lines, layout, tally, [&](const Row& row) {
-      if (layout.columns.text < row.width()) add(row.cells[layout.columns.text]);
+// The texts of a table or of JSON Lines, or else a text on each line.
+class UnlabelledList : public RecordSink {
+ public:
+  UnlabelledList(const std::string& name, const TextReadOptions& options)
+      : RecordSink(name), options_(options), request_{class_request(options)} {}
+
+  std::vector<std::string> read(ByteStream& bytes, Index max_bytes) && {
+    open_records(bytes, max_bytes, options_.encoding, *this, [&](LineStream& lines) {
+      const Format& format = find_format(lines, kind());
+      if (format.rows != RowFormat::table || is_surely_table(bytes.name()))
+        return format.read(lines, *this);
+      if (looks_like_fasttext(lines)) return read_fasttext(lines, *this);
+      if (is_table(lines)) return format.read(lines, *this);
+      for (; const std::string* line = lines.peek(); lines.drop()) add_unless_blank(texts_, *line);
     });
-  });
-  return texts;
-}
+    return std::move(texts_);
+  }
+
+ private:
+  // The column may be meant for the labelled data alone, so it does not make this a table.
+  bool is_table(LineStream& lines) {
+    request_.preferred = std::exchange(request_.columns.text, "");
+    lines.peek(sampled_lines);
+    const LayoutGuess guess = guess_layout(lines, request_);
+    if (!whole_number(options_.text_column)) return guess == LayoutGuess::table;
+    request_.columns.text = options_.text_column;
+    return guess != LayoutGuess::lines;
+  }
+
+  DataKind kind() const override { return DataKind::unlabelled; }
+  Columns choose(const std::vector<std::string>& names, const std::string& where) override {
+    return {choose_column(names, request_.columns.text_role, request_.columns.text, where)};
+  }
+  TableLayout find_layout(LineStream& lines) override { return find_text_layout(lines, request_); }
+  void start(const std::vector<std::string>&, const Columns&) override {}
+  void add(const Record& record) override { add_unless_blank(texts_, record.text); }
+
+  const TextReadOptions& options_;
+  TextColumnRequest request_;
+  std::vector<std::string> texts_;
+};
 
 std::vector<std::string> whole_text(ByteStream& packed, Index max_bytes,
                                     const std::string& encoding) {
@@ -87,7 +97,7 @@ std::vector<std::string> texts_in_tree(const FileTree& tree, const TextReadOptio
              [&](const std::string& path, ByteStream& bytes) {
                const Index max_bytes = tree.limit_for(bytes);
                by_path[path] = wanted.size() == 1 || is_surely_table(path)
-                                   ? texts_in_records(bytes, max_bytes, options)
+                                   ? UnlabelledList(bytes.name(), options).read(bytes, max_bytes)
                                    : whole_text(bytes, max_bytes, options.encoding);
              });
   std::vector<std::string> texts;
@@ -106,7 +116,8 @@ std::vector<std::string> read_unlabelled(const std::filesystem::path& path,
   return detail::read_input(
       path, [&](const detail::FileTree& tree) { return detail::texts_in_tree(tree, options); },
       [&](detail::ByteStream& bytes, Index max_bytes) {
-        std::vector<std::string> texts = detail::texts_in_records(bytes, max_bytes, options);
+        std::vector<std::string> texts =
+            detail::UnlabelledList(bytes.name(), options).read(bytes, max_bytes);
         if (texts.empty())
           throw Error("{}: no texts found; every row is blank, or there is none", bytes.name());
         return texts;

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "datasets/src/examples/labelled_list.h"
+#include "datasets/src/io/file_names.h"
 
 namespace heed::datasets::detail {
 

@@ -1,5 +1,7 @@
 #include "datasets/src/formats/columns.h"
 
+#include <unicode/uloc.h>
+
 #include <algorithm>
 
 #include "datasets/src/io/strings.h"
@@ -28,6 +30,26 @@ constexpr ColumnRole value_role = {
     "`label_column`",
     {"label labels score rating stars value target 标签 標籤 评分 評分",
      "scores ratings starrating overall grade y", "sentiment polarity class classindex price"}};
+constexpr ColumnRole source_role = {
+    "source",
+    "`source`",
+    {"source sources src sourcetext srctext sourcesentence input inputs inputtext",
+     "prompt question query instruction original word article document", "text sentence"}};
+constexpr ColumnRole target_role = {
+    "target",
+    "`target`",
+    {"target targets tgt trg targettext tgttext targetsentence output outputs outputtext",
+     "translation answer response reply completion summary pronunciation phones phonemes",
+     "reference label"}};
+constexpr ColumnRole recording_role = {
+    "recording",
+    "`source`",
+    {"path audio audiopath audiofile audiofilepath wav wavpath wavfile wavfilename filepath",
+     "file filename recording clip", "source src input"}};
+constexpr ColumnRole transcript_role = {
+    "transcript",
+    "`target`",
+    {"transcript transcripts transcription", "text sentence words", "target tgt output label"}};
 
 // A column's number, counted from 1.
 std::optional<Index> column_number(std::string_view request) {
@@ -50,6 +72,15 @@ Names label_requests(const Names& names, const std::string& request) {
   const auto is_whole = [&](const auto& name) { return trimmed(name) == trimmed(request); };
   return std::any_of(names.begin(), names.end(), is_whole) ? Names{request}
                                                            : split_at(request, ",");
+}
+
+void check_distinct(const Names& names, Index text, Index label, const ColumnRequest& request,
+                    const std::string& where) {
+  if (text != label) return;
+  throw ColumnError(
+      "{}: {} cannot be both the {} and the {}; the columns are {}; choose with {} and {}", where,
+      excerpt(names[text]), request.text_role.name, request.label_role.name, excerpts(names),
+      request.text_role.option, request.label_role.option);
 }
 
 bool has_name_for(const Names& cells, const ColumnRole& role, std::string_view request) {
@@ -106,6 +137,7 @@ ColumnRequest class_request(const TextReadOptions& options) {
 
 Columns choose_columns(const Names& names, const TextReadOptions& options,
                        const std::string& where) {
+  const ColumnRequest roles = class_request(options);
   Columns columns{choose_column(names, text_role, options.text_column, where)};
   const Names requests = label_requests(names, options.label_column);
   if (requests.size() > 1 && options.numeric_labels)
@@ -115,13 +147,8 @@ Columns choose_columns(const Names& names, const TextReadOptions& options,
                       excerpts(requests));
   }
   for (const std::string& request : requests) {
-    const Index column = choose_column(names, class_request(options).label_role, request, where);
-    if (column == columns.text) {
-      throw ColumnError(
-          "{}: {} cannot be both the text and the label; the columns are {}; choose with "
-          "`text_column` and `label_column`",
-          where, excerpt(names[column]), excerpts(names));
-    }
+    const Index column = choose_column(names, roles.label_role, request, where);
+    check_distinct(names, columns.text, column, roles, where);
     columns.labels.push_back(column);
   }
   return columns;
@@ -141,6 +168,54 @@ bool are_numbered(const TextReadOptions& options) {
   const Names requests = split_at(options.label_column, ",");
   return column_number(options.text_column) &&
          std::all_of(requests.begin(), requests.end(), column_number);
+}
+
+ColumnRequest pair_request(const PairReadOptions& options) {
+  return {options.speech ? recording_role : source_role,
+          options.speech ? transcript_role : target_role, options.source, options.target};
+}
+
+bool is_language_code(std::string_view name) {
+  const std::string key = name_key(name);
+  // Too many longer codes are words, and "Hi." and "No!" are sentences.
+  if (key.size() != 2 || name.find_first_of(".!?") != name.npos) return false;
+  const char* const* code = uloc_getISOLanguages();
+  while (*code != nullptr && key != *code) ++code;
+  return *code != nullptr;
+}
+
+Columns choose_pair_columns(const std::vector<std::string>& names, const std::vector<Index>& in_use,
+                            const ColumnRequest& request, const std::string& where) {
+  // -1 where the names say nothing.
+  const auto named = [&](const ColumnRole& role, const std::string& asked) -> Index {
+    if (asked.empty() && candidate_columns(names, role, asked).empty()) return -1;
+    return choose_column(names, role, asked, where);
+  };
+  Index source = named(request.text_role, request.text);
+  Index target = named(request.label_role, request.label);
+  // What the user asks for outranks a usual name.
+  if (source == target && request.text.empty()) source = -1;
+  if (source == target && request.label.empty()) target = -1;
+
+  std::vector<Index> two = in_use;
+  if (two.size() != 2) {
+    std::erase_if(
+        two, [&](Index at) { return !is_language_code(names[at]) || name_key(names[at]) == "id"; });
+  }
+  bool are_by_order = false;
+  if (two.size() == 2) {
+    // Beside two languages, a lone "source" says where the pair was found.
+    const auto is_outside = [&](Index at) { return at != two[0] && at != two[1]; };
+    if (target < 0 && request.text.empty() && is_outside(source)) source = -1;
+    are_by_order = source < 0 && target < 0;
+    if (source == two[1] || target == two[0]) std::swap(two[0], two[1]);
+    if (source < 0 && (target < 0 || target == two[1])) source = two[0];
+    if (target < 0 && source == two[0]) target = two[1];
+  }
+  if (source < 0) source = choose_column(names, request.text_role, request.text, where);
+  if (target < 0) target = choose_column(names, request.label_role, request.label, where);
+  check_distinct(names, source, target, request, where);
+  return {source, {target}, are_by_order};
 }
 
 }  // namespace heed::datasets::detail

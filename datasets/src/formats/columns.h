@@ -2,6 +2,7 @@
 // source counts as the text and the target as the label.
 #pragma once
 
+#include <heed/datasets/read_pairs.h>
 #include <heed/datasets/read_texts.h>
 
 #include <array>
@@ -10,6 +11,8 @@
 #include <vector>
 
 namespace heed::datasets::detail {
+
+enum class DataKind { labelled, pairs, unlabelled };
 
 struct Columns {
   Index text = 0;
@@ -34,6 +37,7 @@ struct ColumnRequest {
 };
 
 ColumnRequest class_request(const TextReadOptions& options);
+ColumnRequest pair_request(const PairReadOptions& options);
 
 // The columns that answer a request equally well. An empty one asks for the usual names.
 std::vector<Index> candidate_columns(const std::vector<std::string>& names, const ColumnRole& role,
@@ -48,6 +52,12 @@ Index choose_column(const std::vector<std::string>& names, const ColumnRole& rol
                     std::string_view request, const std::string& where);
 Columns choose_columns(const std::vector<std::string>& names, const TextReadOptions& options,
                        const std::string& where);
+// By their names; or else, where only two are language codes or are `in_use`, by their order.
+Columns choose_pair_columns(const std::vector<std::string>& names, const std::vector<Index>& in_use,
+                            const ColumnRequest& request, const std::string& where);
+
+// Of ISO 639-1, such as "de".
+bool is_language_code(std::string_view name);
 
 // For how many of the two, text and label, `cells` has a name. It tells a header from other rows.
 int named_roles(const std::vector<std::string>& cells, const ColumnRequest& request);

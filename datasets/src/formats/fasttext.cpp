@@ -62,15 +62,11 @@ bool looks_like_fasttext(LineStream& lines) {
 
 std::string without_fasttext_labels(const std::string& line) { return parse_fasttext(line).text; }
 
-void read_fasttext(LineStream& lines, ExampleList& examples) {
-  examples.report().format = "fastText lines";
-  for (; const std::string* line = lines.peek(); lines.drop()) {
-    if (is_blank(*line)) {
-      examples.skip("empty row", {lines.number()});
-      continue;
-    }
-    FastTextLine parsed = parse_fasttext(*line);
-    examples.add(parsed.text, std::move(parsed.labels), {lines.number()});
+void read_fasttext(LineStream& lines, RecordSink& sink) {
+  sink.report().format = "fastText lines";
+  for (; next_record(lines, sink); lines.drop()) {
+    const FastTextLine parsed = parse_fasttext(*lines.peek());
+    sink.add({.line = lines.number(), .text = parsed.text, .label_list = &parsed.labels});
   }
 }
 

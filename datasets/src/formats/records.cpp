@@ -1,34 +1,69 @@
 #include "datasets/src/formats/records.h"
 
-#include "datasets/src/formats/wrong_task.h"
+#include <algorithm>
+
 #include "datasets/src/io/archive_reader.h"
-#include "datasets/src/io/limits.h"
 #include "datasets/src/io/strings.h"
 
 namespace heed::datasets::detail {
 namespace {
 
-// JSON may also start below a comment or a Markdown fence, which is then the line that the error
-// names.
-bool looks_like_json_lines(LineStream& lines) {
-  const Index lines_to_try = lines.peek()->find_first_of("#/`") == 0 ? sampled_lines : 1;
-  for (Index ahead = 0; ahead < lines_to_try && lines.peek(ahead) != nullptr; ++ahead) {
-    if (opens_json(*lines.peek(ahead), '{', "\"'}")) return true;
-  }
-  return false;
+std::string place_name(Place place) {
+  return place.line > 0 ? fmt::format("line {}", place.line) : printable(place.file);
 }
+
+constexpr Format formats[] = {
+    {RowFormat::json_lines, looks_like_json_lines, read_json_lines},
+    {RowFormat::lines, looks_like_fasttext, read_fasttext},
+    {RowFormat::table, [](LineStream&) { return true; }, read_table},
+};
 
 }  // namespace
 
-bool opens_json(std::string_view line, char bracket, std::string_view followers) {
-  line = trimmed(line);
-  if (!line.starts_with(bracket)) return false;
-  line = trimmed(line.substr(1));
-  return line.empty() || followers.find(line[0]) != std::string_view::npos;
+ReadLog::ReadLog(const std::string& name) : report_{.name = printable(name)} {}
+
+void ReadLog::skip(std::string_view reason, Place place) {
+  for (Skipped& skipped : report_.skipped) {
+    if (skipped.reason != reason) continue;
+    ++skipped.count;
+    return;
+  }
+  report_.skipped.push_back({std::string(reason), 1, place_name(place)});
 }
 
-void open_records(ByteStream& bytes, Index max_bytes, const std::string& encoding,
-                  SourceTally& examples, kernels::FunctionRef<void(LineStream&, bool)> read) {
+void ReadLog::fail(std::string_view cause, Place place) const {
+  throw Error("{}, {}: {}", report_.name, place_name(place), cause);
+}
+
+void ReadLog::check_not_empty(std::string_view first, std::string_view second) const {
+  if (report_.examples > 0) return;
+  std::string reasons;
+  for (const Skipped& skipped : report_.skipped) {
+    reasons += fmt::format("{} {} ({}, first at {})", reasons.empty() ? "skipped:" : ",",
+                           skipped.reason, skipped.count, skipped.first);
+  }
+  if (!reasons.empty() && !report_.label_column.empty()) {
+    reasons += fmt::format("; the {} column is {} and the {} column {}", first,
+                           excerpt(report_.text_column), second, excerpt(report_.label_column));
+  }
+  throw Error("{}: no examples; {}", report_.name,
+              reasons.empty() ? "there is a header and no row below it" : reasons);
+}
+
+const Format& find_format(LineStream& lines, DataKind kind) {
+  return *std::ranges::find_if(formats, [&](const Format& format) {
+    return (format.rows != RowFormat::lines || kind == DataKind::labelled) && format.matches(lines);
+  });
+}
+
+bool next_record(LineStream& lines, ReadLog& log) {
+  for (; lines.peek() != nullptr && is_blank(*lines.peek()); lines.drop())
+    log.skip("empty row", {lines.number()});
+  return lines.peek() != nullptr;
+}
+
+void open_records(ByteStream& bytes, Index max_bytes, const std::string& encoding, ReadLog& log,
+                  kernels::FunctionRef<void(LineStream&)> read) {
   InflatedStream inflated(bytes, max_bytes);
   refuse_binary_formats(inflated);
   if (is_archive(bytes.name(), inflated)) {
@@ -41,27 +76,9 @@ void open_records(ByteStream& bytes, Index max_bytes, const std::string& encodin
       (lines.peek() != nullptr && opens_json(*lines.peek(), '[', "{"))) {
     lines.fail(json_array_message);
   }
-  for (; lines.peek() != nullptr && is_blank(*lines.peek()); lines.drop()) {
-    examples.skip("empty row", {lines.number()});
-  }
-  if (lines.peek() == nullptr) throw Error("{}: the file is empty", lines.name());
+  if (!next_record(lines, log)) throw Error("{}: the file is empty", lines.name());
   if (lines.peek()->find('\0') != std::string::npos) lines.fail(nul_message);
-  read(lines, looks_like_json_lines(lines));
-}
-
-void read_records(ByteStream& bytes, Index max_bytes, const TextReadOptions& options,
-                  ExampleList& examples) {
-  open_records(bytes, max_bytes, options.encoding, examples, [&](LineStream& lines, bool is_json) {
-    if (!is_json && looks_like_fasttext(lines)) return read_fasttext(lines, examples);
-    refuse_other_tasks(lines, is_json, class_request(options), DataKind::labelled);
-    try {
-      (is_json ? read_json_lines : read_table)(lines, options, examples);
-    } catch (const Error&) {
-      // Mending the row would not help.
-      if (!options.labels_are_classes) examples.refuse_other_labels();
-      throw;
-    }
-  });
+  read(lines);
 }
 
 }  // namespace heed::datasets::detail

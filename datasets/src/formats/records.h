@@ -1,15 +1,82 @@
-// The formats that hold many records in one file.
+// Between file formats and tasks. A format finds records and their fields; a task's sink chooses
+// the fields and makes examples of them. So each format is written once, for all tasks.
 #pragma once
 
-#include <heed/datasets/read_texts.h>
+#include <heed/datasets/row_reader.h>
 
 #include "core/kernels/function_ref.h"
-#include "datasets/src/examples/labelled_list.h"
-#include "datasets/src/examples/pair_list.h"
 #include "datasets/src/formats/delimited/header.h"
-#include "datasets/src/io/line_stream.h"
 
 namespace heed::datasets::detail {
+
+// Where a record is in its source: on a line, or else in a file.
+struct Place {
+  Index line = 0;
+  std::string_view file = {};
+};
+
+// Keeps the report of one source while it is read.
+class ReadLog {
+ public:
+  explicit ReadLog(const std::string& name);
+
+  ReadReport& report() { return report_; }
+  const ReadReport& report() const { return report_; }
+
+  void skip(std::string_view reason, Place place);
+  [[noreturn]] void fail(std::string_view cause, Place place) const;
+  // Throws, saying what was skipped, if there is no example. It takes the two columns' roles.
+  void check_not_empty(std::string_view first, std::string_view second) const;
+
+ private:
+  ReadReport report_;
+};
+
+// The chosen fields of one record. Each label is null where the record lacks it.
+struct Record {
+  Index line = 0;
+  std::string_view text = {};
+  std::vector<const std::string*> labels = {};
+  const std::vector<std::string>* label_list = nullptr;  // In their place, from a list.
+};
+
+class RecordSink : public ReadLog {
+ public:
+  using ReadLog::ReadLog;
+  RecordSink(RecordSink&&) = default;
+  virtual ~RecordSink() = default;
+
+  virtual DataKind kind() const = 0;
+  // For a format that names its fields. `where` starts a message.
+  virtual Columns choose(const std::vector<std::string>& names, const std::string& where) = 0;
+  // For a delimited table, whose header shows only by what the task looks for.
+  virtual TableLayout find_layout(LineStream& lines) = 0;
+  // Comes after either, and before the first record.
+  virtual void start(const std::vector<std::string>& names, const Columns& columns) = 0;
+  virtual void add(const Record& record) = 0;
+};
+
+// Both functions are given lines of which the first is there, and is not blank.
+struct Format {
+  RowFormat rows;
+  bool (*matches)(LineStream& lines);  // It only peeks.
+  void (*read)(LineStream& lines, RecordSink& sink);
+};
+
+// The first that matches. Labelled lines are no candidate for pairs.
+const Format& find_format(LineStream& lines, DataKind kind);
+
+// Inflates the bytes if need be, refuses what holds no records, and calls `read` at the first line
+// that is not blank.
+void open_records(ByteStream& bytes, Index max_bytes, const std::string& encoding, ReadLog& log,
+                  kernels::FunctionRef<void(LineStream&)> read);
+// Counts blank lines as it drops them, and tells whether any line is left.
+bool next_record(LineStream& lines, ReadLog& log);
+
+void read_table(LineStream& lines, RecordSink& sink);
+
+bool looks_like_json_lines(LineStream& lines);
+void read_json_lines(LineStream& lines, RecordSink& sink);
 
 inline constexpr std::string_view json_array_message =
     "cannot read a JSON array; export JSON Lines, one object on each line, as jq -c '.[]' does";
@@ -18,29 +85,8 @@ inline constexpr std::string_view json_array_message =
 // a bracket too.
 bool opens_json(std::string_view line, char bracket, std::string_view followers);
 
-// Inflates the bytes if need be, refuses what holds no records, and calls `read` at the first line
-// that is not blank.
-void open_records(ByteStream& bytes, Index max_bytes, const std::string& encoding,
-                  SourceTally& examples,
-                  kernels::FunctionRef<void(LineStream&, bool is_json)> read);
-
-// Calls `take` on each row that is a record, while it is the first of `lines`.
-void read_rows(LineStream& lines, const TableLayout& layout, SourceTally& examples,
-               kernels::FunctionRef<void(const Row&)> take);
-
-// Reads whichever of the formats below the bytes are in, gzipped or not.
-void read_records(ByteStream& bytes, Index max_bytes, const TextReadOptions& options,
-                  ExampleList& examples);
-
-// For all of these, the first line is there and is not blank.
-void read_table(LineStream& lines, const TextReadOptions& options, ExampleList& examples);
-void read_json_lines(LineStream& lines, const TextReadOptions& options, ExampleList& examples);
-void read_json_texts(LineStream& lines, const TextReadOptions& options,
-                     kernels::FunctionRef<void(std::string_view)> take);
-void read_fasttext(LineStream& lines, ExampleList& examples);
 bool looks_like_fasttext(LineStream& lines);
+void read_fasttext(LineStream& lines, RecordSink& sink);
 std::string without_fasttext_labels(const std::string& line);
-void read_pair_table(LineStream& lines, const PairReadOptions& options, PairList& pairs);
-void read_json_pairs(LineStream& lines, const PairReadOptions& options, PairList& pairs);
 
 }  // namespace heed::datasets::detail

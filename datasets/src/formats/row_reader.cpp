@@ -3,15 +3,15 @@
 #include <exception>
 #include <unordered_map>
 
+#include "datasets/src/formats/columns.h"
 #include "datasets/src/formats/delimited/table_rows.h"
 #include "datasets/src/formats/delimited/text_header.h"
 #include "datasets/src/formats/json_record.h"
-#include "datasets/src/formats/pair_columns.h"
 #include "datasets/src/formats/records.h"
 #include "datasets/src/io/archive_reader.h"
 #include "datasets/src/io/file_names.h"
 #include "datasets/src/io/file_stream.h"
-#include "datasets/src/io/line_sample.h"
+#include "datasets/src/io/line_stream.h"
 
 namespace heed::datasets {
 namespace detail {
@@ -93,8 +93,7 @@ void RowReader::State::open(const RowReaderOptions& options) {
         content == RowContent::texts && looks_like_fasttext(LineSample(lines, 1).lines());
     return;
   }
-  while (lines.peek() != nullptr && is_blank(*lines.peek())) lines.drop();
-  if (lines.peek() == nullptr) return;
+  if (!lines.skip_blank_lines()) return;
   try {
     format == RowFormat::table ? open_table(request) : open_json(request);
   } catch (const Error& error) {

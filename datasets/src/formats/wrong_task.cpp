@@ -4,11 +4,11 @@
 #include <map>
 #include <set>
 
+#include "datasets/src/formats/columns.h"
 #include "datasets/src/formats/json_record.h"
-#include "datasets/src/formats/pair_columns.h"
 #include "datasets/src/formats/records.h"
 #include "datasets/src/io/file_names.h"
-#include "datasets/src/io/line_sample.h"
+#include "datasets/src/io/line_stream.h"
 
 namespace heed::datasets::detail {
 namespace {
@@ -133,8 +133,7 @@ bool has_word_vectors(LineStream& sample) {
       name, kind == DataKind::labelled ? "labels" : "targets",
       kind == DataKind::labelled
           ? "a classifier needs a label for each text, and takes texts without one as `unlabelled`"
-          : "a table needs a tab, comma, semicolon or | between source and target; give aligned "
-            "files as SOURCES,TARGETS");
+          : aligned_advice);
 }
 
 void refuse_other_tables(LineStream& sample, const ColumnRequest& request, DataKind kind) {
@@ -150,7 +149,7 @@ void refuse_other_tables(LineStream& sample, const ColumnRequest& request, DataK
   const int roles = named_roles(row.cells, request);
   const bool is_spaced = row.width() < 2 || row.cells[1].starts_with(' ');
   if (roles == 2 ||
-      (!is_spaced && (roles == 1 || std::ranges::count_if(row.cells, is_language) >= 2)))
+      (!is_spaced && (roles == 1 || std::ranges::count_if(row.cells, is_language_code) >= 2)))
     return;
   if (is_running_text(sample, top)) refuse_running_text(sample.name(), kind);
   if (is_text_chosen) return;
@@ -171,8 +170,7 @@ void refuse_other_trees(const std::vector<std::string>& paths, const std::string
         name);
   if (mostly(is_unlabelled)) refuse_running_text(name, DataKind::labelled);
   const auto ends_in_language = [](const std::string& path) {
-    const std::string ending = extension_key(without_gz(path));
-    return ending.size() == 2 && is_language(ending);
+    return is_language_code(extension_key(without_gz(path)));
   };
   const auto is_dictionary = [](const std::string& path) {
     return last_part(path).starts_with("cmudict");
@@ -186,8 +184,8 @@ void refuse_other_trees(const std::vector<std::string>& paths, const std::string
 
 }  // namespace
 
-void refuse_other_tasks(LineStream& lines, bool is_json, const ColumnRequest& request,
-                        DataKind kind) {
+void refuse_other_tasks(LineStream& lines, const ColumnRequest& request, DataKind kind) {
+  const bool is_json = looks_like_json_lines(lines);
   lines.peek(task_sample_lines);
   LineSample sample(lines, task_sample_lines);
   refuse_tagged_lines(sample.lines(), is_json, request);
@@ -206,12 +204,10 @@ void refuse_other_tasks(const FileTree& tree, const ColumnRequest& request,
   if (paths.empty() || paths.size() > most_files) return;
   tree.visit([&](const std::string& path) { return std::ranges::count(paths, path) > 0; },
              [&](const std::string&, ByteStream& bytes) {
-               SourceTally tally(bytes.name());
+               ReadLog log(bytes.name());
                try {
-                 open_records(bytes, tree.limit_for(bytes), encoding, tally,
-                              [&](LineStream& lines, bool is_json) {
-                                refuse_other_tasks(lines, is_json, request, kind);
-                              });
+                 open_records(bytes, tree.limit_for(bytes), encoding, log,
+                              [&](LineStream& lines) { refuse_other_tasks(lines, request, kind); });
                } catch (const RunningText&) {
                  return;  // It may be a note beside the data, or one of two aligned files.
                } catch (const WrongTask&) {

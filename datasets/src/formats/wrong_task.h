@@ -1,5 +1,4 @@
-// Data for a task that heed lacks. It often parses, and a model would learn the wrong thing from
-// it.
+// Data for another task. It often parses, and a model would learn the wrong thing from it.
 #pragma once
 
 #include <heed/core/error.h>
@@ -7,6 +6,8 @@
 #include "datasets/src/formats/columns.h"
 #include "datasets/src/io/file_tree.h"
 #include "datasets/src/io/line_stream.h"
+
+#include <map>
 
 namespace heed::datasets::detail {
 
@@ -16,19 +17,15 @@ class WrongTask : public Error {
   using Error::Error;
 };
 
-enum class DataKind { labelled, pairs };
-
 // Throws WrongTask for tagged tokens, spans, labelled pairs of texts or running text. It only
 // peeks.
-void refuse_other_tasks(LineStream& lines, bool is_json, const ColumnRequest& request,
-                        DataKind kind);
+void refuse_other_tasks(LineStream& lines, const ColumnRequest& request, DataKind kind);
 // The same for the first files of a folder or an archive that could not be read.
 void refuse_other_tasks(const FileTree& tree, const ColumnRequest& request,
                         const std::string& encoding, DataKind kind);
 
-// Throws WrongTask if `labels`, with so many examples each, are quantities or the tags of tokens.
-void refuse_other_labels(const std::vector<std::string>& labels, const std::vector<Index>& counts,
-                         const ReadReport& source);
+// Throws WrongTask if the labels, with so many examples each, are quantities or the tags of tokens.
+void refuse_other_labels(const std::map<std::string, Index>& counts, const ReadReport& source);
 // The same for quantities as a translator's targets, where the user did not choose their column.
 void refuse_other_targets(const std::vector<std::string>& targets, const ReadReport& source);
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "datasets/src/io/limits.h"
+#include "datasets/src/io/strings.h"
 
 namespace heed::datasets::detail {
 
@@ -22,8 +23,17 @@ void LineStream::drop(Index count) {
   dropped_ += count;
 }
 
+bool LineStream::skip_blank_lines() {
+  while (peek() != nullptr && is_blank(*peek())) drop();
+  return peek() != nullptr;
+}
+
+std::string LineStream::place(Index ahead) const {
+  return fmt::format("{}, line {}", name(), number() + ahead);
+}
+
 void LineStream::fail(std::string_view cause, Index ahead) const {
-  throw Error("{}, line {}: {}", name(), number() + ahead, cause);
+  throw Error("{}: {}", place(ahead), cause);
 }
 
 void LineStream::read_block() {

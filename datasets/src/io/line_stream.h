@@ -2,6 +2,7 @@
 
 #include <heed/core/dtype.h>
 
+#include <algorithm>
 #include <deque>
 #include <string>
 #include <string_view>
@@ -30,7 +31,11 @@ class LineStream {
   std::string_view end_of(Index ahead) const { return lines_[ahead].end; }
   // Passes over lines that were peeked.
   void drop(Index count = 1);
+  // Passes over blank lines, and tells whether any line is left.
+  bool skip_blank_lines();
 
+  // Such as "reviews.csv, line 7".
+  std::string place(Index ahead = 0) const;
   // Throws an Error that names the file and the line.
   [[noreturn]] void fail(std::string_view cause, Index ahead = 0) const;
 
@@ -54,6 +59,27 @@ class LineStream {
   bool has_begun_ = false;
   bool has_ended_ = false;
   bool is_after_return_ = false;
+};
+
+// A copy of the first lines that have come. Looking through it never waits for a pipe, and dropping
+// its lines leaves the original as it is.
+class LineSample : private ByteStream {
+ public:
+  LineSample(LineStream& original, Index most_lines) : ByteStream(original.name()) {
+    for (Index ahead = 0; ahead < std::min(most_lines, original.ready()); ++ahead)
+      text_.append(*original.peek(ahead)).append("\n");
+  }
+
+  LineStream& lines() { return lines_; }
+
+ private:
+  std::string_view fetch() override {
+    return std::exchange(is_read_, true) ? std::string_view() : text_;
+  }
+
+  std::string text_{byte_order_mark};  // So that no text passes for another format's signature.
+  bool is_read_ = false;
+  LineStream lines_{*this, ""};
 };
 
 }  // namespace heed::datasets::detail

@@ -129,11 +129,7 @@ std::string_view parse_vector_line(LineStream& lines, std::span<float> vector) {
 WordVectors read_text_vectors(ByteStream& bytes, const Vocabulary& vocabulary,
                               const std::string& encoding) {
   LineStream lines(bytes, encoding);
-  const auto has_line = [&] {
-    while (lines.peek() != nullptr && is_blank(*lines.peek())) lines.drop();
-    return lines.peek() != nullptr;
-  };
-  if (!has_line()) throw Error("{}: the file is empty", bytes.name());
+  if (!lines.skip_blank_lines()) throw Error("{}: the file is empty", bytes.name());
   if (lines.peek()->find('\0') != std::string::npos) lines.fail(nul_message);
   const std::optional<VectorHeader> header = parse_vector_header(*lines.peek());
   const Index width = header ? header->width : numbers_in(*lines.peek());
@@ -142,7 +138,8 @@ WordVectors read_text_vectors(ByteStream& bytes, const Vocabulary& vocabulary,
 
   VectorTable table(vocabulary, width);
   std::vector<float> vector(width);
-  for (; has_line(); lines.drop()) table.offer(parse_vector_line(lines, vector), vector);
+  for (; lines.skip_blank_lines(); lines.drop())
+    table.offer(parse_vector_line(lines, vector), vector);
   if (header) check_word_count(bytes.name(), *header, table.words());
   return table.take();
 }

@@ -37,8 +37,7 @@ TEST_CASE_METHOD(PairFiles, "pairs read the same from every kind of table") {
            "eins\tone\nja, zwölf\ttwelve\n", "eins\tone\t\r\n\r\nja, zwo\u0308lf \t twelve\t\r\n",
            "eins,one\n\"ja, zwölf\",twelve", "eins ||| one\nja, zwölf ||| twelve\n",
            "\xef\xbb\xbfMy words\nTarget;id;Source\none;1;eins\ntwelve;2;ja, zwölf\n",
-           "Deutsch;Englisch\neins;one\nja, zwölf;twelve\n",
-           ",German,English\n0,eins,one\n1,\"ja, zwölf\",twelve\n",
+           "DE;EN\neins;one\nja, zwölf;twelve\n", ",de,en\n0,eins,one\n1,\"ja, zwölf\",twelve\n",
            "id\tde\ten\tsource\n1\teins\tone\tweb\n2\tja, zwölf\ttwelve\tweb\n",
            "translation\tmine\none\teins\ntwelve\tja, zwölf\n",
            R"({"output":"one","input":"eins"}
@@ -75,6 +74,21 @@ TEST_CASE_METHOD(PairFiles, "what was assumed about a table of pairs is reported
   CHECK_THROWS_WITH(table("source,target\n"), mentions("no examples"));
   CHECK_THROWS_WITH(table("One.\nTwo.\n"), mentions("SOURCES,TARGETS"));
   CHECK_THROWS_WITH(table("One.\nSo, two.\nThree.\n"), mentions("SOURCES,TARGETS"));
+}
+
+TEST_CASE_METHOD(PairFiles, "a header of unknown names gets a question, and not a guess") {
+  const std::string rows = "eins;one\nja, zwölf;twelve\n", named = "Deutsch;Englisch\n" + rows;
+  CHECK_THROWS_WITH(table(named), mentions("line 1: cannot tell whether 'Deutsch', 'Englisch'") &&
+                                      mentions("`source` and `target`"));
+  CHECK_THROWS_WITH(table("german,english\nja ja,yes yes\nNein.,No.\n"), mentions("cannot tell"));
+  CHECK(testing::summary(table(named, {.source = "Deutsch"}).train) == "eins=one|ja, zwölf=twelve");
+  CHECK(table(named, {.source = "1", .target = "2"}).train.size() == 3);
+  CHECK(table("null;zero\n" + rows).train.size() == 3);
+  CHECK(table("Geh.;Go.\n" + rows).train.size() == 3);
+
+  const std::string indexed = ",German,English\n0,eins,one\n";
+  CHECK_THROWS_WITH(table(indexed), mentions("'German', 'English'; choose one with `source`"));
+  CHECK(testing::summary(table(indexed, {.source = "German"}).train) == "eins=one");
 }
 
 TEST_CASE_METHOD(PairFiles, "aligned files stay aligned") {

@@ -142,8 +142,7 @@ TableLayout find_table_layout(LineStream& lines, const TextReadOptions& options)
   const ColumnRequest request = class_request(options);
   const TopRow top = find_top_row(lines, request, sampled_lines);
   const Row& row = top.row;
-  const Columns columns = choose_columns(
-      row.cells, options, fmt::format("{}, line {}", lines.name(), lines.number() + top.ahead));
+  const Columns columns = choose_columns(row.cells, options, lines.place(top.ahead));
   const std::vector<TopRow> below =
       sample_rows(lines, top.ahead + row.lines, top.separator, row.width());
   TableLayout layout = layout_from(

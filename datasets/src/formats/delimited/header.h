@@ -12,6 +12,10 @@ namespace heed::datasets::detail {
 // Of two that fit equally well the earlier wins, so the rarest in prose come first.
 inline constexpr std::string_view table_separators = "\t|;,";
 
+inline constexpr std::string_view aligned_advice =
+    "a table needs a tab, comma, semicolon or | between source and target; give aligned files as "
+    "SOURCES,TARGETS";
+
 struct TableLayout {
   char separator = ',';
   bool has_header = true;
@@ -46,7 +50,8 @@ std::vector<TopRow> sample_rows(LineStream& lines, Index ahead, char separator, 
 TableLayout layout_from(const TopRow& top, const std::vector<TopRow>& below, const Columns& columns,
                         bool has_header);
 
-// Works out a table of labelled texts from its first lines.
+// These work out a table, of labelled texts or of pairs, from its first lines.
 TableLayout find_table_layout(LineStream& lines, const TextReadOptions& options);
+TableLayout find_pair_layout(LineStream& lines, const ColumnRequest& request);
 
 }  // namespace heed::datasets::detail

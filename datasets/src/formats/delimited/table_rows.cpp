@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "datasets/src/formats/records.h"
 #include "datasets/src/io/strings.h"
 
 namespace heed::datasets::detail {
@@ -16,8 +17,6 @@ std::vector<std::string> name_keys_of(const std::vector<std::string>& cells) {
   return keys;
 }
 
-}  // namespace
-
 std::string separator_name(char separator) {
   switch (separator) {
     case ',': return "comma";
@@ -27,6 +26,8 @@ std::string separator_name(char separator) {
     default: return excerpt({&separator, 1});
   }
 }
+
+}  // namespace
 
 RowChecker::RowChecker(const TableLayout& layout)
     : layout_(layout), keys_(name_keys_of(layout.names)) {
@@ -55,6 +56,37 @@ void RowChecker::check_width(const Row& row, const LineStream& lines) const {
   lines.fail(fmt::format("{} fields, but {} {}; a cell that holds a {} must be in double quotes",
                          row.width(), layout_.has_header ? "the header has" : "other rows have",
                          named, separator_name(layout_.separator)));
+}
+
+void read_table(LineStream& lines, RecordSink& sink) {
+  const TableLayout layout = sink.find_layout(lines);
+  sink.start(layout.names, layout.columns);
+  sink.report().format = fmt::format("{}-separated table{}", separator_name(layout.separator),
+                                     layout.has_header ? "" : " without a header");
+  for (Index i = 0; i < layout.title_lines; ++i, lines.drop()) {
+    sink.skip(is_blank(*lines.peek()) ? "empty row" : "above the header", {lines.number()});
+  }
+  if (layout.is_header_guessed) sink.skip("taken for a header", {lines.number()});
+  lines.drop(layout.header_lines);
+
+  const RowChecker checker(layout);
+  while (lines.peek() != nullptr) {
+    const Row row = parse_row(lines, 0, layout.separator, layout.width);
+    if (!row.fault.empty()) lines.fail(row.fault);
+    if (row.filled_cells() == 0) {
+      sink.skip("empty row", {lines.number()});
+    } else if (checker.is_header(row, lines)) {
+      sink.skip("repeated header", {lines.number()});
+    } else {
+      checker.check_width(row, lines);
+      const auto cell = [&](Index at) { return at < row.width() ? &row.cells[at] : nullptr; };
+      Record record{lines.number()};
+      if (const std::string* text = cell(layout.columns.text)) record.text = *text;
+      for (const Index at : layout.columns.labels) record.labels.push_back(cell(at));
+      sink.add(record);
+    }
+    lines.drop(row.lines);
+  }
 }
 
 }  // namespace heed::datasets::detail

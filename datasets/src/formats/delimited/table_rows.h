@@ -4,9 +4,6 @@
 
 namespace heed::datasets::detail {
 
-// Such as "comma".
-std::string separator_name(char separator);
-
 // Holds the rows of a table against its header. A row is the first of `lines`.
 class RowChecker {
  public:

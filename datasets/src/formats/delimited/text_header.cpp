@@ -5,8 +5,8 @@
 #include <set>
 #include <span>
 
-#include "datasets/src/formats/pair_columns.h"
-#include "datasets/src/io/line_sample.h"
+#include "datasets/src/formats/columns.h"
+#include "datasets/src/io/line_stream.h"
 #include "datasets/src/io/strings.h"
 
 namespace heed::datasets::detail {
@@ -156,7 +156,7 @@ bool is_nameless_table(LineStream& sample, char separator, const TextColumnReque
 std::optional<bool> is_text_header(const Row& row, const std::vector<TopRow>& below, Index text,
                                    const TextColumnRequest& request) {
   constexpr Index rows_for_each_value = 10;  // With these, a value that never recurs stands out.
-  bool has_name = std::ranges::count_if(row.cells, is_language) >= 2;
+  bool has_name = std::ranges::count_if(row.cells, is_language_code) >= 2;
   bool is_like_rows = false, stands_out = false;
   for (Index column = 0; column < row.width(); ++column) {
     const std::string_view cell = trimmed(row.cells[column]);
@@ -257,8 +257,7 @@ TableLayout find_text_layout(LineStream& lines, const TextColumnRequest& request
   if (!is_named) top = first_text_row(lines, separators, by_name);
 
   const Row& row = top->row;
-  const Index column = choose_text_column(
-      row.cells, request, fmt::format("{}, line {}", lines.name(), lines.number() + top->ahead));
+  const Index column = choose_text_column(row.cells, request, lines.place(top->ahead));
   const Index next = top->ahead + row.lines;
   lines.peek(next);  // A pipe's first row is answered without waiting for more.
   const std::vector<TopRow> below = sample_rows(lines, next, top->separator, row.width(),
