@@ -3,7 +3,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
-#include "datasets/src/corpora/published_pairs.h"
+#include "datasets/src/corpora/published_sets.h"
 #include "datasets/src/io/file_names.h"
 #include "datasets/src/io/file_stream.h"
 #include "datasets/src/io/line_stream.h"

@@ -5,7 +5,7 @@
 #include <array>
 #include <string_view>
 
-#include "datasets/src/corpora/imdb_layout.h"
+#include "datasets/src/corpora/published_sets.h"
 #include "datasets/src/examples/class_files.h"
 #include "datasets/src/io/file_stream.h"
 #include "datasets/src/io/strings.h"

@@ -1,4 +1,4 @@
-#include "datasets/src/corpora/published_pairs.h"
+#include "datasets/src/corpora/published_sets.h"
 
 #include <algorithm>
 #include <array>

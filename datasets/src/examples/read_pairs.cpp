@@ -5,7 +5,7 @@
 
 #include "core/kernels/parallel.h"
 #include "datasets/src/audio/sound_file.h"
-#include "datasets/src/corpora/published_pairs.h"
+#include "datasets/src/corpora/published_sets.h"
 #include "datasets/src/examples/pair_files.h"
 #include "datasets/src/formats/columns.h"
 #include "datasets/src/formats/records.h"

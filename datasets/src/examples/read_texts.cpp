@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "datasets/src/corpora/imdb_layout.h"
+#include "datasets/src/corpora/published_sets.h"
 #include "datasets/src/examples/class_files.h"
 #include "datasets/src/examples/labelled_list.h"
 #include "datasets/src/examples/text_layout.h"

@@ -1,4 +1,4 @@
-// What the readers refuse. docs/your-files.md states the same figures.
+// What the readers refuse. docs/reference/input-files.md states the same figures.
 #pragma once
 
 #include <heed/core/dtype.h>
@@ -13,7 +13,7 @@ inline constexpr Index max_json_depth = 64;
 inline constexpr Index max_folder_depth = 32;
 inline constexpr Index max_vector_width = 4096;
 
-// These four are in docs/pairs.md.
+// These four are in docs/reference/pair-files.md.
 inline constexpr Index min_sample_rate = 1'000;
 inline constexpr Index max_sample_rate = 192'000;
 inline constexpr Index max_recording_seconds = 600;

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "datasets/src/corpora/imdb_layout.h"
+#include "datasets/src/corpora/published_sets.h"
 #include "tests/datasets/archives.h"
 #include "tests/support/catch.h"
 

@@ -1,4 +1,4 @@
-// Sound, and the features that a listener reads.
+// Sound, and the features that a speech model reads.
 #pragma once
 
 #include <heed/core/random.h>
@@ -39,8 +39,8 @@ Tensor log_mel(const Audio& audio, const LogMelOptions& options = {});
 inline constexpr LogMelOptions speech_log_mel{
     .bands = 40, .window_seconds = 0.025, .hop_seconds = 0.01};
 
-/// What a listener reads: the log-mel frames at `sample_rate`, shifted and scaled to a mean of 0
-/// and a variance of 1 over the whole recording, so that loudness does not matter.
+/// What a speech model reads: the log-mel frames at `sample_rate`, shifted and scaled to a mean of
+/// 0 and a variance of 1 over the whole recording, so that loudness does not matter.
 Tensor speech_features(const Audio& audio, Index sample_rate);
 
 struct MaskOptions {

@@ -1,11 +1,11 @@
-// Data that needs no download.
+// Pairs that need no download.
 #pragma once
 
 #include <heed/datasets/pair_dataset.h>
 
 namespace heed::datasets {
 
-/// Dates in many spellings, each with its ISO form. `count` are for training, and a tenth as many
+/// Dates in many formats, each with its ISO form. `count` are for training, and a tenth as many
 /// for each other split. No day is in two splits.
 PairSplits generate_dates(Index count, std::uint64_t seed = 0);
 

@@ -1,3 +1,4 @@
+// Labelled texts that need no download.
 #pragma once
 
 #include <heed/datasets/text_dataset.h>

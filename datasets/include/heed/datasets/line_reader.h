@@ -1,3 +1,4 @@
+// Lines of text, streamed from a file or a pipe.
 #pragma once
 
 #include <heed/core/error.h>

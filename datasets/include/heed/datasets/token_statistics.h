@@ -1,3 +1,4 @@
+// How long the texts of a loader are, and how many of their tokens are unknown.
 #pragma once
 
 #include <heed/core/dtype.h>

@@ -1,3 +1,4 @@
+// Splitting text into words or characters, with no ids.
 #pragma once
 
 #include <heed/core/dtype.h>
