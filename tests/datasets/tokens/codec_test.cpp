@@ -87,7 +87,7 @@ TEST_CASE("subwords cover every character, whatever the size and the text") {
   }
 }
 
-TEST_CASE("typed text takes on the habits of the codec's texts") {
+TEST_CASE("typed text takes on the style of the codec's texts") {
   CodecTexts texts(20, "ein hund , ( t-shirt ) .");
   texts.emplace_back("st. louis");
   const Codec tokenised = Codec::build(texts);
