@@ -1,7 +1,7 @@
 # Shows Doxygen a public header as its users see it. Every declaration keeps its line number.
 
 # The comment above `#pragma once` describes the file.
-1,/^#pragma once/ s|^//|///|
+0,/^#pragma once/ s|^//|///|
 1 s|^/// |/// @file\n/// @brief |
 /^#pragma once/ d
 
