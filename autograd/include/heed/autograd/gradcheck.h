@@ -31,11 +31,13 @@ struct GradcheckResult {
   Index elements_checked = 0;
 };
 
-/// The leaves that a check varies: `{x, w}`, a vector of tensors, or `parameters.all()`.
+/// The leaves that a check varies: `{x, w}`, `{{"x", x}}`, a vector, or `parameters.all()`.
 struct GradcheckInputs {
   GradcheckInputs(const NamedTensors& inputs);
   GradcheckInputs(const std::vector<Tensor>& inputs);
   GradcheckInputs(std::initializer_list<Tensor> inputs) : GradcheckInputs(std::vector(inputs)) {}
+  GradcheckInputs(std::initializer_list<NamedTensors::value_type> inputs)
+      : GradcheckInputs(NamedTensors(inputs)) {}
 
   std::vector<std::string> names;
   std::vector<Tensor> tensors;
