@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <numeric>
 #include <set>
 #include <utility>
 
@@ -29,6 +30,15 @@ bool is_missing_value(std::string_view cell) {
 bool may_separate_thousands(std::string_view number, std::size_t comma) {
   const auto high = whole_number(number.substr(0, comma).substr(number.find_first_not_of("+-")));
   return high > 0 && high < 1000 && number.size() == comma + 4;
+}
+
+// A spreadsheet's sum of the values `above`, which as an example would outweigh them all.
+bool is_total_row(std::string_view text, double value, const std::vector<double>& above) {
+  if (above.size() < 2 || text.size() > 16 ||
+      !is_one_of(name_key(text), "total totals grandtotal sum 合计 总计 合計 總計"))
+    return false;
+  const double sum = std::reduce(above.begin(), above.end());
+  return std::abs(value - sum) <= 0.01 * std::abs(sum) + 1e-9;  // The cells may be rounded.
 }
 
 // The inside of a list, set or tuple as Python, NumPy or JSON writes it: 'a', "b's", 3.
@@ -131,7 +141,9 @@ void LabelledList::add_example(std::string_view text, const Labels& labels, Plac
   if (options_.numeric_labels) {
     if (std::ranges::all_of(*labels, is_missing_value)) return skip("no label", place);
     if (labels->size() > 1) fail(fmt::format("{} are not one number", excerpts(*labels)), place);
-    data_.values.push_back(number_in(trimmed(labels->front()), place));
+    const double value = number_in(trimmed(labels->front()), place);
+    if (is_total_row(text, value, data_.values)) return skip("total row", place);
+    data_.values.push_back(value);
   } else if (options_.multi_label) {
     data_.label_sets.push_back(std::move(ids));
   } else if (ids.size() == 1) {

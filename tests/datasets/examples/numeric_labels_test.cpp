@@ -95,5 +95,18 @@ TEST_CASE("values are checked, selected and loaded") {
                     mentions("not finite"));
 }
 
+TEST_CASE("a spreadsheet's total is no example of regression") {
+  const testing::ScratchFolder scratch;
+  const auto read = [&](const std::string& last_row) {
+    return read_texts(scratch.write("a.csv", "text,score\na,1.5\nb,3\n" + last_row),
+                      {.numeric_labels = true});
+  };
+  const TextSplits data = read("Total:,4.5\n");
+  CHECK(data.train.values == std::vector<double>{1.5, 3});
+  CHECK(data.read_reports[0].skipped.at(0).reason == "total row");
+  CHECK(read("Total,2\n").train.size() == 3);
+  CHECK(read("c,4.5\n").train.size() == 3);
+}
+
 }  // namespace
 }  // namespace heed::datasets

@@ -24,7 +24,8 @@ struct TextReadOptions {
   /// Takes the labels for classes even if they look like quantities or like the tags of tokens.
   bool labels_are_classes = false;
   /// For regression: each label is a number, such as 4, -2.5, 1e-3 or 3,5, and goes into `values`.
-  /// A row with an empty cell, NA, NaN or null there is skipped. Anything else is an error.
+  /// A row with an empty cell, NA, NaN or null there is skipped, as is a spreadsheet's total.
+  /// Anything else is an error.
   bool numeric_labels = false;
 };
 
