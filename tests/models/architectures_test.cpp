@@ -3,7 +3,7 @@
 #include <set>
 
 #include "models/src/text/architecture.h"
-#include "models/src/text/augmenting.h"
+#include "models/src/text/augmentation.h"
 #include "tests/models/variants.h"
 
 TEST_CASE("Every network passes a gradient check, and treats a text alone as in a batch") {

@@ -1,4 +1,4 @@
-#include "models/src/text/pruning.h"
+#include "models/src/text/compress/pruning.h"
 #include "tests/models/variants.h"
 
 namespace {

@@ -1,6 +1,6 @@
 #include <set>
 
-#include "models/src/text/ngram_branch.h"
+#include "models/src/text/ngrams/ngram_branch.h"
 #include "tests/models/variants.h"
 
 namespace {

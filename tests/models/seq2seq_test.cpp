@@ -1,5 +1,5 @@
 // What must hold for every encoder with every decoder.
-#include "models/src/seq2seq/architecture.h"
+#include "models/src/translate/architecture.h"
 #include "tests/support/numbers.h"
 
 namespace {

@@ -1,5 +1,5 @@
 // One spelling for each value, and settings that are newer than a saved model.
-#include "models/src/settings.h"
+#include "models/src/pipeline/settings.h"
 
 #include "tests/support/numbers.h"
 

@@ -1,6 +1,6 @@
 #include "models/src/text/architecture.h"
 
-#include "models/src/training.h"
+#include "models/src/pipeline/training.h"
 
 namespace heed::models {
 

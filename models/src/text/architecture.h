@@ -6,8 +6,8 @@
 #include <heed/models/pooling.h>
 #include <heed/nn/embedding.h>
 
-#include "models/src/settings.h"
-#include "models/src/text/units.h"
+#include "models/src/pipeline/settings.h"
+#include "models/src/text/compress/units.h"
 
 namespace heed::models {
 

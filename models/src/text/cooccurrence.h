@@ -2,7 +2,7 @@
 // by a truncated singular value decomposition (Levy, Goldberg and Dagan 2015).
 #pragma once
 
-#include "models/src/text/ngram_table.h"
+#include "models/src/text/ngrams/ngram_table.h"
 
 namespace heed::models {
 

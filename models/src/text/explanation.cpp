@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "models/src/text/classifier_state.h"
 #include "models/src/text/occlusion.h"
+#include "models/src/text/text_model.h"
 
 namespace heed::models {
 namespace {

@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <cmath>
 
-#include "models/src/overlap.h"
-#include "models/src/text/augmenting.h"
+#include "models/src/pipeline/overlap.h"
+#include "models/src/pipeline/training.h"
+#include "models/src/text/augmentation.h"
 #include "models/src/text/objective.h"
-#include "models/src/training.h"
 
 namespace heed::models {
 namespace {

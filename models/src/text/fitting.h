@@ -1,7 +1,7 @@
 // One training of one classifier, from its starting point.
 #pragma once
 
-#include "models/src/run.h"
+#include "models/src/pipeline/run.h"
 #include "models/src/text/starting_point.h"
 
 namespace heed::models {

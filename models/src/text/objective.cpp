@@ -10,7 +10,7 @@
 
 #include <algorithm>
 
-#include "models/src/text/augmenting.h"
+#include "models/src/text/augmentation.h"
 
 namespace heed::models {
 namespace {

@@ -2,7 +2,7 @@
 // layer norm undoes the scaling of a word's vector, and n-grams have none.
 #pragma once
 
-#include "models/src/text/classifier_state.h"
+#include "models/src/text/text_model.h"
 
 namespace heed::models {
 

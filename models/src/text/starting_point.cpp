@@ -7,12 +7,12 @@
 #include <algorithm>
 #include <cmath>
 
-#include "models/src/run.h"
+#include "models/src/pipeline/run.h"
+#include "models/src/pipeline/training.h"
+#include "models/src/pipeline/weights.h"
 #include "models/src/text/cooccurrence.h"
-#include "models/src/text/pretrained.h"
+#include "models/src/text/networks/pretrained.h"
 #include "models/src/text/updating.h"
-#include "models/src/training.h"
-#include "models/src/weights.h"
 
 namespace heed::models {
 namespace {

@@ -3,8 +3,8 @@
 
 #include <heed/datasets/word_vectors.h>
 
-#include "models/src/run.h"
-#include "models/src/text/classifier_state.h"
+#include "models/src/pipeline/run.h"
+#include "models/src/text/text_model.h"
 
 namespace heed::models {
 

@@ -8,7 +8,7 @@
 
 #include <algorithm>
 
-#include "models/src/training.h"
+#include "models/src/pipeline/training.h"
 
 namespace heed::models {
 namespace {

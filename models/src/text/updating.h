@@ -1,7 +1,7 @@
 // What a classifier takes over from the one that it goes on from.
 #pragma once
 
-#include "models/src/text/classifier_state.h"
+#include "models/src/text/text_model.h"
 
 namespace heed::models {
 

@@ -1,0 +1,186 @@
+// Counting a classifier's answers against the labels.
+#include <algorithm>
+#include <cmath>
+#include <iterator>
+
+#include "models/src/pipeline/checksum.h"
+#include "models/src/pipeline/overlap.h"
+#include "models/src/pipeline/rank_share.h"
+#include "models/src/text/text_model.h"
+
+namespace heed::models {
+namespace {
+
+double share(Index part, Index whole) {
+  return whole == 0 ? 0 : static_cast<double>(part) / static_cast<double>(whole);
+}
+
+double surprise(double probability) {
+  return -std::log(std::max(probability, std::numeric_limits<double>::min()));
+}
+
+// All that the counts need to know of one prediction.
+struct Verdict {
+  std::vector<Index> chosen;
+  double loss = 0;
+  Index loss_terms = 0;
+  double confidence = 0;  // How sure the answer is, should it be wrong.
+
+  NLOHMANN_DEFINE_TYPE_INTRUSIVE(Verdict, chosen, loss, loss_terms, confidence)
+};
+
+Verdict on_one_label(Index actual, const Prediction& prediction) {
+  const bool is_known = actual < std::ssize(prediction.probabilities);
+  return {prediction.chosen, is_known ? surprise(prediction.probabilities[actual]) : 0,
+          is_known ? 1 : 0, prediction.probability};
+}
+
+Verdict on_each_label(const std::vector<Index>& actual, const Prediction& prediction) {
+  Verdict verdict{prediction.chosen, 0, std::ssize(prediction.probabilities)};
+  for (Index label = 0; label < verdict.loss_terms; ++label) {
+    const double yes = prediction.probabilities[label];
+    const double of_truth = std::ranges::binary_search(actual, label) ? yes : 1 - yes;
+    verdict.loss += surprise(of_truth);
+    verdict.confidence = std::max(verdict.confidence, 1 - of_truth);
+  }
+  return verdict;
+}
+
+class Tally {
+ public:
+  Tally(const std::vector<std::string>& labels, bool multi_label, Index most_mistakes)
+      : multi_label_(multi_label), most_mistakes_(most_mistakes) {
+    for (const std::string& label : labels) result_.classes.push_back({.label = label});
+  }
+
+  // `actual` is in rising order.
+  void add(Index example, const std::vector<Index>& actual, const Verdict& verdict) {
+    ++result_.examples;
+    for (const Index label : actual) ++result_.classes[label].examples;
+    for (const Index label : verdict.chosen) {
+      ++result_.classes[label].predicted;
+      if (std::binary_search(actual.begin(), actual.end(), label)) ++result_.classes[label].correct;
+    }
+    if (!multi_label_) ++cells_[{actual[0], verdict.chosen[0]}];
+    result_.loss += verdict.loss;
+    loss_terms_ += verdict.loss_terms;
+    if (actual == verdict.chosen) {
+      ++right_;
+    } else {
+      keep_if_confident({example, actual, verdict.chosen, verdict.confidence});
+    }
+  }
+
+  Evaluation finish() && {
+    Index present = 0, correct = 0, mentions = 0;
+    for (ClassMetrics& row : result_.classes) {
+      row.precision = share(row.correct, row.predicted);
+      row.recall = share(row.correct, row.examples);
+      row.f1 = share(2 * row.correct, row.predicted + row.examples);
+      if (row.predicted + row.examples > 0) ++present;
+      result_.macro_f1 += row.f1;
+      correct += row.correct;
+      mentions += row.predicted + row.examples;
+    }
+    result_.macro_f1 /= static_cast<double>(std::max<Index>(1, present));
+    result_.micro_f1 = share(2 * correct, mentions);
+    result_.accuracy = share(right_, result_.examples);
+    result_.loss /= static_cast<double>(std::max<Index>(1, loss_terms_));
+    for (const auto& [cell, count] : cells_)
+      result_.confusion.push_back({cell.first, cell.second, count});
+    return std::move(result_);
+  }
+
+ private:
+  void keep_if_confident(Mistake mistake) {
+    std::vector<Mistake>& kept = result_.mistakes;
+    const auto place = std::partition_point(kept.begin(), kept.end(), [&](const Mistake& other) {
+      return other.confidence >= mistake.confidence;
+    });
+    kept.insert(place, std::move(mistake));
+    if (std::ssize(kept) > most_mistakes_) kept.pop_back();
+  }
+
+  bool multi_label_;
+  Index most_mistakes_;
+  Evaluation result_;
+  std::map<std::pair<Index, Index>, Index> cells_;
+  Index right_ = 0;
+  Index loss_terms_ = 0;
+};
+
+}  // namespace
+
+std::vector<Index> match_labels(const datasets::TextDataset& data,
+                                std::vector<std::string>& labels) {
+  const std::vector<Index> counts = class_counts(data);
+  std::map<std::string, Index> known;
+  for (Index i = 0; i < std::ssize(labels); ++i) known[labels[i]] = i;
+  std::vector<Index> positions(counts.size(), -1);
+  for (std::size_t i = 0; i < counts.size(); ++i) {
+    if (const auto found = known.find(data.classes[i]); found != known.end()) {
+      positions[i] = found->second;
+    } else if (counts[i] > 0) {
+      positions[i] = std::ssize(labels);
+      labels.push_back(data.classes[i]);
+    }
+  }
+  return positions;
+}
+
+datasets::TextDataset relabelled(datasets::TextDataset data, std::vector<std::string> classes) {
+  const std::vector<Index> positions = match_labels(data, classes);
+  for (Index& label : data.labels) label = positions[label];
+  for (std::vector<Index>& labels : data.label_sets) {
+    for (Index& label : labels) label = positions[label];
+    std::sort(labels.begin(), labels.end());
+  }
+  data.classes = std::move(classes);
+  return data;
+}
+
+double Evaluation::majority_share() const {
+  Index most = 0;
+  for (const ClassMetrics& row : classes) most = std::max(most, row.examples);
+  return share(most, examples);
+}
+
+TestScores<Evaluation> TextClassifier::State::evaluate(const datasets::TextDataset& data,
+                                                       const EvaluationOptions& options,
+                                                       const datasets::RowRecord* record) const {
+  std::vector<std::string> labels = config.labels;
+  const std::vector<Index> positions = match_labels(data, labels);
+  if (data.empty()) throw Error("evaluate: there are no examples");
+  if (data.is_multi_label() && !config.multi_label) {
+    throw Error("evaluate: the data has sets of labels, but the model gives one label a text");
+  }
+
+  const auto actual = [&](Index example) {
+    std::vector<Index> known;
+    for (const Index label : data.labels_of(example)) known.push_back(positions[label]);
+    std::sort(known.begin(), known.end());
+    return known;
+  };
+  const Share own(data.size(), options.across_ranks, [&] {
+    return Metadata{{"the data to score", described(data)},
+                    {"the model", checksum_of(parameters.state())}};
+  });
+  const std::vector<Verdict> verdicts = own.gather<Verdict>([&] {
+    std::vector<Verdict> made;
+    predict_each(data.texts, own.first(), own.size(), [&](Index example, const Prediction& answer) {
+      made.push_back(config.multi_label ? on_each_label(actual(example), answer)
+                                        : on_one_label(actual(example)[0], answer));
+      own.report(options.on_progress, std::ssize(made));
+    });
+    return made;
+  });
+  return scores_with_overlap(data, record, [&](const std::vector<Index>& examples) {
+    Tally tally(labels, config.multi_label, options.mistakes);
+    for (const Index example : examples) tally.add(example, actual(example), verdicts[example]);
+    Evaluation evaluation = std::move(tally).finish();
+    evaluation.unseen_labels.assign(labels.begin() + std::ssize(config.labels), labels.end());
+    return evaluation;
+  });
+}
+
+}  // namespace heed::models

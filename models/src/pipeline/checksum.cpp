@@ -1,0 +1,50 @@
+#include "models/src/pipeline/checksum.h"
+
+namespace heed::models {
+
+void Checksum::add(std::string_view bytes) {
+  add(std::ssize(bytes));
+  for (const unsigned char byte : bytes) mix(byte);
+}
+
+void Checksum::add(const NamedTensors& tensors) {
+  for (const auto& [name, tensor] : tensors) {
+    const Tensor constant = tensor.detach();
+    const auto bytes = std::as_bytes(constant.data<float>());
+    add({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
+  }
+}
+
+std::string checksum_of(const NamedTensors& tensors) {
+  Checksum checksum;
+  checksum.add(tensors);
+  return checksum.text();
+}
+
+std::string described(const datasets::TextDataset& data) {
+  Checksum checksum;
+  for (Index example = 0; example < data.size(); ++example) {
+    checksum.add(data.texts[example]);
+    for (const Index label : data.labels_of(example)) checksum.add(data.classes[label]);
+  }
+  return fmt::format("{} examples ({})", data.size(), checksum.text());
+}
+
+std::string described(const datasets::PairDataset& data) {
+  Checksum checksum;
+  for (Index i = 0; i < data.size(); ++i) {
+    checksum.add(data.targets[i]);
+    if (!data.is_speech()) checksum.add(data.sources[i]);
+  }
+  for (const datasets::Audio& audio : data.recordings) {
+    checksum.add(audio.sample_rate);
+    checksum.add({reinterpret_cast<const char*>(audio.samples.data()),
+                  audio.samples.size() * sizeof(float)});
+  }
+  for (const auto& others : data.alternatives) {
+    for (const std::string& other : others) checksum.add(other);
+  }
+  return fmt::format("{} examples ({})", data.size(), checksum.text());
+}
+
+}  // namespace heed::models

@@ -1,0 +1,48 @@
+// A RowRecord as a file: a tensor of fingerprints for each use.
+#include <heed/core/creation.h>
+
+#include "core/internal/safetensors_file.h"
+#include "core/internal/stored_state.h"
+#include "models/src/store/model_files.h"
+
+namespace heed::models {
+namespace {
+
+using datasets::RowUse;
+
+constexpr detail::StoredFormat rows_format{"heed-rows", 1};
+constexpr std::array<std::pair<RowUse, const char*>, 3> row_use_names{
+    {{RowUse::trained, "trained"}, {RowUse::validated, "validated"}, {RowUse::tested, "tested"}}};
+
+}  // namespace
+
+LazyRecord ready(datasets::RowRecord record) {
+  std::promise<datasets::RowRecord> promise;
+  promise.set_value(std::move(record));
+  return promise.get_future();
+}
+
+void save_record(const std::filesystem::path& path, const datasets::RowRecord& record) {
+  NamedTensors tensors;
+  for (const auto& [use, name] : row_use_names)
+    tensors[name] = tensor(std::vector<Index>(record.rows(use).begin(), record.rows(use).end()));
+  Metadata metadata = rows_format.metadata();
+  metadata["complete"] = record.is_complete ? "true" : "false";
+  save_safetensors(path, tensors, metadata);
+}
+
+datasets::RowRecord read_record(const detail::InputFile& file) {
+  detail::SafetensorsFile stored = detail::read_safetensors(file);
+  rows_format.check(stored.metadata, file.path());
+  datasets::RowRecord record;
+  record.is_complete = stored.metadata["complete"] == "true";
+  for (const auto& [use, name] : row_use_names) {
+    const Tensor rows = stored.tensors[name];
+    if (!rows.defined() || rows.dtype() != DType::i64)
+      throw Error("{} is damaged: '{}' is not a list of hashes", file.path().string(), name);
+    record.add(use, {rows.data<Index>().begin(), rows.data<Index>().end()});
+  }
+  return record;
+}
+
+}  // namespace heed::models
