@@ -1,11 +1,12 @@
 find_package(CLI11 2.1 REQUIRED)
 find_package(nlohmann_json 3.11 REQUIRED)
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_executable(heed_cli ${sources})
 heed_configure(heed_cli)
 set_target_properties(heed_cli PROPERTIES
   OUTPUT_NAME heed RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR} UNITY_BUILD_BATCH_SIZE 0)
 # Nothing here is hot, and CLI11 and the JSON library are slow to optimise.
 heed_optimise_lightly(heed_cli -Og)
+target_include_directories(heed_cli PRIVATE .)
 target_link_libraries(heed_cli PRIVATE heed::models CLI11::CLI11 nlohmann_json::nlohmann_json)

@@ -10,9 +10,9 @@
 #include <limits>
 #include <sstream>
 
-#include "commands.h"
-#include "interrupt.h"
-#include "output.h"
+#include "commands/commands.h"
+#include "terminal/interrupt.h"
+#include "terminal/output.h"
 
 namespace heed::cli {
 namespace {
@@ -52,18 +52,18 @@ class CommandLine {
     command->add_option("MODEL", arguments_.model, "A bundled model; see 'heed models'");
     add_data_option(command)->required();
     add_split_options(command);
-    command->add_flag("--balance", arguments_.balance,
+    command->add_flag("--balance", arguments_.training.balance,
                       "Make every class count the same, however rare");
-    add_text(command, "--unlabelled,--unlabeled", "PATH", arguments_.unlabelled,
+    add_text(command, "--unlabelled,--unlabeled", "PATH", arguments_.data.unlabelled,
              "Also learn from these texts, as a first model labels them");
     add_text(command, "--vectors", "FILE", arguments_.vectors,
              "Start from GloVe or word2vec vectors");
     command->add_flag(
-        "--freeze", arguments_.freeze,
+        "--freeze", arguments_.training.freeze,
         "Keep the word vectors of --vectors or --init, or a pretrained encoder, unchanged");
     add_text(command, "--init", "DIR", arguments_.init, "Go on from a trained model");
     command
-        ->add_flag("--replace-labels", arguments_.replace_labels,
+        ->add_flag("--replace-labels", arguments_.training.replace_labels,
                    "With --init: drop the first model's classes that the data lacks")
         ->needs("--init");
     add_training_options(command);
@@ -72,7 +72,7 @@ class CommandLine {
         add("eval", "Score a saved model on rows that it has not seen, or on a test split", eval);
     add_folder_option(command);
     add_data_option(command);
-    add_text(command, "--test", "PATH", arguments_.test,
+    add_text(command, "--test", "PATH", arguments_.data.test,
              "In place of --data: score every row, even those that the model has seen");
     add_sampling_options(command);
     add_beam_options(command);
@@ -90,8 +90,9 @@ class CommandLine {
         ->excludes(texts);
     add_row_options(command, texts);
     add_encoding_option(command);
-    add_number(command, "--top", arguments_.top, "Give the N likeliest labels", whole_number(1));
-    add_number(command, "--n-best", arguments_.n_best, "Give the N best outputs",
+    add_number(command, "--top", arguments_.answering.top, "Give the N likeliest labels",
+               whole_number(1));
+    add_number(command, "--n-best", arguments_.answering.n_best, "Give the N best outputs",
                whole_number(1, 1000));
     add_search_options(command);
 
@@ -107,8 +108,7 @@ class CommandLine {
     add_text(command, "--html", "FILE", arguments_.html, "Also write a page");
     add_search_options(command);
 
-    command =
-        add("compress", "Write a smaller copy of a classifier, and compare the two", compress);
+    command = add("compress", "Write a smaller copy of a model, and compare the two", compress);
     add_folder_option(command);
     add_out_options(command, "Where to save the copy")->required();
     command->add_flag("--int8", arguments_.int8, "Store the weights in a quarter of the bytes");
@@ -219,14 +219,15 @@ class CommandLine {
   }
 
   void add_encoding_option(CLI::App* command) {
-    add_text(command, "--encoding", "NAME", arguments_.encoding,
+    add_text(command, "--encoding", "NAME", arguments_.data.encoding,
              "Such as gb18030 or cp1252 [a byte-order mark's, or UTF-8]");
   }
 
   void add_row_options(CLI::App* command, CLI::Option* texts) {
-    CLI::Option* const column = add_text(command, "--text-column", "NAME|N", arguments_.text_column,
-                                         "The texts' column [found by its name]")
-                                    ->excludes(texts);
+    CLI::Option* const column =
+        add_text(command, "--text-column", "NAME|N", arguments_.data.text_column,
+                 "The texts' column [found by its name]")
+            ->excludes(texts);
     CLI::Option* const lines =
         command
             ->add_flag("--lines", arguments_.lines,
@@ -244,36 +245,36 @@ class CommandLine {
   }
 
   void add_split_options(CLI::App* command) {
-    add_text(command, "--validation", "PATH", arguments_.validation,
+    add_text(command, "--validation", "PATH", arguments_.data.validation,
              "Data to choose the best epoch on [the data's own, or a tenth of it]");
-    add_text(command, "--test", "PATH", arguments_.test,
+    add_text(command, "--test", "PATH", arguments_.data.test,
              "Data for the final score [the data's own, or a tenth of it]");
   }
 
   // Returns --data itself.
   CLI::Option* add_data_option(CLI::App* command) {
     CLI::Option* const data = add_text(
-        command, "--data", "NAME|PATH", arguments_.data,
+        command, "--data", "NAME|PATH", arguments_.data.data,
         "imdb, dates, multi30k, cmudict, fsdd or tones; a table, JSON Lines, fastText lines, "
         "a folder or an archive; or aligned files as SOURCES,TARGETS");
-    add_text(command, "--text-column", "NAME|N", arguments_.text_column,
+    add_text(command, "--text-column", "NAME|N", arguments_.data.text_column,
              "The texts' column [found by its name]");
-    add_text(command, "--label-column", "NAME|N", arguments_.label_column,
+    add_text(command, "--label-column", "NAME|N", arguments_.data.label_column,
              "The labels' column [found by its name]");
-    add_text(command, "--source", "NAME|N", arguments_.source,
+    add_text(command, "--source", "NAME|N", arguments_.data.source,
              "Of pairs: the sources' column, or their files' ending");
-    add_text(command, "--target", "NAME|N", arguments_.target, "Likewise the targets'");
+    add_text(command, "--target", "NAME|N", arguments_.data.target, "Likewise the targets'");
     add_encoding_option(command);
-    command->add_flag("--multi-label", arguments_.multi_label,
+    command->add_flag("--multi-label", arguments_.data.multi_label,
                       "A text may have any number of labels");
     return data;
   }
 
   void add_beam_options(CLI::App* command) {
-    add_number(command, "--beam", arguments_.beam,
+    add_number(command, "--beam", arguments_.answering.beam,
                "Outputs kept in the search; 1 is greedy [the model's]", whole_number(1, 1000));
     command
-        ->add_option("--length-penalty", arguments_.length_penalty,
+        ->add_option("--length-penalty", arguments_.answering.length_penalty,
                      "More favours longer outputs [the model's]")
         ->type_name("X")
         ->check(CLI::Range(0.0, 100.0).description(""));
@@ -282,24 +283,24 @@ class CommandLine {
   void add_search_options(CLI::App* command) {
     add_beam_options(command);
     command
-        ->add_option("--temperature", arguments_.temperature,
+        ->add_option("--temperature", arguments_.answering.temperature,
                      "Draw outputs at random, from the logits over X")
         ->type_name("X")
         ->check(CLI::Range(0.0, 1000.0).description(""))
         ->excludes("--beam");
-    add_number(command, "--top-k", arguments_.top_k, "Draw only from the N likeliest tokens",
-               whole_number(1))
+    add_number(command, "--top-k", arguments_.answering.top_k,
+               "Draw only from the N likeliest tokens", whole_number(1))
         ->excludes("--beam");
     add_number(command, "--seed", arguments_.seed, "The seed of those draws [0]", whole_number(0));
-    add_text(command, "--prefix", "TEXT", arguments_.prefix, "Start every output with this");
+    add_text(command, "--prefix", "TEXT", arguments_.answering.prefix,
+             "Start every output with this");
   }
 
   void add_sampling_options(CLI::App* command) {
-    add_number(command, "--limit", arguments_.limit, "Use a sample of N examples from each split",
-               whole_number(1));
+    add_number(command, "--limit", arguments_.data.limit,
+               "Use a sample of N examples from each split", whole_number(1));
     add_number(command, "--seed", arguments_.seed,
-               "The seed of everything random [0; compress: the model's]", whole_number(0))
-        ->each([this](const std::string&) { arguments_.has_seed = true; });
+               "The seed of everything random [0; compress: the model's]", whole_number(0));
   }
 
   // Returns --out itself.
@@ -319,13 +320,15 @@ class CommandLine {
   }
 
   void add_training_options(CLI::App* command) {
+    add_text(command, "--task", "NAME", arguments_.training.task,
+             "What to train for; see 'heed models' [that of --init, or the model's first]");
     add_out_options(command, "Where to save the model [train: a new runs/MODEL-N]");
     command->add_flag(
-        "--resume", arguments_.resume,
+        "--resume", arguments_.training.run.resume,
         "Go on from the checkpoint in --out [the latest runs/MODEL-N, if unfinished]");
-    add_number(command, "--checkpoint-seconds", arguments_.checkpoint_seconds,
+    add_number(command, "--checkpoint-seconds", arguments_.training.run.checkpoint_seconds,
                "Time between checkpoints [60]", whole_number(0));
-    add_number(command, "--beam", arguments_.beam, "The same as --set beam=N",
+    add_number(command, "--beam", arguments_.answering.beam, "The same as --set beam=N",
                whole_number(1, 1000));
     add_recipe_options(command);
   }
@@ -339,7 +342,7 @@ class CommandLine {
 };
 
 int report_failure(std::string_view message, int code) {
-  note("heed: {}", printable(message));
+  note("heed: {}", printable(with_flags(std::string(message))));
   return code;
 }
 
@@ -350,7 +353,6 @@ int main(int argc, char** argv) {
   using namespace heed::cli;
   try {
     guard_standard_streams();
-    start_clock();
     handle_interrupts();
     return CommandLine().run(argc, argv);
   } catch (const heed::optim::Interrupted&) {

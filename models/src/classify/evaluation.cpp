@@ -3,10 +3,8 @@
 #include <cmath>
 #include <iterator>
 
-#include "models/src/pipeline/checksum.h"
+#include "models/src/classify/classes.h"
 #include "models/src/pipeline/overlap.h"
-#include "models/src/pipeline/rank_share.h"
-#include "models/src/text/text_model.h"
 
 namespace heed::models {
 namespace {
@@ -20,30 +18,30 @@ double surprise(double probability) {
 }
 
 // All that the counts need to know of one prediction.
-struct Verdict {
+struct Outcome {
   std::vector<Index> chosen;
   double loss = 0;
   Index loss_terms = 0;
   double confidence = 0;  // How sure the answer is, should it be wrong.
 
-  NLOHMANN_DEFINE_TYPE_INTRUSIVE(Verdict, chosen, loss, loss_terms, confidence)
+  NLOHMANN_DEFINE_TYPE_INTRUSIVE(Outcome, chosen, loss, loss_terms, confidence)
 };
 
-Verdict on_one_label(Index actual, const Prediction& prediction) {
+Outcome on_one_label(Index actual, const Prediction& prediction) {
   const bool is_known = actual < std::ssize(prediction.probabilities);
   return {prediction.chosen, is_known ? surprise(prediction.probabilities[actual]) : 0,
           is_known ? 1 : 0, prediction.probability};
 }
 
-Verdict on_each_label(const std::vector<Index>& actual, const Prediction& prediction) {
-  Verdict verdict{prediction.chosen, 0, std::ssize(prediction.probabilities)};
-  for (Index label = 0; label < verdict.loss_terms; ++label) {
+Outcome on_each_label(const std::vector<Index>& actual, const Prediction& prediction) {
+  Outcome outcome{prediction.chosen, 0, std::ssize(prediction.probabilities)};
+  for (Index label = 0; label < outcome.loss_terms; ++label) {
     const double yes = prediction.probabilities[label];
     const double of_truth = std::ranges::binary_search(actual, label) ? yes : 1 - yes;
-    verdict.loss += surprise(of_truth);
-    verdict.confidence = std::max(verdict.confidence, 1 - of_truth);
+    outcome.loss += surprise(of_truth);
+    outcome.confidence = std::max(outcome.confidence, 1 - of_truth);
   }
-  return verdict;
+  return outcome;
 }
 
 class Tally {
@@ -54,20 +52,20 @@ class Tally {
   }
 
   // `actual` is in rising order.
-  void add(Index example, const std::vector<Index>& actual, const Verdict& verdict) {
+  void add(Index example, const std::vector<Index>& actual, const Outcome& outcome) {
     ++result_.examples;
     for (const Index label : actual) ++result_.classes[label].examples;
-    for (const Index label : verdict.chosen) {
+    for (const Index label : outcome.chosen) {
       ++result_.classes[label].predicted;
       if (std::binary_search(actual.begin(), actual.end(), label)) ++result_.classes[label].correct;
     }
-    if (!multi_label_) ++cells_[{actual[0], verdict.chosen[0]}];
-    result_.loss += verdict.loss;
-    loss_terms_ += verdict.loss_terms;
-    if (actual == verdict.chosen) {
+    if (!multi_label_) ++cells_[{actual[0], outcome.chosen[0]}];
+    result_.loss += outcome.loss;
+    loss_terms_ += outcome.loss_terms;
+    if (actual == outcome.chosen) {
       ++right_;
     } else {
-      keep_if_confident({example, actual, verdict.chosen, verdict.confidence});
+      keep_if_confident({example, actual, outcome.chosen, outcome.confidence});
     }
   }
 
@@ -111,47 +109,21 @@ class Tally {
 
 }  // namespace
 
-std::vector<Index> match_labels(const datasets::TextDataset& data,
-                                std::vector<std::string>& labels) {
-  const std::vector<Index> counts = class_counts(data);
-  std::map<std::string, Index> known;
-  for (Index i = 0; i < std::ssize(labels); ++i) known[labels[i]] = i;
-  std::vector<Index> positions(counts.size(), -1);
-  for (std::size_t i = 0; i < counts.size(); ++i) {
-    if (const auto found = known.find(data.classes[i]); found != known.end()) {
-      positions[i] = found->second;
-    } else if (counts[i] > 0) {
-      positions[i] = std::ssize(labels);
-      labels.push_back(data.classes[i]);
-    }
-  }
-  return positions;
-}
-
-datasets::TextDataset relabelled(datasets::TextDataset data, std::vector<std::string> classes) {
-  const std::vector<Index> positions = match_labels(data, classes);
-  for (Index& label : data.labels) label = positions[label];
-  for (std::vector<Index>& labels : data.label_sets) {
-    for (Index& label : labels) label = positions[label];
-    std::sort(labels.begin(), labels.end());
-  }
-  data.classes = std::move(classes);
-  return data;
-}
-
 double Evaluation::majority_share() const {
   Index most = 0;
   for (const ClassMetrics& row : classes) most = std::max(most, row.examples);
   return share(most, examples);
 }
 
-TestScores<Evaluation> TextClassifier::State::evaluate(const datasets::TextDataset& data,
-                                                       const EvaluationOptions& options,
-                                                       const datasets::RowRecord* record) const {
-  std::vector<std::string> labels = config.labels;
+TestScores<Evaluation> evaluate_classifier(const TextModel& model,
+                                           const datasets::TextDataset& data,
+                                           const EvaluationOptions& options,
+                                           const datasets::RowRecord* record) {
+  const Classes& classes = Classes::of(*model.head);
+  std::vector<std::string> labels = classes.labels;
   const std::vector<Index> positions = match_labels(data, labels);
-  if (data.empty()) throw Error("evaluate: there are no examples");
-  if (data.is_multi_label() && !config.multi_label) {
+  if (data.has_values()) throw Error("evaluate: the data has values, but the model gives classes");
+  if (data.is_multi_label() && !classes.multi_label) {
     throw Error("evaluate: the data has sets of labels, but the model gives one label a text");
   }
 
@@ -161,24 +133,20 @@ TestScores<Evaluation> TextClassifier::State::evaluate(const datasets::TextDatas
     std::sort(known.begin(), known.end());
     return known;
   };
-  const Share own(data.size(), options.across_ranks, [&] {
-    return Metadata{{"the data to score", described(data)},
-                    {"the model", checksum_of(parameters.state())}};
-  });
-  const std::vector<Verdict> verdicts = own.gather<Verdict>([&] {
-    std::vector<Verdict> made;
-    predict_each(data.texts, own.first(), own.size(), [&](Index example, const Prediction& answer) {
-      made.push_back(config.multi_label ? on_each_label(actual(example), answer)
-                                        : on_one_label(actual(example)[0], answer));
-      own.report(options.on_progress, std::ssize(made));
-    });
+  const auto outcomes = model.score_all<Outcome>(data, options, [&](const ScoredTexts& scored) {
+    std::vector<Outcome> made;
+    for (const Prediction& answer : classes.predictions(scored.outputs)) {
+      const std::vector<Index> truth = actual(scored.first + std::ssize(made));
+      made.push_back(classes.multi_label ? on_each_label(truth, answer)
+                                         : on_one_label(truth[0], answer));
+    }
     return made;
   });
   return scores_with_overlap(data, record, [&](const std::vector<Index>& examples) {
-    Tally tally(labels, config.multi_label, options.mistakes);
-    for (const Index example : examples) tally.add(example, actual(example), verdicts[example]);
+    Tally tally(labels, classes.multi_label, options.mistakes);
+    for (const Index example : examples) tally.add(example, actual(example), outcomes[example]);
     Evaluation evaluation = std::move(tally).finish();
-    evaluation.unseen_labels.assign(labels.begin() + std::ssize(config.labels), labels.end());
+    evaluation.unseen_labels.assign(labels.begin() + classes.outputs(), labels.end());
     return evaluation;
   });
 }

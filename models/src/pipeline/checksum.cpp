@@ -1,5 +1,7 @@
 #include "models/src/pipeline/checksum.h"
 
+#include <bit>
+
 namespace heed::models {
 
 void Checksum::add(std::string_view bytes) {
@@ -26,6 +28,7 @@ std::string described(const datasets::TextDataset& data) {
   for (Index example = 0; example < data.size(); ++example) {
     checksum.add(data.texts[example]);
     for (const Index label : data.labels_of(example)) checksum.add(data.classes[label]);
+    if (data.has_values()) checksum.add(std::bit_cast<Index>(data.values[example]));
   }
   return fmt::format("{} examples ({})", data.size(), checksum.text());
 }

@@ -2,11 +2,17 @@
 #pragma once
 
 #include <heed/datasets/pair_dataset.h>
-#include <heed/models/test_scores.h>
+#include <heed/models/model.h>
 
 #include <numeric>
 
 namespace heed::models {
+
+inline std::vector<Index> first_positions(Index count) {
+  std::vector<Index> positions(count);
+  std::iota(positions.begin(), positions.end(), 0);
+  return positions;
+}
 
 template <class Data>
 datasets::RowRecord with_rows(datasets::RowRecord record, const Data& train,
@@ -19,8 +25,7 @@ datasets::RowRecord with_rows(datasets::RowRecord record, const Data& train,
 // `score(rows)` gives the scores of those positions in `data`. Without a record it is called once.
 template <class Data, class Score>
 auto scores_with_overlap(const Data& data, const datasets::RowRecord* record, const Score& score) {
-  std::vector<Index> rows(data.size());
-  std::iota(rows.begin(), rows.end(), 0);
+  std::vector<Index> rows = first_positions(data.size());
   TestScores<decltype(score(rows))> scores{score(rows)};
   if (record == nullptr) return scores;
   const datasets::RowUses uses = recorded_uses(data, *record);

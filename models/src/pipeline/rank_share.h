@@ -10,13 +10,13 @@
 namespace heed::models {
 
 // This process's consecutive examples out of `total`: all, unless the work is shared.
-class Share {
+class RankShare {
  public:
   using Progress = std::function<void(Index done, Index total)>;
 
   // `describe` gives whatever must be the same on every rank. It is called only if there are
   // several.
-  Share(Index total, bool shared, const std::function<Metadata()>& describe)
+  RankShare(Index total, bool shared, const std::function<Metadata()>& describe)
       : total_(total),
         rank_(shared ? optim::this_rank() : 0),
         ranks_(shared ? optim::rank_count() : 1) {

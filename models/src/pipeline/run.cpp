@@ -2,9 +2,7 @@
 
 #include <heed/optim/ranks.h>
 
-#include <nlohmann/json.hpp>
-
-#include "models/src/store/model_files.h"
+#include "models/src/pipeline/training.h"
 
 namespace heed::models {
 namespace {
@@ -13,7 +11,7 @@ constexpr const char* checkpoint_folder = "checkpoint";
 constexpr const char* teacher_folder = "teacher";
 constexpr const char* metrics_file = "metrics.jsonl";
 
-std::string json_line(const nlohmann::ordered_json& json) { return json.dump() + "\n"; }
+std::string json_line(const Json& json) { return json.dump() + "\n"; }
 
 std::string metrics_lines(const optim::History& history) {
   std::string lines = json_line({{"event", "start"}, {"format", "heed-metrics"}, {"version", 1}});
@@ -59,11 +57,11 @@ void settle_checkpoints(const RunOptions& run, Stage first) {
   }
   const bool had_teacher = exists(checkpoint_of(run.folder, Stage::teacher), error);
   if (!has_checkpoint(run.folder) || first == (had_teacher ? Stage::teacher : Stage::only)) return;
-  throw Error("{} holds a run {}; repeat its command, or start again (--overwrite)",
+  throw Error("{} holds a run {}; repeat its command, or start again (`overwrite`)",
               run.folder.string(),
               first == Stage::none ? "of more than 0 epochs"
-              : had_teacher        ? "with --unlabelled"
-                                   : "without --unlabelled");
+              : had_teacher        ? "with `unlabelled`"
+                                   : "without `unlabelled`");
 }
 
 void check_contents(const RunOptions& run) {
@@ -71,13 +69,13 @@ void check_contents(const RunOptions& run) {
   const bool resumable = has_checkpoint(run.folder);
   const bool may_replace = run.overwrite || (run.resume && resumable);
   if (!may_replace && resumable && !holds_config(run.folder)) {
-    throw Error("{} holds an unfinished run; continue it (--resume), or start again (--overwrite)",
+    throw Error("{} holds an unfinished run; continue it (`resume`), or start again (`overwrite`)",
                 run.folder.string());
   }
   check_model_folder(run.folder, {.overwrite = may_replace});
   for (const char* name : {metrics_file, report_file}) {
     if (!may_replace && exists(run.folder / name, error)) {
-      throw Error("{} already holds a {}; choose another folder, or overwrite it (--overwrite)",
+      throw Error("{} already holds a {}; choose another folder, or overwrite it (`overwrite`)",
                   run.folder.string(), name);
     }
   }
@@ -102,6 +100,16 @@ Metadata checkpoint_identity(const std::filesystem::path& folder) {
     break;
   }
   return identity;
+}
+
+datasets::SplitMethod split_method_for(const RunOptions& run) {
+  std::string is_old;
+  if (run.resume && optim::this_rank() == 0) {
+    const Metadata identity = checkpoint_identity(run.folder);
+    if (!identity.empty() && !identity.contains(identity_keys::recipe)) is_old = "yes";
+  }
+  return optim::gather_from_ranks(is_old)[0].empty() ? datasets::SplitMethod::by_content
+                                                     : datasets::SplitMethod::by_position;
 }
 
 void check_run_folder(const RunOptions& run) {

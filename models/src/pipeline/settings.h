@@ -1,68 +1,115 @@
-// Describing, checking and reading settings.
+// Binding an architecture's typed fields to the names and strings that users and files have:
+//
+//     list.add("hidden", hidden, integers(1, 4096), "units in each direction").shapes_model();
 #pragma once
 
 #include <heed/models/catalog.h>
+#include <heed/models/detail/format.h>
 
+#include <algorithm>
 #include <functional>
 #include <optional>
 
 namespace heed::models {
 
+// A setting that may say "auto". It is then empty until the data has been seen.
+template <class T>
+using Auto = std::optional<T>;
+
+// The values that a setting may take.
+template <class T>
+struct Allowed {
+  std::string words;  // Completes "must be ...".
+  std::function<std::optional<T>(const std::string&)> parse;
+  // Each value has one spelling, so that settings can be compared.
+  std::function<std::string(const T&)> spell;
+  std::string choices = {};  // To follow the description.
+};
+
+Allowed<Index> integers(Index least, Index most);
+Allowed<double> positive_numbers();
+Allowed<double> non_negative_numbers();
+// At least 0, and below 1.
+Allowed<double> fractions();
+Allowed<bool> off_or_on();
+// Any text that is not empty.
+Allowed<std::string> names_of(std::string what);
+
+template <class T>
+Allowed<T> one_of(const std::vector<std::pair<std::string, T>>& choices) {
+  using Choice = std::pair<std::string, T>;
+  std::vector<std::string> names(choices.size());
+  std::ranges::transform(choices, names.begin(), &Choice::first);
+  return {"one of " + detail::listed(names),
+          [choices](const std::string& text) {
+            const auto found = std::ranges::find(choices, text, &Choice::first);
+            return found == choices.end() ? std::nullopt : std::optional(found->second);
+          },
+          [choices](const T& value) {
+            return std::ranges::find(choices, value, &Choice::second)->first;
+          },
+          ": " + detail::listed(names)};
+}
+
 struct Setting {
-  SettingInfo info;
-  std::string allowed;  // Completes "must be ...".
-  // A value's one spelling, so that settings can be compared; nothing if it is not allowed.
-  std::function<std::optional<std::string>(const std::string&)> spelling;
-  bool shapes_model = false;  // Trained weights mean nothing under another value.
-  // What it has no effect without, in words, and whether a model has that.
-  std::string needs = {};
-  std::function<bool(const Settings&)> has_effect = {};
+  // From what can change least in a trained model to what can change most.
+  enum class Role { shape, preparation, training, decoding };
+
+  // Trained weights mean nothing under another value.
+  Setting& shapes_model() { return with(Role::shape); }
+  // It is used up before the first step, so fine-tuning cannot change it.
+  Setting& prepares_model() { return with(Role::preparation); }
+  // Training does not depend on it, so a run may resume with another value.
+  Setting& only_decodes() { return with(Role::decoding); }
+  // It has no effect unless `holds`, which `condition` puts in words.
+  Setting& only_with(std::string condition, bool holds);
   // For a setting that is newer than its model: the value that does what the model did without it.
+  Setting& was(std::string old_value);
+  Setting& with(Role its_role);
+
+  std::string name, description, allowed;
+  std::string value;  // When it was declared.
+  bool is_auto;
+  const void* field;
+  std::function<bool(const std::string&)> assign;  // False if that value is not allowed.
+  Role role = Role::training;
+  std::string unmet_condition = {};
   std::string value_before = {};
 };
 
-// The value of a setting that is still to be chosen from the data.
-inline constexpr const char* automatic = "auto";
+// The reference that `add` returns lasts until the next call.
+struct SettingList : std::vector<Setting> {
+  template <class T>
+  Setting& add(std::string name, T& field, const Allowed<T>& allowed, const std::string& about) {
+    return emplace_back(Setting{std::move(name), about + allowed.choices, allowed.words,
+                                allowed.spell(field), false, &field,
+                                [&field, parse = allowed.parse](const std::string& text) {
+                                  const std::optional<T> value = parse(text);
+                                  if (value) field = *value;
+                                  return value.has_value();
+                                }});
+  }
 
-Setting whole_setting(SettingInfo info, Index least, Index most);
-Setting positive_setting(SettingInfo info);
-Setting non_negative_setting(SettingInfo info);
-// At least 0, and below 1.
-Setting fraction_setting(SettingInfo info);
-Setting choice_setting(SettingInfo info, const std::vector<std::string>& choices);
+  template <class T>
+  Setting& add(std::string name, Auto<T>& field, const Allowed<T>& allowed,
+               const std::string& about) {
+    return emplace_back(Setting{std::move(name), about + allowed.choices,
+                                allowed.words + ", or auto", field ? allowed.spell(*field) : "auto",
+                                !field, &field,
+                                [&field, parse = allowed.parse](const std::string& text) {
+                                  field = parse(text);
+                                  return field || text == "auto";
+                                }});
+  }
 
-// "none", or any of `choices` with commas between.
-Setting list_setting(SettingInfo info, const std::vector<std::string>& choices);
-Setting shaping(Setting setting);
-Setting or_automatic(Setting setting);
-Setting only_with(const std::string& name, const std::string& value, Setting setting);
-Setting only_with(std::string needs, bool (*has_effect)(const Settings&), Setting setting);
+  // "none", or any of the switches' names with commas between.
+  Setting& add_switches(std::string name,
+                        const std::vector<std::pair<std::string, bool*>>& switches,
+                        const std::string& about);
+};
 
-// Those of a bundled model.
-const std::vector<Setting>& settings_of(const std::string& model);
-
-// A SettingError unless the setting `heads` divides the setting `width`.
-void check_heads_divide(const Settings& settings, const std::string& width);
-
-Settings checked_settings(const std::string& model, const std::vector<Setting>& known,
-                          const Settings& chosen);
-
-// A change to a part that the model lacks would otherwise pass for an experiment.
-void check_changes_count(const std::string& model, const Settings& changes, const Settings& all);
-
-// A saved model's settings, with those that came later. Today's defaults play no part.
-Settings stored_settings(const std::vector<Setting>& known, Settings stored);
-// Without those that came later and change nothing, so that older checkpoints still match.
-Settings without_later_settings(const std::vector<Setting>& known, Settings settings);
-
-// For settings that have been checked.
-Index whole(const Settings& settings, const std::string& name);
-double real(const Settings& settings, const std::string& name);
-// False where there is no such setting.
-bool is(const Settings& settings, const std::string& name, const std::string& value);
-bool lists(const Settings& settings, const std::string& name, const std::string& choice);
-
-std::string comma_separated(const std::vector<std::string>& names);
+// Only its ASCII letters.
+std::string in_lower_case(std::string text);
 
 // "did you mean 'x'?" for the nearest name, if any is near, or else the whole list.
 std::string suggestion(const std::string& typed, const std::vector<std::string>& names);

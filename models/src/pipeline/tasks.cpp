@@ -1,79 +1,91 @@
-#include <heed/models/catalog.h>
-
-#include <algorithm>
-
-#include "models/src/text/architecture.h"
-#include "models/src/translate/architecture.h"
+// The table of tasks, and the catalogue that follows from it.
+#include "models/src/classify/classification.h"
+#include "models/src/translate/translation_task.h"
 
 namespace heed::models {
+
+const std::vector<const Task*>& tasks() {
+  // A model's default task is the first that has it.
+  static const std::vector<const Task*> table{
+      &classification(),
+      &translation(),
+      &speech_recognition(),
+  };
+  return table;
+}
+
 namespace {
 
-const std::vector<TextArchitecture>& text_architectures() {
-  static const std::vector<TextArchitecture> all{
-      bigru_attention_architecture(),      han_architecture(),
-      structured_attention_architecture(), cnn_architecture(),
-      cnn_attention_architecture(),        transformer_architecture(),
-      ngram_attention_architecture(),      pretrained_architecture()};
-  return all;
+const BundledModel* model_in(const Task& task, const std::string& name) {
+  const auto found = std::ranges::find(task.architectures, name, &BundledModel::name);
+  return found == task.architectures.end() ? nullptr : &*found;
 }
 
-template <class Model>
-const Model* named(const std::vector<Model>& all, const std::string& name) {
-  const auto found = std::ranges::find(all, name, &Model::name);
-  return found == all.end() ? nullptr : &*found;
+void add_once(std::vector<std::string>& names, const std::string& name) {
+  if (std::ranges::count(names, name) == 0) names.push_back(name);
 }
 
-// Calls visit(model, task), for a model of either kind.
-template <class Visit>
-decltype(auto) with_model(const std::string& name, const Visit& visit) {
-  if (const auto* model = named(text_architectures(), name)) return visit(*model, text_task);
-  if (const auto* model = named(seq2seq_architectures(), name)) return visit(*model, model->task);
+std::vector<std::string> model_names() {
   std::vector<std::string> names;
-  for (const ModelInfo& model : bundled_models()) names.push_back(model.name);
-  throw SettingError("there is no model '{}'; {}", name, suggestion(name, names));
+  for (const Task* task : tasks()) {
+    for (const BundledModel& model : task->architectures) add_once(names, model.name);
+  }
+  return names;
 }
 
 }  // namespace
 
-const TextArchitecture& text_architecture(const std::string& name) {
-  if (const auto* model = named(text_architectures(), name)) return *model;
-  throw SettingError("{} is for {}, so it needs a Translator", name, model_info(name).task);
+const Task* find_task(const std::string& id) {
+  const auto found = std::ranges::find(tasks(), id, &Task::id);
+  return found == tasks().end() ? nullptr : *found;
 }
 
-const Seq2SeqArchitecture& seq2seq_architecture(const std::string& name) {
-  if (const auto* model = named(seq2seq_architectures(), name)) return *model;
-  throw SettingError("{} is for {}, so it needs a TextClassifier", name, model_info(name).task);
+const Task& task_for(const std::string& model, const std::string& name) {
+  std::vector<std::string> all, its_own;
+  for (const Task* task : tasks()) {
+    add_once(all, task->name);
+    if (model_in(*task, model) == nullptr) continue;
+    if (name.empty() || task->name == name) return *task;
+    its_own.push_back(task->name);
+  }
+  if (its_own.empty())
+    throw SettingError("there is no model '{}'; {}", model, suggestion(model, model_names()));
+  if (std::ranges::count(all, name) == 0)
+    throw SettingError("there is no task '{}'; {}", name, suggestion(name, all));
+  throw SettingError("{} cannot {}; its tasks are: {}", model, name, detail::listed(its_own));
 }
 
-const std::vector<Setting>& settings_of(const std::string& model) {
-  return *with_model(model, [](const auto& found, const char*) { return &found.settings; });
+const BundledModel& bundled_model(const std::string& name) {
+  return *model_in(task_for(name, {}), name);
 }
 
 ModelInfo model_info(const std::string& model) {
-  return with_model(model, [&](const auto& found, const char* task) {
-    ModelInfo info{model, task, found.description, {}, found.demo_settings};
-    for (const Setting& setting : found.settings) info.settings.push_back(setting.info);
-    return info;
-  });
+  const BundledModel& bundled = bundled_model(model);
+  ModelInfo info{model, task_for(model, {}).id, bundled.description, {}, {}, {}};
+  const std::unique_ptr<Architecture> small = bundled.make();
+  small->use_demo_sizes();
+  info.demo_settings = small->settings();
+  for (const Setting& setting : bundled.make()->list()) {
+    info.settings.push_back({setting.name, setting.value, setting.description});
+    if (info.demo_settings[setting.name] == setting.value) info.demo_settings.erase(setting.name);
+  }
+  for (const Task* task : tasks()) {
+    if (model_in(*task, model) != nullptr) info.tasks.push_back(task->name);
+  }
+  return info;
 }
 
 std::vector<ModelInfo> bundled_models() {
   std::vector<ModelInfo> models;
-  for (const TextArchitecture& model : text_architectures())
-    models.push_back(model_info(model.name));
-  for (const Seq2SeqArchitecture& model : seq2seq_architectures())
-    models.push_back(model_info(model.name));
+  std::ranges::transform(model_names(), std::back_inserter(models), model_info);
   return models;
 }
 
 Settings complete_settings(const std::string& model, const Settings& chosen) {
-  Settings settings = checked_settings(model, settings_of(model), chosen);
-  if (const auto* architecture = named(seq2seq_architectures(), model)) {
-    check_architecture(*architecture, settings);
-  } else if (const auto check = text_architecture(model).check) {
-    check(settings);
-  }
-  return settings;
+  const std::unique_ptr<Architecture> architecture = bundled_model(model).make();
+  architecture->choose(chosen);
+  architecture->check();
+  return architecture->settings();
 }
 
 }  // namespace heed::models

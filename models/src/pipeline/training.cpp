@@ -3,82 +3,80 @@
 #include <heed/autograd/shaping.h>
 #include <heed/autograd/tape.h>
 #include <heed/optim/optimizers.h>
-
-#include <algorithm>
-#include <cmath>
+#include <heed/optim/ranks.h>
 
 namespace heed::models {
 namespace {
-
-constexpr Index longest_warm_up = 50;
-constexpr double most_automatic_epochs = 50;
 
 // A cross-entropy this large means probabilities of 1e-44: the weights have blown up, though
 // saturated units may keep everything finite.
 constexpr double diverged_loss = 100;
 
-}  // namespace
-
-std::vector<Setting> training_settings() {
-  return {
-      or_automatic(
-          whole_setting({"epochs", automatic, "passes over the training data; more for less data"},
-                        1, 1'000'000)),
-      or_automatic(whole_setting(
-          {"batch_size", automatic, "examples per step; 32 but for very little or much data"}, 1,
-          1'000'000)),
-      choice_setting({"optimizer", "adam", "the update rule"},
-                     {"adam", "adamw", "sgd", "rmsprop", "adadelta"}),
-      positive_setting({"lr", "0.001", "the highest learning rate; it warms up, then falls to 0"}),
-      non_negative_setting({"weight_decay", "0", "the optimiser's weight decay"}),
-      non_negative_setting({"clip", "1", "the gradient's largest norm; 0 for no limit"}),
-  };
-}
-
-std::vector<Setting> with_defaults(std::vector<Setting> all, const Settings& defaults) {
-  for (Setting& setting : all) {
-    if (defaults.contains(setting.info.name))
-      setting.info.default_value = defaults.at(setting.info.name);
+std::optional<Model> first_model(const TrainOptions& options) {
+  if (options.init.empty()) {
+    if (options.replace_labels) throw SettingError("`replace_labels` needs `init`");
+    return std::nullopt;
   }
-  std::erase_if(all, [](const Setting& setting) { return setting.info.default_value.empty(); });
-  return all;
+  if (std::error_code absent; equivalent(options.init, options.run.folder, absent)) {
+    throw SettingError(
+        "a run needs its first model until it ends, so `folder` cannot be `init`'s {}",
+        options.init.string());
+  }
+  return Model::load(options.init);
 }
 
-Settings chosen_settings(const TrainOptions& options) {
-  const std::vector<Setting>& known = settings_of(options.model);
-  Settings settings = options.settings;
-  if (options.init.empty()) return settings;
-  const ModelConfig earlier = StoredModel(options.init).config();
-  if (earlier.model != options.model) {
-    throw SettingError("{} holds a {} model, not a {}", options.init.string(), earlier.model,
+const Task& chosen_task(const TrainOptions& options, std::string name,
+                        const std::optional<Model>& earlier) {
+  if (name.empty()) name = options.task;
+  if (!options.task.empty() && options.task != name)
+    throw SettingError("this class is trained to {}, so `task` cannot be {}", name, options.task);
+  const Task& task = task_for(options.model, name);
+  if (!earlier) return task;
+  if (earlier->model() != options.model) {
+    throw SettingError("{} holds a {} model, not a {}", options.init.string(), earlier->model(),
                        options.model);
   }
-  const Settings typed = checked_settings(options.model, known, settings);
-  for (const Setting& setting : known) {
-    const std::string& name = setting.info.name;
-    const std::string& old = earlier.settings.at(name);
-    if (setting.shapes_model && settings.contains(name) && typed.at(name) != old) {
-      throw SettingError("{} must stay {}, as in {}, not '{}'", name, old, options.init.string(),
-                         settings.at(name));
-    }
-    if (setting.shapes_model || setting.info.default_value != automatic)
-      settings.emplace(name, old);
-  }
-  return settings;
+  if (!name.empty() && earlier->task() != task.id)
+    throw SettingError("{} is for {}, not {}", options.init.string(), earlier->task(), task.id);
+  return earlier->state().task;
 }
 
-void adapt_to_size(Settings& settings, Index examples, double epoch_scale) {
-  if (settings.at("batch_size") == automatic)
-    settings["batch_size"] = examples < 2'000 ? "16" : examples < 200'000 ? "32" : "64";
-  // So the steps grow as the root of the examples: 630 for 1,000, and 1,400 for 22,500.
-  const double epochs = std::ceil(epoch_scale * 300 / std::sqrt(static_cast<double>(examples)));
-  if (settings.at("epochs") == automatic)
-    settings["epochs"] = fmt::format("{}", std::min(epochs, most_automatic_epochs));
+}  // namespace
+
+Training::Training(const TrainOptions& its_options, const std::string& task_name)
+    : options(its_options),
+      earlier(first_model(options)),
+      task(chosen_task(options, task_name, earlier)),
+      architecture(bundled_model(options.model).make()) {
+  task.check_takes(given_options(options), options.model);
+  architecture->choose(options.settings);
+  if (earlier) architecture->inherit(earlier->state().architecture(), options.init);
+  architecture->check_with(options);
+  architecture->check_choices_count();
+  if (!options.run.folder.empty() && optim::this_rank() == 0) check_run_folder(options.run);
 }
 
-LazyRecord first_record(const TrainOptions& options, const ModelConfig* earlier) {
-  if (options.record) return ready(*options.record);
-  return earlier != nullptr ? earlier->record : ready({});
+void check_training(const TrainOptions& options) { const Training resolved(options); }
+
+ModelConfig Training::new_config() const {
+  return {.task = task.id,
+          .seed = options.seed,
+          .reading = options.reading,
+          .record = options.record ? ready(*options.record)
+                    : earlier      ? earlier->state().config.record
+                                   : ready({})};
+}
+
+Model fit_in_folder(const TrainOptions& options,
+                    const std::function<std::shared_ptr<ModelState>(const Run&)>& fit) {
+  std::optional<Model> model;
+  optim::together([&] {
+    const Run run(options.run);
+    model.emplace(fit(run));
+    run.log(model->training_report().history);
+    if (run.has_folder()) model->save(options.run.folder, {.overwrite = true});
+  });
+  return *model;
 }
 
 void inherit_rows(const Tensor& target, const Tensor& old) {
@@ -87,35 +85,49 @@ void inherit_rows(const Tensor& target, const Tensor& old) {
   slice(target, 0, 0, rows).assign(slice(old, 0, 0, rows));
 }
 
-optim::Optimizer make_optimizer(const Settings& settings, const nn::Parameters& parameters) {
-  const std::string& name = settings.at("optimizer");
-  const NamedTensors all = parameters.all();
-  const double lr = real(settings, "lr");
-  const double decay = real(settings, "weight_decay");
-  if (name == "adam") return optim::Adam(all, {.lr = lr, .weight_decay = decay});
-  if (name == "adamw") return optim::AdamW(all, {.lr = lr, .weight_decay = decay});
-  if (name == "sgd") return optim::SGD(all, {.lr = lr, .momentum = 0.9, .weight_decay = decay});
-  if (name == "rmsprop") return optim::RMSprop(all, {.lr = lr, .weight_decay = decay});
-  return optim::Adadelta(all, {.lr = lr, .weight_decay = decay});
+void announce_plan(ModelState& model, const TrainOptions& options) {
+  TrainingPlan& plan = model.report.plan;
+  plan.settings = model.config.settings;
+  plan.epochs = *model.architecture().epochs;
+  plan.batch_size = *model.architecture().batch_size;
+  for (const auto& [name, weights] : model.parameters.state()) plan.parameters += weights.numel();
+  if (options.on_start) options.on_start(plan);
 }
 
-optim::FitOptions make_fit_options(const TrainOptions& options, const Settings& settings,
+optim::Optimizer make_optimizer(const ModelState& model) {
+  const NamedTensors all = model.parameters.all();
+  const double lr = model.architecture().lr, decay = model.architecture().weight_decay;
+  switch (model.architecture().optimizer) {
+    case OptimizerKind::adam: break;
+    case OptimizerKind::adamw: return optim::AdamW(all, {.lr = lr, .weight_decay = decay});
+    case OptimizerKind::sgd:
+      return optim::SGD(all, {.lr = lr, .momentum = 0.9, .weight_decay = decay});
+    case OptimizerKind::rmsprop: return optim::RMSprop(all, {.lr = lr, .weight_decay = decay});
+    case OptimizerKind::adadelta: return optim::Adadelta(all, {.lr = lr, .weight_decay = decay});
+  }
+  return optim::Adam(all, {.lr = lr, .weight_decay = decay});
+}
+
+optim::FitOptions make_fit_options(const ModelState& model, const TrainOptions& options,
                                    Index batches_per_epoch, const Run& run, Metadata identity,
                                    Stage stage) {
-  identity.insert(
-      {{identity_keys::model, options.model}, {identity_keys::seed, std::to_string(options.seed)}});
-  if (!run.began_in_release_1()) identity[identity_keys::recipe] = "2";
-  identity.merge(without_later_settings(settings_of(options.model), settings));
-  for (const char* name : {"beam", "length_penalty"})
-    identity.erase(name);  // Validation is greedy.
-  const Index epochs = whole(settings, "epochs");
-  const Index steps = epochs * batches_per_epoch;
-  const Index warm_up = std::min(
-      settings.contains("warm_up") ? whole(settings, "warm_up") : longest_warm_up, steps / 10);
+  const Architecture& architecture = model.architecture();
+  identity[identity_keys::model] = architecture.name;
+  identity[identity_keys::seed] = std::to_string(options.seed);
+  if (&model.task != &task_for(architecture.name, {}))
+    identity[identity_keys::task] = model.task.name;
+  if (!run.began_in_release_1()) {
+    identity[identity_keys::recipe] = "2";
+  } else if (const auto init = identity.extract(identity_keys::init)) {
+    identity[identity_keys::init_in_release_1] = init.mapped();
+  }
+  identity.merge(architecture.identity());
+  const Index steps = *architecture.epochs * batches_per_epoch;
+  const Index warm_up = std::min(architecture.warm_up, steps / 10);
   optim::FitOptions fitting{
-      .epochs = epochs,
+      .epochs = *architecture.epochs,
       .seed = options.seed,
-      .clip_norm = real(settings, "clip"),
+      .clip_norm = architecture.clip,
       .schedule = optim::warm_up(warm_up, optim::linear_decay(steps - warm_up)),
       .max_loss = diverged_loss,
       .on_step = options.on_step,
@@ -124,6 +136,12 @@ optim::FitOptions make_fit_options(const TrainOptions& options, const Settings& 
       .checkpoint = run.checkpoints(std::move(identity), stage)};
   fitting.checkpoint.on_resume = options.on_resume;
   return fitting;
+}
+
+void validate_by(const Metric& metric, std::function<optim::Metrics()> evaluate,
+                 optim::FitOptions& fitting, TrainingReport& report) {
+  (metric.is_better_lower ? fitting.minimize : fitting.maximize) = report.chosen_by = metric.key;
+  fitting.evaluate = std::move(evaluate);
 }
 
 std::function<void(Index, Index)> interrupt_poll(const TrainOptions& options) {
@@ -138,6 +156,11 @@ void record_history(TrainingReport& report, optim::History history) {
     report.seconds += epoch.train_seconds;
     report.tokens += epoch.train_tokens;
   }
+}
+
+std::string unknown_share(const datasets::TokenStatistics& statistics) {
+  return detail::percent(static_cast<double>(statistics.unknown_tokens) /
+                         static_cast<double>(std::max<Index>(1, statistics.tokens)));
 }
 
 }  // namespace heed::models

@@ -1,4 +1,4 @@
-// A pipeline's weights, whatever its task.
+// A model's weights, whatever its task.
 #pragma once
 
 #include <heed/core/detail/files.h>

@@ -61,7 +61,7 @@ constexpr std::array bert_dialects{
 
 const BertDialect& dialect_of(const PublishedJson& config) {
   if (config["format"].json() == config_format)
-    throw Error("it is one of heed's own models; go on from it with --init");
+    throw Error("it is one of heed's own models; go on from it with `init`");
   const std::string type = config["model_type"].text_or("");
   const auto* const dialect = std::ranges::find(bert_dialects, type, &BertDialect::type);
   if (dialect == bert_dialects.end()) config["model_type"].refuse("bert or distilbert");

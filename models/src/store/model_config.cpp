@@ -1,22 +1,12 @@
-#include <nlohmann/json.hpp>
-#include <set>
-
-#include "models/src/pipeline/settings.h"
-#include "models/src/store/model_files.h"
+#include "models/src/pipeline/task.h"
 
 namespace heed::models {
 namespace {
 
-using Json = nlohmann::ordered_json;
-
 constexpr int config_version = 2;
 constexpr int deepest_config = 8;
 
-ModelConfig config_in(const std::string& text) {
-  const Json json = Json::parse(text, [](int depth, Json::parse_event_t, const Json&) {
-    if (depth > deepest_config) throw Error("it is nested too deeply");
-    return true;
-  });
+ModelConfig config_in(const Json& json) {
   if (!json.is_object() || !json.contains("format") || json["format"] != config_format) {
     throw Error("it does not say \"format\": \"{}\"", config_format);
   }
@@ -32,11 +22,6 @@ ModelConfig config_in(const std::string& text) {
     config.settings[item.key()] =
         item.value().is_string() ? item.value().get<std::string>() : item.value().dump();
   }
-  config.settings =
-      complete_settings(config.model, stored_settings(settings_of(config.model), config.settings));
-  if (const std::string task = model_info(config.model).task; config.task != task) {
-    throw Error("{} is for {}, not '{}'", config.model, task, config.task);
-  }
   if (version >= 2) {
     const Json& reading = json.at("reading");
     config.reading = {reading.at("input_column"), reading.at("output_column"),
@@ -44,37 +29,27 @@ ModelConfig config_in(const std::string& text) {
     json.at("checksums").get_to(config.checksums);
     if (config.checksums.empty()) throw Error("it has no checksums");
   }
-  if (config.task != text_task) return config;
-  json.at("labels").get_to(config.labels);
-  json.at("multi_label").get_to(config.multi_label);
-  json.at("int8").get_to(config.int8);
-  json.at("balance").get_to(config.balance);
-  if (config.labels.size() < (config.multi_label ? 1U : 2U) ||
-      std::set(config.labels.begin(), config.labels.end()).size() != config.labels.size()) {
-    throw Error("it needs two labels or more, all different");
-  }
-  if (version >= 2) {
-    json.at("label_counts").get_to(config.label_counts);
-    json.at("vectors").get_to(config.has_vectors);
-  }
-  if (!config.label_counts.empty() && config.label_counts.size() != config.labels.size())
-    throw Error("it needs one count for each label");
   return config;
 }
 
 }  // namespace
 
-std::string config_text(const ModelConfig& config) {
+const std::vector<std::string>& checked_files() {
+  static const std::vector<std::string> names = [] {
+    std::set<std::string> all{weights_file, vocabulary_file, rows_file};
+    for (const Task* task : tasks()) {
+      for (const BundledModel& model : task->architectures)
+        all.insert(model.extra_files.begin(), model.extra_files.end());
+    }
+    return std::vector(all.begin(), all.end());
+  }();
+  return names;
+}
+
+std::string config_text(const ModelConfig& config, const Json& own) {
   Json json{{"format", config_format}, {"version", config_version}, {"task", config.task},
             {"model", config.model},   {"seed", config.seed},       {"settings", config.settings}};
-  if (config.task == text_task) {
-    json["labels"] = config.labels;
-    json["label_counts"] = config.label_counts;
-    json["multi_label"] = config.multi_label;
-    json["int8"] = config.int8;
-    json["balance"] = config.balance;
-    json["vectors"] = config.has_vectors;
-  }
+  json.update(own);
   json["reading"] = {{"input_column", config.reading.input_column},
                      {"output_column", config.reading.output_column},
                      {"encoding", config.reading.encoding}};
@@ -90,11 +65,22 @@ bool is_heeds_config(const std::filesystem::path& path) {
   return detail::read_file(path).find(config_format) != std::string::npos;
 }
 
-ModelConfig parse_config(const detail::InputFile& file) {
-  const std::filesystem::path& path = file.path();
+std::pair<ModelConfig, Json> parse_config(const detail::InputFile& file) {
   const std::string text = file.read_all();
+  std::pair<ModelConfig, Json> parsed;
+  blaming_config(file.path(), [&] {
+    parsed.second = Json::parse(text, [](int depth, Json::parse_event_t, const Json&) {
+      if (depth > deepest_config) throw Error("it is nested too deeply");
+      return true;
+    });
+    parsed.first = config_in(parsed.second);
+  });
+  return parsed;
+}
+
+void blaming_config(const std::filesystem::path& path, const std::function<void()>& check) {
   try {
-    return config_in(text);
+    check();
   } catch (const Json::exception& failure) {
     throw Error("{} is damaged: {}", path.string(), detail::without_error_code(failure.what()));
   } catch (const Error& failure) {

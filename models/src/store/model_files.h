@@ -6,24 +6,26 @@
 #include <heed/models/catalog.h>
 #include <heed/models/model_folder.h>
 
-#include <array>
 #include <functional>
 #include <future>
 #include <memory>
+#include <nlohmann/json.hpp>
 
 namespace heed::models {
+
+using Json = nlohmann::ordered_json;
 
 inline constexpr const char* config_format = "heed-model";
 inline constexpr const char* config_file = "config.json";
 inline constexpr const char* weights_file = "model.safetensors";
 inline constexpr const char* vocabulary_file = "vocabulary.json";
-inline constexpr const char* ngrams_file = "ngrams.safetensors";  // Of some models.
-inline constexpr const char* rows_file = "rows.safetensors";      // Prediction does not need it.
+inline constexpr const char* rows_file = "rows.safetensors";  // Prediction does not need it.
 inline constexpr const char* report_file = "report.html";
-// All that a config may have a checksum of.
-inline constexpr std::array checked_files{weights_file, vocabulary_file, ngrams_file, rows_file};
 // Holds a new model from the moment that it is whole until its files have taken their places.
 inline constexpr const char* committed_folder = ".saved";
+
+// All that a config may have a checksum of: those above, and any architecture's own.
+const std::vector<std::string>& checked_files();
 
 // A loaded model reads its record only if it is asked for it.
 using LazyRecord = std::shared_future<datasets::RowRecord>;
@@ -31,25 +33,21 @@ LazyRecord ready(datasets::RowRecord record);
 
 struct ModelConfig {
   std::string task;
-  std::string model;
-  Settings settings;
-  std::vector<std::string> labels = {};
-  bool multi_label = false;
-  bool int8 = false;
-  // Of the training, for whatever goes on with the same data.
-  std::uint64_t seed = 0;
-  bool balance = false;
-  bool has_vectors = false;  // Its word vectors began as those of a file.
+  std::string model = {};
+  Settings settings = {};
+  std::uint64_t seed = 0;  // Of the training, for whatever goes on with the same data.
   Reading reading = {};
-  std::vector<Index> label_counts = {};  // Empty from release 1.0.
-  LazyRecord record = ready({});         // Stored in a file of its own.
+  LazyRecord record = ready({});  // Stored in a file of its own.
   // By file name. Empty from release 1.0.
   std::map<std::string, std::string> checksums = {};
 };
 
-std::string config_text(const ModelConfig& config);
-// Also checks the settings.
-ModelConfig parse_config(const detail::InputFile& file);
+// `own` has the task's fields.
+std::string config_text(const ModelConfig& config, const Json& own);
+// Also returns the whole JSON, for the task's fields.
+std::pair<ModelConfig, Json> parse_config(const detail::InputFile& file);
+// Runs `check`, and blames any error on the config file at `path`.
+void blaming_config(const std::filesystem::path& path, const std::function<void()>& check);
 
 // Whether the file names our format, even if it is damaged.
 bool is_heeds_config(const std::filesystem::path& path);
@@ -63,6 +61,10 @@ class StoredModel {
   explicit StoredModel(const std::filesystem::path& folder);
 
   const ModelConfig& config() const { return config_; }
+  const Json& json() const { return json_; }
+  void check_config(const std::function<void()>& check) const {
+    blaming_config(folder_ / config_file, check);
+  }
   // Read it from first byte to last. The last read throws if the bytes are not the config's.
   const detail::InputFile& file(const char* name) const;
 
@@ -71,14 +73,16 @@ class StoredModel {
 
   std::filesystem::path folder_;
   ModelConfig config_;
+  Json json_;
   std::map<std::string, std::shared_ptr<const detail::InputFile>> files_;
 };
 
-// `write` fills a staging folder with all but the config and the record. Whenever the process or
-// the machine stops, the folder holds one whole model, the old or the new.
+// `write` fills a staging folder with all but the config and the record, and returns the task's
+// fields of the config. Whenever the process or the machine stops, the folder holds one whole
+// model, the old or the new.
 void write_model_folder(const std::filesystem::path& folder, const SaveOptions& options,
                         ModelConfig config,
-                        const std::function<void(const std::filesystem::path&)>& write);
+                        const std::function<Json(const std::filesystem::path&)>& write);
 
 // Also if its files have yet to take their places.
 bool holds_config(const std::filesystem::path& folder);

@@ -43,10 +43,10 @@ void finish_commit(const fs::path& folder) {
   const fs::path committed = folder / committed_folder;
   const CommitLock lock(committed);
   if (!lock.has(config_file)) return;
-  const ModelConfig config = parse_config(detail::InputFile(committed / config_file));
+  const ModelConfig config = parse_config(detail::InputFile(committed / config_file)).first;
   if (exists(folder / config_file)) remove(folder / report_file);
-  for (const char* name : checked_files) {
-    if (lock.has(name)) rename(committed / name, folder / name);
+  for (const std::string& name : checked_files()) {
+    if (lock.has(name.c_str())) rename(committed / name, folder / name);
     if (!config.checksums.contains(name)) remove(folder / name);
   }
   detail::sync_folder(folder);
@@ -69,10 +69,12 @@ class StagingFolder {
     if (is_regular_file(folder_ / config_file, error) && !is_heeds_config(folder_ / config_file)) {
       throw Error("{} holds a {} that is not heed's; choose another folder", name_, config_file);
     }
-    for (const char* name : {config_file, weights_file, vocabulary_file, ngrams_file, rows_file}) {
+    std::vector<std::string> names = checked_files();
+    names.emplace_back(config_file);
+    for (const std::string& name : names) {
       if (!options.overwrite && (exists(folder_ / name, error) || holds_config(folder_))) {
         throw Error(
-            "{} already holds a model; choose another folder, or overwrite it (--overwrite)",
+            "{} already holds a model; choose another folder, or overwrite it (`overwrite`)",
             name_);
       }
       if (is_directory(folder_ / name, error))
@@ -123,16 +125,16 @@ void check_model_folder(const fs::path& folder, const SaveOptions& options) {
 }
 
 void write_model_folder(const fs::path& folder, const SaveOptions& options, ModelConfig config,
-                        const std::function<void(const fs::path&)>& write) {
+                        const std::function<Json(const fs::path&)>& write) {
   const StagingFolder staging(folder, options);
-  write(staging.path());
+  const Json own = write(staging.path());
   save_record(staging.path() / rows_file, config.record.get());
   config.checksums.clear();
-  for (const char* name : checked_files) {
+  for (const std::string& name : checked_files()) {
     if (exists(staging.path() / name))
       config.checksums[name] = file_checksum(staging.path() / name);
   }
-  detail::write_file(staging.path() / config_file, config_text(config));
+  detail::write_file(staging.path() / config_file, config_text(config, own));
   staging.publish();
 }
 

@@ -12,7 +12,7 @@ namespace {
 using OpenFile = std::shared_ptr<const detail::InputFile>;
 
 // Null if it does not exist.
-OpenFile open_current(const std::filesystem::path& folder, const char* name,
+OpenFile open_current(const std::filesystem::path& folder, const std::string& name,
                       const std::optional<std::string>& checksum = {}) {
   for (const std::filesystem::path& path : {folder / committed_folder / name, folder / name}) {
     try {
@@ -27,7 +27,7 @@ OpenFile open_current(const std::filesystem::path& folder, const char* name,
 
 [[noreturn]] void throw_missing(const std::filesystem::path& folder, const char* name) {
   throw Error("{} is not a whole model's folder: {} is missing{}", folder.string(), name,
-              has_checkpoint(folder) ? "; finish its run first (train --resume)" : "");
+              has_checkpoint(folder) ? "; finish its run first (`resume`)" : "");
 }
 
 void check_is_heeds_folder(const std::filesystem::path& folder) {
@@ -40,7 +40,8 @@ void check_is_heeds_folder(const std::filesystem::path& folder) {
       exists(folder / "vocab.txt", error) || exists(folder / "tokenizer.json", error);
   if (is_published && !exists(folder / vocabulary_file, error)) {
     throw Error(
-        "{0} is not one of heed's models; make one of it with: train pretrained --set from={0}",
+        "{0} is not one of heed's models; make one of it by training pretrained with the setting "
+        "from={0}",
         folder.string());
   }
 }
@@ -59,12 +60,12 @@ StoredModel::StoredModel(const std::filesystem::path& folder) : folder_(folder) 
 }
 
 void StoredModel::open_files(const detail::InputFile& config) {
-  config_ = parse_config(config);
+  std::tie(config_, json_) = parse_config(config);
   files_.clear();
-  for (const char* name : checked_files) {
+  for (const std::string& name : checked_files()) {
     if (const auto listed = config_.checksums.find(name); listed != config_.checksums.end()) {
       files_[name] = open_current(folder_, name, listed->second);
-    } else if (config_.checksums.empty() && name != std::string_view(rows_file)) {
+    } else if (config_.checksums.empty() && name != rows_file) {
       files_[name] = open_current(folder_, name);
     }
   }
@@ -88,10 +89,6 @@ bool holds_config(const std::filesystem::path& folder) {
   std::error_code absent;
   return exists(folder / committed_folder / config_file, absent) ||
          exists(folder / config_file, absent);
-}
-
-ModelInfo saved_model(const std::filesystem::path& folder) {
-  return model_info(StoredModel(folder).config().model);
 }
 
 }  // namespace heed::models

@@ -1,76 +1,103 @@
 #include "models/src/text/architecture.h"
 
+#include <heed/autograd/arithmetic.h>
+#include <heed/autograd/indexing.h>
+#include <heed/autograd/shaping.h>
+#include <heed/core/creation.h>
+
 #include "models/src/pipeline/training.h"
+#include "models/src/text/networks/parts.h"
+#include "models/src/text/text_model.h"
 
 namespace heed::models {
+namespace {
 
-nn::Embedding word_table(const nn::Scope& scope, Index vocabulary_size, Index width) {
-  return {scope / "embed", vocabulary_size, width, {.weight_init = nn::uniform(-0.05, 0.05)}};
+constexpr Index short_text_bytes = 400;
+
+// One unit z for two classes stands for the logits [0, z].
+void inherit_outputs(const Tensor& target, Index outputs, const Tensor& old, Index old_outputs,
+                     const std::vector<Index>& kept) {
+  if (kept.empty()) return;
+  const Tensor rows =
+      index_select(old.size(0) < old_outputs ? pad(old, 0, 1, 0) : old, 0, tensor(kept));
+  if (target.size(0) == outputs) return inherit_rows(target, rows);
+  if (kept.size() == 2) inherit_rows(target, slice(rows, 0, 1, 2) - slice(rows, 0, 0, 1));
 }
 
-std::vector<AttentionMap> kept(Attention attention, std::vector<AttentionMap> maps) {
-  std::erase_if(maps, [&](const AttentionMap& map) {
-    return attention == Attention::skip || !map.weights.defined();
-  });
-  return maps;
+}  // namespace
+
+std::vector<BundledModel> text_architectures() {
+  return {bigru_attention_model(),      han_model(),
+          structured_attention_model(), cnn_model(),
+          cnn_attention_model(),        transformer_model(),
+          ngram_attention_model(),      pretrained_model()};
 }
 
-std::vector<Setting> with_text_settings(const std::vector<Setting>& own, const Settings& defaults) {
-  std::vector<Setting> all{
-      shaping(whole_setting({"embedding", "", "the width of the word vectors"}, 1, 4096))};
-  all.push_back(
-      choice_setting({"embedding_init", "random", "where they start, without --vectors or --init"},
-                     {"random", "cooccurrence"}));
-  all.insert(all.end(), own.begin(), own.end());
-  all.insert(
-      all.end(),
-      {
-          fraction_setting({"dropout", "0.5", "dropout on the pooled vector"}),
-          shaping(choice_setting({"tokens", "words", "what a text is split into"},
-                                 {"words", "characters"})),
-          whole_setting({"vocabulary_size", "10000", "the most frequent tokens to know"}, 3,
-                        100'000'000),
-          whole_setting({"max_length", "1000", "tokens kept of a text; 0 for all"}, 0, 100'000'000),
-          choice_setting({"keep", "both", "the part kept of a longer text"},
-                         {"start", "end", "both"}),
-          or_automatic(fraction_setting(
-              {"word_dropout", automatic,
-               "the share of training tokens read as unknown; less in short texts"})),
-          list_setting({"augment", "none", "changes to training texts"},
-                       {"delete", "swap", "replace", "shuffle", "reverse", "crop", "noise"}),
-          only_with(
-              "augment", [](const Settings& chosen) { return !is(chosen, "augment", "none"); },
-              fraction_setting(
-                  {"augment_rate", "0.1", "the share of words changed, and of noise"})),
-          fraction_setting({"adversarial", "0",
-                            "how far training moves a text's word vectors against the model, over "
-                            "their length; such as 0.02"}),
-          positive_setting({"embedding_lr_scale", "3", "the word vectors' learning rate, over lr"}),
-          // At the full rate, the attention collapses onto single words within 100 steps.
-          positive_setting(
-              {"attention_lr_scale", "0.25", "the pooling attention's learning rate, over lr"}),
-      });
-  for (Setting& setting : training_settings()) all.push_back(std::move(setting));
-  return with_defaults(std::move(all), defaults);
+void TextArchitecture::declare(SettingList& list) {
+  using enum datasets::Keep;
+  list.add("dropout", dropout, fractions(), "dropout on the pooled vector");
+  list.add("max_length", max_length, integers(0, 100'000'000), "tokens kept of a text; 0 for all")
+      .prepares_model();
+  list.add("keep", keep, one_of<datasets::Keep>({{"start", start}, {"end", end}, {"both", both}}),
+           "the part kept of a longer text");
+  list.add("word_dropout", word_dropout, fractions(),
+           "the share of training tokens read as unknown; less in short texts");
+  augment.declare(list);
+  list.add("adversarial", adversarial, fractions(),
+           "how far training moves a text's word vectors against the model, over their length; "
+           "such as 0.02");
+  list.add("embedding_lr_scale", embedding_lr_scale, positive_numbers(),
+           "the word vectors' learning rate, over lr");
+  if (has_pooling) {
+    list.add("attention_lr_scale", attention_lr_scale, positive_numbers(),
+             "the pooling attention's learning rate, over lr");
+  }
+  Architecture::declare(list);
 }
 
-std::vector<Setting> self_attention_settings(const std::string& default_heads) {
-  return {shaping(whole_setting({"heads", default_heads, "of self-attention"}, 1, 4096)),
-          whole_setting({"window", "0", "how many tokens it sees each way; 0 for all"}, 0,
-                        100'000'000)};
+void TextArchitecture::adapt(const datasets::TextDataset& train, const TrainOptions& /*options*/) {
+  adapt_to_size(train.size(), epoch_scale);
+  if (word_dropout) return;
+  Index bytes = 0;
+  for (const std::string& text : train.texts) bytes += std::ssize(text);
+  word_dropout = bytes < short_text_bytes * train.size() ? 0.1 : 0.25;  // No words to spare.
 }
 
-Setting head_width_setting() {
-  return shaping(whole_setting({"head_width", "0", "0 for the embedding over the heads"}, 0, 4096));
+std::vector<ParameterGroup> TextArchitecture::parameter_groups() const {
+  return {{"embed", embedding_lr_scale}, {"pool", attention_lr_scale}};
 }
 
-void check_encoder_heads(const Settings& settings) {
-  if (is(settings, "head_width", "0")) check_heads_divide(settings, "embedding");
+bool TextArchitecture::can_relearn(const TextArchitecture& earlier,
+                                   const TrainOptions& options) const {
+  return !options.freeze && (!epochs || epochs >= earlier.epochs) && lr >= earlier.lr;
 }
 
-std::optional<Index> window_of(const Settings& settings) {
-  const Index window = whole(settings, "window");
-  return window > 0 ? std::optional(window) : std::nullopt;
+void TextArchitecture::inherit_weights(TextModel& model, const TextModel& earlier, NamedTensors old,
+                                       const std::vector<Index>& kept) const {
+  // The earlier model read the new tokens as unknown, so that is where they start.
+  Tensor table = model.parameters.at(embedding_weight);
+  table.assign(expand(old.at(embedding_weight)[earlier.vocabulary.unknown_id()], table.shape()));
+  for (const char* part : {output_weight, output_bias}) {
+    inherit_outputs(model.parameters.at(part), model.head->outputs(), old.extract(part).mapped(),
+                    earlier.head->outputs(), kept);
+  }
+  for (const auto& [part, weights] : old) inherit_rows(model.parameters.at(part), weights);
+}
+
+std::vector<TokenIds> TextArchitecture::encoded(const datasets::TextDataset& data,
+                                                const datasets::Vocabulary& vocabulary) const {
+  std::vector<TokenIds> texts;
+  for (const datasets::TextBatch& batch :
+       datasets::TextLoader(data, vocabulary, {.max_length = max_length, .keep = keep})) {
+    std::ranges::move(token_ids(batch.tokens), std::back_inserter(texts));
+  }
+  return texts;
+}
+
+datasets::Vocabulary learnt_vocabulary(const Preparation& preparation, Index size,
+                                       datasets::TokenUnit unit) {
+  auto own = datasets::Vocabulary::build(preparation.train, {.max_size = size, .unit = unit});
+  return preparation.earlier != nullptr ? preparation.earlier->vocabulary.extended(own) : own;
 }
 
 }  // namespace heed::models

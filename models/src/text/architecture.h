@@ -1,99 +1,109 @@
-// How a text classifier's network plugs into the pipeline and the catalog, and what they share.
+// What every architecture for single texts has, whatever the task makes of its outputs.
 #pragma once
 
-#include <heed/datasets/documents.h>
-#include <heed/models/class_scores.h>
-#include <heed/models/pooling.h>
-#include <heed/nn/embedding.h>
+#include <heed/datasets/word_vectors.h>
+#include <heed/models/display.h>
 
-#include "models/src/pipeline/settings.h"
+#include "models/src/pipeline/architecture.h"
+#include "models/src/text/augmentation.h"
 #include "models/src/text/compress/units.h"
+#include "models/src/text/network.h"
+#include "models/src/text/ngrams/ngram_table.h"
 
 namespace heed::models {
 
-// Every network has these, and keeps any pooling attention under "pool".
-inline constexpr const char* embedding_weight = "embed.weight";
-inline constexpr const char* output_bias = "out.bias";
-
-struct TextNetwork {
-  std::function<Sequences(const Sequences& tokens)> embed;
-  std::function<ClassScores(const datasets::Documents& words, Attention)> classify;
+// How new training data stands to that of the model which it updates.
+enum class Update {
+  new_rows,
+  some_old_rows,
+  all_old_rows,  // Or nearly all, so whatever was learnt from them can be learnt again.
 };
 
-struct TextSizes {
-  Index vocabulary;
-  Index classes;
-  bool multi_label;
-  // Of [CLS] and [SEP], among word pieces.
-  Index start_id = 0, end_id = 0;
+// What a new model is made from. `TextArchitecture::prepare` fills in the second half.
+struct Preparation {
+  const datasets::TextDataset& train;
+  const TrainOptions& options;
+  const TextHead& head;
+  const TextModel* earlier;
+  Update update;
+  bool keeps_all_outputs;  // Of `earlier`.
+
+  std::optional<datasets::Vocabulary> vocabulary = {};
+  std::optional<datasets::WordVectors> vectors = {};
+  Metadata identity = {};  // What it drew on, for a checkpoint to compare.
+  // These change the random weights: before any of `earlier` take their place, and afterwards.
+  std::function<void(TextModel&)> initialise = {};
+  std::vector<std::function<void(TextModel&)>> adopt_weights = {};
 };
 
-struct TextArchitecture {
-  std::string name;
-  std::string description;
-  std::vector<Setting> settings;
-  Settings demo_settings;
+// The parameters under `scope` learn at `lr_scale` times the rate.
+struct ParameterGroup {
+  std::string scope;
+  double lr_scale;
+};
+
+class TextArchitecture : public Architecture {
+ public:
+  void declare(SettingList& list) override;
+
+  // Replaces each "auto" that depends on the data's size.
+  virtual void adapt(const datasets::TextDataset& train, const TrainOptions& options);
+  // Chooses the tokens, and replaces any other "auto".
+  virtual void prepare(Preparation& preparation) = 0;
+  virtual std::unique_ptr<TextNetwork> build(const nn::Scope& scope,
+                                             const datasets::Vocabulary& vocabulary,
+                                             const TextHead& head) const = 0;
+  virtual std::vector<ParameterGroup> parameter_groups() const;
+  // The scopes that `TrainOptions::freeze` keeps, and the parameters that never have a gradient.
+  virtual Lines word_vector_scopes() const { return {embedding_weight}; }
+  virtual Lines solved_parameters() const { return {}; }
+  // The most that its network's penalty adds to the loss.
+  virtual double largest_penalty() const { return 0; }
+  virtual std::string token_name() const { return "tokens"; }
+
+  // Whether a training is long and free enough to learn again all that `earlier` knew.
+  virtual bool can_relearn(const TextArchitecture& earlier, const TrainOptions& options) const;
+  // Copies the weights `old` of `earlier`, whose outputs at the positions `kept` come first.
+  virtual void inherit_weights(TextModel& model, const TextModel& earlier, NamedTensors old,
+                               const std::vector<Index>& kept) const;
+
+  // Lowers its sizes, and says which weights belong to each unit.
+  virtual void prune(PruningPlan& plan) = 0;
+  // Whatever else is removed, once the pruned model has been fine-tuned on `examples`.
+  virtual std::shared_ptr<TextModel> after_pruning(
+      std::shared_ptr<TextModel> model, double /*fraction*/,
+      const datasets::TextDataset& /*examples*/) const {
+    return model;
+  }
+
+  // Those of `BundledModel::extra_files`.
+  virtual void save_files(const std::filesystem::path& /*folder*/) const {}
+  virtual void load_files(const StoredModel& /*stored*/) {}
+
+  // The texts' ids, cut to `max_length`.
+  std::vector<TokenIds> encoded(const datasets::TextDataset& data,
+                                const datasets::Vocabulary& vocabulary) const;
+
+  double dropout = 0.5;
+  Index max_length = 1000;
+  datasets::Keep keep = datasets::Keep::both;
+  Auto<double> word_dropout;
+  Augment augment;
+  double adversarial = 0;
+  double embedding_lr_scale = 3;
+  // At the full rate, the attention collapses onto single words within 100 steps.
+  double attention_lr_scale = 0.25;
+
+  bool has_pooling = true;  // Under the scope "pool".
   bool reads_sentences = false;
-  bool has_ngrams = false;     // The pipeline puts an NgramBranch beside the network.
-  bool is_pretrained = false;  // Its vocabulary and first weights may be a published model's.
-  // Multiplies the automatic number of epochs.
-  double epoch_scale = 1;
-
-  // Throws a SettingError for settings that cannot work together.
-  void (*check)(const Settings& settings) = nullptr;
-  TextNetwork (*build)(const nn::Scope& scope, const TextSizes& sizes, const Settings& settings);
-  // Lowers the sizes in the plan's settings, and says which weights belong to each unit.
-  void (*prune)(PruningPlan& plan);
+  double epoch_scale = 1;  // Multiplies the automatic number of epochs.
 };
 
-// Layers cannot be copied, and a std::function must be.
-template <class Model>
-TextNetwork as_network(Model model) {
-  const auto shared = std::make_shared<const Model>(std::move(model));
-  return {[shared](const Sequences& tokens) { return shared->embed(tokens); },
-          [shared](const datasets::Documents& words, Attention attention) {
-            if constexpr (requires { shared->classify(words); }) {
-              return shared->classify(words, attention);
-            } else {
-              return shared->classify(words.joined(), attention);
-            }
-          }};
-}
+// The most frequent tokens of the training data, after those of any earlier model.
+datasets::Vocabulary learnt_vocabulary(const Preparation& preparation, Index size,
+                                       datasets::TokenUnit unit);
 
-// Small first vectors, so that what a rare word has learnt outweighs them.
-nn::Embedding word_table(const nn::Scope& scope, Index vocabulary_size, Index width);
-
-inline AttentionWeights weights_for(Attention attention) {
-  return attention == Attention::keep ? AttentionWeights::received : AttentionWeights::none;
-}
-
-// Those of `maps` that have weights, if any are wanted.
-std::vector<AttentionMap> kept(Attention attention, std::vector<AttentionMap> maps);
-
-// A network's own settings among those of every text classifier, whose `defaults` it may change.
-// An empty default leaves a setting out.
-std::vector<Setting> with_text_settings(const std::vector<Setting>& own, const Settings& defaults);
-
-std::vector<Setting> with_pooling_settings(std::vector<Setting> own,
-                                           const std::string& default_pool);
-PoolingOptions pooling_options(const Settings& settings);
-// What reads the features from `first` on, of `width` that the pooling is given.
-UnitPlaces pooling_inputs(const Settings& settings, Index width, Index first);
-
-std::vector<Setting> self_attention_settings(const std::string& default_heads);
-std::optional<Index> window_of(const Settings& settings);
-Setting head_width_setting();
-void check_encoder_heads(const Settings& settings);
-
-TextArchitecture bigru_attention_architecture();
-TextArchitecture han_architecture();
-TextArchitecture structured_attention_architecture();
-TextArchitecture cnn_architecture();
-TextArchitecture cnn_attention_architecture();
-TextArchitecture transformer_architecture();
-TextArchitecture ngram_attention_architecture();
-TextArchitecture pretrained_architecture();
-
-const TextArchitecture& text_architecture(const std::string& name);
+// All that are bundled.
+std::vector<BundledModel> text_architectures();
 
 }  // namespace heed::models

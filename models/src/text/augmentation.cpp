@@ -39,18 +39,29 @@ std::vector<std::vector<Index>> nearest_words(const datasets::WordVectors& words
 
 }  // namespace
 
-datasets::Augmentation chosen_augmentation(const Settings& settings,
-                                           const std::optional<datasets::WordVectors>& vectors) {
-  const auto chance = [&](const char* name, double value) {
-    return lists(settings, "augment", name) ? value : 0;
-  };
-  const double rate = real(settings, "augment_rate");
-  datasets::Augmentation augmentation{.delete_words = chance("delete", rate),
-                                      .swap_words = chance("swap", rate),
-                                      .replace_words = chance("replace", rate),
-                                      .shuffle_sentences = chance("shuffle", chance_for_a_text),
-                                      .reverse_sentences = chance("reverse", chance_for_a_text),
-                                      .crop = chance("crop", chance_for_a_text)};
+void Augment::declare(SettingList& list) {
+  const bool is_on = list.add_switches("augment",
+                                       {{"delete", &deletes},
+                                        {"swap", &swaps},
+                                        {"replace", &replaces},
+                                        {"shuffle", &shuffles},
+                                        {"reverse", &reverses},
+                                        {"crop", &crops},
+                                        {"noise", &adds_noise}},
+                                       "changes to training texts")
+                         .value != "none";
+  list.add("augment_rate", rate, fractions(), "the share of words changed, and of noise")
+      .only_with("augment", is_on);
+}
+
+datasets::Augmentation Augment::of_tokens(
+    const std::optional<datasets::WordVectors>& vectors) const {
+  datasets::Augmentation augmentation{.delete_words = deletes ? rate : 0,
+                                      .swap_words = swaps ? rate : 0,
+                                      .replace_words = replaces ? rate : 0,
+                                      .shuffle_sentences = shuffles ? chance_for_a_text : 0,
+                                      .reverse_sentences = reverses ? chance_for_a_text : 0,
+                                      .crop = crops ? chance_for_a_text : 0};
   if (vectors && augmentation.replace_words > 0) {
     augmentation.replacement = [neighbours = nearest_words(*vectors)](Index id, Generator& random) {
       return neighbours[id].empty() ? id : neighbours[id][random.below(std::ssize(neighbours[id]))];

@@ -7,12 +7,11 @@
 #include <cmath>
 
 #include "models/src/text/occlusion.h"
-#include "models/src/text/text_model.h"
 
 namespace heed::models {
 namespace {
 
-void add_heads(Explanation& explanation, const AttentionMap& map) {
+void add_heads(Attribution& explanation, const AttentionMap& map) {
   const Tensor all = map.weights.values().detach();
   const Index tokens = std::ssize(explanation.tokens), heads = all.size(1),
               span = map.tokens_per_place;
@@ -29,62 +28,40 @@ void add_heads(Explanation& explanation, const AttentionMap& map) {
   }
 }
 
-void add_sentences(Explanation& explanation, const AttentionMap& map,
+void add_sentences(Attribution& explanation, const AttentionMap& map,
                    const std::vector<Index>& offsets) {
   const auto weights = map.weights.values().detach().to_vector<double>();
   for (std::size_t i = 0; i < weights.size(); ++i)
     explanation.sentences.push_back({offsets[i], offsets[i + 1], weights[i]});
 }
 
-// The gradient of the log-odds, for `logits` [1, classes].
-Tensor log_odds_slope(const Tensor& logits, Index label, bool multi_label) {
+// The gradient of the explained score, for `outputs` [1, outputs].
+Tensor score_slope(const TextHead& head, const Tensor& outputs, Index output) {
   Tape tape({.training = false});
-  const Tensor leaf = logits.detach().with_grad();
-  return tape.gradients(sum(log_odds(leaf, label, multi_label)), {leaf})[0];
-}
-
-// `slope` [1, classes] is that of the log-odds, for the branch's logits.
-std::vector<ExplainedNgram> ngrams_counted(const NgramBranch& branch, const TokenIds& text,
-                                           const Tensor& slope) {
-  const std::vector<NgramTable::Match> matches = branch.table().find(text);
-  std::vector<Index> rows(matches.size());
-  std::ranges::transform(matches, rows.begin(), &NgramTable::Match::row);
-  const auto weights = sum(branch.logits_of(rows) * slope, -1).to_vector<double>();
-  std::vector<ExplainedNgram> ngrams(matches.size());
-  for (std::size_t i = 0; i < matches.size(); ++i)
-    ngrams[i] = {matches[i].first_token, matches[i].end_token, weights[i]};
-  std::ranges::stable_sort(ngrams, {},
-                           [](const ExplainedNgram& one) { return -std::abs(one.weight); });
-  return ngrams;
+  const Tensor leaf = outputs.detach().with_grad();
+  return tape.gradients(sum(explained_score(head, leaf, output)), {leaf})[0];
 }
 
 }  // namespace
 
-Explanation TextClassifier::explain(std::string_view text) const {
-  const State& model = state();
-  const datasets::Document whole = model.encode(text);
-  const datasets::Document read = truncated(whole, model.max_length, model.keep);
+Attribution TextModel::attribution(std::string_view text, Index output) const {
+  const TextArchitecture& cut = architecture();
+  const datasets::Document read = truncated(encode(text), cut.max_length, cut.keep);
   const datasets::Documents ids = datasets::documents({read});
-
   const ClassScores scores = [&] {
     const Tape inference({.record = false});
-    return model.classify(ids, model.embed(ids), Attention::keep);
+    return network->predict(ids, Attention::keep);
   }();
-  Explanation explanation{model.predictions(scores.logits)[0], {}, {}, {}, {}};
-  check_sound(explanation.prediction.probability);
-  explanation.prediction.tokens_cut = datasets::token_count(whole) - datasets::token_count(read);
-  const Index label = explanation.prediction.top(1)[0];
-  if (model.ngrams) {
-    explanation.ngrams = ngrams_counted(
-        *model.ngrams, token_ids(ids.joined())[0],
-        real(settings(), "ngram_weight") * log_odds_slope(scores.logits, label, is_multi_label()));
-  }
+  Attribution explanation;
+  explanation.ngrams = network->ngrams(ids.joined(), score_slope(*head, scores.logits, output));
+  std::ranges::stable_sort(explanation.ngrams, {},
+                           [](const ExplainedNgram& one) { return -std::abs(one.weight); });
 
   const std::vector<datasets::Token> tokens =
-      truncated(vocabulary().tokenize(text), model.max_length, model.keep);
-  const std::vector<double> saliency = occlusion(model, read, text, tokens, label);
+      truncated(vocabulary.tokenize(text), cut.max_length, cut.keep);
+  const std::vector<double> saliency = occlusion(*this, read, text, tokens, output);
   for (std::size_t i = 0; i < tokens.size(); ++i) {
-    const bool known = vocabulary().id(tokens[i].text) != vocabulary().unknown_id();
+    const bool known = vocabulary.id(tokens[i].text) != vocabulary.unknown_id();
     explanation.tokens.push_back({tokens[i].begin, tokens[i].end, known, 0, saliency[i]});
   }
   for (const AttentionMap& map : scores.attention) {

@@ -4,7 +4,6 @@
 #include <heed/autograd/math.h>
 #include <heed/autograd/reductions.h>
 #include <heed/autograd/shaping.h>
-#include <heed/autograd/tape.h>
 
 #include <algorithm>
 #include <cmath>
@@ -18,14 +17,13 @@ constexpr double occlusion_multiply_adds = 3e11;
 constexpr Index least_work_per_token = 100'000;
 constexpr Index least_deletions = 128;
 constexpr Index runs_halved_at_once = 4;
-constexpr Index occluded_tokens_per_batch = 8192;
 
 // Positions [first, end), of tokens or of words.
 struct Extent {
   Index first, end;
 };
 
-// Words that were deleted together, and the fall in the log-odds.
+// Words that were deleted together, and the fall in the score.
 struct Deletion {
   Extent words;
   double effect = 0;
@@ -57,39 +55,35 @@ std::vector<Extent> words_among(const std::vector<datasets::Token>& tokens, std:
 }
 
 // About one multiply-add for each weight, but for those in tables, which are only looked up.
-Index work_per_token(const TextClassifier::State& model) {
+Index work_per_token(const TextModel& model) {
+  NamedTensors weights = model.parameters.state();
+  weights.erase(embedding_weight);
+  for (const std::string& name : model.architecture().solved_parameters()) weights.erase(name);
   Index work = 0;
-  for (const auto& [name, weight] : model.parameters.state()) {
-    const Index rows = weight.rank() == 2 ? weight.size(0) : -1;
-    if (rows != model.vocabulary.size() && !(model.ngrams && rows == model.ngrams->table().size()))
-      work += weight.numel();
-  }
+  for (const auto& [name, weight] : weights) work += weight.numel();
   return std::max(work, least_work_per_token);
 }
 
 class Occluder {
  public:
-  Occluder(const TextClassifier::State& model, const datasets::Document& ids,
+  Occluder(const TextModel& model, const datasets::Document& ids,
            const std::vector<datasets::Token>& tokens, const std::vector<Extent>& words,
-           Index label)
+           Index output)
       : model_(model),
         ids_(ids),
         tokens_(tokens),
         words_(words),
-        label_(label),
-        odds_(odds_of({ids})[0]) {}
+        output_(output),
+        score_(scores_of({ids})[0]) {}
 
   // Fills in their effects.
   void measure(std::span<Deletion> deletions) const {
-    // With n-grams, each token has ratios for every class.
-    const Index classes = model_.ngrams ? std::ssize(model_.config.labels) : 1;
-    const Index most_tokens = std::min(occluded_tokens_per_batch, (Index{1} << 20) / classes);
-    const auto most = std::max<std::size_t>(1, most_tokens / tokens_.size());
+    const auto most = std::max<std::size_t>(1, model_.tokens_per_batch() / tokens_.size());
     while (!deletions.empty()) {
       std::vector<datasets::Document> batch(std::min(most, deletions.size()));
       for (std::size_t i = 0; i < batch.size(); ++i) batch[i] = without(deletions[i].words);
-      const std::vector<double> odds = odds_of(batch);
-      for (std::size_t i = 0; i < batch.size(); ++i) deletions[i].effect = odds_ - odds[i];
+      const std::vector<double> scores = scores_of(batch);
+      for (std::size_t i = 0; i < batch.size(); ++i) deletions[i].effect = score_ - scores[i];
       deletions = deletions.subspan(batch.size());
     }
   }
@@ -112,25 +106,21 @@ class Occluder {
         if (position < gone.first || position >= gone.end) kept.push_back(id);
         ++position;
       }
-      if (kept.empty() && model_.architecture.reads_sentences) rest.pop_back();
+      if (kept.empty() && model_.architecture().reads_sentences) rest.pop_back();
     }
     return rest;
   }
 
-  std::vector<double> odds_of(const std::vector<datasets::Document>& batch) const {
-    const Tape inference({.record = false});
-    const datasets::Documents ids = datasets::documents(batch);
-    const Tensor logits = model_.classify(ids, model_.embed(ids), Attention::skip).logits;
-    return log_odds(cast(logits, DType::f64), label_, model_.config.multi_label)
-        .to_vector<double>();
+  std::vector<double> scores_of(const std::vector<datasets::Document>& batch) const {
+    return explained_score(*model_.head, model_.outputs(batch), output_).to_vector<double>();
   }
 
-  const TextClassifier::State& model_;
+  const TextModel& model_;
   const datasets::Document& ids_;
   const std::vector<datasets::Token>& tokens_;
   const std::vector<Extent>& words_;
-  Index label_;
-  double odds_;
+  Index output_;
+  double score_;
 };
 
 // Covers the words with at most `passes` deletions: one a word if that is enough. Otherwise half
@@ -160,22 +150,22 @@ std::vector<Deletion> deletions_within(const Occluder& occluder, Index words, In
 
 }  // namespace
 
-Tensor log_odds(const Tensor& logits, Index label, bool multi_label) {
-  Tensor own = select(logits, 1, label);
-  if (multi_label) return own;
-  return own - logsumexp(cat({slice(logits, 1, 0, label), slice(logits, 1, label + 1)}, 1), -1);
+Tensor explained_score(const TextHead& head, const Tensor& outputs, Index output) {
+  const Tensor own = select(outputs, 1, output);
+  if (!head.is_softmax()) return own * head.output_scale();
+  return own - logsumexp(cat({slice(outputs, 1, 0, output), slice(outputs, 1, output + 1)}, 1), -1);
 }
 
-std::vector<double> occlusion(const TextClassifier::State& model, const datasets::Document& ids,
+std::vector<double> occlusion(const TextModel& model, const datasets::Document& ids,
                               std::string_view text, const std::vector<datasets::Token>& tokens,
-                              Index label) {
+                              Index output) {
   std::vector<double> saliency(tokens.size());
   const std::vector<Extent> words = words_among(tokens, text);
   if (words.empty()) return saliency;
   const auto work_per_pass = static_cast<double>(work_per_token(model) * std::ssize(tokens));
   const Index passes =
       std::max(least_deletions, static_cast<Index>(occlusion_multiply_adds / work_per_pass));
-  const Occluder occluder(model, ids, tokens, words, label);
+  const Occluder occluder(model, ids, tokens, words, output);
   for (const Deletion& deletion : deletions_within(occluder, std::ssize(words), passes)) {
     std::fill(saliency.begin() + words[deletion.words.first].first,
               saliency.begin() + words[deletion.words.end - 1].end,

@@ -1,8 +1,6 @@
-// A classifier's run: one training or, with unlabelled texts, a teacher's and then its student's.
+// Labelling texts with a first model, for a second to learn from.
 #include <unordered_set>
 
-#include "models/src/pipeline/rank_share.h"
-#include "models/src/pipeline/training.h"
 #include "models/src/text/fitting.h"
 
 namespace heed::models {
@@ -27,66 +25,32 @@ std::vector<std::string> unseen_texts(const std::vector<std::string>& unlabelled
   return texts;
 }
 
-// `train`, followed by `texts` with the labels that `teacher` gives them.
+}  // namespace
+
 datasets::TextDataset with_model_labels(const datasets::TextDataset& train,
-                                        std::vector<std::string> texts,
-                                        const TextClassifier::State& teacher,
-                                        const TrainOptions& options) {
-  const Share own(std::ssize(texts), true, [&] {
+                                        const datasets::TextDataset& validation,
+                                        const TrainOptions& options, const Run& run,
+                                        const std::function<std::shared_ptr<TextModel>()>& teach) {
+  std::vector<std::string> texts = unseen_texts(options.unlabelled, train, validation, run);
+  const std::shared_ptr<const TextModel> teacher = teach();
+  const RankShare own(std::ssize(texts), true, [&] {
     Checksum checksum;
     for (const std::string& text : texts) checksum.add(text);
     return Metadata{{"the unlabelled data", checksum.text()}};
   });
-  const auto poll = interrupt_poll(options);
-  const auto answers = own.gather<std::vector<Index>>([&] {
-    std::vector<std::vector<Index>> made;
-    teacher.predict_each(texts, own.first(), own.size(), [&](Index, Prediction&& answer) {
-      made.push_back(std::move(answer.chosen));
-      own.report(poll, std::ssize(made));
+  const auto labels = own.gather<std::vector<double>>([&] {
+    std::vector<std::vector<double>> made;
+    teacher->score(texts, own.first(), own.size(), [&](const ScoredTexts& scored) {
+      std::ranges::move(teacher->head->labels_for(scored.outputs), std::back_inserter(made));
+      own.report(interrupt_poll(options), std::ssize(made));
       own.report(options.on_labelling, std::ssize(made));
     });
     return made;
   });
-  datasets::TextDataset all = relabelled(train, teacher.config.labels);
+  datasets::TextDataset all = teacher->head->renumbered(train).value_or(train);
   std::ranges::move(texts, std::back_inserter(all.texts));
-  for (const std::vector<Index>& labels : answers)
-    all.is_multi_label() ? all.label_sets.push_back(labels) : all.labels.push_back(labels[0]);
+  for (const std::vector<double>& label : labels) teacher->head->add_label(all, label);
   return all;
-}
-
-std::shared_ptr<TextClassifier::State> trained_state(const datasets::TextDataset& train,
-                                                     const datasets::TextDataset& validation,
-                                                     const TrainOptions& options, const Run& run) {
-  validate(train);
-  StartingPoint start = starting_point(train, options, run);
-  if (options.unlabelled.empty()) {
-    fit_classifier(start, train, validation, options, run);
-    return start.state;
-  }
-  std::vector<std::string> texts = unseen_texts(options.unlabelled, train, validation, run);
-  fit_classifier(start, train, validation, options, run, Stage::teacher);
-  const datasets::TextDataset all =
-      with_model_labels(train, std::move(texts), *start.state, options);
-  const TrainingReport teaching = std::exchange(start, {}).state->report;
-
-  start = starting_point(all, options, run);
-  TrainingReport& report = start.state->report;
-  report.plan.model_labelled = all.size() - train.size();
-  report.tokens = teaching.tokens;
-  report.seconds = teaching.seconds;
-  fit_classifier(start, all, validation, options, run, Stage::student);
-  return start.state;
-}
-
-}  // namespace
-
-TextClassifier TextClassifier::train(const datasets::TextDataset& train,
-                                     const datasets::TextDataset& validation,
-                                     const TrainOptions& options) {
-  text_architecture(options.model);
-  return run_training<TextClassifier>(options, [&](const Run& run) {
-    return TextClassifier(trained_state(train, validation, options, run));
-  });
 }
 
 }  // namespace heed::models

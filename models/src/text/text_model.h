@@ -1,65 +1,81 @@
+// A trained model of single texts: a vocabulary, a network, and a head that gives its outputs their
+// meaning.
 #pragma once
 
-#include <heed/models/text_classifier.h>
-
+#include "models/src/pipeline/checksum.h"
+#include "models/src/pipeline/model_state.h"
+#include "models/src/pipeline/rank_share.h"
 #include "models/src/pipeline/weights.h"
-#include "models/src/store/model_files.h"
 #include "models/src/text/architecture.h"
-#include "models/src/text/ngrams/ngram_branch.h"
 
 namespace heed::models {
 
-struct TextClassifier::State {
-  // The table counts only for a model with n-gram settings.
-  State(ModelConfig its_config, datasets::Vocabulary its_vocabulary, NgramTable table,
-        const WeightSource& weights);
-  static std::shared_ptr<State> load(const std::filesystem::path& folder);
-  // With weights of its own, and no report.
-  std::shared_ptr<State> copy() const;
+// A model's answers to some consecutive texts.
+struct ScoredTexts {
+  Index first;
+  Tensor outputs;  // f64 [texts, outputs]
+  std::vector<Index> tokens_cut;
+};
+
+class TextModel : public ModelState {
+ public:
+  TextModel(ModelConfig its_config, const std::shared_ptr<const TextArchitecture>& its_architecture,
+            std::shared_ptr<const TextHead> its_head, datasets::Vocabulary its_vocabulary,
+            const WeightSource& weights);
+  static const TextModel& of(const Model& model) {
+    return static_cast<const TextModel&>(model.state());
+  }
+
+  const TextArchitecture& architecture() const {
+    return static_cast<const TextArchitecture&>(ModelState::architecture());
+  }
+  Json save_parts(const std::filesystem::path& folder) const override;
+  // The same model with another architecture, or other weights. It has no report, and is not int8.
+  std::shared_ptr<TextModel> rebuilt(std::unique_ptr<Architecture> other,
+                                     const WeightSource& weights) const;
 
   // Before any cut.
   datasets::Document encode(std::string_view text) const;
-  // [tokens, embedding]: the word vectors, plus any n-grams' evidence.
-  Tensor embed(const datasets::Documents& ids) const;
-  // The network's scores for the vectors `words` of `ids`, joined with any n-grams'.
-  ClassScores classify(const datasets::Documents& ids, const Tensor& words,
-                       Attention attention) const;
-  // From logits [batch, classes].
-  std::vector<Prediction> predictions(const Tensor& logits) const;
-  // Calls visit(position, prediction) for `count` texts from `first`, in order, a batch at a time.
-  // It never records or drops out, whatever tape the caller has.
-  void predict_each(std::span<const std::string> texts, Index first, Index count,
-                    const std::function<void(Index, Prediction&&)>& visit) const;
-  // Scores that are not finite give a loss that is not. Only `record` can give an overlap.
-  TestScores<Evaluation> evaluate(const datasets::TextDataset& data,
-                                  const EvaluationOptions& options,
-                                  const datasets::RowRecord* record = nullptr) const;
+  // f64 [texts, outputs]. It never records or drops out, whatever tape the caller has.
+  Tensor outputs(const std::vector<datasets::Document>& ids) const;
+  // How many tokens to give that at once.
+  Index tokens_per_batch() const;
+  // Visits `count` texts from `first`, in order, a batch at a time.
+  void score(std::span<const std::string> texts, Index first, Index count,
+             const std::function<void(const ScoredTexts&)>& visit) const;
 
-  ModelConfig config;
-  const TextArchitecture& architecture;
+  // One Item for each text, from `items_of(scored)`. Ranks may share the work.
+  template <class Item, class ItemsOf>
+  std::vector<Item> score_all(const datasets::TextDataset& data, const EvaluationOptions& options,
+                              const ItemsOf& items_of) const {
+    if (data.empty()) throw Error("evaluate: there are no examples");
+    const RankShare own(data.size(), options.across_ranks, [&] {
+      return Metadata{{"the data to score", described(data)},
+                      {"the model", checksum_of(parameters.state())}};
+    });
+    return own.gather<Item>([&] {
+      std::vector<Item> made;
+      score(data.texts, own.first(), own.size(), [&](const ScoredTexts& scored) {
+        std::ranges::move(items_of(scored), std::back_inserter(made));
+        own.report(options.on_progress, std::ssize(made));
+      });
+      return made;
+    });
+  }
+
+  // Why one text gets its value of `output`: the log-odds of a class, or the number itself.
+  Attribution attribution(std::string_view text, Index output) const;
+
+  std::shared_ptr<const TextHead> head;
   datasets::Vocabulary vocabulary;
-  nn::Parameters parameters;
-  TextNetwork network;
-  std::optional<NgramBranch> ngrams;
-  Index max_length;
-  datasets::Keep keep;
-  TrainingReport report;
+  std::unique_ptr<TextNetwork> network;
+  bool has_vectors = false;  // Whether its word vectors came from a file.
 };
 
-// As a model with these settings reads them.
-std::vector<TokenIds> encoded_texts(const datasets::TextDataset& data,
-                                    const datasets::Vocabulary& vocabulary,
-                                    const Settings& settings);
-
-// An error for a score that is not a number.
-void check_sound(double score);
-
-// For each class of `data`, the position of that name in `labels`. Names that are missing from it
-// are added if they have examples, and are otherwise -1.
-std::vector<Index> match_labels(const datasets::TextDataset& data,
-                                std::vector<std::string>& labels);
-
-// `data` with its labels numbered as in `classes`, which has all that occur.
-datasets::TextDataset relabelled(datasets::TextDataset data, std::vector<std::string> classes);
+// A copy that saves its weights as int8.
+Model quantized_text_model(const Model& model);
+// As `TextClassifier::pruned`.
+Model pruned_text_model(const Model& model, double fraction, const datasets::TextDataset& train,
+                        const datasets::TextDataset& validation, const PruneOptions& options);
 
 }  // namespace heed::models

@@ -1,11 +1,15 @@
-// How a sequence-to-sequence model plugs into the pipeline and the catalog.
+// What every sequence-to-sequence architecture has: an encoder, the tokens and the search. Each
+// adds its own decoder.
 #pragma once
 
+#include <heed/datasets/pair_loader.h>
 #include <heed/models/decoders.h>
 
-#include "models/src/pipeline/settings.h"
+#include "models/src/pipeline/architecture.h"
 
 namespace heed::models {
+
+enum class EncoderKind { gru, lstm, listener, transformer };
 
 struct DecoderPlace {
   nn::Scope scope;
@@ -14,36 +18,67 @@ struct DecoderPlace {
   Tying tying;
 };
 
-struct Seq2SeqArchitecture {
-  std::string name;
-  const char* task;
-  std::string description;
-  std::vector<Setting> settings;
-  Settings demo_settings;
-  // These multiply the automatic number of epochs. Each step on prose costs more, and overfits
-  // sooner.
-  double epoch_scale, prose_epoch_scale;
-  std::unique_ptr<Decoder> (*decoder)(const DecoderPlace& place, const Settings& settings);
-  // Whether the output layer reads `hidden` features, rather than `embedding`.
-  bool writes_from_hidden = false;
-
-  bool listens() const { return std::string_view(task) == speech_task; }
+// The settings of a model whose sources are recordings.
+struct Listening {
+  Auto<Index> sample_rate;
+  datasets::MaskOptions masks;
 };
 
-const std::vector<Seq2SeqArchitecture>& seq2seq_architectures();
-const Seq2SeqArchitecture& seq2seq_architecture(const std::string& name);
+class Seq2SeqArchitecture : public Architecture {
+ public:
+  Seq2SeqArchitecture();
+  void declare(SettingList& list) override;
+  void check() const override;
 
-// The scopes are "embed", "encoder" and "decoder". Speech has no source vocabulary.
-Seq2Seq build_network(const Seq2SeqArchitecture& architecture, const nn::Scope& scope,
-                      Index source_vocabulary, Index target_vocabulary, const Settings& settings);
+  // The scopes are "embed", "encoder" and "decoder". Speech has no source vocabulary.
+  Seq2Seq build(const nn::Scope& scope, Index source_vocabulary, Index target_vocabulary) const;
+  // How many of a source's positions one token of the encoder's memory stands for.
+  Index positions_per_key() const;
+  // The numbers that training keeps for each step of each row, where they dwarf the weights.
+  virtual double values_per_step(double steps, double keys) const = 0;
+  // Of the decoder's penalty in the loss.
+  virtual double penalty_weight() const { return 0; }
 
-// Throws a SettingError for settings that cannot work together.
-void check_architecture(const Seq2SeqArchitecture& architecture, Settings settings);
+  Index embedding = 128;
+  Index hidden = 256;
+  Index layers = 1;
+  EncoderKind encoder = EncoderKind::gru;
+  Index encoder_layers = 1;
+  Index directions = 2;
+  Index heads = 4;
+  Index feed_forward = 256;
+  bool norm_first = true;
+  bool ties_embeddings = false, ties_output = false, ties_recurrent = false;
+  Auto<datasets::CodecUnit> tokens, target_tokens;
+  bool reverse = false;
+  std::optional<Listening> listening;
+  Index vocabulary_size = 5000;
+  Index max_length = 200;
+  Auto<Index> max_output_length;
+  Index beam = 5;
+  double length_penalty = 1;
+  Auto<double> dropout;
+  double label_smoothing = 0.1;
+  double scheduled_sampling = 0;
+  Index average = 1;
 
-// The parts of the settings and of the network that the architectures share.
-std::vector<Setting> with_seq2seq_settings(std::vector<Setting> own, const Settings& defaults);
-std::vector<Setting> with_attention_settings(std::vector<Setting> own);
-nn::DecoderAttentionOptions attention_options(const Settings& settings);
-SelfAttentionOptions self_attention_options(const Settings& settings, const std::string& layers);
+  // These multiply the automatic number of epochs. Each step on prose costs more, and overfits
+  // sooner.
+  double epoch_scale = 8, prose_epoch_scale = 4.5;
+
+ protected:
+  virtual std::unique_ptr<Decoder> decoder(const DecoderPlace& place) const = 0;
+  virtual bool decodes_recurrently() const = 0;
+  SelfAttentionOptions self_attention(Index depth) const;
+
+ private:
+  std::unique_ptr<Encoder> build_encoder(const nn::Scope& scope, Index in) const;
+};
+
+// The names of the setting `tokens`.
+Allowed<datasets::CodecUnit> codec_units();
+
+std::vector<BundledModel> translation_architectures();
+std::vector<BundledModel> speech_architectures();
 
 }  // namespace heed::models

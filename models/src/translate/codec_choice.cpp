@@ -16,10 +16,6 @@ constexpr std::size_t uses_of_a_symbol = 20;
 constexpr std::size_t shortest_sentence_bytes = 32;
 constexpr std::size_t shortest_sentence_words = 4;
 
-const std::map<std::string, CodecUnit> unit_names{{"characters", CodecUnit::characters},
-                                                  {"words", CodecUnit::words},
-                                                  {"subwords", CodecUnit::subwords}};
-
 struct WordCounts {
   explicit WordCounts(const std::vector<std::string>& texts) {
     for (const std::string& text : texts) {
@@ -38,22 +34,20 @@ struct WordCounts {
 };
 
 // Symbols that recur, such as phonemes, are words. Short texts are spelt. Sentences are subwords.
-std::string suitable_unit(const std::vector<std::string>& texts) {
+CodecUnit suitable_unit(const std::vector<std::string>& texts) {
   const WordCounts counts(texts);
   if (counts.are_symbols() && counts.words >= uses_of_a_symbol * counts.distinct.size())
-    return "words";
-  if (counts.bytes < shortest_sentence_bytes * texts.size()) return "characters";
-  return datasets::can_learn_subwords() ? "subwords" : "words";
+    return CodecUnit::words;
+  if (counts.bytes < shortest_sentence_bytes * texts.size()) return CodecUnit::characters;
+  return datasets::can_learn_subwords() ? CodecUnit::subwords : CodecUnit::words;
 }
 
-// `unit` may say "auto", and then gets the choice.
-datasets::Codec codec_for(const std::vector<std::string>& texts, std::string& unit, Index size,
+// An empty `unit` gets the choice.
+datasets::Codec codec_for(const std::vector<std::string>& texts, Auto<CodecUnit>& unit, Index size,
                           const datasets::Codec* earlier) {
-  for (const auto& [name, known] : unit_names) {
-    if (earlier != nullptr && earlier->unit() == known) unit = name;
-  }
-  if (unit == automatic) unit = suitable_unit(texts);
-  const datasets::CodecOptions options{.max_size = size, .unit = unit_names.at(unit)};
+  if (earlier != nullptr) unit = earlier->unit();
+  if (!unit) unit = suitable_unit(texts);
+  const datasets::CodecOptions options{.max_size = size, .unit = *unit};
   return earlier != nullptr ? earlier->extended(texts, options)
                             : datasets::Codec::build(texts, options);
 }
@@ -65,22 +59,22 @@ bool is_prose(const std::vector<std::string>& texts) {
   return !counts.are_symbols() && counts.words >= shortest_sentence_words * texts.size();
 }
 
-datasets::Codecs choose_codecs(const datasets::PairDataset& train, Settings& settings,
-                               const datasets::Codecs* earlier) {
-  const Index size = whole(settings, "vocabulary_size");
+datasets::Codecs choose_codecs(const datasets::PairDataset& train,
+                               Seq2SeqArchitecture& architecture, const datasets::Codecs* earlier) {
+  const Index size = architecture.vocabulary_size;
   const datasets::Codec* earlier_target = earlier != nullptr ? &earlier->target : nullptr;
-  std::string& unit = settings.at("tokens");
+  Auto<CodecUnit>& unit = architecture.tokens;
   if (train.is_speech()) return {{}, codec_for(train.targets, unit, size, earlier_target)};
 
-  std::string& target_unit = settings.at("target_tokens");
-  if (lists(settings, "tie", "embeddings")) {
+  Auto<CodecUnit>& target_unit = architecture.target_tokens;
+  if (architecture.ties_embeddings) {
     std::vector<std::string> both = train.sources;
     both.insert(both.end(), train.targets.begin(), train.targets.end());
     const datasets::Codec joint = codec_for(both, unit, 2 * size, earlier_target);
     target_unit = unit;
     return {joint, joint};
   }
-  if (target_unit == automatic) target_unit = unit;
+  if (!target_unit) target_unit = unit;
   return {codec_for(train.sources, unit, size, earlier != nullptr ? &*earlier->source : nullptr),
           codec_for(train.targets, target_unit, size, earlier_target)};
 }

@@ -4,7 +4,7 @@
 #include <heed/datasets/codec.h>
 #include <heed/datasets/pair_dataset.h>
 
-#include "models/src/pipeline/settings.h"
+#include "models/src/translate/architecture.h"
 
 namespace heed::models {
 
@@ -13,8 +13,8 @@ namespace heed::models {
 bool is_prose(const std::vector<std::string>& texts);
 
 // Replaces "auto" in `tokens` and `target_tokens`. Any `earlier` codecs are extended.
-datasets::Codecs choose_codecs(const datasets::PairDataset& train, Settings& settings,
-                               const datasets::Codecs* earlier);
+datasets::Codecs choose_codecs(const datasets::PairDataset& train,
+                               Seq2SeqArchitecture& architecture, const datasets::Codecs* earlier);
 
 // Refuses data whose sources are plainly in the targets' tokens, and its targets in the sources'.
 void check_direction(const datasets::PairDataset& data, const datasets::Codecs& codecs);

@@ -1,14 +1,13 @@
-#include <heed/datasets/pair_loader.h>
+// Training a model that writes text.
+#include <heed/optim/ranks.h>
 
-#include <algorithm>
 #include <cmath>
 
 #include "core/kernels/machine_limits.h"
 #include "models/src/pipeline/overlap.h"
-#include "models/src/pipeline/training.h"
-#include "models/src/pipeline/weights.h"
 #include "models/src/translate/codec_choice.h"
 #include "models/src/translate/seq2seq_model.h"
+#include "models/src/translate/translation_task.h"
 
 namespace heed::models {
 namespace {
@@ -26,27 +25,13 @@ Index commonest_rate(const PairDataset& train) {
       ->first;
 }
 
-void adapt_to_pairs(Settings& settings, const Seq2SeqArchitecture& architecture,
-                    const PairDataset& train) {
-  const auto choose = [&](const char* name, const auto& value) {
-    if (settings.at(name) == automatic) settings[name] = fmt::format("{}", value);
-  };
-  choose("batch_size", train.size() < 20'000 ? 32 : train.size() < 100'000 ? 64 : 128);
-  const bool prose = is_prose(train.targets);
-  choose("dropout", prose ? 0.15 : architecture.listens() ? 0.1 : 0.05);
-  if (architecture.listens()) choose("sample_rate", commonest_rate(train));
-  adapt_to_size(settings, train.size(),
-                prose ? architecture.prose_epoch_scale : architecture.epoch_scale);
-}
-
-datasets::PairLoaderOptions loader_options(const Settings& settings, bool listens,
+datasets::PairLoaderOptions loader_options(const Seq2SeqArchitecture& architecture,
                                            std::uint64_t seed) {
-  const Index longest = whole(settings, "max_length");
-  datasets::PairLoaderOptions options{whole(settings, "batch_size"), true, seed, longest, longest};
-  if (!listens) return options;
-  options.sample_rate = whole(settings, "sample_rate");
-  options.masks = {.time_masks = whole(settings, "time_masks"),
-                   .frequency_masks = whole(settings, "frequency_masks")};
+  const Index longest = architecture.max_length;
+  datasets::PairLoaderOptions options{*architecture.batch_size, true, seed, longest, longest};
+  if (!architecture.listening) return options;
+  options.sample_rate = *architecture.listening->sample_rate;
+  options.masks = architecture.listening->masks;
   return options;
 }
 
@@ -61,83 +46,113 @@ Index longest_kept(const std::vector<std::string>& texts, const datasets::Codec&
   return longest;
 }
 
-Index tokens_in(const datasets::Codecs& codecs, const Settings& settings) {
-  const bool has_two = codecs.source && !lists(settings, "tie", "embeddings");
-  return codecs.target.size() + (has_two ? codecs.source->size() : 0);
+// Replaces each "auto" but those of the tokens.
+void adapt_to_pairs(Seq2SeqArchitecture& architecture, const PairDataset& train,
+                    const datasets::Codec& targets, const Seq2SeqModel* earlier) {
+  const bool prose = is_prose(train.targets);
+  if (!architecture.batch_size)
+    architecture.batch_size = train.size() < 20'000 ? 32 : train.size() < 100'000 ? 64 : 128;
+  if (!architecture.dropout)
+    architecture.dropout = prose ? 0.15 : architecture.listening ? 0.1 : 0.05;
+  if (architecture.listening && !architecture.listening->sample_rate)
+    architecture.listening->sample_rate = commonest_rate(train);
+  architecture.adapt_to_size(train.size(),
+                             prose ? architecture.prose_epoch_scale : architecture.epoch_scale);
+  if (!architecture.max_output_length) {
+    architecture.max_output_length =
+        std::max(earlier != nullptr ? *earlier->architecture().max_output_length : 0,
+                 longest_kept(train.targets, targets, architecture.max_length) * 3 / 2 + 10);
+  }
+  architecture.choose(architecture.settings());  // So these are checked like typed ones.
+  architecture.check();
+}
+
+Index tokens_in(const Seq2SeqModel& model) {
+  const bool has_two = model.codecs.source && !model.architecture().ties_embeddings;
+  return model.codecs.target.size() + (has_two ? model.codecs.source->size() : 0);
 }
 
 // The model before its first step. Adds what it drew on to `identity`.
-std::shared_ptr<Translator::State> first_state(const PairDataset& train,
-                                               const TrainOptions& options, Metadata& identity) {
-  const Seq2SeqArchitecture& architecture = seq2seq_architecture(options.model);
-  const auto earlier = options.init.empty() ? nullptr : Translator::State::load(options.init);
-  Settings settings = complete_settings(options.model, chosen_settings(options));
-  if (earlier && architecture.listens())
-    settings["sample_rate"] = earlier->config.settings.at("sample_rate");
-  if (earlier) check_direction(train, earlier->codecs);
+std::shared_ptr<Seq2SeqModel> first_seq2seq(const PairDataset& train, const Training& training,
+                                            Metadata& identity) {
+  const std::shared_ptr architecture = as<Seq2SeqArchitecture>(training.architecture->clone());
+  const Seq2SeqModel* const earlier =
+      training.earlier ? &Seq2SeqModel::of(*training.earlier) : nullptr;
+  if (earlier != nullptr) check_direction(train, earlier->codecs);
   const datasets::Codecs codecs =
-      choose_codecs(train, settings, earlier ? &earlier->codecs : nullptr);
-  adapt_to_pairs(settings, architecture, train);
-  if (settings.at("max_output_length") == automatic) {
-    const Index before = earlier ? whole(earlier->config.settings, "max_output_length") : 0;
-    const Index longest = longest_kept(train.targets, codecs.target, whole(settings, "max_length"));
-    settings["max_output_length"] = std::to_string(std::max(before, longest * 3 / 2 + 10));
-  }
-  auto state = std::make_shared<Translator::State>(
-      ModelConfig{.task = architecture.task,
-                  .model = options.model,
-                  .settings = complete_settings(options.model, settings),
-                  .seed = options.seed,
-                  .reading = options.reading,
-                  .record = first_record(options, earlier ? &earlier->config : nullptr)},
-      codecs, options.seed);
-  if (earlier) {
-    for (const auto& [name, weights] : earlier->parameters.state())
-      inherit_rows(state->parameters.at(name), weights);
-    state->report.plan.new_tokens =
-        tokens_in(codecs, settings) - tokens_in(earlier->codecs, settings);
-    identity[identity_keys::init] = checksum_of(earlier->parameters.state());
-  }
-  return state;
+      choose_codecs(train, *architecture, earlier != nullptr ? &earlier->codecs : nullptr);
+  adapt_to_pairs(*architecture, train, codecs.target, earlier);
+  auto model = std::make_shared<Seq2SeqModel>(training.new_config(), architecture, codecs,
+                                              training.options.seed);
+  if (earlier == nullptr) return model;
+  for (const auto& [name, weights] : earlier->parameters.state())
+    inherit_rows(model->parameters.at(name), weights);
+  model->report.plan.new_tokens = tokens_in(*model) - tokens_in(*earlier);
+  identity[identity_keys::init] = checksum_of(earlier->parameters.state());
+  return model;
 }
 
-void fill_plan(Translator::State& state, const datasets::PairLoader& batches,
-               const PairDataset& train, const PairDataset& validation) {
-  const Settings& settings = state.config.settings;
-  TrainingPlan& plan = state.report.plan;
+Lines pair_summary(const TrainingPlan& plan, const Seq2SeqArchitecture& architecture) {
+  const auto side = [](const char* name, const std::string& unit, Index vocabulary,
+                       const datasets::TokenStatistics& train,
+                       const datasets::TokenStatistics& validation) {
+    std::string text = fmt::format("{} in {}: median {}, longest {}", name, unit,
+                                   grouped(train.median_length), grouped(train.longest));
+    if (vocabulary > 0) text += "; vocabulary of " + grouped(vocabulary);
+    if (train.unknown_tokens > 0)
+      text += fmt::format("; {} unknown in training", unknown_share(train));
+    if (validation.unknown_tokens > 0)
+      text += fmt::format("; {} unknown in validation", unknown_share(validation));
+    return text;
+  };
+  const auto name = codec_units().spell;
+  Lines lines{side("Sources",
+                   architecture.listening
+                       ? fmt::format("frames at {} Hz", *architecture.listening->sample_rate)
+                       : name(*architecture.tokens),
+                   plan.vocabulary_size, plan.train, plan.validation),
+              side("Targets", name(architecture.target_tokens.value_or(*architecture.tokens)),
+                   plan.target_vocabulary_size, plan.train_targets, plan.validation_targets)};
+  if (architecture.reverse)
+    lines.insert(lines.begin(), "With reverse=on, the data's targets are the sources");
+  if (plan.pairs_left_out > 0) {
+    lines.push_back(fmt::format("Left out of training: {} longer than max_length={}",
+                                counted(plan.pairs_left_out, "pair"), architecture.max_length));
+  }
+  if (plan.new_tokens > 0)
+    lines.push_back("Added to the first model: " + counted(plan.new_tokens, "new token"));
+  return lines;
+}
+
+void fill_plan(Seq2SeqModel& model, const datasets::PairLoader& batches, const PairDataset& train,
+               const PairDataset& validation) {
+  const Seq2SeqArchitecture& architecture = model.architecture();
+  if (batches.examples() == 0)
+    throw Error("every training pair is longer than max_length={}", architecture.max_length);
+  TrainingPlan& plan = model.report.plan;
   plan.train = batches.source_statistics();
   plan.train_targets = batches.target_statistics();
   plan.pairs_left_out = train.size() - batches.examples();
-  if (batches.examples() == 0) {
-    throw Error("every training pair is longer than max_length={}", state.max_length);
-  }
   if (!validation.empty()) {
-    const datasets::PairLoader unseen(validation, state.codecs,
-                                      loader_options(settings, state.architecture.listens(), 0));
+    const datasets::PairLoader unseen(validation, model.codecs, loader_options(architecture, 0));
     plan.validation = unseen.source_statistics();
     plan.validation_targets = unseen.target_statistics();
   }
-  plan.settings = settings;
-  plan.vocabulary_size = state.codecs.source ? state.codecs.source->size() : 0;
-  plan.target_vocabulary_size = state.codecs.target.size();
-  plan.parameters = state.parameters.count();
+  plan.vocabulary_size = model.codecs.source ? model.codecs.source->size() : 0;
+  plan.target_vocabulary_size = model.codecs.target.size();
+  plan.metrics = translation_metrics();
+  plan.summary = pair_summary(plan, architecture);
 }
 
-// Some choices keep a copy of what a row attends to at every step, which dwarfs the weights.
-void check_batches_fit(const TrainingPlan& plan) {
-  const Settings& settings = plan.settings;
-  const auto steps =
-      std::min(real(settings, "max_length"), static_cast<double>(plan.train_targets.median_length));
-  auto keys = std::min(real(settings, "max_length"), static_cast<double>(plan.train.median_length));
-  if (is(settings, "encoder", "listener")) keys /= std::exp2(real(settings, "encoder_layers") - 1);
-  double kept = 0;  // Numbers, for each step of each row.
-  if (is(settings, "score", "gated")) kept += 4 * keys * real(settings, "hidden");
-  if (is(settings, "score", "location-aware") || is(settings, "attention_decay", "coverage"))
-    kept += keys * real(settings, "hidden");
-  if (!settings.contains("score") && !is(settings, "scheduled_sampling", "0"))
-    kept = steps * real(settings, "layers") * real(settings, "embedding");
+void check_batches_fit(const TrainingPlan& plan, const Seq2SeqArchitecture& architecture) {
+  const auto typical = [&](const datasets::TokenStatistics& side) {
+    return static_cast<double>(std::min(architecture.max_length, side.median_length));
+  };
+  const double steps = typical(plan.train_targets);
+  const double keys = typical(plan.train) / static_cast<double>(architecture.positions_per_key());
+  const Index rows = (*architecture.batch_size + optim::rank_count() - 1) / optim::rank_count();
   const double needed =
-      kept * steps * std::ceil(real(settings, "batch_size") / optim::rank_count()) * sizeof(float);
+      architecture.values_per_step(steps, keys) * steps * static_cast<double>(rows * sizeof(float));
   if (const auto memory = static_cast<double>(kernels::available_memory()); needed > memory) {
     throw Error(
         "with these settings a batch needs over {:.1f} GB of memory, and there is {:.1f} GB; lower "
@@ -146,37 +161,30 @@ void check_batches_fit(const TrainingPlan& plan) {
   }
 }
 
-void add_validation(optim::FitOptions& fitting, Translator::State& state, const PairDataset& train,
+void add_validation(optim::FitOptions& fitting, Seq2SeqModel& model, const PairDataset& train,
                     const PairDataset& validation, Index steps_per_epoch,
-                    const TrainOptions& options) {
-  std::string& metric = state.report.chosen_by;
-  metric = state.architecture.listens() ? "wer" : is_prose(train.targets) ? "bleu" : "accuracy";
-  (metric == "wer" ? fitting.minimize : fitting.maximize) = metric;
-  const bool is_free =
-      !options.settings.contains("epochs") || options.settings.at("epochs") == automatic;
-  if (is_free && !fitting.average && metric == "accuracy" &&
+                    const Training& training) {
+  const std::string key = train.is_speech() ? "wer" : is_prose(train.targets) ? "bleu" : "accuracy";
+  if (!training.architecture->epochs && !fitting.average && key == "accuracy" &&
       validation.size() >= examples_to_tell) {
     fitting.goal = exact_enough;
     // The run may end before its rate has fallen, and an average takes out the same noise.
     fitting.average = {.decay = 0.9, .every = std::clamp<Index>(steps_per_epoch / 30, 1, 5)};
   }
-  fitting.evaluate = [&] {
-    TranslationEvaluationOptions greedy{.on_progress = interrupt_poll(options),
-                                        .across_ranks = true};
-    greedy.decoding.beam = 1;
-    return state.evaluate(validation, greedy).all.metrics();
+  const auto greedily = [&] {
+    return model.evaluate(validation, {{.beam = 1}, interrupt_poll(training.options), true})
+        .all.metrics();
   };
+  validate_by(*std::ranges::find(model.report.plan.metrics, key, &Metric::key), greedily, fitting,
+              model.report);
 }
 
-std::shared_ptr<Translator::State> trained_state(const PairDataset& given_train,
-                                                 const PairDataset& given_validation,
-                                                 const TrainOptions& options, const Run& run) {
-  const bool listens = seq2seq_architecture(options.model).listens();
-  std::vector<PairDataset> copies;
-  if (reverses(chosen_settings(options)))
-    copies = {reversed(given_train), reversed(given_validation)};
-  const PairDataset& train = copies.empty() ? given_train : copies[0];
-  const PairDataset& validation = copies.empty() ? given_validation : copies[1];
+}  // namespace
+
+std::shared_ptr<Seq2SeqModel> fit_seq2seq(const PairDataset& train, const PairDataset& validation,
+                                          const Training& training, const Run& run) {
+  const TrainOptions& options = training.options;
+  const bool listens = training.task.input_kind == datasets::RowContent::recordings;
   if (train.empty()) throw Error("training needs examples, and there are none");
   for (const PairDataset* data : {&train, &validation}) {
     validate(*data);
@@ -186,46 +194,35 @@ std::shared_ptr<Translator::State> trained_state(const PairDataset& given_train,
   }
   Metadata identity{{identity_keys::train, described(train)},
                     {identity_keys::validation, described(validation)}};
-  std::shared_ptr<Translator::State> state = first_state(train, options, identity);
-  state->config.record = ready(with_rows(state->config.record.get(), train, validation));
-  const Settings& settings = state->config.settings;
-  datasets::PairLoader batches(train, state->codecs,
-                               loader_options(settings, listens, options.seed));
-  fill_plan(*state, batches, train, validation);
-  check_batches_fit(state->report.plan);
-  if (options.on_start) options.on_start(state->report.plan);
+  std::shared_ptr<Seq2SeqModel> model = first_seq2seq(train, training, identity);
+  model->config.record = ready(with_rows(model->config.record.get(), train, validation));
+  const Seq2SeqArchitecture& architecture = model->architecture();
+  datasets::PairLoader batches(train, model->codecs, loader_options(architecture, options.seed));
+  fill_plan(*model, batches, train, validation);
+  check_batches_fit(model->report.plan, architecture);
+  announce_plan(*model, options);
 
-  optim::Optimizer optimizer = make_optimizer(settings, state->parameters);
-  optim::FitOptions fitting = make_fit_options(options, settings, batches.size(), run, identity);
-  if (const Index last = whole(settings, "average"); last > 1) {
-    fitting.average = {.decay = 1,
-                       .every = batches.size(),
-                       .after = std::max<Index>(0, fitting.epochs - last) * batches.size()};
+  optim::Optimizer optimizer = make_optimizer(*model);
+  optim::FitOptions fitting = make_fit_options(*model, options, batches.size(), run, identity);
+  if (architecture.average > 1) {
+    fitting.average = {
+        .decay = 1,
+        .every = batches.size(),
+        .after = std::max<Index>(0, fitting.epochs - architecture.average) * batches.size()};
   }
   if (!validation.empty())
-    add_validation(fitting, *state, train, validation, batches.size(), options);
-  const Seq2SeqLossOptions teaching{
-      real(settings, "label_smoothing"), real(settings, "scheduled_sampling"),
-      settings.contains("coverage_weight") ? real(settings, "coverage_weight") : 0};
+    add_validation(fitting, *model, train, validation, batches.size(), training);
+  const Seq2SeqLossOptions teaching{architecture.label_smoothing, architecture.scheduled_sampling,
+                                    architecture.penalty_weight()};
   fitting.max_loss += teaching.penalty_weight;
   const auto loss = [&](const datasets::PairBatch& batch) {
-    const Seq2SeqLoss taught = state->network.loss(batch.sources, batch.targets, teaching);
+    const Seq2SeqLoss taught = model->network->loss(batch.sources, batch.targets, teaching);
     const Index tokens = taught.expected.values().numel();
     return optim::BatchResult{
         taught.loss, static_cast<double>(tokens), {}, tokens + batch.sources.values().size(0)};
   };
-  record_history(state->report, optim::fit(state->parameters, optimizer, batches, loss, fitting));
-  return state;
-}
-
-}  // namespace
-
-Translator Translator::train(const PairDataset& train, const PairDataset& validation,
-                             const TrainOptions& options) {
-  seq2seq_architecture(options.model);
-  return run_training<Translator>(options, [&](const Run& run) {
-    return Translator(trained_state(train, validation, options, run));
-  });
+  record_history(model->report, optim::fit(model->parameters, optimizer, batches, loss, fitting));
+  return model;
 }
 
 }  // namespace heed::models

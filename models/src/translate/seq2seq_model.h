@@ -1,10 +1,11 @@
+// A trained model that writes text: its tokens and its network.
 #pragma once
 
 #include <heed/models/search.h>
 #include <heed/models/translator.h>
 
+#include "models/src/pipeline/training.h"
 #include "models/src/pipeline/weights.h"
-#include "models/src/store/model_files.h"
 #include "models/src/translate/architecture.h"
 
 namespace heed::models {
@@ -16,9 +17,19 @@ struct Source {
   bool is_blank = false;
 };
 
-struct Translator::State {
-  State(ModelConfig its_config, datasets::Codecs its_codecs, const WeightSource& weights);
-  static std::shared_ptr<State> load(const std::filesystem::path& folder);
+struct Seq2SeqModel : ModelState {
+  Seq2SeqModel(ModelConfig its_config,
+               const std::shared_ptr<const Seq2SeqArchitecture>& its_architecture,
+               datasets::Codecs its_codecs, const WeightSource& weights);
+  static const Seq2SeqModel& of(const Model& model) {
+    return static_cast<const Seq2SeqModel&>(model.state());
+  }
+
+  const Seq2SeqArchitecture& architecture() const {
+    return static_cast<const Seq2SeqArchitecture&>(ModelState::architecture());
+  }
+  Json save_parts(const std::filesystem::path& staging) const override;
+  const char* source_unit() const { return architecture().listening ? "frame" : "token"; }
 
   // An error unless the model takes that kind of source.
   void check_takes(bool speech) const;
@@ -44,21 +55,18 @@ struct Translator::State {
                                              const TranslationEvaluationOptions& options,
                                              const datasets::RowRecord* record = nullptr) const;
 
-  ModelConfig config;
-  const Seq2SeqArchitecture& architecture;
   datasets::Codecs codecs;
-  nn::Parameters parameters;
-  Seq2Seq network;
-  Index max_length;
-  TrainingReport report;
+  std::optional<Seq2Seq> network;
 };
 
-bool reverses(const Settings& settings);
-// Each target as a source. Any alternatives no longer apply.
-inline datasets::PairDataset reversed(const datasets::PairDataset& data) {
-  return {data.targets, data.sources, data.recordings};
-}
+// The data is in the direction in which the model reads.
+std::shared_ptr<Seq2SeqModel> fit_seq2seq(const datasets::PairDataset& train,
+                                          const datasets::PairDataset& validation,
+                                          const Training& training, const Run& run);
 
-Sequences packed(const std::vector<Source>& batch);
+// Each target as a source. Any alternatives no longer apply.
+inline datasets::PairDataset reversed(datasets::PairDataset data) {
+  return {std::move(data.targets), std::move(data.sources), std::move(data.recordings)};
+}
 
 }  // namespace heed::models

@@ -9,36 +9,45 @@
 
 namespace heed::models {
 
-/// Values as a user types them: {{"lr", "1e-3"}, {"optimizer", "sgd"}}.
+/// Values as a user types them: `{{"lr", "1e-3"}, {"optimizer", "sgd"}}`.
 using Settings = std::map<std::string, std::string>;
 
-/// An unknown model or setting, or a value that cannot work. It suggests the nearest name.
+/// An unknown model, task or setting, or options that cannot work. It suggests the nearest name.
 class SettingError : public Error {
  public:
   using Error::Error;
 };
 
+/// One setting of a bundled model.
 struct SettingInfo {
   std::string name;
   std::string default_value;
   std::string description;
 };
 
-/// The values of `ModelInfo::task`. A TextClassifier does the first, and a Translator the others.
+/// The `ModelInfo::task` of a TextClassifier.
 inline constexpr const char* text_task = "text-classification";
+/// That of a Translator from text to text.
 inline constexpr const char* seq2seq_task = "sequence-to-sequence";
+/// That of a Translator from speech to text.
 inline constexpr const char* speech_task = "speech-recognition";
 
+/// A bundled model.
 struct ModelInfo {
   std::string name;
+  /// What it is trained for by default or, from `saved_model`, what it was trained for.
   std::string task;
   std::string description;
   std::vector<SettingInfo> settings;
   /// Sizes that train in well under a minute.
   Settings demo_settings;
+  /// The values of `TrainOptions::task` that it can be trained for, the default first.
+  std::vector<std::string> tasks;
 };
 
+/// All of them.
 std::vector<ModelInfo> bundled_models();
+/// The one of this name.
 ModelInfo model_info(const std::string& model);
 
 /// Every setting of `model`: those `chosen`, once checked, and defaults for the rest.

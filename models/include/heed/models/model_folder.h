@@ -25,7 +25,7 @@ struct SaveOptions {
 /// written, or already holds a model. Leaves nothing behind.
 void check_model_folder(const std::filesystem::path& folder, const SaveOptions& options = {});
 
-/// The bundled model that `folder` holds. Its task says which pipeline loads it.
+/// The bundled model that `folder` holds, with the task that it was trained for.
 ModelInfo saved_model(const std::filesystem::path& folder);
 
 }  // namespace heed::models

@@ -32,9 +32,9 @@ struct ExplainedToken {
   bool known = false;
   /// The mean of all heads' weights; 0 from a model without attention.
   double attention = 0;
-  /// How far the predicted label's log-odds fall when the token's word is deleted. Above 0, the
-  /// word speaks for that label. In a very long text, words that matter little are deleted in runs,
-  /// and share the run's effect.
+  /// How far the predicted label's log-odds, or a predicted value, fall when the token's word is
+  /// deleted. Above 0, the word speaks for that label. In a very long text, words that matter
+  /// little are deleted in runs, and share the run's effect.
   double saliency = 0;
 };
 
@@ -61,8 +61,8 @@ struct AttentionHead {
   std::vector<double> weights;
 };
 
-struct Explanation {
-  Prediction prediction;
+/// The parts of a text that led to a model's answer.
+struct Attribution {
   /// Those that the model read.
   std::vector<ExplainedToken> tokens;
   /// Empty for a model without attention.
@@ -71,6 +71,11 @@ struct Explanation {
   std::vector<ExplainedSentence> sentences;
   /// The strongest first, whether for or against. Empty for a model without n-grams.
   std::vector<ExplainedNgram> ngrams;
+};
+
+/// A classifier's answer, and its reasons.
+struct Explanation : Attribution {
+  Prediction prediction;
 };
 
 }  // namespace heed::models

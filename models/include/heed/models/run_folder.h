@@ -26,13 +26,6 @@ bool has_checkpoint(const std::filesystem::path& folder);
 /// Under `mpirun`, every rank must make the call.
 datasets::SplitMethod split_method_for(const RunOptions& run);
 
-/// The record that a model of release 1.0 lacks. It can be rebuilt if the folder still has its
-/// checkpoint, and `data` is that run's undivided training file, perhaps with rows appended.
-std::optional<datasets::RowRecord> recover_record(const std::filesystem::path& folder,
-                                                  const datasets::TextDataset& data);
-std::optional<datasets::RowRecord> recover_record(const std::filesystem::path& folder,
-                                                  const datasets::PairDataset& data);
-
 /// Adds the figures from a test set to a finished run's metrics.jsonl.
 void log_test_metrics(const std::filesystem::path& folder, const optim::Metrics& metrics);
 

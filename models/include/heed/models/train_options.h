@@ -1,4 +1,4 @@
-// What a pipeline's `train` takes and reports, whatever its task.
+// What a training takes and reports, whatever its task.
 #pragma once
 
 #include <heed/datasets/text_loader.h>
@@ -14,11 +14,21 @@
 
 namespace heed::models {
 
+/// How much of a vocabulary a file of word vectors has.
 struct VectorCoverage {
   Index words_in_file = 0;
   Index width = 0;
   Index words_found = 0;   ///< Of the vocabulary.
   double token_share = 0;  ///< Of the training texts' tokens.
+};
+
+/// One of an epoch's metrics, and how to show it.
+struct Metric {
+  std::string key;   ///< In optim::Metrics.
+  std::string name;  ///< For people.
+  bool is_share = false;
+  bool is_better_lower = false;
+  int decimals = 4;  ///< Unless it is a share, which is shown as a percentage.
 };
 
 /// What is known before the first step.
@@ -39,15 +49,19 @@ struct TrainingPlan {
   datasets::TokenStatistics validation_targets;
   /// Training pairs that are longer than `max_length` on either side.
   Index pairs_left_out = 0;
-  /// For a classifier: its n-grams, and the unlabelled texts that its teacher has labelled.
-  Index ngrams = 0;
-  Index model_labelled = 0;
+  Index ngrams = 0;          ///< Those that the model has a weight for.
+  Index model_labelled = 0;  ///< The unlabelled texts that a teacher has labelled.
   /// Where a pretrained model's own output layer is kept: its name for each of the data's labels.
   std::map<std::string, std::string> published_labels;
+  Index epochs = 0;
+  Index batch_size = 0;
+  std::vector<Metric> metrics;       ///< Those worth showing after each epoch, beside the loss.
+  std::vector<std::string> summary;  ///< All of the above, in lines for people.
 };
 
+/// What to train, and how.
 struct TrainOptions {
-  /// A Translator needs one of its own.
+  /// See `bundled_models`. A Translator needs one of its own.
   std::string model = "bigru-attention";
   Settings settings = {};
   std::uint64_t seed = 0;
@@ -56,12 +70,11 @@ struct TrainOptions {
   /// their ids and weights, and new ones are added. Data that lacks some of its classes is an
   /// error.
   std::filesystem::path init = {};
-  /// These four are for classifiers. A GloVe or word2vec file for the first word vectors. It sets
-  /// their width.
+  /// A GloVe or word2vec file for a text model's first word vectors. It sets their width.
   std::filesystem::path vectors = {};
   /// Keeps the word vectors as `vectors` or `init` gave them; for `pretrained`, the whole encoder.
   bool freeze = false;
-  /// Weights the loss so that every class counts the same, however rare.
+  /// Weights a classifier's loss so that every class counts the same, however rare.
   bool balance = false;
   /// Self-training: a first model labels these texts, and a second learns from them and the
   /// labelled ones. `on_start` is called for each. None may come from the test data.
@@ -87,11 +100,29 @@ struct TrainOptions {
   /// the test's rows as `tested`, and `prepare_splits` will keep them there when the data has
   /// grown.
   std::optional<datasets::RowRecord> record = {};
+  /// One of `ModelInfo::tasks`, such as "regress". By default, that of `init`, or the model's
+  /// first. A typed `train`, such as TextClassifier's, knows its own.
+  std::string task = {};
 };
 
 /// Throws now whatever `train` would find wrong with `options` before it looked at the data.
 void check_training(const TrainOptions& options);
 
+/// The fine-tuning that follows pruning.
+struct PruneOptions {
+  /// Such as `epochs` and `lr`. The rest stay the model's, but for the epochs: half as many as a
+  /// training would take.
+  Settings settings = {};
+  /// All as in TrainOptions.
+  std::uint64_t seed = 0;
+  std::function<void(const TrainingPlan&)> on_start = {};
+  std::function<void(const optim::StepReport&)> on_step = {};
+  std::function<void(const optim::EpochReport&)> on_epoch = {};
+  std::function<bool()> should_interrupt = {};
+  std::optional<datasets::RowRecord> record = {};
+};
+
+/// What happened in a training.
 struct TrainingReport {
   optim::History history;
   /// Over all training steps, those before a resume too, and nothing else.

@@ -27,8 +27,7 @@ Tensor by_unit(const Tensor& values, const UnitPlace& place, Index count) {
 
 // For each group, [units]: the squared change of the loss, to first order, if a unit's weights
 // were zeros (Molchanov et al. 2019).
-std::vector<Tensor> importances(const TextClassifier::State& model,
-                                const std::vector<UnitGroup>& groups,
+std::vector<Tensor> importances(const TextModel& model, const std::vector<UnitGroup>& groups,
                                 const datasets::TextDataset& data, std::uint64_t seed) {
   std::vector<Tensor> totals, weights;
   std::map<std::string, std::size_t> position;
@@ -39,9 +38,7 @@ std::vector<Tensor> importances(const TextClassifier::State& model,
         weights.push_back(model.parameters.at(place.tensor));
     }
   }
-  Objective objective{model.network};
-  if (model.ngrams)
-    objective.evidence = [&](const auto& batch) { return model.ngrams->evidence(batch.tokens); };
+  const Objective objective{model, model.network->side_input()};
   const auto slopes = [&](const datasets::TextBatch& batch) {
     Tape tape({.training = false});
     return tape.gradients(objective(batch).loss, weights, {.allow_unused = true});
@@ -51,9 +48,9 @@ std::vector<Tensor> importances(const TextClassifier::State& model,
                             {.batch_size = examples_per_estimate,
                             .shuffle = true,
                             .seed = seed,
-                            .max_length = model.max_length,
-                            .keep = model.keep,
-                            .sentences = model.architecture.reads_sentences})) {
+                            .max_length = model.architecture().max_length,
+                            .keep = model.architecture().keep,
+                            .sentences = model.architecture().reads_sentences})) {
     std::vector<Tensor> effects = slopes(batch);
     for (std::size_t i = 0; i < effects.size(); ++i) effects[i] = effects[i] * weights[i];
     for (std::size_t i = 0; i < groups.size(); ++i) {
@@ -95,12 +92,14 @@ NamedTensors without_weakest(NamedTensors weights, const std::vector<UnitGroup>&
 
 }  // namespace
 
-std::shared_ptr<TextClassifier::State> pruned_state(const TextClassifier::State& model,
-                                                    PruningPlan plan,
-                                                    const datasets::TextDataset& data,
-                                                    std::uint64_t seed) {
+std::shared_ptr<TextModel> without_weakest_units(const TextModel& model,
+                                                 std::unique_ptr<TextArchitecture> architecture,
+                                                 double fraction,
+                                                 const datasets::TextDataset& examples,
+                                                 std::uint64_t seed) {
   const Tape unrecorded({.record = false});
-  model.architecture.prune(plan);
+  PruningPlan plan{fraction};
+  architecture->prune(plan);
   const NamedTensors all = model.parameters.state();
   for (UnitGroup& group : plan.groups)
     std::erase_if(group.places,
@@ -112,30 +111,9 @@ std::shared_ptr<TextClassifier::State> pruned_state(const TextClassifier::State&
     throw SettingError("pruning by {} would remove no unit of this model", plan.fraction);
 
   // A copy has no frozen weights, which would give no gradient.
-  NamedTensors weights =
-      without_weakest(all, plan.groups, importances(*model.copy(), plan.groups, data, seed));
-  ModelConfig config = model.config;
-  config.settings = plan.settings;
-  config.int8 = false;
-  return std::make_shared<TextClassifier::State>(
-      config, model.vocabulary, model.ngrams ? model.ngrams->table() : NgramTable(), weights);
-}
-
-std::shared_ptr<TextClassifier::State> with_fewer_ngrams(const TextClassifier::State& model,
-                                                         double fraction,
-                                                         const datasets::TextDataset& data) {
-  const Tape unrecorded({.record = false});
-  const Index kept = PruningPlan{{}, fraction}.fewer(model.ngrams->table().size());
-  auto smaller = std::make_shared<TextClassifier::State>(
-      model.config, model.vocabulary,
-      model.ngrams->strongest(kept, encoded_texts(data, model.vocabulary, model.config.settings)),
-      model.config.seed);
-  smaller->ngrams->inherit(*model.ngrams);
-  for (const auto& [name, weights] : model.parameters.state()) {
-    if (!name.starts_with("ngrams.")) smaller->parameters.at(name).assign(weights);
-  }
-  smaller->report = model.report;
-  return smaller;
+  const std::vector<Tensor> importance =
+      importances(*model.rebuilt(model.architecture().clone(), all), plan.groups, examples, seed);
+  return model.rebuilt(std::move(architecture), without_weakest(all, plan.groups, importance));
 }
 
 }  // namespace heed::models

@@ -1,21 +1,16 @@
-// Removing the units and n-grams that a classifier needs least.
+// Removing the units that a text model needs least.
 #pragma once
 
 #include "models/src/text/text_model.h"
 
 namespace heed::models {
 
-// Not yet fine-tuned. The plan has only its settings and fraction so far, and `data` has the
-// model's own list of labels.
-std::shared_ptr<TextClassifier::State> pruned_state(const TextClassifier::State& model,
-                                                    PruningPlan plan,
-                                                    const datasets::TextDataset& data,
-                                                    std::uint64_t seed);
-
-// Without that share of its n-grams, of which it must have some. The labels decide which stay, and
-// would reach a network that trained on them afterwards.
-std::shared_ptr<TextClassifier::State> with_fewer_ngrams(const TextClassifier::State& model,
-                                                         double fraction,
-                                                         const datasets::TextDataset& data);
+// Not yet fine-tuned. `architecture` still has the model's sizes, and `examples` are numbered as by
+// its head.
+std::shared_ptr<TextModel> without_weakest_units(const TextModel& model,
+                                                 std::unique_ptr<TextArchitecture> architecture,
+                                                 double fraction,
+                                                 const datasets::TextDataset& examples,
+                                                 std::uint64_t seed);
 
 }  // namespace heed::models

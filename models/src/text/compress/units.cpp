@@ -1,7 +1,10 @@
 #include "models/src/text/compress/units.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 namespace heed::models {
 
@@ -26,10 +29,9 @@ Index PruningPlan::fewer(Index count) const {
   return std::max<Index>(1, std::llround((1 - fraction) * static_cast<double>(count)));
 }
 
-std::pair<Index, Index> PruningPlan::shrink(const std::string& setting) {
-  const Index count = whole(settings, setting);
-  settings[setting] = std::to_string(fewer(count));
-  return {count, fewer(count)};
+std::pair<Index, Index> PruningPlan::shrink(Index& size) const {
+  const Index count = std::exchange(size, fewer(size));
+  return {count, size};
 }
 
 void PruningPlan::add_recurrent_units(const std::string& layer, Index layers, Index gates,
@@ -62,24 +64,21 @@ void PruningPlan::add_pool_units(const std::string& pool, Index count, Index kep
        outputs_of(pool + ".project") + outputs_of(pool + ".gate") + inputs_of(pool + ".context")});
 }
 
-void prune_encoder(PruningPlan& plan) {
-  Settings& settings = plan.settings;
-  if (is(settings, "head_width", "0"))
-    settings["head_width"] =
-        std::to_string(whole(settings, "embedding") / whole(settings, "heads"));
-  const Index width = whole(settings, "head_width");
-  const auto [heads, kept_heads] = plan.shrink("heads");
-  const auto [units, kept_units] = plan.shrink("feed_forward");
-  for (Index depth = 0; depth < whole(settings, "layers"); ++depth) {
+void PruningPlan::add_encoder_units(Index embedding, Index layers, Index& heads, Index& head_width,
+                                    Index& feed_forward) {
+  if (head_width == 0) head_width = embedding / heads;
+  const Index width = head_width, all_heads = shrink(heads).first,
+              units = shrink(feed_forward).first;
+  for (Index depth = 0; depth < layers; ++depth) {
     const std::string layer = fmt::format("encoder.layers.{}.", depth);
     UnitPlaces head{{layer + "self_attn.out_proj.weight", 1, 0, width}};
     for (const char* part : {"self_attn.in_proj_weight", "self_attn.in_proj_bias"}) {
       for (const Index third : {0, 1, 2})
-        head.push_back({layer + part, 0, third * heads * width, width});
+        head.push_back({layer + part, 0, third * all_heads * width, width});
     }
-    plan.groups.push_back({heads, kept_heads, head});
-    plan.groups.push_back(
-        {units, kept_units, outputs_of(layer + "linear1") + inputs_of(layer + "linear2")});
+    groups.push_back({all_heads, heads, head});
+    groups.push_back(
+        {units, feed_forward, outputs_of(layer + "linear1") + inputs_of(layer + "linear2")});
   }
 }
 

@@ -1,7 +1,11 @@
 // How a network describes the units that pruning may remove.
 #pragma once
 
-#include "models/src/pipeline/settings.h"
+#include <heed/core/dtype.h>
+
+#include <functional>
+#include <string>
+#include <vector>
 
 namespace heed::models {
 
@@ -28,7 +32,7 @@ struct UnitGroup {
 // What each network's `prune` fills in.
 struct PruningPlan {
   // Lowers a size by the fraction, to no less than 1, and returns both sizes.
-  std::pair<Index, Index> shrink(const std::string& setting);
+  std::pair<Index, Index> shrink(Index& size) const;
   Index fewer(Index count) const;
 
   // Of two-way recurrent layers. `readers(first)` gives the places that read the last layer's
@@ -38,8 +42,11 @@ struct PruningPlan {
                            const std::function<UnitPlaces(Index first)>& readers);
   // The hidden units of an attention pool.
   void add_pool_units(const std::string& pool, Index count, Index kept);
+  // Whole heads and feed-forward units of the TransformerEncoder "encoder". It lowers their
+  // numbers, and so must spell out the heads' width.
+  void add_encoder_units(Index embedding, Index layers, Index& heads, Index& head_width,
+                         Index& feed_forward);
 
-  Settings settings;
   double fraction;
   std::vector<UnitGroup> groups = {};
 };
@@ -49,8 +56,5 @@ UnitPlaces outputs_of(const std::string& layer);
 UnitPlaces inputs_of(const std::string& layer, Index first = 0);
 // What keeps a scaled dot product the same when its width falls.
 double query_factor(Index width, Index kept);
-
-// Whole heads and feed-forward units of the TransformerEncoder "encoder".
-void prune_encoder(PruningPlan& plan);
 
 }  // namespace heed::models

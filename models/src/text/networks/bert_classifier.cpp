@@ -5,7 +5,7 @@
 #include <heed/core/creation.h>
 #include <heed/models/bert_classifier.h>
 
-#include "models/src/text/architecture.h"
+#include "models/src/text/networks/parts.h"
 
 namespace heed::models {
 namespace {

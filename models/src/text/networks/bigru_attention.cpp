@@ -1,7 +1,7 @@
 #include <heed/autograd/math.h>
 #include <heed/models/bigru_attention.h>
 
-#include "models/src/text/architecture.h"
+#include "models/src/text/networks/bigru_attention.h"
 
 namespace heed::models {
 namespace {
@@ -11,16 +11,6 @@ std::variant<nn::GRU, nn::LSTM> two_way_layers(const nn::Scope& scope,
   const nn::RecurrentOptions stack{.layers = options.layers, .bidirectional = true};
   if (options.cell == Cell::gru) return nn::GRU(scope, options.embedding, options.hidden, stack);
   return nn::LSTM(scope, options.embedding, options.hidden, stack);
-}
-
-void prune_bigru(PruningPlan& plan) {
-  const std::pair<Index, Index> hidden = plan.shrink("hidden");
-  const Settings& settings = plan.settings;
-  plan.add_recurrent_units(
-      "rnn", whole(settings, "layers"), is(settings, "cell", "gru") ? 3 : 4, hidden,
-      [&](Index first) { return pooling_inputs(settings, 2 * hidden.first, first); });
-  if (!is(settings, "pool", "chain"))
-    plan.add_pool_units("pool", 2 * hidden.first, 2 * hidden.second);
 }
 
 }  // namespace
@@ -39,40 +29,43 @@ ClassScores BiGRUAttention::classify(const Sequences& words, Attention attention
   return {out_(dropout(summary, dropout_)), kept(attention, {{"pooling", weights}}), penalty};
 }
 
-TextArchitecture bigru_attention_architecture() {
-  return {
-      .name = "bigru-attention",
-      .description = "Bidirectional GRU layers, pooled by context attention",
-      .settings = with_text_settings(
-          with_pooling_settings(
-              {
-                  shaping(whole_setting({"hidden", "128", "recurrent units in each direction"}, 1,
-                                        4096)),
-                  shaping(whole_setting({"layers", "2", "recurrent layers"}, 1, 16)),
-                  shaping(choice_setting({"cell", "gru", "the kind of recurrent unit"},
-                                         {"gru", "lstm"})),
-              },
-              "context"),
-          {{"embedding", "300"}}),
-      .demo_settings = {{"embedding", "64"},
-                        {"hidden", "32"},
-                        {"layers", "1"},
-                        {"lr", "0.003"},
-                        {"attention_lr_scale", "1"},
-                        {"word_dropout", "0.1"}},
-      .build =
-          [](const nn::Scope& scope, const TextSizes& sizes, const Settings& settings) {
-            return as_network(
-                BiGRUAttention(scope, sizes.vocabulary, sizes.classes,
-                               {.embedding = whole(settings, "embedding"),
-                                .hidden = whole(settings, "hidden"),
-                                .layers = whole(settings, "layers"),
-                                .dropout = real(settings, "dropout"),
-                                .cell = settings.at("cell") == "gru" ? Cell::gru : Cell::lstm,
-                                .pooling = pooling_options(settings)}));
-          },
-      .prune = prune_bigru,
-  };
+void BiGRUArchitecture::declare(SettingList& list) {
+  list.add("hidden", hidden, integers(1, 4096), "recurrent units in each direction").shapes_model();
+  list.add("layers", layers, integers(1, 16), "recurrent layers").shapes_model();
+  list.add("cell", cell, one_of<Cell>({{"gru", Cell::gru}, {"lstm", Cell::lstm}}),
+           "the kind of recurrent unit")
+      .shapes_model();
+  declare_pooling(list, pooling.kind, pooling);
+  WordArchitecture::declare(list);
+}
+
+void BiGRUArchitecture::use_demo_sizes() {
+  embedding = 64;
+  hidden = 32;
+  layers = 1;
+  lr = 0.003;
+  attention_lr_scale = 1;
+  word_dropout = 0.1;
+}
+
+std::unique_ptr<TextNetwork> BiGRUArchitecture::build(const nn::Scope& scope,
+                                                      const datasets::Vocabulary& vocabulary,
+                                                      const TextHead& head) const {
+  return as_network(BiGRUAttention(scope, vocabulary.size(), head.outputs(),
+                                   {embedding, hidden, layers, dropout, cell, pooling}));
+}
+
+void BiGRUArchitecture::prune(PruningPlan& plan) {
+  const std::pair<Index, Index> sizes = plan.shrink(hidden);
+  plan.add_recurrent_units("rnn", layers, cell == Cell::gru ? 3 : 4, sizes, [&](Index first) {
+    return pooling_inputs(pooling, 2 * sizes.first, first);
+  });
+  if (pooling.kind != Pool::chain) plan.add_pool_units("pool", 2 * sizes.first, 2 * sizes.second);
+}
+
+BundledModel bigru_attention_model() {
+  return {"bigru-attention", "Bidirectional GRU layers, pooled by context attention",
+          defaults_of<BiGRUArchitecture>};
 }
 
 }  // namespace heed::models

@@ -2,30 +2,9 @@
 #include <heed/autograd/sequence_ops.h>
 #include <heed/models/cnn.h>
 
-#include "models/src/text/architecture.h"
+#include "models/src/text/networks/parts.h"
 
 namespace heed::models {
-namespace {
-
-// The heads together are as wide as the filters, so each head narrows with them.
-void prune_attending_cnn(PruningPlan& plan) {
-  const Index filters = whole(plan.settings, "filters"), heads = whole(plan.settings, "heads");
-  const Index width = filters / heads, kept = plan.fewer(width);
-  plan.settings["filters"] = std::to_string(heads * kept);
-  const auto rows = [](Index first, double factor = 1) {
-    return UnitPlaces{{"attend.in_proj_weight", 0, first, 1, factor},
-                      {"attend.in_proj_bias", 0, first, 1, factor}};
-  };
-  plan.groups.push_back(
-      {filters, heads * kept, outputs_of("conv") + UnitPlaces{{"attend.in_proj_weight", 1}}});
-  for (Index first = 0; first < filters; first += width) {
-    plan.groups.push_back(
-        {width, kept, rows(first, query_factor(width, kept)) + rows(filters + first)});
-    plan.groups.push_back({width, kept, rows(2 * filters + first) + inputs_of("out", first)});
-  }
-}
-
-}  // namespace
 
 CNN::CNN(const nn::Scope& scope, Index vocabulary_size, Index classes, const CNNOptions& options)
     : embed_(word_table(scope, vocabulary_size, options.embedding)),
@@ -45,57 +24,90 @@ ClassScores CNN::classify(const Sequences& words, Attention attention) const {
           kept(attention, {{"self-attention", features.weights}})};
 }
 
-TextArchitecture cnn_architecture() {
-  return {
-      .name = "cnn",
-      .description = "One convolution, and the maximum over time",
-      .settings = with_text_settings(
-          {shaping(whole_setting({"filters", "128", "the convolution's filters"}, 1, 4096)),
-           shaping(whole_setting({"filter_width", "3", "tokens that a filter sees"}, 1, 64))},
-          {{"embedding", "128"},
-           {"dropout", "0.1"},
-           {"vocabulary_size", "30000"},
-           {"max_length", "600"},
-           {"embedding_lr_scale", "10"},
-           {"weight_decay", "5e-5"},
-           {"attention_lr_scale", ""}}),
-      .demo_settings = {{"embedding", "64"},
-                        {"filters", "64"},
-                        {"lr", "0.003"},
-                        {"word_dropout", "0.1"}},
-      .epoch_scale = 4,
-      .build =
-          [](const nn::Scope& scope, const TextSizes& sizes, const Settings& settings) {
-            const bool attends = settings.contains("heads");
-            return as_network(CNN(scope, sizes.vocabulary, sizes.classes,
-                                  {.embedding = whole(settings, "embedding"),
-                                   .filters = whole(settings, "filters"),
-                                   .filter_width = whole(settings, "filter_width"),
-                                   .dropout = real(settings, "dropout"),
-                                   .heads = attends ? whole(settings, "heads") : 0,
-                                   .window = attends ? window_of(settings) : std::nullopt}));
-          },
-      .prune =
-          [](PruningPlan& plan) {
-            const auto [filters, kept] = plan.shrink("filters");
-            plan.groups.push_back({filters, kept, outputs_of("conv") + inputs_of("out")});
-          },
-  };
-}
+namespace {
+
+struct CNNArchitecture : WordArchitecture {
+  CNNArchitecture() {
+    dropout = 0.1;
+    vocabulary_size = 30'000;
+    max_length = 600;
+    embedding_lr_scale = 10;
+    weight_decay = 5e-5;
+    has_pooling = false;
+    epoch_scale = 4;
+  }
+
+  void declare(SettingList& list) override {
+    list.add("filters", filters, integers(1, 4096), "the convolution's filters").shapes_model();
+    list.add("filter_width", filter_width, integers(1, 64), "tokens that a filter sees")
+        .shapes_model();
+    WordArchitecture::declare(list);
+  }
+
+  void use_demo_sizes() override {
+    embedding = filters = 64;
+    lr = 0.003;
+    word_dropout = 0.1;
+  }
+
+  std::unique_ptr<TextNetwork> build(const nn::Scope& scope, const datasets::Vocabulary& vocabulary,
+                                     const TextHead& head) const override {
+    return as_network(
+        CNN(scope, vocabulary.size(), head.outputs(),
+            {embedding, filters, filter_width, dropout, attention.heads, attention.reach()}));
+  }
+
+  void prune(PruningPlan& plan) override {
+    const auto [all, stay] = plan.shrink(filters);
+    plan.groups.push_back({all, stay, outputs_of("conv") + inputs_of("out")});
+  }
+
+  Index filters = 128;
+  Index filter_width = 3;
+  SelfAttentionSettings attention{.heads = 0};
+};
 
 // Its settings are as for cnn, so that the pair measures what attention adds.
-TextArchitecture cnn_attention_architecture() {
-  TextArchitecture architecture = cnn_architecture();
-  architecture.name = "cnn-attention";
-  architecture.description = "The same as cnn, with self-attention before the maximum";
-  const std::vector<Setting> attention = self_attention_settings("1");
-  architecture.settings.insert(architecture.settings.begin() + 3, attention.begin(),
-                               attention.end());
+struct AttendingCNNArchitecture : CNNArchitecture {
+  AttendingCNNArchitecture() {
+    attention.heads = 1;
+    epoch_scale = 1.5;
+  }
 
-  architecture.epoch_scale = 1.5;
-  architecture.check = [](const Settings& settings) { check_heads_divide(settings, "filters"); };
-  architecture.prune = prune_attending_cnn;
-  return architecture;
+  void declare(SettingList& list) override {
+    attention.declare(list);
+    CNNArchitecture::declare(list);
+  }
+
+  void check() const override { check_heads_divide(attention.heads, "filters", filters); }
+
+  // The heads together are as wide as the filters, so each head narrows with them.
+  void prune(PruningPlan& plan) override {
+    const Index all = filters, width = all / attention.heads, stay = plan.fewer(width);
+    filters = attention.heads * stay;
+    const auto rows = [](Index first, double factor = 1) {
+      return UnitPlaces{{"attend.in_proj_weight", 0, first, 1, factor},
+                        {"attend.in_proj_bias", 0, first, 1, factor}};
+    };
+    plan.groups.push_back(
+        {all, filters, outputs_of("conv") + UnitPlaces{{"attend.in_proj_weight", 1}}});
+    for (Index first = 0; first < all; first += width) {
+      plan.groups.push_back(
+          {width, stay, rows(first, query_factor(width, stay)) + rows(all + first)});
+      plan.groups.push_back({width, stay, rows(2 * all + first) + inputs_of("out", first)});
+    }
+  }
+};
+
+}  // namespace
+
+BundledModel cnn_model() {
+  return {"cnn", "One convolution, and the maximum over time", defaults_of<CNNArchitecture>};
+}
+
+BundledModel cnn_attention_model() {
+  return {"cnn-attention", "The same as cnn, with self-attention before the maximum",
+          defaults_of<AttendingCNNArchitecture>};
 }
 
 }  // namespace heed::models

@@ -3,7 +3,7 @@
 #include <heed/autograd/sequence_ops.h>
 #include <heed/models/han.h>
 
-#include "models/src/text/architecture.h"
+#include "models/src/text/networks/parts.h"
 
 namespace heed::models {
 
@@ -30,43 +30,57 @@ ClassScores HAN::classify(const datasets::Documents& words, Attention attention)
   return scores;
 }
 
-TextArchitecture han_architecture() {
-  return {
-      .name = "han",
-      .description =
-          "Hierarchical attention, over each sentence's words and then over the sentences",
-      .settings = with_text_settings(
-          {shaping(whole_setting({"hidden", "50", "GRU units in each direction, at both levels"}, 1,
-                                 4096))},
-          {{"embedding", "200"}, {"lr", "0.002"}, {"vocabulary_size", "30000"}}),
-      .demo_settings = {{"embedding", "64"},
-                        {"hidden", "32"},
-                        {"lr", "0.003"},
-                        {"attention_lr_scale", "1"},
-                        {"word_dropout", "0.1"}},
-      .reads_sentences = true,
-      .build =
-          [](const nn::Scope& scope, const TextSizes& sizes, const Settings& settings) {
-            return as_network(HAN(scope, sizes.vocabulary, sizes.classes,
-                                  {.embedding = whole(settings, "embedding"),
-                                   .hidden = whole(settings, "hidden"),
-                                   .dropout = real(settings, "dropout")}));
-          },
-      .prune =
-          [](PruningPlan& plan) {
-            const std::pair<Index, Index> hidden = plan.shrink("hidden");
-            plan.add_recurrent_units("word_rnn", 1, 3, hidden, [](Index first) {
-              return inputs_of("pool.words.project", first) +
-                     UnitPlaces{{"sentence_rnn.weight_ih_l0", 1, first},
-                                {"sentence_rnn.weight_ih_l0_reverse", 1, first}};
-            });
-            plan.add_recurrent_units("sentence_rnn", 1, 3, hidden, [](Index first) {
-              return inputs_of("pool.sentences.project", first) + inputs_of("out", first);
-            });
-            for (const char* pool : {"pool.words", "pool.sentences"})
-              plan.add_pool_units(pool, 2 * hidden.first, 2 * hidden.second);
-          },
-  };
+namespace {
+
+struct HANArchitecture : WordArchitecture {
+  HANArchitecture() {
+    embedding = 200;
+    lr = 0.002;
+    vocabulary_size = 30'000;
+    reads_sentences = true;
+  }
+
+  void declare(SettingList& list) override {
+    list.add("hidden", hidden, integers(1, 4096), "GRU units in each direction, at both levels")
+        .shapes_model();
+    WordArchitecture::declare(list);
+  }
+
+  void use_demo_sizes() override {
+    embedding = 64;
+    hidden = 32;
+    lr = 0.003;
+    attention_lr_scale = 1;
+    word_dropout = 0.1;
+  }
+
+  std::unique_ptr<TextNetwork> build(const nn::Scope& scope, const datasets::Vocabulary& vocabulary,
+                                     const TextHead& head) const override {
+    return as_network(HAN(scope, vocabulary.size(), head.outputs(), {embedding, hidden, dropout}));
+  }
+
+  void prune(PruningPlan& plan) override {
+    const std::pair<Index, Index> sizes = plan.shrink(hidden);
+    plan.add_recurrent_units("word_rnn", 1, 3, sizes, [](Index first) {
+      return inputs_of("pool.words.project", first) +
+             UnitPlaces{{"sentence_rnn.weight_ih_l0", 1, first},
+                        {"sentence_rnn.weight_ih_l0_reverse", 1, first}};
+    });
+    plan.add_recurrent_units("sentence_rnn", 1, 3, sizes, [](Index first) {
+      return inputs_of("pool.sentences.project", first) + inputs_of("out", first);
+    });
+    for (const char* pool : {"pool.words", "pool.sentences"})
+      plan.add_pool_units(pool, 2 * sizes.first, 2 * sizes.second);
+  }
+
+  Index hidden = 50;
+};
+
+}  // namespace
+
+BundledModel han_model() {
+  return {"han", "Hierarchical attention, over each sentence's words and then over the sentences",
+          defaults_of<HANArchitecture>};
 }
 
 }  // namespace heed::models

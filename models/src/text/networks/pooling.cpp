@@ -2,17 +2,9 @@
 #include <heed/autograd/sequence_ops.h>
 #include <heed/models/pooling.h>
 
-#include "models/src/text/architecture.h"
+#include "models/src/text/networks/parts.h"
 
 namespace heed::models {
-namespace {
-
-// In the order of Pool.
-std::vector<std::string> pool_names() {
-  return {"context", "gated", "multi-hop", "chain", "max", "mean", "first"};
-}
-
-}  // namespace
 
 Pooling::Pooling(const nn::Scope& scope, Index width, const PoolingOptions& options)
     : options_(options), width_(options.kind == Pool::multi_hop ? options.hops * width : width) {
@@ -50,28 +42,12 @@ PoolingResult Pooling::operator()(const Sequences& states) const {
       layer_);
 }
 
-std::vector<Setting> with_pooling_settings(std::vector<Setting> own,
-                                           const std::string& default_pool) {
-  own.insert(
-      own.end(),
-      {shaping(
-           choice_setting({"pool", default_pool, "how a text becomes one vector"}, pool_names())),
-       only_with("pool", "multi-hop",
-                 shaping(whole_setting({"hops", "4", "attentions in pool=multi-hop"}, 1, 256))),
-       only_with("pool", "multi-hop",
-                 non_negative_setting({"hop_penalty", "0.01", "how hard those are kept apart"}))});
-  return own;
+double largest_penalty_of(const PoolingOptions& pooling) {
+  if (pooling.kind != Pool::multi_hop) return 0;
+  return pooling.hop_penalty * static_cast<double>(pooling.hops * pooling.hops);
 }
 
-PoolingOptions pooling_options(const Settings& settings) {
-  const std::vector<std::string> names = pool_names();
-  return {
-      static_cast<Pool>(std::find(names.begin(), names.end(), settings.at("pool")) - names.begin()),
-      whole(settings, "hops"), real(settings, "hop_penalty")};
-}
-
-UnitPlaces pooling_inputs(const Settings& settings, Index width, Index first) {
-  const PoolingOptions pooling = pooling_options(settings);
+UnitPlaces pooling_inputs(const PoolingOptions& pooling, Index width, Index first) {
   UnitPlaces places = pooling.kind == Pool::chain
                           ? inputs_of("pool.context", first)
                           : inputs_of("pool.project", first) + inputs_of("pool.gate", first);

@@ -1,94 +1,18 @@
-#include "models/src/text/networks/pretrained.h"
-
-#include <heed/autograd/indexing.h>
+// The `pretrained` architecture, and how it takes its sizes and first weights from a published
+// model.
 #include <heed/autograd/shaping.h>
-#include <heed/core/creation.h>
 #include <heed/models/bert_classifier.h>
 
-#include <algorithm>
-#include <array>
-#include <set>
-
 #include "core/internal/stored_state.h"
-#include "models/src/pipeline/run.h"
+#include "models/src/pipeline/training.h"
+#include "models/src/text/networks/parts.h"
+#include "models/src/text/text_model.h"
 
 namespace heed::models {
 namespace {
 
 constexpr Index markers_round_a_text = 2;
-// In the order of BertDense.
-constexpr std::array dense_names{"none", "tanh", "relu"};
-
-Settings sizes_as_settings(const BertOptions& sizes) {
-  return {{"vocabulary_size", std::to_string(sizes.vocabulary_size)},
-          {"embedding", std::to_string(sizes.embedding)},
-          {"heads", std::to_string(sizes.heads)},
-          {"layers", std::to_string(sizes.layers)},
-          {"feed_forward", std::to_string(sizes.feed_forward)},
-          {"max_positions", std::to_string(sizes.max_positions)},
-          {"norm_eps", fmt::format("{}", sizes.norm_eps)}};
-}
-
-void check_pretrained(const Settings& settings) {
-  if (!is(settings, "heads", automatic) && !is(settings, "embedding", automatic))
-    check_encoder_heads(settings);
-  if (is(settings, "max_positions", automatic)) return;
-  const Index room = whole(settings, "max_positions") - markers_round_a_text;
-  if (whole(settings, "max_length") < 1 || whole(settings, "max_length") > room)
-    throw SettingError("max_length must be from 1 to {}, which is all that it has room for", room);
-}
-
-TextNetwork build_pretrained(const nn::Scope& scope, const TextSizes& sizes,
-                             const Settings& settings) {
-  const auto dense = std::ranges::find(dense_names, settings.at("dense")) - dense_names.begin();
-  if (dense == std::ssize(dense_names) || is(settings, "pool", automatic))
-    throw Error("dense and pool must have been chosen by now");
-  return as_network(BertClassifier(scope, sizes.classes,
-                                   {.encoder = {.vocabulary_size = sizes.vocabulary,
-                                                .embedding = whole(settings, "embedding"),
-                                                .heads = whole(settings, "heads"),
-                                                .layers = whole(settings, "layers"),
-                                                .feed_forward = whole(settings, "feed_forward"),
-                                                .max_positions = whole(settings, "max_positions"),
-                                                .norm_eps = real(settings, "norm_eps"),
-                                                .dropout = real(settings, "layer_dropout"),
-                                                .head_width = whole(settings, "head_width")},
-                                    .start_id = sizes.start_id,
-                                    .end_id = sizes.end_id,
-                                    .pooling = pooling_options(settings),
-                                    .dense = static_cast<BertDense>(dense),
-                                    .dropout = real(settings, "dropout")}));
-}
-
-// For each of `ours`, its position among `theirs`; or nothing, unless they pair off. A label
-// matches by its name in any case, by the start of that name, or by the position's number,
-// alone or as transformers spells it.
-std::vector<Index> paired_labels(const std::vector<std::string>& ours,
-                                 const std::vector<std::string>& theirs) {
-  const auto lower = [](std::string text) {
-    for (char& letter : text) letter = static_cast<char>(std::tolower(letter & 0xff));
-    return text;
-  };
-  using Test = std::function<bool(const std::string&, Index)>;
-  for (const Test& matches : std::vector<Test>{
-           [&](const std::string&label, Index i) { return lower(theirs[i]) == label; },
-           [&](const std::string&label, Index i) { return lower(theirs[i]).starts_with(label); },
-           [](const std::string&label, Index i) {
-             return std::to_string(i) == label || fmt::format("label_{}", i) == label;
-           }}) {
-    std::vector<Index> positions;
-    for (const std::string& label : ours) {
-      std::vector<Index> found;
-      for (Index i = 0; i < std::ssize(theirs); ++i) {
-        if (matches(lower(label), i)) found.push_back(i);
-      }
-      if (found.size() == 1) positions.push_back(found[0]);
-    }
-    const std::size_t paired = std::set(positions.begin(), positions.end()).size();
-    if (paired == ours.size() && paired == theirs.size()) return positions;
-  }
-  return {};
-}
+constexpr const char* random_weights = "none";
 
 // Release 1.0 knew only the pieces, and a run that it began goes on with those.
 void drop_added_tokens(PublishedBert& published, Index piece_count) {
@@ -99,201 +23,257 @@ void drop_added_tokens(PublishedBert& published, Index piece_count) {
   for (Index id = 0; id < piece_count; ++id) pieces[id] = published.vocabulary.token(id);
   published.vocabulary = datasets::Vocabulary::of_word_pieces(std::move(pieces), options);
   published.options.vocabulary_size = piece_count;
-  published.weights["embed.weight"] = slice(published.weights["embed.weight"], 0, 0, piece_count);
-}
-
-void adopt_sizes(Settings& settings, const std::optional<PublishedBert>& published) {
-  const BertOptions sizes = published ? published->options : BertOptions();
-  for (const auto& [name, size] : sizes_as_settings(sizes)) {
-    if (is(settings, name, automatic)) settings[name] = size;
-    const bool is_shallower = name == "layers" && whole(settings, name) < sizes.layers;
-    if (published && settings[name] != size && !is_shallower)
-      throw SettingError("{} is {} in {}, not {}", name, size, settings["from"], settings[name]);
-  }
-  if (published && whole(settings, "head_width") != 0)
-    throw SettingError("head_width must stay 0 for {}", settings["from"]);
+  Tensor& table = published.weights[embedding_weight];
+  table = slice(table, 0, 0, piece_count);
 }
 
 // What a published model does between its encoder and any output layer.
-struct OwnPooling {
-  std::string pool = "mean";
-  std::string dense = "none";
-  NamedTensors weights = {};
-};
-
-OwnPooling own_pooling(const PublishedBert& published) {
-  const auto name = [](BertDense dense) { return dense_names[static_cast<int>(dense)]; };
-  if (!published.labels.empty()) return {"first", name(published.dense), published.head_weights};
-  if (!published.sentence) return {};
-  const SentenceModules& modules = *published.sentence;
-  return {modules.pool == Pool::first ? "first"
-          : modules.pool == Pool::max ? "max"
-                                      : "mean",
-          name(modules.dense), modules.weights};
+SentenceModules own_pooling(const PublishedBert& published) {
+  if (published.labels.empty()) return published.sentence.value_or(SentenceModules());
+  SentenceModules own{
+      .pool = Pool::first, .dense = published.dense, .weights = published.head_weights};
+  for (const char* part : {output_weight, output_bias}) own.weights.erase(part);
+  return own;
 }
 
-void adopt_pooling(Settings& settings, const std::optional<PublishedBert>& published) {
-  const OwnPooling own = published ? own_pooling(*published) : OwnPooling();
-  if (is(settings, "pool", automatic)) {
-    if (published && published->sentence && !published->sentence->unsupported.empty()) {
+struct PretrainedArchitecture : TextArchitecture {
+  PretrainedArchitecture() {
+    max_length = 510;
+    dropout = 0.1;
+    word_dropout = 0;
+    optimizer = OptimizerKind::adamw;
+    lr = 1e-4;
+    weight_decay = 0.01;
+    embedding_lr_scale = 1;
+    attention_lr_scale = 10;
+    epoch_scale = 0.8;
+    fewest_epochs = 0;
+  }
+
+  void declare(SettingList& list) override {
+    using enum BertDense;
+    const auto size = [&](const char* key, auto& field, const auto& allowed, const char* about) {
+      list.add(key, field, allowed, about).shapes_model();
+    };
+    size("from", from, names_of("a folder or a model's name"),
+         "a folder or a huggingface.co name; none for random weights");
+    size("embedding", embedding, integers(1, 4096), "the width of the word vectors");
+    size("vocabulary_size", vocabulary_size, integers(3, 100'000'000),
+         "the most frequent tokens to know");
+    size("layers", layers, integers(1, 256), "encoder layers; fewer keeps the first");
+    size("heads", heads, integers(1, 4096), "of self-attention");
+    size("head_width", head_width, integers(0, 4096), "0 for the embedding over the heads");
+    size("feed_forward", feed_forward, integers(1, 65'536), "units in each feed-forward network");
+    size("max_positions", max_positions, integers(3, 1'000'000), "that have a vector");
+    size("norm_eps", norm_eps, positive_numbers(), "added to each layer norm's variance");
+    size("dense", dense, one_of<BertDense>({{"none", none}, {"tanh", tanh}, {"relu", relu}}),
+         "any layer before the output; the model's own");
+    list.add("layer_dropout", layer_dropout, fractions(),
+             "dropout within the encoder; 0.1, or 0 if frozen");
+    list.add("output_lr_scale", output_lr_scale, positive_numbers(),
+             "the last layers' learning rate, over lr");
+    declare_pooling(list, pool, hops);
+    TextArchitecture::declare(list);
+  }
+
+  void check() const override {
+    if (heads && embedding && head_width == 0) check_heads_divide(*heads, "embedding", *embedding);
+    if (!max_positions) return;
+    if (const Index most = *max_positions - markers_round_a_text;
+        max_length < 1 || max_length > most)
+      throw SettingError("max_length must be from 1 to {}, which is all that it has room for",
+                         most);
+  }
+
+  void check_with(const TrainOptions& options) const override {
+    check();
+    if (!options.vectors.empty())
+      throw SettingError("{} has word vectors of its own, so it takes no `vectors`", name);
+    if (options.freeze && options.init.empty() && from == random_weights)
+      throw SettingError("freeze needs word vectors to keep: name a model in from, or give `init`");
+  }
+
+  void use_demo_sizes() override {
+    from = random_weights;
+    vocabulary_size = 10'000;
+    embedding = 32;
+    heads = 2;
+    layers = 1;
+    feed_forward = 64;
+    max_length = 250;
+    lr = 0.003;
+    output_lr_scale = 1;
+    epochs = 2;
+  }
+  // A published model has sizes of its own.
+  bool takes_demo_sizes() const override { return !is_chosen(from) || from == random_weights; }
+
+  void adapt(const datasets::TextDataset& train, const TrainOptions& options) override {
+    TextArchitecture::adapt(train, options);
+    if (!layer_dropout) layer_dropout = options.freeze ? 0 : 0.1;
+  }
+
+  void prepare(Preparation& preparation) override {
+    const TrainOptions& options = preparation.options;
+    std::shared_ptr<PublishedBert> published;
+    if (preparation.earlier == nullptr && from != random_weights)
+      published = std::make_shared<PublishedBert>(read_bert(from, {options.on_download}));
+    const bool resumes = published && options.run.resume && resume(*published, options.run.folder);
+    adopt_sizes(published.get());
+    adopt_pooling(published.get());
+    if (!resumes) adopt_truncation(published.get());
+    choose(settings());  // So the published sizes are checked like typed ones.
+    check();
+
+    const TextModel* const earlier = preparation.earlier;
+    preparation.vocabulary =
+        published ? published->vocabulary
+        : earlier != nullptr && earlier->vocabulary.has_word_pieces()
+            ? earlier->vocabulary
+            : learnt_vocabulary(preparation, *vocabulary_size, datasets::TokenUnit::words);
+    if (published)
+      preparation.identity[identity_keys::pretrained] = checksum_of(published->weights);
+    preparation.adopt_weights.emplace_back([this, published](TextModel& model) {
+      if (from == random_weights) {
+        model.report.plan.summary.emplace_back(
+            "With from=none, the encoder is not pretrained: it starts from random weights. Name "
+            "one with the setting from=NAME");
+      }
+      if (!(published && copy_weights(model, *published)) && epochs == 0)
+        refuse_no_training(published.get());
+    });
+  }
+
+  std::unique_ptr<TextNetwork> build(const nn::Scope& scope, const datasets::Vocabulary& vocabulary,
+                                     const TextHead& head) const override {
+    const bool has_markers = vocabulary.has_word_pieces();
+    return as_network(BertClassifier(
+        scope, head.outputs(),
+        {.encoder = {vocabulary.size(), *embedding, *heads, *layers, *feed_forward, *max_positions,
+                     *norm_eps, *layer_dropout, head_width},
+         .start_id = has_markers ? vocabulary.id(vocabulary.word_piece_options().start) : 0,
+         .end_id = has_markers ? vocabulary.id(vocabulary.word_piece_options().end) : 0,
+         .pooling = pooling(),
+         .dense = *dense,
+         .dropout = dropout}));
+  }
+
+  std::vector<ParameterGroup> parameter_groups() const override {
+    std::vector<ParameterGroup> groups = TextArchitecture::parameter_groups();
+    for (const char* scope : {"dense", "out"}) groups.push_back({scope, output_lr_scale});
+    return groups;
+  }
+  // Here the vectors are those that the whole encoder gives a word in its context.
+  Lines word_vector_scopes() const override { return {"embed", "positions", "norm", "encoder"}; }
+  double largest_penalty() const override { return largest_penalty_of(pooling()); }
+  // Most of what it knows came from elsewhere.
+  bool can_relearn(const TextArchitecture&, const TrainOptions&) const override { return false; }
+  void prune(PruningPlan& plan) override {
+    plan.add_encoder_units(*embedding, *layers, *heads, head_width, *feed_forward);
+  }
+
+  std::string from = "sentence-transformers/all-MiniLM-L6-v2";
+  Auto<Index> embedding, vocabulary_size, layers, heads, feed_forward, max_positions;
+  Index head_width = 0;
+  Auto<double> norm_eps, layer_dropout;
+  Auto<BertDense> dense;
+  Auto<Pool> pool;
+  PoolingOptions hops;
+  double output_lr_scale = 10;
+
+ private:
+  PoolingOptions pooling() const { return {*pool, hops.hops, hops.hop_penalty}; }
+
+  // A run keeps what it first took from the published model, even if that would differ today.
+  bool resume(PublishedBert& published, const std::filesystem::path& folder) {
+    const auto then = as<PretrainedArchitecture>(clone());
+    if (!then->take_known(checkpoint_identity(folder)) || then->from != from) return false;
+    drop_added_tokens(published, then->vocabulary_size.value_or(published.vocabulary.size()));
+    published.options.norm_eps = then->norm_eps.value_or(published.options.norm_eps);
+    if (!pool) pool = then->pool;
+    if (!dense) dense = then->dense;
+    if (!is_chosen(max_length)) max_length = then->max_length;
+    if (!is_chosen(keep)) keep = then->keep;
+    return true;
+  }
+
+  void adopt_sizes(const PublishedBert* published) {
+    const BertOptions sizes = published != nullptr ? published->options : BertOptions();
+    const auto adopt = [&](auto& field, auto size) {
+      if (!field) field = size;
+      if (published != nullptr && field != size)
+        throw SettingError("{} is {} in {}, not {}", name_of(&field), size, from, *field);
+    };
+    adopt(embedding, sizes.embedding);
+    adopt(feed_forward, sizes.feed_forward);
+    adopt(heads, sizes.heads);
+    if (!layers || layers > sizes.layers) adopt(layers, sizes.layers);
+    adopt(max_positions, sizes.max_positions);
+    adopt(norm_eps, sizes.norm_eps);
+    adopt(vocabulary_size, sizes.vocabulary_size);
+    if (published != nullptr && head_width != 0)
+      throw SettingError("head_width must stay 0 for {}", from);
+  }
+
+  void adopt_pooling(const PublishedBert* published) {
+    const SentenceModules own = published != nullptr ? own_pooling(*published) : SentenceModules();
+    if (!pool && published != nullptr && published->sentence &&
+        !published->sentence->unsupported.empty()) {
       throw SettingError(
-          "{} cannot be pooled as it was published: {}. To use its encoder alone, set "
-          "pool, such as pool=mean",
-          settings["from"], published->sentence->unsupported);
+          "{} cannot be pooled as it was published: {}. To use its encoder alone, set pool, such "
+          "as pool=mean",
+          from, published->sentence->unsupported);
     }
-    settings["pool"] = own.pool;
+    if (!pool) pool = own.pool;
+    if (!dense) dense = pool == own.pool ? own.dense : BertDense::none;
   }
-  if (is(settings, "dense", automatic))
-    settings["dense"] = is(settings, "pool", own.pool) ? own.dense : "none";
-}
 
-// A model that is taken as it is cuts a text as transformers does. One that is trained keeps both
-// ends, as every classifier does, unless its makers asked for the end.
-void adopt_truncation(Settings& settings, const std::optional<PublishedBert>& published,
-                      const Settings& chosen) {
-  const bool is_as_published = published && is(settings, "epochs", "0");
-  if (!chosen.contains("max_length")) {
-    const Index room = (published ? published->max_length : whole(settings, "max_positions")) -
-                       markers_round_a_text;
-    settings["max_length"] =
-        std::to_string(is_as_published ? room : std::min(whole(settings, "max_length"), room));
+  // A model that is taken as it is cuts a text as transformers does. One that is trained keeps both
+  // ends, as every text model does, unless its makers asked for the end.
+  void adopt_truncation(const PublishedBert* published) {
+    const bool is_as_published = published != nullptr && epochs == 0;
+    const Index most =
+        (published != nullptr ? published->max_length : *max_positions) - markers_round_a_text;
+    if (!is_chosen(max_length)) max_length = is_as_published ? most : std::min(max_length, most);
+    if (published == nullptr || is_chosen(keep)) return;
+    if (is_as_published || published->keep == datasets::Keep::end) keep = published->keep;
   }
-  if (!published || chosen.contains("keep")) return;
-  if (is_as_published) settings["keep"] = "start";
-  if (published->keep == datasets::Keep::end) settings["keep"] = "end";
-}
+
+  // Returns whether it could also copy the output layer.
+  bool copy_weights(TextModel& model, const PublishedBert& published) const {
+    NamedTensors given = published.weights, output;
+    if (SentenceModules own = own_pooling(published);
+        pool == own.pool && dense == own.dense && layers == published.options.layers) {
+      given.merge(own.weights);
+      output = model.head->published_output(published, model.report.plan);
+      given.insert(output.begin(), output.end());
+    }
+    NamedTensors weights = model.parameters.state();
+    for (auto& [part, first] : weights) {
+      if (given.contains(part)) first = given.at(part);
+    }
+    detail::restore(model.parameters.state(), weights, from);
+    return !output.empty();
+  }
+
+  [[noreturn]] void refuse_no_training(const PublishedBert* published) const {
+    if (published == nullptr || published->labels.empty())
+      throw SettingError("0 epochs need a published model with a head of its own for these labels");
+    throw SettingError(
+        "0 epochs need {} as it is, with {}", from,
+        published->regression ? "one number a text: its problem_type is regression (see `task`)"
+        : published->multi_label
+            ? "sets (its problem_type is multi_label_classification) of its labels: " +
+                  detail::listed(published->labels)
+            : "one a text of its labels: " + detail::listed(published->labels));
+  }
+};
 
 }  // namespace
 
-TextArchitecture pretrained_architecture() {
-  std::vector<Setting> settings = with_text_settings(
-      with_pooling_settings(
-          {shaping({{"from", "sentence-transformers/all-MiniLM-L6-v2",
-                     "a folder or a huggingface.co name; none for random weights"},
-                    "a folder or a model's name",
-                    [](const std::string& text) {
-                      return text.empty() ? std::nullopt : std::optional(text);
-                    }}),
-           whole_setting({"layers", automatic, "encoder layers; fewer keeps the first"}, 1, 256),
-           whole_setting({"heads", automatic, "of self-attention"}, 1, 4096), head_width_setting(),
-           whole_setting({"feed_forward", automatic, "units in each feed-forward network"}, 1,
-                         65'536),
-           whole_setting({"max_positions", automatic, "that have a vector"}, 3, 1'000'000),
-           positive_setting({"norm_eps", automatic, "added to each layer norm's variance"}),
-           choice_setting({"dense", automatic, "any layer before the output; the model's own"},
-                          {dense_names.begin(), dense_names.end()}),
-           or_automatic(fraction_setting(
-               {"layer_dropout", automatic, "dropout within the encoder; 0.1, or 0 if frozen"})),
-           positive_setting({"output_lr_scale", "10", "the last layers' learning rate, over lr"})},
-          automatic),
-      {{"embedding", automatic},
-       {"vocabulary_size", automatic},
-       {"embedding_init", ""},
-       {"tokens", ""},
-       {"max_length", "510"},
-       {"dropout", "0.1"},
-       {"word_dropout", "0"},
-       {"optimizer", "adamw"},
-       {"lr", "0.0001"},
-       {"weight_decay", "0.01"},
-       {"embedding_lr_scale", "1"},
-       {"attention_lr_scale", "10"}});
-  const Settings sizes = sizes_as_settings({});
-  for (Setting& setting : settings) {
-    const std::string name = setting.info.name;
-    if (sizes.contains(name) || name == "pool" || name == "dense")
-      setting = shaping(or_automatic(setting));
-    if (name == "epochs") setting = or_automatic(whole_setting(setting.info, 0, 1'000'000));
-  }
-  return {
-      .name = "pretrained",
-      .description = "A published BERT or DistilBERT encoder, fine-tuned or frozen, and pooling",
-      .settings = settings,
-      .demo_settings = {{"from", "none"},
-                        {"vocabulary_size", "10000"},
-                        {"embedding", "32"},
-                        {"heads", "2"},
-                        {"layers", "1"},
-                        {"feed_forward", "64"},
-                        {"max_length", "250"},
-                        {"lr", "0.003"},
-                        {"output_lr_scale", "1"},
-                        {"epochs", "2"}},
-      .is_pretrained = true,
-      .epoch_scale = 0.8,
-      .check = check_pretrained,
-      .build = build_pretrained,
-      .prune = prune_encoder};
-}
-
-bool has_published_model(const Settings& settings) {
-  return settings.contains("from") && settings.at("from") != "none";
-}
-
-std::optional<PublishedBert> adopt_published_model(Settings& settings,
-                                                   const TrainOptions& options) {
-  std::optional<PublishedBert> published;
-  if (options.init.empty() && has_published_model(settings))
-    published = read_bert(settings.at("from"), {options.on_download});
-  // A run keeps what it first took from the published model, even if that would differ today.
-  Settings chosen = options.settings;
-  const Settings resumed =
-      options.run.resume ? checkpoint_identity(options.run.folder) : Settings();
-  if (published && is(resumed, "from", settings.at("from"))) {
-    drop_added_tokens(*published, whole(resumed, "vocabulary_size"));
-    published->options.norm_eps = real(resumed, "norm_eps");
-    for (const char* name : {"pool", "dense", "max_length", "keep"}) {
-      if (chosen.emplace(name, resumed.at(name)).second || is(settings, name, automatic))
-        settings[name] = resumed.at(name);
-    }
-  }
-  adopt_sizes(settings, published);
-  adopt_pooling(settings, published);
-  adopt_truncation(settings, published, chosen);
-  if (is(settings, "layer_dropout", automatic))
-    settings["layer_dropout"] = options.freeze ? "0" : "0.1";
-  settings = complete_settings(options.model, settings);
-  return published;
-}
-
-void copy_published_weights(TextClassifier::State& state, const PublishedBert& published) {
-  const Settings& settings = state.config.settings;
-  NamedTensors given = published.weights;
-  const std::vector<std::string>& labels = state.config.labels;
-  const OwnPooling own = own_pooling(published);
-  if (is(settings, "pool", own.pool) && is(settings, "dense", own.dense) &&
-      whole(settings, "layers") == published.options.layers) {
-    const bool has_our_task =
-        !published.regression && published.multi_label == state.config.multi_label;
-    const std::vector<Index> positions =
-        has_our_task ? paired_labels(labels, published.labels) : std::vector<Index>();
-    for (const auto& [name, weights] : own.weights) {
-      if (name.starts_with("dense.")) {
-        given[name] = weights;
-      } else if (!positions.empty()) {
-        given[name] = index_select(weights, 0, tensor(positions));
-      }
-    }
-    for (std::size_t i = 0; i < positions.size(); ++i)
-      state.report.plan.published_labels[labels[i]] = published.labels[positions[i]];
-  }
-  if (is(settings, "epochs", "0") && published.regression) {
-    throw SettingError("0 epochs need a classifier, but the problem_type of {} is regression",
-                       settings.at("from"));
-  }
-  if (is(settings, "epochs", "0") && !published.labels.empty() &&
-      state.report.plan.published_labels.empty()) {
-    throw SettingError("0 epochs need {} as it is, with {} of its labels: {}", settings.at("from"),
-                       published.multi_label
-                           ? "sets (its problem_type is multi_label_classification)"
-                           : "one a text",
-                       comma_separated(published.labels));
-  }
-  NamedTensors weights = state.parameters.state();
-  for (auto& [name, first] : weights) {
-    if (given.contains(name)) first = given.at(name);
-  }
-  detail::restore(state.parameters.state(), weights, settings.at("from"));
+BundledModel pretrained_model() {
+  return {"pretrained", "A published BERT or DistilBERT encoder, fine-tuned or frozen, and pooling",
+          defaults_of<PretrainedArchitecture>};
 }
 
 }  // namespace heed::models

@@ -6,15 +6,15 @@
 
 #include <numeric>
 
-#include "models/src/text/architecture.h"
+#include "models/src/text/networks/parts.h"
 
 namespace heed::models {
 namespace {
 
-void prune_levels(PruningPlan& plan) {
+void prune_levels(PruningPlan& plan, std::vector<Index>& filters) {
   Index first = 0;  // Of the level's three branches, among the output layer's inputs.
   for (Index i = 0; i < 3; ++i) {
-    const auto [width, kept] = plan.shrink(fmt::format("filters{}", i + 1));
+    const auto [width, kept] = plan.shrink(filters[i]);
     const std::string level = fmt::format("levels.{}.", i), pool = fmt::format("pool.{}", i);
     UnitPlaces filter = outputs_of(level + "conv") + inputs_of(pool + ".project") +
                         inputs_of(fmt::format("levels.{}.conv", i + 1)) + inputs_of("out", first) +
@@ -32,6 +32,47 @@ void prune_levels(PruningPlan& plan) {
     first += 3 * width;
   }
 }
+
+struct StructuredArchitecture : WordArchitecture {
+  StructuredArchitecture() {
+    embedding = 100;
+    lr = 0.002;
+    vocabulary_size = 30'000;
+    dropout = 0.2;
+    embedding_lr_scale = 10;
+    weight_decay = 3e-5;
+    epoch_scale = 1.5;
+  }
+
+  void declare(SettingList& list) override {
+    const Allowed<Index> sizes = integers(1, 4096);
+    list.add("filters1", filters[0], sizes, "filters at the first level").shapes_model();
+    list.add("filters2", filters[1], sizes, "at the second").shapes_model();
+    list.add("filters3", filters[2], sizes, "at the third").shapes_model();
+    list.add("window", window, integers(1, 100'000),
+             "how many places local attention sees each way");
+    WordArchitecture::declare(list);
+  }
+
+  void use_demo_sizes() override {
+    embedding = 48;
+    filters = {48, 32, 16};
+    lr = 0.003;
+    word_dropout = 0.1;
+  }
+
+  std::unique_ptr<TextNetwork> build(const nn::Scope& scope, const datasets::Vocabulary& vocabulary,
+                                     const TextHead& head) const override {
+    return as_network(
+        StructuredAttention(scope, vocabulary.size(), head.outputs(),
+                            {embedding, filters, window, dropout, !head.is_softmax()}));
+  }
+
+  void prune(PruningPlan& plan) override { prune_levels(plan, filters); }
+
+  std::vector<Index> filters = {128, 96, 64};
+  Index window = 8;
+};
 
 }  // namespace
 
@@ -77,42 +118,10 @@ ClassScores StructuredAttention::classify(const Sequences& words, Attention atte
   return {shares_one_unit_ ? pad(logits, -1, 1, 0) : logits, kept(attention, maps)};
 }
 
-TextArchitecture structured_attention_architecture() {
-  return {
-      .name = "structured-attention",
-      .description = "Three levels of convolution, each with global and local attention",
-      .settings = with_text_settings(
-          {shaping(whole_setting({"filters1", "128", "filters at the first level"}, 1, 4096)),
-           shaping(whole_setting({"filters2", "96", "at the second"}, 1, 4096)),
-           shaping(whole_setting({"filters3", "64", "at the third"}, 1, 4096)),
-           whole_setting({"window", "8", "how many places local attention sees each way"}, 1,
-                         100'000)},
-          {{"embedding", "100"},
-           {"lr", "0.002"},
-           {"vocabulary_size", "30000"},
-           {"dropout", "0.2"},
-           {"embedding_lr_scale", "10"},
-           {"weight_decay", "3e-5"}}),
-      .demo_settings = {{"embedding", "48"},
-                        {"filters1", "48"},
-                        {"filters2", "32"},
-                        {"filters3", "16"},
-                        {"lr", "0.003"},
-                        {"word_dropout", "0.1"}},
-      .epoch_scale = 1.5,
-      .build =
-          [](const nn::Scope& scope, const TextSizes& sizes, const Settings& settings) {
-            return as_network(StructuredAttention(
-                scope, sizes.vocabulary, sizes.classes,
-                {.embedding = whole(settings, "embedding"),
-                 .filters = {whole(settings, "filters1"), whole(settings, "filters2"),
-                             whole(settings, "filters3")},
-                 .window = whole(settings, "window"),
-                 .dropout = real(settings, "dropout"),
-                 .multi_label = sizes.multi_label}));
-          },
-      .prune = prune_levels,
-  };
+BundledModel structured_attention_model() {
+  return {"structured-attention",
+          "Three levels of convolution, each with global and local attention",
+          defaults_of<StructuredArchitecture>};
 }
 
 }  // namespace heed::models

@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-#include "models/src/text/architecture.h"
+#include "models/src/text/networks/parts.h"
 
 namespace heed::models {
 
@@ -36,67 +36,97 @@ ClassScores TransformerClassifier::classify(const Sequences& words, Attention at
   return {out_(dropout(summary, dropout_)), kept(attention, maps), penalty};
 }
 
-TextArchitecture transformer_architecture() {
-  std::vector<Setting> own = self_attention_settings("4");
-  own.insert(
-      own.end(),
-      {head_width_setting(), shaping(whole_setting({"layers", "3", "encoder layers"}, 1, 64)),
-       shaping(
-           whole_setting({"feed_forward", "512", "units in each feed-forward network"}, 1, 65'536)),
-       shaping(choice_setting({"norm", "pre", "where the layer norms are"}, {"pre", "post"})),
-       shaping(
-           choice_setting({"activation", "relu", "of the feed-forward units"}, {"relu", "gelu"})),
-       shaping(
-           choice_setting({"positions", "learned", "their vectors"}, {"learned", "sinusoidal"})),
-       fraction_setting({"layer_dropout", "0", "dropout within the encoder layers"})});
-  return {
-      .name = "transformer",
-      .description = "A Transformer encoder, and pooling",
-      .settings = with_text_settings(with_pooling_settings(own, "mean"),
-                                     {{"embedding", "128"},
-                                      {"embedding_init", "cooccurrence"},
-                                      {"dropout", "0.1"},
-                                      {"max_length", "600"},
-                                      {"word_dropout", "0.1"}}),
-      .demo_settings = {{"embedding", "32"},
-                        {"heads", "2"},
-                        {"layers", "1"},
-                        {"feed_forward", "64"},
-                        {"window", "8"},
-                        {"lr", "0.003"},
-                        {"epochs", "2"}},
-      .epoch_scale = 0.5,
-      .check =
-          [](const Settings& settings) {
-            check_encoder_heads(settings);
-            if (settings.at("positions") == "learned" && whole(settings, "max_length") == 0)
-              throw SettingError(
-                  "positions=learned needs a max_length; give one, or set positions=sinusoidal");
-          },
-      .build =
-          [](const nn::Scope& scope, const TextSizes& sizes, const Settings& settings) {
-            const bool norm_first = settings.at("norm") == "pre";
-            return as_network(TransformerClassifier(
-                scope, sizes.vocabulary, sizes.classes,
-                {.embedding = whole(settings, "embedding"),
-                 .heads = whole(settings, "heads"),
-                 .layers = whole(settings, "layers"),
-                 .encoder = {.feed_forward = whole(settings, "feed_forward"),
-                             .dropout = real(settings, "layer_dropout"),
-                             .activation = settings.at("activation") == "relu"
-                                               ? nn::Activation::relu
-                                               : nn::Activation::gelu,
-                             .norm_first = norm_first,
-                             .window = window_of(settings),
-                             .final_norm = norm_first,
-                             .head_width = whole(settings, "head_width")},
-                 .learned_positions =
-                     settings.at("positions") == "learned" ? whole(settings, "max_length") : 0,
-                 .pooling = pooling_options(settings),
-                 .dropout = real(settings, "dropout")}));
-          },
-      .prune = prune_encoder,
-  };
+namespace {
+
+struct TransformerArchitecture : WordArchitecture {
+  TransformerArchitecture() {
+    starts_from_cooccurrence = true;
+    dropout = 0.1;
+    max_length = 600;
+    word_dropout = 0.1;
+    epoch_scale = 0.5;
+  }
+
+  void declare(SettingList& list) override {
+    using nn::Activation;
+    attention.declare(list);
+    list.add("head_width", head_width, integers(0, 4096), "0 for the embedding over the heads")
+        .shapes_model();
+    list.add("layers", layers, integers(1, 64), "encoder layers").shapes_model();
+    list.add("feed_forward", feed_forward, integers(1, 65'536),
+             "units in each feed-forward network")
+        .shapes_model();
+    list.add("norm", norm_first, one_of<bool>({{"pre", true}, {"post", false}}),
+             "where the layer norms are")
+        .shapes_model();
+    list.add("activation", activation,
+             one_of<Activation>({{"relu", Activation::relu}, {"gelu", Activation::gelu}}),
+             "of the feed-forward units")
+        .shapes_model();
+    list.add("positions", learns_positions,
+             one_of<bool>({{"learned", true}, {"sinusoidal", false}}), "their vectors")
+        .shapes_model();
+    list.add("layer_dropout", layer_dropout, fractions(), "dropout within the encoder layers");
+    declare_pooling(list, pooling.kind, pooling);
+    WordArchitecture::declare(list);
+  }
+
+  void check() const override {
+    if (head_width == 0) check_heads_divide(attention.heads, "embedding", embedding);
+    if (learns_positions && max_length == 0) {
+      throw SettingError(
+          "positions=learned needs a max_length; give one, or set positions=sinusoidal");
+    }
+  }
+
+  void use_demo_sizes() override {
+    embedding = 32;
+    attention = {.heads = 2, .window = 8};
+    layers = 1;
+    feed_forward = 64;
+    lr = 0.003;
+    epochs = 2;
+  }
+
+  std::unique_ptr<TextNetwork> build(const nn::Scope& scope, const datasets::Vocabulary& vocabulary,
+                                     const TextHead& head) const override {
+    return as_network(TransformerClassifier(scope, vocabulary.size(), head.outputs(),
+                                            {.embedding = embedding,
+                                             .heads = attention.heads,
+                                             .layers = layers,
+                                             .encoder = {.feed_forward = feed_forward,
+                                                         .dropout = layer_dropout,
+                                                         .activation = activation,
+                                                         .norm_first = norm_first,
+                                                         .window = attention.reach(),
+                                                         .final_norm = norm_first,
+                                                         .head_width = head_width},
+                                             .learned_positions = learns_positions ? max_length : 0,
+                                             .pooling = pooling,
+                                             .dropout = dropout}));
+  }
+
+  double largest_penalty() const override { return largest_penalty_of(pooling); }
+  void prune(PruningPlan& plan) override {
+    plan.add_encoder_units(embedding, layers, attention.heads, head_width, feed_forward);
+  }
+
+  SelfAttentionSettings attention{.heads = 4};
+  Index head_width = 0;
+  Index layers = 3;
+  Index feed_forward = 512;
+  bool norm_first = true;
+  nn::Activation activation = nn::Activation::relu;
+  bool learns_positions = true;
+  double layer_dropout = 0;
+  PoolingOptions pooling{.kind = Pool::mean};
+};
+
+}  // namespace
+
+BundledModel transformer_model() {
+  return {"transformer", "A Transformer encoder, and pooling",
+          defaults_of<TransformerArchitecture>};
 }
 
 }  // namespace heed::models

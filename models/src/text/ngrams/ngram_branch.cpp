@@ -21,17 +21,14 @@ constexpr Index texts_per_search = 4;
 constexpr Index fold_count = 5;
 constexpr Index units_between_reports = 64;
 
-// Consecutive texts of each class, as neighbours often share a subject that new texts will not.
+// Consecutive texts of each stratum, as neighbours often share a subject that new texts will not.
 // Each text goes with the one that `groups` names.
-std::vector<Index> consecutive_folds(const datasets::TextDataset& data,
+std::vector<Index> consecutive_folds(const std::vector<Index>& strata,
                                      const std::vector<Index>& groups) {
-  const auto group = [&](Index i) {
-    return data.labels_of(i).empty() ? 0 : 1 + data.labels_of(i)[0];
-  };
-  std::vector<Index> folds(data.size()), counts(1 + data.classes.size());
-  for (Index i = 0; i < data.size(); ++i) folds[i] = counts[group(i)]++;
-  for (Index i = 0; i < data.size(); ++i)
-    folds[i] = groups[i] < i ? folds[groups[i]] : folds[i] * fold_count / counts[group(i)];
+  std::vector<Index> folds(strata.size()), counts(1 + std::ranges::max(strata));
+  for (Index i = 0; i < std::ssize(strata); ++i) folds[i] = counts[strata[i]]++;
+  for (Index i = 0; i < std::ssize(strata); ++i)
+    folds[i] = groups[i] < i ? folds[groups[i]] : folds[i] * fold_count / counts[strata[i]];
   return folds;
 }
 
@@ -41,7 +38,7 @@ struct UnitFit {
   std::vector<std::vector<float>> fold_ratios = {};
 };
 
-void fit_unit(UnitFit& unit, const std::vector<RegressionExample>& examples,
+void fit_unit(UnitFit& unit, const std::vector<RegressionExample>& examples, LinearLoss loss,
               const std::vector<Index>& fold_of, const RegressionOptions& options,
               Generator random) {
   const auto ratios_in = [&](const std::vector<RegressionExample>& some) {
@@ -61,7 +58,7 @@ void fit_unit(UnitFit& unit, const std::vector<RegressionExample>& examples,
                                                       : under_old(ratios_in(others)));
   }
   const std::vector<float> ratios = ratios_in(examples);
-  fit_regression(examples, ratios, unit.weights, unit.bias, random);
+  fit_regression(examples, loss, ratios, unit.weights, unit.bias, random);
   unit.ratios = under_old(ratios);
 }
 
@@ -69,10 +66,8 @@ void fit_unit(UnitFit& unit, const std::vector<RegressionExample>& examples,
 
 NgramBranch::NgramBranch(const nn::Scope& scope, std::shared_ptr<const NgramTable> table,
                          const NgramSizes& sizes)
-    : table_(std::move(table)),
-      shares_one_unit_(sizes.classes == 2 && !sizes.multi_label),
-      multi_label_(sizes.multi_label) {
-  const Index units = shares_one_unit_ ? 1 : sizes.classes;
+    : table_(std::move(table)), shares_one_unit_(sizes.outputs == 2 && sizes.is_softmax) {
+  const Index units = shares_one_unit_ ? 1 : sizes.outputs;
   const Shape by_ngram{std::max<Index>(1, table_->size()), units};
   ratios_ = scope.parameter("ratios", by_ngram, nn::constant(0));
   weight_ = scope.parameter("weight", by_ngram, nn::constant(0));
@@ -139,25 +134,19 @@ Tensor NgramBranch::evidence(const Sequences& tokens, const std::vector<Index>& 
   return evidence_from(tokens, ratios);
 }
 
-HeldOutRatios NgramBranch::fit(const std::vector<TokenIds>& texts,
-                               const datasets::TextDataset& data,
+HeldOutRatios NgramBranch::fit(const std::vector<TokenIds>& texts, const LinearTargets& targets,
                                const RegressionOptions& options) {
   const std::vector<TokenIds> rows = rows_in(texts);
-  const std::vector<double> class_weights = options.class_weights.defined()
-                                                ? options.class_weights.to_vector<double>()
-                                                : std::vector<double>(data.classes.size(), 1);
-  const auto examples_for = [&](Index label) {
+  const auto examples_for = [&](Index output) {
     std::vector<RegressionExample> examples(rows.size());
-    for (Index i = 0; i < data.size(); ++i) {
-      const bool has = std::ranges::binary_search(data.labels_of(i), label);
-      const double weight = !multi_label_ ? class_weights[data.labels[i]]
-                            : has         ? class_weights[label]
-                                          : 1;
-      examples[i] = {&rows[i], has ? 1.0 : -1.0, options.cost * weight};
+    for (Index i = 0; i < std::ssize(rows); ++i) {
+      const LinearTargets::Target target = targets.at(i, output);
+      examples[i] = {&rows[i], target.value, options.cost * target.weight};
     }
     return examples;
   };
-  HeldOutRatios held_out{consecutive_folds(data, options.groups), std::vector<Tensor>(fold_count)};
+  HeldOutRatios held_out{consecutive_folds(targets.strata, options.groups),
+                         std::vector<Tensor>(fold_count)};
   for (Tensor& ratios : held_out.ratios) ratios = zeros_like(ratios_);
   const Index units = bias_.size(0);
   for (Index first = 0; first < units; first += units_between_reports) {
@@ -168,8 +157,8 @@ HeldOutRatios NgramBranch::fit(const std::vector<TokenIds>& texts,
                       select(weight_, 1, unit).to_vector<float>(), bias_[unit].item<float>()});
     }
     kernels::parallel_for(std::ssize(fits), [&](Index i) {
-      fit_unit(fits[i], examples_for(shares_one_unit_ ? 1 : first + i), held_out.fold_of, options,
-               Generator(options.seed).fork("ngrams").fork(first + i));
+      fit_unit(fits[i], examples_for(shares_one_unit_ ? 1 : first + i), targets.loss,
+               held_out.fold_of, options, Generator(options.seed).fork("ngrams").fork(first + i));
     });
     for (Index i = 0; i < std::ssize(fits); ++i) {
       select(ratios_, 1, first + i).assign(tensor(fits[i].ratios));

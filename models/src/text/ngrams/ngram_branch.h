@@ -2,18 +2,18 @@
 // the logits of a regression, and as evidence for a network to read beside each word.
 #pragma once
 
-#include <heed/datasets/text_dataset.h>
 #include <heed/nn/parameters.h>
 
 #include <functional>
 
+#include "models/src/text/head.h"
 #include "models/src/text/ngrams/ngram_table.h"
 
 namespace heed::models {
 
 struct NgramSizes {
-  Index classes;
-  bool multi_label;
+  Index outputs;
+  bool is_softmax;
   Index embedding;
 };
 
@@ -21,7 +21,6 @@ struct RegressionOptions {
   double cost;        // Of the loss, against half the squared length of the weights.
   Index least_texts;  // For an n-gram to have a ratio.
   std::uint64_t seed;
-  Tensor class_weights;       // As for the network's loss, or undefined.
   std::vector<Index> groups;  // For each text, the first of those that must share its fold.
   // Then the present ratios have the texts' labels in them, and are of no use to the folds.
   bool has_seen_texts = false;
@@ -55,8 +54,8 @@ class NgramBranch {
   const NgramTable& table() const { return *table_; }
 
   // The penalty draws the weights towards their present values, and an n-gram that has a ratio
-  // keeps it. `data` has the texts' labels.
-  HeldOutRatios fit(const std::vector<TokenIds>& texts, const datasets::TextDataset& data,
+  // keeps it.
+  HeldOutRatios fit(const std::vector<TokenIds>& texts, const LinearTargets& targets,
                     const RegressionOptions& options);
   // Takes what it knows of the n-grams that both have. `other` may have fewer classes.
   void inherit(const NgramBranch& other);
@@ -72,7 +71,6 @@ class NgramBranch {
 
   std::shared_ptr<const NgramTable> table_;
   bool shares_one_unit_;
-  bool multi_label_;
   Tensor ratios_, weight_, bias_, evidence_;
 };
 

@@ -26,13 +26,26 @@ double best_dual(const RegressionExample& example, double margin) {
   return dual;
 }
 
+// Moves the example's dual variable to its optimum, and returns the multiple of its features by
+// which that moves the weights.
+double dual_step(RegressionExample& example, LinearLoss loss, double logit) {
+  if (loss == LinearLoss::logistic) {
+    const double dual = best_dual(example, example.target * logit);
+    return example.target * (dual - std::exchange(example.dual, dual));
+  }
+  const double step = (example.target - logit - example.dual / example.cost) /
+                      (example.squared_length + 1 / example.cost);
+  example.dual += step;
+  return step;
+}
+
 }  // namespace
 
 std::vector<float> log_count_ratios(const std::vector<RegressionExample>& examples, Index ngrams,
                                     Index least_texts) {
   std::vector<Index> in_class(ngrams), in_rest(ngrams);
   for (const RegressionExample& example : examples) {
-    for (const std::int32_t row : *example.rows) ++(example.sign > 0 ? in_class : in_rest)[row];
+    for (const std::int32_t row : *example.rows) ++(example.target > 0 ? in_class : in_rest)[row];
   }
   std::vector<Index> counted;
   double class_total = 0, rest_total = 0;
@@ -49,8 +62,9 @@ std::vector<float> log_count_ratios(const std::vector<RegressionExample>& exampl
 }
 
 // Coordinate descent on the dual (Yu, Huang and Lin 2011), which has no rate to choose.
-void fit_regression(std::vector<RegressionExample> examples, const std::vector<float>& ratios,
-                    std::vector<float>& weights, float& bias, Generator random) {
+void fit_regression(std::vector<RegressionExample> examples, LinearLoss loss,
+                    const std::vector<float>& ratios, std::vector<float>& weights, float& bias,
+                    Generator random) {
   for (RegressionExample& example : examples) {
     for (const std::int32_t row : *example.rows)
       example.squared_length += ratios[row] * ratios[row];
@@ -60,9 +74,7 @@ void fit_regression(std::vector<RegressionExample> examples, const std::vector<f
     for (RegressionExample& example : examples) {
       double logit = bias;
       for (const std::int32_t row : *example.rows) logit += weights[row];
-      const double dual = best_dual(example, example.sign * logit);
-      const auto step =
-          static_cast<float>(example.sign * (dual - std::exchange(example.dual, dual)));
+      const auto step = static_cast<float>(dual_step(example, loss, logit));
       for (const std::int32_t row : *example.rows) weights[row] += step * ratios[row] * ratios[row];
       bias += step;
     }

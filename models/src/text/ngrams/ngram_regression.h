@@ -1,15 +1,17 @@
-// The arithmetic of one class against the rest, over texts as the rows of their n-grams.
+// The arithmetic of one output, such as a class against the rest, over texts as the rows of their
+// n-grams.
 #pragma once
 
 #include <heed/core/random.h>
 
+#include "models/src/text/head.h"
 #include "models/src/text/ngrams/ngram_table.h"
 
 namespace heed::models {
 
 struct RegressionExample {
   const TokenIds* rows;
-  double sign;                // 1 for the class, and -1 for the rest.
+  double target;              // Above 0 for the class, and below for the rest.
   double cost;                // Of its loss, against half the squared length of the weights.
   double squared_length = 1;  // Of its features, the bias's among them.
   double dual = 0;
@@ -20,9 +22,10 @@ struct RegressionExample {
 std::vector<float> log_count_ratios(const std::vector<RegressionExample>& examples, Index ngrams,
                                     Index least_texts);
 
-// Logistic regression on features that are the `ratios`, which are folded into the weights. The
-// penalty draws those towards their present values.
-void fit_regression(std::vector<RegressionExample> examples, const std::vector<float>& ratios,
-                    std::vector<float>& weights, float& bias, Generator random);
+// Logistic or ridge regression on features that are the `ratios`, which are folded into the
+// weights. The penalty draws those towards their present values.
+void fit_regression(std::vector<RegressionExample> examples, LinearLoss loss,
+                    const std::vector<float>& ratios, std::vector<float>& weights, float& bias,
+                    Generator random);
 
 }  // namespace heed::models

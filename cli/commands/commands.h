@@ -1,0 +1,43 @@
+// Each command, and the arguments that they draw on. None of them knows a task.
+#pragma once
+
+#include <heed/models/jobs.h>
+
+namespace heed::cli {
+
+struct Arguments {
+  models::DataOptions data;
+  models::TrainOptions training;
+  models::AnswerOptions answering;
+  std::string model, folder, init, vectors, html, output;
+  std::optional<std::string> text, out, input;
+  std::optional<Index> epochs;
+  std::optional<double> prune;
+  std::optional<std::uint64_t> seed;
+  std::vector<std::string> settings;  // KEY=VALUE
+  std::vector<std::string> texts;
+  bool lines = false, no_header = false, int8 = false, overwrite = false, json = false;
+};
+
+// Exits with 2, where other errors exit with 1.
+class UsageError : public Error {
+ public:
+  using Error::Error;
+};
+
+// Throws if a TEXT argument is surely meant as a file, which would be answered by its name.
+void refuse_file_as_text(const std::string& text);
+
+models::TrainOptions training_options(const Arguments& arguments);
+models::AnswerOptions answer_options(const Arguments& arguments);
+
+void demo(const Arguments& arguments);
+void train(const Arguments& arguments);
+void eval(const Arguments& arguments);
+void predict(const Arguments& arguments);
+void explain(const Arguments& arguments);
+void compress(const Arguments& arguments);
+void list_models(const Arguments& arguments);
+void info(const Arguments& arguments);
+
+}  // namespace heed::cli

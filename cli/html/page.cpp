@@ -1,0 +1,148 @@
+#include "html/page.h"
+
+#include <heed/core/detail/files.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "terminal/output.h"
+
+namespace heed::cli {
+namespace {
+
+constexpr const char* page_style = R"(
+body { font: 15px/1.5 system-ui, sans-serif; color: #1c2330; background: #fff;
+       max-width: 62rem; margin: 2rem auto; padding: 0 1rem }
+h1 { font-size: 1.6rem; margin-bottom: 0 }
+h2 { font-size: 1.15rem; margin: 2rem 0 .5rem; border-bottom: 1px solid #d8dde5 }
+table { border-collapse: collapse; font-variant-numeric: tabular-nums }
+th, td { padding: .2rem .7rem; text-align: right; vertical-align: top; border-bottom: 1px solid #edf0f4 }
+th { font-weight: 600; max-width: 16rem; overflow-wrap: break-word }
+.text { text-align: left; white-space: pre-wrap; overflow-wrap: anywhere; unicode-bidi: isolate }
+p.text { margin: .3rem 0 }
+.note { color: #5a6475 }
+.wide { overflow-x: auto }
+.figures, .charts { display: flex; flex-wrap: wrap; gap: 1rem 2.5rem; margin: 1rem 0 }
+.figures b { display: block; font-size: 1.7rem }
+.pairs { columns: 18rem; margin: 0; padding: 0; list-style: none }
+.views { display: grid; grid-template-columns: repeat(auto-fit, minmax(min(24rem, 100%), 1fr)); gap: 0 2rem }
+.unknown { text-decoration: underline dotted }
+.heat td { width: 1.4rem; min-width: 1.4rem; height: 1.4rem; padding: 0; border: 1px solid #edf0f4 }
+.heat th { padding: 0 .4rem; font-weight: 400; white-space: pre; border: 0 }
+.heat tr:first-child th { vertical-align: bottom }
+.heat tr:first-child .up { writing-mode: vertical-rl; padding: .4rem 0; text-align: right; vertical-align: middle }
+svg.sound { width: 100%; max-width: 56rem }
+svg { width: 29rem; max-width: 100%; font-size: 12px }
+svg text { fill: #5a6475 }
+)";
+
+constexpr const char* highlights_legend =
+    "Orange marks attention above an even share, and words that speak for the answer. Blue marks "
+    "words that speak against it, and a dotted line those that the model does not know. A word's "
+    "saliency is what the answer's score, such as a label's log-odds, loses when it is deleted. "
+    "Point at a word for its number.";
+
+Html markup_of(const models::Lines& lines) {
+  Html all;
+  for (const std::string& line : lines) all += html("<p class=\"text\">{}</p>\n", with_flags(line));
+  return all;
+}
+
+Html markup_of(const models::Table& table) {
+  Html body;
+  for (std::size_t row = 0; row < table.rows.size(); ++row) {
+    body += html("<tr>");
+    for (Index i = 0; i < std::ssize(table.rows[row]); ++i) {
+      Html attributes{i < table.text_columns ? R"( class="text")" : ""};
+      if (const double shade = row > 0 && !table.shades.empty() ? table.shades[row - 1][i] : 0) {
+        attributes += html(R"html( style="background:rgba({},{:.2f})")html",
+                           shade > 0 ? "47,111,208" : "217,99,10", 0.6 * std::abs(shade));
+      }
+      body += html("<{0}{1}>{2}</{0}>", row == 0 ? "th" : "td", attributes, table.rows[row][i]);
+    }
+    body += html("</tr>\n");
+  }
+  return html("<div class=\"wide\"><table>\n{}</table></div>\n", body);
+}
+
+Html markup_of(const models::Highlights& highlights) {
+  Html all;
+  for (const models::Highlight& piece : highlights) {
+    if (!piece.is_token) {
+      all += html("{}", piece.text);
+      continue;
+    }
+    all += html(R"html(<span{} style="background:rgba({},{:.2f})" title="{:.3g}">{}</span>)html",
+                Html{piece.known ? "" : R"( class="unknown")"},
+                piece.strength > 0 ? "255,140,20" : "70,140,255", 0.8 * std::abs(piece.strength),
+                piece.value, piece.text);
+  }
+  return html("<p class=\"text\" dir=\"auto\">{}</p>\n", all);
+}
+
+Html markup_of(const std::vector<models::Chart>& charts) {
+  Html all;
+  for (const models::Chart& chart : charts) all += cli::markup_of(chart);
+  return html("<div class=\"charts\">{}</div>\n", all);
+}
+
+Html markup_of(const std::vector<models::Figure>& figures) {
+  Html all;
+  for (const models::Figure& figure : figures)
+    all += html(R"(<div><b>{}</b><span class="note">{}</span></div>)", figure.value, figure.name);
+  return html("<div class=\"figures\">{}</div>\n", all);
+}
+
+Html markup_of(const std::map<std::string, std::string>& values) {
+  Html all;
+  for (const auto& [name, value] : values)
+    all += html("<li class=\"text\"><span class=\"note\">{}</span> {}</li>\n", name, value);
+  return html("<ul class=\"pairs\">\n{}</ul>\n", all);
+}
+
+}  // namespace
+
+std::string escaped(std::string_view text) {
+  std::string result;
+  for (const char letter : text) {
+    if (std::string_view("&<>\"'").find(letter) != std::string_view::npos) {
+      result += fmt::format("&#{};", static_cast<int>(letter));
+    } else {
+      result += letter == '\0' ? ' ' : letter;
+    }
+  }
+  return result;
+}
+
+bool has_highlights(const models::Page& page) {
+  return std::ranges::any_of(page.sections, [](const models::Section& section) {
+    return std::holds_alternative<models::Highlights>(section.content);
+  });
+}
+
+void write_page(const std::filesystem::path& path, const models::Page& page) {
+  Html body;
+  for (const models::Section& section : page.sections) {
+    body +=
+        html("<section>{}{}</section>\n",
+             section.title.empty() ? Html() : html("<h2>{}</h2>\n", section.title),
+             std::visit([](const auto& content) { return markup_of(content); }, section.content));
+  }
+  if (has_highlights(page))
+    body = html("<p class=\"note\">{}</p>\n<div class=\"views\">\n{}</div>\n", highlights_legend,
+                body);
+  const Html whole = html(R"(<!doctype html>
+<html lang="en">
+<meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>{0}</title>
+<style>{1}</style>
+<h1>{0}</h1>
+{2}</html>
+)",
+                          page.title, Html{page_style}, body);
+  detail::write_file(path, whole.markup);
+}
+
+}  // namespace heed::cli

@@ -1,0 +1,107 @@
+#include "terminal/output.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <csignal>
+#include <cstdlib>
+#include <system_error>
+
+namespace heed::cli {
+namespace {
+
+bool is_silent = false;
+
+// Returns 0, or else the system's error code.
+int write_all(int descriptor, std::string_view text) {
+  while (!text.empty()) {
+    const ssize_t count = write(descriptor, text.data(), text.size());
+    if (count >= 0) {
+      text.remove_prefix(count);
+    } else if (errno == EAGAIN) {  // Another program made the pipe or terminal non-blocking.
+      pollfd waiting{descriptor, POLLOUT, 0};
+      poll(&waiting, 1, -1);
+    } else if (errno != EINTR) {
+      return errno;
+    }
+  }
+  return 0;
+}
+
+}  // namespace
+
+void guard_standard_streams() {
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+  // Or else the next file to be opened would take a closed stream's number, and get its messages.
+  // Opened the wrong way round, each still fails as a closed one does.
+  for (const int descriptor : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (fcntl(descriptor, F_GETFD) < 0)
+      open("/dev/null", descriptor == STDIN_FILENO ? O_WRONLY : O_RDONLY);
+  }
+}
+
+void fall_silent() { is_silent = true; }
+
+bool write_message(std::string_view text) {
+  return is_silent || write_all(STDERR_FILENO, text) == 0;
+}
+
+void write_result(std::string_view text) {
+  const int error = is_silent ? 0 : write_all(STDOUT_FILENO, text);
+  if (error == 0) return;
+  const std::string message =
+      "cannot write to standard output: " + std::generic_category().message(error);
+  if (error == EPIPE) throw ReaderGone(message);
+  throw Error(message);
+}
+
+void print_json(const Json& json) {
+  write_result(json.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n");
+}
+
+bool is_terminal(std::FILE* stream) {
+  const char* term = std::getenv("TERM");
+  return isatty(fileno(stream)) == 1 && (term == nullptr || std::string_view(term) != "dumb");
+}
+
+std::string printable(std::string_view text) {
+  std::string result;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    const auto code = static_cast<unsigned char>(text[i]);
+    const auto next = i + 1 < text.size() ? static_cast<unsigned char>(text[i + 1]) : 0;
+    if (code == 0xc2 && next >= 0x80 && next < 0xa0) {  // U+0080 to U+009F
+      result += fmt::format("\\u{:04x}", next);
+      ++i;
+    } else {
+      result +=
+          code < ' ' || code == 0x7f ? fmt::format("\\x{:02x}", code) : std::string(1, text[i]);
+    }
+  }
+  return result;
+}
+
+std::string with_flags(std::string message) {
+  const auto replace = [&](const std::string& option, std::string flag) {
+    std::ranges::replace(flag, '_', '-');
+    for (std::size_t at = 0; (at = message.find("`" + option + "`", at)) != std::string::npos;)
+      message.replace(at, option.size() + 2, "--" + flag);
+  };
+  replace("folder", "out");
+  replace("settings", "set");
+  for (const char* option :
+       {"balance", "beam",        "data",           "encoding",     "epochs",
+        "freeze",  "init",        "int8",           "label_column", "length_penalty",
+        "lines",   "multi_label", "n_best",         "no_header",    "overwrite",
+        "prefix",  "prune",       "replace_labels", "resume",       "source",
+        "target",  "task",        "temperature",    "test",         "text_column",
+        "top",     "top_k",       "unlabelled",     "validation",   "vectors"}) {
+    replace(option, option);
+  }
+  return message;
+}
+
+}  // namespace heed::cli

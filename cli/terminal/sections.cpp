@@ -1,0 +1,81 @@
+#include "terminal/sections.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstdlib>
+
+#include "terminal/output.h"
+
+namespace heed::cli {
+namespace {
+
+void print_content(const auto& /*only_for_pages*/) {}
+
+void print_content(const models::HeatMap& map) { print_heat_map(map); }
+
+void print_content(const models::Lines& lines) {
+  for (const std::string& line : lines) print_line("{}", printable(with_flags(line)));
+}
+
+void print_content(const models::Table& table) {
+  // fmt knows that a Chinese character takes two columns, and shows it in how much it pads.
+  const auto columns_of = [](const std::string& cell) {
+    return 2 * cell.size() - fmt::formatted_size("{:{}}", cell, cell.size());
+  };
+  std::vector<std::size_t> widths(table.rows[0].size());
+  for (const auto& row : table.rows) {
+    for (std::size_t i = 0; i < row.size(); ++i)
+      widths[i] = std::max(widths[i], columns_of(printable(row[i])));
+  }
+  for (const auto& row : table.rows) {
+    std::string line;
+    for (Index i = 0; i < std::ssize(row); ++i) {
+      line += fmt::format(fmt::runtime(i < table.text_columns ? "{}{:<{}}" : "{}{:>{}}"),
+                          i == 0 ? "" : "  ", printable(row[i]), widths[i]);
+    }
+    print_line("{}", line);
+  }
+}
+
+// Orange for, and blue against. Without colour, the strongest are marked *for* and ~against~.
+void print_content(const models::Highlights& highlights) {
+  // Of the 256-colour palette.
+  constexpr std::array oranges{230, 222, 214, 208}, blues{195, 153, 111, 75};
+  const bool colour = shows_colour();
+  std::string line;
+  std::string_view open_mark;
+  for (const models::Highlight& piece : highlights) {
+    std::string text = piece.text;
+    std::ranges::replace_if(
+        text, [](char letter) { return letter == '\n' || letter == '\r' || letter == '\t'; }, ' ');
+    text = printable(text);
+    const auto level = static_cast<std::size_t>(std::abs(piece.strength) * oranges.size());
+    if (colour && level > 0) {
+      line += fmt::format("\x1b[30;48;5;{}m{}\x1b[0m",
+                          (piece.strength > 0 ? oranges : blues).at(level - 1), text);
+    } else if (!text.empty()) {
+      // Neighbours share one pair of marks.
+      const std::string_view mark = level < 2 ? "" : piece.strength > 0 ? "*" : "~";
+      if (mark != open_mark) line.append(std::exchange(open_mark, mark)).append(mark);
+      line += text;
+    }
+  }
+  print_line("  {}{}", line, open_mark);
+}
+
+}  // namespace
+
+bool shows_colour() { return is_terminal(stdout) && std::getenv("NO_COLOR") == nullptr; }
+
+void print_sections(const std::vector<models::Section>& sections) {
+  for (const models::Section& section : sections) {
+    const bool continues =
+        section.title.empty() && std::holds_alternative<models::Highlights>(section.content);
+    if (&section != sections.data() && !continues) print_line("");
+    if (!section.title.empty()) print_line("{}:", printable(section.title));
+    std::visit([](const auto& content) { print_content(content); }, section.content);
+  }
+}
+
+}  // namespace heed::cli

@@ -1,0 +1,116 @@
+// A trained model of any task, for front ends that show its answers without knowing the task.
+//
+//     const Model model = Model::load("runs/reviews");
+//     for (const Answer& answer : model.answer({"Not bad at all."})) send(answer.json);
+//
+// TextClassifier, TextRegressor and Translator are Models with typed answers.
+#pragma once
+
+#include <heed/datasets/row_writer.h>
+#include <heed/models/display.h>
+#include <heed/models/train_options.h>
+
+#include <memory>
+
+namespace heed::models {
+
+/// How to answer. An option that the model's task does not take is a SettingError.
+struct AnswerOptions {
+  std::optional<Index> top = {};  ///< Gives this many of a classifier's likeliest labels.
+  // For models that write text, as in DecodeOptions:
+  std::optional<Index> beam = {};
+  std::optional<Index> n_best = {};
+  std::optional<Index> top_k = {};
+  std::optional<double> length_penalty = {};
+  std::optional<double> temperature = {};
+  std::string prefix = {};
+
+  std::uint64_t seed = 0;  ///< Of any random draws.
+  /// The position of the first input among all that are given with this seed.
+  Index first = 0;
+};
+
+/// A limit that an input or its answer reached.
+struct Caveat {
+  std::string of_one;   ///< As in "is cut to the model's max_length of 200 tokens".
+  std::string of_many;  ///< As in "texts were cut".
+};
+
+/// The answer to one input, in each form that a front end needs.
+struct Answer {
+  std::string json;                             ///< One object.
+  std::vector<std::vector<std::string>> lines;  ///< Each with its fields.
+  std::vector<datasets::AnswerCell> cells;      ///< One for each of `Model::answer_columns`.
+  std::vector<Caveat> caveats = {};
+};
+
+/// An answer with its reasons.
+struct ExplainedAnswer {
+  std::string json;  ///< One object.
+  Page page;         ///< Its title is the answer.
+  std::vector<std::string> notes = {};
+};
+
+/// A test split scored whole, so that it compares with published figures, and again without the
+/// rows that the model has trained or validated on.
+template <class Scores>
+struct TestScores {
+  Scores all;
+  /// The rows that it has seen, as far as its record goes.
+  Index overlap = 0;
+  /// Only if it has seen some rows, and not all.
+  std::optional<Scores> without_overlap = {};
+};
+
+class ModelState;
+
+/// A trained model. Copies are cheap, and any number of threads may use one at once.
+class Model {
+ public:
+  /// Opens a model's folder, whatever its task.
+  static Model load(const std::filesystem::path& folder);
+  /// Writes config.json, model.safetensors, vocabulary.json, rows.safetensors and any files of the
+  /// architecture's own.
+  void save(const std::filesystem::path& folder, const SaveOptions& options = {}) const;
+
+  /// One answer for each text or, for speech, each path of a sound file. With no inputs, it only
+  /// checks the options.
+  std::vector<Answer> answer(const std::vector<std::string>& inputs,
+                             const AnswerOptions& options = {}) const;
+  /// The answer to one input, and what led to it.
+  ExplainedAnswer explain_answer(const std::string& input, const AnswerOptions& options = {}) const;
+  /// The names of an Answer's cells, such as "label" and "probability".
+  std::vector<std::string> answer_columns(const AnswerOptions& options = {}) const;
+  /// What the inputs are.
+  datasets::RowContent input_kind() const;
+  /// How many inputs to give `answer` at once, for full speed in little memory.
+  Index inputs_at_once() const;
+
+  /// The architecture's name, such as "cnn".
+  const std::string& model() const;
+  /// As `ModelInfo::task`.
+  const std::string& task() const;
+  /// Every setting, with none left at "auto".
+  const Settings& settings() const;
+  /// The seed that it was trained with.
+  std::uint64_t seed() const;
+  /// How its training data was read.
+  const Reading& reading() const;
+  /// The rows that it, and any model that it went on from, has met.
+  const datasets::RowRecord& record() const;
+  /// Its weights.
+  const nn::Parameters& parameters() const;
+  /// Whether it saves them as int8.
+  bool is_quantized() const;
+  /// Empty for a model that was loaded.
+  const TrainingReport& training_report() const;
+
+  // For the library itself.
+  explicit Model(std::shared_ptr<const ModelState> state) : state_(std::move(state)) {}
+  const ModelState& state() const;
+
+ private:
+  std::shared_ptr<const ModelState> state_;
+};
+
+}  // namespace heed::models

@@ -1,0 +1,62 @@
+// The head of a classifier: one logit for each class.
+#pragma once
+
+#include <heed/models/text_classifier.h>
+
+#include "models/src/text/text_model.h"
+
+namespace heed::models {
+
+struct Classes final : TextHead {
+  static const Classes& of(const TextHead& head) { return static_cast<const Classes&>(head); }
+  static const Classes& of(const Model& model) { return of(*TextModel::of(model).head); }
+  static std::shared_ptr<Classes> from_json(const Json& config);
+  // Those of `earlier` come first. `may_forget` allows data that lacks some of them.
+  static std::shared_ptr<Classes> for_training(const datasets::TextDataset& train,
+                                               const Classes* earlier, const TrainOptions& options,
+                                               bool may_forget);
+
+  // From logits [texts, classes]. They need not be finite.
+  std::vector<Prediction> predictions(const Tensor& logits) const;
+
+  Index outputs() const override { return std::ssize(labels); }
+  bool is_softmax() const override { return !multi_label; }
+  Json json() const override;
+  std::vector<Index> outputs_kept(const TextHead& earlier, TrainingPlan& plan) const override;
+  Tensor first_bias(const datasets::TextDataset& train) const override;
+  NamedTensors published_output(const PublishedBert& published, TrainingPlan& plan) const override;
+  std::shared_ptr<const TextHead> for_fine_tuning(
+      const datasets::TextDataset& train) const override;
+  std::optional<datasets::TextDataset> renumbered(const datasets::TextDataset& data) const override;
+  Tensor loss_weights(const datasets::TextDataset& examples) const override;
+  double loss_scale(const datasets::TextDataset& examples) const override;
+  optim::BatchResult loss(const Tensor& logits, const Tensor& truth,
+                          const Tensor& weights) const override;
+  LinearTargets linear_targets(const datasets::TextDataset& examples) const override;
+  Metadata identity() const override;
+  std::vector<Metric> metrics() const override;
+  Metric deciding_metric() const override;
+  void check_validation(const datasets::TextDataset& validation) const override;
+  optim::Metrics validate(const TextModel& model, const datasets::TextDataset& validation,
+                          const EvaluationOptions& options) const override;
+  std::vector<std::vector<double>> labels_for(const Tensor& logits) const override;
+  void add_label(datasets::TextDataset& examples, const std::vector<double>& label) const override;
+
+  std::vector<std::string> labels;
+  std::vector<Index> counts;  // Of each label's training examples. Empty from release 1.0.
+  bool multi_label = false;
+  bool balance = false;  // As in TrainOptions.
+};
+
+// For each class of `data`, the position of that name in `labels`. Names that are missing from it
+// are added if they have examples, and are otherwise -1.
+std::vector<Index> match_labels(const datasets::TextDataset& data,
+                                std::vector<std::string>& labels);
+
+// Logits that are not finite give a loss that is not. Only `record` can give an overlap.
+TestScores<Evaluation> evaluate_classifier(const TextModel& model,
+                                           const datasets::TextDataset& data,
+                                           const EvaluationOptions& options,
+                                           const datasets::RowRecord* record = nullptr);
+
+}  // namespace heed::models

@@ -1,0 +1,20 @@
+// The task of giving a text one label, or a set of them.
+#pragma once
+
+#include <heed/models/evaluation.h>
+
+#include "models/src/jobs/results.h"
+#include "models/src/pipeline/task.h"
+
+namespace heed::models {
+
+const Task& classification();
+
+// Lists the labels, and warns of signs that they are not what their owner thinks.
+Lines describe_labels(Job& job, const datasets::TextSplits& data);
+
+// `data` is what was scored.
+TestResult classifier_result(const TestScores<Evaluation>& scores,
+                             const datasets::TextDataset& data);
+
+}  // namespace heed::models

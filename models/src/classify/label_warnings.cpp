@@ -1,0 +1,84 @@
+// What a job says of the labels before it trains. No warning stops it.
+#include <heed/datasets/tokenizer.h>
+
+#include "models/src/classify/classification.h"
+
+namespace heed::models {
+namespace {
+
+std::map<std::string, Index> counts_by_label(const datasets::TextDataset& data) {
+  const std::vector<Index> counts = class_counts(data);
+  std::map<std::string, Index> by_label;
+  for (std::size_t i = 0; i < counts.size(); ++i) {
+    if (counts[i] > 0) by_label[data.classes[i]] = counts[i];
+  }
+  return by_label;
+}
+
+std::string commonest_first(const std::map<std::string, Index>& counts) {
+  std::vector<std::pair<std::string, Index>> ranked(counts.begin(), counts.end());
+  std::ranges::stable_sort(ranked, std::greater(), [](const auto& one) { return one.second; });
+  Lines parts;
+  for (const auto& [label, count] : ranked)
+    parts.push_back(fmt::format("'{}' {}", shortened(label), grouped(count)));
+  return listed(parts, detail::labels_listed);
+}
+
+// The same for "Pos", "pos." and full-width "pos", and for "1" and "1.0".
+std::string look_of(const std::string& label) {
+  std::string look;
+  for (const datasets::Token& token : datasets::Tokenizer()(label)) look += token.text;
+  if (look.ends_with('.')) look.pop_back();
+  if (look.ends_with(".0")) look.resize(look.size() - 2);
+  return look;
+}
+
+void warn_of_odd_labels(Job& job, const std::map<std::string, Index>& labels, bool multi_label) {
+  const auto lone =
+      std::ranges::count_if(labels, [](const auto& label) { return label.second == 1; });
+  if (2 * lone > std::ssize(labels)) {
+    return job.warn("{} of the {} labels have one example each; is `label_column` right?",
+                    grouped(lone), grouped(std::ssize(labels)));
+  }
+  std::map<std::string, std::string> by_look;
+  std::string twins, missing, list;
+  for (const auto& [label, count] : labels) {
+    const auto [first, is_new] = by_look.emplace(look_of(label), label);
+    if (!is_new) twins = fmt::format("'{}' and '{}'", shortened(first->second), shortened(label));
+    if (std::set<std::string>{"#n/a", "n/a", "na", "nan", "null"}.contains(first->first))
+      missing = label;
+    if (!multi_label && label.find_first_of(",;|") != std::string::npos) list = label;
+  }
+  if (!twins.empty()) job.warn("{} are different labels", twins);
+  if (!missing.empty())
+    job.warn("'{}' is a label like any other; only an empty cell is none", missing);
+  if (!list.empty())
+    job.warn("'{}' is one label; for several, give `multi_label`", shortened(list));
+}
+
+}  // namespace
+
+Lines describe_labels(Job& job, const datasets::TextSplits& data) {
+  if (data.test.empty()) {
+    throw Error(
+        "no label has two different texts, so none can be held out for the test; check the "
+        "columns (`text_column`, `label_column`), or give a `test` file");
+  }
+  const std::map<std::string, Index> labels = counts_by_label(data.train);
+  Lines lines{fmt::format("{} in training: {}", counted(std::ssize(labels), "label"),
+                          commonest_first(labels))};
+  job.note_lines(lines);
+  warn_of_odd_labels(job, labels, data.train.is_multi_label());
+  job.warn_if_few(data.train.size());
+  for (const auto& [name, split] :
+       {std::pair{"validation", &data.validation}, {"test", &data.test}}) {
+    std::map<std::string, Index> unseen = counts_by_label(*split);
+    std::erase_if(unseen, [&](const auto& label) { return labels.contains(label.first); });
+    if (unseen.empty()) continue;
+    job.warn("the {} data has {} that the training data lacks, such as '{}'", name,
+             counted(std::ssize(unseen), "label"), shortened(unseen.begin()->first));
+  }
+  return lines;
+}
+
+}  // namespace heed::models

@@ -1,0 +1,73 @@
+#include "models/src/jobs/reading.h"
+
+#include <heed/datasets/line_reader.h>
+
+#include <algorithm>
+
+namespace heed::models {
+namespace {
+
+// Whether a file of text is UTF-8, though perhaps damaged further on.
+bool is_utf8(const std::string& path) {
+  constexpr Index telling_characters = 3;  // Other encodings seldom spell so many by chance.
+  try {
+    Index beyond_ascii = 0;
+    datasets::LineReader reader(path);
+    for (auto lines = reader.next(); !lines.empty(); lines = reader.next()) {
+      for (const std::string& line : lines)
+        beyond_ascii +=
+            std::ranges::count_if(line, [](unsigned char byte) { return byte >= 0xC0; });
+      if (beyond_ascii >= telling_characters) break;
+    }
+    return true;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+}  // namespace
+
+bool is_pipe(const std::string& path) {
+  std::error_code absent;
+  return path == "-" || std::filesystem::is_other(path, absent);
+}
+
+Reading reading_of(const std::vector<datasets::ReadReport>& reports, const std::string& encoding,
+                   const Reading& earlier) {
+  Reading reading = earlier;
+  if (!encoding.empty()) reading.encoding = encoding;
+  if (!reports.empty() && !reports[0].text_column.empty()) {
+    reading.input_column = reports[0].text_column;
+    reading.output_column = reports[0].label_column;
+  }
+  return reading;
+}
+
+std::string encoding_of(const std::string& path, const std::string& given, const Reading& earlier,
+                        const Job& job) {
+  if (!given.empty() || earlier.encoding.empty() || is_pipe(path) || is_utf8(path)) return given;
+  job.note("Reading {} as {}, like the training data", path, earlier.encoding);
+  return earlier.encoding;
+}
+
+std::vector<Reading> column_choices(const std::string& path, const Reading& given,
+                                    const Reading& earlier) {
+  if (earlier.input_column.empty()) return {given};
+  const std::string& input = given.input_column.empty() ? earlier.input_column : given.input_column;
+  const std::string& output =
+      given.output_column.empty() ? earlier.output_column : given.output_column;
+  const Reading both{input, output, given.encoding};
+  if (is_pipe(path)) return {both};
+  // Any table has columns of those numbers, so its names come first.
+  if (earlier.input_column.find_first_not_of("0123456789") == std::string::npos)
+    return {given, both};
+  // Beside true labels, such a column holds answers that a RowWriter wrote.
+  if (given.output_column.empty() && output.starts_with("predicted"))
+    return {{input, {}, given.encoding}, given, both};
+  return {both,
+          {given.input_column, output, given.encoding},
+          {input, given.output_column, given.encoding},
+          given};
+}
+
+}  // namespace heed::models

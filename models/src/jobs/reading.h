@@ -1,0 +1,52 @@
+// Reading a file as a model's training data was read, wherever the options are silent.
+#pragma once
+
+#include "models/src/jobs/job.h"
+
+namespace heed::models {
+
+// What a new model remembers. `encoding` is the option.
+Reading reading_of(const std::vector<datasets::ReadReport>& reports, const std::string& encoding,
+                   const Reading& earlier);
+
+// `given`, or else that of the model if the file is not UTF-8.
+std::string encoding_of(const std::string& path, const std::string& given, const Reading& earlier,
+                        const Job& job);
+
+// The columns to ask for, the best first. A pipe can be read only once, and so gets one choice.
+std::vector<Reading> column_choices(const std::string& path, const Reading& given,
+                                    const Reading& earlier);
+
+bool is_pipe(const std::string& path);
+
+// `read(reading)` for the first choice of columns that the data has.
+template <class Read>
+auto read_columns_alike(const std::string& path, const Reading& given, const Reading& earlier,
+                        const Read& read) {
+  const std::vector<Reading> choices = column_choices(path, given, earlier);
+  for (std::size_t i = 0; i + 1 < choices.size(); ++i) {
+    try {
+      auto data = read(choices[i]);
+      if (data.read_reports.empty() || !data.read_reports[0].direction_assumed) return data;
+    } catch (const datasets::ColumnError&) {
+      continue;
+    }
+  }
+  return read(choices.back());
+}
+
+// UTF-8 comes before the model's encoding: cp1252, say, would take it and misread it.
+template <class Read>
+auto read_alike(const std::string& path, Reading given, const Reading& earlier, const Job& job,
+                const Read& read) {
+  if (given.encoding.empty() && !earlier.encoding.empty() && !is_pipe(path)) {
+    try {
+      return read_columns_alike(path, given, earlier, read);
+    } catch (const Error&) {
+      given.encoding = encoding_of(path, {}, earlier, job);
+    }
+  }
+  return read_columns_alike(path, given, earlier, read);
+}
+
+}  // namespace heed::models

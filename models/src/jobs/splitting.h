@@ -1,0 +1,181 @@
+// From the options `data`, `validation` and `test` to the rows that train, validate and test.
+#pragma once
+
+#include <heed/datasets/locate.h>
+
+#include "models/src/jobs/release_1_runs.h"
+#include "models/src/jobs/results.h"
+
+namespace heed::models {
+
+template <class Splits>
+struct Divided : Splits {
+  Index left_out = 0;  // Of the test, because an earlier model has seen them.
+  // For a model that trains on these: what its record holds beside their rows.
+  datasets::RowRecord record = {};
+};
+
+// All that it returns is in the direction in which the model reads.
+template <class Splits>
+struct Splitting {
+  using Data = decltype(Splits::train);
+  using RowRecord = datasets::RowRecord;
+  using RowUse = datasets::RowUse;
+  using SplitMethod = datasets::SplitMethod;
+
+  // `data`, with any `validation` and `test` in place of its own.
+  Splits read_given() const {
+    const DataOptions& paths = job.data;
+    Splits data = read_turned(paths.data);
+    const auto other = [&](const std::string& path) {
+      Splits more = read_turned(path);
+      std::ranges::copy(more.read_reports, std::back_inserter(data.read_reports));
+      return more;
+    };
+    if (!paths.validation.empty()) {
+      Splits more = other(paths.validation);
+      if (more.validation.empty() && !more.test.empty())
+        job.warn("the test split of {} validates, so it no longer gives a fair test",
+                 paths.validation);
+      data.validation = more.validation.empty() ? test_part(more) : std::move(more.validation);
+    }
+    if (!paths.test.empty()) {
+      Splits more = other(paths.test);
+      data.test = test_part(more);
+    }
+    if (data.train.empty()) throw Error("{} has no training split", paths.data);
+    return data;
+  }
+
+  // Holds out the splits that `data` lacks, and then applies the limit. `before_limit` sees all
+  // rows, since what the limit leaves out is still held out.
+  Divided<Splits> for_training(Splits data, SplitMethod method = SplitMethod::by_content,
+                               const std::function<void(const Splits&)>& before_limit = {}) const {
+    const bool draws_test = data.test.empty(), has_validation = !data.validation.empty();
+    RowRecord record;
+    if (earlier) record = method == SplitMethod::by_content ? known_rows(data) : earlier->record();
+    datasets::SplitOptions options{.seed = job.seed, .record = record, .method = method};
+    if (earlier && draws_test) warn_if_incomplete(record);
+    if (is_unknown(record)) {  // As if release 1.0 had trained the model on just this data.
+      const Splits then =
+          divide(data, {.seed = earlier->seed(), .method = SplitMethod::by_position});
+      options.record = with_rows({}, then.train, then.validation);
+      options.record.add(RowUse::tested, fingerprints(then.test));
+    }
+
+    const Index left_out = earlier && draws_test ? count_seen(data.train, record) : 0;
+    data = divide(std::move(data), options);
+    if (data.test.empty() && left_out > 0) refuse_all_seen();
+    if (before_limit) before_limit(data);
+    options.limit = job.data.limit;
+    if (options.limit > 0) data = divide(std::move(data), options);
+    if (has_validation) {
+      RowRecord trained;
+      trained.add(RowUse::trained, record.rows(RowUse::trained));
+      trained.add(RowUse::trained, fingerprints(data.train));
+      job.warn_of_overlap(count_seen(data.validation, trained), data.validation.size(),
+                          "validation");
+    }
+    record.add(RowUse::tested, fingerprints(data.test));
+    return {std::move(data), left_out, std::move(record)};
+  }
+
+  // Only a test: all of one that the options or the data define, or else the rows that the earlier
+  // model has not seen.
+  Divided<Splits> for_scoring() const {
+    const DataOptions& paths = job.data;
+    Splits data = read_turned(paths.test.empty() ? paths.data : paths.test);
+    Divided<Splits> scored;
+    if (!data.test.empty() || !paths.test.empty()) {
+      scored.test = test_part(data);
+    } else {
+      const RowRecord record = known_rows(data);
+      // A validation split, or a file named test or dev, is no test of a model that learnt from it.
+      const Data& named = data.validation.empty() ? data.train : data.validation;
+      if ((!data.validation.empty() || datasets::is_named_as_held_out(paths.data)) &&
+          2 * count_seen(named, record) < named.size()) {
+        scored.test = test_part(data);
+      } else {
+        warn_if_incomplete(record);
+        Data& all = data.train.empty() ? data.validation : data.train;
+        const Index rows = all.size();
+        scored.test = unseen_rows(std::move(all), record);
+        scored.left_out = rows - scored.test.size();
+      }
+    }
+    if (scored.test.empty()) refuse_all_seen();
+    if (scored.left_out > 0) {
+      job.note(
+          "Left out {} that the model trained or validated on, or that may be copies of them; {} "
+          "remain",
+          counted(scored.left_out, "row"), grouped(scored.test.size()));
+    }
+    if (paths.limit > 0) scored.test = sample(std::move(scored.test), paths.limit, job.seed);
+    scored.read_reports = std::move(data.read_reports);
+    return scored;
+  }
+
+  void turn_all(Splits& data) const {
+    for (Data* split : {&data.train, &data.validation, &data.test}) turn(*split);
+  }
+
+  Job& job;
+  const Model* earlier;  // The model that the job scores, or goes on from.
+  std::function<Splits(const std::string& name_or_path)> read;
+  std::function<void(Data&)> turn;
+
+ private:
+  static Index count_seen(const Data& data, const RowRecord& record) {
+    return std::ranges::count_if(recorded_uses(data, record), datasets::is_seen);
+  }
+
+  static bool is_unknown(const RowRecord& record) {
+    return !record.is_complete && record.rows(RowUse::trained).empty();
+  }
+
+  Splits read_turned(const std::string& path) const {
+    Splits data = read(path);
+    turn_all(data);
+    return data;
+  }
+
+  Splits divide(Splits data, const datasets::SplitOptions& options) const {
+    // Release 1.0 divided the data in the direction of its files.
+    if (options.method == SplitMethod::by_position) turn_all(data);
+    data = prepare_splits(std::move(data), options);
+    if (options.method == SplitMethod::by_position) turn_all(data);
+    return data;
+  }
+
+  RowRecord known_rows(const Splits& undivided) const {
+    if (!is_unknown(earlier->record())) return earlier->record();
+    return recover_record(*earlier, undivided.train, turn).value_or(earlier->record());
+  }
+
+  // Of a file that is given for the test: its test split, or else its validation split, or else
+  // all.
+  Data test_part(Splits& data) const {
+    if (!data.test.empty()) return std::move(data.test);
+    if (data.validation.empty()) return std::move(data.train);
+    job.note("The data has no test split, so its validation split stands in");
+    return std::move(data.validation);
+  }
+
+  void warn_if_incomplete(const RowRecord& record) const {
+    if (record.is_complete) return;
+    job.warn(
+        "{} has no record of {} rows that it learnt from, so the score is too high if this data "
+        "has any; give rows that it has never met as `test`",
+        earlier->state().folder.string(), is_unknown(record) ? "the" : "some");
+  }
+
+  [[noreturn]] void refuse_all_seen() const {
+    const std::string folder = earlier->state().folder;
+    throw Error(
+        "{} has trained or validated on the rows of {}, so none is left for a fair test; give "
+        "other rows as `test`",
+        folder.empty() ? "the model" : folder, job.data.data);
+  }
+};
+
+}  // namespace heed::models

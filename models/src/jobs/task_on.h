@@ -1,0 +1,176 @@
+// The pipeline, written once: read, split, fit, store and test. A task fills in the first half of
+// TaskOn. `Splits` has `train`, `validation`, `test` and `read_reports`, and the splitter's
+// functions take it, as they do TextSplits.
+#pragma once
+
+#include <heed/optim/ranks.h>
+
+#include "models/src/jobs/reading.h"
+#include "models/src/jobs/splitting.h"
+#include "models/src/pipeline/training.h"
+
+namespace heed::models {
+
+// A model at work on a few inputs.
+struct DemoExamples {
+  Json json = Json::array();
+  std::vector<Section> sections = {};
+};
+
+template <class Splits>
+class TaskOn : public Task {
+ public:
+  using Data = decltype(Splits::train);
+
+  TaskOn(TaskInfo info, ColumnNames columns) : Task(std::move(info)), columns_(columns) {}
+
+  // One path or named set, read as that of any `earlier` model was. `is_new_training` says that it
+  // is data to learn from, and not for a model that is already settled.
+  virtual Splits read(Job& job, const std::string& path, const Model* earlier,
+                      bool is_new_training) const = 0;
+  // Data that needs no files. It sets `job.data.data` to its name, and returns one for JSON too.
+  virtual std::pair<Splits, std::string> demo_data(Job& job) const = 0;
+  // Whether the model reads examples the other way round, and how to put them so, or back again.
+  virtual bool turns(const Architecture& /*architecture*/) const { return false; }
+  virtual void turn(Data& /*data*/) const {}
+  // For `job.data.unlabelled`: those of its texts that `data` does not hold.
+  virtual Lines read_unlabelled(Job& /*job*/, const Splits& /*data*/,
+                                datasets::SplitMethod /*method*/) const {
+    return {};
+  }
+  // What the training data holds. It also warns of signs that the data is not what its owner
+  // thinks, and explains a missing test split.
+  virtual Lines describe(Job& job, const Splits& data) const = 0;
+  virtual std::shared_ptr<ModelState> fit(const Data& train, const Data& validation,
+                                          const Training& training, const Run& run) const = 0;
+  virtual TestResult test(Job& job, const Model& model, const Data& data,
+                          const AnswerOptions& options) const = 0;
+  virtual DemoExamples demo_examples(const Model& model, const Data& test) const = 0;
+
+  // For a typed class's `train`.
+  static Model train(const std::string& task_name, const Data& train, const Data& validation,
+                     const TrainOptions& options) {
+    std::optional<Training> training;
+    optim::together([&] { training.emplace(options, task_name); });
+    const auto& task = static_cast<const TaskOn&>(training->task);
+    std::vector<Data> turned;
+    if (task.turns(*training->architecture)) turned = {train, validation};
+    for (Data& split : turned) task.turn(split);
+    return fit_in_folder(options, [&](const Run& run) {
+      return turned.empty() ? task.fit(train, validation, *training, run)
+                            : task.fit(turned[0], turned[1], *training, run);
+    });
+  }
+
+  JobResult run_training(Job& job, TrainOptions& options, const Training& training,
+                         bool is_demo) const final {
+    const Model* const earlier = training.earlier ? &*training.earlier : nullptr;
+    const Splitting<Splits> splitting = splitting_for(job, *training.architecture, earlier, true);
+    auto [given, demo_name] =
+        is_demo ? demo_data(job) : std::pair(splitting.read_given(), std::string());
+    if (is_demo) splitting.turn_all(given);
+    const datasets::SplitMethod method = split_method_for(options.run);
+    Divided<Splits> data = splitting.for_training(std::move(given), method, [&](const Splits& all) {
+      if (!job.data.unlabelled.empty()) options.unlabelled = read_unlabelled(job, all, method);
+    });
+    const DataSummary summary = summary_of(data);
+    if (!data.test.empty()) job.note_lines(summary.size_lines());
+    const Lines description = describe(job, data);
+
+    std::filesystem::path& folder = options.run.folder;
+    if (folder.empty() && job.observer.new_run_folder) folder = job.observer.new_run_folder();
+    options.record = std::move(data.record);
+    options.reading =
+        reading_of(data.read_reports, job.data.encoding, earlier ? earlier->reading() : Reading());
+    const auto [model, scores] = fit_and_test(job, options, training, data);
+    if (!folder.empty() && optim::this_rank() == 0) log_test_metrics(folder, scores.metrics);
+
+    Json json = result_json(job, model, summary, scores);
+    json.update(training_json(model.training_report()));
+    DemoExamples examples;
+    std::string heading = "Test " + scores.name;
+    if (is_demo) {
+      examples = demo_examples(model, data.test);
+      json.update({{"data", demo_name}, {"predictions", examples.json}});
+      heading += fmt::format(" of a small {} on {}", model.model(), job.data.data);
+    }
+    return {model,
+            dumped(json),
+            {{"", scores.lines(heading)}},
+            examples.sections,
+            training_page(job, model, options, summary, description, scores),
+            job.warnings};
+  }
+
+  JobResult run_test(Job& job, const Model& model, const AnswerOptions& options) const final {
+    const Divided<Splits> data =
+        splitting_for(job, model.state().architecture(), &model, false).for_scoring();
+    TestResult scores = test_aloud(job, model, data.test, options);
+    scores.name[0] = static_cast<char>(std::toupper(scores.name[0]));
+    scores.tables.insert(scores.tables.begin(), {"", scores.lines(scores.name)});
+    return {model,
+            dumped(result_json(job, model, summary_of(data), scores)),
+            scores.tables,
+            {},
+            {},
+            job.warnings};
+  }
+
+ protected:
+  Splitting<Splits> splitting_for(Job& job, const Architecture& architecture, const Model* earlier,
+                                  bool trains) const {
+    return {job, earlier,
+            [=, this, &job](const std::string& path) {
+              Splits data = read(job, path, earlier, trains && path == job.data.data);
+              job.check_interrupt();
+              job.note_lines(read_lines(data.read_reports, columns_));
+              return data;
+            },
+            [this, &architecture](Data& data) {
+              if (turns(architecture)) turn(data);
+            }};
+  }
+
+  DataSummary summary_of(const Divided<Splits>& data) const {
+    return {data.read_reports,      columns_,         data.train.size(),
+            data.validation.size(), data.test.size(), data.left_out};
+  }
+
+  TestResult test_aloud(Job& job, const Model& model, const Data& data,
+                        const AnswerOptions& options = {}) const {
+    TestResult scores = test(job, model, data, options);
+    job.warn_of_overlap(scores.overlap, data.size(), "test");
+    return scores;
+  }
+
+ private:
+  // Says how to resume if either is interrupted.
+  std::pair<Model, TestResult> fit_and_test(Job& job, TrainOptions& options,
+                                            const Training& training, const Splits& data) const {
+    const std::string folder = options.run.folder;
+    if (options.run.resume && !has_checkpoint(folder))
+      job.note("{} has no checkpoint, so the run starts from the beginning", folder);
+    job.narrate(options);
+    try {
+      const Model model = fit_in_folder(
+          options, [&](const Run& run) { return fit(data.train, data.validation, training, run); });
+      const TrainingReport& report = model.training_report();
+      if (std::ssize(report.history.epochs) < report.plan.epochs)
+        job.note("Validation is all but exact, so training ends early");
+      job.check_interrupt();
+      const Index kept = report.history.best_epoch;
+      job.note("Kept {}{}; now testing",
+               kept == 0 ? "the model as it is" : fmt::format("epoch {}", kept),
+               folder.empty() ? "" : ", and saved it in " + folder);
+      return {model, test_aloud(job, model, data.test)};
+    } catch (const optim::Interrupted&) {
+      if (!folder.empty() && has_checkpoint(folder))
+        job.note("The run is saved in {}. To go on, repeat the command with `resume`", folder);
+      throw;
+    }
+  }
+
+  ColumnNames columns_;
+};
+
+}  // namespace heed::models

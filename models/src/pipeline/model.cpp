@@ -1,0 +1,103 @@
+#include <heed/autograd/reductions.h>
+
+#include <cmath>
+
+#include "models/src/pipeline/task.h"
+
+namespace heed::models {
+
+ModelState::ModelState(ModelConfig its_config, std::shared_ptr<const Architecture> architecture)
+    : config(std::move(its_config)),
+      task(*find_task(config.task)),
+      architecture_(std::move(architecture)) {
+  config.model = architecture_->name;
+  config.settings = architecture_->settings();
+}
+
+std::unique_ptr<Architecture> stored_architecture(const StoredModel& stored) {
+  const ModelConfig& config = stored.config();
+  std::unique_ptr<Architecture> architecture;
+  stored.check_config([&] {
+    architecture = bundled_model(config.model).make();
+    const Task* const task = find_task(config.task);
+    if (task == nullptr ||
+        std::ranges::count(task->architectures, config.model, &BundledModel::name) == 0) {
+      throw Error("{} is for {}, not '{}'", config.model, task_for(config.model, {}).id,
+                  config.task);
+    }
+    architecture->restore(config.settings);
+  });
+  return architecture;
+}
+
+void check_task(const Model& model, const std::string& task, const char* type) {
+  if (model.state().task.name != task) {
+    throw SettingError("this {} model is for {}, so it is no {}; Model::load opens any",
+                       model.model(), model.task(), type);
+  }
+}
+
+void check_sound(double score) {
+  if (!std::isfinite(score))
+    throw Error("the model's scores are not finite; its weights are damaged");
+}
+
+void check_sound(const Tensor& scores) { check_sound(sum(scores).item<double>()); }
+
+ModelInfo saved_model(const std::filesystem::path& folder) {
+  const StoredModel stored(folder);
+  ModelInfo info = model_info(stored_architecture(stored)->name);
+  info.task = stored.config().task;
+  return info;
+}
+
+Model Model::load(const std::filesystem::path& folder) {
+  const StoredModel stored(folder);
+  const Task* const task = find_task(stored.config().task);
+  if (task == nullptr) stored_architecture(stored);  // Says what is wrong.
+  const std::shared_ptr<ModelState> state = task->load(stored);
+  state->folder = folder;
+  return Model(state);
+}
+
+void Model::save(const std::filesystem::path& folder, const SaveOptions& options) const {
+  write_model_folder(folder, options, state().config, [&](const std::filesystem::path& staging) {
+    parameters().save(staging / weights_file, {.int8 = is_quantized()});
+    return state().save_parts(staging);
+  });
+}
+
+std::vector<Answer> Model::answer(const std::vector<std::string>& inputs,
+                                  const AnswerOptions& options) const {
+  state().task.check_takes(given_options(options), model());
+  return state().task.answer(*this, inputs, options);
+}
+
+ExplainedAnswer Model::explain_answer(const std::string& input,
+                                      const AnswerOptions& options) const {
+  state().task.check_takes(given_options(options), model());
+  return state().task.explain(*this, input, options);
+}
+
+std::vector<std::string> Model::answer_columns(const AnswerOptions& options) const {
+  return state().task.answer_columns(*this, options);
+}
+
+const ModelState& Model::state() const {
+  if (!state_) throw Error("Model: this object has been moved from");
+  return *state_;
+}
+
+datasets::RowContent Model::input_kind() const { return state().task.input_kind; }
+Index Model::inputs_at_once() const { return state().task.inputs_at_once(*this); }
+const std::string& Model::model() const { return state().config.model; }
+const std::string& Model::task() const { return state().config.task; }
+const Settings& Model::settings() const { return state().config.settings; }
+std::uint64_t Model::seed() const { return state().config.seed; }
+const Reading& Model::reading() const { return state().config.reading; }
+const datasets::RowRecord& Model::record() const { return state().config.record.get(); }
+const nn::Parameters& Model::parameters() const { return state().parameters; }
+bool Model::is_quantized() const { return state().int8; }
+const TrainingReport& Model::training_report() const { return state().report; }
+
+}  // namespace heed::models

@@ -1,0 +1,46 @@
+// What stands behind a Model.
+#pragma once
+
+#include <heed/models/model.h>
+
+#include "models/src/pipeline/architecture.h"
+#include "models/src/store/model_files.h"
+
+namespace heed::models {
+
+class Task;
+
+class ModelState {
+ public:
+  // The architecture must have no "auto" left. It gives the config its model and settings.
+  ModelState(ModelConfig its_config, std::shared_ptr<const Architecture> architecture);
+  virtual ~ModelState() = default;
+
+  // Writes all its files but the config, the record and the weights, and returns its own fields of
+  // the config.
+  virtual Json save_parts(const std::filesystem::path& folder) const = 0;
+
+  const Architecture& architecture() const { return *architecture_; }
+
+  ModelConfig config;
+  const Task& task;
+  nn::Parameters parameters;
+  bool int8 = false;
+  TrainingReport report;
+  std::filesystem::path folder;  // If it was loaded.
+
+ private:
+  std::shared_ptr<const Architecture> architecture_;
+};
+
+// With the stored model's settings.
+std::unique_ptr<Architecture> stored_architecture(const StoredModel& stored);
+
+// For a typed class: an error unless the model is for a task of that name.
+void check_task(const Model& model, const std::string& task, const char* type);
+
+// An error for a score that is not a number.
+void check_sound(double score);
+void check_sound(const Tensor& scores);
+
+}  // namespace heed::models

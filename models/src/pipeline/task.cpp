@@ -1,0 +1,73 @@
+// Which options apply to a task.
+#include "models/src/pipeline/task.h"
+
+namespace heed::models {
+namespace {
+
+// What one task calls what another calls otherwise.
+const std::multimap<std::string, std::string> counterparts{
+    {"top", "n_best"},         {"n_best", "top"},          {"text_column", "source"},
+    {"source", "text_column"}, {"label_column", "target"}, {"target", "label_column"}};
+
+GivenOptions without_empty(GivenOptions all) {
+  std::erase_if(all, [](const auto& option) { return option.second.empty(); });
+  return all;
+}
+
+std::string on_if(bool is_given) { return is_given ? "on" : ""; }
+
+}  // namespace
+
+GivenOptions given_options(const TrainOptions& options) {
+  return without_empty({{"vectors", options.vectors},
+                        {"freeze", on_if(options.freeze)},
+                        {"balance", on_if(options.balance)},
+                        {"unlabelled", on_if(!options.unlabelled.empty())},
+                        {"replace_labels", on_if(options.replace_labels)}});
+}
+
+GivenOptions given_options(const DataOptions& options) {
+  return without_empty({{"text_column", options.text_column},
+                        {"label_column", options.label_column},
+                        {"source", options.source},
+                        {"target", options.target},
+                        {"multi_label", on_if(options.multi_label)},
+                        {"unlabelled", options.unlabelled}});
+}
+
+GivenOptions given_options(const AnswerOptions& options) {
+  return without_empty({{"top", on_if(options.top.has_value())},
+                        {"beam", on_if(options.beam.has_value())},
+                        {"n_best", on_if(options.n_best.has_value())},
+                        {"top_k", on_if(options.top_k.has_value())},
+                        {"length_penalty", on_if(options.length_penalty.has_value())},
+                        {"temperature", on_if(options.temperature.has_value())},
+                        {"prefix", options.prefix}});
+}
+
+void Task::check_takes(const GivenOptions& given, const std::string& model) const {
+  for (const auto& [option, value] : given) {
+    if (options.contains(option)) continue;
+    const auto other = counterparts.find(option);
+    const bool has_other = other != counterparts.end() && options.contains(other->second);
+    throw SettingError("`{}` does not apply to {}, which is for {}{}", option, model, id,
+                       has_other ? "; it has `" + other->second + "`" : "");
+  }
+}
+
+JobResult Task::run_compression(Job& /*job*/, const Model& model,
+                                const CompressOptions& /*options*/) const {
+  throw SettingError("{} is for {}, and cannot be compressed", model.model(), id);
+}
+
+std::vector<std::string> ranked_columns(std::string_view answer, std::string_view score,
+                                        Index ranks) {
+  std::vector<std::string> columns;
+  for (Index rank = 1; rank <= ranks; ++rank) {
+    for (const std::string_view name : {answer, score})
+      columns.push_back(rank == 1 ? std::string(name) : fmt::format("{}_{}", name, rank));
+  }
+  return columns;
+}
+
+}  // namespace heed::models

@@ -1,0 +1,72 @@
+// What the front ends' calls come down to. A task derives from TaskOn, which has the pipeline.
+#pragma once
+
+#include <heed/models/jobs.h>
+
+#include "models/src/pipeline/model_state.h"
+
+namespace heed::models {
+
+class Job;
+struct Training;
+
+// Options by name, each with its value as a report shows it.
+using GivenOptions = std::map<std::string, std::string>;
+
+struct TaskInfo {
+  std::string name;  // As `TrainOptions::task`.
+  std::string id;    // As `ModelInfo::task`, and in config.json.
+  std::vector<BundledModel> architectures;
+  // Those that it takes, of the options that not every task does.
+  std::set<std::string> options;
+  datasets::RowContent input_kind = datasets::RowContent::texts;
+};
+
+class Task : public TaskInfo {
+ public:
+  explicit Task(TaskInfo info) : TaskInfo(std::move(info)) {}
+  virtual ~Task() = default;
+
+  virtual std::shared_ptr<ModelState> load(const StoredModel& stored) const = 0;
+
+  // As Model's.
+  virtual std::vector<Answer> answer(const Model& model, const std::vector<std::string>& inputs,
+                                     const AnswerOptions& options) const = 0;
+  virtual ExplainedAnswer explain(const Model& model, const std::string& input,
+                                  const AnswerOptions& options) const = 0;
+  virtual std::vector<std::string> answer_columns(const Model& model,
+                                                  const AnswerOptions& options) const = 0;
+  virtual Index inputs_at_once(const Model& model) const = 0;
+  // The column of the training data that held the model's inputs.
+  virtual std::string input_column(const Model& model) const {
+    return model.reading().input_column;
+  }
+
+  // As in jobs.h. `options` are those that `training` refers to.
+  virtual JobResult run_training(Job& job, TrainOptions& options, const Training& training,
+                                 bool is_demo) const = 0;
+  virtual JobResult run_test(Job& job, const Model& model, const AnswerOptions& options) const = 0;
+  // Only for a task that takes the options "int8" and "prune".
+  virtual JobResult run_compression(Job& job, const Model& model,
+                                    const CompressOptions& options) const;
+
+  // A SettingError if `model`, of this task, does not take one of them.
+  void check_takes(const GivenOptions& given, const std::string& model) const;
+};
+
+const std::vector<const Task*>& tasks();
+// By `TaskInfo::id`, or null.
+const Task* find_task(const std::string& id);
+// By `TaskInfo::name` or, if that is empty, the first that has the model.
+const Task& task_for(const std::string& model, const std::string& name);
+const BundledModel& bundled_model(const std::string& name);
+
+GivenOptions given_options(const TrainOptions& options);
+GivenOptions given_options(const DataOptions& options);
+GivenOptions given_options(const AnswerOptions& options);
+
+// As in label, probability, label_2, probability_2.
+std::vector<std::string> ranked_columns(std::string_view answer, std::string_view score,
+                                        Index ranks);
+
+}  // namespace heed::models

@@ -1,0 +1,88 @@
+#include "models/src/text/text_model.h"
+
+#include <heed/autograd/arithmetic.h>
+#include <heed/autograd/math.h>
+#include <heed/autograd/tape.h>
+
+namespace heed::models {
+namespace {
+
+// Enough for full speed, in little memory.
+constexpr Index most_tokens_per_batch = 8192;
+constexpr Index texts_per_batch = 256;
+constexpr Index scores_per_batch = 1 << 20;
+
+}  // namespace
+
+TextModel::TextModel(ModelConfig its_config,
+                     const std::shared_ptr<const TextArchitecture>& its_architecture,
+                     std::shared_ptr<const TextHead> its_head, datasets::Vocabulary its_vocabulary,
+                     const WeightSource& weights)
+    : ModelState(std::move(its_config), its_architecture),
+      head(std::move(its_head)),
+      vocabulary(std::move(its_vocabulary)) {
+  parameters = build_weights(weights, [&](const nn::Scope& scope) {
+    network = architecture().build(scope, vocabulary, *head);
+  });
+  for (const std::string& name : architecture().solved_parameters()) parameters.freeze(name);
+}
+
+Json TextModel::save_parts(const std::filesystem::path& staging) const {
+  architecture().save_files(staging);
+  vocabulary.save(staging / vocabulary_file);
+  Json json = head->json();
+  json.update({{"int8", int8}, {"vectors", has_vectors}});
+  return json;
+}
+
+std::shared_ptr<TextModel> TextModel::rebuilt(std::unique_ptr<Architecture> other,
+                                              const WeightSource& weights) const {
+  auto model = std::make_shared<TextModel>(config, as<TextArchitecture>(std::move(other)), head,
+                                           vocabulary, weights);
+  model->has_vectors = has_vectors;
+  return model;
+}
+
+datasets::Document TextModel::encode(std::string_view text) const {
+  if (architecture().reads_sentences) return vocabulary.encode_sentences(text);
+  return {vocabulary.encode(text)};
+}
+
+Tensor TextModel::outputs(const std::vector<datasets::Document>& ids) const {
+  const Tape inference({.record = false});
+  return cast(network->predict(datasets::documents(ids), Attention::skip).logits.detach(),
+              DType::f64);
+}
+
+Index TextModel::tokens_per_batch() const {
+  return std::clamp<Index>(scores_per_batch / network->values_per_token(), 1,
+                           most_tokens_per_batch);
+}
+
+void TextModel::score(std::span<const std::string> texts, Index first, Index count,
+                      const std::function<void(const ScoredTexts&)>& visit) const {
+  const Index most_texts =
+      std::clamp<Index>(scores_per_batch / head->outputs(), 1, texts_per_batch);
+  for (const Index end = first + count; first < end;) {
+    std::vector<datasets::Document> batch;
+    std::vector<Index> cut;
+    for (Index next = first, tokens = 0;
+         next < end && tokens < tokens_per_batch() && next - first < most_texts; ++next) {
+      try {
+        batch.push_back(encode(texts[next]));
+      } catch (const Error& error) {
+        if (texts.size() == 1) throw;
+        throw Error("text {}: {}", next + 1, error.what());
+      }
+      const Index length = datasets::token_count(batch.back());
+      batch.back() =
+          truncated(std::move(batch.back()), architecture().max_length, architecture().keep);
+      cut.push_back(length - datasets::token_count(batch.back()));
+      tokens += length - cut.back();
+    }
+    visit({first, outputs(batch), cut});
+    first += std::ssize(batch);
+  }
+}
+
+}  // namespace heed::models

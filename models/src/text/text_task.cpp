@@ -1,0 +1,222 @@
+#include "models/src/text/text_task.h"
+
+#include <heed/core/random.h>
+
+#include <array>
+#include <unordered_set>
+
+#include "models/src/text/fitting.h"
+#include "models/src/text/views.h"
+
+namespace heed::models {
+namespace {
+
+constexpr std::array new_sentences{
+    "The film was wonderful and the cast is brilliant.",
+    "I did not enjoy this film.",
+    "The acting was good, but the story was awful.",
+    "The plot is slow, but the ending is brilliant.",
+};
+
+std::set<std::string> with_text_options(std::set<std::string> own) {
+  own.insert({"text_column", "label_column", "unlabelled", "vectors", "freeze"});
+  return own;
+}
+
+const TextHead* head_of(const Model* model) {
+  return model != nullptr ? TextModel::of(*model).head.get() : nullptr;
+}
+
+bool names_own_file(const DataOptions& data) {
+  return std::ranges::any_of(
+      std::array{data.data, data.validation, data.test, data.unlabelled},
+      [](const std::string& input) { return !input.empty() && !datasets::is_named_set(input); });
+}
+
+// Without copies of held-out texts, which would come back with the teacher's labels.
+Lines apart_from_held_out(Lines texts, const datasets::TextSplits& data,
+                          datasets::SplitMethod method) {
+  Lines held_out = data.test.texts;
+  held_out.insert(held_out.end(), data.validation.texts.begin(), data.validation.texts.end());
+  if (method == datasets::SplitMethod::by_position) {
+    const std::unordered_set<std::string_view> exact(held_out.begin(), held_out.end());
+    std::erase_if(texts, [&](const std::string& text) { return exact.contains(text); });
+    return texts;
+  }
+  datasets::TextDataset all{.texts = std::move(held_out), .classes = {""}};
+  datasets::RowRecord record;
+  record.add(datasets::RowUse::validated, fingerprints(all));
+  std::ranges::move(texts, std::back_inserter(all.texts));
+  all.labels.resize(all.texts.size());
+  return unseen_rows(std::move(all), record).texts;
+}
+
+// One text's answer and its reasons.
+struct Explained {
+  Explained(const TextTask& task, const TextModel& model, const std::string& text) {
+    model.score({&text, 1}, 0, 1, [&](const ScoredTexts& scored) {
+      check_sound(scored.outputs);
+      json = Json::parse(task.answers(*model.head, scored.outputs, {})[0].json);
+      verdict = task.verdict(*model.head, scored.outputs);
+      tokens_cut = scored.tokens_cut[0];
+    });
+    reasons = model.attribution(text, verdict.output);
+    json.update({{"input", text}, {"tokens_cut", tokens_cut}});
+    json.update(attribution_json(text, reasons));
+  }
+
+  Verdict verdict;
+  Attribution reasons;
+  Index tokens_cut = 0;
+  Json json;
+};
+
+}  // namespace
+
+TextTask::TextTask(std::string its_name, std::string its_id, std::set<std::string> own_options)
+    : TaskOn({std::move(its_name), std::move(its_id), text_architectures(),
+              with_text_options(std::move(own_options))},
+             {"text_column", "label_column", "text", "labels"}) {}
+
+std::shared_ptr<ModelState> TextTask::load(const StoredModel& stored) const {
+  const std::shared_ptr architecture = as<TextArchitecture>(stored_architecture(stored));
+  std::shared_ptr<const TextHead> head;
+  bool int8 = false, has_vectors = false;
+  stored.check_config([&] {
+    head = stored_head(stored.json());
+    stored.json().at("int8").get_to(int8);
+    has_vectors = stored.json().at("version") >= 2 && stored.json().at("vectors");
+  });
+  architecture->load_files(stored);
+  const detail::InputFile& words = stored.file(vocabulary_file);
+  auto model = std::make_shared<TextModel>(
+      stored.config(), architecture, head,
+      datasets::Vocabulary::parse(words.read_all(), words.path()), &stored.file(weights_file));
+  model->int8 = int8;
+  model->has_vectors = has_vectors;
+  return model;
+}
+
+std::vector<Answer> TextTask::answer(const Model& model, const Lines& inputs,
+                                     const AnswerOptions& given) const {
+  const TextModel& own = TextModel::of(model);
+  const Caveat cut{
+      fmt::format("is cut to the model's max_length of {} tokens", own.architecture().max_length),
+      "texts were cut"};
+  std::vector<Answer> all;
+  own.score(inputs, 0, std::ssize(inputs), [&](const ScoredTexts& scored) {
+    check_sound(scored.outputs);
+    for (Answer& one : answers(*own.head, scored.outputs, given)) {
+      if (scored.tokens_cut[all.size() - scored.first] > 0) one.caveats.push_back(cut);
+      all.push_back(std::move(one));
+    }
+  });
+  return all;
+}
+
+ExplainedAnswer TextTask::explain(const Model& model, const std::string& input,
+                                  const AnswerOptions& /*given*/) const {
+  const Explained found(*this, TextModel::of(model), input);
+  Lines notes;
+  if (found.tokens_cut > 0) {
+    notes.push_back(fmt::format("The text is cut to the model's max_length: {} not read",
+                                counted(found.tokens_cut, "token")));
+  }
+  const std::vector<ExplainedToken>& tokens = found.reasons.tokens;
+  if (const auto unknown = std::ranges::count(tokens, false, &ExplainedToken::known); unknown > 0) {
+    notes.push_back(fmt::format("The model does not know {} of the {}", grouped(unknown),
+                                counted(std::ssize(tokens), "token")));
+  }
+  return {dumped(found.json),
+          {found.verdict.text, attribution_views(input, found.reasons, found.verdict.subject)},
+          notes};
+}
+
+DemoExamples TextTask::demo_examples(const Model& model, const Data& /*test*/) const {
+  DemoExamples examples;
+  for (const std::string sentence : new_sentences) {
+    const Explained found(*this, TextModel::of(model), sentence);
+    examples.json.push_back(found.json);
+    const bool attends = !found.reasons.heads.empty();
+    Highlights line = token_highlights(
+        sentence, found.reasons, attends ? &ExplainedToken::attention : &ExplainedToken::saliency);
+    line.insert(line.begin(), {found.verdict.text + "  "});
+    examples.sections.push_back({examples.sections.empty()
+                                     ? fmt::format("New sentences, with the words that {} marked",
+                                                   attends ? "it attended to" : "counted most")
+                                     : "",
+                                 line});
+  }
+  return examples;
+}
+
+datasets::TextSplits TextTask::read(Job& job, const std::string& path, const Model* earlier,
+                                    bool is_new_training) const {
+  Reading given{job.data.text_column, job.data.label_column, job.data.encoding};
+  if (datasets::is_named_set(path) && names_own_file(job.data))
+    given.input_column = given.output_column = "";  // They are meant for that file.
+  datasets::TextReadOptions how = read_options(job.data, head_of(earlier), is_new_training);
+  how.on_download = [&, show = OnProgress()](Index done, Index total) mutable {
+    if (!show) show = job.download(path + " into " + datasets::cache_folder().string());
+    show(done, total);
+  };
+  return read_alike(path, given, earlier != nullptr ? earlier->reading() : Reading(), job,
+                    [&](const Reading& reading) {
+                      how.text_column = reading.input_column;
+                      how.label_column = reading.output_column;
+                      how.encoding = reading.encoding;
+                      return datasets::load_text_splits(path, how);
+                    });
+}
+
+Lines TextTask::read_unlabelled(Job& job, const datasets::TextSplits& data,
+                                datasets::SplitMethod method) const {
+  const DataOptions& given = job.data;
+  Lines texts = datasets::read_unlabelled(
+      given.unlabelled, {given.text_column, given.label_column, given.encoding, given.multi_label});
+  job.note("Read {} from {}", counted(std::ssize(texts), "unlabelled text"), given.unlabelled);
+  const Index all = std::ssize(texts);
+  texts = apart_from_held_out(std::move(texts), data, method);
+  if (texts.empty()) throw Error("every text of {} is held out", given.unlabelled);
+  if (all > std::ssize(texts))
+    job.note("  Skipped {}: also held out, for validation or the test",
+             grouped(all - std::ssize(texts)));
+  const std::unordered_set<std::string_view> trained(data.train.texts.begin(),
+                                                     data.train.texts.end());
+  const auto known = static_cast<Index>(
+      std::erase_if(texts, [&](const std::string& text) { return trained.contains(text); }));
+  if (texts.empty())
+    throw Error("every text of {} is also among the labelled ones", given.unlabelled);
+  if (known > 0) job.note("  Skipped {}: also in training, with a label", grouped(known));
+  if (given.limit > 0 && given.limit < std::ssize(texts)) {
+    Generator(job.seed).fork("unlabelled").shuffle(texts);
+    texts.resize(given.limit);
+  }
+  return texts;
+}
+
+// With unlabelled texts there are two trainings: a teacher's, and then its student's.
+std::shared_ptr<ModelState> TextTask::fit(const Data& train, const Data& validation,
+                                          const Training& training, const Run& run) const {
+  validate(train);
+  if (train.empty()) throw Error("training needs examples, and there are none");
+  TrainingReport teaching;
+  const auto trained = [&](const Data& data, Stage stage) {
+    const TextHead* const earlier = head_of(training.earlier ? &*training.earlier : nullptr);
+    const StartingPoint start =
+        starting_point(data, new_head(data, earlier, training.options, run), training);
+    TrainingReport& report = start.model->report;
+    report.plan.model_labelled = data.size() - train.size();
+    report.tokens = teaching.tokens;
+    report.seconds = teaching.seconds;
+    fit_text_model(start, data, validation, training.options, run, stage);
+    teaching = report;
+    return start.model;
+  };
+  if (training.options.unlabelled.empty()) return trained(train, Stage::only);
+  return trained(with_model_labels(train, validation, training.options, run,
+                                   [&] { return trained(train, Stage::teacher); }),
+                 Stage::student);
+}
+
+}  // namespace heed::models

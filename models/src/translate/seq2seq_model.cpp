@@ -1,0 +1,263 @@
+#include "models/src/translate/seq2seq_model.h"
+
+#include <heed/autograd/arithmetic.h>
+#include <heed/autograd/indexing.h>
+#include <heed/autograd/losses.h>
+#include <heed/autograd/sequence_ops.h>
+#include <heed/autograd/shaping.h>
+#include <heed/autograd/tape.h>
+#include <heed/core/creation.h>
+#include <heed/models/text_metrics.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "models/src/pipeline/overlap.h"
+#include "models/src/pipeline/rank_share.h"
+#include "models/src/translate/codec_choice.h"
+
+namespace heed::models {
+namespace {
+
+using datasets::Codec;
+
+// Enough for full speed, in little memory.
+constexpr Index rows_per_search = 320;
+constexpr Index sources_per_search = 128;
+constexpr Index positions_per_search = 16'384;
+
+constexpr Index widest_beam = 1000;
+
+// [rows, memory tokens] as [rows, positions], where each token stood for `span` positions.
+Tensor spread_over_positions(const Tensor& weights, Index positions, Index span) {
+  std::vector<Index> tokens(positions);
+  std::vector<float> shares(positions);
+  for (Index i = 0; i < positions; ++i) {
+    tokens[i] = i / span;
+    shares[i] = 1 / static_cast<float>(std::min(span, positions - tokens[i] * span));
+  }
+  return index_select(weights, 1, tensor(tokens)) * tensor(shares);
+}
+
+struct ScoredPair {
+  std::string output = {};
+  double loss = 0;  // Summed over the tokens.
+  Index tokens = 0;
+  bool is_cut = false;
+
+  NLOHMANN_DEFINE_TYPE_INTRUSIVE(ScoredPair, output, loss, tokens, is_cut)
+};
+
+// Of the pairs at the positions `rows`.
+TranslationEvaluation totals_of(const std::vector<ScoredPair>& pairs,
+                                const datasets::PairDataset& data, const std::vector<Index>& rows) {
+  TranslationEvaluation scores;
+  scores.examples = std::ssize(rows);
+  References references;
+  Index tokens = 0;
+  for (const Index row : rows) {
+    scores.outputs.push_back(pairs[row].output);
+    scores.sources_cut += pairs[row].is_cut ? 1 : 0;
+    scores.loss += pairs[row].loss;
+    tokens += pairs[row].tokens;
+    std::vector<std::string>& right = references.emplace_back(1, data.targets[row]);
+    if (!data.alternatives.empty())
+      right.insert(right.end(), data.alternatives[row].begin(), data.alternatives[row].end());
+  }
+  scores.loss /= static_cast<double>(tokens);
+  scores.accuracy = exact_match(scores.outputs, references);
+  scores.bleu = bleu(scores.outputs, references);
+  scores.wer = word_error_rate(scores.outputs, references);
+  scores.cer = character_error_rate(scores.outputs, references);
+  return scores;
+}
+
+Sequences packed(const std::vector<Source>& batch) {
+  std::vector<Tensor> values(batch.size());
+  std::ranges::transform(batch, values.begin(), &Source::values);
+  return pack(values);
+}
+
+}  // namespace
+
+Seq2SeqModel::Seq2SeqModel(ModelConfig its_config,
+                           const std::shared_ptr<const Seq2SeqArchitecture>& its_architecture,
+                           datasets::Codecs its_codecs, const WeightSource& weights)
+    : ModelState(std::move(its_config), its_architecture), codecs(std::move(its_codecs)) {
+  parameters = build_weights(weights, [&](const nn::Scope& scope) {
+    network.emplace(architecture().build(scope, codecs.source ? codecs.source->size() : 0,
+                                         codecs.target.size()));
+  });
+}
+
+Json Seq2SeqModel::save_parts(const std::filesystem::path& staging) const {
+  codecs.save(staging / vocabulary_file);
+  return Json::object();
+}
+
+void Seq2SeqModel::check_takes(bool speech) const {
+  if (speech == architecture().listening.has_value()) return;
+  throw Error("{} takes {}", config.model, speech ? "text, not sound" : "sound, not text");
+}
+
+Source Seq2SeqModel::read(std::string_view text) const {
+  check_takes(false);
+  std::vector<Index> ids = codecs.source->encode(codecs.source->conformed(text));
+  const Index length = std::ssize(ids), kept = std::min(length, architecture().max_length);
+  ids.resize(kept);
+  ids.push_back(Codec::end_id);
+  return {tensor(ids), length - kept, length == 0};
+}
+
+Source Seq2SeqModel::read(const datasets::Audio& audio) const {
+  check_takes(true);
+  const Tensor frames = datasets::speech_features(audio, *architecture().listening->sample_rate);
+  const Index max_length = architecture().max_length;
+  return {slice(frames, 0, 0, max_length), std::max<Index>(0, frames.size(0) - max_length)};
+}
+
+SearchOptions Seq2SeqModel::search_options(const DecodeOptions& options) const {
+  const Index beam = options.beam.value_or(architecture().beam);
+  for (const auto& [name, value] : {std::pair{"the beam", beam}, {"n_best", options.n_best}}) {
+    if (value < 1 || value > widest_beam)
+      throw Error("{} must be from 1 to {}, not {}", name, widest_beam, value);
+  }
+  const std::vector<Index> prefix = codecs.target.encode(codecs.target.conformed(options.prefix));
+  const Index longest = *architecture().max_output_length;
+  if (std::ssize(prefix) > longest)
+    throw Error("the prefix is longer than the model's max_output_length of {} tokens", longest);
+  if (std::ranges::count(prefix, Codec::unknown_id) > 0)
+    throw Error("the model cannot write all of the prefix '{}'", options.prefix);
+  return {.max_output_length = longest,
+          .beam = options.temperature > 0 ? options.n_best : std::max(beam, options.n_best),
+          .length_penalty = options.length_penalty.value_or(architecture().length_penalty),
+          .temperature = options.temperature,
+          .top_k = options.top_k,
+          .seed = options.seed,
+          .first_source = options.first_source,
+          .prefix = prefix,
+          .banned = {Codec::go_id, Codec::unknown_id}};
+}
+
+Translation Seq2SeqModel::translation(const Source& source, const std::vector<Hypothesis>& found,
+                                      const DecodeOptions& options) const {
+  if (source.is_blank) return {"", {{}}};
+  std::vector<Candidate> candidates;
+  for (const Hypothesis& output : found) {
+    const std::string text = codecs.target.decode(output.tokens);
+    // Different subwords can spell one text.
+    const bool is_new =
+        options.temperature > 0 || std::ranges::count(candidates, text, &Candidate::text) == 0;
+    if (is_new && std::ssize(candidates) < options.n_best)
+      candidates.push_back({text, output.log_probability, output.score, output.ended});
+  }
+  return {candidates.front().text, candidates, source.cut};
+}
+
+void Seq2SeqModel::for_each_batch(
+    Index first, Index count, const std::function<Source(Index)>& source_at, Index rows,
+    const std::function<void(Index, const std::vector<Source>&)>& visit) {
+  const Index most = std::clamp<Index>(rows_per_search / rows, 1, sources_per_search);
+  std::vector<Source> batch;
+  for (Index next = first, positions = 0; next < first + count;) {
+    try {
+      batch.push_back(source_at(next++));
+    } catch (const Error& error) {
+      if (first + count == 1) throw;
+      throw Error("source {}: {}", next, error.what());
+    }
+    positions += rows * batch.back().values.size(0);
+    if (next < first + count && std::ssize(batch) < most && positions < positions_per_search)
+      continue;
+    visit(next - std::ssize(batch), batch);
+    batch.clear();
+    positions = 0;
+  }
+}
+
+std::vector<Translation> Seq2SeqModel::translate(const std::vector<Source>& batch, Index first,
+                                                 const DecodeOptions& options) const {
+  SearchOptions searching = search_options(options);
+  searching.first_source += first;
+  const auto found = search(*network, packed(batch), searching);
+  std::vector<Translation> all(batch.size());
+  for (std::size_t i = 0; i < batch.size(); ++i) all[i] = translation(batch[i], found[i], options);
+  return all;
+}
+
+std::vector<Translation> Seq2SeqModel::translate_all(Index count,
+                                                     const std::function<Source(Index)>& source_at,
+                                                     const DecodeOptions& options) const {
+  std::vector<Translation> all;
+  for_each_batch(0, count, source_at, search_options(options).beam,
+                 [&](Index first, const std::vector<Source>& batch) {
+                   std::ranges::move(translate(batch, first, options), std::back_inserter(all));
+                 });
+  return all;
+}
+
+Alignment Seq2SeqModel::align(const Source& source, const DecodeOptions& options) const {
+  const Tape inference({.record = false});
+  const std::vector<Hypothesis> found =
+      search(*network, packed({source}), search_options(options)).front();
+  const Hypothesis best = source.is_blank ? Hypothesis{.tokens = {}, .ended = true} : found.front();
+  Alignment alignment{translation(source, found, options), {}, {}, {}, {}};
+  for (const Index id : best.tokens) alignment.output_tokens.push_back(codecs.target.token(id));
+  if (best.ended) alignment.output_tokens.push_back(codecs.target.token(Codec::end_id));
+
+  const Index positions = source.values.size(0);
+  alignment.weights = spread_over_positions(slice(network->alignment(source.values, best.tokens), 0,
+                                                  0, std::ssize(alignment.output_tokens)),
+                                            positions, architecture().positions_per_key());
+  return alignment;
+}
+
+TestScores<TranslationEvaluation> Seq2SeqModel::evaluate(
+    const datasets::PairDataset& data, const TranslationEvaluationOptions& options,
+    const datasets::RowRecord* record) const {
+  validate(data);
+  if (data.empty()) throw Error("there are no examples to score");
+  check_takes(data.is_speech());
+  if (record != nullptr) check_direction(data, codecs);
+  const Tape inference({.record = false});
+  const RankShare own(data.size(), options.across_ranks, [&] {
+    const SearchOptions search = search_options(options.decoding);
+    return Metadata{{"the data to score", described(data)},
+                    {"the model", checksum_of(parameters.state())},
+                    {"the search", fmt::format("a beam of {} with a length penalty of {}",
+                                               search.beam, search.length_penalty)}};
+  });
+  const auto source_at = [&](Index i) {
+    return data.is_speech() ? read(data.recordings[i]) : read(data.sources[i]);
+  };
+  std::vector<ScoredPair> made;
+  double loss = 0;
+  const auto score = [&](Index first, const std::vector<Source>& batch) {
+    std::vector<std::vector<Index>> targets(batch.size());
+    for (Index i = 0; i < std::ssize(batch); ++i) {
+      std::vector<Index>& ids = targets[i] = codecs.target.encode(data.targets[first + i]);
+      ids.resize(std::min(std::ssize(ids), *architecture().max_output_length));
+    }
+    const Seq2SeqLoss taught =
+        network->loss(packed(batch), sequences(targets), {.penalty_weight = 0});
+    const Tensor by_token = cross_entropy(taught.logits.values(), taught.expected.values(),
+                                          {.reduction = Reduction::none});
+    const auto losses = sum(taught.expected.with_values(by_token)).to_vector<double>();
+    loss += taught.loss.item<double>();
+    // A search over scores that are not finite would throw.
+    const auto outputs = std::isfinite(loss) ? translate(batch, first, options.decoding)
+                                             : std::vector<Translation>(batch.size());
+    for (Index i = 0; i < std::ssize(batch); ++i)
+      made.push_back({outputs[i].text, losses[i], taught.expected.lengths()[i], batch[i].cut > 0});
+    own.report(options.on_progress, std::ssize(made));
+  };
+  const std::vector<ScoredPair> pairs = own.gather<ScoredPair>([&] {
+    for_each_batch(own.first(), own.size(), source_at, search_options(options.decoding).beam,
+                   score);
+    return std::move(made);
+  });
+  return scores_with_overlap(
+      data, record, [&](const std::vector<Index>& rows) { return totals_of(pairs, data, rows); });
+}
+
+}  // namespace heed::models

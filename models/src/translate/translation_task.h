@@ -1,0 +1,26 @@
+// The tasks of writing a text for a text, and for a recording.
+#pragma once
+
+#include <heed/models/translator.h>
+
+#include "models/src/jobs/results.h"
+#include "models/src/pipeline/task.h"
+
+namespace heed::models {
+
+const Task& translation();
+const Task& speech_recognition();
+
+// Those that a translator's validation and test have, beside the loss.
+std::vector<Metric> translation_metrics();
+
+HeatMap heat_map_of(const Alignment& alignment);
+// Of the first source of `data`.
+Alignment first_alignment(const Translator& translator, const datasets::PairDataset& data);
+
+// `data` is what was scored, in the direction in which the model reads.
+TestResult translator_result(const Translator& translator,
+                             const TestScores<TranslationEvaluation>& scores,
+                             const datasets::PairDataset& data);
+
+}  // namespace heed::models
