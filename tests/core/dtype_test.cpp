@@ -15,5 +15,5 @@ TEST_CASE("A dispatch on a dtype gives its own type, or an error") {
   const auto unknown = static_cast<DType>(99);
   CHECK_ERROR(kernels::with_element(unknown, own_dtype), "not DType(99)");
   CHECK_ERROR(element_size(unknown), "not DType(99)");
-  CHECK_ERROR(zeros({2}, unknown), "not DType(99)");
+  CHECK_ERROR(zeros({2}, unknown), "zeros: 0 is not a value of DType(99)");
 }
