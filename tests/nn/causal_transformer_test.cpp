@@ -77,6 +77,12 @@ TEST_CASE("Beams that share a past go their own ways, and so do copies of a cach
 }
 
 TEST_CASE("A cache grows in place, by a constant factor") {
+  // Uses up what earlier tests freed: two growths that reused blocks of one size would look alike.
+  std::vector<Tensor> reused;
+  for (Index size = 1 << 14; size <= 1 << 21; size *= 2) {
+    const auto before = kernels::memory_use().system_allocations;
+    while (kernels::memory_use().system_allocations == before) reused.push_back(zeros({size}));
+  }
   nn::KeyValueCache cache;
   const Sequences token(ones({1, 4096}), {1});  // Large enough for the allocator to count.
   int changes = 0;
