@@ -32,37 +32,32 @@ inline void train_sample(const models::TrainOptions& options) {
 
 struct SampleAnswer {
   std::string text;
-  double score;  // A label's log-odds, or an output's score.
+  double score;  // A label's log-odds, a value, or an output's score.
 };
 
 class SampleModel {
  public:
-  explicit SampleModel(const std::filesystem::path& folder) {
-    if (models::saved_model(folder).task == models::text_task) {
-      classifier_ = models::TextClassifier::load(folder);
-    } else {
-      translator_ = models::Translator::load(folder);
-    }
-  }
+  explicit SampleModel(const std::filesystem::path& folder) : model_(models::Model::load(folder)) {}
 
-  const models::Settings& settings() const {
-    return classifier_ ? classifier_->settings() : translator_->settings();
-  }
+  const models::Settings& settings() const { return model_.settings(); }
 
   SampleAnswer answer() const {
-    if (classifier_) {
-      const models::Prediction found = classifier_->predict("I saw it. The film was GREAT, zzqx.");
+    constexpr const char* text = "I saw it. The film was GREAT, zzqx.";
+    if (model_.task() == models::regression_task)
+      return {"", models::TextRegressor(model_).predict(text).value};
+    if (model_.task() == models::text_task) {
+      const models::Prediction found = models::TextClassifier(model_).predict(text);
       return {found.label, std::log(found.probabilities[1] / found.probabilities[0])};
     }
-    const models::Translation found = translator_->takes_speech()
-                                          ? translator_->transcribe(sample_tone(1.4F, 800))
-                                          : translator_->predict("abc");
+    const models::Translator translator(model_);
+    const models::Translation found = translator.takes_speech()
+                                          ? translator.transcribe(sample_tone(1.4F, 800))
+                                          : translator.predict("abc");
     return {found.text, found.candidates[0].score};
   }
 
  private:
-  std::optional<models::TextClassifier> classifier_;
-  std::optional<models::Translator> translator_;
+  models::Model model_;
 };
 
 }  // namespace heed::testing

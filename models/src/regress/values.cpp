@@ -1,0 +1,169 @@
+#include "models/src/regress/values.h"
+
+#include <heed/autograd/arithmetic.h>
+#include <heed/autograd/losses.h>
+#include <heed/autograd/math.h>
+#include <heed/autograd/reductions.h>
+#include <heed/autograd/shaping.h>
+
+#include <cmath>
+#include <numeric>
+
+#include "models/src/pipeline/overlap.h"
+
+namespace heed::models {
+namespace {
+
+// Batches hold the values as f32, in which a spread must keep a few digits beside its mean.
+constexpr double largest_value = 1e30;
+constexpr double least_relative_scale = 1e-5;
+
+double mean_of(const std::vector<double>& values) {
+  return std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
+}
+
+double covariance_of(const std::vector<double>& x, const std::vector<double>& y) {
+  const double x_mean = mean_of(x), y_mean = mean_of(y);
+  double total = 0;
+  for (std::size_t i = 0; i < x.size(); ++i) total += (x[i] - x_mean) * (y[i] - y_mean);
+  return total / static_cast<double>(x.size());
+}
+
+bool is_constant(const std::vector<double>& values) {
+  return std::ranges::count(values, values[0]) == std::ssize(values);
+}
+
+double correlation_of(const std::vector<double>& x, const std::vector<double>& y) {
+  if (is_constant(x) || is_constant(y)) return 0;
+  return covariance_of(x, y) / std::sqrt(covariance_of(x, x) * covariance_of(y, y));
+}
+
+// Ties share their mean rank.
+std::vector<double> ranks_of(std::vector<double> values) {
+  std::vector<double> sorted = values;
+  std::ranges::sort(sorted);
+  for (double& value : values) {
+    const auto ties = std::ranges::equal_range(sorted, value);
+    value =
+        static_cast<double>(ties.begin() - sorted.begin()) + static_cast<double>(ties.size()) / 2;
+  }
+  return values;
+}
+
+void check_has_values(const datasets::TextDataset& data) {
+  validate(data);
+  if (!data.empty() && !data.has_values())
+    throw Error("regression needs data with values, not classes; read it with `numeric_labels`");
+}
+
+}  // namespace
+
+std::shared_ptr<const TextHead> Values::for_training(const datasets::TextDataset& train,
+                                                     const TextHead* earlier) {
+  check_has_values(train);
+  const std::vector<double>& values = train.values;
+  if (is_constant(values))
+    throw Error("regression needs different values, but all {} are {}", train.size(), values[0]);
+  const double middle = mean_of(values), spread = std::sqrt(covariance_of(values, values));
+  const auto [lowest, highest] = std::ranges::minmax(values);
+  if (std::max(-lowest, highest) > largest_value || spread < 1 / largest_value ||
+      spread < least_relative_scale * std::abs(middle)) {
+    throw Error(
+        "the values, from {} to {}, are too large or too close together for single precision; "
+        "subtract a constant from them, or scale them",
+        lowest, highest);
+  }
+  return std::make_shared<Values>(earlier != nullptr ? of(*earlier) : Values(middle, spread));
+}
+
+std::vector<double> Values::values(const Tensor& outputs) const {
+  return (outputs * scale + mean).to_vector<double>();
+}
+
+NamedTensors Values::published_output(const PublishedBert& published, TrainingPlan& plan) const {
+  if (!published.regression || published.labels.size() != 1) return {};
+  plan.summary.emplace_back("The model keeps its own output layer");
+  return {{output_weight, published.head_weights.at(output_weight) / scale},
+          {output_bias, (published.head_weights.at(output_bias) - mean) / scale}};
+}
+
+double Values::loss_scale(const datasets::TextDataset& examples) const {
+  const auto [lowest, highest] = std::ranges::minmax(examples.values);
+  return std::max(1.0, std::pow(std::max(mean - lowest, highest - mean) / scale, 2));
+}
+
+optim::BatchResult Values::loss(const Tensor& outputs, const Tensor& truth,
+                                const Tensor& /*weights*/) const {
+  const Tensor predicted = select(outputs, 1, 0), standardised = (truth - mean) / scale;
+  return {mse_loss(predicted, standardised),
+          static_cast<double>(truth.size(0)),
+          {{"mae", scale * heed::mean(abs(predicted.detach() - standardised)).item<double>()}}};
+}
+
+LinearTargets Values::linear_targets(const datasets::TextDataset& examples) const {
+  std::vector<Index> is_high(examples.size());
+  std::ranges::transform(examples.values, is_high.begin(),
+                         [&](double value) { return value > mean; });
+  return {LinearLoss::squared,
+          [this, &examples](Index i, Index /*output*/) {
+            return LinearTargets::Target{(examples.values[i] - mean) / scale, 1};
+          },
+          is_high};
+}
+
+std::vector<Metric> Values::metrics() const {
+  // Four digits of the scale.
+  const int decimals = std::clamp(3 - static_cast<int>(std::floor(std::log10(scale))), 0, 12);
+  return {{"pearson", "Pearson"},
+          {"spearman", "Spearman"},
+          {"mae", "MAE", false, true, decimals},
+          {"rmse", "RMSE", false, true, decimals}};
+}
+
+void Values::check_validation(const datasets::TextDataset& validation) const {
+  check_has_values(validation);
+}
+
+optim::Metrics Values::validate(const TextModel& model, const datasets::TextDataset& validation,
+                                const EvaluationOptions& options) const {
+  return evaluate_regressor(model, validation, options).all.metrics();
+}
+
+std::vector<std::vector<double>> Values::labels_for(const Tensor& outputs) const {
+  std::vector<std::vector<double>> all;
+  for (const double value : values(outputs)) all.push_back({value});
+  return all;
+}
+
+TestScores<RegressionEvaluation> evaluate_regressor(const TextModel& model,
+                                                    const datasets::TextDataset& data,
+                                                    const EvaluationOptions& options,
+                                                    const datasets::RowRecord* record) {
+  check_has_values(data);
+  const Values& head = Values::of(*model.head);
+  const std::vector<double> answers = model.score_all<double>(
+      data, options, [&](const ScoredTexts& scored) { return head.values(scored.outputs); });
+  return scores_with_overlap(data, record, [&](const std::vector<Index>& rows) {
+    RegressionEvaluation scores;
+    scores.examples = std::ssize(rows);
+    const double share = 1 / static_cast<double>(rows.size());
+    std::vector<double> truth;
+    double squares = 0, baseline_squares = 0;
+    for (const Index row : rows) {
+      const double error =
+          scores.predictions.emplace_back(answers[row]) - truth.emplace_back(data.values[row]);
+      scores.mae += share * std::abs(error);
+      squares += share * error * error;
+      baseline_squares += share * std::pow(head.mean - truth.back(), 2);
+    }
+    scores.rmse = std::sqrt(squares);
+    scores.baseline_rmse = std::sqrt(baseline_squares);
+    scores.loss = squares / (head.scale * head.scale);
+    if (!std::isfinite(squares)) return scores;  // NaNs cannot be sorted.
+    scores.pearson = correlation_of(scores.predictions, truth);
+    scores.spearman = correlation_of(ranks_of(scores.predictions), ranks_of(truth));
+    return scores;
+  });
+}
+
+}  // namespace heed::models
