@@ -55,6 +55,37 @@ TEST_CASE("Pairs train, score, predict and explain") {
   place.check_refusal(train_tiny + "--source de", 2, "--source does not apply");
 }
 
+TEST_CASE("A translator whose table has language names for a header is scored and resumed") {
+  const Workplace place;
+  std::string table = "German,English\n";
+  for (int i = 0; i < 40; ++i) table += fmt::format("eins {0},one {0}\n", i);
+  place.write("t.csv", table);
+  const std::string train = "train luong --data t.csv --json --epochs 2" + tiny_sizes + "hidden=4 ";
+  const Outcome trained = place.heed(train + "--source German --out m");
+  REQUIRE(trained.code == 0);
+
+  // The model remembers the names, so the header is not taken for a pair.
+  const auto scored = place.heed("eval m --data t.csv --json").json();
+  CHECK(scored["read_reports"][0]["examples"] == 40);
+  CHECK(scored["test"] == trained.json()["test"]);
+  CHECK(place.heed(train + "--init m --out next").json()["read_reports"][0]["examples"] == 40);
+  CHECK(lines_of(place.heed("predict m --input t.csv").out).size() == 40);
+
+  place.check_refusal(train + "--out m --resume", 1, "--source");
+  const Outcome resumed = place.heed(train + "--out m --resume --source German");
+  REQUIRE_THAT(resumed.err, mentions("Resuming after step"));
+  CHECK(resumed.json()["test"] == trained.json()["test"]);
+
+  // Release 1.0 stored no names.
+  auto config = nlohmann::ordered_json::parse(detail::read_file(place / "m/config.json"));
+  REQUIRE(config.erase("reading") == 1);
+  config.erase("checksums");
+  config["version"] = 1;
+  place.write("m/config.json", config.dump());
+  place.check_refusal("eval m --test t.csv", 1, "--source");
+  CHECK(place.heed("eval m --test t.csv --source German --json").json()["examples"]["test"] == 40);
+}
+
 TEST_CASE("A very long line between two short ones gets three answers") {
   const Workplace place;
   REQUIRE(place.heed("demo transformer-seq2seq --limit 20 --epochs 1 --out m" + tiny_sizes).code ==

@@ -2,8 +2,7 @@
 #include <numeric>
 #include <set>
 
-#include "models/src/text/architecture.h"
-#include "models/src/text/augmentation.h"
+#include "tests/models/internals.h"
 #include "tests/models/variants.h"
 
 TEST_CASE("Every network passes a gradient check, and treats a text alone as in a batch") {
@@ -14,16 +13,15 @@ TEST_CASE("Every network passes a gradient check, and treats a text alone as in 
       CAPTURE(variant.model, variant.heads, classes);
       nn::Parameters parameters({.dtype = DType::f64});
       const auto network =
-          models::text_architecture(variant.model)
-              .build(parameters.root(), {6, classes, false},
-                     models::complete_settings(variant.model, options_for(variant).settings));
+          architecture_with<models::TextArchitecture>(variant.model, options_for(variant).settings)
+              ->build(parameters.root(), four_words(), *head_of_classes(classes));
       Generator random;
       for (const auto& [name, weights] : parameters.all())
         Tensor(weights).assign(randn(weights.shape(), DType::f64, random) / 2);
       const auto scores = [&](const std::vector<datasets::Document>& some) {
         const datasets::Documents ids = datasets::documents(some);
-        return network.classify(ids.with_values(network.embed(ids.sentences).values()),
-                                models::Attention::skip);
+        return network->classify(ids.with_values(network->embed(ids.sentences).values()),
+                                 models::Attention::skip);
       };
       CHECK_GRADIENTS(
           [&] {
@@ -141,10 +139,10 @@ TEST_CASE("With vectors, a word's stand-ins are its nearest neighbours") {
   const Tensor angles = unsqueeze(cast(arange(12), DType::f32), 1) / 10;
   std::vector<bool> found(12, true);
   found[0] = found[3] = false;
-  const auto replace = models::chosen_augmentation(
-                           {{"augment", "replace"}, {"augment_rate", "0.1"}},
-                           datasets::WordVectors{cat({cos(angles), sin(angles)}, 1), found, 10})
-                           .replacement;
+  const auto replace =
+      models::Augment{.replaces = true, .rate = 0.1}
+          .of_tokens(datasets::WordVectors{cat({cos(angles), sin(angles)}, 1), found, 10})
+          .replacement;
   Generator random;
   std::set<Index> drawn;
   for (int i = 0; i < 100; ++i) drawn.insert(replace(1, random));

@@ -17,15 +17,18 @@ TEST_CASE("Pruning removes the units that do nothing, and then the network compu
     const ScratchFolder folder;
     models::TextClassifier::train(verdicts(), {}, options_for(variant, {{"epochs", "1"}}))
         .save(folder.path());
-    const auto model = models::TextClassifier::State::load(folder.path());
-    const NamedTensors weights = model->parameters.state();
+    const auto loaded = models::Model::load(folder.path());
+    const models::TextModel& model = models::TextModel::of(loaded);
+    const NamedTensors weights = model.parameters.state();
     Generator random;
     for (const auto& [name, values] : weights)
       Tensor(values).assign(0.1 + randn(values.shape(), DType::f32, random) / 2);
 
-    const models::PruningPlan half{model->config.settings, 0.5};
-    models::PruningPlan plan = half;
-    model->architecture.prune(plan);
+    const auto architecture = [&] {
+      return models::as<models::TextArchitecture>(model.architecture().clone());
+    };
+    models::PruningPlan plan{0.5};
+    architecture()->prune(plan);
     for (const models::UnitGroup& group : plan.groups) {
       Ids units = ids(arange(group.count));
       random.shuffle(units);
@@ -38,17 +41,17 @@ TEST_CASE("Pruning removes the units that do nothing, and then the network compu
         }
       }
     }
-    const auto pruned = models::pruned_state(*model, half, verdicts(), 0);
-    CHECK(pruned->parameters.count() < model->parameters.count());
+    const auto pruned = models::without_weakest_units(model, architecture(), 0.5, verdicts(), 0);
+    CHECK(pruned->parameters.count() < model.parameters.count());
     const datasets::Documents texts =
-        datasets::documents({model->encode("I saw it. It was great."), model->encode("so awful")});
+        datasets::documents({model.encode("I saw it. It was great."), model.encode("so awful")});
     const auto logits = [&](const models::TextNetwork& network) {
       return network
           .classify(texts.with_values(network.embed(texts.sentences).values()),
                     models::Attention::skip)
           .logits;
     };
-    CHECK(difference(logits(pruned->network), logits(model->network)) < 1e-5);
+    CHECK(difference(logits(*pruned->network), logits(*model.network)) < 1e-5);
   }
 }
 

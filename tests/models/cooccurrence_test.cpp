@@ -1,4 +1,4 @@
-#include "models/src/text/cooccurrence.h"
+#include "models/src/text/networks/cooccurrence.h"
 
 #include "tests/models/variants.h"
 

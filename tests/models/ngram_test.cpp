@@ -1,6 +1,7 @@
 #include <set>
 
 #include "models/src/text/ngrams/ngram_branch.h"
+#include "tests/models/internals.h"
 #include "tests/models/variants.h"
 
 namespace {
@@ -76,10 +77,13 @@ TEST_CASE("The regression ends where its penalised loss has no slope") {
   for (const TokenIds& text : texts) data.labels.push_back(std::ranges::count(text, 3) > 0);
   const auto table = std::make_shared<NgramTable>(NgramTable::counted_in(texts, {2, 1, 1000}));
   nn::Parameters parameters;
-  models::NgramBranch branch(parameters.root(), table, {2, false, 4});
+  models::NgramBranch branch(parameters.root(), table, {2, true, 4});
   parameters.freeze();
-  const Tensor class_weights = tensor<float>({1, 2});
-  branch.fit(texts, data, {0.3, 1, 0, class_weights, each_alone(30)});
+  const auto yes_counts_twice = [&](Index i, Index label) -> models::LinearTargets::Target {
+    return {data.labels[i] == label ? 1.0 : -1.0, data.labels[i] == 1 ? 2.0 : 1.0};
+  };
+  branch.fit(texts, {models::LinearLoss::logistic, yes_counts_twice, data.labels},
+             {0.3, 1, 0, each_alone(30)});
 
   Tensor has = zeros({30, table->size()});
   for (Index i = 0; i < 30; ++i) {
@@ -108,8 +112,10 @@ TEST_CASE("Each token's evidence is the ratios that end at it, held out in train
   }
   const auto table = std::make_shared<NgramTable>(NgramTable::counted_in(texts, {3, 2, 1000}));
   nn::Parameters parameters;
-  models::NgramBranch branch(parameters.root(), table, {2, false, 3});
-  const models::HeldOutRatios held_out = branch.fit(texts, data, {1, 2, 0, {}, each_alone(20)});
+  models::NgramBranch branch(parameters.root(), table, {2, true, 3});
+  const auto head = head_of_classes(2);
+  const models::HeldOutRatios held_out =
+      branch.fit(texts, head->linear_targets(data), {1, 2, 0, each_alone(20)});
   parameters.at("evidence").assign(unsqueeze(eye(3), 0));
 
   // With one added, "2", "3", "3 4" and "4" count 1, 11, 3 and 3 for, and 11, 1, 1 and 1 against.
@@ -131,7 +137,7 @@ TEST_CASE("Each token's evidence is the ratios that end at it, held out in train
         1e-6);
 
   nn::Parameters more;
-  models::NgramBranch grown(more.root(), table, {3, false, 3});
+  models::NgramBranch grown(more.root(), table, {3, true, 3});
   grown.inherit(branch);
   CHECK(difference(grown.evidence(tokens), branch.evidence(tokens)) < 1e-6);
 
@@ -139,11 +145,13 @@ TEST_CASE("Each token's evidence is the ratios that end at it, held out in train
   const Tensor before = branch.evidence(tokens);
   const std::vector<TokenIds> copies{{3}, {3}, {3, 1}, {3}, {2}};
   const datasets::TextDataset few{std::vector<std::string>(5), Ids(5, 0), data.classes};
-  const models::HeldOutRatios later = branch.fit(copies, few, {1, 2, 0, {}, {0, 0, 2, 0, 4}});
+  const models::HeldOutRatios later =
+      branch.fit(copies, head->linear_targets(few), {1, 2, 0, {0, 0, 2, 0, 4}});
   CHECK(values(branch.evidence(tokens)) == values(before));
   CHECK(values(branch.evidence(tokens, {0, 0}, later)) == values(before));
   CHECK(later.fold_of == Ids{0, 0, 2, 0, 4});
-  const models::HeldOutRatios again = branch.fit(texts, data, {1, 2, 0, {}, each_alone(20), true});
+  const models::HeldOutRatios again =
+      branch.fit(texts, head->linear_targets(data), {1, 2, 0, each_alone(20), true});
   CHECK(values(again.ratios[0]) == values(held_out.ratios[0]));
 }
 

@@ -59,7 +59,8 @@ TEST_CASE("What heed cannot run is refused by its cause") {
   };
   CHECK_ERROR(train({{"embedding", "8"}}), "embedding is 4 in");
   CHECK_ERROR(train({{"max_length", "11"}}), "max_length must be from 1 to 10");
-  CHECK_ERROR(models::TextClassifier::load(tiny.path()), "train pretrained --set from=");
+  CHECK_ERROR(models::TextClassifier::load(tiny.path()),
+              "training pretrained with the setting from=");
   const auto with = [&](const char* key, const nlohmann::json& value) {
     nlohmann::json config = tiny.config;
     config[key] = value;

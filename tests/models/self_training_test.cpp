@@ -1,5 +1,6 @@
 // Unlabelled texts, and adversarial word vectors.
 #include "models/src/text/objective.h"
+#include "tests/models/internals.h"
 #include "tests/models/variants.h"
 
 TEST_CASE("A student learns words that only unlabelled texts have, and resumes in either stage") {
@@ -35,35 +36,45 @@ TEST_CASE("A student learns words that only unlabelled texts have, and resumes i
   auto plain = options;
   plain.unlabelled.clear();
   CHECK_ERROR(models::TextClassifier::train(verdicts(), validation, plain),
-              "a run with --unlabelled");
+              "a run with `unlabelled`");
   plain.run = {.folder = folder.path(), .overwrite = true};
   models::TextClassifier::train(verdicts(), validation, plain);
   CHECK_ERROR(models::TextClassifier::train(verdicts(), validation, options),
-              "a run without --unlabelled");
+              "a run without `unlabelled`");
 
   options.unlabelled = {"so great"};
   CHECK_ERROR(models::TextClassifier::train(verdicts(), {}, options), "also among the labelled");
 }
 
 TEST_CASE("Adversarial training moves each text's vectors uphill, by its share of their length") {
-  const Tensor table = tensor<float>({{3, 0}, {0, 4}, {0, 10}}).with_grad();
-  Tensor seen;
   // Class 1 gains from the first feature.
-  const models::TextNetwork network{
-      [&](const Sequences& tokens) {
-        return tokens.with_values(embedding(tokens.values(), table));
-      },
-      [&](const datasets::Documents& words, models::Attention) {
-        seen = words.sentences.values().detach();
-        return models::ClassScores{pad(slice(sum(words.joined()), 1, 0, 1), 1, 1, 0)};
-      }};
+  struct FirstFeature : models::TextNetwork {
+    Sequences embed(const Sequences& tokens) const override {
+      return tokens.with_values(embedding(tokens.values(), table));
+    }
+    models::ClassScores classify(const datasets::Documents& words,
+                                 models::Attention) const override {
+      seen = words.sentences.values().detach();
+      return {pad(slice(sum(words.joined()), 1, 0, 1), 1, 1, 0)};
+    }
+
+    Tensor table = tensor<float>({{3, 0}, {0, 4}, {0, 10}}).with_grad();
+    mutable Tensor seen;
+  };
+  models::TextModel model(
+      {models::text_task},
+      architecture_with<models::TextArchitecture>("cnn", options_for(variant_of("cnn")).settings),
+      head_of_classes(2), four_words(), std::uint64_t{0});
+  model.network = std::make_unique<FirstFeature>();
+  const auto& network = static_cast<const FirstFeature&>(*model.network);
   const datasets::Documents texts = datasets::documents({{{0, 1}}, {}, {{2}}});
   Tape tape;
   const optim::BatchResult result =
-      models::Objective{network, {}, 0, 0.5}({texts.joined(), tensor<Index>({1, 0, 0}), texts});
+      models::Objective{.model = model, .side_input = {}, .adversarial = 0.5}(
+          {texts.joined(), tensor<Index>({1, 0, 0}), texts});
   const double step = 2.5 / std::sqrt(2);
-  CHECK(difference(seen, {3 - step, 0, -step, 4, 5, 10}) < 1e-6);
+  CHECK(difference(network.seen, {3 - step, 0, -step, 4, 5, 10}) < 1e-6);
   CHECK(result.metrics.at("accuracy") == 1);
   tape.backward(result.loss);
-  CHECK(table.grad()[2][0].item<double>() == Approx(1 / (1 + std::exp(-5)) / 3));
+  CHECK(network.table.grad()[2][0].item<double>() == Approx(1 / (1 + std::exp(-5)) / 3));
 }

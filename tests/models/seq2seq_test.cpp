@@ -1,5 +1,6 @@
 // What must hold for every encoder with every decoder.
 #include "models/src/translate/architecture.h"
+#include "tests/models/internals.h"
 #include "tests/support/numbers.h"
 
 namespace {
@@ -16,18 +17,15 @@ struct TinyNetwork {
   }
 
   models::Seq2Seq built(const std::string& name, models::Settings settings) {
-    settings.insert({{"embedding", "2"},
-
-                     {"dropout", "0"},
-                     {"max_length", "5"}});
+    settings.insert({{"embedding", "2"}, {"dropout", "0"}, {"max_length", "5"}});
     if (name == "transformer-seq2seq")
       settings.insert({{"layers", "2"}, {"encoder_layers", "1"}, {"encoder", "transformer"}});
     const bool attends = settings.contains("encoder") && settings.at("encoder") == "transformer";
     if (attends || name == "transformer-seq2seq")
       settings.insert({{"heads", "1"}, {"feed_forward", "3"}});
     if (!attends || name != "transformer-seq2seq") settings.emplace("hidden", "2");
-    return models::build_network(models::seq2seq_architecture(name), parameters.root(), 5, 5,
-                                 models::complete_settings(name, settings));
+    return architecture_with<models::Seq2SeqArchitecture>(name, settings)
+        ->build(parameters.root(), 5, 5);
   }
 
   Tensor at(const std::string& name) const { return parameters.at("decoder." + name); }

@@ -1,6 +1,5 @@
 // One spelling for each value, and settings that are newer than a saved model.
-#include "models/src/pipeline/settings.h"
-
+#include "models/src/pipeline/architecture.h"
 #include "tests/support/numbers.h"
 
 TEST_CASE("Numbers and lists get one spelling, and text stays as it is") {
@@ -12,14 +11,25 @@ TEST_CASE("Numbers and lists get one spelling, and text stays as it is") {
 }
 
 TEST_CASE("A setting that came later leaves old models and checkpoints as they were") {
-  std::vector<models::Setting> known{models::whole_setting({"width", "8", ""}, 1, 99),
-                                     models::whole_setting({"depth", "4", ""}, 1, 99)};
-  known[1].value_before = "1";
+  struct Deepened : models::Architecture {
+    void declare(models::SettingList& list) override {
+      list.add("width", width, models::integers(1, 99), "");
+      list.add("depth", depth, models::integers(1, 99), "").was("1");
+    }
+    void use_demo_sizes() override {}
+
+    Index width = 8, depth = 4;
+  };
+  const auto restored = [](const models::Settings& stored) {
+    auto architecture = models::defaults_of<Deepened>();
+    architecture->restore(stored);
+    return architecture;
+  };
   const models::Settings old{{"width", "3"}}, same{{"width", "3"}, {"depth", "1"}},
       deeper{{"width", "3"}, {"depth", "4"}};
-  CHECK(models::stored_settings(known, old) == same);
-  CHECK(models::stored_settings(known, deeper) == deeper);
-  CHECK(models::without_later_settings(known, same) == old);
-  CHECK(models::without_later_settings(known, deeper) == deeper);
-  CHECK_ERROR(models::stored_settings(known, {}), "it lacks the setting width");
+  CHECK(restored(old)->settings() == same);
+  CHECK(restored(deeper)->settings() == deeper);
+  CHECK(restored(same)->identity() == old);
+  CHECK(restored(deeper)->identity() == deeper);
+  CHECK_ERROR(restored({}), "it lacks the setting width");
 }

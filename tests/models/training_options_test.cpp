@@ -135,7 +135,7 @@ TEST_CASE("Word vectors set the width and the first rows, and can stay frozen") 
   }
   options.vectors = folder.write("other.txt", "absent 0 0 0\n");
   CHECK_ERROR(models::TextClassifier::train(animals, {}, options), "a vector for none");
-  CHECK_ERROR(models::check_training({.freeze = true}), "give --vectors or --init");
+  CHECK_ERROR(models::check_training({.freeze = true}), "give `vectors` or `init`");
 }
 
 TEST_CASE("Going on from a model keeps its ids and weights, and adds the new") {
@@ -162,7 +162,7 @@ TEST_CASE("Going on from a model keeps its ids and weights, and adds the new") {
   options.settings = {{"hidden", "9"}};
   CHECK_ERROR(models::check_training(options), "hidden must stay 8");
   options.run.folder = folder / ".";
-  CHECK_ERROR(models::check_training(options), "--out cannot be --init's");
+  CHECK_ERROR(models::check_training(options), "`folder` cannot be `init`'s");
 }
 
 TEST_CASE("Replacing the labels keeps the weights of those that stay") {
