@@ -23,14 +23,14 @@ TEST_CASE("compress writes a smaller model that the other commands read") {
   CHECK_FALSE(place.heed("explain small 'Not bad at all.' --json").json()["ngrams"].empty());
   CHECK((detail::read_file(place / "big/model.safetensors") == original));
 
-  place.check_refusal("compress big --out x", 2, "--int8, --prune FRACTION or both");
+  place.check_refusal("compress big --out x", 2, "--int8, --prune or both");
   place.check_refusal("compress big --out x --prune 0.5", 2, "needs --data");
   place.check_refusal("compress big --out x --prune 50 --data data", 2, "below 1");
   place.check_refusal("compress big --out big/. --int8 --overwrite", 2, "leaves the original");
   place.check_refusal("compress big --out small --int8", 1, "already holds a model");
   place.check_refusal("compress '" HEED_SOURCE_DIR
                       "/tests/samples/model-v1/bahdanau' --out x --int8",
-                      2, "for classifiers");
+                      2, "is for sequence-to-sequence, and cannot be compressed");
   CHECK_FALSE(exists(place / "x"));
 
   REQUIRE(place.heed(train_tiny + "--epochs 1 --out small --overwrite").code == 0);

@@ -47,7 +47,7 @@ TEST_CASE("Pairs train, score, predict and explain") {
 
   place.write("short.en", "one\n");
   place.check_refusal("train luong --data t.de,short.en", 1, "90");
-  place.check_refusal(train + "--balance", 2, "for classifiers");
+  place.check_refusal(train + "--balance", 2, "--balance does not apply to luong");
   place.check_refusal(train + "attention_decay=coverage", 2, "attention_decay=coverage needs");
   place.check_refusal(train + "optimizer=sgd lr=1e38", 1, "lower learning rate");
   place.check_refusal("predict m zwei --top 2", 2, "--top does not apply to luong");

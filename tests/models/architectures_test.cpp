@@ -15,6 +15,8 @@ TEST_CASE("Every network passes a gradient check, and treats a text alone as in 
       const auto network =
           architecture_with<models::TextArchitecture>(variant.model, options_for(variant).settings)
               ->build(parameters.root(), four_words(), *head_of_classes(classes));
+      // The n-gram branch is no part of `classify`, and has tests of its own.
+      if (variant.model == "ngram-attention") parameters.freeze("ngrams");
       Generator random;
       for (const auto& [name, weights] : parameters.all())
         Tensor(weights).assign(randn(weights.shape(), DType::f64, random) / 2);

@@ -166,7 +166,7 @@ TEST_CASE("Settings are checked, and slips get a suggestion") {
   CHECK_ERROR(models::model_info("bigru_atention"), "did you mean 'bigru-attention'?");
   CHECK_ERROR(complete({{"droput", "0.1"}}), "no setting 'droput'; did you mean 'dropout'?");
   CHECK_ERROR(complete({{"vocab", "10"}}), "did you mean 'vocabulary_size'?");
-  CHECK_ERROR(complete({{"zzzzzz", "10"}}), "the choices are embedding, ");
+  CHECK_ERROR(complete({{"zzzzzz", "10"}}), "the choices are hidden, layers, ");
   for (const char* bad : {"", "0", "-1", "nan", "inf", "0,5", "1x"})
     CHECK_THROWS_AS(complete({{"lr", bad}}), models::SettingError);
   CHECK_ERROR(complete({{"layers", "1.5"}}),

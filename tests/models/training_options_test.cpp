@@ -247,19 +247,27 @@ TEST_CASE("A model too large for memory is refused before it is allocated") {
 
 TEST_CASE("A pipeline that is interrupted while validating resumes to the same bytes") {
   const ScratchFolder folder;
+  // Enough for several batches, after each of which the validation polls.
+  const auto validation =
+      repeated({{"tiny", "ant", 400}, {"buzz", "bee", 400}, {"fur", "cat", 400}});
   auto options = quick({{"dropout", "0.2"}, {"word_dropout", "0.2"}, {"epochs", "2"}});
   options.run.folder = folder / "whole";
-  const auto whole = models::TextClassifier::train(animals, animals, options);
+  const auto whole = models::TextClassifier::train(animals, validation, options);
   options.run = {.folder = folder / "broken", .resume = true};
-  options.should_interrupt = [polls = 0]() mutable { return ++polls == 50; };
-  CHECK_THROWS_AS(models::TextClassifier::train(animals, animals, options), optim::Interrupted);
+  Index polls_since_step = 0, epochs = 0;
+  options.on_step = [&](const optim::StepReport&) { polls_since_step = 0; };
+  options.on_epoch = [&](const optim::EpochReport&) { ++epochs; };
+  options.should_interrupt = [&] { return ++polls_since_step == 4; };
+  CHECK_THROWS_AS(models::TextClassifier::train(animals, validation, options), optim::Interrupted);
+  CHECK(epochs == 0);
   CHECK_ERROR(models::TextClassifier::load(folder / "broken"), "finish its run first");
   options.should_interrupt = {};
   datasets::TextDataset reordered = animals;
   std::ranges::reverse(reordered.classes);
   for (Index& label : reordered.labels) label = 2 - label;
-  CHECK_ERROR(models::TextClassifier::train(reordered, animals, options), "the list of labels was");
-  CHECK(models::TextClassifier::train(animals, animals, options).training_report().tokens ==
+  CHECK_ERROR(models::TextClassifier::train(reordered, validation, options),
+              "the list of labels was");
+  CHECK(models::TextClassifier::train(animals, validation, options).training_report().tokens ==
         2 * 180);
   CHECK((detail::read_file(folder / "broken/model.safetensors") ==
          detail::read_file(folder / "whole/model.safetensors")));

@@ -159,9 +159,9 @@ TEST_CASE("Only prose is judged by BLEU, whatever its tokens") {
 
 TEST_CASE("Each pipeline names the other's models") {
   CHECK_ERROR(Translator::load(HEED_SOURCE_DIR "/tests/samples/model-v1/cnn"),
-              "needs a TextClassifier");
+              "is for text-classification, so it is no Translator");
   CHECK_ERROR(models::TextClassifier::load(HEED_SOURCE_DIR "/tests/samples/model-v1/bahdanau"),
-              "needs a Translator");
+              "is for sequence-to-sequence, so it is no TextClassifier");
   CHECK_ERROR(Translator::train({{"aaa"}, {"b"}}, {}, {"luong", {{"max_length", "2"}}}),
               "every training pair is longer than max_length=2");
   CHECK_ERROR(
