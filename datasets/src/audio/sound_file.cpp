@@ -1,18 +1,17 @@
 #include "datasets/src/audio/sound_file.h"
 
-#ifdef HEED_HAS_AUDIO
-#include <sndfile.h>
-#endif
-
 #include <algorithm>
 #include <cmath>
 #include <cstdio>
 #include <memory>
 #include <mutex>
 
-#include "datasets/src/audio/truncation.h"
 #include "datasets/src/io/file_stream.h"
 #include "datasets/src/io/limits.h"
+
+#ifdef HEED_HAS_AUDIO
+#include <sndfile.h>
+#endif
 
 namespace heed::datasets {
 namespace detail {

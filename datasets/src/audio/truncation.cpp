@@ -1,8 +1,7 @@
-#include "datasets/src/audio/truncation.h"
-
 #include <array>
 #include <cstdint>
 
+#include "datasets/src/audio/sound_file.h"
 #include "datasets/src/io/limits.h"
 #include "datasets/src/io/strings.h"
 

@@ -41,8 +41,7 @@ Document augmented(Document document, const Augmentation& augmentation, Generato
   }
   if (happens(augmentation.crop, random)) document = cropped(std::move(document), random);
   if (happens(augmentation.shuffle_sentences, random)) random.shuffle(document);
-  if (happens(augmentation.reverse_sentences, random))
-    std::reverse(document.begin(), document.end());
+  if (happens(augmentation.reverse_sentences, random)) std::ranges::reverse(document);
   if (augmentation.delete_words > 0)
     document = with_words_deleted(document, augmentation.delete_words, random);
   for (std::vector<Index>& sentence : document) {

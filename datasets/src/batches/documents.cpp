@@ -1,8 +1,6 @@
 #include <heed/core/creation.h>
 #include <heed/datasets/documents.h>
 
-#include <numeric>
-
 namespace heed::datasets {
 
 Sequences Documents::joined() const {
@@ -33,9 +31,9 @@ Documents documents(const std::vector<Document>& batch) {
 }
 
 Index token_count(const Document& document) {
-  return std::accumulate(
-      document.begin(), document.end(), Index{0},
-      [](Index count, const auto& sentence) { return count + std::ssize(sentence); });
+  Index count = 0;
+  for (const std::vector<Index>& sentence : document) count += std::ssize(sentence);
+  return count;
 }
 
 Document truncated(Document document, Index max_length, Keep keep) {

@@ -4,7 +4,9 @@
 #include <algorithm>
 #include <numeric>
 
-namespace heed::datasets::detail {
+namespace heed::datasets {
+
+using detail::Epoch;
 
 std::span<const Index> Epoch::batch(Index position) const {
   const Index begin = std::min(position * batch_size, std::ssize(order));
@@ -27,42 +29,39 @@ std::vector<Index> Epoch::share(Index position) const {
   return own;
 }
 
-Epochs::Epochs(Index examples, Index batch_size, bool shuffle, std::uint64_t seed)
+void detail::refuse_empty_share() {
+  throw Error("loader: this shard has no examples in this batch; see batch_size()");
+}
+
+LoaderBase::LoaderBase(Index examples, Index batch_size, bool shuffle, std::uint64_t seed)
     : examples_(examples), batch_size_(batch_size), shuffle_(shuffle), seed_(seed) {
   if (batch_size < 1) throw Error("loader: batch_size must be at least 1, not {}", batch_size);
 }
 
-Index Epochs::batches() const { return examples_ == 0 ? 0 : (examples_ - 1) / batch_size_ + 1; }
-
-Epoch Epochs::next() {
-  Epoch epoch{next_number_++, batch_size_, std::vector<Index>(examples_),
+Epoch LoaderBase::start_epoch() {
+  Epoch epoch{next_epoch_++, batch_size_, std::vector<Index>(examples_),
               std::exchange(first_batch_, 0), shard_};
   std::iota(epoch.order.begin(), epoch.order.end(), 0);
   if (shuffle_) Generator(seed_).fork("shuffle").fork(epoch.number).shuffle(epoch.order);
   return epoch;
 }
 
-void Epochs::seek(Index number, Index batch) {
-  if (number < 0 || batch < 0 || batch > batches()) {
-    throw Error("seek: there is no batch {} of epoch {}; an epoch has {}", batch, number,
-                batches());
+void LoaderBase::seek(Index epoch, Index batch) {
+  if (epoch < 0 || batch < 0 || batch > size()) {
+    throw Error("seek: there is no batch {} of epoch {}; an epoch has {}", batch, epoch, size());
   }
-  next_number_ = number;
+  next_epoch_ = epoch;
   first_batch_ = batch;
 }
 
-void Epochs::shard(Index rank, Index count) {
+void LoaderBase::shard(Index rank, Index count) {
   if (rank < 0 || rank >= count) throw Error("shard: there is no rank {} among {}", rank, count);
   shard_.rank = rank;
   shard_.count = count;
 }
 
-void Epochs::set_costs(std::vector<Index> costs) {
+void LoaderBase::set_costs(std::vector<Index> costs) {
   shard_.costs = std::make_shared<const std::vector<Index>>(std::move(costs));
 }
 
-void refuse_empty_share() {
-  throw Error("loader: this shard has no examples in this batch; see batch_size()");
-}
-
-}  // namespace heed::datasets::detail
+}  // namespace heed::datasets

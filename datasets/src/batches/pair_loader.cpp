@@ -86,7 +86,7 @@ PairLoader::PairLoader(const PairDataset& data, const Codecs& codecs,
     : PairLoader(std::make_shared<const Encoded>(data, codecs, options), options) {}
 
 PairLoader::PairLoader(std::shared_ptr<const Encoded> encoded, const PairLoaderOptions& options)
-    : LoaderBase({std::ssize(encoded->pairs), options.batch_size, options.shuffle, options.seed}),
+    : LoaderBase(std::ssize(encoded->pairs), options.batch_size, options.shuffle, options.seed),
       encoded_(std::move(encoded)),
       options_(options) {
   std::vector<Index> costs(encoded_->pairs.size());

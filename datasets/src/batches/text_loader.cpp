@@ -16,12 +16,6 @@ namespace {
 
 constexpr Index texts_per_task = 128;
 
-void drop_words(std::span<Index> ids, double chance, Index unknown, Generator& random) {
-  for (Index& id : ids) {
-    if (random.uniform() < chance) id = unknown;
-  }
-}
-
 std::vector<std::int32_t> packed_document(const Document& document) {
   std::vector<std::int32_t> numbers;
   numbers.reserve(document.size() + token_count(document));
@@ -49,8 +43,7 @@ auto by_frequency(const std::vector<std::vector<std::int32_t>>& texts, Index voc
   }
   std::partial_sum(counts.begin(), counts.end(), counts.begin());
   return [totals = std::move(counts)](Index, Generator& random) -> Index {
-    return std::upper_bound(totals.begin(), totals.end(), random.below(totals.back())) -
-           totals.begin();
+    return std::ranges::upper_bound(totals, random.below(totals.back())) - totals.begin();
   };
 }
 
@@ -58,7 +51,7 @@ auto by_frequency(const std::vector<std::vector<std::int32_t>>& texts, Index voc
 
 TextLoader::TextLoader(const TextDataset& data, const TokenizerBase& tokenizer,
                        const TextLoaderOptions& options)
-    : LoaderBase({data.size(), options.batch_size, options.shuffle, options.seed}),
+    : LoaderBase(data.size(), options.batch_size, options.shuffle, options.seed),
       options_(options),
       texts_(data.size()),
       labels_(data.labels),
@@ -121,8 +114,9 @@ TextBatch TextLoader::collate(std::span<const Index> examples, Index epoch) cons
     texts.push_back(augmented(unpacked_document(texts_[example]), options_.augmentation, random));
     if (options_.word_dropout == 0) continue;
     random = dropout.fork(example);
-    for (std::vector<Index>& sentence : texts.back())
-      drop_words(sentence, options_.word_dropout, unknown_id_, random);
+    for (std::vector<Index>& sentence : texts.back()) {
+      for (Index& id : sentence) id = random.uniform() < options_.word_dropout ? unknown_id_ : id;
+    }
   }
   const Documents batch = documents(texts);
   return {batch.joined(), targets(examples), batch, {examples.begin(), examples.end()}};

@@ -64,8 +64,7 @@ void gather_alternatives(PairDataset& data) {
       gathered.alternatives.emplace_back();
     }
     std::vector<std::string>& others = gathered.alternatives[row->second];
-    if (target != gathered.targets[row->second] &&
-        std::count(others.begin(), others.end(), target) == 0) {
+    if (target != gathered.targets[row->second] && std::ranges::count(others, target) == 0) {
       others.push_back(target);
     }
   }

@@ -63,8 +63,7 @@ std::optional<PairSplits> read_fsdd(const FileTree& tree, const std::vector<std:
                                     const PairReadOptions& options) {
   const auto is_digit = [](const std::string& path) { return digit_take(path).has_value(); };
   // A table beside the recordings says better than their names what is spoken.
-  if (std::none_of(paths.begin(), paths.end(), is_digit) ||
-      std::any_of(paths.begin(), paths.end(), is_surely_table)) {
+  if (std::ranges::none_of(paths, is_digit) || std::ranges::any_of(paths, is_surely_table)) {
     return std::nullopt;
   }
   check_medium(tree.name_of(), true, options);

@@ -43,9 +43,7 @@ PairList pair_lines(const AlignedFile& sources, const AlignedFile& targets,
                 sources.name, length(sources), targets.name, length(targets));
   }
   // What the names share is said once, as in "data/train.de and train.en".
-  const auto shared = std::mismatch(sources.name.begin(), sources.name.end(), targets.name.begin(),
-                                    targets.name.end())
-                          .first;
+  const auto shared = std::ranges::mismatch(sources.name, targets.name).in1;
   const std::size_t folder = std::string_view(sources.name.begin(), shared).rfind('/') + 1;
   PairList pairs(fmt::format("{} and {}", sources.name, targets.name.substr(folder)), options);
   pairs.report().format = "aligned files";

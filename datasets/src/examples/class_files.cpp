@@ -73,11 +73,8 @@ std::vector<ClassFile> read_class_files(
       decode_text(tree, encoding, files[i]);
     }
   });
-  std::sort(files.begin(), files.end(),
-            [](const ClassFile& a, const ClassFile& b) { return place_of(a) < place_of(b); });
-  const auto twin = std::adjacent_find(
-      files.begin(), files.end(),
-      [](const ClassFile& a, const ClassFile& b) { return place_of(a) == place_of(b); });
+  std::ranges::sort(files, {}, place_of);
+  const auto twin = std::ranges::adjacent_find(files, {}, place_of);
   if (twin != files.end()) throw Error("{} occurs twice", tree.name_of(twin->path));
   return files;
 }

@@ -78,9 +78,6 @@ std::optional<bool> truth_of(std::string_view cell) {
 
 }  // namespace
 
-LabelledList::LabelledList(const std::string& name, const TextReadOptions& options, Split split)
-    : RecordSink(name), options_(options), split_(split) {}
-
 void LabelledList::read(ByteStream& bytes, Index max_bytes) {
   open_records(bytes, max_bytes, options_.encoding, *this, [&](LineStream& lines) {
     const Format& format = find_format(lines, kind());
@@ -101,10 +98,6 @@ void LabelledList::start(const std::vector<std::string>& names, const Columns& c
   }
   report().text_column = column_title(names, columns.text);
   report().label_column = fmt::format("{}", fmt::join(label_columns_, ","));
-}
-
-void LabelledList::add(const Record& record) {
-  add_example(record.text, labels_in(record), {record.line});
 }
 
 Labels LabelledList::labels_in(const Record& record) const {

@@ -19,7 +19,8 @@ using Labels = std::optional<std::vector<std::string>>;
 // The examples of one source. Every format ends here, so that all are cleaned and counted alike.
 class LabelledList : public RecordSink {
  public:
-  LabelledList(const std::string& name, const TextReadOptions& options, Split split = Split::train);
+  LabelledList(const std::string& name, const TextReadOptions& options, Split split = Split::train)
+      : RecordSink(name), options_(options), split_(split) {}
 
   // From a file of any format, gzipped or not.
   void read(ByteStream& bytes, Index max_bytes);
@@ -39,7 +40,9 @@ class LabelledList : public RecordSink {
   }
   TableLayout find_layout(LineStream& lines) override { return find_table_layout(lines, options_); }
   void start(const std::vector<std::string>& names, const Columns& columns) override;
-  void add(const Record& record) override;
+  void add(const Record& record) override {
+    add_example(record.text, labels_in(record), {record.line});
+  }
 
   Labels labels_in(const Record& record) const;
   double number_in(std::string_view label, Place place);

@@ -18,9 +18,6 @@ std::string cleaned_side(std::string_view text) {
 
 }  // namespace
 
-PairList::PairList(const std::string& name, const PairReadOptions& options)
-    : RecordSink(name), options_(options) {}
-
 void PairList::read(ByteStream& bytes, Index max_bytes) {
   open_records(bytes, max_bytes, options_.encoding, *this, [&](LineStream& lines) {
     refuse_other_tasks(lines, pair_request(options_), kind());

@@ -10,7 +10,8 @@ namespace heed::datasets::detail {
 // The pairs of one source. Every format ends here, so that all are cleaned and counted alike.
 class PairList : public RecordSink {
  public:
-  PairList(const std::string& name, const PairReadOptions& options);
+  PairList(const std::string& name, const PairReadOptions& options)
+      : RecordSink(name), options_(options) {}
 
   // From a file of any format, gzipped or not.
   void read(ByteStream& bytes, Index max_bytes);

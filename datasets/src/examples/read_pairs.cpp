@@ -8,7 +8,6 @@
 #include "datasets/src/corpora/published_sets.h"
 #include "datasets/src/examples/pair_files.h"
 #include "datasets/src/formats/columns.h"
-#include "datasets/src/formats/records.h"
 #include "datasets/src/formats/wrong_task.h"
 #include "datasets/src/io/file_names.h"
 #include "datasets/src/io/file_tree.h"

@@ -5,7 +5,7 @@
 #include <set>
 
 #include "datasets/src/examples/text_layout.h"
-#include "datasets/src/formats/delimited/text_header.h"
+#include "datasets/src/formats/delimited/header.h"
 #include "datasets/src/formats/records.h"
 #include "datasets/src/io/file_names.h"
 #include "datasets/src/io/file_tree.h"

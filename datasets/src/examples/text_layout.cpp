@@ -3,9 +3,9 @@
 #include <heed/core/error.h>
 
 #include <algorithm>
+#include <functional>
 #include <map>
 
-#include "datasets/src/io/file_names.h"
 #include "datasets/src/io/strings.h"
 
 namespace heed::datasets::detail {
@@ -26,10 +26,9 @@ bool may_be_data(std::string_view path) {
                    "train dev val valid test json gz zip bz2 xz xls xlsx parquet");
 }
 
-Paths paths_where(const Paths& paths, bool (*test)(std::string_view)) {
-  Paths kept;
-  std::copy_if(paths.begin(), paths.end(), std::back_inserter(kept), test);
-  return kept;
+Paths paths_where(Paths paths, bool (*test)(std::string_view)) {
+  std::erase_if(paths, std::not_fn(test));
+  return paths;
 }
 
 // One level of the tree.
@@ -131,9 +130,7 @@ std::vector<Source> sources_below(const std::string& prefix, const Paths& below,
 }  // namespace
 
 void refuse_workbook(const Paths& paths, const std::string& name) {
-  const auto has = [&](const char* path) {
-    return std::binary_search(paths.begin(), paths.end(), path);
-  };
+  const auto has = [&](const std::string& path) { return std::ranges::binary_search(paths, path); };
   if (has("[Content_Types].xml") || (has("mimetype") && has("content.xml"))) {
     throw Error("{}: cannot read a workbook; export its sheet as CSV (UTF-8)", name);
   }

@@ -9,7 +9,6 @@
 #include <algorithm>
 #include <array>
 #include <memory>
-#include <utility>
 
 #include "datasets/src/fetch/locked_file.h"
 
@@ -71,88 +70,74 @@ bool is_copy_of(const RemoteFile& remote, const std::filesystem::path& path) {
          (remote.checksum.empty() || has_checksum(path, remote.checksum));
 }
 
-class Transfer {
- public:
-  Transfer(const RemoteFile& remote, const std::filesystem::path& destination,
-           const ErrorFactory& make_error, const LocateOptions& options,
-           const RetryPolicy& retry_policy)
-      : remote_(remote),
-        destination_(destination),
-        make_error_(make_error),
-        options_(options),
-        retry_policy_(retry_policy),
-        total_(remote.bytes.value_or(0)),
-        file_(partial_download(destination), [&] { report_progress(options, 0, total_); }) {
-    file_.remove_if_empty();
-  }
-
+struct Transfer {
   void run() {
-    if (is_copy_of(remote_, destination_)) return file_.clear();  // Another process was first.
+    file.remove_if_empty();
+    if (is_copy_of(remote, destination)) return file.clear();  // Another process was first.
     // The damage may lie in what an earlier run left, so there is a second try from the start.
     for (int tries = 0; tries < 2; ++tries) {
       receive_rest();
-      if (is_copy_of(remote_, file_.path())) {
-        report_progress(options_, file_.size(), file_.size());
-        return file_.move_to(destination_);
+      if (is_copy_of(remote, file.path())) {
+        report_progress(options, file.size(), file.size());
+        return file.move_to(destination);
       }
-      file_.clear();
+      file.clear();
     }
-    throw make_error_(fmt::format("what the server sent lacks the checksum {}", remote_.checksum));
+    throw make_error(fmt::format("what the server sent lacks the checksum {}", remote.checksum));
   }
 
- private:
   void receive_rest() {
-    Backoff backoff(retry_policy_, [&] { report(); });
-    for (Index furthest = file_.size(); !remote_.bytes || file_.size() < *remote_.bytes;) {
-      const Index start = file_.size();
+    Backoff backoff(retry_policy, [&] { report(); });
+    for (Index furthest = file.size(); !remote.bytes || file.size() < *remote.bytes;) {
+      const Index start = file.size();
       const HttpResponse response = request_from(start);
       if (response.is_ok()) return;
       if (start > 0 && (response.fault == HttpFault::cannot_resume || response.status == 416)) {
-        file_.clear();
+        file.clear();
         continue;
       }
-      if (file_.size() > furthest) backoff.reset();
-      furthest = std::max(furthest, file_.size());
-      if (!backoff.waits_after(response)) throw make_error_(response.failure());
+      if (file.size() > furthest) backoff.reset();
+      furthest = std::max(furthest, file.size());
+      if (!backoff.waits_after(response)) throw make_error(response.failure());
     }
   }
 
   HttpResponse request_from(Index start) {
     const auto on_tick = [&](Index length) {
-      if (!remote_.bytes && length > 0) total_ = start + length;
+      if (!remote.bytes && length > 0) total = start + length;
       report();
     };
-    HttpResponse response = send_request({.url = remote_.url,
-                                          .token = remote_.token,
-                                          .retry_policy = retry_policy_,
+    HttpResponse response = send_request({.url = remote.url,
+                                          .token = remote.token,
+                                          .retry_policy = retry_policy,
                                           .first_byte = start,
                                           .on_bytes = [&](std::string_view bytes) { store(bytes); },
                                           .on_tick = on_tick});
-    if (response.is_ok() && file_.size() < total_) {
+    if (response.is_ok() && file.size() < total) {
       response.fault = HttpFault::cut;
       response.fault_text =
-          fmt::format("{} sent {} of {} bytes", response.server, file_.size(), total_);
+          fmt::format("{} sent {} of {} bytes", response.server, file.size(), total);
     }
     return response;
   }
 
   void store(std::string_view bytes) {
-    if (remote_.bytes && file_.size() + std::ssize(bytes) > *remote_.bytes) {
-      file_.clear();
-      throw make_error_(fmt::format("the server sent over {} bytes", *remote_.bytes));
+    if (remote.bytes && file.size() + std::ssize(bytes) > *remote.bytes) {
+      file.clear();
+      throw make_error(fmt::format("the server sent over {} bytes", *remote.bytes));
     }
-    file_.append(bytes);
+    file.append(bytes);
   }
 
-  void report() const { report_progress(options_, std::min(file_.size(), total_), total_); }
+  void report() const { report_progress(options, std::min(file.size(), total), total); }
 
-  const RemoteFile& remote_;
-  const std::filesystem::path& destination_;
-  const ErrorFactory& make_error_;
-  const LocateOptions& options_;
-  const RetryPolicy& retry_policy_;
-  Index total_;  // 0 while it is unknown.
-  LockedFile file_;
+  const RemoteFile& remote;
+  const std::filesystem::path& destination;
+  const ErrorFactory& make_error;
+  const LocateOptions& options;
+  const RetryPolicy& retry_policy;
+  Index total = remote.bytes.value_or(0);  // 0 while it is unknown.
+  LockedFile file{partial_download(destination), [this] { report_progress(options, 0, total); }};
 };
 
 }  // namespace
@@ -161,7 +146,7 @@ void download(const RemoteFile& remote, const std::filesystem::path& destination
               const ErrorFactory& make_error, const LocateOptions& options,
               const RetryPolicy& retry_policy) {
   try {
-    Transfer(remote, destination, make_error, options, retry_policy).run();
+    Transfer{remote, destination, make_error, options, retry_policy}.run();
   } catch (const WriteFailure& failure) {
     throw make_error(failure.what());
   }

@@ -1,7 +1,5 @@
 #include "datasets/src/fetch/http.h"
 
-#include <heed/datasets/locate.h>
-
 #ifdef HEED_HAS_DOWNLOADS
 #include <curl/curl.h>
 #include <dlfcn.h>
@@ -20,13 +18,6 @@ namespace heed::datasets::detail {
 namespace {
 
 constexpr std::chrono::minutes longest_wait{5};  // The window of huggingface.co's rate limits.
-
-HttpResponse unsent(std::string reason) {
-  HttpResponse response;
-  response.fault = HttpFault::permanent;
-  response.fault_text = std::move(reason);
-  return response;
-}
 
 // From Retry-After, or from a header such as: RateLimit: "resolvers";r=0;t=55
 std::chrono::seconds wait_asked_for(const HttpResponse& response) {
@@ -266,14 +257,18 @@ class Exchange {
 
 HttpResponse send_request(const HttpRequest& request) {
   static const Curl curl;
-  if (!curl.is_ready) return unsent("cannot load libcurl.so.4; install libcurl4");
+  if (!curl.is_ready)
+    return {.fault = HttpFault::permanent,
+            .fault_text = "cannot load libcurl.so.4; install libcurl4"};
   return Exchange(curl, request).run();
 }
 
 #else
 
 HttpResponse send_request(const HttpRequest&) {
-  return unsent("for downloads, install libcurl4-openssl-dev and libssl-dev and rebuild heed");
+  return {
+      .fault = HttpFault::permanent,
+      .fault_text = "for downloads, install libcurl4-openssl-dev and libssl-dev and rebuild heed"};
 }
 
 #endif

@@ -29,12 +29,12 @@ struct HttpResponse {
   std::string failure() const;
 
   // These three are of the last response, after any redirects.
-  std::string server;
+  std::string server = {};
   long status = 0;
-  std::map<std::string, std::string> headers;
+  std::map<std::string, std::string> headers = {};
   std::chrono::seconds retry_after{0};
   HttpFault fault = HttpFault::none;
-  std::string fault_text;
+  std::string fault_text = {};
 };
 
 // An exception from a callback ends the request, and reaches the caller unchanged.

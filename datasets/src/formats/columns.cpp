@@ -70,8 +70,7 @@ std::vector<Index> columns_where(const Names& names, const Test& test) {
 // A list has commas, but so may a name.
 Names label_requests(const Names& names, const std::string& request) {
   const auto is_whole = [&](const auto& name) { return trimmed(name) == trimmed(request); };
-  return std::any_of(names.begin(), names.end(), is_whole) ? Names{request}
-                                                           : split_at(request, ",");
+  return std::ranges::any_of(names, is_whole) ? Names{request} : split_at(request, ",");
 }
 
 void check_distinct(const Names& names, Index text, Index label, const ColumnRequest& request,

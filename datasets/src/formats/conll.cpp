@@ -12,11 +12,8 @@ namespace {
 
 // As NOUN or PRP$ is.
 bool is_capital_tag(std::string_view word) {
-  return std::ranges::none_of(word,
-                              [](unsigned char letter) {
-                                return letter >= 0x80 || letter == ' ' || std::islower(letter) != 0;
-                              }) &&
-         !real_number(word);
+  const auto is_odd = [](unsigned char c) { return c >= 0x80 || c == ' ' || std::islower(c) != 0; };
+  return std::ranges::none_of(word, is_odd) && !real_number(word);
 }
 
 // The lines of a sample as a CoNLL file would have them: a token and its tags on each.

@@ -13,8 +13,7 @@ std::vector<std::string> in_record_order(std::vector<std::string> keys, LineStre
     if (is_blank(*lines.peek(ahead))) continue;
     const JsonRecord record(lines, ahead, wrapper);
     if (record.fields().size() != keys.size()) continue;
-    std::transform(record.fields().begin(), record.fields().end(), keys.begin(),
-                   [](const JsonField& field) { return field.key; });
+    std::ranges::transform(record.fields(), keys.begin(), &JsonField::key);
     break;
   }
   return keys;

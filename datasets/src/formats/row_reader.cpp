@@ -4,8 +4,7 @@
 #include <unordered_map>
 
 #include "datasets/src/formats/columns.h"
-#include "datasets/src/formats/delimited/table_rows.h"
-#include "datasets/src/formats/delimited/text_header.h"
+#include "datasets/src/formats/delimited/header.h"
 #include "datasets/src/formats/json_record.h"
 #include "datasets/src/formats/records.h"
 #include "datasets/src/io/archive_reader.h"
@@ -47,181 +46,166 @@ bool is_full_of_nuls(std::string_view line) {
 }
 
 }  // namespace
-}  // namespace detail
 
-struct RowReader::State {
-  State(std::filesystem::path its_path, const RowReaderOptions& options)
+struct RowSource {
+  RowSource(std::filesystem::path its_path, const RowReaderOptions& options)
       : path(std::move(its_path)),
         file(path),
-        inflated(file, detail::any_unpacked_size),
+        inflated(file, any_unpacked_size),
         lines(inflated, options.encoding),
         content(options.content) {}
 
-  void open(const RowReaderOptions& options);
-  RowFormat find_format(const detail::TextColumnRequest& request);
-  void open_table(const detail::TextColumnRequest& request);
-  void open_json(const detail::TextColumnRequest& request);
+  void open(const RowReaderOptions& options) {
+    if (lines.peek() == nullptr || options.lines) return;
+    const TextColumnRequest request = text_request(options);
+    format = find_format(request);
+    if (format == RowFormat::lines) {
+      has_fasttext_labels =
+          content == RowContent::texts && looks_like_fasttext(LineSample(lines, 1).lines());
+      return;
+    }
+    if (!lines.skip_blank_lines()) return;
+    try {
+      format == RowFormat::table ? open_table(request) : open_json(request);
+    } catch (const Error& error) {
+      if (!options.text_column.empty()) throw;
+      throw Error("{}; or {}", error.what(), lines_advice);
+    }
+  }
+
+  RowFormat find_format(const TextColumnRequest& request) {
+    const bool has_columns =
+        is_surely_table(path.native()) || !request.columns.text.empty() || request.no_header;
+    Index blanks = 0;  // In plain lines each is a text, which must not wait for those after it.
+    while ((has_columns ? lines.peek(blanks) != nullptr : blanks < lines.ready()) &&
+           is_blank(*lines.peek(blanks)))
+      ++blanks;
+    if (blanks == lines.ready()) return has_columns ? RowFormat::table : RowFormat::lines;
+
+    const std::string& first = *lines.peek(blanks);
+    if (is_full_of_nuls(first)) lines.fail(nul_message, blanks);
+    if (trimmed(first).starts_with('[') &&
+        (trimmed(first) == "[" || starts_json_object(trimmed(first).substr(1))))
+      lines.fail(fmt::format("{}; or {}", json_array_message, lines_advice), blanks);
+    if (starts_json_object(first) ||
+        is_one_of(extension_key(without_gz(path.native())), "jsonl ndjson"))
+      return RowFormat::json_lines;
+    if (has_columns) return RowFormat::table;
+
+    LineSample sample(lines, blanks + sampled_lines);
+    sample.lines().peek(blanks);
+    sample.lines().drop(blanks);
+    if (looks_like_fasttext(sample.lines())) return RowFormat::lines;
+    const LayoutGuess guess = guess_layout(sample.lines(), request);
+    if (guess != LayoutGuess::unclear)
+      return guess == LayoutGuess::table ? RowFormat::table : RowFormat::lines;
+    lines.fail(
+        fmt::format("cannot tell whether {} starts a table or is a text; for a table, choose "
+                    "the column with `text_column`, by name or number from 1; {}",
+                    excerpt(first), lines_advice),
+        blanks);
+  }
+
+  void open_table(const TextColumnRequest& request) {
+    layout = find_text_layout(lines, request);
+    if (layout.is_header_guessed) {
+      lines.fail(fmt::format("cannot tell whether {} is a header; if so, give `text_column` the "
+                             "column's name, and if not, add `no_header`",
+                             excerpts(layout.names)),
+                 layout.title_lines);
+    }
+    lines.drop(layout.title_lines + layout.header_lines);
+    checker.emplace(layout);
+  }
+
+  void open_json(const TextColumnRequest& request) {
+    // A pipe's first row is answered without waiting for more, if it has the key.
+    std::vector<std::string> keys = sample_keys(lines, {}, std::min(sampled_lines, lines.ready()));
+    if (text_candidates(keys, request).empty()) keys = sample_keys(lines);
+    layout.names.clear();
+    for (const std::string& key : keys) column_for(key);
+    layout.columns.text = choose_text_column(keys, request, lines.name());
+  }
 
   // Each takes the first of `lines`, and gives nothing if that is no row.
-  std::optional<InputRow> take_line();
-  std::optional<InputRow> take_table_row();
-  std::optional<InputRow> take_object();
+  std::optional<InputRow> take_line() {
+    const std::string& line = *lines.peek();
+    InputRow row{
+        has_fasttext_labels ? without_fasttext_labels(line) : line, lines.number(), {line}};
+    lines.drop();
+    return row;
+  }
 
-  Index column_for(const std::string& key);
-  std::string text_in(std::string_view cell) const;
+  std::optional<InputRow> take_table_row() {
+    const std::string& line = *lines.peek();
+    Row row = parse_row(lines, 0, layout.separator, layout.width);
+    // In a single column, a comma is text and a blank line is an empty cell.
+    const bool is_single = layout.names.size() == 1;
+    if (is_single && row.lines == 1 && (row.width() > 1 || row.fault.starts_with("text follows")))
+      row = {{line}};
+    if (!row.fault.empty()) lines.fail(row.fault);
+    std::optional<InputRow> taken;
+    const bool is_filler = row.width() <= 1 && (is_blank(line) || trimmed(line) == "```");
+    if (is_single || !(is_filler || checker->is_header(row, lines))) {
+      checker->check_width(row, lines);
+      row.cells.resize(layout.names.size());
+      taken = {text_in(row.cells[layout.columns.text]), lines.number(), std::move(row.cells)};
+    }
+    lines.drop(row.lines);
+    return taken;
+  }
+
+  std::optional<InputRow> take_object() {
+    std::optional<InputRow> row;
+    if (const std::string_view line = trimmed(*lines.peek()); !line.empty()) {
+      const JsonRecord record(lines, 0);
+      const std::string* text = record.find_plain(layout.names[layout.columns.text]);
+      row = {text == nullptr ? "" : text_in(*text), lines.number(), {}, std::string(line)};
+      nlohmann::ordered_json tree;
+      for (const JsonField& field : record.fields()) {
+        const Index column = column_for(field.key);
+        row->cells.resize(std::max(std::ssize(row->cells), column + 1));
+        if (field.kind != JsonField::Kind::plain) {
+          if (tree.is_null()) tree = nlohmann::ordered_json::parse(*lines.peek());
+          row->cells[column] = tree[field.key].dump();
+        } else if (!field.values.empty()) {
+          row->cells[column] = field.digits.empty() ? field.values[0] : field.digits;
+        }
+      }
+    }
+    lines.drop();
+    return row;
+  }
+
+  Index column_for(const std::string& key) {
+    const auto [entry, is_new] = key_columns.try_emplace(key, std::ssize(layout.names));
+    if (is_new) layout.names.push_back(key);
+    return entry->second;
+  }
+
+  // As training reads the same cell.
+  std::string text_in(std::string_view cell) const {
+    std::string text = with_plain_line_ends(trimmed(cell));
+    if (content != RowContent::recordings || text.empty()) return text;
+    std::ranges::replace(text, '\\', '/');  // A table made on Windows has backslashes.
+    const bool has_folder = can_read_twice(path) && path != "/dev/stdin";
+    return has_folder ? (path.parent_path() / text).string() : text;
+  }
 
   std::filesystem::path path;
-  detail::FileStream file;
-  detail::InflatedStream inflated;
-  detail::LineStream lines;
+  FileStream file;
+  InflatedStream inflated;
+  LineStream lines;
   RowContent content;
   RowFormat format = RowFormat::lines;
-  detail::TableLayout layout{.names = {"text"}};
-  std::optional<detail::RowChecker> checker;
+  TableLayout layout{.names = {"text"}};
+  std::optional<RowChecker> checker;
   std::unordered_map<std::string, Index> key_columns;
   bool has_fasttext_labels = false;
   std::exception_ptr failure;
 };
 
-void RowReader::State::open(const RowReaderOptions& options) {
-  using namespace detail;
-  if (lines.peek() == nullptr || options.lines) return;
-  const TextColumnRequest request = text_request(options);
-  format = find_format(request);
-  if (format == RowFormat::lines) {
-    has_fasttext_labels =
-        content == RowContent::texts && looks_like_fasttext(LineSample(lines, 1).lines());
-    return;
-  }
-  if (!lines.skip_blank_lines()) return;
-  try {
-    format == RowFormat::table ? open_table(request) : open_json(request);
-  } catch (const Error& error) {
-    if (!options.text_column.empty()) throw;
-    throw Error("{}; or {}", error.what(), lines_advice);
-  }
-}
-
-RowFormat RowReader::State::find_format(const detail::TextColumnRequest& request) {
-  using namespace detail;
-  const bool has_columns =
-      is_surely_table(path.native()) || !request.columns.text.empty() || request.no_header;
-  Index blanks = 0;  // In plain lines each is a text, which must not wait for those after it.
-  while ((has_columns ? lines.peek(blanks) != nullptr : blanks < lines.ready()) &&
-         is_blank(*lines.peek(blanks)))
-    ++blanks;
-  if (blanks == lines.ready()) return has_columns ? RowFormat::table : RowFormat::lines;
-
-  const std::string& first = *lines.peek(blanks);
-  if (is_full_of_nuls(first)) lines.fail(nul_message, blanks);
-  if (trimmed(first).starts_with('[') &&
-      (trimmed(first) == "[" || starts_json_object(trimmed(first).substr(1))))
-    lines.fail(fmt::format("{}; or {}", json_array_message, lines_advice), blanks);
-  if (starts_json_object(first) ||
-      is_one_of(extension_key(without_gz(path.native())), "jsonl ndjson"))
-    return RowFormat::json_lines;
-  if (has_columns) return RowFormat::table;
-
-  LineSample sample(lines, blanks + sampled_lines);
-  sample.lines().peek(blanks);
-  sample.lines().drop(blanks);
-  if (looks_like_fasttext(sample.lines())) return RowFormat::lines;
-  const LayoutGuess guess = guess_layout(sample.lines(), request);
-  if (guess != LayoutGuess::unclear)
-    return guess == LayoutGuess::table ? RowFormat::table : RowFormat::lines;
-  lines.fail(fmt::format("cannot tell whether {} starts a table or is a text; for a table, choose "
-                         "the column with `text_column`, by name or number from 1; {}",
-                         excerpt(first), lines_advice),
-             blanks);
-}
-
-void RowReader::State::open_table(const detail::TextColumnRequest& request) {
-  layout = find_text_layout(lines, request);
-  if (layout.is_header_guessed) {
-    lines.fail(fmt::format("cannot tell whether {} is a header; if so, give `text_column` the "
-                           "column's name, and if not, add `no_header`",
-                           detail::excerpts(layout.names)),
-               layout.title_lines);
-  }
-  lines.drop(layout.title_lines + layout.header_lines);
-  checker.emplace(layout);
-}
-
-void RowReader::State::open_json(const detail::TextColumnRequest& request) {
-  using namespace detail;
-  // A pipe's first row is answered without waiting for more, if it has the key.
-  std::vector<std::string> keys = sample_keys(lines, {}, std::min(sampled_lines, lines.ready()));
-  if (text_candidates(keys, request).empty()) keys = sample_keys(lines);
-  layout.names.clear();
-  for (const std::string& key : keys) column_for(key);
-  layout.columns.text = choose_text_column(keys, request, lines.name());
-}
-
-std::optional<InputRow> RowReader::State::take_line() {
-  const std::string& line = *lines.peek();
-  InputRow row{
-      has_fasttext_labels ? detail::without_fasttext_labels(line) : line, lines.number(), {line}};
-  lines.drop();
-  return row;
-}
-
-std::optional<InputRow> RowReader::State::take_table_row() {
-  using namespace detail;
-  const std::string& line = *lines.peek();
-  Row row = parse_row(lines, 0, layout.separator, layout.width);
-  // In a single column, a comma is text and a blank line is an empty cell.
-  const bool is_single = layout.names.size() == 1;
-  if (is_single && row.lines == 1 && (row.width() > 1 || row.fault.starts_with("text follows")))
-    row = {{line}};
-  if (!row.fault.empty()) lines.fail(row.fault);
-  std::optional<InputRow> taken;
-  const bool is_filler = row.width() <= 1 && (is_blank(line) || trimmed(line) == "```");
-  if (is_single || !(is_filler || checker->is_header(row, lines))) {
-    checker->check_width(row, lines);
-    row.cells.resize(layout.names.size());
-    taken = {text_in(row.cells[layout.columns.text]), lines.number(), std::move(row.cells)};
-  }
-  lines.drop(row.lines);
-  return taken;
-}
-
-std::optional<InputRow> RowReader::State::take_object() {
-  using namespace detail;
-  std::optional<InputRow> row;
-  if (const std::string_view line = trimmed(*lines.peek()); !line.empty()) {
-    const JsonRecord record(lines, 0);
-    const std::string* text = record.find_plain(layout.names[layout.columns.text]);
-    row = {text == nullptr ? "" : text_in(*text), lines.number(), {}, std::string(line)};
-    nlohmann::ordered_json tree;
-    for (const JsonField& field : record.fields()) {
-      const Index column = column_for(field.key);
-      row->cells.resize(std::max(std::ssize(row->cells), column + 1));
-      if (field.kind != JsonField::Kind::plain) {
-        if (tree.is_null()) tree = nlohmann::ordered_json::parse(*lines.peek());
-        row->cells[column] = tree[field.key].dump();
-      } else if (!field.values.empty()) {
-        row->cells[column] = field.digits.empty() ? field.values[0] : field.digits;
-      }
-    }
-  }
-  lines.drop();
-  return row;
-}
-
-Index RowReader::State::column_for(const std::string& key) {
-  const auto [entry, is_new] = key_columns.try_emplace(key, std::ssize(layout.names));
-  if (is_new) layout.names.push_back(key);
-  return entry->second;
-}
-
-// As training reads the same cell.
-std::string RowReader::State::text_in(std::string_view cell) const {
-  std::string text = detail::with_plain_line_ends(detail::trimmed(cell));
-  if (content != RowContent::recordings || text.empty()) return text;
-  std::ranges::replace(text, '\\', '/');  // A table made on Windows has backslashes.
-  const bool has_folder = detail::can_read_twice(path) && path != "/dev/stdin";
-  return has_folder ? (path.parent_path() / text).string() : text;
-}
+}  // namespace detail
 
 RowReader::RowReader(const std::filesystem::path& path, const RowReaderOptions& options) {
   if (options.lines && (!options.text_column.empty() || options.no_header))
@@ -229,7 +213,7 @@ RowReader::RowReader(const std::filesystem::path& path, const RowReaderOptions& 
   if (detail::is_archive_name(path.native()))
     throw Error("{}: cannot take rows from an archive; unpack it, or pack the file with gzip",
                 path.string());
-  state_ = std::make_unique<State>(path, options);
+  state_ = std::make_unique<detail::RowSource>(path, options);
   state_->open(options);
 }
 
@@ -238,7 +222,7 @@ RowReader& RowReader::operator=(RowReader&&) noexcept = default;
 RowReader::~RowReader() = default;
 
 std::vector<InputRow> RowReader::next() {
-  State& state = *state_;
+  detail::RowSource& state = *state_;
   if (state.failure) std::rethrow_exception(state.failure);
   std::vector<InputRow> rows;
   std::size_t bytes = 0;

@@ -128,9 +128,36 @@ std::string extended_object(std::string_view object, const RowJson& more) {
 // file that is not ASCII gets a byte-order mark. So rows wait in a file without a name, which also
 // leaves nothing behind if the process is killed.
 struct RowWriter::State {
-  void check_destination() const;
-  void open_spool();
-  void check_spool() const;
+  void check_destination() const {
+    std::error_code absent;
+    if (!exists(path, absent)) return;
+    if (equivalent(path, reader.path() == "-" ? "/dev/stdin" : reader.path(), absent))
+      throw Error("cannot write {}: it is the input; choose another name", path.string());
+    if (!is_regular_file(path, absent))
+      throw Error("cannot write {}: it is not a regular file", path.string());
+    if (!overwrite)
+      throw Error("{} already exists; choose another name, or give `overwrite`", path.string());
+  }
+
+  void open_spool() {
+    std::string name = path.parent_path() / ".heed-rows-XXXXXX";
+    if (const int descriptor = mkstemp(name.data()); descriptor >= 0) {
+      spool.open(name, std::ios::in | std::ios::out | std::ios::binary);
+      close(descriptor);
+      unlink(name.c_str());
+    }
+    check_spool();
+  }
+
+  void check_spool() const {
+    if (spool.is_open() && spool) return;
+    const std::string cause = std::generic_category().message(errno);
+    throw Error("cannot write {}: {}", path.string(), cause);
+  }
+
+  void check_open() const {
+    if (!spool.is_open()) throw Error("RowWriter: {} is already committed", path.string());
+  }
 
   std::filesystem::path path;
   const RowReader& reader;
@@ -141,33 +168,6 @@ struct RowWriter::State {
   Index rows = 0;
   bool is_ascii = true;
 };
-
-void RowWriter::State::check_destination() const {
-  std::error_code absent;
-  if (!exists(path, absent)) return;
-  if (equivalent(path, reader.path() == "-" ? "/dev/stdin" : reader.path(), absent))
-    throw Error("cannot write {}: it is the input; choose another name", path.string());
-  if (!is_regular_file(path, absent))
-    throw Error("cannot write {}: it is not a regular file", path.string());
-  if (!overwrite)
-    throw Error("{} already exists; choose another name, or give `overwrite`", path.string());
-}
-
-void RowWriter::State::open_spool() {
-  std::string name = path.parent_path() / ".heed-rows-XXXXXX";
-  if (const int descriptor = mkstemp(name.data()); descriptor >= 0) {
-    spool.open(name, std::ios::in | std::ios::out | std::ios::binary);
-    close(descriptor);
-    unlink(name.c_str());
-  }
-  check_spool();
-}
-
-void RowWriter::State::check_spool() const {
-  if (spool.is_open() && spool) return;
-  const std::string cause = std::generic_category().message(errno);
-  throw Error("cannot write {}: {}", path.string(), cause);
-}
 
 RowWriter::RowWriter(const std::filesystem::path& path, const RowReader& reader,
                      std::vector<std::string> answers, const RowWriterOptions& options)
@@ -184,8 +184,7 @@ RowWriter::~RowWriter() = default;
 void RowWriter::write(const InputRow& row, const std::vector<AnswerCell>& answers) {
   using detail::RowJson;
   State& state = *state_;
-  if (!state.spool.is_open())
-    throw Error("RowWriter: {} is already committed", state.path.string());
+  state.check_open();
   if (answers.size() != state.answers.size())
     throw Error("RowWriter: {} answers for {} new columns", answers.size(), state.answers.size());
   const bool keeps_object = !state.separator && !row.json.empty();
@@ -204,8 +203,7 @@ std::vector<std::string> RowWriter::commit() {
   using namespace detail;
   constexpr std::size_t buffer_bytes = 1 << 16;
   State& state = *state_;
-  if (!state.spool.is_open())
-    throw Error("RowWriter: {} is already committed", state.path.string());
+  state.check_open();
   state.spool.flush().seekp(0);
   state.check_spool();
   const std::vector<std::string>& columns = state.reader.columns();

@@ -1,14 +1,11 @@
 #include "datasets/src/formats/wrong_task.h"
 
 #include <algorithm>
-#include <map>
 #include <set>
 
-#include "datasets/src/formats/columns.h"
 #include "datasets/src/formats/json_record.h"
 #include "datasets/src/formats/records.h"
 #include "datasets/src/io/file_names.h"
-#include "datasets/src/io/line_stream.h"
 
 namespace heed::datasets::detail {
 namespace {

@@ -2,8 +2,6 @@
 
 #include <heed/core/error.h>
 
-#include <algorithm>
-
 #include "datasets/src/io/limits.h"
 #include "datasets/src/io/strings.h"
 

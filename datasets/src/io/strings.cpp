@@ -6,7 +6,6 @@
 #include <unicode/uchar.h>
 #include <unicode/unistr.h>
 
-#include <algorithm>
 #include <charconv>
 
 namespace heed::datasets::detail {
@@ -98,8 +97,8 @@ std::optional<double> real_number(std::string_view text) {
 std::string printable(std::string_view text) {
   std::string valid;
   icu::UnicodeString::fromUTF8(text).toUTF8String(valid);
-  std::replace_if(
-      valid.begin(), valid.end(), [](unsigned char byte) { return byte < ' '; }, ' ');
+  std::ranges::replace_if(
+      valid, [](unsigned char byte) { return byte < ' '; }, ' ');
   return valid;
 }
 

@@ -127,14 +127,12 @@ RowUses uses_of(const Inputs& inputs, const RowRecord& record) {
                          [&](Fingerprint row) { return record.use_of(row); });
   if (!inputs.recordings.empty()) return uses;
   RowUses trimmed = uses;
-  kernels::parallel_blocks(std::ssize(inputs.texts), texts_per_hashing_task,
-                           [&](Index begin, Index end) {
-                             for (Index i = begin; i < end; ++i) {
-                               if (is_seen(uses[i])) continue;
-                               if (const auto use = use_when_trimmed(inputs.texts[i], record))
-                                 trimmed[i] = use;
-                             }
-                           });
+  kernels::parallel_blocks(std::ssize(uses), texts_per_hashing_task, [&](Index begin, Index end) {
+    for (Index i = begin; i < end; ++i) {
+      if (is_seen(uses[i])) continue;
+      if (const auto use = use_when_trimmed(inputs.texts[i], record)) trimmed[i] = use;
+    }
+  });
   // New data has some such rows by nature. Where most are, the old rows have been edited.
   const auto unseen = [](const RowUses& rows) {
     return std::ranges::count_if(rows, std::not_fn(is_seen));

@@ -62,8 +62,7 @@ std::vector<bool> held_out_by_position(const PairDataset& data, double fraction,
     if (taken < count && after <= 2 * count && after < data.size()) take(group);
   }
   if (taken == 0 && groups.size() > 1) {
-    take(*std::min_element(groups.begin(), groups.end(),
-                           [](const auto& a, const auto& b) { return a.size() < b.size(); }));
+    take(std::ranges::min(groups, {}, std::ranges::size));
   }
   return is_taken;
 }

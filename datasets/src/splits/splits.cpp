@@ -1,17 +1,61 @@
 // The public ways to divide data, written once for every kind of it.
+#include <fmt/format.h>
 #include <heed/core/error.h>
 
 #include <algorithm>
+#include <tuple>
 #include <unordered_set>
 
-#include "datasets/src/splits/examples.h"
+#include "datasets/src/splits/fingerprints.h"
 #include "datasets/src/splits/gather.h"
 #include "datasets/src/splits/split_by_position.h"
 #include "datasets/src/splits/splitter.h"
+#include "datasets/src/splits/strata.h"
 
 namespace heed::datasets {
 namespace detail {
 namespace {
+
+// All that the splitter knows of a kind of data. A new kind adds its overloads here.
+
+// The lists that have an item for each row, or are empty.
+auto columns_of(const TextDataset&) {
+  using Data = TextDataset;
+  return std::tuple(&Data::texts, &Data::labels, &Data::label_sets, &Data::values);
+}
+
+auto columns_of(const PairDataset&) {
+  using Data = PairDataset;
+  return std::tuple(&Data::sources, &Data::targets, &Data::recordings, &Data::alternatives);
+}
+
+TextDataset without_rows(const TextDataset& data) { return {.classes = data.classes}; }
+PairDataset without_rows(const PairDataset&) { return {}; }
+
+Inputs inputs_of(const TextDataset& data) { return {data.texts}; }
+
+Inputs inputs_of(const PairDataset& data) {
+  validate(data);
+  return {data.sources, data.recordings};
+}
+
+// Pairs have no classes.
+using detail::strata_of;
+std::vector<Index> strata_of(const PairDataset& data) {
+  validate(data);
+  return std::vector<Index>(data.size());
+}
+
+// Of the input and its answer.
+std::uint64_t row_hash(const TextDataset& data, Index row) {
+  std::uint64_t hash = hash_of(data.texts[row]);
+  for (const Index label : data.labels_of(row)) hash = hash_of(data.classes[label], hash);
+  return data.has_values() ? hash_of(fmt::format("{}", data.values[row]), hash) : hash;
+}
+
+std::uint64_t row_hash(const PairDataset& data, Index row) {
+  return hash_of(data.targets[row], hash_of(data.sources[row]));
+}
 
 // Both lists keep their order.
 template <class Item>

@@ -61,8 +61,7 @@ std::vector<Index> strata_of(const TextDataset& data) {
   std::vector<Index> strata(data.size());
   for (Index example = 0; example < data.size(); ++example) {
     const std::span<const Index> labels = data.labels_of(example);
-    const auto rarest = std::min_element(labels.begin(), labels.end(),
-                                         [&](Index a, Index b) { return counts[a] < counts[b]; });
+    const auto rarest = std::ranges::min_element(labels, {}, [&](Index i) { return counts[i]; });
     strata[example] = labels.empty() ? std::ssize(counts) : *rarest;
   }
   return strata;

@@ -44,9 +44,8 @@ std::string in_case(std::string_view text, LetterCase letter_case) {
 }
 
 bool are_all_in(const TokenMap& words, LetterCase letter_case) {
-  return std::all_of(words.begin(), words.end(), [&](const auto& word) {
-    return in_case(word.first, letter_case) == word.first;
-  });
+  return std::ranges::all_of(
+      words, [&](const auto& word) { return in_case(word.first, letter_case) == word.first; });
 }
 
 struct PunctuationUse {

@@ -43,9 +43,8 @@ class VectorTable {
     if (id == unknown || is_exact_[id] || (result_.found[id] && !is_exact)) return;
     result_.found[id] = true;
     is_exact_[id] = is_exact;
-    result_.vectors.write<float>([&](std::span<float> all) {
-      std::copy(vector.begin(), vector.end(), all.begin() + id * std::ssize(vector));
-    });
+    result_.vectors.write<float>(
+        [&](std::span<float> all) { std::ranges::copy(vector, &all[id * vector.size()]); });
   }
 
  private:
@@ -89,16 +88,12 @@ std::optional<VectorHeader> parse_vector_header(std::string_view line) {
   return words && width ? std::optional(VectorHeader{*words, *width}) : std::nullopt;
 }
 
-void check_vector_width(const std::string& name, Index line, Index width) {
-  if (width == 0) {
-    throw Error(
-        "{}, line {}: not word vectors; expected a word and its numbers, with spaces between", name,
-        line);
-  }
-  if (width > max_vector_width) {
-    throw Error("{}, line {}: a width of {} is over the limit of {}", name, line, width,
-                max_vector_width);
-  }
+void check_vector_width(const std::string& place, Index width) {
+  if (width == 0)
+    throw Error("{}: not word vectors; expected a word and its numbers, with spaces between",
+                place);
+  if (width > max_vector_width)
+    throw Error("{}: a width of {} is over the limit of {}", place, width, max_vector_width);
 }
 
 void check_word_count(const std::string& name, const VectorHeader& header, Index words) {
@@ -133,7 +128,7 @@ WordVectors read_text_vectors(ByteStream& bytes, const Vocabulary& vocabulary,
   if (lines.peek()->find('\0') != std::string::npos) lines.fail(nul_message);
   const std::optional<VectorHeader> header = parse_vector_header(*lines.peek());
   const Index width = header ? header->width : numbers_in(*lines.peek());
-  check_vector_width(bytes.name(), lines.number(), width);
+  check_vector_width(lines.place(), width);
   if (header) lines.drop();
 
   VectorTable table(vocabulary, width);
@@ -194,7 +189,7 @@ WordVectors read_vectors(ByteStream& bytes, const Vocabulary& vocabulary,
   }
   const std::size_t header_bytes = start.find('\n') + 1;
   if (const auto header = parse_vector_header(start.substr(0, header_bytes))) {
-    check_vector_width(bytes.name(), 1, header->width);
+    check_vector_width(bytes.name() + ", line 1", header->width);
     if (is_binary_record(start.substr(header_bytes), header->width)) {
       bytes.skip(header_bytes);
       return read_binary_vectors(bytes, *header, vocabulary, encoding);

@@ -36,30 +36,6 @@ struct Epoch {
   std::vector<Index> share(Index position) const;
 };
 
-/// Deals out epochs 0, 1, ..., whose order depends on the seed and the epoch's number alone.
-class Epochs {
- public:
-  Epochs(Index examples, Index batch_size, bool shuffle, std::uint64_t seed);
-
-  Index examples() const { return examples_; }
-  /// Per epoch.
-  Index batches() const;
-  Epoch next();
-  Index next_number() const { return next_number_; }
-  void seek(Index number, Index batch);
-  void shard(Index rank, Index count);
-  void set_costs(std::vector<Index> costs);
-
- private:
-  Index examples_;
-  Index batch_size_;
-  bool shuffle_;
-  std::uint64_t seed_;
-  Index next_number_ = 0;
-  Index first_batch_ = 0;
-  Shard shard_;
-};
-
 [[noreturn]] void refuse_empty_share();
 
 /// Walks one epoch, calling `loader.collate(examples, epoch_number)` for each batch.
@@ -110,28 +86,35 @@ class BatchIterator {
 
 namespace heed::datasets {
 
-/// What every loader offers beside `begin()`.
+/// What every loader offers beside `begin()`. An epoch's order depends on the seed and the epoch's
+/// number alone.
 class LoaderBase {
  public:
   /// Batches per epoch. The last may be smaller.
-  Index size() const { return epochs_.batches(); }
-  Index examples() const { return epochs_.examples(); }
+  Index size() const { return examples_ == 0 ? 0 : (examples_ - 1) / batch_size_ + 1; }
+  Index examples() const { return examples_; }
   std::default_sentinel_t end() const { return {}; }
 
   /// The epoch that the next `begin()` starts, from 0.
-  Index next_epoch() const { return epochs_.next_number(); }
+  Index next_epoch() const { return next_epoch_; }
   /// Makes the next `begin()` start in that epoch, after `batch` batches.
-  void seek(Index epoch, Index batch = 0) { epochs_.seek(epoch, batch); }
+  void seek(Index epoch, Index batch = 0);
   /// From the next `begin()` on, gives only one of `count` disjoint shares of each batch.
-  void shard(Index rank, Index count) { epochs_.shard(rank, count); }
+  void shard(Index rank, Index count);
 
  protected:
-  explicit LoaderBase(const detail::Epochs& epochs) : epochs_(epochs) {}
-  detail::Epoch start_epoch() { return epochs_.next(); }
-  void set_costs(std::vector<Index> costs) { epochs_.set_costs(std::move(costs)); }
+  LoaderBase(Index examples, Index batch_size, bool shuffle, std::uint64_t seed);
+  detail::Epoch start_epoch();
+  void set_costs(std::vector<Index> costs);
 
  private:
-  detail::Epochs epochs_;
+  Index examples_;
+  Index batch_size_;
+  bool shuffle_;
+  std::uint64_t seed_;
+  Index next_epoch_ = 0;
+  Index first_batch_ = 0;
+  detail::Shard shard_;
 };
 
 }  // namespace heed::datasets

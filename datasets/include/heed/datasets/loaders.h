@@ -5,6 +5,7 @@
 #include <heed/core/sequences.h>
 #include <heed/datasets/epochs.h>
 
+#include <numeric>
 #include <tuple>
 #include <type_traits>
 #include <vector>
@@ -30,7 +31,9 @@ Index common_count(std::initializer_list<Index> counts);
 
 template <class Column>
 Column own_copy(const Column& column) {
-  return examples_at(column, Epochs(example_count(column), 1, false, 0).next().order);
+  std::vector<Index> all(example_count(column));
+  std::iota(all.begin(), all.end(), 0);
+  return examples_at(column, all);
 }
 
 }  // namespace detail
@@ -46,8 +49,8 @@ class TensorLoader : public LoaderBase {
   using Iterator = detail::BatchIterator<TensorLoader, Batch>;
 
   explicit TensorLoader(const LoaderOptions& options, const Columns&... columns)
-      : LoaderBase({detail::common_count({detail::example_count(columns)...}), options.batch_size,
-                    options.shuffle, options.seed}),
+      : LoaderBase(detail::common_count({detail::example_count(columns)...}), options.batch_size,
+                   options.shuffle, options.seed),
         columns_(detail::own_copy(columns)...) {}
 
   Iterator begin() { return {*this, start_epoch()}; }
@@ -76,7 +79,7 @@ class ExampleLoader : public LoaderBase {
   using Iterator = detail::BatchIterator<ExampleLoader, Batch>;
 
   ExampleLoader(const LoaderOptions& options, std::vector<Example> examples, Collate collate)
-      : LoaderBase({std::ssize(examples), options.batch_size, options.shuffle, options.seed}),
+      : LoaderBase(std::ssize(examples), options.batch_size, options.shuffle, options.seed),
         examples_(std::move(examples)),
         collate_(std::move(collate)) {}
 

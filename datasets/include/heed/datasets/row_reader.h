@@ -11,6 +11,10 @@
 
 namespace heed::datasets {
 
+namespace detail {
+struct RowSource;
+}
+
 enum class RowFormat { lines, table, json_lines };
 
 /// What the column holds, which decides its usual names.
@@ -68,9 +72,7 @@ class RowReader {
   Index text_column() const;
 
  private:
-  struct State;
-
-  std::unique_ptr<State> state_;
+  std::unique_ptr<detail::RowSource> state_;
 };
 
 }  // namespace heed::datasets

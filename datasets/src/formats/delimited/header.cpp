@@ -4,7 +4,6 @@
 #include <map>
 #include <set>
 
-#include "datasets/src/io/limits.h"
 #include "datasets/src/io/strings.h"
 
 namespace heed::datasets::detail {
@@ -29,15 +28,13 @@ bool heads_numbers(const Row& row, const std::vector<TopRow>& below, Index colum
     return column < other.width() && real_number(trimmed(other.cells[column]));
   };
   return below.size() >= 2 && !has_number(row) && !is_blank(row.cells[column]) &&
-         std::all_of(below.begin(), below.end(),
-                     [&](const auto& top) { return has_number(top.row); });
+         std::ranges::all_of(below, [&](const auto& top) { return has_number(top.row); });
 }
 
 // For columns that are given as numbers. An example's label is like those below it.
 bool is_header(const Row& row, const std::vector<TopRow>& below, const Columns& columns,
                const TextReadOptions& options) {
-  constexpr Index rows_for_each_label =
-      10;  // With these, a label that never comes again stands out.
+  constexpr Index rows_for_each_label = 10;  // With these, a label that never recurs stands out.
   const Index column = columns.labels[0];
   std::set<std::string_view> labels;
   for (const TopRow& top : below) {
@@ -52,8 +49,7 @@ bool is_header(const Row& row, const std::vector<TopRow>& below, const Columns& 
 
 // The width of the narrowest row that has all the chosen columns, or 0.
 Index narrowest(const std::vector<TopRow>& rows, const Columns& columns) {
-  const Index last =
-      std::max(columns.text, *std::max_element(columns.labels.begin(), columns.labels.end()));
+  const Index last = std::max(columns.text, std::ranges::max(columns.labels));
   Index width = 0;
   for (const TopRow& top : rows) {
     if (top.row.width() > last && (width == 0 || top.row.width() < width)) width = top.row.width();

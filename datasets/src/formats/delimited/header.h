@@ -54,4 +54,43 @@ TableLayout layout_from(const TopRow& top, const std::vector<TopRow>& below, con
 TableLayout find_table_layout(LineStream& lines, const TextReadOptions& options);
 TableLayout find_pair_layout(LineStream& lines, const ColumnRequest& request);
 
+// Tables of which only the texts are wanted, and how to tell them from plain lines.
+
+struct TextColumnRequest {
+  ColumnRequest columns;       // Its labels' names only help to know a header.
+  std::string preferred = {};  // Outranks the usual names, where `columns.text` is empty.
+  bool no_header = false;
+};
+
+// The columns that answer the request equally well.
+std::vector<Index> text_candidates(const std::vector<std::string>& names,
+                                   const TextColumnRequest& request);
+// Throws, listing `names`, unless there is one. `where` starts the message.
+Index choose_text_column(const std::vector<std::string>& names, const TextColumnRequest& request,
+                         const std::string& where);
+
+enum class LayoutGuess { lines, table, unclear };
+
+// By the lines that have come, of which the first is not blank.
+LayoutGuess guess_layout(LineStream& lines, const TextColumnRequest& request);
+
+// Where the column is a number and the first row could be either, `is_header_guessed` is set.
+TableLayout find_text_layout(LineStream& lines, const TextColumnRequest& request);
+
+// Holds the rows of a table against its header. A row is the first of `lines`.
+class RowChecker {
+ public:
+  explicit RowChecker(const TableLayout& layout);
+
+  // The header comes again where files were joined. In another order, it is an error.
+  bool is_header(const Row& row, const LineStream& lines) const;
+  // Throws if the row has too many cells.
+  void check_width(const Row& row, const LineStream& lines) const;
+
+ private:
+  TableLayout layout_;
+  std::vector<std::string> keys_;
+  std::size_t longest_name_ = 0;
+};
+
 }  // namespace heed::datasets::detail

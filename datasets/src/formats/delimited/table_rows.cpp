@@ -1,9 +1,8 @@
-#include "datasets/src/formats/delimited/table_rows.h"
-
 #include <fmt/format.h>
 
 #include <algorithm>
 
+#include "datasets/src/formats/delimited/header.h"
 #include "datasets/src/formats/records.h"
 #include "datasets/src/io/strings.h"
 

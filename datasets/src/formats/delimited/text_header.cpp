@@ -1,11 +1,10 @@
-#include "datasets/src/formats/delimited/text_header.h"
-
 #include <algorithm>
 #include <cctype>
 #include <set>
 #include <span>
 
 #include "datasets/src/formats/columns.h"
+#include "datasets/src/formats/delimited/header.h"
 #include "datasets/src/io/line_stream.h"
 #include "datasets/src/io/strings.h"
 
@@ -122,11 +121,8 @@ bool are_figures(const std::vector<std::string_view>& cells) {
 
 // One word, such as "answer" or "user_id".
 bool is_identifier(std::string_view cell) {
-  return std::ranges::all_of(cell,
-                             [](unsigned char letter) {
-                               return letter < 0x80 && (std::isalnum(letter) != 0 || letter == '_');
-                             }) &&
-         !starts_with_digit(cell);
+  const auto fits = [](unsigned char c) { return c < 0x80 && (std::isalnum(c) != 0 || c == '_'); };
+  return std::ranges::all_of(cell, fits) && !starts_with_digit(cell);
 }
 
 // Whether the rows have one width, and something else that sentences lack.

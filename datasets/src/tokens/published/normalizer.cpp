@@ -5,7 +5,6 @@
 #include <unicode/uchar.h>
 
 #include <algorithm>
-#include <array>
 #include <utility>
 
 #include "datasets/src/io/strings.h"
@@ -20,13 +19,9 @@ bool is_left_out(UChar32 c) {
 
 // As in the tokenizers library, whose ids we must give: Unicode starts a block at 2B820, not 2B920.
 bool is_ideograph(UChar32 c) {
-  constexpr std::array<std::pair<UChar32, UChar32>, 7> blocks{{{0x3400, 0x4DBF},
-                                                               {0x4E00, 0x9FFF},
-                                                               {0xF900, 0xFAFF},
-                                                               {0x20000, 0x2A6DF},
-                                                               {0x2A700, 0x2B81F},
-                                                               {0x2B920, 0x2CEAF},
-                                                               {0x2F800, 0x2FA1F}}};
+  constexpr std::pair<UChar32, UChar32> blocks[] = {
+      {0x3400, 0x4DBF},   {0x4E00, 0x9FFF},   {0xF900, 0xFAFF},  {0x20000, 0x2A6DF},
+      {0x2A700, 0x2B81F}, {0x2B920, 0x2CEAF}, {0x2F800, 0x2FA1F}};
   return std::ranges::any_of(
       blocks, [&](const auto& block) { return c >= block.first && c <= block.second; });
 }
@@ -55,15 +50,6 @@ void NormalizedText::append(std::int32_t character, Index begin, Index end) {
   characters_.push_back({character, bytes_.size(), begin, end});
   if (character < 0x80) return bytes_.push_back(static_cast<char>(character));
   icu::UnicodeString(character).toUTF8String(bytes_);
-}
-
-void NormalizedText::stretch_to(Index end) {
-  if (!characters_.empty()) characters_.back().end = end;
-}
-
-std::pair<Index, Index> NormalizedText::origin(Index first, Index last) const {
-  const Index end = characters_[last - 1].end;
-  return {characters_[first].begin, last < size() ? std::min(end, characters_[last].begin) : end};
 }
 
 NormalizedText unchanged_text(std::string_view text) {

@@ -14,7 +14,9 @@ class NormalizedText {
   // `character` comes from the bytes [begin, end) of the original.
   void append(std::int32_t character, Index begin, Index end);
   // An accent that was stripped still belongs to the character before it.
-  void stretch_to(Index end);
+  void stretch_to(Index end) {
+    if (!characters_.empty()) characters_.back().end = end;
+  }
 
   // All positions count characters.
   Index size() const { return std::ssize(characters_); }
@@ -23,7 +25,10 @@ class NormalizedText {
     return std::string_view(bytes_).substr(offset(first), offset(last) - offset(first));
   }
   // The bytes of the original that [first, last) came from. Neighbours never overlap.
-  std::pair<Index, Index> origin(Index first, Index last) const;
+  std::pair<Index, Index> origin(Index first, Index last) const {
+    const Index end = characters_[last - 1].end;
+    return {characters_[first].begin, last < size() ? std::min(end, characters_[last].begin) : end};
+  }
 
  private:
   struct Character {

@@ -1,7 +1,6 @@
 // Where a model's files disagree, the one that wins is the one that wins in transformers 5.
 #include <heed/datasets/published_tokenizer.h>
 
-#include <algorithm>
 #include <set>
 
 #include "datasets/src/io/strings.h"
@@ -31,12 +30,7 @@ std::vector<std::string> pieces_in_lines(const std::filesystem::path& path) {
 
 class TokenizerReader {
  public:
-  explicit TokenizerReader(ModelFiles& files)
-      : files_(files),
-        config_(files.find("tokenizer_config.json"), "tokenizer_config.json"),
-        uses_file_as_it_is_(names_generic_class()),
-        file_(optional_file("tokenizer.json")),
-        special_tokens_(older_file("special_tokens_map.json")) {}
+  explicit TokenizerReader(ModelFiles& files) : files_(files) {}
 
   PublishedTokenizer read() const {
     for (const char* key : {"auto_map", "fast_tokenizer_files", "init_inputs"})
@@ -169,9 +163,10 @@ class TokenizerReader {
   }
 
   ModelFiles& files_;
-  PublishedJson config_;
-  bool uses_file_as_it_is_;
-  PublishedJson file_, special_tokens_;
+  PublishedJson config_{files_.find("tokenizer_config.json"), "tokenizer_config.json"};
+  bool uses_file_as_it_is_ = names_generic_class();
+  PublishedJson file_ = optional_file("tokenizer.json");
+  PublishedJson special_tokens_ = older_file("special_tokens_map.json");
 };
 
 }  // namespace

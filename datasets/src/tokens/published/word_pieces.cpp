@@ -73,11 +73,4 @@ void WordPieces::scan_word(const NormalizedText& text, Index first, Index last,
     visit_token(*piece, text, std::exchange(first, end), end, visit);
 }
 
-const std::string* WordPieces::piece_spelt(std::string_view spelling) const {
-  const auto found = ids_.find(spelling);
-  const bool is_piece = found != ids_.end() && found->second < piece_count_;
-  return is_piece && spelling != options_.start && spelling != options_.end ? &found->first
-                                                                            : nullptr;
-}
-
 }  // namespace heed::datasets::detail

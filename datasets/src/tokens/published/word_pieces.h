@@ -26,7 +26,12 @@ class WordPieces {
   void scan_words(const NormalizedText& text, Index first, Index last, TokenVisitor visit) const;
   void scan_word(const NormalizedText& text, Index first, Index last, TokenVisitor visit) const;
   // Null unless a text may have this piece.
-  const std::string* piece_spelt(std::string_view spelling) const;
+  const std::string* piece_spelt(std::string_view spelling) const {
+    const auto found = ids_.find(spelling);
+    const bool is_piece = found != ids_.end() && found->second < piece_count_;
+    return is_piece && spelling != options_.start && spelling != options_.end ? &found->first
+                                                                              : nullptr;
+  }
 
   const TokenMap& ids_;
   Index piece_count_;
