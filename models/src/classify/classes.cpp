@@ -12,11 +12,6 @@
 #include "models/src/pipeline/training.h"
 
 namespace heed::models {
-namespace {
-
-Metric share_metric(const char* key, const char* name) { return {key, name, true}; }
-
-}  // namespace
 
 std::vector<Prediction> Classes::predictions(const Tensor& logits) const {
   const Tensor probabilities = multi_label ? sigmoid(logits) : softmax(logits, -1);
@@ -37,11 +32,9 @@ std::vector<Prediction> Classes::predictions(const Tensor& logits) const {
 // that.
 Tensor Classes::first_bias(const datasets::TextDataset& train) const {
   if (!multi_label || balance) return {};
-  std::vector<float> odds(counts.size());
-  std::ranges::transform(counts, odds.begin(), [&](Index count) {
+  return tensor(mapped(counts, [&](Index count) {
     return std::log(static_cast<float>(count + 1) / static_cast<float>(train.size() - count + 1));
-  });
-  return tensor(odds);
+  }));
 }
 
 // With one label a text, each class gets the same total weight, and the mean example 1. With
@@ -49,13 +42,11 @@ Tensor Classes::first_bias(const datasets::TextDataset& train) const {
 Tensor Classes::loss_weights(const datasets::TextDataset& examples) const {
   if (!balance) return {};
   const Index present = std::ssize(counts) - std::ranges::count(counts, 0);
-  std::vector<float> weights(counts.size());
-  std::ranges::transform(counts, weights.begin(), [&](Index count) {
+  return tensor(mapped(counts, [&](Index count) {
     const Index over = multi_label ? examples.size() - count : examples.size();
     const Index under = multi_label ? count : count * present;
     return over == 0 || under == 0 ? 1 : static_cast<float>(over) / static_cast<float>(under);
-  });
-  return tensor(weights);
+  }));
 }
 
 double Classes::loss_scale(const datasets::TextDataset& examples) const {
@@ -101,12 +92,10 @@ Metadata Classes::identity() const {
 }
 
 std::vector<Metric> Classes::metrics() const {
-  const Metric accuracy = share_metric("accuracy", "accuracy");
+  const Metric accuracy{.key = "accuracy", .name = "accuracy", .is_share = true};
   if (!balance && !multi_label) return {accuracy};
-  return {share_metric("macro_f1", "macro F1"), share_metric("micro_f1", "micro F1"), accuracy};
+  return {{"macro_f1", "macro F1", true}, {"micro_f1", "micro F1", true}, accuracy};
 }
-
-Metric Classes::deciding_metric() const { return metrics()[multi_label && !balance ? 1 : 0]; }
 
 optim::Metrics Classes::validate(const TextModel& model, const datasets::TextDataset& validation,
                                  const EvaluationOptions& options) const {

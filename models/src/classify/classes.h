@@ -35,7 +35,7 @@ struct Classes final : TextHead {
   LinearTargets linear_targets(const datasets::TextDataset& examples) const override;
   Metadata identity() const override;
   std::vector<Metric> metrics() const override;
-  Metric deciding_metric() const override;
+  Metric deciding_metric() const override { return metrics()[multi_label && !balance ? 1 : 0]; }
   void check_validation(const datasets::TextDataset& validation) const override;
   optim::Metrics validate(const TextModel& model, const datasets::TextDataset& validation,
                           const EvaluationOptions& options) const override;

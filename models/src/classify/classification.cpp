@@ -90,10 +90,9 @@ struct Classification final : TextTask {
 
   std::vector<Answer> answers(const TextHead& head, const Tensor& logits,
                               const AnswerOptions& given) const override {
-    std::vector<Answer> all;
-    for (const Prediction& prediction : Classes::of(head).predictions(logits))
-      all.push_back(classifier_answer(Classes::of(head), prediction, given));
-    return all;
+    const Classes& classes = Classes::of(head);
+    return mapped(classes.predictions(logits),
+                  [&](const Prediction& one) { return classifier_answer(classes, one, given); });
   }
 
   Lines answer_columns(const Model& model, const AnswerOptions& given) const override {

@@ -1,7 +1,6 @@
 // Counting a classifier's answers against the labels.
 #include <algorithm>
 #include <cmath>
-#include <iterator>
 
 #include "models/src/classify/classes.h"
 #include "models/src/pipeline/overlap.h"
@@ -128,8 +127,7 @@ TestScores<Evaluation> evaluate_classifier(const TextModel& model,
   }
 
   const auto actual = [&](Index example) {
-    std::vector<Index> known;
-    for (const Index label : data.labels_of(example)) known.push_back(positions[label]);
+    auto known = mapped(data.labels_of(example), [&](Index label) { return positions[label]; });
     std::sort(known.begin(), known.end());
     return known;
   };

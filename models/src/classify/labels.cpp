@@ -2,6 +2,7 @@
 #include <heed/autograd/indexing.h>
 #include <heed/core/creation.h>
 
+#include <array>
 #include <set>
 
 #include "models/src/classify/classes.h"
@@ -54,14 +55,13 @@ void check_keeps_classes(const Classes& earlier, const TextDataset& train,
 // alone or as transformers spells it.
 std::vector<Index> paired_labels(const Lines& ours, const Lines& theirs) {
   using Test = std::function<bool(const std::string&, Index)>;
-  for (const Test& matches : std::vector<Test>{
-           [&](const std::string&label, Index i) { return in_lower_case(theirs[i]) == label; },
-           [&](const std::string&label, Index i) {
-             return in_lower_case(theirs[i]).starts_with(label);
-           },
-           [](const std::string&label, Index i) {
-             return std::to_string(i) == label || fmt::format("label_{}", i) == label;
-           }}) {
+  const std::array<Test, 3> tests{
+      [&](const auto& label, Index i) { return in_lower_case(theirs[i]) == label; },
+      [&](const auto& label, Index i) { return in_lower_case(theirs[i]).starts_with(label); },
+      [](const auto& label, Index i) {
+        return std::to_string(i) == label || fmt::format("label_{}", i) == label;
+      }};
+  for (const Test& matches : tests) {
     std::vector<Index> positions;
     for (const std::string& label : ours) {
       std::vector<Index> found;

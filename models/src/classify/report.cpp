@@ -55,15 +55,13 @@ Table confusion_matrix(const Evaluation& scores) {
 
 Section confusion_section(const Evaluation& scores, const TableSizes& sizes) {
   if (has_label_sets(scores)) {
-    return {"Confusion by label",
-            table_by_class(scores, sizes.classes,
-                           {"label", "found", "missed", "wrongly given", "rightly left out"},
-                           [&](const ClassMetrics& row) -> Lines {
-                             const Index wrongly_given = row.predicted - row.correct;
-                             return {shortened(row.label), grouped(row.correct),
-                                     grouped(row.examples - row.correct), grouped(wrongly_given),
-                                     grouped(scores.examples - row.examples - wrongly_given)};
-                           })};
+    const auto row_of = [&](const ClassMetrics& row) -> Lines {
+      const Index wrongly_given = row.predicted - row.correct;
+      return {shortened(row.label), grouped(row.correct), grouped(row.examples - row.correct),
+              grouped(wrongly_given), grouped(scores.examples - row.examples - wrongly_given)};
+    };
+    const Lines heading{"label", "found", "missed", "wrongly given", "rightly left out"};
+    return {"Confusion by label", table_by_class(scores, sizes.classes, heading, row_of)};
   }
   if (std::ssize(scores.classes) <= sizes.matrix_classes)
     return {"Confusion matrix", confusion_matrix(scores)};
@@ -91,9 +89,8 @@ std::vector<Section> class_sections(const Evaluation& scores, const TableSizes& 
 Section mistakes_section(const Evaluation& scores, const datasets::TextDataset& data) {
   if (scores.mistakes.empty()) return {"Mistakes", Lines{"None on the test examples."}};
   const auto names = [&](const std::vector<Index>& labels) {
-    Lines all;
-    for (const Index label : labels) all.push_back(label_at(scores, label));
-    return all.empty() ? "(none)" : listed(all);
+    const auto name = [&](Index label) { return label_at(scores, label); };
+    return labels.empty() ? "(none)" : listed(mapped(labels, name));
   };
   Table table{{{"text", "label", "predicted", "confidence"}}};
   for (const Mistake& mistake : scores.mistakes) {

@@ -1,5 +1,4 @@
 // The typed face of classification.
-#include <numeric>
 
 #include "models/src/classify/classes.h"
 #include "models/src/classify/classification.h"

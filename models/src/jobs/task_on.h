@@ -108,12 +108,8 @@ class TaskOn : public Task {
     TestResult scores = test_aloud(job, model, data.test, options);
     scores.name[0] = static_cast<char>(std::toupper(scores.name[0]));
     scores.tables.insert(scores.tables.begin(), {"", scores.lines(scores.name)});
-    return {model,
-            dumped(result_json(job, model, summary_of(data), scores)),
-            scores.tables,
-            {},
-            {},
-            job.warnings};
+    const Json json = result_json(job, model, summary_of(data), scores);
+    return {model, dumped(json), scores.tables, {}, {}, job.warnings};
   }
 
  protected:

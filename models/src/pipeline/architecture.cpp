@@ -5,11 +5,6 @@
 #include "models/src/pipeline/task.h"
 
 namespace heed::models {
-namespace {
-
-constexpr double most_automatic_epochs = 50;
-
-}  // namespace
 
 void Architecture::declare(SettingList& list) {
   using enum OptimizerKind;
@@ -52,9 +47,8 @@ void Architecture::choose(const Settings& chosen) {
   for (const auto& [key, value] : chosen) {
     const auto setting = std::ranges::find(all, key, &Setting::name);
     if (setting == all.end()) {
-      std::vector<std::string> names(all.size());
-      std::ranges::transform(all, names.begin(), &Setting::name);
-      throw SettingError("{} has no setting '{}'; {}", name, key, suggestion(key, names));
+      throw SettingError("{} has no setting '{}'; {}", name, key,
+                         suggestion(key, mapped(all, &Setting::name)));
     }
     if (!setting->assign(value))
       throw SettingError("{} must be {}, not '{}'", key, setting->allowed, value);
@@ -119,6 +113,7 @@ Settings Architecture::identity() const {
 
 void Architecture::adapt_to_size(Index examples, double epoch_scale) {
   if (!batch_size) batch_size = examples < 2'000 ? 16 : examples < 200'000 ? 32 : 64;
+  constexpr double most_automatic_epochs = 50;
   // So the steps grow as sqrt(examples): 630 for 1,000, and 1,400 for 22,500.
   const double suitable = std::ceil(epoch_scale * 300 / std::sqrt(static_cast<double>(examples)));
   if (!epochs) epochs = static_cast<Index>(std::min(suitable, most_automatic_epochs));
@@ -126,12 +121,6 @@ void Architecture::adapt_to_size(Index examples, double epoch_scale) {
 
 void check_heads_divide(Index heads, const char* name, Index width) {
   if (width % heads != 0) throw SettingError("heads={} does not divide {}={}", heads, name, width);
-}
-
-std::unique_ptr<Architecture> BundledModel::make() const {
-  std::unique_ptr<Architecture> architecture = with_defaults();
-  architecture->name = name;
-  return architecture;
 }
 
 }  // namespace heed::models

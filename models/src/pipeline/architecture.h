@@ -74,7 +74,11 @@ void check_heads_divide(Index heads, const char* name, Index width);
 
 // A line in a task's list of architectures.
 struct BundledModel {
-  std::unique_ptr<Architecture> make() const;
+  std::unique_ptr<Architecture> make() const {
+    std::unique_ptr<Architecture> architecture = with_defaults();
+    architecture->name = name;
+    return architecture;
+  }
 
   std::string name;
   std::string description;

@@ -9,17 +9,12 @@ void Checksum::add(std::string_view bytes) {
   for (const unsigned char byte : bytes) mix(byte);
 }
 
-void Checksum::add(const NamedTensors& tensors) {
-  for (const auto& [name, tensor] : tensors) {
-    const Tensor constant = tensor.detach();
-    const auto bytes = std::as_bytes(constant.data<float>());
-    add({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
-  }
-}
-
 std::string checksum_of(const NamedTensors& tensors) {
   Checksum checksum;
-  checksum.add(tensors);
+  for (const auto& [name, tensor] : tensors) {
+    const Tensor constant = tensor.detach();
+    checksum.add_floats(constant.data<float>());
+  }
   return checksum.text();
 }
 
@@ -41,8 +36,7 @@ std::string described(const datasets::PairDataset& data) {
   }
   for (const datasets::Audio& audio : data.recordings) {
     checksum.add(audio.sample_rate);
-    checksum.add({reinterpret_cast<const char*>(audio.samples.data()),
-                  audio.samples.size() * sizeof(float)});
+    checksum.add_floats(audio.samples);
   }
   for (const auto& others : data.alternatives) {
     for (const std::string& other : others) checksum.add(other);

@@ -11,7 +11,9 @@ class Checksum {
  public:
   void add(std::string_view bytes);
   void add(Index number) { mix(static_cast<std::uint64_t>(number)); }
-  void add(const NamedTensors& tensors);
+  void add_floats(std::span<const float> values) {
+    add({reinterpret_cast<const char*>(values.data()), values.size_bytes()});
+  }
   std::string text() const { return fmt::format("checksum {:016x}", hash_); }
 
  private:

@@ -1,7 +1,11 @@
 // What stands behind a Model.
 #pragma once
 
+#include <heed/core/detail/files.h>
 #include <heed/models/model.h>
+#include <heed/nn/parameters.h>
+
+#include <variant>
 
 #include "models/src/pipeline/architecture.h"
 #include "models/src/store/model_files.h"
@@ -32,6 +36,14 @@ class ModelState {
  private:
   std::shared_ptr<const Architecture> architecture_;
 };
+
+// The seed of a model that will be trained, the file of a saved one, or weights to copy.
+using WeightSource = std::variant<std::uint64_t, const detail::InputFile*, NamedTensors>;
+
+// What `build` creates; it is called twice. An error if the weights are not finite, or would not
+// fit in memory with the copies that training or prediction makes.
+nn::Parameters build_weights(const WeightSource& source,
+                             const std::function<void(const nn::Scope&)>& build);
 
 // With the stored model's settings.
 std::unique_ptr<Architecture> stored_architecture(const StoredModel& stored);

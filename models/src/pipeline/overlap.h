@@ -4,15 +4,9 @@
 #include <heed/datasets/pair_dataset.h>
 #include <heed/models/model.h>
 
-#include <numeric>
+#include "models/src/pipeline/lists.h"
 
 namespace heed::models {
-
-inline std::vector<Index> first_positions(Index count) {
-  std::vector<Index> positions(count);
-  std::iota(positions.begin(), positions.end(), 0);
-  return positions;
-}
 
 template <class Data>
 datasets::RowRecord with_rows(datasets::RowRecord record, const Data& train,

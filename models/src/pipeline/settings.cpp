@@ -6,8 +6,6 @@
 #include <cmath>
 #include <set>
 
-#include "models/src/pipeline/edit_distance.h"
-
 namespace heed::models {
 namespace {
 
@@ -66,16 +64,6 @@ Allowed<std::string> names_of(std::string what) {
   return {std::move(what),
           [](const std::string& text) { return text.empty() ? std::nullopt : std::optional(text); },
           [](const std::string& text) { return text; }};
-}
-
-Setting& Setting::with(Role its_role) {
-  role = its_role;
-  return *this;
-}
-
-Setting& Setting::only_with(std::string condition, bool holds) {
-  if (!holds) unmet_condition = std::move(condition);
-  return *this;
 }
 
 Setting& Setting::was(std::string old_value) {

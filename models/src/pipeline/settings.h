@@ -1,6 +1,6 @@
 // Binding an architecture's typed fields to the names and strings that users and files have:
 //
-//     list.add("hidden", hidden, integers(1, 4096), "units in each direction").shapes_model();
+//     list.add_shape("hidden", hidden, integers(1, 4096), "units in each direction");
 #pragma once
 
 #include <heed/models/catalog.h>
@@ -9,6 +9,8 @@
 #include <algorithm>
 #include <functional>
 #include <optional>
+
+#include "models/src/pipeline/lists.h"
 
 namespace heed::models {
 
@@ -38,8 +40,7 @@ Allowed<std::string> names_of(std::string what);
 template <class T>
 Allowed<T> one_of(const std::vector<std::pair<std::string, T>>& choices) {
   using Choice = std::pair<std::string, T>;
-  std::vector<std::string> names(choices.size());
-  std::ranges::transform(choices, names.begin(), &Choice::first);
+  const std::vector<std::string> names = mapped(choices, &Choice::first);
   return {"one of " + detail::listed(names),
           [choices](const std::string& text) {
             const auto found = std::ranges::find(choices, text, &Choice::first);
@@ -62,10 +63,17 @@ struct Setting {
   // Training does not depend on it, so a run may resume with another value.
   Setting& only_decodes() { return with(Role::decoding); }
   // It has no effect unless `holds`, which `condition` puts in words.
-  Setting& only_with(std::string condition, bool holds);
+  Setting& only_with(std::string condition, bool holds) {
+    if (!holds) unmet_condition = std::move(condition);
+    return *this;
+  }
+
   // For a setting that is newer than its model: the value that does what the model did without it.
   Setting& was(std::string old_value);
-  Setting& with(Role its_role);
+  Setting& with(Role its_role) {
+    role = its_role;
+    return *this;
+  }
 
   std::string name, description, allowed;
   std::string value;  // When it was declared.
@@ -100,6 +108,13 @@ struct SettingList : std::vector<Setting> {
                                   field = parse(text);
                                   return field || text == "auto";
                                 }});
+  }
+
+  // One that `shapes_model`.
+  template <class Field, class T>
+  Setting& add_shape(std::string name, Field& field, const Allowed<T>& allowed,
+                     const std::string& about) {
+    return add(std::move(name), field, allowed, about).shapes_model();
   }
 
   // "none", or any of the switches' names with commas between.

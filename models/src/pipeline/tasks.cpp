@@ -77,11 +77,7 @@ ModelInfo model_info(const std::string& model) {
   return info;
 }
 
-std::vector<ModelInfo> bundled_models() {
-  std::vector<ModelInfo> models;
-  std::ranges::transform(model_names(), std::back_inserter(models), model_info);
-  return models;
-}
+std::vector<ModelInfo> bundled_models() { return mapped(model_names(), model_info); }
 
 Settings complete_settings(const std::string& model, const Settings& chosen) {
   const std::unique_ptr<Architecture> architecture = bundled_model(model).make();

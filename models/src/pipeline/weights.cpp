@@ -1,11 +1,10 @@
-#include "models/src/pipeline/weights.h"
-
 #include <heed/autograd/reductions.h>
 #include <heed/autograd/tape.h>
 
 #include <cmath>
 
 #include "core/kernels/machine_limits.h"
+#include "models/src/pipeline/model_state.h"
 
 namespace heed::models {
 

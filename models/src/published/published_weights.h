@@ -2,6 +2,8 @@
 
 #include <heed/core/tensor.h>
 #include <heed/datasets/model_hub.h>
+#include <heed/datasets/published_tokenizer.h>
+#include <heed/models/bert.h>
 
 namespace heed::models {
 
@@ -23,5 +25,11 @@ class PublishedWeights {
   std::string file_;
   NamedTensors tensors_;
 };
+
+// What the sentence-transformers library keeps beside a model.
+// Nothing for a model without modules.json. The first module may change `tokenizer`, and whatever
+// heed lacks there is an error. What it lacks in the later ones is left in `unsupported`.
+std::optional<SentenceModules> read_sentence_modules(datasets::ModelFiles& files, Index width,
+                                                     datasets::PublishedTokenizer& tokenizer);
 
 }  // namespace heed::models

@@ -9,7 +9,6 @@
 
 #include "core/internal/published_json.h"
 #include "models/src/published/published_weights.h"
-#include "models/src/published/sentence_modules.h"
 #include "models/src/store/model_files.h"
 
 namespace heed::models {

@@ -1,5 +1,3 @@
-#include "models/src/published/sentence_modules.h"
-
 #include <fmt/ranges.h>
 #include <heed/core/creation.h>
 

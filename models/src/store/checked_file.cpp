@@ -1,9 +1,9 @@
-#include "models/src/store/checked_file.h"
-
 #include <heed/core/error.h>
 #include <xxhash.h>
 
 #include <algorithm>
+
+#include "models/src/store/model_files.h"
 
 namespace heed::models {
 namespace {

@@ -5,11 +5,11 @@
 #include <heed/datasets/row_record.h>
 #include <heed/models/catalog.h>
 #include <heed/models/model_folder.h>
+#include <nlohmann/json.hpp>
 
 #include <functional>
 #include <future>
 #include <memory>
-#include <nlohmann/json.hpp>
 
 namespace heed::models {
 
@@ -51,6 +51,14 @@ void blaming_config(const std::filesystem::path& path, const std::function<void(
 
 // Whether the file names our format, even if it is damaged.
 bool is_heeds_config(const std::filesystem::path& path);
+
+// As in "xxh3:2d06800538d394c2": the file's 64-bit XXH3 hash.
+std::string file_checksum(const std::filesystem::path& path);
+
+// A file that hashes its bytes as they are read, which must be in order and on one thread. The
+// read that reaches its end throws unless they have `checksum`.
+std::unique_ptr<detail::InputFile> open_checked(const std::filesystem::path& path,
+                                                std::string checksum);
 
 void save_record(const std::filesystem::path& path, const datasets::RowRecord& record);
 datasets::RowRecord read_record(const detail::InputFile& file);

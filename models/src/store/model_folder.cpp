@@ -7,7 +7,6 @@
 #include <cerrno>
 #include <cstdlib>
 
-#include "models/src/store/checked_file.h"
 #include "models/src/store/model_files.h"
 #include "models/src/store/new_folders.h"
 

@@ -6,15 +6,12 @@
 #include "models/src/store/model_files.h"
 
 namespace heed::models {
-namespace {
 
 using datasets::RowUse;
 
 constexpr detail::StoredFormat rows_format{"heed-rows", 1};
 constexpr std::array<std::pair<RowUse, const char*>, 3> row_use_names{
     {{RowUse::trained, "trained"}, {RowUse::validated, "validated"}, {RowUse::tested, "tested"}}};
-
-}  // namespace
 
 LazyRecord ready(datasets::RowRecord record) {
   std::promise<datasets::RowRecord> promise;

@@ -3,7 +3,6 @@
 // is one, and the files belong together if the config was the same before and after opening them.
 #include <heed/models/run_folder.h>
 
-#include "models/src/store/checked_file.h"
 #include "models/src/store/model_files.h"
 
 namespace heed::models {

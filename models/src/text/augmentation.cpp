@@ -40,16 +40,11 @@ std::vector<std::vector<Index>> nearest_words(const datasets::WordVectors& words
 }  // namespace
 
 void Augment::declare(SettingList& list) {
-  const bool is_on = list.add_switches("augment",
-                                       {{"delete", &deletes},
-                                        {"swap", &swaps},
-                                        {"replace", &replaces},
-                                        {"shuffle", &shuffles},
-                                        {"reverse", &reverses},
-                                        {"crop", &crops},
-                                        {"noise", &adds_noise}},
-                                       "changes to training texts")
-                         .value != "none";
+  const std::vector<std::pair<std::string, bool*>> switches{
+      {"delete", &deletes},   {"swap", &swaps}, {"replace", &replaces}, {"shuffle", &shuffles},
+      {"reverse", &reverses}, {"crop", &crops}, {"noise", &adds_noise}};
+  const bool is_on =
+      list.add_switches("augment", switches, "changes to training texts").value != "none";
   list.add("augment_rate", rate, fractions(), "the share of words changed, and of noise")
       .only_with("augment", is_on);
 }

@@ -1,7 +1,7 @@
-#include "models/src/text/starting_point.h"
-
 #include <heed/autograd/arithmetic.h>
 #include <heed/autograd/tape.h>
+
+#include "models/src/text/fitting.h"
 
 namespace heed::models {
 namespace {

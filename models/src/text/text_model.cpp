@@ -5,14 +5,11 @@
 #include <heed/autograd/tape.h>
 
 namespace heed::models {
-namespace {
 
 // Enough for full speed, in little memory.
 constexpr Index most_tokens_per_batch = 8192;
 constexpr Index texts_per_batch = 256;
 constexpr Index scores_per_batch = 1 << 20;
-
-}  // namespace
 
 TextModel::TextModel(ModelConfig its_config,
                      const std::shared_ptr<const TextArchitecture>& its_architecture,

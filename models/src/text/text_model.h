@@ -5,7 +5,6 @@
 #include "models/src/pipeline/checksum.h"
 #include "models/src/pipeline/model_state.h"
 #include "models/src/pipeline/rank_share.h"
-#include "models/src/pipeline/weights.h"
 #include "models/src/text/architecture.h"
 
 namespace heed::models {

@@ -141,11 +141,9 @@ DemoExamples TextTask::demo_examples(const Model& model, const Data& /*test*/) c
     Highlights line = token_highlights(
         sentence, found.reasons, attends ? &ExplainedToken::attention : &ExplainedToken::saliency);
     line.insert(line.begin(), {found.verdict.text + "  "});
-    examples.sections.push_back({examples.sections.empty()
-                                     ? fmt::format("New sentences, with the words that {} marked",
-                                                   attends ? "it attended to" : "counted most")
-                                     : "",
-                                 line});
+    const std::string title = fmt::format("New sentences, with the words that {} marked",
+                                          attends ? "it attended to" : "counted most");
+    examples.sections.push_back({examples.sections.empty() ? title : "", line});
   }
   return examples;
 }

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "models/src/pipeline/lists.h"
+
 namespace heed::models {
 namespace {
 
@@ -60,8 +62,7 @@ std::vector<Stretch> one_per_token(const std::vector<double>& values) {
 
 Highlights token_highlights(std::string_view text, const Attribution& reasons,
                             double ExplainedToken::*field) {
-  std::vector<double> values(reasons.tokens.size());
-  std::ranges::transform(reasons.tokens, values.begin(), field);
+  const std::vector<double> values = mapped(reasons.tokens, field);
   return highlights_of(text, reasons, one_per_token(values), field == &ExplainedToken::attention);
 }
 
@@ -76,10 +77,9 @@ std::vector<Section> attribution_views(std::string_view text, const Attribution&
   }
   views.push_back({"Saliency, for and against " + subject,
                    token_highlights(text, reasons, &ExplainedToken::saliency)});
-  std::vector<Stretch> sentences;
-  sentences.reserve(reasons.sentences.size());
-  for (const auto& [first, end, attention] : reasons.sentences)
-    sentences.push_back({first, end, attention});
+  const auto sentences = mapped(reasons.sentences, [](const ExplainedSentence& one) {
+    return Stretch{one.first_token, one.end_token, one.attention};
+  });
   if (!sentences.empty())
     views.push_back({"Attention to sentences", highlights_of(text, reasons, sentences, true)});
   for (const AttentionHead& head : reasons.heads) {

@@ -17,31 +17,29 @@ Seq2SeqArchitecture::Seq2SeqArchitecture() {
 
 void Seq2SeqArchitecture::declare(SettingList& list) {
   using enum EncoderKind;
-  const auto shape = [&](const char* key, auto& field, const auto& allowed,
-                         const char* about) -> Setting& {
-    return list.add(key, field, allowed, about).shapes_model();
-  };
   const bool recurs = encoder != transformer;
   const bool has_transformer = !recurs || !decodes_recurrently();
-  shape("embedding", embedding, integers(1, 4096),
-        "the width of token vectors, and of a Transformer");
-  shape("hidden", hidden, integers(1, 4096), "the width of recurrent layers, both ways together")
+  list.add_shape("embedding", embedding, integers(1, 4096),
+                 "the width of token vectors, and of a Transformer");
+  list.add_shape("hidden", hidden, integers(1, 4096),
+                 "the width of recurrent layers, both ways together")
       .only_with("a recurrent encoder", recurs || decodes_recurrently());
-  shape("layers", layers, integers(1, 64), "of the decoder");
-  shape("encoder", encoder,
-        one_of<EncoderKind>(
-            {{"gru", gru}, {"lstm", lstm}, {"listener", listener}, {"transformer", transformer}}),
-        "its kind");
-  shape("encoder_layers", encoder_layers, integers(1, 64), "of the encoder");
-  shape("directions", directions, integers(1, 2), "that a recurrent encoder reads in")
+  list.add_shape("layers", layers, integers(1, 64), "of the decoder");
+  list.add_shape(
+      "encoder", encoder,
+      one_of<EncoderKind>(
+          {{"gru", gru}, {"lstm", lstm}, {"listener", listener}, {"transformer", transformer}}),
+      "its kind");
+  list.add_shape("encoder_layers", encoder_layers, integers(1, 64), "of the encoder");
+  list.add_shape("directions", directions, integers(1, 2), "that a recurrent encoder reads in")
       .only_with("a recurrent encoder", recurs);
-  shape("heads", heads, integers(1, 4096), "of a Transformer")
+  list.add_shape("heads", heads, integers(1, 4096), "of a Transformer")
       .only_with("encoder=transformer", has_transformer);
-  shape("feed_forward", feed_forward, integers(1, 65'536),
-        "units in a Transformer's feed-forward networks")
+  list.add_shape("feed_forward", feed_forward, integers(1, 65'536),
+                 "units in a Transformer's feed-forward networks")
       .only_with("encoder=transformer", has_transformer);
-  shape("norm", norm_first, one_of<bool>({{"pre", true}, {"post", false}}),
-        "where a Transformer's layer norms are")
+  list.add_shape("norm", norm_first, one_of<bool>({{"pre", true}, {"post", false}}),
+                 "where a Transformer's layer norms are")
       .only_with("encoder=transformer", has_transformer);
   list.add_switches("tie",
                     {{"embeddings", &ties_embeddings},
@@ -49,17 +47,18 @@ void Seq2SeqArchitecture::declare(SettingList& list) {
                      {"recurrent", &ties_recurrent}},
                     "weights to share")
       .shapes_model();
-  shape("tokens", tokens, codec_units(), "what texts are split into");
+  list.add_shape("tokens", tokens, codec_units(), "what texts are split into");
   if (listening) {
-    shape("sample_rate", listening->sample_rate, integers(4'000, 192'000),
-          "that recordings are brought to; the commonest");
+    list.add_shape("sample_rate", listening->sample_rate, integers(4'000, 192'000),
+                   "that recordings are brought to; the commonest");
     list.add("time_masks", listening->masks.time_masks, integers(0, 100),
              "runs of frames hidden in each training recording");
     list.add("frequency_masks", listening->masks.frequency_masks, integers(0, 100),
              "runs of bands, likewise");
   } else {
-    shape("target_tokens", target_tokens, codec_units(), "the targets', if they differ");
-    shape("reverse", reverse, off_or_on(), "learns the data's pairs from target to source");
+    list.add_shape("target_tokens", target_tokens, codec_units(), "the targets', if they differ");
+    list.add_shape("reverse", reverse, off_or_on(),
+                   "learns the data's pairs from target to source");
   }
   list.add("vocabulary_size", vocabulary_size, integers(4, 1'000'000),
            "the most tokens to know on each side");
@@ -131,10 +130,6 @@ Seq2Seq Seq2SeqArchitecture::build(const nn::Scope& scope, Index source_vocabula
   }
   auto writer = decoder({scope / "decoder", target_vocabulary, reader->shape(), tying});
   return {std::move(words), std::move(reader), std::move(writer)};
-}
-
-Index Seq2SeqArchitecture::positions_per_key() const {
-  return encoder == EncoderKind::listener ? Index{1} << std::min<Index>(encoder_layers - 1, 32) : 1;
 }
 
 }  // namespace heed::models

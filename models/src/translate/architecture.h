@@ -2,6 +2,8 @@
 // adds its own decoder.
 #pragma once
 
+#include <heed/datasets/codec.h>
+#include <heed/datasets/pair_dataset.h>
 #include <heed/datasets/pair_loader.h>
 #include <heed/models/decoders.h>
 
@@ -33,7 +35,11 @@ class Seq2SeqArchitecture : public Architecture {
   // The scopes are "embed", "encoder" and "decoder". Speech has no source vocabulary.
   Seq2Seq build(const nn::Scope& scope, Index source_vocabulary, Index target_vocabulary) const;
   // How many of a source's positions one token of the encoder's memory stands for.
-  Index positions_per_key() const;
+  Index positions_per_key() const {
+    return encoder == EncoderKind::listener ? Index{1} << std::min<Index>(encoder_layers - 1, 32)
+                                            : 1;
+  }
+
   // The numbers that training keeps for each step of each row, where they dwarf the weights.
   virtual double values_per_step(double steps, double keys) const = 0;
   // Of the decoder's penalty in the loss.
@@ -74,6 +80,17 @@ class Seq2SeqArchitecture : public Architecture {
  private:
   std::unique_ptr<Encoder> build_encoder(const nn::Scope& scope, Index in) const;
 };
+
+// Whether these are sentences in a large vocabulary, and not words, dates or phonemes. Few outputs
+// are then exactly right, and models overfit.
+bool is_prose(const std::vector<std::string>& texts);
+
+// Replaces "auto" in `tokens` and `target_tokens`. Any `earlier` codecs are extended.
+datasets::Codecs choose_codecs(const datasets::PairDataset& train,
+                               Seq2SeqArchitecture& architecture, const datasets::Codecs* earlier);
+
+// Refuses data whose sources are plainly in the targets' tokens, and its targets in the sources'.
+void check_direction(const datasets::PairDataset& data, const datasets::Codecs& codecs);
 
 // The names of the setting `tokens`.
 Allowed<datasets::CodecUnit> codec_units();

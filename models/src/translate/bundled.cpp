@@ -21,26 +21,23 @@ struct RecurrentSeq2Seq : Seq2SeqArchitecture {
         {"general", general},   {"additive", additive},
         {"location", location}, {"location-aware", location_aware},
         {"mlp", mlp},           {"gated", gated}};
-    list.add("score", score, one_of(scores), "of the attention").shapes_model();
+    list.add_shape("score", score, one_of(scores), "of the attention");
     scores.pop_back();
-    list.add("gated_score", gated_score, one_of(scores), "the score behind score=gated")
-        .shapes_model()
+    list.add_shape("gated_score", gated_score, one_of(scores), "the score behind score=gated")
         .only_with("score=gated", score == gated);
-    list.add("locality", locality,
-             one_of<Locality>({{"global", Locality::global},
-                               {"local-m", Locality::local_m},
-                               {"local-p", Locality::local_p}}),
-             "where a step may attend")
-        .shapes_model();
+    list.add_shape("locality", locality,
+                   one_of<Locality>({{"global", Locality::global},
+                                     {"local-m", Locality::local_m},
+                                     {"local-p", Locality::local_p}}),
+                   "where a step may attend");
     list.add("window", window, integers(1, 100'000),
              "how many places local attention sees each way")
         .only_with("locality=local-m or local-p", locality != Locality::global);
-    list.add("attention_decay", decay,
-             one_of<AttentionDecay>({{"none", AttentionDecay::none},
-                                     {"coverage", AttentionDecay::coverage},
-                                     {"temporal", AttentionDecay::temporal}}),
-             "of what has been attended to")
-        .shapes_model();
+    list.add_shape("attention_decay", decay,
+                   one_of<AttentionDecay>({{"none", AttentionDecay::none},
+                                           {"coverage", AttentionDecay::coverage},
+                                           {"temporal", AttentionDecay::temporal}}),
+                   "of what has been attended to");
     list.add("coverage_weight", coverage_weight, non_negative_numbers(),
              "of attention_decay=coverage's penalty")
         .only_with("attention_decay=coverage", has_coverage());
@@ -102,12 +99,9 @@ struct RecurrentSeq2Seq : Seq2SeqArchitecture {
   }
 
   RecurrentDecoderOptions recurrent(const DecoderPlace& place) const {
-    return {embedding,
-            hidden,
-            layers,
-            dropout.value_or(0),
-            {score_maker(score), locality, window, decay, forward},
-            place.tying};
+    const nn::DecoderAttentionOptions attention{score_maker(score), locality, window, decay,
+                                                forward};
+    return {embedding, hidden, layers, dropout.value_or(0), attention, place.tying};
   }
 
   ScoreKind score = ScoreKind::additive, gated_score = ScoreKind::additive;
@@ -122,13 +116,12 @@ struct RecurrentSeq2Seq : Seq2SeqArchitecture {
 
 struct Bahdanau : RecurrentSeq2Seq {
   void declare(SettingList& list) override {
-    list.add("first_state", first_state,
-             one_of<FirstState>({{"backward", FirstState::backward},
-                                 {"backward-linear", FirstState::backward_linear},
-                                 {"forward", FirstState::forward},
-                                 {"zeros", FirstState::zeros}}),
-             "the decoder's, from the encoder")
-        .shapes_model();
+    list.add_shape("first_state", first_state,
+                   one_of<FirstState>({{"backward", FirstState::backward},
+                                       {"backward-linear", FirstState::backward_linear},
+                                       {"forward", FirstState::forward},
+                                       {"zeros", FirstState::zeros}}),
+                   "the decoder's, from the encoder");
     RecurrentSeq2Seq::declare(list);
   }
 
@@ -148,9 +141,8 @@ struct Luong : RecurrentSeq2Seq {
   }
 
   void declare(SettingList& list) override {
-    list.add("input_feeding", input_feeding, one_of<bool>({{"on", true}, {"off", false}}),
-             "whether a step reads the last one's output")
-        .shapes_model();
+    list.add_shape("input_feeding", input_feeding, one_of<bool>({{"on", true}, {"off", false}}),
+                   "whether a step reads the last one's output");
     RecurrentSeq2Seq::declare(list);
   }
 

@@ -1,10 +1,10 @@
-#include "models/src/translate/codec_choice.h"
-
 #include <heed/core/error.h>
 
 #include <algorithm>
 #include <set>
 #include <sstream>
+
+#include "models/src/translate/architecture.h"
 
 namespace heed::models {
 namespace {
@@ -99,8 +99,7 @@ void check_direction(const datasets::PairDataset& data, const datasets::Codecs& 
   if (as_given > swapped + 0.5) {
     throw Error(
         "the data's sides are the wrong way round for this model, which lacks {:.0f}% of their "
-        "tokens, "
-        "and {:.0f}% if they are swapped; swap the source and the target",
+        "tokens, and {:.0f}% if they are swapped; swap the source and the target",
         50 * as_given, 50 * swapped);
   }
 }

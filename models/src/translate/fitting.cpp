@@ -1,11 +1,9 @@
 // Training a model that writes text.
 #include <heed/optim/ranks.h>
 
-#include <cmath>
-
 #include "core/kernels/machine_limits.h"
 #include "models/src/pipeline/overlap.h"
-#include "models/src/translate/codec_choice.h"
+#include "models/src/translate/architecture.h"
 #include "models/src/translate/seq2seq_model.h"
 #include "models/src/translate/translation_task.h"
 

@@ -1,7 +1,6 @@
 // A translator's scores as text and tables.
 #include <heed/models/text_metrics.h>
 
-#include "models/src/pipeline/overlap.h"
 #include "models/src/translate/translation_task.h"
 
 namespace heed::models {
@@ -21,9 +20,8 @@ std::vector<Index> worst_examples(const Lines& outputs, const datasets::PairData
       ranked.emplace_back(-rate, i);
   }
   std::ranges::sort(ranked);
-  std::vector<Index> worst(std::min(std::ssize(ranked), outputs_on_page));
-  for (std::size_t i = 0; i < worst.size(); ++i) worst[i] = ranked[i].second;
-  return worst;
+  ranked.resize(std::min(std::ssize(ranked), outputs_on_page));
+  return mapped(ranked, &std::pair<double, Index>::second);
 }
 
 std::string translator_scores_text(const TranslationEvaluation& scores) {

@@ -14,7 +14,6 @@
 
 #include "models/src/pipeline/overlap.h"
 #include "models/src/pipeline/rank_share.h"
-#include "models/src/translate/codec_choice.h"
 
 namespace heed::models {
 namespace {
@@ -72,10 +71,29 @@ TranslationEvaluation totals_of(const std::vector<ScoredPair>& pairs,
   return scores;
 }
 
-Sequences packed(const std::vector<Source>& batch) {
-  std::vector<Tensor> values(batch.size());
-  std::ranges::transform(batch, values.begin(), &Source::values);
-  return pack(values);
+Sequences packed(const std::vector<Source>& batch) { return pack(mapped(batch, &Source::values)); }
+
+// Calls visit(position of the first, sources) for consecutive batches, of a size that suits
+// `rows` rows for each source.
+void for_each_batch(Index first, Index count, const std::function<Source(Index)>& source_at,
+                    Index rows,
+                    const std::function<void(Index, const std::vector<Source>&)>& visit) {
+  const Index most = std::clamp<Index>(rows_per_search / rows, 1, sources_per_search);
+  std::vector<Source> batch;
+  for (Index next = first, positions = 0; next < first + count;) {
+    try {
+      batch.push_back(source_at(next++));
+    } catch (const Error& error) {
+      if (first + count == 1) throw;
+      throw Error("source {}: {}", next, error.what());
+    }
+    positions += rows * batch.back().values.size(0);
+    if (next < first + count && std::ssize(batch) < most && positions < positions_per_search)
+      continue;
+    visit(next - std::ssize(batch), batch);
+    batch.clear();
+    positions = 0;
+  }
 }
 
 }  // namespace
@@ -88,11 +106,6 @@ Seq2SeqModel::Seq2SeqModel(ModelConfig its_config,
     network.emplace(architecture().build(scope, codecs.source ? codecs.source->size() : 0,
                                          codecs.target.size()));
   });
-}
-
-Json Seq2SeqModel::save_parts(const std::filesystem::path& staging) const {
-  codecs.save(staging / vocabulary_file);
-  return Json::object();
 }
 
 void Seq2SeqModel::check_takes(bool speech) const {
@@ -152,27 +165,6 @@ Translation Seq2SeqModel::translation(const Source& source, const std::vector<Hy
       candidates.push_back({text, output.log_probability, output.score, output.ended});
   }
   return {candidates.front().text, candidates, source.cut};
-}
-
-void Seq2SeqModel::for_each_batch(
-    Index first, Index count, const std::function<Source(Index)>& source_at, Index rows,
-    const std::function<void(Index, const std::vector<Source>&)>& visit) {
-  const Index most = std::clamp<Index>(rows_per_search / rows, 1, sources_per_search);
-  std::vector<Source> batch;
-  for (Index next = first, positions = 0; next < first + count;) {
-    try {
-      batch.push_back(source_at(next++));
-    } catch (const Error& error) {
-      if (first + count == 1) throw;
-      throw Error("source {}: {}", next, error.what());
-    }
-    positions += rows * batch.back().values.size(0);
-    if (next < first + count && std::ssize(batch) < most && positions < positions_per_search)
-      continue;
-    visit(next - std::ssize(batch), batch);
-    batch.clear();
-    positions = 0;
-  }
 }
 
 std::vector<Translation> Seq2SeqModel::translate(const std::vector<Source>& batch, Index first,

@@ -4,8 +4,8 @@
 #include <heed/models/search.h>
 #include <heed/models/translator.h>
 
+#include "models/src/pipeline/model_state.h"
 #include "models/src/pipeline/training.h"
-#include "models/src/pipeline/weights.h"
 #include "models/src/translate/architecture.h"
 
 namespace heed::models {
@@ -28,7 +28,11 @@ struct Seq2SeqModel : ModelState {
   const Seq2SeqArchitecture& architecture() const {
     return static_cast<const Seq2SeqArchitecture&>(ModelState::architecture());
   }
-  Json save_parts(const std::filesystem::path& staging) const override;
+  Json save_parts(const std::filesystem::path& staging) const override {
+    codecs.save(staging / vocabulary_file);
+    return Json::object();
+  }
+
   const char* source_unit() const { return architecture().listening ? "frame" : "token"; }
 
   // An error unless the model takes that kind of source.
@@ -39,11 +43,6 @@ struct Seq2SeqModel : ModelState {
   SearchOptions search_options(const DecodeOptions& options) const;
   Translation translation(const Source& source, const std::vector<Hypothesis>& found,
                           const DecodeOptions& options) const;
-  // Calls visit(position of the first, sources) for consecutive batches, of a size that suits
-  // `rows` rows for each source.
-  static void for_each_batch(Index first, Index count,
-                             const std::function<Source(Index)>& source_at, Index rows,
-                             const std::function<void(Index, const std::vector<Source>&)>& visit);
   // These never record or drop out, whatever tape the caller has.
   std::vector<Translation> translate(const std::vector<Source>& batch, Index first,
                                      const DecodeOptions& options) const;

@@ -9,7 +9,7 @@
 #include <string_view>
 #include <utility>
 
-#include "models/src/pipeline/edit_distance.h"
+#include "models/src/pipeline/lists.h"
 
 namespace heed::models {
 namespace {

@@ -92,19 +92,15 @@ JobResult TextTask::run_compression(Job& job, const Model& original,
   const Table sizes{{{"", "weights, bytes", "parameters", "texts a second"},
                      before.row("before"),
                      after.row("after")}};
-  return {model,
-          dumped({{"model", model.model()},
+  const Json json{{"model", model.model()},
                   {"task", model.task()},
                   {"examples", {{"test", data.test.size()}}},
                   {"left_out", data.left_out},
                   {"seconds", job.seconds()},
                   {"before", before.json()},
                   {"after", after.json()},
-                  {"warnings", job.warnings}}),
-          {{"", sizes}, {"", scores}},
-          {},
-          {},
-          job.warnings};
+                  {"warnings", job.warnings}};
+  return {model, dumped(json), {{"", sizes}, {"", scores}}, {}, {}, job.warnings};
 }
 
 }  // namespace heed::models

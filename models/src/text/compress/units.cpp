@@ -2,10 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <cmath>
-#include <utility>
-
 namespace heed::models {
 
 UnitPlaces operator+(UnitPlaces some, const UnitPlaces& more) {
@@ -23,15 +19,6 @@ UnitPlaces inputs_of(const std::string& layer, Index first) {
 
 double query_factor(Index width, Index kept) {
   return std::sqrt(static_cast<double>(kept) / static_cast<double>(width));
-}
-
-Index PruningPlan::fewer(Index count) const {
-  return std::max<Index>(1, std::llround((1 - fraction) * static_cast<double>(count)));
-}
-
-std::pair<Index, Index> PruningPlan::shrink(Index& size) const {
-  const Index count = std::exchange(size, fewer(size));
-  return {count, size};
 }
 
 void PruningPlan::add_recurrent_units(const std::string& layer, Index layers, Index gates,

@@ -3,8 +3,11 @@
 
 #include <heed/core/dtype.h>
 
+#include <algorithm>
+#include <cmath>
 #include <functional>
 #include <string>
+#include <utility>
 #include <vector>
 
 namespace heed::models {
@@ -32,8 +35,14 @@ struct UnitGroup {
 // What each network's `prune` fills in.
 struct PruningPlan {
   // Lowers a size by the fraction, to no less than 1, and returns both sizes.
-  std::pair<Index, Index> shrink(Index& size) const;
-  Index fewer(Index count) const;
+  std::pair<Index, Index> shrink(Index& size) const {
+    const Index count = std::exchange(size, fewer(size));
+    return {count, size};
+  }
+
+  Index fewer(Index count) const {
+    return std::max<Index>(1, std::llround((1 - fraction) * static_cast<double>(count)));
+  }
 
   // Of two-way recurrent layers. `readers(first)` gives the places that read the last layer's
   // features from that one on.

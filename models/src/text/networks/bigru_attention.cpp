@@ -1,7 +1,7 @@
 #include <heed/autograd/math.h>
 #include <heed/models/bigru_attention.h>
 
-#include "models/src/text/networks/bigru_attention.h"
+#include "models/src/text/networks/parts.h"
 
 namespace heed::models {
 namespace {
@@ -30,11 +30,10 @@ ClassScores BiGRUAttention::classify(const Sequences& words, Attention attention
 }
 
 void BiGRUArchitecture::declare(SettingList& list) {
-  list.add("hidden", hidden, integers(1, 4096), "recurrent units in each direction").shapes_model();
-  list.add("layers", layers, integers(1, 16), "recurrent layers").shapes_model();
-  list.add("cell", cell, one_of<Cell>({{"gru", Cell::gru}, {"lstm", Cell::lstm}}),
-           "the kind of recurrent unit")
-      .shapes_model();
+  list.add_shape("hidden", hidden, integers(1, 4096), "recurrent units in each direction");
+  list.add_shape("layers", layers, integers(1, 16), "recurrent layers");
+  list.add_shape("cell", cell, one_of<Cell>({{"gru", Cell::gru}, {"lstm", Cell::lstm}}),
+                 "the kind of recurrent unit");
   declare_pooling(list, pooling.kind, pooling);
   WordArchitecture::declare(list);
 }

@@ -38,9 +38,8 @@ struct CNNArchitecture : WordArchitecture {
   }
 
   void declare(SettingList& list) override {
-    list.add("filters", filters, integers(1, 4096), "the convolution's filters").shapes_model();
-    list.add("filter_width", filter_width, integers(1, 64), "tokens that a filter sees")
-        .shapes_model();
+    list.add_shape("filters", filters, integers(1, 4096), "the convolution's filters");
+    list.add_shape("filter_width", filter_width, integers(1, 64), "tokens that a filter sees");
     WordArchitecture::declare(list);
   }
 

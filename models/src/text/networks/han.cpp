@@ -41,8 +41,8 @@ struct HANArchitecture : WordArchitecture {
   }
 
   void declare(SettingList& list) override {
-    list.add("hidden", hidden, integers(1, 4096), "GRU units in each direction, at both levels")
-        .shapes_model();
+    list.add_shape("hidden", hidden, integers(1, 4096),
+                   "GRU units in each direction, at both levels");
     WordArchitecture::declare(list);
   }
 

@@ -1,6 +1,7 @@
 // What the bundled text networks and their settings share.
 #pragma once
 
+#include <heed/models/cell.h>
 #include <heed/models/pooling.h>
 #include <heed/nn/embedding.h>
 
@@ -51,7 +52,7 @@ inline std::vector<AttentionMap> kept(Attention attention, std::vector<Attention
 // The settings `heads` and `window`.
 struct SelfAttentionSettings {
   void declare(SettingList& list) {
-    list.add("heads", heads, integers(1, 4096), "of self-attention").shapes_model();
+    list.add_shape("heads", heads, integers(1, 4096), "of self-attention");
     list.add("window", window, integers(0, 100'000'000),
              "how many tokens it sees each way; 0 for all");
   }
@@ -64,18 +65,16 @@ struct SelfAttentionSettings {
 // `kind` is `pooling.kind`, or an Auto that stands for it.
 template <class Kind>
 void declare_pooling(SettingList& list, Kind& kind, PoolingOptions& pooling) {
-  list.add("pool", kind,
-           one_of<Pool>({{"context", Pool::context},
-                         {"gated", Pool::gated},
-                         {"multi-hop", Pool::multi_hop},
-                         {"chain", Pool::chain},
-                         {"max", Pool::max},
-                         {"mean", Pool::mean},
-                         {"first", Pool::first}}),
-           "how a text becomes one vector")
-      .shapes_model();
-  list.add("hops", pooling.hops, integers(1, 256), "attentions in pool=multi-hop")
-      .shapes_model()
+  using enum Pool;
+  const Allowed<Pool> kinds = one_of<Pool>({{"context", context},
+                                            {"gated", gated},
+                                            {"multi-hop", multi_hop},
+                                            {"chain", chain},
+                                            {"max", max},
+                                            {"mean", mean},
+                                            {"first", first}});
+  list.add_shape("pool", kind, kinds, "how a text becomes one vector");
+  list.add_shape("hops", pooling.hops, integers(1, 256), "attentions in pool=multi-hop")
       .only_with("pool=multi-hop", kind == Pool::multi_hop);
   list.add("hop_penalty", pooling.hop_penalty, non_negative_numbers(),
            "how hard those are kept apart")
@@ -85,5 +84,21 @@ void declare_pooling(SettingList& list, Kind& kind, PoolingOptions& pooling) {
 double largest_penalty_of(const PoolingOptions& pooling);
 // What reads the features from `first` on, of `width` that the pooling is given.
 UnitPlaces pooling_inputs(const PoolingOptions& pooling, Index width, Index first);
+
+// The settings of bigru-attention, which ngram-attention extends.
+struct BiGRUArchitecture : WordArchitecture {
+  BiGRUArchitecture() { embedding = 300; }
+  void declare(SettingList& list) override;
+  void use_demo_sizes() override;
+  std::unique_ptr<TextNetwork> build(const nn::Scope& scope, const datasets::Vocabulary& vocabulary,
+                                     const TextHead& head) const override;
+  double largest_penalty() const override { return largest_penalty_of(pooling); }
+  void prune(PruningPlan& plan) override;
+
+  Index hidden = 128;
+  Index layers = 2;
+  Cell cell = Cell::gru;
+  PoolingOptions pooling;
+};
 
 }  // namespace heed::models

@@ -23,23 +23,17 @@ Pooling::Pooling(const nn::Scope& scope, Index width, const PoolingOptions& opti
 }
 
 PoolingResult Pooling::operator()(const Sequences& states) const {
-  return std::visit(
-      [&]<class Layer>(const Layer& layer) -> PoolingResult {
-        if constexpr (std::is_same_v<Layer, std::monostate>) {
-          return {options_.kind == Pool::max    ? max(states)
-                  : options_.kind == Pool::mean ? mean(states)
-                                                : first(states),
-                  {},
-                  {}};
-        } else {
-          const nn::Pooled<Sequences> pooled = layer(states);
-          return {pooled.summary, pooled.weights,
-                  options_.kind == Pool::multi_hop
-                      ? options_.hop_penalty * nn::hop_penalty(pooled.weights)
-                      : Tensor()};
-        }
-      },
-      layer_);
+  const auto pool = [&]<class Layer>(const Layer& layer) -> PoolingResult {
+    if constexpr (std::is_same_v<Layer, std::monostate>) {
+      if (options_.kind == Pool::max) return {max(states), {}, {}};
+      return {options_.kind == Pool::mean ? mean(states) : first(states), {}, {}};
+    } else {
+      const auto [summary, weights] = layer(states);
+      if (options_.kind != Pool::multi_hop) return {summary, weights, {}};
+      return {summary, weights, options_.hop_penalty * nn::hop_penalty(weights)};
+    }
+  };
+  return std::visit(pool, layer_);
 }
 
 double largest_penalty_of(const PoolingOptions& pooling) {

@@ -52,22 +52,22 @@ struct PretrainedArchitecture : TextArchitecture {
 
   void declare(SettingList& list) override {
     using enum BertDense;
-    const auto size = [&](const char* key, auto& field, const auto& allowed, const char* about) {
-      list.add(key, field, allowed, about).shapes_model();
-    };
-    size("from", from, names_of("a folder or a model's name"),
-         "a folder or a huggingface.co name; none for random weights");
-    size("embedding", embedding, integers(1, 4096), "the width of the word vectors");
-    size("vocabulary_size", vocabulary_size, integers(3, 100'000'000),
-         "the most frequent tokens to know");
-    size("layers", layers, integers(1, 256), "encoder layers; fewer keeps the first");
-    size("heads", heads, integers(1, 4096), "of self-attention");
-    size("head_width", head_width, integers(0, 4096), "0 for the embedding over the heads");
-    size("feed_forward", feed_forward, integers(1, 65'536), "units in each feed-forward network");
-    size("max_positions", max_positions, integers(3, 1'000'000), "that have a vector");
-    size("norm_eps", norm_eps, positive_numbers(), "added to each layer norm's variance");
-    size("dense", dense, one_of<BertDense>({{"none", none}, {"tanh", tanh}, {"relu", relu}}),
-         "any layer before the output; the model's own");
+    list.add_shape("from", from, names_of("a folder or a model's name"),
+                   "a folder or a huggingface.co name; none for random weights");
+    list.add_shape("embedding", embedding, integers(1, 4096), "the width of the word vectors");
+    list.add_shape("vocabulary_size", vocabulary_size, integers(3, 100'000'000),
+                   "the most frequent tokens to know");
+    list.add_shape("layers", layers, integers(1, 256), "encoder layers; fewer keeps the first");
+    list.add_shape("heads", heads, integers(1, 4096), "of self-attention");
+    list.add_shape("head_width", head_width, integers(0, 4096),
+                   "0 for the embedding over the heads");
+    list.add_shape("feed_forward", feed_forward, integers(1, 65'536),
+                   "units in each feed-forward network");
+    list.add_shape("max_positions", max_positions, integers(3, 1'000'000), "that have a vector");
+    list.add_shape("norm_eps", norm_eps, positive_numbers(), "added to each layer norm's variance");
+    list.add_shape("dense", dense,
+                   one_of<BertDense>({{"none", none}, {"tanh", tanh}, {"relu", relu}}),
+                   "any layer before the output; the model's own");
     list.add("layer_dropout", layer_dropout, fractions(),
              "dropout within the encoder; 0.1, or 0 if frozen");
     list.add("output_lr_scale", output_lr_scale, positive_numbers(),

@@ -11,28 +11,6 @@
 namespace heed::models {
 namespace {
 
-void prune_levels(PruningPlan& plan, std::vector<Index>& filters) {
-  Index first = 0;  // Of the level's three branches, among the output layer's inputs.
-  for (Index i = 0; i < 3; ++i) {
-    const auto [width, kept] = plan.shrink(filters[i]);
-    const std::string level = fmt::format("levels.{}.", i), pool = fmt::format("pool.{}", i);
-    UnitPlaces filter = outputs_of(level + "conv") + inputs_of(pool + ".project") +
-                        inputs_of(fmt::format("levels.{}.conv", i + 1)) + inputs_of("out", first) +
-                        inputs_of("out", first + width);
-    for (const char* reader : {"query", "steer", "key", "value"})
-      filter = filter + inputs_of(level + reader);
-    const double factor = query_factor(width, kept);
-    const UnitPlaces match{{level + "query.weight", 0, 0, 1, factor},
-                           {level + "steer.weight", 0, 0, 1, factor},
-                           {level + "key.weight", 0}};
-    const UnitPlaces value = outputs_of(level + "value") + inputs_of("out", first + 2 * width);
-    for (const UnitPlaces& places : {filter, match, value})
-      plan.groups.push_back({width, kept, places});
-    plan.add_pool_units(pool, width, kept);
-    first += 3 * width;
-  }
-}
-
 struct StructuredArchitecture : WordArchitecture {
   StructuredArchitecture() {
     embedding = 100;
@@ -46,9 +24,9 @@ struct StructuredArchitecture : WordArchitecture {
 
   void declare(SettingList& list) override {
     const Allowed<Index> sizes = integers(1, 4096);
-    list.add("filters1", filters[0], sizes, "filters at the first level").shapes_model();
-    list.add("filters2", filters[1], sizes, "at the second").shapes_model();
-    list.add("filters3", filters[2], sizes, "at the third").shapes_model();
+    list.add_shape("filters1", filters[0], sizes, "filters at the first level");
+    list.add_shape("filters2", filters[1], sizes, "at the second");
+    list.add_shape("filters3", filters[2], sizes, "at the third");
     list.add("window", window, integers(1, 100'000),
              "how many places local attention sees each way");
     WordArchitecture::declare(list);
@@ -68,7 +46,27 @@ struct StructuredArchitecture : WordArchitecture {
                             {embedding, filters, window, dropout, !head.is_softmax()}));
   }
 
-  void prune(PruningPlan& plan) override { prune_levels(plan, filters); }
+  void prune(PruningPlan& plan) override {
+    Index first = 0;  // Of the level's three branches, among the output layer's inputs.
+    for (Index i = 0; i < 3; ++i) {
+      const auto [width, kept] = plan.shrink(filters[i]);
+      const std::string level = fmt::format("levels.{}.", i), pool = fmt::format("pool.{}", i);
+      UnitPlaces filter = outputs_of(level + "conv") + inputs_of(pool + ".project") +
+                          inputs_of(fmt::format("levels.{}.conv", i + 1)) +
+                          inputs_of("out", first) + inputs_of("out", first + width);
+      for (const char* reader : {"query", "steer", "key", "value"})
+        filter = filter + inputs_of(level + reader);
+      const double factor = query_factor(width, kept);
+      const UnitPlaces match{{level + "query.weight", 0, 0, 1, factor},
+                             {level + "steer.weight", 0, 0, 1, factor},
+                             {level + "key.weight", 0}};
+      const UnitPlaces value = outputs_of(level + "value") + inputs_of("out", first + 2 * width);
+      for (const UnitPlaces& places : {filter, match, value})
+        plan.groups.push_back({width, kept, places});
+      plan.add_pool_units(pool, width, kept);
+      first += 3 * width;
+    }
+  }
 
   std::vector<Index> filters = {128, 96, 64};
   Index window = 8;

@@ -50,22 +50,18 @@ struct TransformerArchitecture : WordArchitecture {
   void declare(SettingList& list) override {
     using nn::Activation;
     attention.declare(list);
-    list.add("head_width", head_width, integers(0, 4096), "0 for the embedding over the heads")
-        .shapes_model();
-    list.add("layers", layers, integers(1, 64), "encoder layers").shapes_model();
-    list.add("feed_forward", feed_forward, integers(1, 65'536),
-             "units in each feed-forward network")
-        .shapes_model();
-    list.add("norm", norm_first, one_of<bool>({{"pre", true}, {"post", false}}),
-             "where the layer norms are")
-        .shapes_model();
-    list.add("activation", activation,
-             one_of<Activation>({{"relu", Activation::relu}, {"gelu", Activation::gelu}}),
-             "of the feed-forward units")
-        .shapes_model();
-    list.add("positions", learns_positions,
-             one_of<bool>({{"learned", true}, {"sinusoidal", false}}), "their vectors")
-        .shapes_model();
+    list.add_shape("head_width", head_width, integers(0, 4096),
+                   "0 for the embedding over the heads");
+    list.add_shape("layers", layers, integers(1, 64), "encoder layers");
+    list.add_shape("feed_forward", feed_forward, integers(1, 65'536),
+                   "units in each feed-forward network");
+    list.add_shape("norm", norm_first, one_of<bool>({{"pre", true}, {"post", false}}),
+                   "where the layer norms are");
+    list.add_shape("activation", activation,
+                   one_of<Activation>({{"relu", Activation::relu}, {"gelu", Activation::gelu}}),
+                   "of the feed-forward units");
+    list.add_shape("positions", learns_positions,
+                   one_of<bool>({{"learned", true}, {"sinusoidal", false}}), "their vectors");
     list.add("layer_dropout", layer_dropout, fractions(), "dropout within the encoder layers");
     declare_pooling(list, pooling.kind, pooling);
     WordArchitecture::declare(list);
@@ -90,20 +86,17 @@ struct TransformerArchitecture : WordArchitecture {
 
   std::unique_ptr<TextNetwork> build(const nn::Scope& scope, const datasets::Vocabulary& vocabulary,
                                      const TextHead& head) const override {
-    return as_network(TransformerClassifier(scope, vocabulary.size(), head.outputs(),
-                                            {.embedding = embedding,
-                                             .heads = attention.heads,
-                                             .layers = layers,
-                                             .encoder = {.feed_forward = feed_forward,
-                                                         .dropout = layer_dropout,
-                                                         .activation = activation,
-                                                         .norm_first = norm_first,
-                                                         .window = attention.reach(),
-                                                         .final_norm = norm_first,
-                                                         .head_width = head_width},
-                                             .learned_positions = learns_positions ? max_length : 0,
-                                             .pooling = pooling,
-                                             .dropout = dropout}));
+    const nn::TransformerOptions encoder{.feed_forward = feed_forward,
+                                         .dropout = layer_dropout,
+                                         .activation = activation,
+                                         .norm_first = norm_first,
+                                         .window = attention.reach(),
+                                         .final_norm = norm_first,
+                                         .head_width = head_width};
+    const Index positions = learns_positions ? max_length : 0;
+    return as_network(TransformerClassifier(
+        scope, vocabulary.size(), head.outputs(),
+        {embedding, attention.heads, layers, encoder, positions, pooling, dropout}));
   }
 
   double largest_penalty() const override { return largest_penalty_of(pooling); }

@@ -64,16 +64,14 @@ void adopt_vectors(TextModel& model, const Preparation& from) {
 
 void WordArchitecture::declare(SettingList& list) {
   using enum datasets::TokenUnit;
-  list.add("embedding", embedding, integers(1, 4096), "the width of the word vectors")
-      .shapes_model();
+  list.add_shape("embedding", embedding, integers(1, 4096), "the width of the word vectors");
   list.add("embedding_init", starts_from_cooccurrence,
            one_of<bool>({{"random", false}, {"cooccurrence", true}}),
            "where they start, without `vectors` or `init`")
       .prepares_model();
-  list.add("tokens", tokens,
-           one_of<datasets::TokenUnit>({{"words", words}, {"characters", characters}}),
-           "what a text is split into")
-      .shapes_model();
+  list.add_shape("tokens", tokens,
+                 one_of<datasets::TokenUnit>({{"words", words}, {"characters", characters}}),
+                 "what a text is split into");
   list.add("vocabulary_size", vocabulary_size, integers(3, 100'000'000),
            "the most frequent tokens to know")
       .prepares_model();

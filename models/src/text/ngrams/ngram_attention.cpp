@@ -3,10 +3,8 @@
 #include <heed/autograd/reductions.h>
 #include <heed/autograd/tape.h>
 
-#include <cmath>
-
 #include "models/src/pipeline/training.h"
-#include "models/src/text/networks/bigru_attention.h"
+#include "models/src/text/networks/parts.h"
 #include "models/src/text/ngrams/ngram_branch.h"
 #include "models/src/text/text_model.h"
 
@@ -79,8 +77,7 @@ struct NgramNetwork : TextNetwork {
 
   std::vector<ExplainedNgram> ngrams(const Sequences& tokens, const Tensor& slope) const override {
     const std::vector<NgramTable::Match> matches = branch.table().find(token_ids(tokens)[0]);
-    std::vector<Index> rows(matches.size());
-    std::ranges::transform(matches, rows.begin(), &NgramTable::Match::row);
+    const std::vector<Index> rows = mapped(matches, &NgramTable::Match::row);
     const auto added =
         sum(branch.logits_of(rows) * (settings.weight * slope), -1).to_vector<double>();
     std::vector<ExplainedNgram> all(matches.size());

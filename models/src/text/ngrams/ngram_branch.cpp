@@ -5,13 +5,13 @@
 #include <heed/autograd/products.h>
 #include <heed/autograd/reductions.h>
 #include <heed/autograd/sequence_ops.h>
-#include <heed/autograd/shaping.h>
 #include <heed/core/creation.h>
 
 #include <algorithm>
 #include <cmath>
 
 #include "core/kernels/parallel.h"
+#include "models/src/pipeline/lists.h"
 #include "models/src/text/ngrams/ngram_regression.h"
 
 namespace heed::models {
@@ -77,10 +77,6 @@ NgramBranch::NgramBranch(const nn::Scope& scope, std::shared_ptr<const NgramTabl
                               nn::uniform(-bound, bound));
 }
 
-Tensor NgramBranch::for_classes(const Tensor& units) const {
-  return shares_one_unit_ ? pad(units, -1, 1, 0) : units;
-}
-
 std::vector<TokenIds> NgramBranch::rows_in(const std::vector<TokenIds>& texts) const {
   std::vector<TokenIds> rows(texts.size());
   kernels::parallel_blocks(std::ssize(texts), texts_per_search, [&](Index begin, Index end) {
@@ -128,10 +124,8 @@ Tensor NgramBranch::evidence(const Sequences& tokens) const {
 
 Tensor NgramBranch::evidence(const Sequences& tokens, const std::vector<Index>& examples,
                              const HeldOutRatios& held_out) const {
-  std::vector<Tensor> ratios(examples.size());
-  std::ranges::transform(examples, ratios.begin(),
-                         [&](Index example) { return held_out.ratios[held_out.fold_of[example]]; });
-  return evidence_from(tokens, ratios);
+  const auto ratios_of = [&](Index example) { return held_out.ratios[held_out.fold_of[example]]; };
+  return evidence_from(tokens, mapped(examples, ratios_of));
 }
 
 HeldOutRatios NgramBranch::fit(const std::vector<TokenIds>& texts, const LinearTargets& targets,

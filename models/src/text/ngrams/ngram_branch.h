@@ -2,6 +2,7 @@
 // the logits of a regression, and as evidence for a network to read beside each word.
 #pragma once
 
+#include <heed/autograd/shaping.h>
 #include <heed/nn/parameters.h>
 
 #include <functional>
@@ -66,7 +67,10 @@ class NgramBranch {
 
  private:
   std::vector<TokenIds> rows_in(const std::vector<TokenIds>& texts) const;
-  Tensor for_classes(const Tensor& units) const;
+  Tensor for_classes(const Tensor& units) const {
+    return shares_one_unit_ ? pad(units, -1, 1, 0) : units;
+  }
+
   Tensor evidence_from(const Sequences& tokens, const std::vector<Tensor>& ratios_of_text) const;
 
   std::shared_ptr<const NgramTable> table_;

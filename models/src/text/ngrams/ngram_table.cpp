@@ -156,8 +156,7 @@ NgramTable NgramTable::load(const detail::InputFile& file) {
 
 NgramTable NgramTable::joined_with(const NgramTable& other) const {
   std::vector<Key> keys;
-  std::set_union(keys_.begin(), keys_.end(), other.keys_.begin(), other.keys_.end(),
-                 std::back_inserter(keys));
+  std::ranges::set_union(keys_, other.keys_, std::back_inserter(keys));
   return NgramTable(std::move(keys));
 }
 

@@ -8,6 +8,7 @@
 #include "core/internal/tensor_access.h"
 #include "core/kernels/parallel.h"
 #include "core/kernels/softmax.h"
+#include "models/src/pipeline/lists.h"
 
 namespace heed::models {
 namespace {
@@ -36,18 +37,12 @@ class Search {
 
   bool is_over() const { return live_.empty(); }
 
-  std::vector<Index> owners() const {
-    std::vector<Index> all(live_.size());
-    std::ranges::transform(live_, all.begin(), &Row::owner);
-    return all;
-  }
+  std::vector<Index> owners() const { return mapped(live_, &Row::owner); }
 
   Tensor last_tokens() const {
-    std::vector<Index> all(live_.size());
-    std::ranges::transform(live_, all.begin(), [&](const Row& row) {
+    return tensor(mapped(live_, [&](const Row& row) {
       return row.output.tokens.empty() ? options_.go_id : row.output.tokens.back();
-    });
-    return tensor(all);
+    }));
   }
 
   // Extends the rows, and returns the row that each new one comes from.
