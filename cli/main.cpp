@@ -44,84 +44,74 @@ class CommandLine {
     app_.set_version_flag("--version", [] { return "heed " + runtime_info().version; });
     app_.require_subcommand(0, 1);
 
-    CLI::App* command = add("demo", "Train a small model and show it at work", demo);
-    command->add_option("MODEL", arguments_.model, "A bundled model [bigru-attention]");
-    add_training_options(command);
+    add("demo", "Train a small model and show it at work", demo);
+    add_option("MODEL", arguments_.model, "A bundled model [bigru-attention]");
+    add_training_options();
 
-    command = add("train", "Train a model, test it and save it", train);
-    command->add_option("MODEL", arguments_.model, "A bundled model; see 'heed models'");
-    add_data_option(command)->required();
-    add_split_options(command);
-    command->add_flag("--balance", arguments_.training.balance,
-                      "Make every class count the same, however rare");
-    add_text(command, "--unlabelled,--unlabeled", "PATH", arguments_.data.unlabelled,
+    add("train", "Train a model, test it and save it", train);
+    add_option("MODEL", arguments_.model, "A bundled model; see 'heed models'");
+    add_data_option()->required();
+    add_split_options();
+    add_flag("--balance", arguments_.training.balance,
+             "Make every class count the same, however rare");
+    add_text("--unlabelled,--unlabeled", "PATH", arguments_.data.unlabelled,
              "Also learn from these texts, as a first model labels them");
-    add_text(command, "--vectors", "FILE", arguments_.vectors,
-             "Start from GloVe or word2vec vectors");
-    command->add_flag(
-        "--freeze", arguments_.training.freeze,
-        "Keep the word vectors of --vectors or --init, or a pretrained encoder, unchanged");
-    add_text(command, "--init", "DIR", arguments_.init, "Go on from a trained model");
-    command
-        ->add_flag("--replace-labels", arguments_.training.replace_labels,
-                   "With --init: drop the first model's classes that the data lacks")
+    add_text("--vectors", "FILE", arguments_.vectors, "Start from GloVe or word2vec vectors");
+    add_flag("--freeze", arguments_.training.freeze,
+             "Keep the word vectors of --vectors or --init, or a pretrained encoder, unchanged");
+    add_text("--init", "DIR", arguments_.init, "Go on from a trained model");
+    add_flag("--replace-labels", arguments_.training.replace_labels,
+             "With --init: drop the first model's classes that the data lacks")
         ->needs("--init");
-    add_training_options(command);
+    add_training_options();
 
-    command =
-        add("eval", "Score a saved model on rows that it has not seen, or on a test split", eval);
-    add_folder_option(command);
-    add_data_option(command);
-    add_text(command, "--test", "PATH", arguments_.data.test,
+    add("eval", "Score a saved model on rows that it has not seen, or on a test split", eval);
+    add_folder_option();
+    add_data_option();
+    add_text("--test", "PATH", arguments_.data.test,
              "In place of --data: score every row, even those that the model has seen");
-    add_sampling_options(command);
-    add_beam_options(command);
+    add_sampling_options();
+    add_beam_options();
 
-    command =
-        add("predict", "Answer texts or sound files: those given, or each row of a file or a pipe",
-            predict);
-    add_folder_option(command);
-    CLI::Option* texts =
-        command->add_option("TEXT", arguments_.texts, "Texts, or the paths of sound files");
-    command
-        ->add_option("--input", arguments_.input,
-                     "A table, JSON Lines or one text a line [standard input]")
+    add("predict", "Answer texts or sound files: those given, or each row of a file or a pipe",
+        predict);
+    add_folder_option();
+    CLI::Option* texts = add_option("TEXT", arguments_.texts, "Texts, or the paths of sound files");
+    add_option("--input", arguments_.input,
+               "A table, JSON Lines or one text a line [standard input]")
         ->type_name("FILE")
         ->excludes(texts);
-    add_row_options(command, texts);
-    add_encoding_option(command);
-    add_number(command, "--top", arguments_.answering.top, "Give the N likeliest labels",
-               whole_number(1));
-    add_number(command, "--n-best", arguments_.answering.n_best, "Give the N best outputs",
+    add_row_options(texts);
+    add_encoding_option();
+    add_number("--top", arguments_.answering.top, "Give the N likeliest labels", whole_number(1));
+    add_number("--n-best", arguments_.answering.n_best, "Give the N best outputs",
                whole_number(1, 1000));
-    add_search_options(command);
+    add_search_options();
 
-    command =
-        add("explain", "Show what a model attends to in a text, and which words decide", explain);
-    add_folder_option(command);
-    texts = command->add_option("TEXT", arguments_.text,
-                                "The text, or a sound file [all of standard input]");
-    command->add_option("--input", arguments_.input, "A file that holds the text")
+    add("explain", "Show what a model attends to in a text, and which words decide", explain);
+    add_folder_option();
+    texts =
+        add_option("TEXT", arguments_.text, "The text, or a sound file [all of standard input]");
+    add_option("--input", arguments_.input, "A file that holds the text")
         ->type_name("FILE")
         ->excludes(texts);
-    add_encoding_option(command);
-    add_text(command, "--html", "FILE", arguments_.html, "Also write a page");
-    add_search_options(command);
+    add_encoding_option();
+    add_text("--html", "FILE", arguments_.html, "Also write a page");
+    add_search_options();
 
-    command = add("compress", "Write a smaller copy of a model, and compare the two", compress);
-    add_folder_option(command);
-    add_out_options(command, "Where to save the copy")->required();
-    command->add_flag("--int8", arguments_.int8, "Store the weights in a quarter of the bytes");
-    command
-        ->add_option("--prune", arguments_.prune,
-                     "Remove this share of the units, and then fine-tune on --data")
+    add("compress", "Write a smaller copy of a model, and compare the two", compress);
+    add_folder_option();
+    add_out_options("Where to save the copy")->required();
+    add_flag("--int8", arguments_.int8, "Store the weights in a quarter of the bytes");
+    add_option("--prune", arguments_.prune,
+               "Remove this share of the units, and then fine-tune on --data")
         ->type_name("FRACTION");
-    add_data_option(command);
-    add_split_options(command);
-    add_recipe_options(command);
+    add_data_option();
+    add_split_options();
+    add_recipe_options();
 
-    add("models", "List the bundled models and their settings", list_models)
-        ->add_option("MODEL", arguments_.model, "Only this one");
+    add("models", "List the bundled models and their settings", list_models);
+    add_option("MODEL", arguments_.model, "Only this one");
     add("info", "Show how heed uses this machine", info);
   }
 
@@ -190,150 +180,149 @@ class CommandLine {
     if (profile) note("\n{}", to_string(*profile));
   }
 
-  CLI::App* add(const std::string& name, const std::string& description, Command action) {
+  // The options that are added next are this command's.
+  void add(const std::string& name, const std::string& description, Command action) {
     names_ += (names_.empty() ? "" : ", ") + name;
-    CLI::App* command = app_.add_subcommand(name, description);
-    command->callback([this, action] { command_ = action; });
-    add_number(command, "--threads", threads_, "Threads to use [every available CPU]",
+    latest_ = app_.add_subcommand(name, description);
+    latest_->callback([this, action] { command_ = action; });
+    add_number("--threads", threads_, "Threads to use [every available CPU]",
                whole_number(1, 1024));
-    command->add_flag("--json", arguments_.json, "Print results as JSON");
+    add_flag("--json", arguments_.json, "Print results as JSON");
     if (action != list_models && action != info)
-      command->add_flag("--profile", profiles_, "End with each op's time and GFLOP/s");
-    return command;
+      add_flag("--profile", profiles_, "End with each op's time and GFLOP/s");
+  }
+
+  CLI::Option* add_flag(const char* name, bool& value, const char* description) {
+    return latest_->add_flag(name, value, std::string(description));
+  }
+
+  CLI::Option* add_option(const char* name, auto& value, const char* description) {
+    return latest_->add_option(name, value, description);
   }
 
   template <class T>
-  static CLI::Option* add_number(CLI::App* command, const char* name, T& value,
-                                 const char* description, const CLI::Validator& range) {
-    return command->add_option(name, value, description)->type_name("N")->transform(range);
+  CLI::Option* add_number(const char* name, T& value, const char* description,
+                          const CLI::Validator& range) {
+    return add_option(name, value, description)->type_name("N")->transform(range);
   }
 
-  void add_folder_option(CLI::App* command) {
-    command->add_option("DIR", arguments_.folder, "A saved model's folder")->required();
+  void add_folder_option() {
+    add_option("DIR", arguments_.folder, "A saved model's folder")->required();
   }
 
-  static CLI::Option* add_text(CLI::App* command, const char* name, const char* kind,
-                               std::string& value, const char* description) {
+  CLI::Option* add_text(const char* name, const char* kind, std::string& value,
+                        const char* description) {
     const auto not_empty = [](const std::string& text) { return text.empty() ? "is empty" : ""; };
-    return command->add_option(name, value, description)->type_name(kind)->check(not_empty);
+    return add_option(name, value, description)->type_name(kind)->check(not_empty);
   }
 
-  void add_encoding_option(CLI::App* command) {
-    add_text(command, "--encoding", "NAME", arguments_.data.encoding,
+  void add_encoding_option() {
+    add_text("--encoding", "NAME", arguments_.data.encoding,
              "Such as gb18030 or cp1252 [a byte-order mark's, or UTF-8]");
   }
 
-  void add_row_options(CLI::App* command, CLI::Option* texts) {
-    CLI::Option* const column =
-        add_text(command, "--text-column", "NAME|N", arguments_.data.text_column,
-                 "The texts' column [found by its name]")
-            ->excludes(texts);
-    CLI::Option* const lines =
-        command
-            ->add_flag("--lines", arguments_.lines,
-                       "Each line is one text, even if it looks like a table's")
-            ->excludes(column);
-    command->add_flag("--no-header", arguments_.no_header, "The table's first row is no header")
+  void add_row_options(CLI::Option* texts) {
+    CLI::Option* const column = add_text("--text-column", "NAME|N", arguments_.data.text_column,
+                                         "The texts' column [found by its name]")
+                                    ->excludes(texts);
+    CLI::Option* const lines = add_flag("--lines", arguments_.lines,
+                                        "Each line is one text, even if it looks like a table's")
+                                   ->excludes(column);
+    add_flag("--no-header", arguments_.no_header, "The table's first row is no header")
         ->needs(column)
         ->excludes(lines);
     CLI::Option* const output =
-        add_text(command, "--output", "FILE", arguments_.output,
+        add_text("--output", "FILE", arguments_.output,
                  "Write the rows with their answers as .csv, .tsv or .jsonl")
             ->excludes(texts);
-    command->add_flag("--overwrite", arguments_.overwrite, "Replace an existing --output")
-        ->needs(output);
+    add_flag("--overwrite", arguments_.overwrite, "Replace an existing --output")->needs(output);
   }
 
-  void add_split_options(CLI::App* command) {
-    add_text(command, "--validation", "PATH", arguments_.data.validation,
+  void add_split_options() {
+    add_text("--validation", "PATH", arguments_.data.validation,
              "Data to choose the best epoch on [the data's own, or a tenth of it]");
-    add_text(command, "--test", "PATH", arguments_.data.test,
+    add_text("--test", "PATH", arguments_.data.test,
              "Data for the final score [the data's own, or a tenth of it]");
   }
 
   // Returns --data itself.
-  CLI::Option* add_data_option(CLI::App* command) {
+  CLI::Option* add_data_option() {
     CLI::Option* const data = add_text(
-        command, "--data", "NAME|PATH", arguments_.data.data,
+        "--data", "NAME|PATH", arguments_.data.data,
         "imdb, dates, multi30k, cmudict, fsdd or tones; a table, JSON Lines, fastText lines, "
         "a folder or an archive; or aligned files as SOURCES,TARGETS");
-    add_text(command, "--text-column", "NAME|N", arguments_.data.text_column,
+    add_text("--text-column", "NAME|N", arguments_.data.text_column,
              "The texts' column [found by its name]");
-    add_text(command, "--label-column", "NAME|N", arguments_.data.label_column,
+    add_text("--label-column", "NAME|N", arguments_.data.label_column,
              "The labels' column [found by its name]");
-    add_text(command, "--source", "NAME|N", arguments_.data.source,
+    add_text("--source", "NAME|N", arguments_.data.source,
              "Of pairs: the sources' column, or their files' ending");
-    add_text(command, "--target", "NAME|N", arguments_.data.target, "Likewise the targets'");
-    add_encoding_option(command);
-    command->add_flag("--multi-label", arguments_.data.multi_label,
-                      "A text may have any number of labels");
+    add_text("--target", "NAME|N", arguments_.data.target, "Likewise the targets'");
+    add_encoding_option();
+    add_flag("--multi-label", arguments_.data.multi_label, "A text may have any number of labels");
     return data;
   }
 
-  void add_beam_options(CLI::App* command) {
-    add_number(command, "--beam", arguments_.answering.beam,
+  void add_beam_options() {
+    add_number("--beam", arguments_.answering.beam,
                "Outputs kept in the search; 1 is greedy [the model's]", whole_number(1, 1000));
-    command
-        ->add_option("--length-penalty", arguments_.answering.length_penalty,
-                     "More favours longer outputs [the model's]")
+    add_option("--length-penalty", arguments_.answering.length_penalty,
+               "More favours longer outputs [the model's]")
         ->type_name("X")
         ->check(CLI::Range(0.0, 100.0).description(""));
   }
 
-  void add_search_options(CLI::App* command) {
-    add_beam_options(command);
-    command
-        ->add_option("--temperature", arguments_.answering.temperature,
-                     "Draw outputs at random, from the logits over X")
+  void add_search_options() {
+    add_beam_options();
+    add_option("--temperature", arguments_.answering.temperature,
+               "Draw outputs at random, from the logits over X")
         ->type_name("X")
         ->check(CLI::Range(0.0, 1000.0).description(""))
         ->excludes("--beam");
-    add_number(command, "--top-k", arguments_.answering.top_k,
-               "Draw only from the N likeliest tokens", whole_number(1))
+    add_number("--top-k", arguments_.answering.top_k, "Draw only from the N likeliest tokens",
+               whole_number(1))
         ->excludes("--beam");
-    add_number(command, "--seed", arguments_.seed, "The seed of those draws [0]", whole_number(0));
-    add_text(command, "--prefix", "TEXT", arguments_.answering.prefix,
-             "Start every output with this");
+    add_number("--seed", arguments_.seed, "The seed of those draws [0]", whole_number(0));
+    add_text("--prefix", "TEXT", arguments_.answering.prefix, "Start every output with this");
   }
 
-  void add_sampling_options(CLI::App* command) {
-    add_number(command, "--limit", arguments_.data.limit,
-               "Use a sample of N examples from each split", whole_number(1));
-    add_number(command, "--seed", arguments_.seed,
+  void add_sampling_options() {
+    add_number("--limit", arguments_.data.limit, "Use a sample of N examples from each split",
+               whole_number(1));
+    add_number("--seed", arguments_.seed,
                "The seed of everything random [0; compress: the model's]", whole_number(0));
   }
 
   // Returns --out itself.
-  CLI::Option* add_out_options(CLI::App* command, const char* description) {
-    CLI::Option* const out =
-        command->add_option("--out", arguments_.out, description)->type_name("DIR");
-    command->add_flag("--overwrite", arguments_.overwrite, "Replace what --out already holds");
+  CLI::Option* add_out_options(const char* description) {
+    CLI::Option* const out = add_option("--out", arguments_.out, description)->type_name("DIR");
+    add_flag("--overwrite", arguments_.overwrite, "Replace what --out already holds");
     return out;
   }
 
-  void add_recipe_options(CLI::App* command) {
-    add_number(command, "--epochs", arguments_.epochs,
-               "Passes over the training data [more for less data]", whole_number(0));
-    add_sampling_options(command);
-    command->add_option("--set", arguments_.settings, "Change settings; see 'heed models'")
+  void add_recipe_options() {
+    add_number("--epochs", arguments_.epochs, "Passes over the training data [more for less data]",
+               whole_number(0));
+    add_sampling_options();
+    add_option("--set", arguments_.settings, "Change settings; see 'heed models'")
         ->type_name("KEY=VALUE");
   }
 
-  void add_training_options(CLI::App* command) {
-    add_text(command, "--task", "NAME", arguments_.training.task,
+  void add_training_options() {
+    add_text("--task", "NAME", arguments_.training.task,
              "What to train for; see 'heed models' [that of --init, or the model's first]");
-    add_out_options(command, "Where to save the model [train: a new runs/MODEL-N]");
-    command->add_flag(
-        "--resume", arguments_.training.run.resume,
-        "Go on from the checkpoint in --out [the latest runs/MODEL-N, if unfinished]");
-    add_number(command, "--checkpoint-seconds", arguments_.training.run.checkpoint_seconds,
+    add_out_options("Where to save the model [train: a new runs/MODEL-N]");
+    add_flag("--resume", arguments_.training.run.resume,
+             "Go on from the checkpoint in --out [the latest runs/MODEL-N, if unfinished]");
+    add_number("--checkpoint-seconds", arguments_.training.run.checkpoint_seconds,
                "Time between checkpoints [60]", whole_number(0));
-    add_number(command, "--beam", arguments_.answering.beam, "The same as --set beam=N",
+    add_number("--beam", arguments_.answering.beam, "The same as --set beam=N",
                whole_number(1, 1000));
-    add_recipe_options(command);
+    add_recipe_options();
   }
 
   CLI::App app_{"Sequence and attention models on CPUs.", "heed"};
+  CLI::App* latest_ = nullptr;
   Arguments arguments_;
   std::optional<int> threads_;
   bool profiles_ = false;

@@ -1,14 +1,78 @@
 // The commands that run one of the library's jobs, and show its result.
+#include <heed/models/run_folder.h>
 #include <heed/optim/ranks.h>
 
+#include <charconv>
+#include <filesystem>
+#include <string>
+
 #include "commands/commands.h"
-#include "commands/run_folders.h"
 #include "html/page.h"
 #include "terminal/narrator.h"
 #include "terminal/sections.h"
 
 namespace heed::cli {
 namespace {
+
+namespace fs = std::filesystem;
+
+constexpr const char* report_file = "report.html";
+
+// The folders runs/MODEL-N are for a training without --out.
+fs::path numbered_folder(const std::string& model, Index number) {
+  return fmt::format("runs/{}-{}", model, number);
+}
+
+// The highest N among the folders runs/MODEL-N, or 0.
+Index latest_run(const std::string& model) {
+  Index latest = 0;
+  std::error_code absent;
+  for (const fs::directory_entry& entry : fs::directory_iterator("runs", absent)) {
+    const std::string name = entry.path();
+    int number = 0;
+    std::from_chars(name.data() + name.rfind('-') + 1, name.data() + name.size(), number);
+    if (entry.path() == numbered_folder(model, number)) latest = std::max<Index>(latest, number);
+  }
+  return latest;
+}
+
+// The latest, if it stopped short of its report, or else no path.
+fs::path unfinished_run(const std::string& model) {
+  fs::path latest = numbered_folder(model, latest_run(model));
+  std::error_code absent;
+  if (models::has_checkpoint(latest) && !exists(latest / report_file, absent)) return latest;
+  return {};
+}
+
+// The next such folder. Creating it claims the number; it goes again if nothing was saved in it.
+class NewRunFolder {
+ public:
+  explicit NewRunFolder(const std::string& model) {
+    std::error_code error;
+    made_parent_ = fs::create_directory("runs", error);
+    for (Index number = latest_run(model) + 1; path_.empty(); ++number) {
+      const fs::path candidate = numbered_folder(model, number);
+      if (fs::create_directory(candidate, error)) path_ = candidate;
+      if (error && error != std::errc::file_exists) {
+        throw Error("cannot create {}: {}; choose a folder with --out", candidate.string(),
+                    error.message());
+      }
+    }
+  }
+
+  NewRunFolder(const NewRunFolder&) = delete;
+  NewRunFolder& operator=(const NewRunFolder&) = delete;
+  ~NewRunFolder() {
+    std::error_code unless_empty;
+    if (fs::remove(path_, unless_empty) && made_parent_) fs::remove("runs", unless_empty);
+  }
+
+  const fs::path& path() const { return path_; }
+
+ private:
+  fs::path path_;
+  bool made_parent_ = false;
+};
 
 // `folder` is where the job saved a model, if it did.
 void print_result(const models::JobResult& result, const std::filesystem::path& folder,
@@ -27,8 +91,13 @@ void print_result(const models::JobResult& result, const std::filesystem::path& 
   print_sections(result.examples);
 }
 
-void finish_run(const models::JobResult& result, const std::filesystem::path& folder,
-                const Arguments& arguments) {
+// `job` is `train_on_files` or `run_demo`. The narrator may yet name the options' folder.
+void run_training(const auto& job, models::TrainOptions& options, Narrator& narrator,
+                  const Arguments& arguments) {
+  options.on_start = narrator.defer_interrupts();
+  const models::JobResult result = job(arguments.data, options, narrator.observer);
+  narrator.clear();
+  const fs::path& folder = options.run.folder;
   if (!folder.empty()) write_page(folder / report_file, result.report);
   print_result(result, folder, arguments);
 }
@@ -43,7 +112,6 @@ void train(const Arguments& arguments) {
   if (folder.empty() && options.run.resume) folder = unfinished_run(options.model);
 
   Narrator narrator;
-  options.on_start = narrator.defer_interrupts();
   std::optional<NewRunFolder> new_run;
   if (folder.empty() && optim::this_rank() == 0) {
     models::model_info(options.model);  // Its name must be sound before it names a folder.
@@ -52,19 +120,14 @@ void train(const Arguments& arguments) {
       return folder = new_run.emplace(options.model).path();
     };
   }
-  const models::JobResult result = train_on_files(arguments.data, options, narrator.observer);
-  narrator.clear();
-  finish_run(result, folder, arguments);
+  run_training(models::train_on_files, options, narrator, arguments);
 }
 
 void demo(const Arguments& arguments) {
   models::TrainOptions options = training_options(arguments);
   if (options.run.resume && !arguments.out) throw UsageError("the demo's --resume needs --out");
   Narrator narrator;
-  options.on_start = narrator.defer_interrupts();
-  const models::JobResult result = run_demo(arguments.data, options, narrator.observer);
-  narrator.clear();
-  finish_run(result, options.run.folder, arguments);
+  run_training(models::run_demo, options, narrator, arguments);
 }
 
 void eval(const Arguments& arguments) {

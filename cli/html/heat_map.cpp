@@ -22,12 +22,9 @@ Html token_table(const models::HeatMap& map) {
   for (std::size_t i = 0; i < weights.size(); ++i) {
     body += html("</tr>\n<tr><th><bdi>{}</bdi></th>", token_label(map.output_tokens[i]));
     for (const double weight : weights[i]) {
-      body +=
-          weight < 0.005
-              ? html("<td></td>")
-              : html(
-                    R"html(<td title="{0:.2f}" style="background:rgba(217,99,10,{0:.2f})"></td>)html",
-                    weight);
+      constexpr const char* shaded =
+          R"html(<td title="{0:.2f}" style="background:rgba(217,99,10,{0:.2f})"></td>)html";
+      body += weight < 0.005 ? html("<td></td>") : html(shaded, weight);
     }
   }
   return html("<div class=\"wide\"><table class=\"heat\">\n{}</tr></table></div>\n", body);

@@ -7,7 +7,6 @@ namespace heed::cli {
 
 // Charts and figures are for pages, and are left out.
 void print_sections(const std::vector<models::Section>& sections);
-void print_heat_map(const models::HeatMap& map);
 
 // Whether standard output takes colours, and the user wants them.
 bool shows_colour();
