@@ -24,7 +24,7 @@ TEST_CASE("Every text architecture learns values, and saves, explains and compre
     CAPTURE(info.name);
     CHECK(std::ranges::count(info.tasks, "regress") == (info.task == models::text_task ? 1 : 0));
     if (info.task != models::text_task) continue;
-    const auto model = small_regressor(options_for(variant_of(info.name)));
+    const auto model = small_regressor(options_for(variant_of(info.name), {{"epochs", "20"}}));
     CHECK(model.training_report().chosen_by == "rmse");
     const models::RegressionEvaluation scores = model.evaluate(data);
     CHECK(scores.baseline_rmse == Approx(200));

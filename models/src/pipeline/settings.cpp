@@ -99,6 +99,9 @@ std::string suggestion(const std::string& typed, const std::vector<std::string>&
   const std::string nearest = std::ranges::min(names, {}, distance);
   if (distance(nearest) <= std::max<Index>(2, std::ssize(nearest) / 3))
     return fmt::format("did you mean '{}'?", nearest);
+  for (const std::string& name : names) {  // As "regression" is a longer form of "regress".
+    if (name.size() >= 3 && typed.starts_with(name)) return fmt::format("did you mean '{}'?", name);
+  }
   return "the choices are " + detail::listed(names);
 }
 
