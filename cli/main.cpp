@@ -49,7 +49,8 @@ class CommandLine {
     add_training_options();
 
     add("train", "Train a model, test it and save it", train);
-    add_option("MODEL", arguments_.model, "A bundled model; see 'heed models'");
+    add_option("MODEL", arguments_.model,
+               "A bundled model; see 'heed models' [that of --init, or auto]");
     add_data_option()->required();
     add_split_options();
     add_flag("--balance", arguments_.training.balance,
@@ -84,6 +85,10 @@ class CommandLine {
     add_row_options(texts);
     add_encoding_option();
     add_number("--top", arguments_.answering.top, "Give the N likeliest labels", whole_number(1));
+    add_option("--min-probability", arguments_.answering.min_probability,
+               "Give no label that is less probable than this")
+        ->type_name("P")
+        ->check(CLI::Range(0.0, 1.0).description(""));
     add_number("--n-best", arguments_.answering.n_best, "Give the N best outputs",
                whole_number(1, 1000));
     add_search_options();

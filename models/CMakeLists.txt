@@ -8,3 +8,7 @@ target_link_libraries(heed_models
   PRIVATE xxHash::xxhash ZLIB::ZLIB $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 # The time is spent in the ops, and settings and JSON are slow to optimise further.
 heed_optimise_lightly(heed_models -O1)
+# The linear solvers have loops of their own.
+file(GLOB solvers CONFIGURE_DEPENDS src/text/linear/*.cpp)
+set_source_files_properties(${solvers} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
+  COMPILE_OPTIONS "$<$<NOT:$<CONFIG:Debug>>:$<IF:$<BOOL:${HEED_SANITIZE}>,-O1,-O3>>")

@@ -80,6 +80,7 @@ void print_result(const models::JobResult& result, const std::filesystem::path& 
   if (arguments.json) {
     Json json = Json::parse(result.json);
     for (Json& warning : json["warnings"]) warning = with_flags(warning);
+    if (json.contains("advice")) json["advice"] = with_flags(json["advice"]);
     if (!folder.empty()) json["out"] = folder;
     return print_json(json);
   }
@@ -87,6 +88,7 @@ void print_result(const models::JobResult& result, const std::filesystem::path& 
   if (!folder.empty()) print_line("Model folder:  {}", printable(folder.string()));
   if (!folder.empty() && !result.report.sections.empty())
     print_line("Report:        {}", printable((folder / report_file).string()));
+  if (!result.advice.empty()) note("{}", with_flags(result.advice));
   if (!result.examples.empty()) print_line("");
   print_sections(result.examples);
 }
@@ -105,8 +107,9 @@ void run_training(const auto& job, models::TrainOptions& options, Narrator& narr
 }  // namespace
 
 void train(const Arguments& arguments) {
-  if (arguments.model.empty()) throw UsageError("train needs a MODEL; see 'heed models'");
   models::TrainOptions options = training_options(arguments);
+  if (arguments.model.empty())
+    options.model = options.init.empty() ? "auto" : models::saved_model(options.init).name;
   if (optim::this_rank() != 0) options.run = {};
   std::filesystem::path& folder = options.run.folder;
   if (folder.empty() && options.run.resume) folder = unfinished_run(options.model);

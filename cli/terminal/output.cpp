@@ -92,13 +92,17 @@ std::string with_flags(std::string message) {
   };
   replace("folder", "out");
   replace("settings", "set");
-  for (const char* option :
-       {"balance", "beam",        "data",           "encoding",     "epochs",
-        "freeze",  "init",        "int8",           "label_column", "length_penalty",
-        "lines",   "multi_label", "n_best",         "no_header",    "overwrite",
-        "prefix",  "prune",       "replace_labels", "resume",       "source",
-        "target",  "task",        "temperature",    "test",         "text_column",
-        "top",     "top_k",       "unlabelled",     "validation",   "vectors"}) {
+  for (const char* option : {"balance",        "beam",        "data",
+                             "encoding",       "epochs",      "freeze",
+                             "init",           "int8",        "label_column",
+                             "length_penalty", "lines",       "min_probability",
+                             "multi_label",    "n_best",      "no_header",
+                             "overwrite",      "prefix",      "prune",
+                             "replace_labels", "resume",      "source",
+                             "target",         "task",        "temperature",
+                             "test",           "text_column", "top",
+                             "top_k",          "unlabelled",  "validation",
+                             "vectors"}) {
     replace(option, option);
   }
   return message;

@@ -22,7 +22,8 @@ std::vector<Prediction> Classes::predictions(const Tensor& logits) const {
     all[i].label = labels[best];
     all[i].probability = row[best];
     for (Index label = 0; label < std::ssize(row); ++label) {
-      if (multi_label ? row[label] > 0.5 : label == best) all[i].chosen.push_back(label);
+      if (multi_label ? row[label] > threshold(label) : label == best)
+        all[i].chosen.push_back(label);
     }
   }
   return all;

@@ -7,6 +7,12 @@
 
 namespace heed::models {
 
+// The logits z become scale * z + shifts. The two lists are only for sets of labels.
+struct Calibration {
+  double scale = 1;
+  std::vector<double> shifts = {}, thresholds = {};
+};
+
 struct Classes final : TextHead {
   static const Classes& of(const TextHead& head) { return static_cast<const Classes&>(head); }
   static const Classes& of(const Model& model) { return of(*TextModel::of(model).head); }
@@ -16,7 +22,10 @@ struct Classes final : TextHead {
                                                const Classes* earlier, const TrainOptions& options,
                                                bool may_forget);
 
-  // From logits [texts, classes]. They need not be finite.
+  double threshold(Index label) const {
+    return calibration.thresholds.empty() ? 0.5 : calibration.thresholds[label];
+  }
+  // From calibrated logits [texts, classes]. They need not be finite.
   std::vector<Prediction> predictions(const Tensor& logits) const;
 
   Index outputs() const override { return std::ssize(labels); }
@@ -39,6 +48,9 @@ struct Classes final : TextHead {
   void check_validation(const datasets::TextDataset& validation) const override;
   optim::Metrics validate(const TextModel& model, const datasets::TextDataset& validation,
                           const EvaluationOptions& options) const override;
+  HeldOutFit calibrated_on(const Tensor& logits,
+                           const datasets::TextDataset& examples) const override;
+  Tensor calibrated(const Tensor& logits) const override;
   std::vector<std::vector<double>> labels_for(const Tensor& logits) const override;
   void add_label(datasets::TextDataset& examples, const std::vector<double>& label) const override;
 
@@ -46,6 +58,7 @@ struct Classes final : TextHead {
   std::vector<Index> counts;  // Of each label's training examples. Empty from release 1.0.
   bool multi_label = false;
   bool balance = false;  // As in TrainOptions.
+  Calibration calibration;
 };
 
 // For each class of `data`, the position of that name in `labels`. Names that are missing from it
@@ -58,5 +71,13 @@ TestScores<Evaluation> evaluate_classifier(const TextModel& model,
                                            const datasets::TextDataset& data,
                                            const EvaluationOptions& options,
                                            const datasets::RowRecord* record = nullptr);
+
+// From a network's own logits for `examples`, which are numbered as by `classes`.
+Evaluation evaluate_logits(const Classes& classes, const Tensor& logits,
+                           const datasets::TextDataset& examples, Index mistakes);
+
+// Those of the mistakes of which the model is sure. `data` is what was scored.
+std::vector<SuspectRow> probably_mislabelled(const Evaluation& scores,
+                                             const datasets::TextDataset& data);
 
 }  // namespace heed::models

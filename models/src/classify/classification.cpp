@@ -12,25 +12,47 @@ namespace {
 constexpr Index generated_per_split = 25'000;
 constexpr Index most_unseen_labels_named = 10;
 
-// The labels of `top`, or else those that the model chose; the likeliest first.
+// The labels of `top`, or else the model's choice, without any under `min_probability`; the
+// likeliest first.
+std::vector<Index> labels_given(const Classes& classes, Prediction prediction,
+                                const AnswerOptions& options) {
+  if (classes.multi_label && options.min_probability)
+    prediction.chosen = first_positions(classes.outputs());
+  std::vector<Index> given = options.top ? prediction.top(*options.top) : prediction.chosen;
+  std::erase_if(given, [&](Index label) {
+    return prediction.probabilities[label] < options.min_probability.value_or(0);
+  });
+  std::ranges::stable_sort(given, {},
+                           [&](Index label) { return -prediction.probabilities[label]; });
+  return given;
+}
+
 Answer classifier_answer(const Classes& classes, const Prediction& prediction,
                          const AnswerOptions& options) {
-  Json json{{"label", prediction.label}, {"probability", prediction.probability}};
+  const bool abstains = prediction.probability < options.min_probability.value_or(0);
+  Json json{{"label", abstains ? Json() : Json(prediction.label)},
+            {"probability", prediction.probability}};
   if (classes.multi_label) {
-    json["labels"] = Json::array();
-    for (const Index label : prediction.top(std::ssize(prediction.chosen)))
-      json["labels"].push_back(classes.labels[label]);
+    json["labels"] =
+        mapped(labels_given(classes, prediction, {.min_probability = options.min_probability}),
+               [&](Index label) { return classes.labels[label]; });
   }
+  if (options.top) json["top"] = Json::array();
   Answer answer{{}, {{}}, {}};
   Lines labels;
   std::vector<double> probabilities;
-  for (const Index position : prediction.top(options.top.value_or(std::ssize(prediction.chosen)))) {
-    const std::string& label = labels.emplace_back(classes.labels[position]);
-    const double probability = probabilities.emplace_back(prediction.probabilities[position]);
-    if (options.top) json["top"].push_back({{"label", label}, {"probability", probability}});
+  const auto add_fields = [&](const std::string& label, double probability) {
     answer.lines[0].insert(answer.lines[0].end(), {label, fmt::format("{:.4f}", probability)});
     answer.cells.insert(answer.cells.end(), {label, probability});
+  };
+  for (const Index position : labels_given(classes, prediction, options)) {
+    add_fields(labels.emplace_back(classes.labels[position]),
+               probabilities.emplace_back(prediction.probabilities[position]));
+    if (options.top)
+      json["top"].push_back({{"label", labels.back()}, {"probability", probabilities.back()}});
   }
+  if (abstains && !classes.multi_label) add_fields("", prediction.probability);
+  answer.cells.resize(2 * std::min(options.top.value_or(1), classes.outputs()));
   if (classes.multi_label && !options.top) answer.cells = {labels, probabilities};
   answer.json = dumped(json);
   return answer;
@@ -38,7 +60,8 @@ Answer classifier_answer(const Classes& classes, const Prediction& prediction,
 
 struct Classification final : TextTask {
   Classification()
-      : TextTask("classify", text_task, {"multi_label", "balance", "replace_labels", "top"}) {}
+      : TextTask("classify", text_task,
+                 {"multi_label", "balance", "replace_labels", "top", "min_probability"}) {}
 
   std::shared_ptr<const TextHead> new_head(const Data& train, const TextHead* earlier,
                                            const TrainOptions& given,
@@ -85,7 +108,7 @@ struct Classification final : TextTask {
     }
     if (const Index rest = std::ssize(unseen) - most_unseen_labels_named; rest > 0)
       job.warn("{} more labels were not seen in training", grouped(rest));
-    return classifier_result(scores, data);
+    return classifier_result(scores, data, model.training_report());
   }
 
   std::vector<Answer> answers(const TextHead& head, const Tensor& logits,
@@ -105,7 +128,9 @@ struct Classification final : TextTask {
   Verdict verdict(const TextHead& head, const Tensor& logits) const override {
     const Prediction prediction = Classes::of(head).predictions(logits)[0];
     Lines parts;
-    for (const Index label : prediction.top(std::max<Index>(1, std::ssize(prediction.chosen)))) {
+    for (const Index label : prediction.chosen.empty()
+                                 ? prediction.top(1)
+                                 : labels_given(Classes::of(head), prediction, {})) {
       parts.push_back(shortened(Classes::of(head).labels[label]) + " " +
                       percent(prediction.probabilities[label]));
     }

@@ -15,6 +15,6 @@ Lines describe_labels(Job& job, const datasets::TextSplits& data);
 
 // `data` is what was scored.
 TestResult classifier_result(const TestScores<Evaluation>& scores,
-                             const datasets::TextDataset& data);
+                             const datasets::TextDataset& data, const TrainingReport& training);
 
 }  // namespace heed::models

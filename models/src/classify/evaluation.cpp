@@ -1,5 +1,8 @@
 // Counting a classifier's answers against the labels.
+#include <heed/autograd/shaping.h>
+
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "models/src/classify/classes.h"
@@ -7,6 +10,11 @@
 
 namespace heed::models {
 namespace {
+
+constexpr Index reliability_bins = 15;
+constexpr std::array coverage_steps{0.0, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99};
+constexpr double confidence_of_a_suspect = 0.8;
+constexpr Index logits_at_once = 1 << 20;
 
 double share(Index part, Index whole) {
   return whole == 0 ? 0 : static_cast<double>(part) / static_cast<double>(whole);
@@ -22,8 +30,11 @@ struct Outcome {
   double loss = 0;
   Index loss_terms = 0;
   double confidence = 0;  // How sure the answer is, should it be wrong.
+  double top_probability = 0;
+  bool has_top_label = false;
 
-  NLOHMANN_DEFINE_TYPE_INTRUSIVE(Outcome, chosen, loss, loss_terms, confidence)
+  NLOHMANN_DEFINE_TYPE_INTRUSIVE(Outcome, chosen, loss, loss_terms, confidence, top_probability,
+                                 has_top_label)
 };
 
 Outcome on_one_label(Index actual, const Prediction& prediction) {
@@ -43,6 +54,32 @@ Outcome on_each_label(const std::vector<Index>& actual, const Prediction& predic
   return outcome;
 }
 
+// `actual` is in rising order.
+Outcome outcome_of(const Classes& classes, const std::vector<Index>& actual,
+                   const Prediction& prediction) {
+  Outcome outcome =
+      classes.multi_label ? on_each_label(actual, prediction) : on_one_label(actual[0], prediction);
+  outcome.top_probability = prediction.probability;
+  const std::vector<double>& all = prediction.probabilities;
+  outcome.has_top_label =
+      std::ranges::binary_search(actual, std::ranges::max_element(all) - all.begin());
+  return outcome;
+}
+
+// The outcomes whose likeliest label has a probability in [least, end).
+ConfidenceBin bin_of(const std::vector<std::pair<double, bool>>& tops, double least, double end) {
+  ConfidenceBin bin{least};
+  for (const auto& [probability, is_right] : tops) {
+    if (probability < least || !(probability < end)) continue;
+    ++bin.examples;
+    bin.confidence += probability;
+    bin.accuracy += is_right ? 1 : 0;
+  }
+  for (double* total : {&bin.confidence, &bin.accuracy})
+    *total /= static_cast<double>(std::max<Index>(1, bin.examples));
+  return bin;
+}
+
 class Tally {
  public:
   Tally(const std::vector<std::string>& labels, bool multi_label, Index most_mistakes)
@@ -59,6 +96,7 @@ class Tally {
       if (std::binary_search(actual.begin(), actual.end(), label)) ++result_.classes[label].correct;
     }
     if (!multi_label_) ++cells_[{actual[0], outcome.chosen[0]}];
+    tops_.emplace_back(outcome.top_probability, outcome.has_top_label);
     result_.loss += outcome.loss;
     loss_terms_ += outcome.loss_terms;
     if (actual == outcome.chosen) {
@@ -85,6 +123,15 @@ class Tally {
     result_.loss /= static_cast<double>(std::max<Index>(1, loss_terms_));
     for (const auto& [cell, count] : cells_)
       result_.confusion.push_back({cell.first, cell.second, count});
+    for (Index i = 0; i < reliability_bins; ++i) {
+      const ConfidenceBin bin =
+          bin_of(tops_, share(i, reliability_bins),
+                 i + 1 < reliability_bins ? share(i + 1, reliability_bins) : 2);
+      if (bin.examples > 0) result_.reliability.push_back(bin);
+      result_.calibration_error +=
+          share(bin.examples, result_.examples) * std::abs(bin.confidence - bin.accuracy);
+    }
+    for (const double least : coverage_steps) result_.coverage.push_back(bin_of(tops_, least, 2));
     return std::move(result_);
   }
 
@@ -102,6 +149,7 @@ class Tally {
   Index most_mistakes_;
   Evaluation result_;
   std::map<std::pair<Index, Index>, Index> cells_;
+  std::vector<std::pair<double, bool>> tops_;
   Index right_ = 0;
   Index loss_terms_ = 0;
 };
@@ -134,9 +182,7 @@ TestScores<Evaluation> evaluate_classifier(const TextModel& model,
   const auto outcomes = model.score_all<Outcome>(data, options, [&](const ScoredTexts& scored) {
     std::vector<Outcome> made;
     for (const Prediction& answer : classes.predictions(scored.outputs)) {
-      const std::vector<Index> truth = actual(scored.first + std::ssize(made));
-      made.push_back(classes.multi_label ? on_each_label(truth, answer)
-                                         : on_one_label(truth[0], answer));
+      made.push_back(outcome_of(classes, actual(scored.first + std::ssize(made)), answer));
     }
     return made;
   });
@@ -147,6 +193,34 @@ TestScores<Evaluation> evaluate_classifier(const TextModel& model,
     evaluation.unseen_labels.assign(labels.begin() + classes.outputs(), labels.end());
     return evaluation;
   });
+}
+
+Evaluation evaluate_logits(const Classes& classes, const Tensor& logits,
+                           const datasets::TextDataset& examples, Index mistakes) {
+  Tally tally(classes.labels, classes.multi_label, mistakes);
+  Index row = 0;
+  for (const Tensor& some : split(logits, 1 + logits_at_once / classes.outputs())) {
+    for (const Prediction& answer : classes.predictions(classes.calibrated(some))) {
+      const std::vector<Index> actual(examples.labels_of(row).begin(),
+                                      examples.labels_of(row).end());
+      tally.add(row++, actual, outcome_of(classes, actual, answer));
+    }
+  }
+  return std::move(tally).finish();
+}
+
+std::vector<SuspectRow> probably_mislabelled(const Evaluation& scores,
+                                             const datasets::TextDataset& data) {
+  const auto names = [&](const std::vector<Index>& labels) {
+    return detail::listed(mapped(labels, [&](Index label) { return scores.classes[label].label; }));
+  };
+  std::vector<SuspectRow> rows;
+  for (const Mistake& mistake : scores.mistakes) {
+    if (mistake.confidence >= confidence_of_a_suspect)
+      rows.push_back({data.texts[mistake.example], names(mistake.actual), names(mistake.predicted),
+                      mistake.confidence});
+  }
+  return rows;
 }
 
 }  // namespace heed::models

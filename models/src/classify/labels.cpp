@@ -133,6 +133,7 @@ std::shared_ptr<const TextHead> Classes::for_fine_tuning(const TextDataset& trai
                 multi_label ? "sets of labels" : "one label a text");
   }
   check_keeps_classes(*this, train);
+  head->calibration = {};
   head->counts = counts_in_order(labels, train);
   return head;
 }
@@ -195,7 +196,11 @@ Json Classes::json() const {
   return {{"labels", labels},
           {"label_counts", counts},
           {"multi_label", multi_label},
-          {"balance", balance}};
+          {"balance", balance},
+          {"calibration",
+           {{"scale", calibration.scale},
+            {"shifts", calibration.shifts},
+            {"thresholds", calibration.thresholds}}}};
 }
 
 std::shared_ptr<Classes> Classes::from_json(const Json& config) {
@@ -210,6 +215,15 @@ std::shared_ptr<Classes> Classes::from_json(const Json& config) {
   if (config.at("version") >= 2) config.at("label_counts").get_to(head->counts);
   if (!head->counts.empty() && head->counts.size() != labels.size())
     throw Error("it needs one count for each label");
+  if (!config.contains("calibration")) return head;
+  const Json& stored = config["calibration"];
+  const Calibration& found =
+      head->calibration = {stored.at("scale"), stored.at("shifts"), stored.at("thresholds")};
+  if (!(found.scale > 0) || found.shifts.size() != found.thresholds.size() ||
+      (!found.shifts.empty() && found.shifts.size() != labels.size()))
+    throw Error(
+        "its calibration needs a scale above 0, and a shift and a threshold for each label or for "
+        "none");
   return head;
 }
 

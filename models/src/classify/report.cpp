@@ -1,4 +1,5 @@
 // A classifier's scores as text, tables and JSON.
+#include "models/src/classify/classes.h"
 #include "models/src/classify/classification.h"
 
 namespace heed::models {
@@ -26,12 +27,13 @@ Table at_most(Index rows, Table table) {
   return table;
 }
 
-// If there are over `most` classes, it has those with the most examples.
+// The weakest first, and last any that neither occur nor were predicted.
 template <class Row>
 Table table_by_class(const Evaluation& scores, Index most, Lines heading, const Row& row_of) {
   std::vector<ClassMetrics> classes = scores.classes;
-  if (std::ssize(classes) > most)
-    std::ranges::stable_sort(classes, std::greater(), &ClassMetrics::examples);
+  std::ranges::stable_sort(classes, {}, [](const ClassMetrics& row) {
+    return std::tuple(row.examples + row.predicted == 0, row.f1, -row.examples);
+  });
   Table table{{std::move(heading)}};
   std::ranges::transform(classes, std::back_inserter(table.rows), row_of);
   return at_most(most, table);
@@ -81,24 +83,62 @@ std::vector<Section> class_sections(const Evaluation& scores, const TableSizes& 
     return {shortened(row.label), grouped(row.examples), percent(row.precision),
             percent(row.recall), percent(row.f1)};
   };
-  return {{"Classes", table_by_class(scores, sizes.classes,
-                                     {"label", "examples", "precision", "recall", "F1"}, row_of)},
+  return {{"Classes, the weakest first",
+           table_by_class(scores, sizes.classes, {"label", "examples", "precision", "recall", "F1"},
+                          row_of)},
           confusion_section(scores, sizes)};
 }
 
-Section mistakes_section(const Evaluation& scores, const datasets::TextDataset& data) {
-  if (scores.mistakes.empty()) return {"Mistakes", Lines{"None on the test examples."}};
-  const auto names = [&](const std::vector<Index>& labels) {
-    const auto name = [&](Index label) { return label_at(scores, label); };
-    return labels.empty() ? "(none)" : listed(mapped(labels, name));
+// Those of the test, and those that training found among its held-out rows.
+Section mislabelled_section(const Evaluation& scores, const datasets::TextDataset& data,
+                            const TrainingReport& training) {
+  constexpr const char* title = "Rows that are probably mislabelled";
+  Table table{{{"text", "label", "predicted", "split", "confidence"}}, 4};
+  const auto add = [&](const std::vector<SuspectRow>& rows, const char* split) {
+    const auto named = [](const std::string& labels) {
+      return labels.empty() ? "(none)" : shortened(labels, 100);
+    };
+    for (const SuspectRow& row : rows) {
+      table.rows.push_back({shortened(row.text, letters_of_a_mistake), named(row.label),
+                            named(row.predicted), split, percent(row.confidence)});
+    }
   };
-  Table table{{{"text", "label", "predicted", "confidence"}}};
-  for (const Mistake& mistake : scores.mistakes) {
-    table.rows.push_back({shortened(data.texts[mistake.example], letters_of_a_mistake),
-                          names(mistake.actual), names(mistake.predicted),
-                          percent(mistake.confidence)});
+  add(training.mislabelled, training.validation.empty() ? "validation" : "training");
+  add(probably_mislabelled(scores, data), "test");
+  if (table.rows.size() == 1) return {title, Lines{"The model is not sure of any mistake."}};
+  return {title, table};
+}
+
+// What `min_probability` would do.
+Section coverage_section(const Evaluation& scores) {
+  Table table{{{"min probability", "coverage",
+                has_label_sets(scores) ? "likeliest label right" : "accuracy"}},
+              0};
+  for (const ConfidenceBin& bin : scores.coverage) {
+    if (bin.examples == 0) break;
+    table.rows.push_back(
+        {fmt::format("{:.2f}", bin.least),
+         percent(static_cast<double>(bin.examples) / static_cast<double>(scores.examples)),
+         percent(bin.accuracy)});
   }
-  return {"The most confident mistakes", table};
+  return {"Accuracy against coverage, when abstaining", table};
+}
+
+Section probability_charts(const Evaluation& scores) {
+  Series model{.name = "model", .dots = true}, answered = model;
+  for (const ConfidenceBin& bin : scores.reliability)
+    model.points.emplace_back(100 * bin.confidence, 100 * bin.accuracy);
+  for (const ConfidenceBin& bin : scores.coverage) {
+    if (bin.examples == 0) break;
+    answered.points.emplace_back(
+        100 * static_cast<double>(bin.examples) / static_cast<double>(scores.examples),
+        100 * bin.accuracy);
+  }
+  return {"Can the probabilities be trusted?",
+          std::vector<Chart>{{"Reliability diagram: accuracy, %",
+                              "probability of the likeliest label, %",
+                              {model, {"ideal", {{0, 0}, {100, 100}}}}},
+                             {"Accuracy when abstaining, %", "coverage, %", {answered}}}};
 }
 
 std::string classifier_scores_text(const Evaluation& scores) {
@@ -126,6 +166,8 @@ std::vector<Figure> classifier_figures(const Evaluation& scores) {
 
 Json class_details(const Evaluation& scores) {
   Json json{{"majority_share", scores.majority_share()},
+            {"calibration_error", scores.calibration_error},
+            {"coverage", Json::array()},
             {"classes", Json::array()},
             {"confusion", Json::array()},
             {"unseen_labels", scores.unseen_labels}};
@@ -138,6 +180,10 @@ Json class_details(const Evaluation& scores) {
                                {"recall", row.recall},
                                {"f1", row.f1}});
   }
+  for (const ConfidenceBin& bin : scores.coverage) {
+    json["coverage"].push_back(
+        {{"min_probability", bin.least}, {"examples", bin.examples}, {"accuracy", bin.accuracy}});
+  }
   for (const Confusion& cell : scores.confusion) {
     json["confusion"].push_back({{"actual", scores.classes[cell.actual].label},
                                  {"predicted", scores.classes[cell.predicted].label},
@@ -149,15 +195,20 @@ Json class_details(const Evaluation& scores) {
 }  // namespace
 
 TestResult classifier_result(const TestScores<Evaluation>& scores,
-                             const datasets::TextDataset& data) {
+                             const datasets::TextDataset& data, const TrainingReport& training) {
   const Evaluation& all = scores.all;
   TestResult result =
       test_result(has_label_sets(all) ? "F1" : "accuracy", scores, classifier_scores_text);
   result.json.update(class_details(all));
   result.figures = classifier_figures(all);
+  result.figures.push_back({percent(all.calibration_error), "calibration error"});
   result.tables = class_sections(all, in_terminal);
-  result.report = class_sections(all, on_page);
-  result.report.push_back(mistakes_section(all, data));
+  result.tables.push_back(coverage_section(all));
+  result.tables.push_back(
+      {"", Lines{"Expected calibration error: " + percent(all.calibration_error)}});
+  result.report = {probability_charts(all), coverage_section(all)};
+  std::ranges::move(class_sections(all, on_page), std::back_inserter(result.report));
+  result.report.push_back(mislabelled_section(all, data, training));
   return result;
 }
 

@@ -74,6 +74,11 @@ TextClassifier TextClassifier::pruned(double fraction, const datasets::TextDatas
 
 const std::vector<std::string>& TextClassifier::labels() const { return Classes::of(*this).labels; }
 bool TextClassifier::is_multi_label() const { return Classes::of(*this).multi_label; }
+std::vector<double> TextClassifier::thresholds() const {
+  const Classes& classes = Classes::of(*this);
+  return mapped(first_positions(classes.multi_label ? classes.outputs() : 0),
+                [&](Index label) { return classes.threshold(label); });
+}
 const datasets::Vocabulary& TextClassifier::vocabulary() const {
   return TextModel::of(*this).vocabulary;
 }

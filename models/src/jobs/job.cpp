@@ -89,6 +89,9 @@ void Job::narrate(TrainOptions& options) {
   });
   also(options.on_download, download("the pretrained model"));
   also(options.on_labelling, progress("labelling", "texts"));
+  also(options.on_stage, [this](const std::string& stage, Index done, Index total) {
+    if (observer.on_progress) observer.on_progress({stage, "parts", done, total});
+  });
   also(options.on_resume, [this](Index step) { note("Resuming after step {}", grouped(step)); });
   also(options.on_step, [this](const optim::StepReport& step) {
     losses_ = loss_smoothing * losses_ + step.loss;

@@ -114,16 +114,21 @@ Json training_json(const TrainingReport& report) {
           {"settings", report.plan.settings},
           {"best_epoch", best},
           {"validation",
-           Json(best == 0 ? optim::Metrics() : report.history.epochs[best - 1].validation)}};
+           Json(report.validation.empty() && best > 0 ? report.history.epochs[best - 1].validation
+                                                      : report.validation)},
+          {"choices", report.choices},
+          {"advice", report.advice}};
 }
 
 Page training_page(const Job& job, const Model& model, const TrainOptions& options,
                    const DataSummary& data, const Lines& description, const TestResult& test) {
   const TrainingReport& report = model.training_report();
   std::vector<Figure> figures = test.figures;
-  figures.push_back(
-      {fmt::format("{} of {}", report.history.best_epoch, report.history.epochs.size()),
-       report.chosen_by.empty() ? "epoch kept" : "epoch kept, by validation " + report.chosen_by});
+  if (!report.history.epochs.empty())
+    figures.push_back(
+        {fmt::format("{} of {}", report.history.best_epoch, report.history.epochs.size()),
+         report.chosen_by.empty() ? "epoch kept"
+                                  : "epoch kept, by validation " + report.chosen_by});
   figures.push_back({detail::duration(report.seconds), "of training"});
 
   GivenOptions settings = model.settings();
@@ -142,6 +147,9 @@ Page training_page(const Job& job, const Model& model, const TrainOptions& optio
             {{"", figures}}};
   if (!test.overlap_text.empty()) page.sections.push_back({"", Lines{test.overlap_text}});
   if (!job.warnings.empty()) page.sections.push_back({"Warnings", job.warnings});
+  Lines choices = report.choices;
+  if (!report.advice.empty()) choices.push_back(report.advice);
+  if (!choices.empty()) page.sections.push_back({"What was chosen", choices});
   if (!report.history.epochs.empty())
     page.sections.push_back({"Learning curves", learning_curves(report)});
   page.sections.insert(page.sections.end(), test.report.begin(), test.report.end());

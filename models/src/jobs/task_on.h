@@ -99,7 +99,8 @@ class TaskOn : public Task {
             {{"", scores.lines(heading)}},
             examples.sections,
             training_page(job, model, options, summary, description, scores),
-            job.warnings};
+            job.warnings,
+            is_demo ? "" : model.training_report().advice};
   }
 
   JobResult run_test(Job& job, const Model& model, const AnswerOptions& options) const final {
@@ -154,9 +155,12 @@ class TaskOn : public Task {
       if (std::ssize(report.history.epochs) < report.plan.epochs)
         job.note("Validation is all but exact, so training ends early");
       job.check_interrupt();
+      job.note_lines(report.choices);
       const Index kept = report.history.best_epoch;
       job.note("Kept {}{}; now testing",
-               kept == 0 ? "the model as it is" : fmt::format("epoch {}", kept),
+               !report.choices.empty() ? "that model"
+               : kept == 0             ? "the model as it is"
+                                       : fmt::format("epoch {}", kept),
                folder.empty() ? "" : ", and saved it in " + folder);
       return {model, test_aloud(job, model, data.test)};
     } catch (const optim::Interrupted&) {

@@ -41,10 +41,10 @@ std::string Architecture::name_of(const void* field) const {
   return std::ranges::find(all, field, &Setting::field)->name;
 }
 
-void Architecture::choose(const Settings& chosen) {
+void Architecture::choose(const Settings& choices) {
   const SettingList all = list();
   chosen_.clear();
-  for (const auto& [key, value] : chosen) {
+  for (const auto& [key, value] : choices) {
     const auto setting = std::ranges::find(all, key, &Setting::name);
     if (setting == all.end()) {
       throw SettingError("{} has no setting '{}'; {}", name, key,

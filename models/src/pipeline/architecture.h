@@ -31,7 +31,8 @@ class Architecture {
   SettingList list() const;
   Settings settings() const;
   // Takes a user's choices. An unknown name or a bad value is a SettingError.
-  void choose(const Settings& chosen);
+  void choose(const Settings& choices);
+  const std::set<std::string>& chosen() const { return chosen_; }
   bool is_chosen(const auto& field) const { return chosen_.contains(name_of(&field)); }
   // A change to a part that the model lacks would otherwise pass for an experiment.
   void check_choices_count() const;

@@ -2,6 +2,7 @@
 
 #include <heed/optim/ranks.h>
 
+#include "core/internal/stored_state.h"
 #include "models/src/pipeline/training.h"
 
 namespace heed::models {
@@ -150,6 +151,24 @@ optim::CheckpointOptions Run::checkpoints(Metadata identity, Stage stage) const 
           .every_seconds = options_.checkpoint_seconds,
           .identity = std::move(identity),
           .on_save = [this](const optim::History& history) { log(history); }};
+}
+
+void Run::note_identity(const Metadata& identity, Stage stage) const {
+  const optim::CheckpointOptions where = checkpoints(identity, stage);
+  if (!lock_) return;
+  const std::filesystem::path file = where.folder / optim::checkpoint_file;
+  Metadata metadata = detail::StoredFormat{"heed-checkpoint", 2}.metadata();
+  const Metadata stored = exists(file) ? load_safetensors_metadata(file) : Metadata();
+  for (const auto& [name, value] : identity) {
+    const auto then = stored.find("identity:" + name);
+    if (!stored.empty() && (then == stored.end() || then->second != value)) {
+      throw Error("cannot resume from {}: {} was {}, and is now {}", where.folder.string(), name,
+                  then == stored.end() ? "not set" : then->second, value);
+    }
+    metadata["identity:" + name] = value;
+  }
+  create_directories(where.folder);
+  save_safetensors(file, {}, metadata);
 }
 
 void Run::log(const optim::History& history) const {

@@ -31,6 +31,9 @@ class Run {
   // For `fit`. Each checkpoint also brings metrics.jsonl up to date. It first removes those of an
   // earlier run or, to resume, checks that they are of the same stages.
   optim::CheckpointOptions checkpoints(Metadata identity, Stage stage) const;
+  // In place of those, for a training that is too short to save: its checkpoint has only the
+  // identity, so that resuming the run repeats that training and no other.
+  void note_identity(const Metadata& identity, Stage stage) const;
   void log(const optim::History& history) const;
 
  private:

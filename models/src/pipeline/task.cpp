@@ -37,6 +37,7 @@ GivenOptions given_options(const DataOptions& options) {
 
 GivenOptions given_options(const AnswerOptions& options) {
   return without_empty({{"top", on_if(options.top.has_value())},
+                        {"min_probability", on_if(options.min_probability.has_value())},
                         {"beam", on_if(options.beam.has_value())},
                         {"n_best", on_if(options.n_best.has_value())},
                         {"top_k", on_if(options.top_k.has_value())},

@@ -108,19 +108,24 @@ optim::Optimizer make_optimizer(const ModelState& model) {
   return optim::Adam(all, {.lr = lr, .weight_decay = decay});
 }
 
-optim::FitOptions make_fit_options(const ModelState& model, const TrainOptions& options,
-                                   Index batches_per_epoch, const Run& run, Metadata identity,
-                                   Stage stage) {
-  const Architecture& architecture = model.architecture();
-  identity[identity_keys::model] = architecture.name;
+Metadata run_identity(const Task& task, const TrainOptions& options, const Run& run,
+                      Metadata identity) {
+  identity[identity_keys::model] = options.model;
   identity[identity_keys::seed] = std::to_string(options.seed);
-  if (&model.task != &task_for(architecture.name, {}))
-    identity[identity_keys::task] = model.task.name;
+  if (&task != &task_for(options.model, {})) identity[identity_keys::task] = task.name;
   if (!run.began_in_release_1()) {
     identity[identity_keys::recipe] = "2";
   } else if (const auto init = identity.extract(identity_keys::init)) {
     identity[identity_keys::init_in_release_1] = init.mapped();
   }
+  return identity;
+}
+
+optim::FitOptions make_fit_options(const ModelState& model, const TrainOptions& options,
+                                   Index batches_per_epoch, const Run& run, Metadata identity,
+                                   Stage stage) {
+  const Architecture& architecture = model.architecture();
+  identity = run_identity(model.task, options, run, std::move(identity));
   identity.merge(architecture.identity());
   const Index steps = *architecture.epochs * batches_per_epoch;
   const Index warm_up = std::min(architecture.warm_up, steps / 10);
@@ -147,6 +152,13 @@ void validate_by(const Metric& metric, std::function<optim::Metrics()> evaluate,
 std::function<void(Index, Index)> interrupt_poll(const TrainOptions& options) {
   return [&options](Index, Index) {
     if (options.should_interrupt && options.should_interrupt()) throw optim::Interrupted();
+  };
+}
+
+std::function<void(Index, Index)> stage_progress(const TrainOptions& options, std::string stage) {
+  return [&options, stage = std::move(stage)](Index done, Index total) {
+    interrupt_poll(options)(done, total);
+    if (options.on_stage) options.on_stage(stage, done, total);
   };
 }
 

@@ -46,6 +46,10 @@ void announce_plan(ModelState& model, const TrainOptions& options);
 
 optim::Optimizer make_optimizer(const ModelState& model);
 
+// Adds the model, the task, the seed and the recipe to what a checkpoint must share with its run.
+Metadata run_identity(const Task& task, const TrainOptions& options, const Run& run,
+                      Metadata identity);
+
 // With the options' callbacks. `identity` is whatever decides the result, beside the model, its
 // settings and the seed.
 optim::FitOptions make_fit_options(const ModelState& model, const TrainOptions& options,
@@ -58,6 +62,9 @@ void validate_by(const Metric& metric, std::function<optim::Metrics()> evaluate,
 
 // For a validation's progress: it throws if the options say to interrupt.
 std::function<void(Index, Index)> interrupt_poll(const TrainOptions& options);
+
+// The same, and it also tells `on_stage`.
+std::function<void(Index, Index)> stage_progress(const TrainOptions& options, std::string stage);
 
 // Fills in the report's history and totals.
 void record_history(TrainingReport& report, optim::History history);

@@ -56,6 +56,31 @@ void check_has_values(const datasets::TextDataset& data) {
     throw Error("regression needs data with values, not classes; read it with `numeric_labels`");
 }
 
+// Of the examples at the positions `rows`.
+RegressionEvaluation scores_of_values(const Values& head, const std::vector<double>& answers,
+                                      const datasets::TextDataset& data,
+                                      const std::vector<Index>& rows) {
+  RegressionEvaluation scores;
+  scores.examples = std::ssize(rows);
+  const double share = 1 / static_cast<double>(rows.size());
+  std::vector<double> truth;
+  double squares = 0, baseline_squares = 0;
+  for (const Index row : rows) {
+    const double error =
+        scores.predictions.emplace_back(answers[row]) - truth.emplace_back(data.values[row]);
+    scores.mae += share * std::abs(error);
+    squares += share * error * error;
+    baseline_squares += share * std::pow(head.mean - truth.back(), 2);
+  }
+  scores.rmse = std::sqrt(squares);
+  scores.baseline_rmse = std::sqrt(baseline_squares);
+  scores.loss = squares / (head.scale * head.scale);
+  if (!std::isfinite(squares)) return scores;  // NaNs cannot be sorted.
+  scores.pearson = correlation_of(scores.predictions, truth);
+  scores.spearman = correlation_of(ranks_of(scores.predictions), ranks_of(truth));
+  return scores;
+}
+
 }  // namespace
 
 std::shared_ptr<const TextHead> Values::for_training(const datasets::TextDataset& train,
@@ -129,6 +154,15 @@ optim::Metrics Values::validate(const TextModel& model, const datasets::TextData
   return evaluate_regressor(model, validation, options).all.metrics();
 }
 
+// The squared loss leaves nothing to calibrate.
+HeldOutFit Values::calibrated_on(const Tensor& outputs,
+                                 const datasets::TextDataset& examples) const {
+  return {std::make_shared<Values>(*this),
+          scores_of_values(*this, values(outputs), examples, first_positions(examples.size()))
+              .metrics(),
+          {}};
+}
+
 std::vector<std::vector<double>> Values::labels_for(const Tensor& outputs) const {
   std::vector<std::vector<double>> all;
   for (const double value : values(outputs)) all.push_back({value});
@@ -144,25 +178,7 @@ TestScores<RegressionEvaluation> evaluate_regressor(const TextModel& model,
   const std::vector<double> answers = model.score_all<double>(
       data, options, [&](const ScoredTexts& scored) { return head.values(scored.outputs); });
   return scores_with_overlap(data, record, [&](const std::vector<Index>& rows) {
-    RegressionEvaluation scores;
-    scores.examples = std::ssize(rows);
-    const double share = 1 / static_cast<double>(rows.size());
-    std::vector<double> truth;
-    double squares = 0, baseline_squares = 0;
-    for (const Index row : rows) {
-      const double error =
-          scores.predictions.emplace_back(answers[row]) - truth.emplace_back(data.values[row]);
-      scores.mae += share * std::abs(error);
-      squares += share * error * error;
-      baseline_squares += share * std::pow(head.mean - truth.back(), 2);
-    }
-    scores.rmse = std::sqrt(squares);
-    scores.baseline_rmse = std::sqrt(baseline_squares);
-    scores.loss = squares / (head.scale * head.scale);
-    if (!std::isfinite(squares)) return scores;  // NaNs cannot be sorted.
-    scores.pearson = correlation_of(scores.predictions, truth);
-    scores.spearman = correlation_of(ranks_of(scores.predictions), ranks_of(truth));
-    return scores;
+    return scores_of_values(head, answers, data, rows);
   });
 }
 

@@ -35,6 +35,8 @@ struct Values final : TextHead {
   void check_validation(const datasets::TextDataset& validation) const override;
   optim::Metrics validate(const TextModel& model, const datasets::TextDataset& validation,
                           const EvaluationOptions& options) const override;
+  HeldOutFit calibrated_on(const Tensor& outputs,
+                           const datasets::TextDataset& examples) const override;
   std::vector<std::vector<double>> labels_for(const Tensor& outputs) const override;
   void add_label(datasets::TextDataset& examples, const std::vector<double>& label) const override {
     examples.values.push_back(label[0]);

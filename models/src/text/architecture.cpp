@@ -27,10 +27,10 @@ void inherit_outputs(const Tensor& target, Index outputs, const Tensor& old, Ind
 }  // namespace
 
 std::vector<BundledModel> text_architectures() {
-  return {bigru_attention_model(),      han_model(),
-          structured_attention_model(), cnn_model(),
-          cnn_attention_model(),        transformer_model(),
-          ngram_attention_model(),      pretrained_model()};
+  return {
+      auto_model(),      bigru_attention_model(), han_model(),         structured_attention_model(),
+      cnn_model(),       cnn_attention_model(),   transformer_model(), ngram_attention_model(),
+      pretrained_model()};
 }
 
 void TextArchitecture::declare(SettingList& list) {

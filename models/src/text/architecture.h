@@ -4,7 +4,7 @@
 #include <heed/datasets/word_vectors.h>
 #include <heed/models/display.h>
 
-#include "models/src/pipeline/architecture.h"
+#include "models/src/pipeline/training.h"
 #include "models/src/text/augmentation.h"
 #include "models/src/text/compress/units.h"
 #include "models/src/text/network.h"
@@ -17,6 +17,26 @@ enum class Update {
   new_rows,
   some_old_rows,
   all_old_rows,  // Or nearly all, so whatever was learnt from them can be learnt again.
+};
+
+Update kind_of_update(const datasets::RowRecord& earlier, const datasets::TextDataset& train);
+
+// One training of a run.
+struct Course {
+  const datasets::TextDataset &train, &validation;
+  std::shared_ptr<const TextHead> head;
+  const Training& training;
+  const TextModel* earlier;
+  const Run& run;
+  Stage stage;
+  TrainingReport so_far;  // The work of any teacher, and how many rows it labelled.
+};
+
+// The arguments of `TextClassifier::pruned`.
+struct Pruning {
+  double fraction;
+  const datasets::TextDataset &train, &validation;
+  const PruneOptions& options;
 };
 
 // What a new model is made from. `TextArchitecture::prepare` fills in the second half.
@@ -46,6 +66,10 @@ class TextArchitecture : public Architecture {
  public:
   void declare(SettingList& list) override;
 
+  // By default, these learn by gradient, with the help of all the functions below.
+  virtual std::shared_ptr<TextModel> train(const Course& course) const;
+  virtual std::shared_ptr<TextModel> pruned(const TextModel& model, const Pruning& pruning) const;
+
   // Replaces each "auto" that depends on the data's size.
   virtual void adapt(const datasets::TextDataset& train, const TrainOptions& options);
   // Chooses the tokens, and replaces any other "auto".
@@ -59,6 +83,8 @@ class TextArchitecture : public Architecture {
   virtual Lines solved_parameters() const { return {}; }
   // The most that its network's penalty adds to the loss.
   virtual double largest_penalty() const { return 0; }
+  // Whether it needs the letters of tokens, beside their ids.
+  virtual bool reads_spelling() const { return false; }
   virtual std::string token_name() const { return "tokens"; }
 
   // Whether a training is long and free enough to learn again all that `earlier` knew.

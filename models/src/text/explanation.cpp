@@ -82,7 +82,7 @@ struct Occluder {
   void measure(std::span<Deletion> deletions) const {
     const auto most = std::max<std::size_t>(1, model.tokens_per_batch() / tokens.size());
     while (!deletions.empty()) {
-      std::vector<datasets::Document> batch(std::min(most, deletions.size()));
+      std::vector<TextInput> batch(std::min(most, deletions.size()));
       for (std::size_t i = 0; i < batch.size(); ++i) batch[i] = without(deletions[i].words);
       const std::vector<double> scores = scores_of(batch);
       for (std::size_t i = 0; i < batch.size(); ++i) deletions[i].effect = whole_score - scores[i];
@@ -90,7 +90,7 @@ struct Occluder {
     }
   }
 
-  datasets::Document without(Extent run) const {
+  TextInput without(Extent run) const {
     Extent gone{words[run.first].first, words[run.end - 1].end};
     // Among characters, no gap is left beside another or at an end.
     const bool has_gap_before = gone.first > 0 && is_gap_token(tokens[gone.first - 1]);
@@ -99,29 +99,31 @@ struct Occluder {
     } else if (is_gap_token(tokens[gone.end]) && (has_gap_before || gone.first == 0)) {
       ++gone.end;
     }
-    datasets::Document rest;
+    TextInput rest{{}, whole.text, whole.tokens};
+    if (!rest.tokens.empty())
+      rest.tokens.erase(rest.tokens.begin() + gone.first, rest.tokens.begin() + gone.end);
     Index position = 0;
-    for (const std::vector<Index>& sentence : ids) {
-      std::vector<Index>& kept = rest.emplace_back();
+    for (const std::vector<Index>& sentence : whole.ids) {
+      std::vector<Index>& kept = rest.ids.emplace_back();
       for (const Index id : sentence) {
         if (position < gone.first || position >= gone.end) kept.push_back(id);
         ++position;
       }
-      if (kept.empty() && model.architecture().reads_sentences) rest.pop_back();
+      if (kept.empty() && model.architecture().reads_sentences) rest.ids.pop_back();
     }
     return rest;
   }
 
-  std::vector<double> scores_of(const std::vector<datasets::Document>& batch) const {
+  std::vector<double> scores_of(const std::vector<TextInput>& batch) const {
     return explained_score(*model.head, model.outputs(batch), output).to_vector<double>();
   }
 
   const TextModel& model;
-  const datasets::Document& ids;
+  const TextInput& whole;
   const std::vector<datasets::Token>& tokens;
   const std::vector<Extent>& words;
   Index output;
-  double whole_score = scores_of({ids})[0];
+  double whole_score = scores_of({whole})[0];
 };
 
 // Covers the words with at most `passes` deletions: one a word if that is enough. Otherwise half
@@ -149,18 +151,16 @@ std::vector<Deletion> deletions_within(const Occluder& occluder, Index words, In
   return all;
 }
 
-// For each of `tokens`, the fall in that score without its word. They are those of `text` that the
-// model reads, and `ids` are theirs.
-std::vector<double> occlusion(const TextModel& model, const datasets::Document& ids,
-                              std::string_view text, const std::vector<datasets::Token>& tokens,
-                              Index output) {
+// For each of `tokens`, the fall in that score without its word. They are those of `input`.
+std::vector<double> occlusion(const TextModel& model, const TextInput& input,
+                              const std::vector<datasets::Token>& tokens, Index output) {
   std::vector<double> saliency(tokens.size());
-  const std::vector<Extent> words = words_among(tokens, text);
+  const std::vector<Extent> words = words_among(tokens, input.text);
   if (words.empty()) return saliency;
   const auto work_per_pass = static_cast<double>(work_per_token(model) * std::ssize(tokens));
   const Index passes =
       std::max(least_deletions, static_cast<Index>(occlusion_multiply_adds / work_per_pass));
-  const Occluder occluder{model, ids, tokens, words, output};
+  const Occluder occluder{model, input, tokens, words, output};
   for (const Deletion& deletion : deletions_within(occluder, std::ssize(words), passes)) {
     std::fill(saliency.begin() + words[deletion.words.first].first,
               saliency.begin() + words[deletion.words.end - 1].end,
@@ -197,18 +197,18 @@ void add_sentences(Attribution& explanation, const AttentionMap& map,
 Tensor score_slope(const TextHead& head, const Tensor& outputs, Index output) {
   Tape tape({.training = false});
   const Tensor leaf = outputs.detach().with_grad();
-  return tape.gradients(sum(explained_score(head, leaf, output)), {leaf})[0];
+  return tape.gradients(sum(explained_score(head, head.calibrated(leaf), output)), {leaf})[0];
 }
 
 }  // namespace
 
 Attribution TextModel::attribution(std::string_view text, Index output) const {
   const TextArchitecture& cut = architecture();
-  const datasets::Document read = truncated(encode(text), cut.max_length, cut.keep);
-  const datasets::Documents ids = datasets::documents({read});
+  const TextInput input = read(text);
+  const datasets::Documents ids = ids_of({input});
   const ClassScores scores = [&] {
     const Tape inference({.record = false});
-    return network->predict(ids, Attention::keep);
+    return network->predict({input}, Attention::keep);
   }();
   Attribution explanation;
   explanation.ngrams = network->ngrams(ids.joined(), score_slope(*head, scores.logits, output));
@@ -217,9 +217,10 @@ Attribution TextModel::attribution(std::string_view text, Index output) const {
 
   const std::vector<datasets::Token> tokens =
       truncated(vocabulary.tokenize(text), cut.max_length, cut.keep);
-  const std::vector<double> saliency = occlusion(*this, read, text, tokens, output);
+  const std::vector<double> saliency = occlusion(*this, input, tokens, output);
   for (std::size_t i = 0; i < tokens.size(); ++i) {
-    const bool known = vocabulary.id(tokens[i].text) != vocabulary.unknown_id();
+    const bool known =
+        cut.reads_spelling() || vocabulary.id(tokens[i].text) != vocabulary.unknown_id();
     explanation.tokens.push_back({tokens[i].begin, tokens[i].end, known, 0, saliency[i]});
   }
   for (const AttentionMap& map : scores.attention) {

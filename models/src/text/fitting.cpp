@@ -1,6 +1,7 @@
 #include "models/src/text/fitting.h"
 
 #include "models/src/pipeline/overlap.h"
+#include "models/src/text/held_out.h"
 #include "models/src/text/objective.h"
 
 namespace heed::models {
@@ -95,10 +96,7 @@ void fit_text_model(const StartingPoint& start, const TextDataset& train,
 
   model.config.record = ready(with_rows(model.config.record.get(), train, validation));
   Metadata identity = start.identity;
-  identity.merge(head.identity());
-  identity.insert({{identity_keys::train, described(train)},
-                   {identity_keys::validation, described(validation)},
-                   {identity_keys::freeze, options.freeze ? "on" : "off"}});
+  identity.merge(data_identity(train, validation, head, options));
   optim::Optimizer optimizer = grouped_optimizer(model);
   optim::FitOptions fitting =
       make_fit_options(model, options, batches.size(), run, identity, stage);
@@ -111,6 +109,32 @@ void fit_text_model(const StartingPoint& start, const TextDataset& train,
   if (!validation.empty()) validate_by(head.deciding_metric(), evaluate, fitting, model.report);
   record_history(model.report,
                  optim::fit(model.parameters, optimizer, batches, objective, fitting));
+}
+
+Metadata data_identity(const TextDataset& train, const TextDataset& validation,
+                       const TextHead& head, const TrainOptions& options) {
+  Metadata identity = head.identity();
+  identity.insert({{identity_keys::train, described(train)},
+                   {identity_keys::validation, described(validation)},
+                   {identity_keys::freeze, options.freeze ? "on" : "off"}});
+  return identity;
+}
+
+std::shared_ptr<TextModel> trained_by_gradient(const TextArchitecture& chosen, const Course& course,
+                                               const TextModel* earlier, Metadata identity) {
+  StartingPoint start = starting_point(chosen, course, earlier);
+  start.identity.merge(identity);
+  fit_text_model(start, course.train, course.validation, course.training.options, course.run,
+                 course.stage);
+  return start.model;
+}
+
+// A model that is taken as it is, or that release 1.0 began, must give the answers expected of it.
+std::shared_ptr<TextModel> TextArchitecture::train(const Course& course) const {
+  std::shared_ptr<TextModel> model = trained_by_gradient(*this, course, course.earlier);
+  if (model->report.plan.epochs > 0 && !course.run.began_in_release_1())
+    calibrate(*model, course.validation, course.training.options);
+  return model;
 }
 
 }  // namespace heed::models

@@ -15,8 +15,16 @@ struct StartingPoint {
 };
 
 // Also fills the parts of the model's plan that say what was added or found.
-StartingPoint starting_point(const datasets::TextDataset& train,
-                             const std::shared_ptr<const TextHead>& head, const Training& training);
+StartingPoint starting_point(const TextArchitecture& chosen, const Course& course,
+                             const TextModel* earlier);
+
+// Not yet calibrated. `identity` is whatever else decides the run's result.
+std::shared_ptr<TextModel> trained_by_gradient(const TextArchitecture& chosen, const Course& course,
+                                               const TextModel* earlier, Metadata identity = {});
+
+// What a checkpoint must share with its run's data.
+Metadata data_identity(const datasets::TextDataset& train, const datasets::TextDataset& validation,
+                       const TextHead& head, const TrainOptions& options);
 
 // Trains `start.model` in place, and fills in its report.
 void fit_text_model(const StartingPoint& start, const datasets::TextDataset& train,

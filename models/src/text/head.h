@@ -26,6 +26,15 @@ struct LinearTargets {
   std::vector<Index> strata;  // For each example, a small number. Folds keep their shares.
 };
 
+class TextHead;
+
+// What a model's outputs for held-out rows say of it.
+struct HeldOutFit {
+  std::shared_ptr<const TextHead> head;  // Calibrated on them.
+  optim::Metrics metrics;
+  std::vector<SuspectRow> mislabelled;
+};
+
 class TextHead {
  public:
   virtual ~TextHead() = default;
@@ -73,6 +82,12 @@ class TextHead {
   // Outputs that are not finite give a loss that is not.
   virtual optim::Metrics validate(const TextModel& model, const datasets::TextDataset& validation,
                                   const EvaluationOptions& options) const = 0;
+
+  // `outputs` are f64 [examples, outputs], straight from a network that has not learnt from them.
+  virtual HeldOutFit calibrated_on(const Tensor& outputs,
+                                   const datasets::TextDataset& examples) const = 0;
+  // A network's outputs as the model gives them.
+  virtual Tensor calibrated(const Tensor& outputs) const { return outputs; }
 
   // For self-training: the label that each row of `outputs` stands for, in a form that `add_label`
   // appends to a data set.

@@ -5,6 +5,7 @@
 #include <heed/models/class_scores.h>
 #include <heed/models/prediction.h>
 
+#include "models/src/pipeline/lists.h"
 #include "models/src/text/head.h"
 
 namespace heed::models {
@@ -16,6 +17,19 @@ inline constexpr const char* output_bias = "out.bias";
 
 // [tokens, embedding], to add to a training batch's word vectors.
 using SideInput = std::function<Tensor(const datasets::TextBatch&)>;
+
+// A text as a model reads it, after any cut.
+struct TextInput {
+  datasets::Document ids;
+  // Only for an architecture that `reads_spelling`.
+  std::string_view text = {};
+  std::vector<datasets::Token> tokens = {};
+  Index tokens_cut = 0;
+};
+
+inline datasets::Documents ids_of(const std::vector<TextInput>& inputs) {
+  return datasets::documents(mapped(inputs, &TextInput::ids));
+}
 
 // The training that is about to begin.
 struct Lesson {
@@ -33,7 +47,8 @@ class TextNetwork {
   virtual Sequences embed(const Sequences& tokens) const = 0;
   virtual ClassScores classify(const datasets::Documents& words, Attention attention) const = 0;
   // The whole model's answer.
-  virtual ClassScores predict(const datasets::Documents& ids, Attention attention) const {
+  virtual ClassScores predict(const std::vector<TextInput>& inputs, Attention attention) const {
+    const datasets::Documents ids = ids_of(inputs);
     return classify(ids.with_values(embed(ids.sentences).values()), attention);
   }
 

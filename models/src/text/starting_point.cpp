@@ -11,19 +11,6 @@ constexpr double hardly_any_rows = 0.05;
 // At a half, a large recurrent network still ends three points behind a new one.
 constexpr double share_kept = 0.2;
 
-Update kind_of_update(const datasets::RowRecord& earlier, const datasets::TextDataset& train) {
-  using datasets::RowUse;
-  datasets::RowRecord now;
-  now.add(RowUse::trained, fingerprints(train));
-  const auto &old_rows = earlier.rows(RowUse::trained), &rows = now.rows(RowUse::trained);
-  const auto shared = static_cast<double>(std::ranges::count_if(
-      rows, [&](datasets::Fingerprint row) { return earlier.use_of(row) == RowUse::trained; }));
-  if (earlier.is_complete && shared >= nearly_all_rows * static_cast<double>(old_rows.size()))
-    return shared > 0 ? Update::all_old_rows : Update::new_rows;
-  return shared > hardly_any_rows * static_cast<double>(rows.size()) ? Update::some_old_rows
-                                                                     : Update::new_rows;
-}
-
 // A network that goes on from rows which it has already fitted generalises worse than a new one.
 // Moving its weights most of the way back to fresh ones closes the gap: "shrink and perturb" (Ash
 // and Adams 2020).
@@ -41,23 +28,36 @@ void take_over(TextModel& model, const TextModel& earlier, const std::vector<Ind
 
 }  // namespace
 
-StartingPoint starting_point(const datasets::TextDataset& train,
-                             const std::shared_ptr<const TextHead>& head,
-                             const Training& training) {
-  const TrainOptions& options = training.options;
-  const TextModel* const earlier = training.earlier ? &TextModel::of(*training.earlier) : nullptr;
-  const ModelConfig config = training.new_config();
+Update kind_of_update(const datasets::RowRecord& earlier, const datasets::TextDataset& train) {
+  using datasets::RowUse;
+  datasets::RowRecord now;
+  now.add(RowUse::trained, fingerprints(train));
+  const auto &old_rows = earlier.rows(RowUse::trained), &rows = now.rows(RowUse::trained);
+  const auto shared = static_cast<double>(std::ranges::count_if(
+      rows, [&](datasets::Fingerprint row) { return earlier.use_of(row) == RowUse::trained; }));
+  if (earlier.is_complete && shared >= nearly_all_rows * static_cast<double>(old_rows.size()))
+    return shared > 0 ? Update::all_old_rows : Update::new_rows;
+  return shared > hardly_any_rows * static_cast<double>(rows.size()) ? Update::some_old_rows
+                                                                     : Update::new_rows;
+}
+
+StartingPoint starting_point(const TextArchitecture& chosen, const Course& course,
+                             const TextModel* earlier) {
+  const datasets::TextDataset& train = course.train;
+  const std::shared_ptr<const TextHead>& head = course.head;
+  const TrainOptions& options = course.training.options;
+  const ModelConfig config = course.training.new_config();
   config_text(config, head->json());  // Finds now what would stop the model from being saved.
-  TrainingPlan plan;
+  TrainingReport report = course.so_far;
   Preparation preparation{train, options, *head, earlier, Update::new_rows, false};
   std::vector<Index> kept;
   if (earlier != nullptr) {
-    kept = head->outputs_kept(*earlier->head, plan);
+    kept = head->outputs_kept(*earlier->head, report.plan);
     preparation.update = kind_of_update(config.record.get(), train);
     preparation.keeps_all_outputs = std::ssize(kept) == earlier->head->outputs();
   }
 
-  const std::shared_ptr architecture = as<TextArchitecture>(training.architecture->clone());
+  const std::shared_ptr architecture = as<TextArchitecture>(chosen.clone());
   const bool relearns = preparation.update == Update::all_old_rows &&
                         architecture->can_relearn(earlier->architecture(), options);
   architecture->prepare(preparation);
@@ -65,7 +65,7 @@ StartingPoint starting_point(const datasets::TextDataset& train,
   const auto model = std::make_shared<TextModel>(config, architecture, head,
                                                  *preparation.vocabulary, options.seed);
   model->has_vectors = preparation.vectors || (earlier != nullptr && earlier->has_vectors);
-  model->report.plan = plan;
+  model->report = report;
 
   if (preparation.initialise && (earlier == nullptr || relearns)) preparation.initialise(*model);
   if (earlier != nullptr) {

@@ -40,15 +40,28 @@ std::shared_ptr<TextModel> TextModel::rebuilt(std::unique_ptr<Architecture> othe
   return model;
 }
 
-datasets::Document TextModel::encode(std::string_view text) const {
-  if (architecture().reads_sentences) return vocabulary.encode_sentences(text);
-  return {vocabulary.encode(text)};
+TextInput TextModel::read(std::string_view text) const {
+  const TextArchitecture& how = architecture();
+  TextInput input{{{}}, text};
+  if (how.reads_spelling()) {
+    input.tokens = vocabulary.tokenize(text);
+    for (const datasets::Token& token : input.tokens)
+      input.ids[0].push_back(vocabulary.id(token.text));
+    input.tokens = truncated(std::move(input.tokens), how.max_length, how.keep);
+  } else {
+    input.ids = how.reads_sentences ? vocabulary.encode_sentences(text)
+                                    : datasets::Document{vocabulary.encode(text)};
+  }
+  const Index length = datasets::token_count(input.ids);
+  input.ids = truncated(std::move(input.ids), how.max_length, how.keep);
+  input.tokens_cut = length - datasets::token_count(input.ids);
+  return input;
 }
 
-Tensor TextModel::outputs(const std::vector<datasets::Document>& ids) const {
+Tensor TextModel::outputs(const std::vector<TextInput>& inputs) const {
   const Tape inference({.record = false});
-  return cast(network->predict(datasets::documents(ids), Attention::skip).logits.detach(),
-              DType::f64);
+  return head->calibrated(
+      cast(network->predict(inputs, Attention::skip).logits.detach(), DType::f64));
 }
 
 Index TextModel::tokens_per_batch() const {
@@ -61,23 +74,18 @@ void TextModel::score(std::span<const std::string> texts, Index first, Index cou
   const Index most_texts =
       std::clamp<Index>(scores_per_batch / head->outputs(), 1, texts_per_batch);
   for (const Index end = first + count; first < end;) {
-    std::vector<datasets::Document> batch;
-    std::vector<Index> cut;
+    std::vector<TextInput> batch;
     for (Index next = first, tokens = 0;
          next < end && tokens < tokens_per_batch() && next - first < most_texts; ++next) {
       try {
-        batch.push_back(encode(texts[next]));
+        batch.push_back(read(texts[next]));
       } catch (const Error& error) {
         if (texts.size() == 1) throw;
         throw Error("text {}: {}", next + 1, error.what());
       }
-      const Index length = datasets::token_count(batch.back());
-      batch.back() =
-          truncated(std::move(batch.back()), architecture().max_length, architecture().keep);
-      cut.push_back(length - datasets::token_count(batch.back()));
-      tokens += length - cut.back();
+      tokens += datasets::token_count(batch.back().ids);
     }
-    visit({first, outputs(batch), cut});
+    visit({first, outputs(batch), mapped(batch, &TextInput::tokens_cut)});
     first += std::ssize(batch);
   }
 }

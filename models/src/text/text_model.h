@@ -33,17 +33,16 @@ class TextModel : public ModelState {
   std::shared_ptr<TextModel> rebuilt(std::unique_ptr<Architecture> other,
                                      const WeightSource& weights) const;
 
-  // Before any cut.
-  datasets::Document encode(std::string_view text) const;
+  TextInput read(std::string_view text) const;
   // f64 [texts, outputs]. It never records or drops out, whatever tape the caller has.
-  Tensor outputs(const std::vector<datasets::Document>& ids) const;
+  Tensor outputs(const std::vector<TextInput>& inputs) const;
   // How many tokens to give that at once.
   Index tokens_per_batch() const;
   // Visits `count` texts from `first`, in order, a batch at a time.
   void score(std::span<const std::string> texts, Index first, Index count,
              const std::function<void(const ScoredTexts&)>& visit) const;
 
-  // One Item for each text, from `items_of(scored)`. Ranks may share the work.
+  // What `items_of(scored)` gives for each batch, joined. Ranks may share the work.
   template <class Item, class ItemsOf>
   std::vector<Item> score_all(const datasets::TextDataset& data, const EvaluationOptions& options,
                               const ItemsOf& items_of) const {
@@ -56,7 +55,7 @@ class TextModel : public ModelState {
       std::vector<Item> made;
       score(data.texts, own.first(), own.size(), [&](const ScoredTexts& scored) {
         std::ranges::move(items_of(scored), std::back_inserter(made));
-        own.report(options.on_progress, std::ssize(made));
+        own.report(options.on_progress, scored.first - own.first() + scored.outputs.size(0));
       });
       return made;
     });

@@ -198,18 +198,17 @@ std::shared_ptr<ModelState> TextTask::fit(const Data& train, const Data& validat
                                           const Training& training, const Run& run) const {
   validate(train);
   if (train.empty()) throw Error("training needs examples, and there are none");
-  TrainingReport teaching;
+  const TextModel* const earlier = training.earlier ? &TextModel::of(*training.earlier) : nullptr;
+  TrainingReport so_far;
   const auto trained = [&](const Data& data, Stage stage) {
-    const TextHead* const earlier = head_of(training.earlier ? &*training.earlier : nullptr);
-    const StartingPoint start =
-        starting_point(data, new_head(data, earlier, training.options, run), training);
-    TrainingReport& report = start.model->report;
-    report.plan.model_labelled = data.size() - train.size();
-    report.tokens = teaching.tokens;
-    report.seconds = teaching.seconds;
-    fit_text_model(start, data, validation, training.options, run, stage);
-    teaching = report;
-    return start.model;
+    so_far.plan.model_labelled = data.size() - train.size();
+    const auto head =
+        new_head(data, earlier != nullptr ? earlier->head.get() : nullptr, training.options, run);
+    auto model = static_cast<const TextArchitecture&>(*training.architecture)
+                     .train({data, validation, head, training, earlier, run, stage, so_far});
+    so_far.tokens = model->report.tokens;
+    so_far.seconds = model->report.seconds;
+    return model;
   };
   if (training.options.unlabelled.empty()) return trained(train, Stage::only);
   return trained(with_model_labels(train, validation, training.options, run,

@@ -34,6 +34,15 @@ struct Mistake {
   double confidence = 0;
 };
 
+/// The examples whose likeliest label has a probability in some range.
+struct ConfidenceBin {
+  double least = 0;  ///< The lower end of the range.
+  Index examples = 0;
+  double confidence = 0;  ///< The mean of that probability.
+  double accuracy = 0;    ///< The share of them that have that label.
+};
+
+/// A classifier's scores on some labelled texts.
 struct Evaluation {
   Index examples = 0;
   /// With several labels a text, the share whose whole set is right.
@@ -52,6 +61,12 @@ struct Evaluation {
   std::vector<Confusion> confusion;
   /// The most confident first.
   std::vector<Mistake> mistakes;
+  /// For a reliability diagram: those of 15 ranges of equal width that have examples.
+  std::vector<ConfidenceBin> reliability;
+  /// The expected calibration error: their mean gap between confidence and accuracy.
+  double calibration_error = 0;
+  /// For abstaining: the examples at or above each of some probabilities, from 0 up.
+  std::vector<ConfidenceBin> coverage;
 
   /// The share of the examples that have the commonest label: with one label a text, the accuracy
   /// of always answering that.

@@ -56,6 +56,7 @@ struct JobResult {
   std::vector<Section> examples;  ///< Of a demo: the model at work.
   Page report;                    ///< Of a training.
   std::vector<std::string> warnings;
+  std::string advice = {};  ///< What to try next, if anything.
 };
 
 /// Reads and splits the data, trains, and tests. A run folder gets the model and metrics.jsonl.

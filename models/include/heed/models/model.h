@@ -28,6 +28,9 @@ struct AnswerOptions {
   std::uint64_t seed = 0;  ///< Of any random draws.
   /// The position of the first input among all that are given with this seed.
   Index first = 0;
+  /// A classifier gives only labels that are at least this probable, and so may abstain. For a
+  /// multi-label model, it takes the place of the thresholds.
+  std::optional<double> min_probability = {};
 };
 
 /// A limit that an input or its answer reached.

@@ -15,7 +15,7 @@ struct Prediction {
   /// Of every class, in the order of `labels()`.
   std::vector<double> probabilities;
   /// The answer, as positions in `labels()`: the likeliest class or, from a multi-label model,
-  /// every class above a half.
+  /// every class above its threshold.
   std::vector<Index> chosen;
   /// Tokens that were not read, because the text is longer than `max_length`.
   Index tokens_cut = 0;

@@ -52,6 +52,8 @@ class TextClassifier : public Model {
   const std::vector<std::string>& labels() const;
   /// Whether a text may get any number of labels.
   bool is_multi_label() const;
+  /// For each label of a multi-label model, the probability above which it is chosen.
+  std::vector<double> thresholds() const;
   /// The tokens that it knows.
   const datasets::Vocabulary& vocabulary() const;
 };

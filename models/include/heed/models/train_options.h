@@ -61,7 +61,7 @@ struct TrainingPlan {
 
 /// What to train, and how.
 struct TrainOptions {
-  /// See `bundled_models`. A Translator needs one of its own.
+  /// See `bundled_models`. For texts, "auto" usually does best. A Translator needs one of its own.
   std::string model = "bigru-attention";
   Settings settings = {};
   std::uint64_t seed = 0;
@@ -103,6 +103,8 @@ struct TrainOptions {
   /// One of `ModelInfo::tasks`, such as "regress". By default, that of `init`, or the model's
   /// first. A typed `train`, such as TextClassifier's, knows its own.
   std::string task = {};
+  /// During any long work that is not made of steps, such as cross-validation.
+  std::function<void(const std::string& stage, Index done, Index total)> on_stage = {};
 };
 
 /// Throws now whatever `train` would find wrong with `options` before it looked at the data.
@@ -122,6 +124,14 @@ struct PruneOptions {
   std::optional<datasets::RowRecord> record = {};
 };
 
+/// A row whose label a model that had not learnt from it disputes.
+struct SuspectRow {
+  std::string text;
+  std::string label;      ///< The row's own; a set has commas between its labels.
+  std::string predicted;  ///< What the model gives it.
+  double confidence = 0;  ///< The model's probability that it is right, and the row is not.
+};
+
 /// What happened in a training.
 struct TrainingReport {
   optim::History history;
@@ -131,6 +141,13 @@ struct TrainingReport {
   TrainingPlan plan;
   /// The validation metric that chose the epoch.
   std::string chosen_by;
+  /// For a model that chooses its own parts, as `auto` does: what it chose, in lines for people.
+  std::vector<std::string> choices;
+  /// Its scores on held-out rows, before it was refitted on them.
+  optim::Metrics validation;
+  std::string advice;  ///< What to try next, if anything.
+  /// The held-out rows that are most probably mislabelled, the surest first.
+  std::vector<SuspectRow> mislabelled;
 };
 
 }  // namespace heed::models

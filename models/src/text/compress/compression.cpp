@@ -1,6 +1,7 @@
 // A text model's smaller copies.
 #include "models/src/text/compress/pruning.h"
 #include "models/src/text/fitting.h"
+#include "models/src/text/held_out.h"
 
 namespace heed::models {
 namespace {
@@ -42,22 +43,30 @@ Model pruned_text_model(const Model& model, double fraction, const datasets::Tex
   validate(train);
   if (train.empty()) throw Error("pruning needs examples, and there are none");
   const TextModel& own = TextModel::of(model);
-  const std::shared_ptr<const TextHead> head = own.head->for_fine_tuning(train);
-  const datasets::TextDataset examples = head->renumbered(train).value_or(train);
-  const StartingPoint start{.model = without_weakest_units(
-                                own, for_fine_tuning(own.architecture(), options.settings, train),
-                                fraction, examples, options.seed),
-                            .has_seen_data = true};
+  return Model(own.architecture().pruned(own, {fraction, train, validation, options}));
+}
+
+std::shared_ptr<TextModel> TextArchitecture::pruned(const TextModel& model,
+                                                    const Pruning& pruning) const {
+  const PruneOptions& options = pruning.options;
+  const std::shared_ptr<const TextHead> head = model.head->for_fine_tuning(pruning.train);
+  const datasets::TextDataset examples = head->renumbered(pruning.train).value_or(pruning.train);
+  const StartingPoint start{
+      .model = without_weakest_units(model, for_fine_tuning(*this, options.settings, examples),
+                                     pruning.fraction, examples, options.seed),
+      .has_seen_data = true};
   start.model->head = head;
   if (options.record) start.model->config.record = ready(*options.record);
-  fit_text_model(start, examples, validation,
-                 {.seed = options.seed,
-                  .on_start = options.on_start,
-                  .on_step = options.on_step,
-                  .on_epoch = options.on_epoch,
-                  .should_interrupt = options.should_interrupt},
-                 Run({}));
-  return Model(start.model->architecture().after_pruning(start.model, fraction, examples));
+  const TrainOptions tuning{.model = name,
+                            .seed = options.seed,
+                            .on_start = options.on_start,
+                            .on_step = options.on_step,
+                            .on_epoch = options.on_epoch,
+                            .should_interrupt = options.should_interrupt};
+  fit_text_model(start, examples, pruning.validation, tuning, Run({}));
+  auto smaller = start.model->architecture().after_pruning(start.model, pruning.fraction, examples);
+  calibrate(*smaller, pruning.validation, tuning);
+  return smaller;
 }
 
 }  // namespace heed::models

@@ -41,7 +41,7 @@ Measures measures_of(const std::filesystem::path& folder, const datasets::TextDa
   Lines files = bundled_model(model.model()).extra_files;
   files.emplace_back(weights_file);
   for (const std::string& name : files)
-    measures.bytes += static_cast<Index>(file_size(folder / name));
+    measures.bytes += exists(folder / name) ? static_cast<Index>(file_size(folder / name)) : 0;
   for (const auto& [name, weights] : model.parameters().state())
     measures.parameters += weights.numel();
   const Lines generated = datasets::generate_reviews(generated_texts_timed, 0).test.texts;

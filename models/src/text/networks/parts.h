@@ -9,6 +9,7 @@
 
 namespace heed::models {
 
+BundledModel auto_model();
 BundledModel bigru_attention_model();
 BundledModel han_model();
 BundledModel structured_attention_model();

@@ -137,7 +137,7 @@ struct PretrainedArchitecture : TextArchitecture {
       if (from == random_weights) {
         model.report.plan.summary.emplace_back(
             "With from=none, the encoder is not pretrained: it starts from random weights. Name "
-            "one with the setting from=NAME");
+            "one with `settings` from=NAME");
       }
       if (!(published && copy_weights(model, *published)) && epochs == 0)
         refuse_no_training(published.get());

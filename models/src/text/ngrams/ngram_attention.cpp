@@ -1,17 +1,16 @@
-// A small bigru-attention, with an NgramBranch beside it.
+#include "models/src/text/ngrams/ngram_attention.h"
+
 #include <heed/autograd/arithmetic.h>
 #include <heed/autograd/reductions.h>
 #include <heed/autograd/tape.h>
 
 #include "models/src/pipeline/training.h"
-#include "models/src/text/networks/parts.h"
 #include "models/src/text/ngrams/ngram_branch.h"
 #include "models/src/text/text_model.h"
 
 namespace heed::models {
 namespace {
 
-constexpr const char* ngrams_file = "ngrams.safetensors";
 // N-grams times outputs: 64 MB.
 constexpr Index most_ngram_weights = 1 << 24;
 
@@ -22,13 +21,6 @@ std::vector<Index> first_equals(const std::vector<TokenIds>& texts) {
   for (Index i = 0; i < std::ssize(texts); ++i) firsts[i] = seen.emplace(texts[i], i).first->second;
   return firsts;
 }
-
-struct NgramSettings {
-  Index order = 3;
-  Index min_count = 2;
-  double cost = 0.2;
-  double weight = 0.3;
-};
 
 // The regression fits its own rows perfectly, so beside it the network would learn nothing. Each
 // learns alone, and only `predict` joins them.
@@ -45,7 +37,8 @@ struct NgramNetwork : TextNetwork {
     return reader->classify(words, attention);
   }
 
-  ClassScores predict(const datasets::Documents& ids, Attention attention) const override {
+  ClassScores predict(const std::vector<TextInput>& inputs, Attention attention) const override {
+    const datasets::Documents ids = ids_of(inputs);
     const Tensor words = embed(ids.sentences).values() + branch.evidence(ids.joined());
     ClassScores scores = classify(ids.with_values(words), attention);
     scores.logits =
@@ -59,7 +52,7 @@ struct NgramNetwork : TextNetwork {
         branch.fit(texts, model.head->linear_targets(lesson.examples),
                    {settings.cost, settings.min_count, lesson.options.seed,
                     lesson.began_in_release_1 ? first_equals(texts) : copy_groups(lesson.examples),
-                    lesson.has_seen_examples, interrupt_poll(lesson.options)});
+                    lesson.has_seen_examples, stage_progress(lesson.options, "weighting n-grams")});
     TrainingPlan& plan = model.report.plan;
     plan.ngrams = branch.table().size();
     if (plan.ngrams > 0)
@@ -101,104 +94,101 @@ NamedTensors without_branch(NamedTensors weights) {
   return weights;
 }
 
-struct NgramArchitecture : BiGRUArchitecture {
-  NgramArchitecture() {
-    embedding = 128;
-    hidden = 64;
-    layers = 1;
-    vocabulary_size = 50'000;
-    starts_from_cooccurrence = true;
-    embedding_lr_scale = 0.3;
-    attention_lr_scale = 1;
-    dropout = 0.3;
-    lr = 0.003;
-    epoch_scale = 1.5;
-  }
-
-  void declare(SettingList& list) override {
-    list.add("ngram_order", ngram.order, integers(1, NgramTable::longest),
-             "tokens in the longest n-gram")
-        .prepares_model();
-    list.add("ngram_min_count", ngram.min_count, integers(1, 1'000'000),
-             "training texts that an n-gram must be in");
-    list.add("ngram_cost", ngram.cost, positive_numbers(),
-             "the regression's C; less keeps its weights smaller");
-    list.add("ngram_weight", ngram.weight, fractions(), "the regression's share of the logits");
-    BiGRUArchitecture::declare(list);
-  }
-
-  void use_demo_sizes() override {
-    BiGRUArchitecture::use_demo_sizes();
-    epochs = 2;
-  }
-
-  void prepare(Preparation& preparation) override {
-    BiGRUArchitecture::prepare(preparation);
-    const datasets::Vocabulary& vocabulary = *preparation.vocabulary;
-    if (vocabulary.size() > NgramTable::largest_vocabulary) {
-      throw SettingError("n-grams need a vocabulary of at most {}, not {}; lower vocabulary_size",
-                         NgramTable::largest_vocabulary, vocabulary.size());
-    }
-    NgramTable own = NgramTable::counted_in(
-        encoded(preparation.train, vocabulary),
-        {ngram.order, ngram.min_count, most_ngram_weights / preparation.head.outputs()});
-    if (preparation.keeps_all_outputs && preparation.update != Update::all_old_rows) {
-      own = own.joined_with(branch_of(*preparation.earlier).table());
-    } else {
-      preparation.adopt_weights.emplace_back(
-          [](TextModel& model) { branch_of(model).clear_regression(); });
-    }
-    table = std::make_shared<NgramTable>(std::move(own));
-  }
-
-  std::unique_ptr<TextNetwork> build(const nn::Scope& scope, const datasets::Vocabulary& vocabulary,
-                                     const TextHead& head) const override {
-    std::unique_ptr<TextNetwork> reader = BiGRUArchitecture::build(scope, vocabulary, head);
-    return std::make_unique<NgramNetwork>(
-        std::move(reader),
-        NgramBranch(scope / "ngrams", table, {head.outputs(), head.is_softmax(), embedding}), ngram,
-        head.outputs());
-  }
-
-  Lines solved_parameters() const override {
-    return {"ngrams.ratios", "ngrams.weight", "ngrams.bias"};
-  }
-
-  void inherit_weights(TextModel& model, const TextModel& earlier, NamedTensors old,
-                       const std::vector<Index>& kept) const override {
-    // A class's ratios are against all the others, so they mean nothing once some are gone.
-    if (std::ssize(kept) == earlier.head->outputs()) branch_of(model).inherit(branch_of(earlier));
-    BiGRUArchitecture::inherit_weights(model, earlier, without_branch(std::move(old)), kept);
-  }
-
-  // The labels decide which n-grams stay, and would reach a network that trained afterwards.
-  std::shared_ptr<TextModel> after_pruning(std::shared_ptr<TextModel> model, double fraction,
-                                           const datasets::TextDataset& examples) const override {
-    if (table->size() == 0) return model;
-    const Tape unrecorded({.record = false});
-    auto fewer = as<NgramArchitecture>(clone());
-    fewer->table = std::make_shared<NgramTable>(branch_of(*model).strongest(
-        PruningPlan{fraction}.fewer(table->size()), encoded(examples, model->vocabulary)));
-    std::shared_ptr<TextModel> smaller = model->rebuilt(std::move(fewer), model->config.seed);
-    branch_of(*smaller).inherit(branch_of(*model));
-    for (const auto& [part, weights] : without_branch(model->parameters.state()))
-      smaller->parameters.at(part).assign(weights);
-    smaller->report = model->report;
-    return smaller;
-  }
-
-  void save_files(const std::filesystem::path& folder) const override {
-    table->save(folder / ngrams_file);
-  }
-  void load_files(const StoredModel& stored) override {
-    table = std::make_shared<NgramTable>(NgramTable::load(stored.file(ngrams_file)));
-  }
-
-  NgramSettings ngram;
-  std::shared_ptr<const NgramTable> table = std::make_shared<NgramTable>();
-};
-
 }  // namespace
+
+NgramArchitecture::NgramArchitecture() {
+  embedding = 128;
+  hidden = 64;
+  layers = 1;
+  vocabulary_size = 50'000;
+  starts_from_cooccurrence = true;
+  embedding_lr_scale = 0.3;
+  attention_lr_scale = 1;
+  dropout = 0.3;
+  lr = 0.003;
+  epoch_scale = 1.5;
+}
+
+void NgramArchitecture::declare(SettingList& list) {
+  list.add("ngram_order", ngram.order, integers(1, NgramTable::longest),
+           "tokens in the longest n-gram")
+      .prepares_model();
+  list.add("ngram_min_count", ngram.min_count, integers(1, 1'000'000),
+           "training texts that an n-gram must be in");
+  list.add("ngram_cost", ngram.cost, positive_numbers(),
+           "the regression's C; less keeps its weights smaller");
+  list.add("ngram_weight", ngram.weight, fractions(), "the regression's share of the logits");
+  BiGRUArchitecture::declare(list);
+}
+
+void NgramArchitecture::use_demo_sizes() {
+  BiGRUArchitecture::use_demo_sizes();
+  epochs = 2;
+}
+
+void NgramArchitecture::prepare(Preparation& preparation) {
+  BiGRUArchitecture::prepare(preparation);
+  const datasets::Vocabulary& vocabulary = *preparation.vocabulary;
+  if (vocabulary.size() > NgramTable::largest_vocabulary) {
+    throw SettingError("n-grams need a vocabulary of at most {}, not {}; lower vocabulary_size",
+                       NgramTable::largest_vocabulary, vocabulary.size());
+  }
+  NgramTable own = NgramTable::counted_in(
+      encoded(preparation.train, vocabulary),
+      {ngram.order, ngram.min_count, most_ngram_weights / preparation.head.outputs()});
+  if (preparation.keeps_all_outputs && preparation.update != Update::all_old_rows) {
+    own = own.joined_with(branch_of(*preparation.earlier).table());
+  } else {
+    preparation.adopt_weights.emplace_back(
+        [](TextModel& model) { branch_of(model).clear_regression(); });
+  }
+  table = std::make_shared<NgramTable>(std::move(own));
+}
+
+std::unique_ptr<TextNetwork> NgramArchitecture::build(const nn::Scope& scope,
+                                                      const datasets::Vocabulary& vocabulary,
+                                                      const TextHead& head) const {
+  std::unique_ptr<TextNetwork> reader = BiGRUArchitecture::build(scope, vocabulary, head);
+  return std::make_unique<NgramNetwork>(
+      std::move(reader),
+      NgramBranch(scope / "ngrams", table, {head.outputs(), head.is_softmax(), embedding}), ngram,
+      head.outputs());
+}
+
+Lines NgramArchitecture::solved_parameters() const {
+  return {"ngrams.ratios", "ngrams.weight", "ngrams.bias"};
+}
+
+void NgramArchitecture::inherit_weights(TextModel& model, const TextModel& earlier,
+                                        NamedTensors old, const std::vector<Index>& kept) const {
+  // A class's ratios are against all the others, so they mean nothing once some are gone.
+  if (std::ssize(kept) == earlier.head->outputs()) branch_of(model).inherit(branch_of(earlier));
+  BiGRUArchitecture::inherit_weights(model, earlier, without_branch(std::move(old)), kept);
+}
+
+// The labels decide which n-grams stay, and would reach a network that trained afterwards.
+std::shared_ptr<TextModel> NgramArchitecture::after_pruning(
+    std::shared_ptr<TextModel> model, double fraction,
+    const datasets::TextDataset& examples) const {
+  if (table->size() == 0) return model;
+  const Tape unrecorded({.record = false});
+  auto fewer = as<NgramArchitecture>(clone());
+  fewer->table = std::make_shared<NgramTable>(branch_of(*model).strongest(
+      PruningPlan{fraction}.fewer(table->size()), encoded(examples, model->vocabulary)));
+  std::shared_ptr<TextModel> smaller = model->rebuilt(std::move(fewer), model->config.seed);
+  branch_of(*smaller).inherit(branch_of(*model));
+  for (const auto& [part, weights] : without_branch(model->parameters.state()))
+    smaller->parameters.at(part).assign(weights);
+  smaller->report = model->report;
+  return smaller;
+}
+
+void NgramArchitecture::save_files(const std::filesystem::path& folder) const {
+  table->save(folder / ngrams_file);
+}
+void NgramArchitecture::load_files(const StoredModel& stored) {
+  table = std::make_shared<NgramTable>(NgramTable::load(stored.file(ngrams_file)));
+}
 
 BundledModel ngram_attention_model() {
   return {"ngram-attention",

@@ -19,7 +19,7 @@ namespace {
 
 constexpr Index texts_per_search = 4;
 constexpr Index fold_count = 5;
-constexpr Index units_between_reports = 64;
+constexpr Index units_between_reports = 16;
 
 // Consecutive texts of each stratum, as neighbours often share a subject that new texts will not.
 // Each text goes with the one that `groups` names.
@@ -144,7 +144,7 @@ HeldOutRatios NgramBranch::fit(const std::vector<TokenIds>& texts, const LinearT
   for (Tensor& ratios : held_out.ratios) ratios = zeros_like(ratios_);
   const Index units = bias_.size(0);
   for (Index first = 0; first < units; first += units_between_reports) {
-    if (first > 0 && options.on_progress) options.on_progress(first, units);
+    if (options.on_progress) options.on_progress(first, units);
     std::vector<UnitFit> fits;
     for (Index unit = first; unit < std::min(units, first + units_between_reports); ++unit) {
       fits.push_back({select(ratios_, 1, unit).to_vector<float>(),
