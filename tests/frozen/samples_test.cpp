@@ -54,6 +54,21 @@ TEST_CASE("Runs that were stopped still resume, and end as they would have") {
   }
 }
 
+TEST_CASE("A model keeps its token rules when it is updated or resumed") {
+  const auto rules_after = [](models::TrainOptions options, const std::filesystem::path& run = {}) {
+    const ScratchFolder folder;
+    if (!run.empty()) copy(run, folder.path(), std::filesystem::copy_options::recursive);
+    options.run = {.folder = folder.path(), .resume = true};
+    train_sample(options);
+    return datasets::Vocabulary::load(folder / "vocabulary.json").rules();
+  };
+  const models::Settings settings = SampleModel(samples / "model-v1/cnn").settings();
+  CHECK(rules_after({"cnn", settings}) == datasets::TokenRules::v2);
+  CHECK(rules_after({"cnn", settings}, samples / "run-v1/cnn") == datasets::TokenRules::v1);
+  CHECK(rules_after({.model = "cnn", .init = samples / "model-v1/cnn"}) ==
+        datasets::TokenRules::v1);
+}
+
 TEST_CASE("A run's metrics still have every key that they had") {
   const ScratchFolder folder;
   train_sample({"cnn", SampleModel(samples / "model-v1/cnn").settings(), 0, {folder.path()}});

@@ -58,11 +58,12 @@ Signature signature_of(std::string_view text, bool with_shingles) {
   Signature signature;
   FoldedText folded;
   std::uint64_t previous = 0;
-  scan_tokens(text, TokenUnit::words, [&](std::string_view token, Index, Index) {
-    if (!folded.append(token) || !with_shingles) return;
-    if (signature.words++ > 0) signature.shingles.push_back(hash_of(token, previous));
-    signature.shingles.push_back(previous = hash_of(token));
-  });
+  scan_tokens(text, Tokenizer(TokenUnit::words, TokenRules::v1),
+              [&](std::string_view token, Index, Index) {
+                if (!folded.append(token) || !with_shingles) return;
+                if (signature.words++ > 0) signature.shingles.push_back(hash_of(token, previous));
+                signature.shingles.push_back(previous = hash_of(token));
+              });
   signature.fingerprint = folded.fingerprint({}, folded.end());
   std::vector<std::uint32_t>& shingles = signature.shingles;
   std::sort(shingles.begin(), shingles.end());
@@ -74,10 +75,11 @@ Signature signature_of(std::string_view text, bool with_shingles) {
 std::optional<RowUse> use_when_trimmed(std::string_view text, const RowRecord& record) {
   FoldedText folded;
   std::vector<FoldedText::Place> places(1);
-  scan_tokens(text, TokenUnit::words, [&](std::string_view token, Index, Index) {
-    folded.append(token);
-    places.push_back(folded.end());
-  });
+  scan_tokens(text, Tokenizer(TokenUnit::words, TokenRules::v1),
+              [&](std::string_view token, Index, Index) {
+                folded.append(token);
+                places.push_back(folded.end());
+              });
   const Index tokens = std::ssize(places) - 1;
   for (Index cut = 1; cut < std::min(tokens, most_added_tokens + 1); ++cut) {
     for (const auto& [from, to] :

@@ -40,7 +40,7 @@ std::vector<std::string> commonest(std::span<const char* const> specials, const 
 using TokenVisitor = kernels::FunctionRef<void(std::string_view token, Index begin, Index end)>;
 
 // Tokenizer, for callers that only look at each token and so need no string made for it.
-void scan_tokens(std::string_view text, TokenUnit unit, TokenVisitor visit);
+void scan_tokens(std::string_view text, const Tokenizer& tokenizer, TokenVisitor visit);
 // The byte offset at which each of ICU's sentences ends. HTML's `<br>` ends one too.
 std::vector<Index> sentence_ends(std::string_view text);
 

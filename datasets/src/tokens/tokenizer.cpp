@@ -1,32 +1,17 @@
-// ICU defines the tokens, but it is slow and most English does not need it. So a text is cut at
-// spaces into pieces that ICU would treat independently, and only the unusual ones go to ICU.
+// A text is first folded and then split, so that no spelling can move a word's boundaries. ICU only
+// segments the scripts that have no spaces.
+#include <heed/core/error.h>
 #include <heed/datasets/tokenizer.h>
-#include <unicode/brkiter.h>
-#include <unicode/normalizer2.h>
-#include <unicode/uchar.h>
-#include <unicode/utext.h>
 
 #include <algorithm>
 #include <limits>
-#include <memory>
 
-#include "datasets/src/io/strings.h"
-#include "datasets/src/tokens/token_table.h"
+#include "datasets/src/tokens/scanners.h"
 
 namespace heed::datasets {
 namespace {
 
-constexpr bool is_ascii_byte(char byte) { return static_cast<unsigned char>(byte) < 0x80; }
-constexpr bool is_lower_case(char byte) { return byte >= 'a' && byte <= 'z'; }
-
-// ASCII whose word breaks are the same in every version of ICU, and simple.
-constexpr bool is_plain(char byte) {
-  return is_ascii_byte(byte) && !(byte >= '0' && byte <= ':') && byte != '@' && byte != '_';
-}
-
-void check_icu(UErrorCode status) {
-  if (U_FAILURE(status)) throw Error("tokenizer: ICU failed with {}", u_errorName(status));
-}
+using detail::LetterClass;
 
 void replace_line_break_tags(std::string& text, char filler) {
   for (auto tag = text.find("<br"); tag != std::string::npos; tag = text.find("<br", tag + 1)) {
@@ -56,114 +41,120 @@ std::string simplified(std::string_view original) {
   return text;
 }
 
-std::string normalised(std::string_view word) {
-  UErrorCode status = U_ZERO_ERROR;
-  const icu::Normalizer2* folder = icu::Normalizer2::getNFKCCasefoldInstance(status);
-  check_icu(status);
-  icu::UnicodeString folded = folder->normalize(icu::UnicodeString::fromUTF8(word), status);
-  check_icu(status);
-  for (const char16_t curly : {u'‘', u'’'}) {
-    folded.findAndReplace(icu::UnicodeString(curly), icu::UnicodeString(u'\''));
-  }
-  std::string token;
-  folded.toUTF8String(token);
-  std::erase(token, ' ');  // NFKC spells a lone accent as a space and a combining mark.
-  return token;
-}
-
-// An iterator holds its place in a text, so each thread needs its own.
-template <auto create>
-icu::BreakIterator& breaks_in(std::string_view text) {
-  UErrorCode status = U_ZERO_ERROR;
-  thread_local const std::unique_ptr<icu::BreakIterator> breaks([&] {
-    // The root locale. ThreadSanitizer cannot see the guard around ICU's shared copy of it.
-    icu::BreakIterator* made = create(icu::Locale(""), status);
-    check_icu(status);
-    return made;
-  }());
-  const icu::LocalUTextPointer view(
-      utext_openUTF8(nullptr, text.data(), std::ssize(text), &status));
-  breaks->setText(view.getAlias(), status);
-  check_icu(status);
-  return *breaks;
-}
-
-// `piece` starts at `offset` in the whole text.
-void scan_with_icu(std::string_view piece, Index offset, detail::TokenVisitor visit) {
-  icu::BreakIterator& breaks = breaks_in<icu::BreakIterator::createWordInstance>(piece);
-  Index begin = 0;
-  for (Index end = breaks.next(); end != icu::BreakIterator::DONE; end = breaks.next()) {
-    while (begin < end && piece[begin] == ' ') ++begin;
-    if (begin == end) continue;
-    const std::string token = normalised(piece.substr(begin, end - begin));
-    if (!token.empty()) visit(token, offset + begin, offset + end);
-    begin = end;
-  }
-}
-
-// In plain text a word is letters, joined by single apostrophes or full stops, and every other
-// mark stands alone.
-void scan_plain(std::string_view piece, Index offset, detail::TokenVisitor visit) {
-  const Index size = std::ssize(piece);
-  const auto is_letter = [&](Index at) { return at < size && is_lower_case(piece[at]); };
-  const auto is_joiner = [&](Index at) {
-    return is_letter(at + 1) && (piece[at] == '\'' || piece[at] == '.');
-  };
-  for (Index begin = 0, end = 0; begin < size; begin = end) {
-    end = begin + 1;
-    if (piece[begin] == ' ') continue;
-    if (is_letter(begin)) {
-      while (is_letter(end) || is_joiner(end)) ++end;
-    }
-    visit(piece.substr(begin, end - begin), offset + begin, offset + end);
-  }
-}
-
-// No rule of word breaking looks across a space that ASCII follows. Other characters, such as
-// combining marks, may attach to the space.
-bool starts_piece(std::string_view text, Index at) {
-  return at == 0 || at == std::ssize(text) || (text[at - 1] == ' ' && is_ascii_byte(text[at]));
-}
-
-void scan_words(std::string_view simple, detail::TokenVisitor visit) {
-  const Index size = std::ssize(simple);
-
-  // Each turn takes a run of plain pieces, then the one unusual piece that ends it.
-  for (Index done = 0; done < size;) {
-    Index begin = std::find_if_not(simple.begin() + done, simple.end(), is_plain) - simple.begin();
-    Index end = std::min(begin + 1, size);
-    while (!starts_piece(simple, begin)) --begin;
-    while (!starts_piece(simple, end)) ++end;
-    scan_plain(simple.substr(done, begin - done), done, visit);
-    if (begin < end) scan_with_icu(simple.substr(begin, end - begin), begin, visit);
-    done = end;
-  }
-}
-
-void scan_characters(std::string_view simple, detail::TokenVisitor visit) {
-  icu::BreakIterator* breaks =
-      detail::is_ascii(simple) ? nullptr
-                               : &breaks_in<icu::BreakIterator::createCharacterInstance>(simple);
-  Index gap = -1;  // Where the last token ended.
-  for (Index begin = 0, end = 0; begin < std::ssize(simple); begin = end) {
-    end = breaks == nullptr ? begin + 1 : breaks->next();
-    while (begin < end && simple[begin] == ' ') ++begin;
-    const std::string_view character = simple.substr(begin, end - begin);
-    const std::string token =
-        character.size() <= 1 ? std::string(character) : normalised(character);
-    if (token.empty()) continue;
-    if (gap >= 0 && simple.substr(gap, begin - gap).find(' ') != std::string_view::npos) {
-      visit(" ", gap, begin);
-    }
-    visit(token, begin, end);
-    gap = end;
-  }
-}
-
 void check_fits_icu(std::string_view text) {
   if (text.size() > std::numeric_limits<std::int32_t>::max()) {
     throw Error("tokenizer: a text of {} bytes is over the limit of 2 GB", text.size());
   }
+}
+
+constexpr bool is_ascii_digit(char byte) { return byte >= '0' && byte <= '9'; }
+
+// Splits a folded text.
+class WordScanner {
+ public:
+  WordScanner(std::string_view text, detail::TokenVisitor visit) : text_(text), visit_(visit) {}
+
+  void scan() const {
+    for (Index begin = 0, end = 0; begin < std::ssize(text_); begin = end) {
+      end = begin + 1;
+      if (text_[begin] == ' ') continue;
+      if (const Index spaced = run_end(begin, LetterClass::spaced); spaced > begin) {
+        end = word_end(begin, spaced);
+        const std::string_view word = part(begin, end);
+        detail::is_ascii(word) ? visit_(word, begin, end)
+                               : visit_(detail::in_one_alphabet(word), begin, end);
+      } else if (end = run_end(begin, LetterClass::unspaced); end > begin) {
+        segment(begin, end);
+      } else {
+        end = symbol_end(begin);
+        visit_(part(begin, end), begin, end);
+      }
+    }
+  }
+
+ private:
+  std::string_view part(Index begin, Index end) const { return text_.substr(begin, end - begin); }
+
+  // Of the letters of that class from `at` on, with their marks.
+  Index run_end(Index at, LetterClass letters) const {
+    const Index begin = at;
+    for (Index next = at; at < std::ssize(text_); at = next) {
+      const UChar32 character = detail::next_character(text_, next);
+      const bool belongs = character < 0x80 ? letters == LetterClass::spaced &&
+                                                  ((character >= 'a' && character <= 'z') ||
+                                                   is_ascii_digit(text_[at]))
+                                            : detail::letter_class(character) == letters ||
+                                                  (at > begin && detail::is_mark(character));
+      if (!belongs) break;
+    }
+    return at;
+  }
+
+  // Extends the run [begin, end) over each punctuation mark that belongs to the word.
+  Index word_end(Index begin, Index end) const {
+    while (end < std::ssize(text_) && text_[end] != ' ') {
+      Index next = end;
+      const UChar32 mark = detail::next_character(text_, next);
+      if (mark != '.' && mark != ',' && mark != '\'' && mark != '"' && mark != U'·') break;
+      const Index next_end = run_end(next, LetterClass::spaced);
+      if (next_end == next || !joins(part(begin, end), mark, part(next, next_end))) break;
+      begin = next;
+      end = next_end;
+    }
+    return end;
+  }
+
+  static bool joins(std::string_view before, UChar32 mark, std::string_view after) {
+    if (is_ascii_digit(before.back()) || is_ascii_digit(after.front()))
+      return is_ascii_digit(before.back()) && is_ascii_digit(after.front()) && mark != '"';
+    Index before_size = 0, after_size = 0;
+    detail::next_character(before, before_size);
+    const UChar32 following = detail::next_character(after, after_size);
+    switch (mark) {
+      case '.':  // Initials.
+        return before_size == std::ssize(before) && after_size == std::ssize(after);
+      case '\'':  // In Latin script, all but these are two words: d'or, dell'arte, Ankara'da.
+        return (following >= 0x370 && following < 0x1e00) || before == "o" ||
+               detail::is_one_of(after, "s t d m re ve ll am hui");
+      case '"': return following >= 0x5d0 && following <= 0x5ea;    // A Hebrew acronym.
+      case U'·': return before.ends_with('l') && following == 'l';  // Catalan.
+      default: return false;
+    }
+  }
+
+  void segment(Index begin, Index end) const {
+    icu::BreakIterator& breaks =
+        detail::breaks_in<icu::BreakIterator::createWordInstance>(part(begin, end));
+    for (Index from = begin, to = 0; from < end; from = to) {
+      to = begin + breaks.next();
+      visit_(part(from, to), from, to);
+    }
+  }
+
+  // A symbol takes its marks and skin tones, what is joined to it, and the other half of a flag.
+  Index symbol_end(Index at) const {
+    UChar32 last = detail::next_character(text_, at);
+    bool is_half_flag = last >= 0x80 && u_hasBinaryProperty(last, UCHAR_REGIONAL_INDICATOR);
+    for (Index next = at; at < std::ssize(text_); at = next, is_half_flag = false) {
+      const UChar32 character = detail::next_character(text_, next);
+      const bool belongs =
+          character >= 0x80 &&
+          (detail::is_mark(character) || character == 0x200d || last == 0x200d ||
+           u_hasBinaryProperty(character, UCHAR_EMOJI_MODIFIER) ||
+           (is_half_flag && u_hasBinaryProperty(character, UCHAR_REGIONAL_INDICATOR)));
+      if (!belongs) break;
+      last = character;
+    }
+    return at;
+  }
+
+  std::string_view text_;
+  detail::TokenVisitor visit_;
+};
+
+void scan_folded(std::string_view folded, TokenUnit unit, detail::TokenVisitor visit) {
+  if (unit == TokenUnit::words) return WordScanner(folded, visit).scan();
+  detail::scan_characters(folded, visit);
 }
 
 }  // namespace
@@ -172,21 +163,30 @@ std::vector<Index> detail::sentence_ends(std::string_view text) {
   check_fits_icu(text);
   std::string plain(text);
   replace_line_break_tags(plain, '\n');
-  icu::BreakIterator& breaks = breaks_in<icu::BreakIterator::createSentenceInstance>(plain);
+  icu::BreakIterator& breaks = detail::breaks_in<icu::BreakIterator::createSentenceInstance>(plain);
   std::vector<Index> ends;
   for (Index end = breaks.next(); end != icu::BreakIterator::DONE; end = breaks.next())
     ends.push_back(end);
   return ends;
 }
 
-void detail::scan_tokens(std::string_view text, TokenUnit unit, TokenVisitor visit) {
+void detail::scan_tokens(std::string_view text, const Tokenizer& tokenizer, TokenVisitor visit) {
   check_fits_icu(text);
-  (unit == TokenUnit::words ? scan_words : scan_characters)(simplified(text), visit);
+  std::string simple = simplified(text);
+  if (tokenizer.rules() == TokenRules::v1) return scan_v1(simple, tokenizer.unit(), visit);
+  if (is_ascii(simple)) {
+    std::ranges::replace(simple, '`', '\'');
+    return scan_folded(simple, tokenizer.unit(), visit);
+  }
+  const FoldedSpelling folded(simple);
+  scan_folded(folded.text(), tokenizer.unit(), [&](std::string_view token, Index begin, Index end) {
+    visit(token, folded.original_begin(begin), folded.original_end(end));
+  });
 }
 
 std::vector<Token> Tokenizer::operator()(std::string_view text) const {
   std::vector<Token> tokens;
-  detail::scan_tokens(text, unit_, [&](std::string_view token, Index begin, Index end) {
+  detail::scan_tokens(text, *this, [&](std::string_view token, Index begin, Index end) {
     tokens.push_back({std::string(token), begin, end});
   });
   return tokens;

@@ -18,19 +18,20 @@ namespace heed::datasets {
 namespace {
 
 constexpr const char* vocabulary_format = "heed-vocabulary";
-// Version 2 adds the WordPieceOptions after the first three. Files that need none stay at 1.
+// Version 2 adds "rules", and the WordPieceOptions after the first three. Files that need none stay
+// at 1.
 constexpr int vocabulary_version = 2;
 constexpr std::array<const char*, 2> special_tokens = {"<pad>", "<unk>"};
 constexpr Index special_count = std::ssize(special_tokens);
 
 // Counts add up the same however the texts are divided, so there can be one share per thread.
-detail::TokenMap count_tokens(std::span<const std::string> texts, TokenUnit unit) {
+detail::TokenMap count_tokens(std::span<const std::string> texts, const Tokenizer& tokenizer) {
   const Index share = kernels::ceil_div(std::ssize(texts), std::min(threads(), 16));
   std::vector<detail::TokenMap> counts(kernels::ceil_div(std::ssize(texts), share));
   kernels::parallel_blocks(std::ssize(texts), share, [&](Index begin, Index end) {
     for (Index example = begin; example < end; ++example) {
       try {
-        detail::scan_tokens(texts[example], unit, [&](std::string_view token, Index, Index) {
+        detail::scan_tokens(texts[example], tokenizer, [&](std::string_view token, Index, Index) {
           detail::add_count(counts[begin / share], token, 1);
         });
       } catch (const Error& error) {
@@ -108,8 +109,8 @@ void check_word_piece(const std::string& piece) {
 }  // namespace
 
 struct Vocabulary::Table final : detail::TokenTable {
-  Table(TokenUnit its_unit, std::vector<std::string> all)
-      : TokenTable(std::move(all), special_count), unit(its_unit) {
+  Table(Tokenizer its_tokenizer, std::vector<std::string> all)
+      : TokenTable(std::move(all), special_count), tokenizer(its_tokenizer) {
     special_ids = {.unknown = 1, .padding = 0};
   }
 
@@ -132,7 +133,7 @@ struct Vocabulary::Table final : detail::TokenTable {
   }
 
   void scan(std::string_view text, detail::TokenVisitor visit) const override {
-    pieces ? pieces->scan(text, visit) : detail::scan_tokens(text, unit, visit);
+    pieces ? pieces->scan(text, visit) : detail::scan_tokens(text, tokenizer, visit);
   }
 
   std::string join(std::span<const std::string_view> parts) const override {
@@ -141,14 +142,14 @@ struct Vocabulary::Table final : detail::TokenTable {
     for (std::string_view part : parts) {
       const bool continues = !prefix.empty() && part.starts_with(prefix) && part != prefix;
       if (continues) part.remove_prefix(prefix.size());
-      if (!continues && !text.empty() && unit == TokenUnit::words) text += ' ';
+      if (!continues && !text.empty() && tokenizer.unit() == TokenUnit::words) text += ' ';
       text += part;
     }
     return text;
   }
 
-  TokenUnit unit = TokenUnit::words;
-  std::optional<detail::WordPieces> pieces;  // In place of the unit.
+  Tokenizer tokenizer;
+  std::optional<detail::WordPieces> pieces;  // In its place.
 };
 
 Vocabulary::Vocabulary(const std::shared_ptr<const Table>& table) : TokenizerBase(table) {}
@@ -180,22 +181,25 @@ Vocabulary Vocabulary::build(std::span<const std::string> texts, const Vocabular
   }
   if (texts.empty()) throw Error("Vocabulary: the data set has no examples");
 
+  const Tokenizer tokenizer(options.unit, options.rules);
   return Vocabulary(std::make_shared<Table>(
-      options.unit, detail::commonest(special_tokens, count_tokens(texts, options.unit),
-                                      options.min_count, options.max_size)));
+      tokenizer, detail::commonest(special_tokens, count_tokens(texts, tokenizer),
+                                   options.min_count, options.max_size)));
 }
 
 Vocabulary Vocabulary::extended(const Vocabulary& other) const {
   if (has_word_pieces() || other.has_word_pieces())
     throw Error("Vocabulary: word pieces cannot be extended");
-  if (table().unit != other.table().unit) {
+  if (table().tokenizer.unit() != other.table().tokenizer.unit()) {
     throw Error("Vocabulary: words and characters cannot share a vocabulary");
   }
+  if (rules() != other.rules())
+    throw Error("Vocabulary: build the other vocabulary with this one's `rules` to extend it");
   std::vector<std::string> tokens = table().tokens;
   for (Index theirs = special_count; theirs < other.size(); ++theirs) {
     if (id(other.token(theirs)) == unknown_id()) tokens.push_back(other.token(theirs));
   }
-  return Vocabulary(std::make_shared<Table>(table().unit, std::move(tokens)));
+  return Vocabulary(std::make_shared<Table>(table().tokenizer, std::move(tokens)));
 }
 
 Vocabulary Vocabulary::load(const std::filesystem::path& path) {
@@ -216,8 +220,11 @@ Vocabulary Vocabulary::parse(std::string_view json, const std::string& name) {
       return of_word_pieces(std::move(tokens), word_piece_options_in(file));
     if (unit != "words" && unit != "characters")
       throw Error("\"unit\" is neither words nor characters nor {}", word_piece_unit);
-    const auto table = std::make_shared<Table>(
-        unit == "words" ? TokenUnit::words : TokenUnit::characters, std::move(tokens));
+    const nlohmann::json rules = file["version"] == 1 ? nlohmann::json(1) : file["rules"];
+    if (rules != 1 && rules != 2) throw Error("\"rules\" is neither 1 nor 2");
+    const Tokenizer tokenizer(unit == "words" ? TokenUnit::words : TokenUnit::characters,
+                              rules == 1 ? TokenRules::v1 : TokenRules::v2);
+    const auto table = std::make_shared<Table>(tokenizer, std::move(tokens));
     table->check_tokens(special_tokens);
     for (const char* special : special_tokens) {
       if (table->ids.contains(special)) throw Error("the token \"{}\" occurs twice", special);
@@ -229,17 +236,21 @@ Vocabulary Vocabulary::parse(std::string_view json, const std::string& name) {
 }
 
 void Vocabulary::save(const std::filesystem::path& path) const {
-  nlohmann::json file = {{"format", vocabulary_format},
-                         {"version", 1},
-                         {"tokens", table().tokens},
-                         {"unit", table().unit == TokenUnit::words ? "words" : "characters"}};
+  nlohmann::json file = {
+      {"format", vocabulary_format},
+      {"version", 1},
+      {"tokens", table().tokens},
+      {"unit", table().tokenizer.unit() == TokenUnit::words ? "words" : "characters"}};
   if (const auto& pieces = table().pieces) {
     file["tokens"].erase(file["tokens"].begin() + pieces->piece_count(), file["tokens"].end());
     store_word_piece_options(pieces->options(), file);
+  } else if (rules() != TokenRules::v1) {
+    file.update({{"version", vocabulary_version}, {"rules", static_cast<int>(rules())}});
   }
   heed::detail::write_file(path, file.dump(1) + '\n');
 }
 
+TokenRules Vocabulary::rules() const { return table().tokenizer.rules(); }
 bool Vocabulary::has_word_pieces() const { return table().pieces.has_value(); }
 
 const WordPieceOptions& Vocabulary::word_piece_options() const {

@@ -96,7 +96,8 @@ std::vector<TokenIds> TextArchitecture::encoded(const datasets::TextDataset& dat
 
 datasets::Vocabulary learnt_vocabulary(const Preparation& preparation, Index size,
                                        datasets::TokenUnit unit) {
-  auto own = datasets::Vocabulary::build(preparation.train, {.max_size = size, .unit = unit});
+  auto own = datasets::Vocabulary::build(
+      preparation.train, {.max_size = size, .unit = unit, .rules = preparation.token_rules});
   return preparation.earlier != nullptr ? preparation.earlier->vocabulary.extended(own) : own;
 }
 

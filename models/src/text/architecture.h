@@ -47,6 +47,8 @@ struct Preparation {
   const TextModel* earlier;
   Update update;
   bool keeps_all_outputs;  // Of `earlier`.
+  // The newest, unless `earlier` or a resumed run began with others.
+  datasets::TokenRules token_rules = datasets::TokenRules::v2;
 
   std::optional<datasets::Vocabulary> vocabulary = {};
   std::optional<datasets::WordVectors> vectors = {};

@@ -47,8 +47,10 @@ struct Deletion {
 bool is_gap_token(const datasets::Token& token) { return token.text == " "; }
 
 // The tokens of each word: one, or all its pieces or characters.
-std::vector<Extent> words_among(const std::vector<datasets::Token>& tokens, std::string_view text) {
-  const std::vector<datasets::Token> whole_words = datasets::Tokenizer()(text);
+std::vector<Extent> words_among(const std::vector<datasets::Token>& tokens, std::string_view text,
+                                datasets::TokenRules rules) {
+  const std::vector<datasets::Token> whole_words =
+      datasets::Tokenizer(datasets::TokenUnit::words, rules)(text);
   std::vector<Extent> words;
   auto word = whole_words.begin();
   for (Index i = 0; i < std::ssize(tokens); ++i) {
@@ -155,7 +157,7 @@ std::vector<Deletion> deletions_within(const Occluder& occluder, Index words, In
 std::vector<double> occlusion(const TextModel& model, const TextInput& input,
                               const std::vector<datasets::Token>& tokens, Index output) {
   std::vector<double> saliency(tokens.size());
-  const std::vector<Extent> words = words_among(tokens, input.text);
+  const std::vector<Extent> words = words_among(tokens, input.text, model.vocabulary.rules());
   if (words.empty()) return saliency;
   const auto work_per_pass = static_cast<double>(work_per_token(model) * std::ssize(tokens));
   const Index passes =

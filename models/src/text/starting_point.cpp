@@ -51,7 +51,9 @@ StartingPoint starting_point(const TextArchitecture& chosen, const Course& cours
   TrainingReport report = course.so_far;
   Preparation preparation{train, options, *head, earlier, Update::new_rows, false};
   std::vector<Index> kept;
+  if (course.run.began_in_release_1()) preparation.token_rules = datasets::TokenRules::v1;
   if (earlier != nullptr) {
+    preparation.token_rules = earlier->vocabulary.rules();
     kept = head->outputs_kept(*earlier->head, report.plan);
     preparation.update = kind_of_update(config.record.get(), train);
     preparation.keeps_all_outputs = std::ssize(kept) == earlier->head->outputs();

@@ -62,6 +62,67 @@ TEST_CASE("spellings of one word give one token") {
   CHECK(spaced_tokens("\ufeffgood won\u00adderful") == "good wonderful");
 }
 
+TEST_CASE("a reader's one word is one token in any script") {
+  const std::vector<std::vector<std::string>> groups = {
+      {"don't", "donʼt", "don´t", "don`t", "ＤＯＮ＇Ｔ", "don′t"},
+      {"e-mail \"so\"...", "e\u2011mail “so”…", "e–mail «so»...", "e−mail „so“…"},
+      {"wonderful", "won\u200bder\u2060ful", "\u200ewonder\u200dful", "𝐰𝐨𝐧𝐝𝐞𝐫𝐟𝐮𝐥", "wоndеrful"},
+      {"istanbul ışık", "İSTANBUL IŞIK", "I\u0307stanbul Işık"},
+      {"cœur știință", "COEUR ştiinţă"},
+      {"καλός", "ΚΑΛΟΣ", "καλὸς"},
+      {"ещё хорошо", "ЕЩЕ хорошо\u0301", "еще xopoшo"},
+      {"كتاب احمد في مدرسة", "كِتَابٌ أَحْمَد فِي مَدْرَسَة", "کتـــاب إحمد فی مدرسه", "ﻛﺘﺎﺏ احمد فى مدرسة"},
+      {"میخواهم", "می\u200cخواهم", "ميخواهم"},
+      {"שלום צה\"ל", "שָׁלוֹם צה״ל"},
+      {"जरूर हूं", "ज\u093cरूर हूँ", "\u095bरूर हूं"},
+      {"അവ\u0d7b", "അവ\u0d28\u0d4d\u200d"},
+      {"2024 3.5", "٢٠٢٤ ٣٫٥", "۲۰۲۴ ۳.۵", "२०२४ ३.५", "２０２４ ３．５", "๒๐๒๔ ๓.๕"},
+      {"コンピューターゲーム", "ｺﾝﾋﾟｭｰﾀｰｹﾞｰﾑ"},
+      {"我们喜欢电影", "我\u200b们喜欢电\ufe00影", "我们 喜欢 电影"},
+      {"ทำงานและ", "ท\u0e4d\u0e32งาน\u0e40\u0e40ละ"},
+      {"한국", "\u1112\u1161\u11ab\u1100\u116e\u11a8"},
+      {"❤ co2", "❤\ufe0f CO₂"}};
+  for (const auto& spellings : groups) {
+    for (const std::string& text : spellings)
+      CHECK(spaced_tokens(text) == spaced_tokens(spellings[0]));
+  }
+  CHECK(spaced_tokens("año má й が") == "año má й が");  // These marks make another word.
+}
+
+TEST_CASE("words that a reader sees apart are apart") {
+  CHECK(spaced_tokens("The room was awful.We left.") == "the room was awful . we left .");
+  CHECK(spaced_tokens("d'horribles L’HÔTEL dell'arte Ankara'da") ==
+        "d ' horribles l ' hôtel dell ' arte ankara ' da");
+  CHECK(spaced_tokens("good/bad note:this _so_ me@home très.Bien") ==
+        "good / bad note : this _ so _ me @ home très . bien");
+  CHECK(spaced_tokens("Coke™ 1½ 10²") == "coke tm 1 1 / 2 10 2");
+  CHECK(spaced_tokens("iPhone很好 TV를 okดี") == "iphone 很好 tv 를 ok ดี");
+  CHECK(spaced_tokens("🇫🇷🇩🇪👩‍🍳😀😀") ==
+        "🇫🇷 🇩🇪 👩‍🍳 😀 😀");
+  CHECK(spaced_tokens("we've o'clock e.g м'яч col·legi") == "we've o'clock e.g м'яч col·legi");
+}
+
+TEST_CASE("tokens keep their order and never overlap, whatever is folded") {
+  CHECK(Tokenizer()("ﬁn…") ==
+        std::vector<Token>{{"fin", 0, 4}, {".", 4, 4}, {".", 4, 4}, {".", 4, 7}});
+  const std::vector<std::string> parts = {
+      " ",  "a", "7", ".", "'",      "İ", "´", "¨", "…", "½",      "™",      "ﷺ",      "㈱",
+      "電", "ｶ", "ﾞ", "เ", "\u0e4d", "า", "👍", "🇫", "ـ", "\u064e", "\u0301", "\u200d", "\ufeff"};
+  Generator random(1);
+  for (int trial = 0; trial < 20'000; ++trial) {
+    std::string text;
+    for (Index left = random.below(8); left > 0; --left)
+      text += parts[random.below(std::ssize(parts))];
+    Index done = 0;
+    for (const Token& token : Tokenizer(static_cast<TokenUnit>(trial % 2))(text)) {
+      if (token.text.empty() || token.begin < done || token.end < token.begin ||
+          token.begin >= std::ssize(text) || token.end > std::ssize(text))
+        FAIL("wrong on: " << text);
+      done = token.end;
+    }
+  }
+}
+
 TEST_CASE("white space, controls and line-break tags only separate") {
   CHECK(spaced_tokens("a\tb\r\nc\u0085d\u00a0e\u2028f\u2029g\u3000h\u202fi\x1bj") ==
         "a b c d e f g h i j");
@@ -84,17 +145,18 @@ TEST_CASE("invalid UTF-8 is an error with its offset") {
   CHECK_THROWS_WITH(Tokenizer()("a \xed\xa0\x80"), mentions("at byte 2"));  // A surrogate.
 }
 
-TEST_CASE("the short cut agrees with ICU on every pair of ASCII characters") {
+TEST_CASE("version 1 agrees with ICU on every pair of ASCII characters") {
   PlainIcuTokenizer reference;
   for (char first = ' '; first <= '~'; ++first) {
     for (char second = ' '; second <= '~'; ++second) {
       const std::string text = fmt::format("{0}{1} a{0}{1}b {0}a{1}", first, second);
-      if (Tokenizer()(text) != reference(text)) FAIL("differs on: " << text);
+      if (Tokenizer(TokenUnit::words, TokenRules::v1)(text) != reference(text))
+        FAIL("differs on: " << text);
     }
   }
 }
 
-TEST_CASE("the short cut agrees with ICU on random texts") {
+TEST_CASE("version 1 agrees with ICU on random texts") {
   const std::vector<std::string> common = {" ", " ", "a", "Z", "film", "'", ".", ","};
   const std::vector<std::string> awkward = {
       "7",  "_",    ":",  "@",    "\"", "’", "é",  "İ",      "ß",      "´",      "…",     "א",
@@ -111,7 +173,8 @@ TEST_CASE("the short cut agrees with ICU on random texts") {
         default: text += any_of(common);
       }
     }
-    if (Tokenizer()(text) != reference(text)) FAIL("differs on: " << text);
+    if (Tokenizer(TokenUnit::words, TokenRules::v1)(text) != reference(text))
+      FAIL("differs on: " << text);
   }
 }
 

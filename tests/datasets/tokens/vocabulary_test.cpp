@@ -70,13 +70,27 @@ TEST_CASE("version 1 of the vocabulary file is read and written") {
   CHECK(Vocabulary::load(file).encode(text) == std::vector<Index>{2, 3, 4, 5, 6, 2});
 
   const testing::ScratchFolder scratch;
-  Vocabulary::build(of_one_class({text})).save(scratch / "saved.json");
+  Vocabulary::build(of_one_class({text}), {.rules = TokenRules::v1}).save(scratch / "saved.json");
   CHECK(heed::detail::read_file(scratch / "saved.json") == heed::detail::read_file(file));
 
   const std::string from_windows =
       "\ufeff{\"format\": \"heed-vocabulary\", \"version\": 1, \"unit\": \"words\",\r\n"
       "\"tokens\": [\"<pad>\", \"<unk>\", \"a\"]}\r\n";
   CHECK(Vocabulary::load(scratch.write("edited.json", from_windows)).id("a") == 2);
+}
+
+TEST_CASE("a vocabulary keeps the rules that it was built with") {
+  const std::filesystem::path file = HEED_SOURCE_DIR "/tests/samples/vocabulary-v2.json";
+  const Vocabulary newer = Vocabulary::load(file);
+  const Vocabulary older = Vocabulary::load(file.parent_path() / "vocabulary-v1.json");
+  CHECK(newer.encode("good.Café") == std::vector<Index>{2, 3, 4});
+  CHECK(older.encode("good.Café") == std::vector<Index>{1});
+  CHECK(older.extended(older).rules() == TokenRules::v1);
+  CHECK_THROWS_WITH(older.extended(newer), mentions("`rules`"));
+
+  const testing::ScratchFolder scratch;
+  Vocabulary::build(of_one_class({"good.Café good"})).save(scratch / "saved.json");
+  CHECK(heed::detail::read_file(scratch / "saved.json") == heed::detail::read_file(file));
 }
 
 TEST_CASE("a damaged vocabulary file is an error that names it") {
@@ -98,6 +112,7 @@ TEST_CASE("a damaged vocabulary file is an error that names it") {
   check_refused(R"({"format": "heed-vocabulary"})", "\"version\"");
   check_refused(file_with("0", "[]"), "\"version\"");
   check_refused(file_with("3", "[]"), "version 3 needs a newer heed");
+  check_refused(file_with("2", "[]"), "\"rules\"");
   check_refused(file_with("1", "{}"), "not a list");
   check_refused(file_with("1", R"(["<pad>", "<unk>", 3])"), "not a list");
   check_refused(file_with("1", R"(["<pad>"])"), "does not start with");

@@ -18,26 +18,37 @@ struct Token {
 };
 
 enum class TokenUnit {
-  words,       ///< At ICU's word breaks, which also segment Chinese, Japanese and Thai.
+  words,       ///< Chinese, Japanese and Thai are segmented with ICU's dictionaries.
   characters,  ///< As a reader sees them, accents included. The gap between words is one " ".
+};
+
+/// A vocabulary keeps the rules that it was built with.
+enum class TokenRules {
+  v1 = 1,  ///< Release 1.0's: ICU's word breaks, and then NFKC case folding.
+  v2 = 2,
 };
 
 /// Splits UTF-8 text into tokens.
 ///
-/// Tokens are NFKC case folded, with curly apostrophes made straight. Each punctuation mark is a
+/// Spellings that a reader takes for one word give one token, whatever their case, Unicode form,
+/// apostrophes, invisible characters, optional vowel signs or digits. Each punctuation mark is a
 /// token. White space, control characters and HTML's `<br>` only separate tokens.
 ///
 ///     Tokenizer()("It’s GOOD!<br />");  // it's, good, !
 class Tokenizer {
  public:
-  explicit Tokenizer(TokenUnit unit = TokenUnit::words) : unit_(unit) {}
+  explicit Tokenizer(TokenUnit unit = TokenUnit::words, TokenRules rules = TokenRules::v2)
+      : unit_(unit), rules_(rules) {}
   /// Any number of threads may call at once. Invalid UTF-8 is an error that gives the byte offset.
+  /// Where several tokens divide one character, such as "…", the last has its bytes.
   std::vector<Token> operator()(std::string_view text) const;
 
   TokenUnit unit() const { return unit_; }
+  TokenRules rules() const { return rules_; }
 
  private:
   TokenUnit unit_;
+  TokenRules rules_;
 };
 
 }  // namespace heed::datasets

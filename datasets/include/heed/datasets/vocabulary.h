@@ -16,6 +16,7 @@ struct VocabularyOptions {
   Index max_size = 0;   ///< Counts the two special ids. 0 is no limit.
   Index min_count = 1;  ///< Rarer tokens are left out.
   TokenUnit unit = TokenUnit::words;
+  TokenRules rules = TokenRules::v2;
 };
 
 /// A token that is looked for in a text before the text is split into words.
@@ -60,8 +61,8 @@ class Vocabulary : public TokenizerBase {
   static Vocabulary of_word_pieces(std::vector<std::string> pieces,
                                    const WordPieceOptions& options = {});
 
-  /// This vocabulary, followed by the tokens of `other` that it lacks. Ids stay as they are. Not
-  /// for word pieces.
+  /// This vocabulary, followed by the tokens of `other` that it lacks. Ids stay as they are. Both
+  /// need the same unit and rules. Not for word pieces.
   Vocabulary extended(const Vocabulary& other) const;
 
   static Vocabulary load(const std::filesystem::path& path);
@@ -71,6 +72,8 @@ class Vocabulary : public TokenizerBase {
   void save(const std::filesystem::path& path) const;
 
   Index unknown_id() const { return special_ids().unknown; }
+  /// Those of its `Tokenizer`. Word pieces have their own, and give the newest.
+  TokenRules rules() const;
   bool has_word_pieces() const;
   /// An error unless it has word pieces.
   const WordPieceOptions& word_piece_options() const;
