@@ -21,7 +21,9 @@ th { font-weight: 600; max-width: 16rem; overflow-wrap: break-word }
 .text { text-align: left; white-space: pre-wrap; overflow-wrap: anywhere; unicode-bidi: isolate }
 p.text { margin: .3rem 0 }
 .note { color: #5a6475 }
-.wide { overflow-x: auto }
+.wide { overflow: auto; max-height: 48rem }
+.wide > table:not(.heat) th { position: sticky; top: 0; background: #fff }
+@media print { .wide { max-height: none } }
 .figures, .charts { display: flex; flex-wrap: wrap; gap: 1rem 2.5rem; margin: 1rem 0 }
 .figures b { display: block; font-size: 1.7rem }
 .pairs { columns: 18rem; margin: 0; padding: 0; list-style: none }

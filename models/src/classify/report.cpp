@@ -93,7 +93,7 @@ std::vector<Section> class_sections(const Evaluation& scores, const TableSizes& 
 Section mislabelled_section(const Evaluation& scores, const datasets::TextDataset& data,
                             const TrainingReport& training) {
   constexpr const char* title = "Rows that are probably mislabelled";
-  Table table{{{"text", "label", "predicted", "split", "confidence"}}, 4};
+  Table table{{{"text", "label", "predicted", "split", "confidence"}}, 3};
   const auto add = [&](const std::vector<SuspectRow>& rows, const char* split) {
     const auto named = [](const std::string& labels) {
       return labels.empty() ? "(none)" : shortened(labels, 100);
