@@ -101,7 +101,7 @@ TEST_CASE("auto blends in a network when one of its settings is chosen") {
       validation);
   CHECK(model.settings().at("network") == "on");
   CHECK(model.settings().at("max_length") == "10000");
-  CHECK_THAT(model.training_report().choices.back(), mentions("times the network"));
+  CHECK_THAT(model.training_report().choices.back(), mentions("with the network"));
   CHECK(model.evaluate(topic_texts(3, 90, 3)).accuracy > 0.95);
   CHECK(model.explain("one two").heads.size() == 1);
   CHECK(model.explain(train.texts[0]).tokens.size() == 6);

@@ -71,6 +71,8 @@ TEST_CASE("Each label of a set gets a threshold from held-out rows, which is sav
   CHECK(model.thresholds()[1] < 0.3);
   CHECK(model.predict("cue").probabilities[1] == Approx(0.3).margin(0.12));
   CHECK(model.predict("cue").chosen == std::vector<Index>{0, 1});
+  CHECK(model.evaluate({.texts = {"plain"}, .classes = model.labels(), .label_sets = {{0, 1}}})
+            .disputed.empty());
   CHECK(model.predict("plain").chosen == std::vector<Index>{0});
   CHECK(nlohmann::json::parse(model.answer({"cue"}, {.min_probability = 0.6})[0].json)["labels"] ==
         nlohmann::json{"common"});
@@ -87,4 +89,6 @@ TEST_CASE("A classifier abstains below min_probability") {
   const auto json = nlohmann::json::parse(withheld.json);
   CHECK(json["label"].is_null());
   CHECK(json["probability"] == probability);
+  for (const models::Answer& unread : model.answer({"", "糟糕"}, {.min_probability = 0.01}))
+    CHECK(unread.lines[0][0].empty());
 }

@@ -108,14 +108,26 @@ struct Classification final : TextTask {
     }
     if (const Index rest = std::ssize(unseen) - most_unseen_labels_named; rest > 0)
       job.warn("{} more labels were not seen in training", grouped(rest));
-    return classifier_result(scores, data, model.training_report());
+    TestResult result = classifier_result(scores, data, model.training_report());
+    const Classes& classes = Classes::of(model);
+    if (!classes.multi_label) return result;
+    std::map<std::string, std::string> thresholds;
+    for (Index label = 0; label < classes.outputs(); ++label)
+      thresholds[classes.labels[label]] = fmt::format("{:.3f}", classes.threshold(label));
+    result.report.push_back({"Thresholds", thresholds});
+    return result;
   }
 
-  std::vector<Answer> answers(const TextHead& head, const Tensor& logits,
+  std::vector<Answer> answers(const TextHead& head, const ScoredTexts& scored,
                               const AnswerOptions& given) const override {
-    const Classes& classes = Classes::of(head);
-    return mapped(classes.predictions(logits),
-                  [&](const Prediction& one) { return classifier_answer(classes, one, given); });
+    // No probability is enough for a text that the model cannot read.
+    AnswerOptions unread = given;
+    if (given.min_probability > 0) unread.min_probability = std::numeric_limits<double>::infinity();
+    std::vector<Answer> all;
+    for (const Prediction& one : Classes::of(head).predictions(scored.outputs))
+      all.push_back(classifier_answer(Classes::of(head), one,
+                                      scored.has_known_token[all.size()] ? given : unread));
+    return all;
   }
 
   Lines answer_columns(const Model& model, const AnswerOptions& given) const override {

@@ -32,9 +32,10 @@ struct Outcome {
   double confidence = 0;  // How sure the answer is, should it be wrong.
   double top_probability = 0;
   bool has_top_label = false;
+  double dispute = 0;  // The highest probability of a label that the example lacks.
 
   NLOHMANN_DEFINE_TYPE_INTRUSIVE(Outcome, chosen, loss, loss_terms, confidence, top_probability,
-                                 has_top_label)
+                                 has_top_label, dispute)
 };
 
 Outcome on_one_label(Index actual, const Prediction& prediction) {
@@ -63,6 +64,10 @@ Outcome outcome_of(const Classes& classes, const std::vector<Index>& actual,
   const std::vector<double>& all = prediction.probabilities;
   outcome.has_top_label =
       std::ranges::binary_search(actual, std::ranges::max_element(all) - all.begin());
+  for (const Index label : prediction.chosen) {
+    if (!std::ranges::binary_search(actual, label))
+      outcome.dispute = std::max(outcome.dispute, all[label]);
+  }
   return outcome;
 }
 
@@ -102,7 +107,9 @@ class Tally {
     if (actual == outcome.chosen) {
       ++right_;
     } else {
-      keep_if_confident({example, actual, outcome.chosen, outcome.confidence});
+      keep_if_confident(result_.mistakes, {example, actual, outcome.chosen, outcome.confidence});
+      if (outcome.dispute > 0)
+        keep_if_confident(result_.disputed, {example, actual, outcome.chosen, outcome.dispute});
     }
   }
 
@@ -136,8 +143,7 @@ class Tally {
   }
 
  private:
-  void keep_if_confident(Mistake mistake) {
-    std::vector<Mistake>& kept = result_.mistakes;
+  void keep_if_confident(std::vector<Mistake>& kept, Mistake mistake) const {
     const auto place = std::partition_point(kept.begin(), kept.end(), [&](const Mistake& other) {
       return other.confidence >= mistake.confidence;
     });
@@ -215,7 +221,7 @@ std::vector<SuspectRow> probably_mislabelled(const Evaluation& scores,
     return detail::listed(mapped(labels, [&](Index label) { return scores.classes[label].label; }));
   };
   std::vector<SuspectRow> rows;
-  for (const Mistake& mistake : scores.mistakes) {
+  for (const Mistake& mistake : scores.disputed) {
     if (mistake.confidence >= confidence_of_a_suspect)
       rows.push_back({data.texts[mistake.example], names(mistake.actual), names(mistake.predicted),
                       mistake.confidence});

@@ -33,6 +33,14 @@ std::string look_of(const std::string& label) {
   return look;
 }
 
+// As from one to five stars, or from 0 to 10.
+bool look_like_ratings(const std::map<std::string, Index>& labels) {
+  return labels.size() >= 4 && std::ranges::all_of(labels, [](const auto& label) {
+           return label.first == "10" ||
+                  (label.first.size() == 1 && std::isdigit(label.first[0] & 0xff) != 0);
+         });
+}
+
 void warn_of_odd_labels(Job& job, const std::map<std::string, Index>& labels, bool multi_label) {
   const auto lone =
       std::ranges::count_if(labels, [](const auto& label) { return label.second == 1; });
@@ -69,6 +77,9 @@ Lines describe_labels(Job& job, const datasets::TextSplits& data) {
                           commonest_first(labels))};
   job.note_lines(lines);
   warn_of_odd_labels(job, labels, data.train.is_multi_label());
+  if (!data.train.is_multi_label() && look_like_ratings(labels))
+    job.note(
+        "If these labels are ratings, set `task` to regress, so that a near miss counts for less");
   job.warn_if_few(data.train.size());
   for (const auto& [name, split] :
        {std::pair{"validation", &data.validation}, {"test", &data.test}}) {

@@ -45,7 +45,7 @@ JobResult compress_model(const std::filesystem::path& original, const DataOption
   if (options.prune && !(*options.prune > 0 && *options.prune < 1))
     throw SettingError("`prune` needs a fraction above 0 and below 1, not {}", *options.prune);
   if (options.prune && data.data.empty())
-    throw SettingError("`prune` needs `data`, to rank the units and to fine-tune on");
+    throw SettingError("`prune` needs `data`, to rank any network's units and to fine-tune it");
   if (!options.prune && !options.settings.empty())
     throw SettingError("`epochs` and `settings` are for the fine-tuning after `prune`");
   if (data.data.empty() && !data.validation.empty())

@@ -131,7 +131,10 @@ Page training_page(const Job& job, const Model& model, const TrainOptions& optio
                                   : "epoch kept, by validation " + report.chosen_by});
   figures.push_back({detail::duration(report.seconds), "of training"});
 
-  GivenOptions settings = model.settings();
+  GivenOptions settings;
+  for (const Setting& setting : model.state().architecture().list()) {
+    if (setting.unmet_condition.empty()) settings[setting.name] = setting.value;
+  }
   settings.merge(given_options(job.data));
   settings.merge(given_options(options));
   settings["seed"] = std::to_string(options.seed);

@@ -54,7 +54,14 @@ const Task& task_for(const std::string& model, const std::string& name) {
     throw SettingError("there is no model '{}'; {}", model, suggestion(model, model_names()));
   if (std::ranges::count(all, name) == 0)
     throw SettingError("there is no task '{}'; {}", name, suggestion(name, all));
-  throw SettingError("{} cannot {}; its tasks are: {}", model, name, detail::listed(its_own));
+  std::vector<std::string> able;
+  for (const Task* task : tasks()) {
+    for (const BundledModel& other : task->architectures) {
+      if (task->name == name) able.push_back(other.name);
+    }
+  }
+  throw SettingError("{} cannot {}; its tasks are: {}. To {}, name one of: {}", model, name,
+                     detail::listed(its_own), name, detail::listed(able));
 }
 
 const BundledModel& bundled_model(const std::string& name) {

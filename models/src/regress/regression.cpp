@@ -122,10 +122,10 @@ struct Regression final : TextTask {
     return result;
   }
 
-  std::vector<Answer> answers(const TextHead& head, const Tensor& outputs,
+  std::vector<Answer> answers(const TextHead& head, const ScoredTexts& scored,
                               const AnswerOptions&) const override {
     std::vector<Answer> all;
-    for (const double value : Values::of(head).values(outputs))
+    for (const double value : Values::of(head).values(scored.outputs))
       all.push_back({dumped({{"value", value}}), {{value_text(Values::of(head), value)}}, {value}});
     return all;
   }

@@ -85,7 +85,12 @@ void TextModel::score(std::span<const std::string> texts, Index first, Index cou
       }
       tokens += datasets::token_count(batch.back().ids);
     }
-    visit({first, outputs(batch), mapped(batch, &TextInput::tokens_cut)});
+    const auto has_known = [&](const TextInput& input) {
+      return std::ranges::any_of(input.ids, [&](const std::vector<Index>& sentence) {
+        return std::ranges::count(sentence, vocabulary.unknown_id()) < std::ssize(sentence);
+      });
+    };
+    visit({first, outputs(batch), mapped(batch, &TextInput::tokens_cut), mapped(batch, has_known)});
     first += std::ssize(batch);
   }
 }

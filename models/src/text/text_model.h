@@ -14,6 +14,7 @@ struct ScoredTexts {
   Index first;
   Tensor outputs;  // f64 [texts, outputs]
   std::vector<Index> tokens_cut;
+  std::vector<bool> has_known_token;  // Without one, the outputs say nothing of a text.
 };
 
 class TextModel : public ModelState {

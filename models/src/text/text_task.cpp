@@ -56,7 +56,7 @@ struct Explained {
   Explained(const TextTask& task, const TextModel& model, const std::string& text) {
     model.score({&text, 1}, 0, 1, [&](const ScoredTexts& scored) {
       check_sound(scored.outputs);
-      json = Json::parse(task.answers(*model.head, scored.outputs, {})[0].json);
+      json = Json::parse(task.answers(*model.head, scored, {})[0].json);
       verdict = task.verdict(*model.head, scored.outputs);
       tokens_cut = scored.tokens_cut[0];
     });
@@ -106,7 +106,7 @@ std::vector<Answer> TextTask::answer(const Model& model, const Lines& inputs,
   std::vector<Answer> all;
   own.score(inputs, 0, std::ssize(inputs), [&](const ScoredTexts& scored) {
     check_sound(scored.outputs);
-    for (Answer& one : answers(*own.head, scored.outputs, given)) {
+    for (Answer& one : answers(*own.head, scored, given)) {
       if (scored.tokens_cut[all.size() - scored.first] > 0) one.caveats.push_back(cut);
       all.push_back(std::move(one));
     }

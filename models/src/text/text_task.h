@@ -29,8 +29,8 @@ class TextTask : public TaskOn<datasets::TextSplits> {
   // How to read the labels. The columns and the encoding are filled in afterwards.
   virtual datasets::TextReadOptions read_options(const DataOptions& data, const TextHead* earlier,
                                                  bool is_new_training) const = 0;
-  // One for each row of `outputs`, f64 [texts, outputs].
-  virtual std::vector<Answer> answers(const TextHead& head, const Tensor& outputs,
+  // One for each text.
+  virtual std::vector<Answer> answers(const TextHead& head, const ScoredTexts& scored,
                                       const AnswerOptions& options) const = 0;
   // `outputs` has one row.
   virtual Verdict verdict(const TextHead& head, const Tensor& outputs) const = 0;

@@ -61,6 +61,9 @@ struct Evaluation {
   std::vector<Confusion> confusion;
   /// The most confident first.
   std::vector<Mistake> mistakes;
+  /// The same for the labels that examples lack, the likeliest first. That a model misses one of
+  /// several labels is no sign that the label is wrong.
+  std::vector<Mistake> disputed;
   /// For a reliability diagram: those of 15 ranges of equal width that have examples.
   std::vector<ConfidenceBin> reliability;
   /// The expected calibration error: their mean gap between confidence and accuracy.

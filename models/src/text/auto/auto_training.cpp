@@ -103,8 +103,9 @@ sparse::Scores blend_in_network(AutoParts& parts, const sparse::Scores& linear_s
                               (shift.empty() ? 0 : parts.network_share * shift[unit]);
   }
   parts.network->report.choices.push_back(
-      fmt::format("Blended {:.2f} times that with {:.2f} times the network, from its epoch {}", own,
-                  parts.network_share, parts.network->report.history.best_epoch));
+      fmt::format("Blended that with the network of epoch {}, which has {:.0f}% of the weight",
+                  parts.network->report.history.best_epoch,
+                  100 * parts.network_share / std::max(own + parts.network_share, 1e-9F)));
   return blend.apply(scores);
 }
 
@@ -114,8 +115,11 @@ Lines linear_choices(const sparse::LinearFit& fit, Index rows) {
   if (features.characters) kinds.emplace_back("character n-grams");
   if (features.pairs) kinds.emplace_back("word pairs");
   if (features.vector_size > 0) kinds.emplace_back("sentence vectors");
+  double total = 0;
+  for (const sparse::LinearFit::Member& member : fit.members) total += member.weight;
   for (const sparse::LinearFit::Member& member : fit.members) {
-    if (member.weight > 0) members.push_back(fmt::format("{:.2f} {}", member.weight, member.name));
+    if (member.weight > 0)
+      members.push_back(fmt::format("{:.0f}% {}", 100 * member.weight / total, member.name));
   }
   return {fmt::format("Chose {}: {}", counted(fit.model.vectorizer.columns(), "feature"),
                       detail::listed(kinds)),
