@@ -16,6 +16,7 @@ namespace {
 
 constexpr Index most_held_out_scores = 20'000'000;
 constexpr Index most_softmax_weights = 32'000'000;
+constexpr Index units_for_a_hurry = 256;
 constexpr Index rows_to_choose_cost = 4000;
 constexpr Index weight_budget = 4'000'000, least_weights_per_unit = 1500;
 // Work is counted in non-zero entries times blocks of lanes: a sweep of every unit's solver.
@@ -261,10 +262,16 @@ LinearFit fit_linear(const TokenSource& tokens_of, const Targets& targets,
       problem.rows[i] = vectorizer.row(tokens_of(i), options.vectors.subspan(i * size, size));
   });
 
+  for (const SparseRow& row : problem.rows) {
+    float& norm = problem.squared_norms.emplace_back();
+    for (const Entry entry : row) norm += entry.value * entry.value;
+  }
+
   double work = 0;
   for (const SparseRow& row : problem.rows)
     work += static_cast<double>(std::ssize(row) * kernels::ceil_div(units, lane_count));
   const bool blends = work <= most_work_for_blend;
+  problem.is_hurried = !blends && units >= units_for_a_hurry;
   fit.folds = work <= most_work_for_all_folds && texts * units <= most_held_out_scores ? 5 : 1;
   std::vector<Member> members{{targets.is_regression() ? "ridge" : "SVM"}};
   if (blends && size > 0) members.push_back({"sentence vectors", Prior::vectors_only});

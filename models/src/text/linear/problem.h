@@ -32,6 +32,9 @@ struct Problem {
   Index first_ngram;  // The columns before it are dense.
   Targets targets;
   std::vector<int> fold_of;  // For each row. Some rows are in a fold that is never held out.
+  std::vector<float> squared_norms = {};  // For each row.
+  // Whether to settle for a few passes over the rows, as thousands of classes must.
+  bool is_hurried = false;
 };
 
 inline constexpr int no_fold = -1;  // Holds out no row.

@@ -9,7 +9,8 @@
 namespace heed::models::sparse {
 namespace {
 
-constexpr int most_rounds = 20;
+constexpr int most_rounds = 20, hurried_rounds = 2, inner_sweeps = 10;
+constexpr Index first_negatives = 1000;
 constexpr float tolerance = 0.05;  // Root mean square of the support vectors' dual gradients.
 constexpr int softmax_epochs = 20;
 constexpr float softmax_rate = 3;
@@ -114,12 +115,15 @@ LaneWeights solve_dual(const Problem& problem, std::span<const Lane> lanes, Prio
   }
   const LaneWeights variances = variances_of(prior, problem, duals);
   for (Index i = 0; i < std::ssize(duals); ++i) {
-    const Packed ones{Quad{} + 1, Quad{} + 1};
-    Packed sum{};
-    for (const Entry entry : problem.rows[i])
-      sum = sum +
-            (variances.empty() ? ones : pack(variances[entry.index])) * (entry.value * entry.value);
-    const auto norm = std::bit_cast<Lanes>(sum);
+    Lanes norm{};
+    if (variances.empty()) {
+      norm.fill(problem.squared_norms[i]);
+    } else {
+      Packed sum{};
+      for (const Entry entry : problem.rows[i])
+        sum = sum + pack(variances[entry.index]) * (entry.value * entry.value);
+      norm = std::bit_cast<Lanes>(sum);
+    }
     duals[i].inverse_curvature =
         each_lane([&](int l) { return duals[i].used[l] / (norm[l] + diagonal); });
   }
@@ -159,16 +163,27 @@ LaneWeights solve_dual(const Problem& problem, std::span<const Lane> lanes, Prio
     }
     return true;
   };
-  std::vector<Index> all(duals.size());
-  std::iota(all.begin(), all.end(), 0);
-  for (int round = 0; round < most_rounds && !sweep(all); ++round) {
-    // Shrinking: with many classes few rows are support vectors, and sweeps of those are cheap.
-    std::vector<Index> active = all;
-    for (int inner = 0; inner < 10; ++inner) {
+  // Shrinking: with many classes few rows are support vectors, and sweeps of those are cheap.
+  const auto converge_on = [&](std::vector<Index> active) {
+    for (int inner = 0; inner < inner_sweeps; ++inner) {
       std::erase_if(active, [&](Index i) { return duals[i].alpha == Lanes{}; });
       if (sweep(active)) break;
     }
+  };
+  std::vector<Index> all(duals.size());
+  std::iota(all.begin(), all.end(), 0);
+  if (problem.is_hurried) {
+    // After the positives and a sample of the rest, a full sweep has only hard negatives to find.
+    std::vector<Index> some = all;
+    std::erase_if(some, [&](Index i) {
+      return std::ranges::max(duals[i].target) <= 0 &&
+             random.below(std::ssize(all)) >= first_negatives;
+    });
+    sweep(some);
+    converge_on(some);
   }
+  const int rounds = problem.is_hurried ? hurried_rounds : most_rounds;
+  for (int round = 0; round < rounds && !sweep(all); ++round) converge_on(all);
   return weights;
 }
 
