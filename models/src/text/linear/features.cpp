@@ -20,6 +20,7 @@ enum Block { words, characters, pairs, block_count };
 constexpr std::array<float, block_count> block_weights{1, 1.5, 1};
 constexpr float vector_weight = 3;
 constexpr float constant_value = 0.5;
+constexpr float reversed_weight = 0.5;
 constexpr int pair_window = 20;
 constexpr int negation_scope = 6;
 constexpr Index most_with_singletons = 300'000;
@@ -34,25 +35,18 @@ Key combine(Key a, Key b) {  // SplitMix64's finaliser.
 
 Block block_of(Key key) { return static_cast<Block>(key >> 62); }
 
-// Hashed symbols, each with the token that it comes from.
-struct Symbol {
-  Key key;
-  int token;
-};
-
-void append_characters(std::string_view text, int token, std::vector<Symbol>& symbols) {
+// Each is its UTF-8 bytes as one number.
+std::vector<Key> characters_of(std::string_view text) {
+  std::vector<Key> all;
   for (const unsigned char byte : text) {
-    if ((byte & 0xc0) == 0x80 && !symbols.empty())
-      symbols.back().key = symbols.back().key << 8 | byte;
-    else
-      symbols.push_back({byte, token});
+    if ((byte & 0xc0) != 0x80 || all.empty()) all.push_back(0);
+    all.back() = all.back() << 8 | byte;
   }
+  return all;
 }
 
-Key hash_of(std::span<const Symbol> symbols) {
-  Key key = 0;
-  for (const Symbol& symbol : symbols) key = combine(key, symbol.key);
-  return key;
+Key hash_of(std::span<const Key> symbols) {
+  return std::accumulate(symbols.begin(), symbols.end(), Key{0}, combine);
 }
 
 bool negates(std::string_view word) {
@@ -67,65 +61,68 @@ bool ends_clause(std::string_view word) {
 
 struct Occurrence {
   Key key;
-  int first, last;  // Tokens. A pair is made of these two alone.
+  bool is_reversed;  // It counts against its n-gram.
 };
 
-// In the order of their keys.
+// In the order of their keys. A negated word has n-grams of its own, and also counts against those
+// of the plain word, which is all there is to go by if training never saw it negated.
 std::vector<Occurrence> occurrences(const Tokens& tokens, const FeatureOptions& options) {
   std::vector<Occurrence> found;
   if (tokens.empty()) return found;
-  const auto add = [&](Block block, Key key, int first, int last) {
-    found.push_back({static_cast<Key>(block) << 62 | key >> 2, first, last});
+  const auto add = [&](Block block, Key key, bool is_reversed = false) {
+    found.push_back({static_cast<Key>(block) << 62 | key >> 2, is_reversed});
   };
-  const auto add_ngrams = [&](Block block, const std::vector<Symbol>& symbols, Index shortest,
-                              Index longest) {
+  const auto add_ngrams = [&](Block block, const std::vector<Key>& symbols, Index shortest,
+                              Index longest, bool is_reversed = false) {
     for (Index first = 0; first < std::ssize(symbols); ++first) {
       Key key = 0;
       for (Index last = first; last < std::min(first + longest, std::ssize(symbols)); ++last) {
-        key = combine(key, symbols[last].key);
-        if (last - first + 1 >= shortest)
-          add(block, key, symbols[first].token, symbols[last].token);
+        key = combine(key, symbols[last]);
+        if (last - first + 1 >= shortest) add(block, key, is_reversed);
       }
     }
   };
-  const int count = static_cast<int>(tokens.size());
-  std::vector<Symbol> sentence{{'^', 0}}, running, letters;
-  std::vector<Key> stems;
-  for (int i = 0, negated = 0; i < count; ++i) {
+  const Index count = std::ssize(tokens);
+  std::vector<Key> sentence{'^'}, running, stems;
+  for (Index i = 0, negated = 0; i < count; ++i) {
     const std::string& word = tokens[i].text;
-    letters = {{' ', i}};
-    append_characters(word, i, letters);
-    const auto spelling = std::span(letters).subspan(1);
-    sentence.push_back({hash_of(spelling), i});
-    stems.push_back(hash_of(spelling.first(std::min<std::size_t>(4, spelling.size()))));
+    std::vector<Key> letters = characters_of(word);
+    sentence.push_back(hash_of(letters));
+    stems.push_back(hash_of(std::span(letters).first(std::min<std::size_t>(4, letters.size()))));
 
     if (ends_clause(word)) negated = 0;
-    const bool is_negated = negated > 0;
-    add(words, combine(sentence.back().key, is_negated), i, i);
-    negated = negates(word) ? negation_scope : std::max(0, negated - 1);
+    const bool reverses = negated > 0 && options.negates_characters;
+    add(words, combine(sentence.back(), negated > 0 ? 1 : 0));
+    if (reverses) add(words, combine(sentence.back(), 0), true);
+    negated = negates(word) ? negation_scope : std::max<Index>(0, negated - 1);
 
     if (!options.characters) continue;
     if (options.unspaced) {
-      const bool touches = i > 0 && tokens[i - 1].end == tokens[i].begin;
-      running.insert(running.end(), letters.begin() + touches, letters.end());
-    } else {
-      letters.push_back({' ', i});
-      if (is_negated && options.negates_characters) {
-        for (Symbol& letter : letters) letter.key = ~letter.key;
-      }
-      add_ngrams(characters, letters, 2, 5);
+      if (i == 0 || tokens[i - 1].end != tokens[i].begin) running.push_back(' ');
+      running.insert(running.end(), letters.begin(), letters.end());
+      continue;
     }
+    letters.insert(letters.begin(), ' ');
+    letters.push_back(' ');
+    add_ngrams(characters, letters, 2, 5, reverses);
+    if (!reverses) continue;
+    for (Key& letter : letters) letter = ~letter;
+    add_ngrams(characters, letters, 2, 5);
   }
-  sentence.push_back({'$', count - 1});
+  sentence.push_back('$');
   add_ngrams(words, sentence, 2, options.word_order);
-  if (!running.empty()) running.push_back({' ', count - 1});
+  if (!running.empty()) running.push_back(' ');
   add_ngrams(characters, running, 1, 3);
-  for (int i = 0; options.pairs && i < count; ++i) {
-    for (int j = i + 1; j < std::min(count, i + 1 + pair_window); ++j)
-      add(pairs, combine(std::min(stems[i], stems[j]), std::max(stems[i], stems[j])), i, j);
+  for (Index i = 0; options.pairs && i < count; ++i) {
+    for (Index j = i + 1; j < std::min(count, i + 1 + pair_window); ++j)
+      add(pairs, combine(std::min(stems[i], stems[j]), std::max(stems[i], stems[j])));
   }
   std::ranges::sort(found, {}, &Occurrence::key);
   return found;
+}
+
+float sublinear(Index count) {
+  return count <= 1 ? static_cast<float>(count) : 1 + std::log(static_cast<float>(count));
 }
 
 // Calls visit(run) for each run of occurrences with one key.
@@ -250,7 +247,9 @@ SparseRow Vectorizer::row(const Tokens& tokens, std::span<const float> vector) c
   std::vector<Block> blocks;
   each_ngram(occurrences(tokens, options), [&](auto run) {
     const std::int32_t number = index_.find(run[0].key);
-    const float frequency = run.size() == 1 ? 1 : 1 + std::log(static_cast<float>(run.size()));
+    const Index against = std::ranges::count(run, true, &Occurrence::is_reversed);
+    const float frequency =
+        sublinear(std::ssize(run) - against) - reversed_weight * sublinear(against);
     const float value = frequency * (number < 0 ? idf_.back() : idf_[number]);
     squares[block_of(run[0].key)] += value * value;
     if (number < 0) return;
