@@ -109,7 +109,7 @@ sparse::Scores blend_in_network(AutoParts& parts, const sparse::Scores& linear_s
   return blend.apply(scores);
 }
 
-Lines linear_choices(const sparse::LinearFit& fit, Index rows) {
+Lines linear_choices(const sparse::LinearFit& fit, Index rows, bool is_student) {
   const sparse::FeatureOptions& features = fit.model.vectorizer.state().options;
   Lines kinds{fmt::format("word 1-{}-grams", features.word_order)}, members;
   if (features.characters) kinds.emplace_back("character n-grams");
@@ -126,8 +126,9 @@ Lines linear_choices(const sparse::LinearFit& fit, Index rows) {
           fmt::format("Chose {} with cost={:.2g}, by {}, and refitted that on all {}",
                       members.empty() ? "a constant" : fmt::format("{}", fmt::join(members, " + ")),
                       fit.cost,
-                      fit.folds > 1 ? fmt::format("{}-fold cross-validation", fit.folds)
-                                    : counted(std::ssize(fit.held_out_rows), "held-out row"),
+                      fit.folds > 1 && !is_student
+                          ? fmt::format("{}-fold cross-validation", fit.folds)
+                          : counted(std::ssize(fit.held_out_rows), "held-out row"),
                       counted(rows, "row"))};
 }
 
@@ -155,14 +156,17 @@ std::shared_ptr<TextModel> AutoArchitecture::train(const Course& course) const {
   if (!course.validation.empty()) head.check_validation(course.validation);
   TextDataset examples = head.renumbered(course.train).value_or(course.train);
   const std::vector<float> shift = prior_shift(head, examples);
-  append_known(head, course.validation, examples);
+  // A teacher passes on whatever it has learnt, so its student can be judged only on rows that the
+  // teacher has not seen: the validation rows.
+  if (course.stage != Stage::teacher) append_known(head, course.validation, examples);
+  const bool is_student = course.stage == Stage::student;
   const Index validation_rows = examples.size() - course.train.size();
 
   const auto settled = as<AutoArchitecture>(clone());
   settled->network = network.value_or(
       has_network_settings() || !options.vectors.empty() ||
       (from == no_encoder && course.train.size() >= rows_for_a_network &&
-       validation_rows >= rows_to_fit_a_share && head.outputs() <= most_network_outputs));
+       course.validation.size() >= rows_to_fit_a_share && head.outputs() <= most_network_outputs));
   ModelConfig config = course.training.new_config();
   config.record = ready(with_rows(config.record.get(), course.train, course.validation));
   AutoParts parts{{sparse::Vectorizer({})}, nullptr, {}, nullptr, 0};
@@ -214,17 +218,16 @@ std::shared_ptr<TextModel> AutoArchitecture::train(const Course& course) const {
     const auto input_at = [&](Index i) { return TextInput{{}, examples.texts[i], tokens_at(i)}; };
     vectors = sentence_vectors(parts, input_at, examples.size(), options);
   }
-  // A teacher's labels are no test of its student.
-  std::vector<sparse::HeldOut> uses(course.train.size() - report.plan.model_labelled);
-  uses.resize(course.train.size(), sparse::HeldOut::never);
-  uses.resize(examples.size(), parts.network ? sparse::HeldOut::always : sparse::HeldOut::perhaps);
+  using sparse::HeldOut;
+  std::vector uses(course.train.size(), is_student ? HeldOut::never : HeldOut::perhaps);
+  uses.resize(examples.size(), parts.network || is_student ? HeldOut::always : HeldOut::perhaps);
   sparse::LinearFit fit = fit_linear(
       tokens_at, sparse_targets(head, examples),
       {options.seed, vectors, cost, uses, [&](std::string_view stage, Index done, Index total) {
          stage_progress(options, std::string(stage))(done, total);
        }});
   if (!cost) settled->cost = std::round(static_cast<double>(fit.cost) * 1000) / 1000;
-  const Lines choices = linear_choices(fit, examples.size());
+  const Lines choices = linear_choices(fit, examples.size(), is_student);
   parts.linear = std::move(fit.model);
 
   HeldOutFit calibration{course.head, {}, {}};
@@ -244,7 +247,7 @@ std::shared_ptr<TextModel> AutoArchitecture::train(const Course& course) const {
   }
   for (std::size_t unit = 0; unit < shift.size(); ++unit) parts.linear.bias[unit] += shift[unit];
 
-  const std::shared_ptr<TextModel> model =
+  std::shared_ptr<TextModel> model =
       settled->assembled(std::move(parts), config, calibration.head, vocabulary);
   report.choices.insert(report.choices.begin(), choices.begin(), choices.end());
   report.validation = calibration.metrics;
