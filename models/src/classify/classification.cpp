@@ -120,6 +120,8 @@ struct Classification final : TextTask {
 
   std::vector<Answer> answers(const TextHead& head, const ScoredTexts& scored,
                               const AnswerOptions& given) const override {
+    if (const double least = given.min_probability.value_or(0); !(least >= 0 && least <= 1))
+      throw SettingError("`min_probability` must be from 0 to 1, not {}", least);
     // No probability is enough for a text that the model cannot read.
     AnswerOptions unread = given;
     if (given.min_probability > 0) unread.min_probability = std::numeric_limits<double>::infinity();

@@ -70,14 +70,20 @@ sparse::LinearModel load_features(const detail::InputFile& file, Json& encoder) 
         json.at("negates_characters"),
         json.at("idf_power"),
         encoder.is_null() ? 0 : encoder.at("embedding").get<Index>()};
+    const Index text_count = json.at("texts");
+    if (options.word_order < 1 || options.word_order > highest_word_order ||
+        options.vector_size < 0 || options.vector_size > std::ssize(sizes) || text_count < 0 ||
+        text_count > INT32_MAX)
+      throw Error("its options are out of range");
+    if (std::ranges::any_of(texts, [&](Index count) { return count > text_count; }))
+      throw Error("an n-gram is in more texts than there were");
     model = sparse::LinearModel{
         sparse::Vectorizer(
-            {options, json.at("texts"), {keys.begin(), keys.end()}, {texts.begin(), texts.end()}}),
+            {options, text_count, {keys.begin(), keys.end()}, {texts.begin(), texts.end()}}),
         {0},
         {units.begin(), units.end()}};
     std::partial_sum(sizes.begin(), sizes.end(), std::back_inserter(model->starts));
-    if (options.word_order > highest_word_order || options.vector_size < 0 ||
-        std::ssize(sizes) != model->vectorizer.columns() ||
+    if (std::ssize(sizes) != model->vectorizer.columns() ||
         model->starts.back() != std::ssize(units))
       throw Error("its sizes disagree");
   });
