@@ -66,7 +66,6 @@ TEST_CASE("Mistakes end in their cause and the right exit code, and leave nothin
                       "no effect on bigru-attention without pool=multi-hop");
   place.check_refusal(train_tiny + "--set augment_rate=0.2", 2, "without augment");
   place.check_refusal("train cnn --data imdb --text-column review", 1, "no columns to choose from");
-  place.check_refusal("train --data data", 2, "needs a MODEL");
   place.check_refusal("train --set lr=1 bigru-attention --data missing", 1, "'missing'");
   place.check_refusal(train_tiny + "--seed -1", 2, "--seed");
   place.check_refusal("train bigru-attention --data missing --out plain/model", 1, "plain/model");
@@ -97,7 +96,9 @@ TEST_CASE("Without IMDB, the demo says so and shows its attention") {
 
 TEST_CASE("models and info describe the program") {
   const Workplace place;
-  CHECK(place.heed("models --json").json()["models"][0]["settings"]["hidden"]["default"] == "128");
+  const auto listed = place.heed("models --json").json()["models"];
+  CHECK(listed[0]["settings"]["cost"]["default"] == "auto");
+  CHECK(listed[1]["settings"]["hidden"]["default"] == "128");
   CHECK_THAT(place.heed("models").out, mentions("bigru-attention") && mentions("hidden=128"));
   CHECK(place.heed("models cnn --json").json()["models"].size() == 1);
   CHECK(place.heed("--version").out == "heed " + runtime_info().version + "\n");

@@ -117,11 +117,13 @@ TEST_CASE("Several labels a text go through train, eval and predict") {
 
 TEST_CASE("A run leaves its metrics, and a page on which users' text stays text") {
   const Workplace place;
-  place.write(
-      "<i>.tsv",
-      "text\tlabel\n" +
-          numbered_rows("<script>go()</script> #\t<u>\n<script>go()</script> #\t\"&{}\n", 20));
-  REQUIRE(place.heed(train_quickly + "--data '<i>.tsv' --out run").code == 0);
+  place.write("<i>.tsv",
+              "text\tlabel\n" + numbered_rows("<script>go()</script> # up up up\t<u>\n"
+                                              "<script>go()</script> # down down down\t\"&{}\n",
+                                              40));
+  // The page quotes a text only if it is probably mislabelled.
+  place.write("wrong.tsv", "text\tlabel\n<script>go()</script> down down down\t<u>\n");
+  REQUIRE(place.heed(train_quickly + "--data '<i>.tsv' --test wrong.tsv --out run").code == 0);
   const std::string page = detail::read_file(place / "run/report.html");
   CHECK_THAT(page, mentions("&#60;script&#62;go()") && mentions("&#34;&#38;{}") &&
                        mentions("<svg") && mentions("Confusion matrix"));
@@ -132,7 +134,7 @@ TEST_CASE("A run leaves its metrics, and a page on which users' text stays text"
   for (const std::string& line : lines_of(detail::read_file(place / "run/metrics.jsonl")))
     ++events[nlohmann::json::parse(line)["event"]];
   CHECK(events ==
-        std::map<std::string, int>{{"start", 1}, {"step", 12}, {"epoch", 6}, {"test", 1}});
+        std::map<std::string, int>{{"start", 1}, {"step", 30}, {"epoch", 6}, {"test", 1}});
   place.write("mine/report.html", "mine");
   place.check_refusal(train_tiny + "--out mine", 1, "already holds a report.html");
 }

@@ -9,6 +9,11 @@ namespace heed::testing {
 
 inline const std::filesystem::path samples = HEED_SOURCE_DIR "/tests/samples";
 
+// The folder in `samples` of a bundled model's oldest sample.
+inline std::filesystem::path first_sample(const std::string& model) {
+  return (exists(samples / "model-v1" / model) ? "model-v1/" : "model-v2/") + model;
+}
+
 inline datasets::Audio sample_tone(float pitch, std::size_t length) {
   datasets::Audio audio{std::vector<float>(length), 8000};
   for (std::size_t t = 0; t < length; ++t)

@@ -9,7 +9,7 @@
 
 TEST_CASE("Every model that was saved still gives its answer") {
   for (const models::ModelInfo& model : models::bundled_models())
-    CHECK((exists(samples / "model-v1" / model.name) || exists(samples / "model-v2" / model.name)));
+    CHECK(exists(samples / first_sample(model.name)));
   std::vector<std::filesystem::path> folders;
   for (const char* version : {"model-v1", "model-v2"})
     folders.insert(folders.end(), std::filesystem::directory_iterator(samples / version), {});

@@ -4,6 +4,7 @@
 
 #include <cstring>
 
+#include "models/src/store/model_files.h"
 #include "tests/frozen/samples.h"
 #include "tests/support/scratch.h"
 
@@ -31,6 +32,16 @@ std::string with_header_length(std::string bytes, const std::string& seed) {
   return bytes;
 }
 
+// So does any checksum that the folder's config has for the file.
+void renew_checksum(const fs::path& original, const fs::path& edited) {
+  const fs::path path = edited.parent_path() / "config.json";
+  if (edited == path || !exists(path)) return;
+  std::string config = detail::read_file(path);
+  const std::string before = models::file_checksum(original);
+  if (const std::size_t at = config.find(before); at != std::string::npos)
+    std::ofstream(path) << config.replace(at, before.size(), models::file_checksum(edited));
+}
+
 // The input's first byte picks one of `files`, each a folder and a file in it, and the rest stands
 // in for that file.
 FuzzTarget in_sample_folders(std::string name,
@@ -51,6 +62,7 @@ FuzzTarget in_sample_folders(std::string name,
                 << (file.extension() == ".safetensors"
                         ? with_header_length(bytes.substr(1), originals[choice])
                         : bytes.substr(1));
+            renew_checksum(samples / folder / file, copy / file);
             open(copy);
           }};
 }
@@ -125,9 +137,10 @@ std::vector<FuzzTarget> fuzz_targets() {
   std::vector<std::pair<fs::path, fs::path>> configs;
   for (const models::ModelInfo& model : models::bundled_models()) {
     if (model.task != models::speech_task || datasets::can_read_audio())
-      configs.emplace_back("model-v1/" + model.name, "config.json");
+      configs.emplace_back(first_sample(model.name), "config.json");
   }
-  configs.emplace_back("model-v2/ngram-attention", "config.json");
+  for (const char* folder : {"model-v2/ngram-attention", "model-v2/auto-network"})
+    configs.emplace_back(folder, "config.json");
   return {{"safetensors",
            {sample_bytes("weights-v1.safetensors"), sample_bytes("optimizer-v1.safetensors")},
            read_tensors},
@@ -136,6 +149,10 @@ std::vector<FuzzTarget> fuzz_targets() {
                             {{"model-v1/ngram-attention-int8", "model.safetensors"},
                              {"model-v1/ngram-attention-int8", "ngrams.safetensors"},
                              {"model-v1/transformer-seq2seq", "model.safetensors"}},
+                            answer_from),
+          in_sample_folders("features",
+                            {{"model-v2/auto", "features.safetensors"},
+                             {"model-v2/auto-network", "features.safetensors"}},
                             answer_from),
           {"vocabulary",
            {sample_bytes("vocabulary-v1.json"), sample_bytes("word-pieces-v1.json"),

@@ -186,3 +186,28 @@ TEST_CASE("With balance, auto takes all classes for equally likely") {
   };
   CHECK(odds(true) / odds(false) > 10);  // There are 19 common rows to a rare one.
 }
+
+TEST_CASE("auto trains, saves and prunes without any n-gram") {
+  const datasets::TextDataset data{{"", " ", "", ""}, {1, 1, 1, 0}, {"a", "b"}};
+  const auto model = trained_auto(data);
+  CHECK(model.predict("anything").label == "b");
+  check_survives_saving(model.pruned(0.5, data, {}), "anything");
+}
+
+TEST_CASE("auto's student is judged only on rows that its teacher has not seen") {
+  // Three labels in ten are wrong, and each unlabelled text is nearly a copy of a labelled one.
+  datasets::TextDataset train = topic_texts(2, 150, 1), validation = topic_texts(2, 150, 2);
+  models::TrainOptions options{"auto"};
+  Generator random(3);
+  for (datasets::TextDataset* data : {&train, &validation}) {
+    for (Index row = 0; row < data->size(); ++row) {
+      if (random.uniform() < 0.3) data->labels[row] = 1 - data->labels[row];
+      data->texts[row] += fmt::format("{0}a {0}b {0}c", random.below(1'000'000));
+      options.unlabelled.push_back(data->texts[row].substr(8));
+    }
+  }
+  const auto student = models::TextClassifier::train(train, validation, options);
+  CHECK(student.training_report().plan.model_labelled > 0);
+  CHECK(student.training_report().validation.at("accuracy") < 0.78);  // 70% can be known.
+  CHECK_THAT(student.training_report().choices.back(), mentions("150 held-out rows"));
+}

@@ -69,7 +69,10 @@ TEST_CASE("Each label of a set gets a threshold from held-out rows, which is sav
   models::TextClassifier::train(rare_tags(400, 1), rare_tags(400, 2), options).save(folder.path());
   const auto model = models::TextClassifier::load(folder.path());
   CHECK(model.thresholds()[1] < 0.3);
-  CHECK(model.predict("cue").probabilities[1] == Approx(0.3).margin(0.12));
+  double with_cue = 0;  // Probabilities hold for texts like the data's.
+  for (int i = 0; i < 50; ++i)
+    with_cue += model.predict(fmt::format("cue n{}", 30'000 + 7 * i)).probabilities[1] / 50;
+  CHECK(with_cue == Approx(0.3).margin(0.12));
   CHECK(model.predict("cue").chosen == std::vector<Index>{0, 1});
   CHECK(model.evaluate({.texts = {"plain"}, .classes = model.labels(), .label_sets = {{0, 1}}})
             .disputed.empty());
@@ -89,6 +92,8 @@ TEST_CASE("A classifier abstains below min_probability") {
   const auto json = nlohmann::json::parse(withheld.json);
   CHECK(json["label"].is_null());
   CHECK(json["probability"] == probability);
+  for (const double bad : {-0.1, 80.0, std::nan("")})
+    CHECK_ERROR(model.answer({"great"}, {.min_probability = bad}), "must be from 0 to 1");
   for (const models::Answer& unread : model.answer({"", "糟糕"}, {.min_probability = 0.01}))
     CHECK(unread.lines[0][0].empty());
 }

@@ -44,7 +44,7 @@ TEST_CASE("Pruning removes the units that do nothing, and then the network compu
     const auto pruned = models::without_weakest_units(model, architecture(), 0.5, verdicts(), 0);
     CHECK(pruned->parameters.count() < model.parameters.count());
     const datasets::Documents texts =
-        datasets::documents({model.encode("I saw it. It was great."), model.encode("so awful")});
+        models::ids_of({model.read("I saw it. It was great."), model.read("so awful")});
     const auto logits = [&](const models::TextNetwork& network) {
       return network
           .classify(texts.with_values(network.embed(texts.sentences).values()),

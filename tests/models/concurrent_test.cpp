@@ -7,7 +7,7 @@ TEST_CASE("Every model answers several threads at once, from its first use", "[t
   for (const models::ModelInfo& info : models::bundled_models()) {
     CAPTURE(info.name);
     if (info.task == models::speech_task && !datasets::can_read_audio()) continue;
-    const SampleModel model(samples / "model-v1" / info.name);
+    const SampleModel model(samples / first_sample(info.name));
     const auto scores = at_once(4, [&](int) { return model.answer().score; });
     CHECK(scores == Values(4, model.answer().score));
   }

@@ -24,8 +24,11 @@ TEST_CASE("Every text architecture learns values, and saves, explains and compre
     CAPTURE(info.name);
     CHECK(std::ranges::count(info.tasks, "regress") == (info.task == models::text_task ? 1 : 0));
     if (info.task != models::text_task) continue;
-    const auto model = small_regressor(options_for(variant_of(info.name), {{"epochs", "20"}}));
-    CHECK(model.training_report().chosen_by == "rmse");
+    const bool is_linear = info.name == "auto";
+    const auto model =
+        small_regressor(is_linear ? models::TrainOptions{"auto"}
+                                  : options_for(variant_of(info.name), {{"epochs", "20"}}));
+    CHECK(model.training_report().chosen_by == (is_linear ? "" : "rmse"));
     const models::RegressionEvaluation scores = model.evaluate(data);
     CHECK(scores.baseline_rmse == Approx(200));
     CHECK(scores.rmse < 60);
@@ -42,7 +45,12 @@ TEST_CASE("Every text architecture learns values, and saves, explains and compre
           Approx(value - model.predict("so").value).margin(1e-3));
     CHECK(model.quantized().predict("so great").value == Approx(value).margin(20));
     const auto pruned = model.pruned(0.34, data, data);
-    CHECK(pruned.settings() != model.settings());
+    if (is_linear) {
+      CHECK(pruned.parameters().at("linear.weight").numel() <
+            model.parameters().at("linear.weight").numel());
+    } else {
+      CHECK(pruned.settings() != model.settings());
+    }
     CHECK(pruned.evaluate(data).rmse < 100);
   }
 }
