@@ -106,7 +106,8 @@ if(HEED_BUILD_MODELS)
   heed_add_test_program(bert_dump pytorch/bert_dump.cpp heed::models)
 
   find_package(nlohmann_json REQUIRED)
-  heed_add_tests(models FOLDERS models cli frozen fuzz LIBRARIES heed::heed nlohmann_json::nlohmann_json)
+  heed_add_tests(models FOLDERS models models/* cli frozen fuzz
+                 LIBRARIES heed::heed nlohmann_json::nlohmann_json)
   target_compile_definitions(test_models PRIVATE HEED_PROGRAM="$<TARGET_FILE:heed_cli>")
   add_dependencies(test_models heed_cli)
   heed_run_test(models COMMAND test_models)

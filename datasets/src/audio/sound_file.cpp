@@ -5,7 +5,9 @@
 #include <cstdio>
 #include <memory>
 #include <mutex>
+#include <numeric>
 
+#include "datasets/src/audio/cancellation.h"
 #include "datasets/src/io/file_stream.h"
 #include "datasets/src/io/limits.h"
 
@@ -99,6 +101,42 @@ std::string_view sign_of_loss(std::string_view bytes, const SF_INFO& info,
   }
 }
 
+// Reads to the end. mix(block, audio) appends a sample for each of a block's [frames, channels].
+Audio read_samples(const OpenSound& sound, const SF_INFO& info, const std::string& name,
+                   const auto& mix) {
+  const auto check_length = [&](Index frames) {
+    if (frames <= max_recording_seconds * info.samplerate) return;
+    throw Error("{}: lasts over the limit of {} seconds; cut it into shorter recordings", name,
+                max_recording_seconds);
+  };
+  const bool has_length = info.frames != SF_COUNT_MAX;  // Not so one that was written as a stream.
+  if (has_length) check_length(info.frames);
+
+  const Index block_frames = info.samplerate / 10;
+  std::vector<float> block(block_frames * info.channels);  // [frames, channels]
+  Audio audio{.sample_rate = info.samplerate};
+  if (has_length) audio.samples.reserve(std::max<Index>(0, info.frames));
+  while (true) {
+    // Asked for more than it has, the FLAC decoder takes a trailing tag for damage.
+    const Index wanted = std::min(block_frames, info.frames - std::ssize(audio.samples));
+    const Index frames = wanted > 0 ? sf_readf_float(sound.get(), block.data(), wanted) : 0;
+    if (sf_error(sound.get()) != SF_ERR_NO_ERROR) {
+      throw Error("{}: the sound is damaged ({})", name, sf_strerror(sound.get()));
+    }
+    if (frames <= 0) break;
+    mix(std::span<const float>(block).first(frames * info.channels), audio);
+    check_length(std::ssize(audio.samples));
+  }
+  // These two state their length exactly, and show a loss only by ending early.
+  const int container = info.format & SF_FORMAT_TYPEMASK;
+  if (has_length && (container == SF_FORMAT_FLAC || container == SF_FORMAT_OGG) &&
+      std::ssize(audio.samples) < info.frames) {
+    throw Error("{}: the sound is damaged (only {} of its {} samples can be read)", name,
+                audio.samples.size(), info.frames);
+  }
+  return audio;
+}
+
 }  // namespace
 
 Audio decode_audio(ByteStream& bytes) {
@@ -111,46 +149,28 @@ Audio decode_audio(ByteStream& bytes) {
   check_sample_rate(name, info.samplerate);
   if (const std::string_view loss = sign_of_loss(contents, info, name); !loss.empty())
     throw Error("{}: {}", name, loss);
-  const auto check_length = [&](Index frames) {
-    if (frames <= max_recording_seconds * info.samplerate) return;
-    throw Error("{}: lasts over the limit of {} seconds; cut it into shorter recordings", name,
-                max_recording_seconds);
-  };
-  const bool has_length = info.frames != SF_COUNT_MAX;  // Not so one that was written as a stream.
-  if (has_length) check_length(info.frames);
-
-  constexpr Index block_frames = 4096;
-  std::vector<float> block(block_frames * info.channels);  // [frames, channels]
-  Audio audio{.sample_rate = info.samplerate};
-  if (has_length) audio.samples.reserve(std::max<Index>(0, info.frames));
-  float peak = 1;
-  while (true) {
-    // Asked for more than it has, the FLAC decoder takes a trailing tag for damage.
-    const Index wanted = std::min(block_frames, info.frames - std::ssize(audio.samples));
-    const Index frames = wanted > 0 ? sf_readf_float(sound.get(), block.data(), wanted) : 0;
-    if (sf_error(sound.get()) != SF_ERR_NO_ERROR) {
-      throw Error("{}: the sound is damaged ({})", name, sf_strerror(sound.get()));
-    }
-    if (frames <= 0) break;
-    for (Index frame = 0; frame < frames; ++frame) {
-      double sum = 0;
-      for (Index channel = 0; channel < info.channels; ++channel)
-        sum += block[frame * info.channels + channel];
+  Cancellation cancellation(info.channels);
+  Audio audio = read_samples(sound, info, name, [&](std::span<const float> block, Audio& mixed) {
+    if (info.channels > 1) cancellation.add(block);
+    for (auto frame = block.begin(); frame != block.end(); frame += info.channels) {
+      const double sum = std::accumulate(frame, frame + info.channels, 0.0);
       if (!std::isfinite(sum))
-        throw Error("{}: sample {} is not finite", name, audio.samples.size() + 1);
-      audio.samples.push_back(sum / info.channels);
-      peak = std::max(peak, std::abs(audio.samples.back()));
+        throw Error("{}: sample {} is not finite", name, mixed.samples.size() + 1);
+      mixed.samples.push_back(sum / info.channels);
     }
-    check_length(std::ssize(audio.samples));
-  }
-  // These two state their length exactly, and show a loss only by ending early.
-  const int container = info.format & SF_FORMAT_TYPEMASK;
-  if (has_length && (container == SF_FORMAT_FLAC || container == SF_FORMAT_OGG) &&
-      std::ssize(audio.samples) < info.frames) {
-    throw Error("{}: the sound is damaged (only {} of its {} samples can be read)", name,
-                audio.samples.size(), info.frames);
+  });
+  if (const std::optional<Index> channel = cancellation.strongest_channel_if_cancelled()) {
+    SoundBytes again{contents};  // All the channels at once might not fit in memory.
+    SF_INFO same{};
+    const OpenSound reopened = open_sound(again, same, name);
+    audio = read_samples(reopened, info, name, [&](std::span<const float> block, Audio& mixed) {
+      for (Index i = *channel; i < std::ssize(block); i += info.channels)
+        mixed.samples.push_back(block[i]);
+    });
   }
   if (audio.samples.empty()) throw Error("{}: the recording is empty", name);
+  float peak = 1;
+  for (const float sample : audio.samples) peak = std::max(peak, std::abs(sample));
   for (float& sample : audio.samples) sample /= peak;  // Floating-point files have any scale.
   return audio;
 }

@@ -7,6 +7,18 @@
 #include "datasets/src/batches/token_statistics.h"
 
 namespace heed::datasets {
+namespace {
+
+Tensor augmented(const Tensor& features, const PairLoaderOptions& options, Generator& random) {
+  if (options.noise > 0 && random.uniform() < options.noise) {
+    const Tensor noisy = with_noise(features, random);
+    if (options.max_source_length == 0 || noisy.size(0) <= options.max_source_length)
+      return masked(noisy, options.masks, random);
+  }
+  return masked(features, options.masks, random);
+}
+
+}  // namespace
 
 struct PairLoader::Encoded {
   struct Pair {
@@ -25,6 +37,7 @@ struct PairLoader::Encoded {
   bool is_speech;
   std::vector<Pair> pairs;  // Those that are not too long.
   TokenStatistics sources, targets;
+  Index silent = 0;
 };
 
 PairLoader::Encoded::Encoded(const PairDataset& data, const Codecs& codecs,
@@ -36,6 +49,10 @@ PairLoader::Encoded::Encoded(const PairDataset& data, const Codecs& codecs,
         "PairLoader: max_source_length and max_target_length must be 0 (no limit) or more, not {} "
         "and {}",
         options.max_source_length, options.max_target_length);
+  }
+  if (!(options.noise >= 0 && options.noise <= (options.trim_silence ? 1 : 0))) {
+    throw Error("PairLoader: `noise` must be from 0 to 1, and 0 without `trim_silence`, not {}",
+                options.noise);
   }
   if (!data.empty() && is_speech == codecs.source.has_value()) {
     throw Error(is_speech ? "PairLoader: the data is speech, but the codecs are for source texts"
@@ -55,7 +72,8 @@ PairLoader::Encoded::Encoded(const PairDataset& data, const Codecs& codecs,
       pair.position = i;
       try {
         if (is_speech) {
-          pair.features = speech_features(data.recordings[i], rate);
+          pair.features = options.trim_silence ? voice_features(data.recordings[i], rate)
+                                               : speech_features(data.recordings[i], rate);
         } else {
           pair.source = narrowed(codecs.source->encode(codecs.source->conformed(data.sources[i])));
         }
@@ -74,6 +92,8 @@ PairLoader::Encoded::Encoded(const PairDataset& data, const Codecs& codecs,
   targets =
       detail::statistics_of(std::move(target_lengths), unknown_targets, options.max_target_length);
 
+  if (is_speech)
+    silent = std::erase_if(pairs, [](const Pair& pair) { return pair.source_length() == 0; });
   const auto exceeds = [](Index length, Index limit) { return limit != 0 && length > limit; };
   std::erase_if(pairs, [&](const Pair& pair) {
     return exceeds(pair.source_length(), options.max_source_length) ||
@@ -104,14 +124,15 @@ PairBatch PairLoader::collate(std::span<const Index> examples, Index epoch) cons
     const Encoded::Pair& pair = encoded_->pairs[example];
     if (encoded_->is_speech) {
       Generator random = masks.fork(example);
-      const Tensor features = masked(pair.features, options_.masks, random);
+      const Tensor features = augmented(pair.features, options_, random);
       const std::span<const float> values = features.data<float>();
       frames.insert(frames.end(), values.begin(), values.end());
+      source_lengths.push_back(features.size(0));
     } else {
       source_ids.insert(source_ids.end(), pair.source.begin(), pair.source.end());
       source_ids.push_back(Codec::end_id);
+      source_lengths.push_back(pair.source_length() + 1);
     }
-    source_lengths.push_back(pair.source_length() + (encoded_->is_speech ? 0 : 1));
     target_ids.insert(target_ids.end(), pair.target.begin(), pair.target.end());
     target_lengths.push_back(std::ssize(pair.target));
     positions.push_back(pair.position);
@@ -126,5 +147,6 @@ PairBatch PairLoader::collate(std::span<const Index> examples, Index epoch) cons
 
 const TokenStatistics& PairLoader::source_statistics() const { return encoded_->sources; }
 const TokenStatistics& PairLoader::target_statistics() const { return encoded_->targets; }
+Index PairLoader::silent_recordings() const { return encoded_->silent; }
 
 }  // namespace heed::datasets

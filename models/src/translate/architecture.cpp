@@ -49,12 +49,7 @@ void Seq2SeqArchitecture::declare(SettingList& list) {
       .shapes_model();
   list.add_shape("tokens", tokens, codec_units(), "what texts are split into");
   if (listening) {
-    list.add_shape("sample_rate", listening->sample_rate, integers(4'000, 192'000),
-                   "that recordings are brought to; the commonest");
-    list.add("time_masks", listening->masks.time_masks, integers(0, 100),
-             "runs of frames hidden in each training recording");
-    list.add("frequency_masks", listening->masks.frequency_masks, integers(0, 100),
-             "runs of bands, likewise");
+    listening->declare(list);
   } else {
     list.add_shape("target_tokens", target_tokens, codec_units(), "the targets', if they differ");
     list.add_shape("reverse", reverse, off_or_on(),
@@ -82,6 +77,7 @@ void Seq2SeqArchitecture::declare(SettingList& list) {
 }
 
 void Seq2SeqArchitecture::check() const {
+  if (listening) listening->check();
   if (ties_embeddings && target_tokens && target_tokens != tokens)
     throw SettingError("tie=embeddings needs the same tokens on both sides; set only tokens");
   if (ties_recurrent && directions == 2 && decodes_recurrently())

@@ -8,6 +8,7 @@
 #include <heed/models/decoders.h>
 
 #include "models/src/pipeline/architecture.h"
+#include "models/src/translate/listening.h"
 
 namespace heed::models {
 
@@ -18,12 +19,6 @@ struct DecoderPlace {
   Index vocabulary_size;
   MemoryShape memory;
   Tying tying;
-};
-
-// The settings of a model whose sources are recordings.
-struct Listening {
-  Auto<Index> sample_rate;
-  datasets::MaskOptions masks;
 };
 
 class Seq2SeqArchitecture : public Architecture {

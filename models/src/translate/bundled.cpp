@@ -155,7 +155,7 @@ struct Luong : RecurrentSeq2Seq {
 
 struct ListenAttendSpell : RecurrentSeq2Seq {
   ListenAttendSpell() {
-    listening = {{}, {.time_masks = 1, .frequency_masks = 1}};
+    listening.emplace();
     encoder = EncoderKind::listener;
     encoder_layers = 3;
     layers = 2;

@@ -16,20 +16,11 @@ using datasets::PairDataset;
 constexpr double exact_enough = 0.998;
 constexpr Index examples_to_tell = 200;
 
-Index commonest_rate(const PairDataset& train) {
-  std::map<Index, Index> counts;
-  for (const datasets::Audio& audio : train.recordings) ++counts[audio.sample_rate];
-  return std::ranges::max_element(counts, {}, [](const auto& entry) { return entry.second; })
-      ->first;
-}
-
 datasets::PairLoaderOptions loader_options(const Seq2SeqArchitecture& architecture,
                                            std::uint64_t seed) {
   const Index longest = architecture.max_length;
   datasets::PairLoaderOptions options{*architecture.batch_size, true, seed, longest, longest};
-  if (!architecture.listening) return options;
-  options.sample_rate = *architecture.listening->sample_rate;
-  options.masks = architecture.listening->masks;
+  if (architecture.listening) architecture.listening->configure(options);
   return options;
 }
 
@@ -52,8 +43,6 @@ void adapt_to_pairs(Seq2SeqArchitecture& architecture, const PairDataset& train,
     architecture.batch_size = train.size() < 20'000 ? 32 : train.size() < 100'000 ? 64 : 128;
   if (!architecture.dropout)
     architecture.dropout = prose ? 0.15 : architecture.listening ? 0.1 : 0.05;
-  if (architecture.listening && !architecture.listening->sample_rate)
-    architecture.listening->sample_rate = commonest_rate(train);
   architecture.adapt_to_size(train.size(),
                              prose ? architecture.prose_epoch_scale : architecture.epoch_scale);
   if (!architecture.max_output_length) {
@@ -79,6 +68,7 @@ std::shared_ptr<Seq2SeqModel> first_seq2seq(const PairDataset& train, const Trai
   if (earlier != nullptr) check_direction(train, earlier->codecs);
   const datasets::Codecs codecs =
       choose_codecs(train, *architecture, earlier != nullptr ? &earlier->codecs : nullptr);
+  if (architecture->listening) architecture->listening->adapt_to(train, training.options.run);
   adapt_to_pairs(*architecture, train, codecs.target, earlier);
   auto model = std::make_shared<Seq2SeqModel>(training.new_config(), architecture, codecs,
                                               training.options.seed);
@@ -105,9 +95,8 @@ Lines pair_summary(const TrainingPlan& plan, const Seq2SeqArchitecture& architec
   };
   const auto name = codec_units().spell;
   Lines lines{side("Sources",
-                   architecture.listening
-                       ? fmt::format("frames at {} Hz", *architecture.listening->sample_rate)
-                       : name(*architecture.tokens),
+                   architecture.listening ? architecture.listening->frames_in_words()
+                                          : name(*architecture.tokens),
                    plan.vocabulary_size, plan.train, plan.validation),
               side("Targets", name(architecture.target_tokens.value_or(*architecture.tokens)),
                    plan.target_vocabulary_size, plan.train_targets, plan.validation_targets)};
@@ -125,12 +114,15 @@ Lines pair_summary(const TrainingPlan& plan, const Seq2SeqArchitecture& architec
 void fill_plan(Seq2SeqModel& model, const datasets::PairLoader& batches, const PairDataset& train,
                const PairDataset& validation) {
   const Seq2SeqArchitecture& architecture = model.architecture();
+  const Index silent = batches.silent_recordings();
+  if (silent == train.size())
+    throw Error("no training recording holds speech; for steady sounds, set silence=keep");
   if (batches.examples() == 0)
     throw Error("every training pair is longer than max_length={}", architecture.max_length);
   TrainingPlan& plan = model.report.plan;
   plan.train = batches.source_statistics();
   plan.train_targets = batches.target_statistics();
-  plan.pairs_left_out = train.size() - batches.examples();
+  plan.pairs_left_out = train.size() - batches.examples() - silent;
   if (!validation.empty()) {
     const datasets::PairLoader unseen(validation, model.codecs, loader_options(architecture, 0));
     plan.validation = unseen.source_statistics();
@@ -140,6 +132,9 @@ void fill_plan(Seq2SeqModel& model, const datasets::PairLoader& batches, const P
   plan.target_vocabulary_size = model.codecs.target.size();
   plan.metrics = translation_metrics();
   plan.summary = pair_summary(plan, architecture);
+  if (silent > 0)
+    plan.summary.push_back("Left out of training: " + counted(silent, "recording") +
+                           " with no speech");
 }
 
 void check_batches_fit(const TrainingPlan& plan, const Seq2SeqArchitecture& architecture) {

@@ -124,7 +124,8 @@ Source Seq2SeqModel::read(std::string_view text) const {
 
 Source Seq2SeqModel::read(const datasets::Audio& audio) const {
   check_takes(true);
-  const Tensor frames = datasets::speech_features(audio, *architecture().listening->sample_rate);
+  const Tensor frames = architecture().listening->features(audio);
+  if (frames.size(0) == 0) return {zeros({1, frames.size(1)}), 0, true};
   const Index max_length = architecture().max_length;
   return {slice(frames, 0, 0, max_length), std::max<Index>(0, frames.size(0) - max_length)};
 }

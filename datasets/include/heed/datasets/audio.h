@@ -18,8 +18,8 @@ struct Audio {
 /// Whether heed was built with libsndfile and KISS FFT.
 bool can_read_audio();
 
-/// Any format that libsndfile knows, such as WAV, FLAC or Ogg. Channels are averaged. It must
-/// last at most 10 minutes, at 1 to 192 kHz.
+/// Any format that libsndfile knows, such as WAV, FLAC or Ogg. Channels are averaged, unless they
+/// would cancel: then the strongest is taken. It must last at most 10 minutes, at 1 to 192 kHz.
 Audio read_audio(const std::filesystem::path& path);
 
 /// The same sound at another rate, without what that rate cannot hold.
@@ -35,13 +35,21 @@ struct LogMelOptions {
 /// lower than 70 dB below the loudest.
 Tensor log_mel(const Audio& audio, const LogMelOptions& options = {});
 
-/// Of `speech_features`. Saved speech models rely on these, so they never change.
+/// Of the two kinds of features below. Saved speech models rely on these, so they never change.
 inline constexpr LogMelOptions speech_log_mel{
     .bands = 40, .window_seconds = 0.025, .hop_seconds = 0.01};
 
-/// What a speech model reads: the log-mel frames at `sample_rate`, shifted and scaled to a mean of
-/// 0 and a variance of 1 over the whole recording, so that loudness does not matter.
+/// All the log-mel frames at `sample_rate`, shifted and scaled to a mean of 0 and a variance of 1
+/// over the whole recording, so that loudness does not matter.
 Tensor speech_features(const Audio& audio, Index sample_rate);
+
+/// The log-mel frames of the speech alone, relative to its level: silence and steady noise are
+/// trimmed from both ends, and long pauses are shortened. It has no frames if nothing is said.
+Tensor voice_features(const Audio& audio, Index sample_rate);
+
+/// The `voice_features` that the same speech would have in random noise and hum. The number of
+/// frames may change, but not to 0.
+Tensor with_noise(const Tensor& features, Generator& random);
 
 struct MaskOptions {
   Index time_masks = 0;

@@ -34,6 +34,11 @@ struct PairLoaderOptions {
   Index sample_rate = 0;
   /// For speech: drawn anew each epoch.
   MaskOptions masks = {};
+  /// For speech: `voice_features` in place of `speech_features`. A pair in which nothing is said is
+  /// left out.
+  bool trim_silence = false;
+  /// With `trim_silence`: the share of the recordings that get `with_noise`, drawn anew each epoch.
+  double noise = 0;
 };
 
 /// Encodes the pairs once, with the sources conformed, and owns the result. Each `begin()` starts
@@ -49,6 +54,8 @@ class PairLoader : public LoaderBase {
   /// Of all pairs, those left out too.
   const TokenStatistics& source_statistics() const;
   const TokenStatistics& target_statistics() const;
+  /// The pairs that `trim_silence` left out.
+  Index silent_recordings() const;
 
  private:
   friend Iterator;
