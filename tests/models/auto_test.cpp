@@ -84,6 +84,12 @@ TEST_CASE("auto learns from one example a class, and from texts without words") 
   CHECK(model.predict("tyre").label == "b");
 }
 
+TEST_CASE("auto learns rows that cross-validation finds nothing in") {
+  const datasets::TextDataset data{
+      {"red apple", "old piano", "red truck", "old drum"}, {0, 1, 1, 0}, {"a", "b"}};
+  CHECK(trained_auto(data).evaluate(data).accuracy == 1);
+}
+
 TEST_CASE("auto finds the rows whose labels were swapped") {
   datasets::TextDataset data = topic_texts(3, 300, 1);
   data.labels[17] = (data.labels[17] + 1) % 3;

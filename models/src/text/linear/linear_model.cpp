@@ -16,6 +16,7 @@ namespace {
 
 constexpr Index most_held_out_scores = 20'000'000;
 constexpr Index most_softmax_weights = 32'000'000;
+constexpr double least_blend_weight = 1;
 constexpr Index units_for_a_hurry = 256;
 constexpr Index rows_to_choose_cost = 4000;
 constexpr Index weight_budget = 4'000'000, least_weights_per_unit = 1500;
@@ -288,7 +289,13 @@ LinearFit fit_linear(const TokenSource& tokens_of, const Targets& targets,
   scores.reserve(members.size());
   for (const Member& member : members)
     scores.push_back(trainer.cross_validate(member, fit.cost, fit.folds));
-  const Blend blend = trainer.blend(scores, fit.folds);
+  Blend blend = trainer.blend(scores, fit.folds);
+  // A few unrelated rows a class predict nothing of each other, yet must still be learnt.
+  const double lacking =
+      least_blend_weight - std::reduce(blend.weights.begin(), blend.weights.end());
+  if (lacking > 0 && !targets.is_regression()) {
+    for (double& weight : blend.weights) weight += lacking / static_cast<double>(members.size());
+  }
   for (std::size_t m = 0; m < members.size(); ++m)
     fit.members.push_back({members[m].name, blend.weights[m]});
   fit.held_out_rows = trainer.held_out_rows(fit.folds);
