@@ -9,6 +9,7 @@
 
 #include "datasets/src/io/strings.h"
 #include "datasets/src/tokens/codec_table.h"
+#include "datasets/src/tokens/lexicon/lexicon_table.h"
 #include "datasets/src/tokens/versioned_json.h"
 
 namespace heed::datasets {
@@ -21,14 +22,15 @@ struct TextCounts {
   Index gaps = 0;
 };
 
-TextCounts count_texts(std::span<const std::string> texts) {
+TextCounts count_texts(std::span<const std::string> texts, bool keeps_spaces) {
   TextCounts counts;
   for (std::size_t i = 0; i < texts.size(); ++i) {
     try {
-      const std::string text = detail::single_spaced(texts[i]);
+      const std::string text = detail::single_spaced(texts[i], keeps_spaces);
       counts.gaps += std::count(text.begin(), text.end(), ' ');
-      detail::for_each_word(
-          text, [&](std::string_view word) { detail::add_count(counts.words, word, 1); });
+      detail::for_each_word(text, keeps_spaces, [&](std::string_view word) {
+        detail::add_count(counts.words, word, 1);
+      });
     } catch (const Error& error) {
       throw Error("{} of text {}", error.what(), i);
     }
@@ -62,7 +64,8 @@ std::vector<std::string> ranked_tokens(const TextCounts& counts, CodecUnit unit,
 }
 
 constexpr const char* codecs_format = "heed-codecs";
-constexpr int codecs_version = 1;
+// Version 2 adds "keep_spaces" and "lexicon".
+constexpr int codecs_version = 2;
 // In the order of their enums.
 constexpr std::array<const char*, 3> codec_unit_names = {"characters", "words", "subwords"};
 constexpr std::array<const char*, 3> letter_case_names = {"mixed", "lower", "upper"};
@@ -71,6 +74,7 @@ nlohmann::json codec_json(const Codec::Table& table) {
   return {{"unit", codec_unit_names[static_cast<int>(table.unit)]},
           {"case", letter_case_names[static_cast<int>(table.style.letter_case)]},
           {"marks_apart", table.style.spaced_punctuation},
+          {"keep_spaces", table.style.keeps_spaces},
           {"tokens", table.tokens}};
 }
 
@@ -97,8 +101,12 @@ std::shared_ptr<const Codec::Table> codec_table(nlohmann::json& side, const std:
   const auto unit = static_cast<CodecUnit>(choice("unit", codec_unit_names));
   const auto letter_case = static_cast<detail::LetterCase>(choice("case", letter_case_names));
   const std::vector<std::string> marks = strings("marks_apart");
+  const nlohmann::json keeps_spaces = side.value("keep_spaces", nlohmann::json(false));
+  if (!keeps_spaces.is_boolean())
+    throw Error("{}: \"keep_spaces\" is neither true nor false", damaged);
   auto table = std::make_shared<const Codec::Table>(
-      unit, strings("tokens"), detail::TextStyle{letter_case, {marks.begin(), marks.end()}});
+      unit, strings("tokens"),
+      detail::TextStyle{letter_case, {marks.begin(), marks.end()}, keeps_spaces.get<bool>()});
   try {
     table->check_tokens(detail::codec_specials);
   } catch (const Error& error) {
@@ -119,7 +127,7 @@ Codec::Table::Table(CodecUnit its_unit, std::vector<std::string> all, detail::Te
 
 void Codec::Table::scan(std::string_view text, detail::TokenVisitor visit) const {
   Index done = 0;  // The end of the last token in `text`.
-  detail::for_each_word(text, [&](std::string_view written) {
+  detail::for_each_word(text, style.keeps_spaces, [&](std::string_view written) {
     const Index first = written.data() - text.data();
     if (unit == CodecUnit::characters && done > 0) visit(" ", done, first);
     done = first;
@@ -145,14 +153,14 @@ void Codec::Table::scan(std::string_view text, detail::TokenVisitor visit) const
 
 std::string Codec::Table::join(std::span<const std::string_view> parts) const {
   return detail::single_spaced(
-      fmt::format("{}", fmt::join(parts, unit == CodecUnit::words ? " " : "")));
+      fmt::format("{}", fmt::join(parts, unit == CodecUnit::words ? " " : "")), style.keeps_spaces);
 }
 
 Codec::Codec(const std::shared_ptr<const Table>& table) : TokenizerBase(table) {}
 const Codec::Table& Codec::table() const { return static_cast<const Table&>(*table_); }
 
 Codec Codec::build(std::span<const std::string> texts, const CodecOptions& options) {
-  const TextCounts counts = count_texts(texts);
+  const TextCounts counts = count_texts(texts, options.keep_spaces);
   if (counts.words.empty()) throw Error("Codec: there is no text to build it from");
   std::vector<std::string> tokens = ranked_tokens(counts, options.unit, options);
   if (options.unit == CodecUnit::subwords) {
@@ -162,11 +170,11 @@ Codec Codec::build(std::span<const std::string> texts, const CodecOptions& optio
     tokens.insert(tokens.end(), pieces.begin(), pieces.end());
   }
   return Codec(std::make_shared<const Table>(options.unit, std::move(tokens),
-                                             detail::style_of(counts.words)));
+                                             detail::style_of(counts.words, options.keep_spaces)));
 }
 
 Codec Codec::extended(std::span<const std::string> texts, const CodecOptions& options) const {
-  const TextCounts counts = count_texts(texts);
+  const TextCounts counts = count_texts(texts, table().style.keeps_spaces);
   std::vector<std::string> tokens = table().tokens;
   const std::vector<std::string> ranked = ranked_tokens(counts, unit(), options);
   std::copy_if(ranked.begin() + detail::codec_special_count, ranked.end(),
@@ -203,6 +211,12 @@ Codecs Codecs::parse(std::string_view json, const std::string& name) {
   if (!file.contains("source")) throw Error("{}: damaged codecs file: \"source\" is missing", name);
   if (!file["source"].is_null())
     codecs.source = file["source"] == "target" ? codecs.target : codec("source");
+  try {
+    if (!file["lexicon"].is_null())
+      codecs.lexicon = Lexicon(Lexicon::Table::from_json(file["lexicon"]));
+  } catch (const Error& error) {
+    throw Error("{}: damaged codecs file: \"lexicon\": {}", name, error.what());
+  }
   return codecs;
 }
 
@@ -214,6 +228,7 @@ void Codecs::save(const std::filesystem::path& path) const {
   if (source)
     file["source"] = &source->table() == &target.table() ? nlohmann::json("target")
                                                          : codec_json(source->table());
+  if (lexicon) file["lexicon"] = lexicon->table_->json();
   heed::detail::write_file(path, file.dump(1) + '\n');
 }
 

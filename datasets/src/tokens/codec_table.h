@@ -16,10 +16,11 @@ inline constexpr Index codec_special_count = std::ssize(codec_specials);
 
 using TextVisitor = kernels::FunctionRef<void(std::string_view)>;
 
+// With `keeps_spaces`, Unicode's special spaces do not count as white space.
 // In NFC, with one space between words and none at the ends. Throws if it is not UTF-8.
-std::string single_spaced(std::string_view text);
+std::string single_spaced(std::string_view text, bool keeps_spaces);
 // The stretches between white space, as views into `text`. Throws if it is not UTF-8.
-void for_each_word(std::string_view text, TextVisitor visit);
+void for_each_word(std::string_view text, bool keeps_spaces, TextVisitor visit);
 void for_each_character(std::string_view text, TextVisitor visit);
 
 enum class LetterCase { mixed, lower, upper };
@@ -28,10 +29,11 @@ enum class LetterCase { mixed, lower, upper };
 struct TextStyle {
   LetterCase letter_case = LetterCase::mixed;
   std::set<std::string, std::less<>> spaced_punctuation = {};  // Each makes a word of its own.
+  bool keeps_spaces = false;
 };
 
 // `words` has the count of each.
-TextStyle style_of(const TokenMap& words);
+TextStyle style_of(const TokenMap& words, bool keeps_spaces);
 // As much of `style` as `words` do not break.
 TextStyle shared_style(TextStyle style, const TokenMap& words);
 // Punctuation stays on a word that is among `whole_words`, such as "st.".

@@ -94,22 +94,23 @@ void append_parts(std::string_view word, const TextStyle& style, const TokenMap&
 
 }  // namespace
 
-void for_each_word(std::string_view text, TextVisitor visit) {
+void for_each_word(std::string_view text, bool keeps_spaces, TextVisitor visit) {
   Index first = 0;
   for (Index end = 0; end < std::ssize(text);) {
     const Index begin = end;
     const UChar32 character = next_character(text, end);
     if (character < 0) throw Error("Codec: invalid UTF-8 at byte {}", begin);
     if (!u_isUWhiteSpace(character)) continue;
+    if (keeps_spaces && character != ' ' && u_charType(character) == U_SPACE_SEPARATOR) continue;
     if (first < begin) visit(text.substr(first, begin - first));
     first = end;
   }
   if (first < std::ssize(text)) visit(text.substr(first));
 }
 
-std::string single_spaced(std::string_view text) {
+std::string single_spaced(std::string_view text, bool keeps_spaces) {
   std::string spaced;
-  for_each_word(text, [&](std::string_view word) { spaced.append(word) += ' '; });
+  for_each_word(text, keeps_spaces, [&](std::string_view word) { spaced.append(word) += ' '; });
   if (!spaced.empty()) spaced.pop_back();
   return is_ascii(spaced) ? spaced : composed(spaced);
 }
@@ -122,8 +123,8 @@ void for_each_character(std::string_view text, TextVisitor visit) {
   }
 }
 
-TextStyle style_of(const TokenMap& words) {
-  TextStyle style;
+TextStyle style_of(const TokenMap& words, bool keeps_spaces) {
+  TextStyle style{.keeps_spaces = keeps_spaces};
   // Figures and Chinese are in both cases, and say nothing.
   if (const bool is_lower = are_all_in(words, LetterCase::lower);
       is_lower != are_all_in(words, LetterCase::upper)) {
@@ -145,9 +146,10 @@ TextStyle shared_style(TextStyle style, const TokenMap& words) {
 
 std::string in_style(std::string_view text, const TextStyle& style, const TokenMap& whole_words) {
   std::string parted;
-  for_each_word(in_case(single_spaced(text), style.letter_case),
+  for_each_word(in_case(single_spaced(text, style.keeps_spaces), style.letter_case),
+                style.keeps_spaces,
                 [&](std::string_view word) { append_parts(word, style, whole_words, parted); });
-  return single_spaced(parted);
+  return single_spaced(parted, style.keeps_spaces);
 }
 
 }  // namespace heed::datasets::detail

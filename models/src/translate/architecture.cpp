@@ -54,6 +54,9 @@ void Seq2SeqArchitecture::declare(SettingList& list) {
     list.add_shape("target_tokens", target_tokens, codec_units(), "the targets', if they differ");
     list.add_shape("reverse", reverse, off_or_on(),
                    "learns the data's pairs from target to source");
+    list.add_shape("lexicon", has_lexicon, off_or_on(),
+                   "copies names and numbers, restores a source's case, and splits its sentences")
+        .was("off");
   }
   list.add("vocabulary_size", vocabulary_size, integers(4, 1'000'000),
            "the most tokens to know on each side");

@@ -8,6 +8,7 @@
 #include <heed/models/decoders.h>
 
 #include "models/src/pipeline/architecture.h"
+#include "models/src/pipeline/run.h"
 #include "models/src/translate/listening.h"
 
 namespace heed::models {
@@ -52,6 +53,7 @@ class Seq2SeqArchitecture : public Architecture {
   bool ties_embeddings = false, ties_output = false, ties_recurrent = false;
   Auto<datasets::CodecUnit> tokens, target_tokens;
   bool reverse = false;
+  bool has_lexicon = true;
   std::optional<Listening> listening;
   Index vocabulary_size = 5000;
   Index max_length = 200;
@@ -78,11 +80,17 @@ class Seq2SeqArchitecture : public Architecture {
 
 // Whether these are sentences in a large vocabulary, and not words, dates or phonemes. Few outputs
 // are then exactly right, and models overfit.
-bool is_prose(const std::vector<std::string>& texts);
+bool is_prose(const std::vector<std::string>& texts, const Run& run);
 
-// Replaces "auto" in `tokens` and `target_tokens`. Any `earlier` codecs are extended.
+// Replaces "auto" in `tokens` and `target_tokens`. Any `earlier` codecs are extended. A run that
+// began in release 1.0 gets the codecs that it got then.
 datasets::Codecs choose_codecs(const datasets::PairDataset& train,
-                               Seq2SeqArchitecture& architecture, const datasets::Codecs* earlier);
+                               Seq2SeqArchitecture& architecture, const datasets::Codecs* earlier,
+                               const Run& run);
+
+// The pairs as the network learns them, if the codecs tag them.
+std::optional<datasets::PairDataset> tagged_pairs(const datasets::PairDataset& data,
+                                                  const std::optional<datasets::Lexicon>& lexicon);
 
 // Refuses data whose sources are plainly in the targets' tokens, and its targets in the sources'.
 void check_direction(const datasets::PairDataset& data, const datasets::Codecs& codecs);

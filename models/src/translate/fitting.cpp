@@ -1,4 +1,5 @@
 // Training a model that writes text.
+#include <heed/models/text_metrics.h>
 #include <heed/optim/ranks.h>
 
 #include "core/kernels/machine_limits.h"
@@ -24,6 +25,12 @@ datasets::PairLoaderOptions loader_options(const Seq2SeqArchitecture& architectu
   return options;
 }
 
+datasets::PairLoader loader_of(const PairDataset& data, const Seq2SeqModel& model,
+                               std::uint64_t seed) {
+  const std::optional<PairDataset> tagged = tagged_pairs(data, model.codecs.lexicon);
+  return {tagged ? *tagged : data, model.codecs, loader_options(model.architecture(), seed)};
+}
+
 Index longest_kept(const std::vector<std::string>& texts, const datasets::Codec& codec,
                    Index limit) {
   Index longest = 0;
@@ -37,8 +44,8 @@ Index longest_kept(const std::vector<std::string>& texts, const datasets::Codec&
 
 // Replaces each "auto" but those of the tokens.
 void adapt_to_pairs(Seq2SeqArchitecture& architecture, const PairDataset& train,
-                    const datasets::Codec& targets, const Seq2SeqModel* earlier) {
-  const bool prose = is_prose(train.targets);
+                    const datasets::Codec& targets, const Seq2SeqModel* earlier, const Run& run) {
+  const bool prose = is_prose(train.targets, run);
   if (!architecture.batch_size)
     architecture.batch_size = train.size() < 20'000 ? 32 : train.size() < 100'000 ? 64 : 128;
   if (!architecture.dropout)
@@ -61,15 +68,15 @@ Index tokens_in(const Seq2SeqModel& model) {
 
 // The model before its first step. Adds what it drew on to `identity`.
 std::shared_ptr<Seq2SeqModel> first_seq2seq(const PairDataset& train, const Training& training,
-                                            Metadata& identity) {
+                                            const Run& run, Metadata& identity) {
   const std::shared_ptr architecture = as<Seq2SeqArchitecture>(training.architecture->clone());
   const Seq2SeqModel* const earlier =
       training.earlier ? &Seq2SeqModel::of(*training.earlier) : nullptr;
   if (earlier != nullptr) check_direction(train, earlier->codecs);
   const datasets::Codecs codecs =
-      choose_codecs(train, *architecture, earlier != nullptr ? &earlier->codecs : nullptr);
+      choose_codecs(train, *architecture, earlier != nullptr ? &earlier->codecs : nullptr, run);
   if (architecture->listening) architecture->listening->adapt_to(train, training.options.run);
-  adapt_to_pairs(*architecture, train, codecs.target, earlier);
+  adapt_to_pairs(*architecture, train, codecs.target, earlier, run);
   auto model = std::make_shared<Seq2SeqModel>(training.new_config(), architecture, codecs,
                                               training.options.seed);
   if (earlier == nullptr) return model;
@@ -124,7 +131,7 @@ void fill_plan(Seq2SeqModel& model, const datasets::PairLoader& batches, const P
   plan.train_targets = batches.target_statistics();
   plan.pairs_left_out = train.size() - batches.examples() - silent;
   if (!validation.empty()) {
-    const datasets::PairLoader unseen(validation, model.codecs, loader_options(architecture, 0));
+    const datasets::PairLoader unseen = loader_of(validation, model, 0);
     plan.validation = unseen.source_statistics();
     plan.validation_targets = unseen.target_statistics();
   }
@@ -155,9 +162,11 @@ void check_batches_fit(const TrainingPlan& plan, const Seq2SeqArchitecture& arch
 }
 
 void add_validation(optim::FitOptions& fitting, Seq2SeqModel& model, const PairDataset& train,
-                    const PairDataset& validation, Index steps_per_epoch,
-                    const Training& training) {
-  const std::string key = train.is_speech() ? "wer" : is_prose(train.targets) ? "bleu" : "accuracy";
+                    const PairDataset& validation, Index steps_per_epoch, const Training& training,
+                    const Run& run) {
+  const std::string key = train.is_speech()              ? "wer"
+                          : is_prose(train.targets, run) ? "bleu"
+                                                         : "accuracy";
   if (!training.architecture->epochs && !fitting.average && key == "accuracy" &&
       validation.size() >= examples_to_tell) {
     fitting.goal = exact_enough;
@@ -165,8 +174,14 @@ void add_validation(optim::FitOptions& fitting, Seq2SeqModel& model, const PairD
     fitting.average = {.decay = 0.9, .every = std::clamp<Index>(steps_per_epoch / 30, 1, 5)};
   }
   const auto greedily = [&] {
-    return model.evaluate(validation, {{.beam = 1}, interrupt_poll(training.options), true})
-        .all.metrics();
+    TranslationEvaluation scores =
+        model.evaluate(validation, {{.beam = 1}, interrupt_poll(training.options), true}).all;
+    if (run.began_in_release_1()) {  // To compare with its earlier epochs.
+      scores.bleu =
+          bleu(scores.outputs, references_of(validation, first_positions(validation.size())),
+               BleuTokenizer::none);
+    }
+    return scores.metrics();
   };
   validate_by(*std::ranges::find(model.report.plan.metrics, key, &Metric::key), greedily, fitting,
               model.report);
@@ -187,10 +202,10 @@ std::shared_ptr<Seq2SeqModel> fit_seq2seq(const PairDataset& train, const PairDa
   }
   Metadata identity{{identity_keys::train, described(train)},
                     {identity_keys::validation, described(validation)}};
-  std::shared_ptr<Seq2SeqModel> model = first_seq2seq(train, training, identity);
+  std::shared_ptr<Seq2SeqModel> model = first_seq2seq(train, training, run, identity);
   model->config.record = ready(with_rows(model->config.record.get(), train, validation));
   const Seq2SeqArchitecture& architecture = model->architecture();
-  datasets::PairLoader batches(train, model->codecs, loader_options(architecture, options.seed));
+  datasets::PairLoader batches = loader_of(train, *model, options.seed);
   fill_plan(*model, batches, train, validation);
   check_batches_fit(model->report.plan, architecture);
   announce_plan(*model, options);
@@ -204,7 +219,7 @@ std::shared_ptr<Seq2SeqModel> fit_seq2seq(const PairDataset& train, const PairDa
         .after = std::max<Index>(0, fitting.epochs - architecture.average) * batches.size()};
   }
   if (!validation.empty())
-    add_validation(fitting, *model, train, validation, batches.size(), training);
+    add_validation(fitting, *model, train, validation, batches.size(), training, run);
   const Seq2SeqLossOptions teaching{architecture.label_smoothing, architecture.scheduled_sampling,
                                     architecture.penalty_weight()};
   fitting.max_loss += teaching.penalty_weight;

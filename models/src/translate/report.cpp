@@ -24,12 +24,14 @@ std::vector<Index> worst_examples(const Lines& outputs, const datasets::PairData
   return mapped(ranked, &std::pair<double, Index>::second);
 }
 
-std::string translator_scores_text(const TranslationEvaluation& scores) {
+std::string translator_scores_text(const TranslationEvaluation& scores,
+                                   const std::string& bleu_name) {
+  std::vector<Metric> metrics = translation_metrics();
+  std::ranges::find(metrics, "bleu", &Metric::key)->name = bleu_name;
   optim::Metrics errors = scores.metrics();
   errors.erase("accuracy");
   return fmt::format("{} of {} exactly right; {}", percent(scores.accuracy),
-                     counted(scores.examples, "example"),
-                     metrics_text(errors, translation_metrics()));
+                     counted(scores.examples, "example"), metrics_text(errors, metrics));
 }
 
 }  // namespace
@@ -65,10 +67,15 @@ TestResult translator_result(const Translator& translator,
     }
     return {title, table};
   };
-  TestResult result = test_result("accuracy", scores, translator_scores_text);
+  const std::string tokenizer = name_of(bleu_tokenizer_for(data.targets));
+  const std::string bleu_name = fmt::format("BLEU ({})", tokenizer);
+  TestResult result = test_result("accuracy", scores, [&](const TranslationEvaluation& some) {
+    return translator_scores_text(some, bleu_name);
+  });
+  result.json["bleu_tokenizer"] = tokenizer;
   result.figures = {
       {percent(all.accuracy), "exactly right, of " + counted(all.examples, "test example")},
-      {fmt::format("{:.2f}", all.bleu), "BLEU"},
+      {fmt::format("{:.2f}", all.bleu), bleu_name},
       {percent(all.wer), "word errors"},
       {percent(all.cer), "character errors"}};
   result.report = {

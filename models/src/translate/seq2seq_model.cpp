@@ -14,6 +14,7 @@
 
 #include "models/src/pipeline/overlap.h"
 #include "models/src/pipeline/rank_share.h"
+#include "models/src/translate/joining.h"
 
 namespace heed::models {
 namespace {
@@ -52,20 +53,17 @@ TranslationEvaluation totals_of(const std::vector<ScoredPair>& pairs,
                                 const datasets::PairDataset& data, const std::vector<Index>& rows) {
   TranslationEvaluation scores;
   scores.examples = std::ssize(rows);
-  References references;
+  const References references = references_of(data, rows);
   Index tokens = 0;
   for (const Index row : rows) {
     scores.outputs.push_back(pairs[row].output);
     scores.sources_cut += pairs[row].is_cut ? 1 : 0;
     scores.loss += pairs[row].loss;
     tokens += pairs[row].tokens;
-    std::vector<std::string>& right = references.emplace_back(1, data.targets[row]);
-    if (!data.alternatives.empty())
-      right.insert(right.end(), data.alternatives[row].begin(), data.alternatives[row].end());
   }
   scores.loss /= static_cast<double>(tokens);
   scores.accuracy = exact_match(scores.outputs, references);
-  scores.bleu = bleu(scores.outputs, references);
+  scores.bleu = bleu(scores.outputs, references, bleu_tokenizer_for(data.targets));
   scores.wer = word_error_rate(scores.outputs, references);
   scores.cer = character_error_rate(scores.outputs, references);
   return scores;
@@ -96,7 +94,30 @@ void for_each_batch(Index first, Index count, const std::function<Source(Index)>
   }
 }
 
+std::vector<datasets::Passage> passages_of(std::string_view text, const datasets::Codecs& codecs) {
+  return codecs.lexicon ? codecs.lexicon->passages(text)
+                        : std::vector<datasets::Passage>{{std::string(text)}};
+}
+
+// For the passages after the first of the source at `position`.
+DecodeOptions for_later_passages(DecodeOptions options, Index position) {
+  constexpr Index passages_apart = Index{1} << 32;  // So that each draws its own random numbers.
+  options.first_source = (options.first_source + position + 1) % (Index{1} << 30) * passages_apart;
+  options.prefix.clear();
+  return options;
+}
+
 }  // namespace
+
+References references_of(const datasets::PairDataset& data, const std::vector<Index>& rows) {
+  References references;
+  for (const Index row : rows) {
+    std::vector<std::string>& right = references.emplace_back(1, data.targets[row]);
+    if (!data.alternatives.empty())
+      right.insert(right.end(), data.alternatives[row].begin(), data.alternatives[row].end());
+  }
+  return references;
+}
 
 Seq2SeqModel::Seq2SeqModel(ModelConfig its_config,
                            const std::shared_ptr<const Seq2SeqArchitecture>& its_architecture,
@@ -115,11 +136,38 @@ void Seq2SeqModel::check_takes(bool speech) const {
 
 Source Seq2SeqModel::read(std::string_view text) const {
   check_takes(false);
-  std::vector<Index> ids = codecs.source->encode(codecs.source->conformed(text));
+  std::vector<datasets::Passage> passages = passages_of(text, codecs);
+  Source source = read_passage(std::move(passages[0]));
+  for (datasets::Passage& passage : std::span(passages).subspan(1))
+    source.later.push_back(read_passage(std::move(passage)));
+  return source;
+}
+
+SourceLosses Seq2SeqModel::losses(std::string_view text, std::string_view output) const {
+  check_takes(false);
+  SourceLosses found;
+  const auto add_unknown = [&](const std::string& part) {
+    if (std::ranges::count(found.unknown, part) == 0) found.unknown.push_back(part);
+  };
+  for (const datasets::Passage& passage : passages_of(text, codecs)) {
+    for (const datasets::CopiedWord& copy : passage.copies) {
+      if (copy.is_unknown) add_unknown(copy.text);
+    }
+    for (const std::string& token : codecs.source->split(codecs.source->conformed(passage.text))) {
+      if (codecs.source->id(token) == Codec::unknown_id) add_unknown(token);
+    }
+    std::ranges::move(datasets::Lexicon::missing(passage, output),
+                      std::back_inserter(found.missing));
+  }
+  return found;
+}
+
+Source Seq2SeqModel::read_passage(datasets::Passage passage) const {
+  std::vector<Index> ids = codecs.source->encode(codecs.source->conformed(passage.text));
   const Index length = std::ssize(ids), kept = std::min(length, architecture().max_length);
   ids.resize(kept);
   ids.push_back(Codec::end_id);
-  return {tensor(ids), length - kept, length == 0};
+  return {tensor(ids), length - kept, length == 0, std::move(passage)};
 }
 
 Source Seq2SeqModel::read(const datasets::Audio& audio) const {
@@ -155,10 +203,14 @@ SearchOptions Seq2SeqModel::search_options(const DecodeOptions& options) const {
 
 Translation Seq2SeqModel::translation(const Source& source, const std::vector<Hypothesis>& found,
                                       const DecodeOptions& options) const {
-  if (source.is_blank) return {"", {{}}};
+  const auto text_of = [&](const std::vector<Index>& tokens) {
+    const std::string text = codecs.target.decode(tokens);
+    return codecs.lexicon ? codecs.lexicon->restored(source.passage, text) : text;
+  };
+  if (source.is_blank) return {text_of({}), {{text_of({})}}};
   std::vector<Candidate> candidates;
   for (const Hypothesis& output : found) {
-    const std::string text = codecs.target.decode(output.tokens);
+    const std::string text = text_of(output.tokens);
     // Different subwords can spell one text.
     const bool is_new =
         options.temperature > 0 || std::ranges::count(candidates, text, &Candidate::text) == 0;
@@ -174,7 +226,15 @@ std::vector<Translation> Seq2SeqModel::translate(const std::vector<Source>& batc
   searching.first_source += first;
   const auto found = search(*network, packed(batch), searching);
   std::vector<Translation> all(batch.size());
-  for (std::size_t i = 0; i < batch.size(); ++i) all[i] = translation(batch[i], found[i], options);
+  for (Index i = 0; i < std::ssize(batch); ++i) {
+    all[i] = translation(batch[i], found[i], options);
+    const std::vector<Source>& later = batch[i].later;
+    if (later.empty()) continue;
+    for (const Translation& next : translate_all(
+             std::ssize(later), [&](Index at) { return later[at]; },
+             for_later_passages(options, first + i)))
+      append(all[i], next);
+  }
   return all;
 }
 
@@ -202,6 +262,18 @@ Alignment Seq2SeqModel::align(const Source& source, const DecodeOptions& options
   alignment.weights = spread_over_positions(slice(network->alignment(source.values, best.tokens), 0,
                                                   0, std::ssize(alignment.output_tokens)),
                                             positions, architecture().positions_per_key());
+  if (!codecs.source) return alignment;
+
+  alignment.source_tokens = codecs.source->split(codecs.source->conformed(source.passage.text));
+  alignment.source_tokens.resize(positions - 1);
+  alignment.source_tokens.push_back(codecs.source->token(Codec::end_id));
+  for (std::vector<std::string>* tokens : {&alignment.source_tokens, &alignment.output_tokens})
+    std::ranges::transform(*tokens, tokens->begin(), datasets::Lexicon::with_visible_tags);
+  DecodeOptions rest = for_later_passages(options, 0);
+  for (const Source& next : source.later) {
+    append(alignment, align(next, rest));
+    ++rest.first_source;
+  }
   return alignment;
 }
 
@@ -223,16 +295,20 @@ TestScores<TranslationEvaluation> Seq2SeqModel::evaluate(
   const auto source_at = [&](Index i) {
     return data.is_speech() ? read(data.recordings[i]) : read(data.sources[i]);
   };
+  const std::optional<datasets::PairDataset> tagged = tagged_pairs(data, codecs.lexicon);
+  const datasets::PairDataset& taught_pairs = tagged ? *tagged : data;
   std::vector<ScoredPair> made;
   double loss = 0;
   const auto score = [&](Index first, const std::vector<Source>& batch) {
     std::vector<std::vector<Index>> targets(batch.size());
+    std::vector<Source> whole = batch;  // The loss is that of the pair as training would have it.
     for (Index i = 0; i < std::ssize(batch); ++i) {
-      std::vector<Index>& ids = targets[i] = codecs.target.encode(data.targets[first + i]);
+      if (codecs.lexicon) whole[i] = read_passage({taught_pairs.sources[first + i]});
+      std::vector<Index>& ids = targets[i] = codecs.target.encode(taught_pairs.targets[first + i]);
       ids.resize(std::min(std::ssize(ids), *architecture().max_output_length));
     }
     const Seq2SeqLoss taught =
-        network->loss(packed(batch), sequences(targets), {.penalty_weight = 0});
+        network->loss(packed(whole), sequences(targets), {.penalty_weight = 0});
     const Tensor by_token = cross_entropy(taught.logits.values(), taught.expected.values(),
                                           {.reduction = Reduction::none});
     const auto losses = sum(taught.expected.with_values(by_token)).to_vector<double>();
@@ -241,7 +317,8 @@ TestScores<TranslationEvaluation> Seq2SeqModel::evaluate(
     const auto outputs = std::isfinite(loss) ? translate(batch, first, options.decoding)
                                              : std::vector<Translation>(batch.size());
     for (Index i = 0; i < std::ssize(batch); ++i)
-      made.push_back({outputs[i].text, losses[i], taught.expected.lengths()[i], batch[i].cut > 0});
+      made.push_back(
+          {outputs[i].text, losses[i], taught.expected.lengths()[i], outputs[i].tokens_cut > 0});
     own.report(options.on_progress, std::ssize(made));
   };
   const std::vector<ScoredPair> pairs = own.gather<ScoredPair>([&] {

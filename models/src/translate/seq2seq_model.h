@@ -2,6 +2,7 @@
 #pragma once
 
 #include <heed/models/search.h>
+#include <heed/models/text_metrics.h>
 #include <heed/models/translator.h>
 
 #include "models/src/pipeline/model_state.h"
@@ -15,6 +16,8 @@ struct Source {
   Tensor values;  // Token ids and the end token, or [frames, bands].
   Index cut = 0;
   bool is_blank = false;
+  datasets::Passage passage = {};  // For a text: the part that `values` hold,
+  std::vector<Source> later = {};  // and any parts after it.
 };
 
 struct Seq2SeqModel : ModelState {
@@ -38,6 +41,8 @@ struct Seq2SeqModel : ModelState {
   // An error unless the model takes that kind of source.
   void check_takes(bool speech) const;
   Source read(std::string_view text) const;
+  Source read_passage(datasets::Passage passage) const;
+  SourceLosses losses(std::string_view text, std::string_view output) const;
   Source read(const datasets::Audio& audio) const;
 
   SearchOptions search_options(const DecodeOptions& options) const;
@@ -62,6 +67,9 @@ struct Seq2SeqModel : ModelState {
 std::shared_ptr<Seq2SeqModel> fit_seq2seq(const datasets::PairDataset& train,
                                           const datasets::PairDataset& validation,
                                           const Training& training, const Run& run);
+
+// The right answers at the positions `rows`.
+References references_of(const datasets::PairDataset& data, const std::vector<Index>& rows);
 
 // Each target as a source. Any alternatives no longer apply.
 inline datasets::PairDataset reversed(datasets::PairDataset data) {

@@ -1,5 +1,6 @@
 #include "models/src/translate/translation_task.h"
 
+#include <fmt/ranges.h>
 #include <heed/core/creation.h>
 #include <heed/datasets/generated_pairs.h>
 #include <heed/datasets/read_pairs.h>
@@ -63,6 +64,22 @@ Answer translator_answer(const Seq2SeqModel& model, const Translation& translati
   return answer;
 }
 
+std::vector<Caveat> caveats_of(const SourceLosses& losses) {
+  const auto some = [](const Lines& parts) {
+    return shortened(fmt::to_string(fmt::join(parts, ", ")));
+  };
+  std::vector<Caveat> caveats;
+  if (!losses.unknown.empty()) {
+    caveats.push_back(
+        {"has text that the model has never seen and cannot translate: " + some(losses.unknown),
+         "sources had such text"});
+  }
+  if (!losses.missing.empty())
+    caveats.push_back(
+        {"has an output that lacks " + some(losses.missing), "outputs lacked a name or number"});
+  return caveats;
+}
+
 Json matrix_json(const Tensor& matrix) {
   Json rows = Json::array();
   for (Index i = 0; i < matrix.size(0); ++i) rows.push_back(matrix[i].to_vector<double>());
@@ -117,8 +134,13 @@ struct Translating final : TaskOn<PairSplits> {
     };
     std::vector<Answer> all;
     for (const Translation& one :
-         own.translate_all(std::ssize(inputs), source_at, decode_options(given)))
-      all.push_back(translator_answer(own, one, given.first + std::ssize(all) + 1, given.n_best));
+         own.translate_all(std::ssize(inputs), source_at, decode_options(given))) {
+      const Index i = std::ssize(all);
+      all.push_back(translator_answer(own, one, given.first + i + 1, given.n_best));
+      if (listens()) continue;
+      std::ranges::move(caveats_of(own.losses(inputs[i], one.text)),
+                        std::back_inserter(all.back().caveats));
+    }
     return all;
   }
 
@@ -142,6 +164,9 @@ struct Translating final : TaskOn<PairSplits> {
           fmt::format("The source is cut to the model's max_length: {} not read",
                       counted(cut, Seq2SeqModel::of(model).source_unit())));
     }
+    if (listens()) return explained;
+    for (const Caveat& caveat : caveats_of(translator.losses(input, alignment.translation.text)))
+      explained.notes.push_back("The source " + caveat.of_one);
     return explained;
   }
 

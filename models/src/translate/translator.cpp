@@ -57,13 +57,11 @@ std::vector<Translation> Translator::transcribe_all(const std::vector<datasets::
 
 Alignment Translator::explain(std::string_view text, const DecodeOptions& options) const {
   const Seq2SeqModel& own = Seq2SeqModel::of(*this);
-  const Source source = own.read(text);
-  Alignment alignment = own.align(source, options);
-  const datasets::Codec& codec = *own.codecs.source;
-  alignment.source_tokens = codec.split(codec.conformed(text));
-  alignment.source_tokens.resize(source.values.numel() - 1);
-  alignment.source_tokens.push_back(codec.token(datasets::Codec::end_id));
-  return alignment;
+  return own.align(own.read(text), options);
+}
+
+SourceLosses Translator::losses(std::string_view text, std::string_view output) const {
+  return Seq2SeqModel::of(*this).losses(text, output);
 }
 
 Alignment Translator::explain(const datasets::Audio& audio, const DecodeOptions& options) const {

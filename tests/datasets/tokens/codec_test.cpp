@@ -54,6 +54,15 @@ TEST_CASE("decoding undoes encoding, also after saving") {
         heed::detail::read_file(scratch / "second.json"));
 }
 
+TEST_CASE("a codec can keep special spaces") {
+  const CodecUnit unit = GENERATE(CodecUnit::characters, CodecUnit::words, CodecUnit::subwords);
+  if (!can_build(unit)) return;
+  const std::string text = "«\u00a0Oui\u202f!\u00a0» 5\u2009km 好\u3000的";
+  const Codec codec =
+      Codec::build(CodecTexts{"a"}, {.unit = unit, .keep_spaces = true}).extended(CodecTexts{text});
+  CHECK(codec.decode(codec.encode(text + "\t")) == text);
+}
+
 TEST_CASE("a codec keeps the commonest tokens, and their ids when it grows") {
   const CodecTexts texts = {"b a b", "c b a"};
   const Codec codec = Codec::build(texts, {.max_size = 5});
@@ -116,7 +125,7 @@ TEST_CASE("a version 1 codecs file opens, and a damaged one says why") {
   };
   CHECK_THROWS_WITH(load_with("}", ""), mentions("c.json: damaged codecs file: not valid JSON"));
   CHECK_THROWS_WITH(load_with("heed-codecs", "other"), mentions("not a codecs file"));
-  CHECK_THROWS_WITH(load_with(": 1", ": 2"), mentions("version 2 needs a newer heed"));
+  CHECK_THROWS_WITH(load_with(": 1", ": 3"), mentions("version 3 needs a newer heed"));
   CHECK_THROWS_WITH(load_with("source", "sauce"), mentions("\"source\" is missing"));
   CHECK_THROWS_WITH(load_with("target", "tart"), mentions("\"target\" is not an object"));
   CHECK_THROWS_WITH(load_with("subwords", "bytes"), mentions("\"unit\""));

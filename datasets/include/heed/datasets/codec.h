@@ -1,6 +1,7 @@
 // From text to token ids and back, for models that write text.
 #pragma once
 
+#include <heed/datasets/lexicon.h>
 #include <heed/datasets/tokenizer_base.h>
 
 #include <filesystem>
@@ -29,6 +30,8 @@ struct CodecOptions {
   /// Rarer words and characters are left out. Subwords ignore it.
   Index min_count = 1;
   CodecUnit unit = CodecUnit::words;
+  /// No-break, thin, ideographic and other special spaces are characters, not gaps between words.
+  bool keep_spaces = false;
 };
 
 /// Unlike a `Vocabulary`, it keeps case and punctuation: decoding gives back the text, in NFC and
@@ -42,8 +45,8 @@ class Codec : public TokenizerBase {
 
   static Codec build(std::span<const std::string> texts, const CodecOptions& options = {});
   /// This codec, followed by the words or characters of `texts` that it lacks, as far as `options`
-  /// would keep them. Ids stay as they are. Subwords gain only new characters. The unit is this
-  /// codec's, and the style is the one that `texts` share.
+  /// would keep them. Ids stay as they are. Subwords gain only new characters. The unit and
+  /// `keep_spaces` are this codec's, and the style is the one that `texts` share.
   Codec extended(std::span<const std::string> texts, const CodecOptions& options = {}) const;
 
   CodecUnit unit() const;
@@ -68,6 +71,8 @@ class Codec : public TokenizerBase {
 struct Codecs {
   std::optional<Codec> source;
   Codec target;
+  /// If there is one, the codecs are for texts that have passed through it.
+  std::optional<Lexicon> lexicon = {};
 
   static Codecs load(const std::filesystem::path& path);
   /// From the contents of such a file, which messages call `name`.

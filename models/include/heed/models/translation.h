@@ -42,6 +42,13 @@ struct Translation {
   Index tokens_cut = 0;
 };
 
+struct SourceLosses {
+  /// Characters or words that no training source had. The output may have a copy of them.
+  std::vector<std::string> unknown;
+  /// Numbers and names that the output lacks, although the training pairs copy their like.
+  std::vector<std::string> missing;
+};
+
 struct Alignment {
   Translation translation;
   /// The tokens read, and the end token. Empty for speech.
@@ -58,7 +65,7 @@ struct TranslationEvaluation {
   Index examples = 0;
   /// The share of outputs that equal their target or one of its alternatives.
   double accuracy = 0;
-  /// From 0 to 100.
+  /// From 0 to 100, with the tokeniser that `bleu_tokenizer_for` gives for the targets.
   double bleu = 0;
   /// Word and character error rates.
   double wer = 0;

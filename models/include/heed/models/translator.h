@@ -26,7 +26,8 @@ class Translator : public Model {
     return Translator(Model::load(folder));
   }
 
-  /// A text without tokens gives an empty one.
+  /// A text without tokens gives an empty one. One with more sentences than the training sources
+  /// had is translated in parts.
   Translation predict(std::string_view text, const DecodeOptions& options = {}) const;
   /// For a speech model. The recording may have any sample rate.
   Translation transcribe(const datasets::Audio& audio, const DecodeOptions& options = {}) const;
@@ -40,6 +41,8 @@ class Translator : public Model {
   Alignment explain(std::string_view text, const DecodeOptions& options = {}) const;
   /// The same for a recording.
   Alignment explain(const datasets::Audio& audio, const DecodeOptions& options = {}) const;
+  /// What the model cannot read of a text, and what its output for that text has lost.
+  SourceLosses losses(std::string_view text, std::string_view output) const;
   /// Scores every row, even those that it has trained on.
   TranslationEvaluation evaluate(const datasets::PairDataset& data,
                                  const TranslationEvaluationOptions& options = {}) const;

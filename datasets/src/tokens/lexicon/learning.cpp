@@ -1,0 +1,256 @@
+// What a lexicon learns from the training pairs.
+#include <heed/core/error.h>
+
+#include <array>
+#include <functional>
+#include <unordered_map>
+
+#include "datasets/src/tokens/lexicon/lexicon_table.h"
+
+namespace heed::datasets {
+namespace {
+
+using detail::Casing, detail::TextSpan, detail::TextSpans;
+
+constexpr Index uses_of_a_rare_word = 2;
+constexpr double usual_line_share = 0.02, usual_share = 0.1, most_share = 0.7,
+                 nearly_all_share = 0.9;
+// Of the pairs that copy a tagged word: with fewer, tags are not worth their place.
+constexpr Index fewest_copying_pairs = 10, pairs_for_each_copying = 200;
+constexpr Index uses_to_learn_a_tag = 5;
+constexpr std::size_t longest_abbreviation = 4;
+
+// How often something held.
+struct Share {
+  void add(bool holds, Index times = 1) {
+    yes += holds ? times : 0;
+    all += times;
+  }
+  bool reaches(double share) const {
+    return all > 0 && static_cast<double>(yes) >= share * static_cast<double>(all);
+  }
+
+  Index yes = 0, all = 0;
+};
+
+struct WordUses {
+  // For each spelling: its uses within a sentence, and at the start of one.
+  std::map<std::string, std::pair<Index, Index>> spellings;
+  Share copied;
+  Index stops_within = 0, stops_at_end = 0;  // Of the line: the full stops straight after it.
+};
+
+std::set<std::string> words_among(const TextSpans& spans) {
+  std::set<std::string> words;
+  for (const TextSpan& span : spans) {
+    if (span.is_word) words.insert(span.written);
+  }
+  return words;
+}
+
+// Two letters of an unspaced script count as a word.
+double spaced_length(const TextSpans& spans) {
+  double words = 0;
+  for (std::size_t i = 0; i < spans.size(); ++i) {
+    if (detail::letter_class(spans[i].first) == detail::LetterClass::unspaced) words += 0.5;
+    if (!spans[i].is_space() && (i == 0 || spans[i - 1].is_space())) words += 1;
+  }
+  return words;
+}
+
+class LexiconLearner {
+ public:
+  explicit LexiconLearner(const PairDataset& pairs) : pairs_(pairs) {
+    validate(pairs);
+    if (pairs.empty() || pairs.is_speech()) throw Error("Lexicon: it needs pairs of texts");
+  }
+
+  Lexicon::Table learn() && {
+    learn_style();
+    learn_words();
+    if (table_.is_text) learn_sentences_and_tags();
+    return std::move(table_);
+  }
+
+ private:
+  template <class Visit>
+  void for_each_pair(const Visit& visit) const {
+    for (Index i = 0; i < pairs_.size(); ++i) {
+      try {
+        visit(detail::spans_of(pairs_.sources[i]), detail::spans_of(pairs_.targets[i]));
+      } catch (const Error& error) {
+        throw Error("Lexicon: example {}: {}", i, error.what());
+      }
+    }
+  }
+
+  void learn_style() {
+    std::array<double, 2> lengths{};
+    std::map<Casing, Index> lines;
+    std::unordered_map<UChar32, Index> characters;
+    Share lettered, capital_starts, swapped;
+    std::set<Casing> target_casings;
+    for_each_pair([&](const TextSpans& source, const TextSpans& target) {
+      lengths[0] += spaced_length(source);
+      lengths[1] += spaced_length(target);
+      lettered.add(
+          std::ranges::any_of(source, [](const TextSpan& span) { return u_isalpha(span.first); }));
+      ++lines[casing_of(source)];
+      target_casings.insert(casing_of(target));
+      const auto first = std::ranges::find(source, true, &TextSpan::is_word);
+      if (first != source.end() && u_hasBinaryProperty(first->first, UCHAR_CASED))
+        capital_starts.add(u_isupper(first->first));
+      for (const TextSpan& span : source) {
+        for (Index end = 0; end < std::ssize(span.written);)
+          ++characters[detail::next_character(span.written, end)];
+        const std::string other = detail::with_swapped_separators(span.written);
+        if (span.is_word && other != span.written) swapped.add(words_among(target).contains(other));
+      }
+    });
+    table_.is_text = lettered.reaches(most_share) &&
+                     std::min(lengths[0], lengths[1]) >= 2.0 * static_cast<double>(pairs_.size());
+    table_.capitalises = table_.is_text && capital_starts.reaches(nearly_all_share);
+    table_.swaps_separators = swapped.reaches(0.5);
+    target_casings.erase(Casing::none);
+    table_.lowers_copies = target_casings == std::set{Casing::lower};
+    for (const auto& [casing, count] : lines) {
+      if (Share{count, pairs_.size()}.reaches(usual_line_share)) table_.line_casings.insert(casing);
+    }
+    for (const auto& [character, count] : characters) {  // A rare emoji is as good as unseen.
+      if (!table_.is_text || count > uses_of_a_rare_word || u_charType(character) != U_OTHER_SYMBOL)
+        table_.alphabet.insert(character);
+    }
+  }
+
+  std::map<std::string, WordUses> count_words() {
+    std::map<std::string, WordUses> uses;
+    Share ordinals;
+    for_each_pair([&](const TextSpans& source, const TextSpans& target) {
+      const std::set<std::string> targets = words_among(target);
+      for (auto span = source.begin(); span != source.end(); ++span) {
+        if (!span->is_word) continue;
+        WordUses& word = uses[detail::word_key(span->written)];
+        auto& [within, at_start] = word.spellings[span->written];
+        ++(table_.capitalises && span->may_start_sentence ? at_start : within);
+        word.copied.add(targets.contains(table_.as_copied(span->written)));
+        if (span + 1 == source.end() || span[1].first != '.') continue;
+        const bool is_within = std::any_of(span + 1, source.end(), std::mem_fn(&TextSpan::is_word));
+        ++(is_within ? word.stops_within : word.stops_at_end);
+        if (detail::abbreviation_key(span->written) == detail::ordinal_key) ordinals.add(is_within);
+      }
+    });
+    if (ordinals.reaches(0.5)) table_.abbreviations.emplace(detail::ordinal_key);
+    return uses;
+  }
+
+  static std::vector<std::string> usual_spellings(const WordUses& word) {
+    std::vector<std::tuple<Index, Index, std::string>> ranked;  // Negated, so the commonest first.
+    ranked.reserve(word.spellings.size());
+    for (const auto& [spelling, uses] : word.spellings)
+      ranked.emplace_back(-uses.first, -uses.second, spelling);
+    std::ranges::sort(ranked);
+    std::vector<std::string> usual;
+    for (const auto& [within, at_start, spelling] : ranked) {
+      if (usual.empty() || Share{-within, -std::get<0>(ranked[0])}.reaches(usual_share))
+        usual.push_back(spelling);
+    }
+    return usual;
+  }
+
+  void learn_words() {
+    std::map<Casing, Index> rare_casings;
+    Share numbers, names;
+    std::pair<bool, Index> best_stand_in{};
+    for (const auto& [key, uses] : count_words()) {
+      std::vector<std::string> spellings = usual_spellings(uses);
+      const Casing casing = detail::casing_of(spellings[0]);
+      const bool is_rare = uses.copied.all <= uses_of_a_rare_word;
+      const bool is_number = !detail::digits_of(key).empty();
+      const bool is_name =
+          !is_number && key.size() > 1 && casing != Casing::lower && casing != Casing::none;
+      const bool is_copied = (is_number || is_name) && uses.copied.reaches(nearly_all_share);
+      if (!is_number && (is_rare || is_copied) && casing < Casing::mixed) ++rare_casings[casing];
+      if ((is_rare || is_copied) && (is_number || is_name))
+        (is_number ? numbers : names).add(uses.copied.reaches(0.5));
+      if (const std::pair merit{!is_number, uses.copied.yes};
+          (is_rare || is_copied) && uses.copied.reaches(1) && key.size() > 2 &&
+          merit > best_stand_in) {
+        best_stand_in = merit;
+        table_.stand_in = spellings[0];
+      }
+      if (!is_number && key.size() <= longest_abbreviation &&
+          uses.stops_within > uses.stops_at_end && 2 * uses.stops_within >= uses.copied.all)
+        table_.abbreviations.insert(key);
+      // A word that is not listed is tagged too, so a rare one is only kept for its spelling.
+      if (!is_rare || (table_.is_text && !is_number))
+        table_.words[key] = {std::move(spellings), is_rare || is_copied};
+    }
+    if (!rare_casings.empty()) {
+      table_.rare_casing = std::ranges::max_element(rare_casings, {}, [](const auto& one) {
+                             return one.second;
+                           })->first;
+    }
+    table_.copies_numbers = table_.is_text && (numbers.all == 0 || numbers.reaches(0.5));
+    table_.copies_names = table_.is_text && names.reaches(most_share);
+  }
+
+  void learn_sentences_and_tags() {
+    table_.tags = Lexicon::Table::most_tags;
+    std::array<Index, Lexicon::Table::most_tags> copies{};
+    Index copying_pairs = 0;
+    std::vector<Index> sentences;
+    Share aligned;
+    for_each_pair([&](const TextSpans& source, const TextSpans& target) {
+      sentences.push_back(std::ssize(sentence_breaks(source, table_.abbreviations)));
+      aligned.add(sentences.back() == std::ssize(sentence_breaks(target, table_.abbreviations)));
+      const std::string text = table_.tagged(source, target).second;
+      bool has_copy = false;
+      for (Index end = 0; end < std::ssize(text);) {
+        const Index tag = detail::next_character(text, end) - Lexicon::Table::first_tag;
+        if (tag < 0 || tag >= std::ssize(copies)) continue;
+        ++copies[tag];
+        has_copy = true;
+      }
+      copying_pairs += has_copy ? 1 : 0;
+    });
+    while (table_.tags > 1 && copies[table_.tags - 1] < uses_to_learn_a_tag) --table_.tags;
+    if (copying_pairs < std::max(fewest_copying_pairs, pairs_.size() / pairs_for_each_copying))
+      table_.tags = 0;
+    // A summary, say, is not the sum of its sentences' summaries.
+    std::ranges::sort(sentences);
+    if (aligned.reaches(most_share)) table_.sentences = sentences[sentences.size() * 9 / 10];
+  }
+
+  const PairDataset& pairs_;
+  Lexicon::Table table_;
+};
+
+}  // namespace
+
+Lexicon Lexicon::build(const PairDataset& pairs) {
+  return Lexicon(std::make_shared<const Table>(LexiconLearner(pairs).learn()));
+}
+
+Lexicon Lexicon::extended(const PairDataset& pairs) const {
+  Table added = LexiconLearner(pairs).learn();
+  const auto both = std::make_shared<Table>(*table_);
+  for (auto& [key, word] : added.words) {
+    Table::Word& known = both->words.emplace(key, word).first->second;
+    known.is_tagged = known.is_tagged && word.is_tagged;
+    for (std::string& spelling : word.spellings) {
+      if (std::ranges::count(known.spellings, spelling) == 0)
+        known.spellings.push_back(std::move(spelling));
+    }
+  }
+  both->alphabet.merge(added.alphabet);
+  both->line_casings.merge(added.line_casings);
+  both->abbreviations.merge(added.abbreviations);
+  both->capitalises = both->capitalises && added.capitalises;
+  both->lowers_copies = both->lowers_copies && added.lowers_copies;
+  if (both->sentences > 0) both->sentences = std::max(both->sentences, added.sentences);
+  if (both->is_text) both->tags = std::max(both->tags, added.tags);
+  if (both->stand_in.empty()) both->stand_in = added.stand_in;
+  return Lexicon(both);
+}
+
+}  // namespace heed::datasets

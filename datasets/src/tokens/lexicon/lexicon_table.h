@@ -1,0 +1,58 @@
+// What a lexicon holds.
+#pragma once
+
+#include <heed/datasets/lexicon.h>
+
+#include <map>
+#include <nlohmann/json_fwd.hpp>
+
+#include "datasets/src/tokens/lexicon/spans.h"
+
+namespace heed::datasets {
+
+struct Lexicon::Table {
+  // The tags are the noncharacters from U+FDD0 on, which Unicode keeps for such internal uses.
+  static constexpr Index most_tags = 8;
+  static constexpr UChar32 first_tag = 0xfdd0;
+
+  struct Word {
+    std::vector<std::string> spellings = {};  // Within a sentence, the commonest first.
+    bool is_tagged = false;                   // It is rare, or a name or number that is copied.
+  };
+
+  static std::shared_ptr<const Table> from_json(const nlohmann::json& json);
+  nlohmann::json json() const;
+
+  // Null if no training source had it.
+  const Word* find(std::string_view word) const;
+  // Whether it is unknown or has `is_tagged`.
+  bool wants_tag(const detail::TextSpan& span) const;
+  // Makes one span of each name of several words, if names are copied.
+  detail::TextSpans with_whole_names(detail::TextSpans spans) const;
+  // For each span, its tag from 0, or -1. Numbers and names come first if there are too few.
+  std::vector<Index> tags_of(const detail::TextSpans& spans) const;
+  // The pair as a network learns it.
+  std::pair<std::string, std::string> tagged(detail::TextSpans source,
+                                             const detail::TextSpans& target) const;
+  // A source's word as a target would repeat it.
+  std::string as_copied(const std::string& word) const;
+
+  // Whether both sides have several words, unlike dates or pronunciations. Only such text is
+  // divided, tagged and copied.
+  bool is_text = false;
+  Index sentences = 0;  // The most in a passage. 0 is any number.
+  std::set<std::string> abbreviations;
+
+  std::map<std::string, Word> words;  // By `word_key`.
+  std::set<UChar32> alphabet;
+  std::set<detail::Casing> line_casings;  // Those that are usual.
+  detail::Casing rare_casing = detail::Casing::lower;
+  bool capitalises = false;  // Sentences start with a capital.
+
+  Index tags = 0;
+  std::string stand_in;  // A name that a network reads in place of a word that it cannot.
+  bool copies_numbers = false, copies_names = false;
+  bool swaps_separators = false, lowers_copies = false;
+};
+
+}  // namespace heed::datasets

@@ -1,0 +1,124 @@
+// From what a network wrote to what a user gets.
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "datasets/src/tokens/lexicon/lexicon_table.h"
+
+namespace heed::datasets {
+namespace {
+
+// A shorter number in an output may be the translation of a word.
+constexpr std::size_t digits_of_a_long_number = 3;
+
+bool is_tag(UChar32 character) {
+  return character >= Lexicon::Table::first_tag &&
+         character < Lexicon::Table::first_tag + Lexicon::Table::most_tags;
+}
+
+// A number counts with any separators, even spaces.
+bool has_copy(std::string_view output, const CopiedWord& copy) {
+  const std::string key = detail::word_key(copy.text);
+  if (key.find_first_not_of("0123456789.,:-/") != key.npos || copy.is_unknown)
+    return detail::word_key(output).find(key) != key.npos;
+  const std::string wanted = detail::digits_of(key);
+  const detail::TextSpans spans = detail::spans_of(output);
+  for (auto first = spans.begin(); first != spans.end(); ++first) {
+    std::string digits;
+    for (auto span = first; span != spans.end() && digits.size() < wanted.size(); ++span) {
+      const std::string more = detail::digits_of(span->written);
+      if (more.empty() && (span->is_word || span == first)) break;
+      digits += more;
+    }
+    if (digits == wanted) return true;
+  }
+  return false;
+}
+
+// At the same share of the way through its words. Symbols that follow all words go last.
+void insert_copy(detail::TextSpans& output, const CopiedWord& copy) {
+  std::vector<Index> starts;
+  for (Index i = 0; i < std::ssize(output); ++i) {
+    if (detail::letter_class(output[i].first) == detail::LetterClass::unspaced ||
+        (!output[i].is_space() && (i == 0 || output[i - 1].is_space())))
+      starts.push_back(i);
+  }
+  const auto word = std::lround(copy.place * static_cast<double>(starts.size()));
+  if (word < std::ssize(starts)) {
+    std::string& read = output[starts[word]].read;
+    read.insert(read.size() - output[starts[word]].written.size(), copy.text + ' ');
+  } else {
+    output.push_back({"", "", (output.empty() ? "" : " ") + copy.text, ' ', false});
+  }
+}
+
+}  // namespace
+
+std::string Lexicon::restored(const Passage& passage, std::string_view output) const {
+  detail::TextSpans spans = detail::spans_of(output);
+  const auto text = [&] {
+    std::string joined;
+    for (const detail::TextSpan& span : spans) {
+      if (span.read != " " || !joined.ends_with(' ')) joined += span.read;
+    }
+    return std::string(detail::trimmed(joined));
+  };
+  std::string source_digits = " ";
+  for (const detail::TextSpan& span : detail::spans_of(passage.text))
+    source_digits += span.is_word ? detail::digits_of(span.written) + ' ' : "";
+  // Where the network meant to copy: a tag that stands for nothing, a long number that is not in
+  // the source, or the stand-in.
+  std::vector<detail::TextSpan*> stray_tags, stray_numbers;
+  for (detail::TextSpan& span : spans) {
+    const std::string digits = detail::digits_of(span.written);
+    if (is_tag(span.first)) {
+      const auto copy = std::ranges::find(passage.copies, span.written, &CopiedWord::tag);
+      span.written = span.read = copy == passage.copies.end() ? "" : copy->text;
+      if (span.read.empty()) stray_tags.push_back(&span);
+    } else if (digits.size() >= digits_of_a_long_number &&
+               source_digits.find(' ' + digits + ' ') == digits.npos) {
+      stray_numbers.push_back(&span);
+    } else if (span.written == table_->as_copied(table_->stand_in) &&
+               std::ranges::any_of(passage.copies, &CopiedWord::is_unknown)) {
+      stray_tags.push_back(&span);
+    }
+  }
+
+  const std::string written = text();
+  std::vector<const CopiedWord*> unplaced;
+  for (const CopiedWord& copy : passage.copies) {
+    if (!copy.is_expected) continue;
+    const bool was_withheld = copy.is_unknown && copy.tag.empty();
+    if (!was_withheld && has_copy(written, copy)) continue;
+    const bool is_long = detail::digits_of(copy.text).size() >= digits_of_a_long_number;
+    auto& strays = is_long && !stray_numbers.empty() ? stray_numbers : stray_tags;
+    if (!strays.empty() && (is_long || !was_withheld)) {
+      strays[0]->written = strays[0]->read = copy.text;
+      strays.erase(strays.begin());
+    } else if (copy.is_unknown || passage.text.empty()) {
+      unplaced.push_back(&copy);
+    }
+  }
+  for (const CopiedWord* copy : unplaced) insert_copy(spans, *copy);
+  return text();
+}
+
+std::string Lexicon::with_visible_tags(std::string_view text) {
+  std::string visible;
+  for (Index begin = 0, end = 0; begin < std::ssize(text); begin = end) {
+    const UChar32 character = detail::next_character(text, end);
+    visible += is_tag(character) ? fmt::format("<copy{}>", character - Table::first_tag + 1)
+                                 : std::string(text.substr(begin, end - begin));
+  }
+  return visible;
+}
+
+std::vector<std::string> Lexicon::missing(const Passage& passage, std::string_view output) {
+  std::vector<std::string> words;
+  for (const CopiedWord& copy : passage.copies) {
+    if (copy.is_expected && !has_copy(output, copy)) words.push_back(copy.text);
+  }
+  return words;
+}
+
+}  // namespace heed::datasets

@@ -1,0 +1,334 @@
+// From a user's text to what a network reads: sentences, case, characters and tags.
+#include <heed/core/error.h>
+#include <unicode/normalizer2.h>
+
+#include <optional>
+#include <utility>
+
+#include "datasets/src/tokens/lexicon/lexicon_table.h"
+
+namespace heed::datasets {
+namespace {
+
+using detail::Casing, detail::TextSpan, detail::TextSpans;
+
+bool has_digit(const TextSpan& span) { return !detail::digits_of(span.written).empty(); }
+
+std::string tag_text(Index tag) {
+  std::string text;
+  detail::append_character(text, Lexicon::Table::first_tag + static_cast<UChar32>(tag));
+  return text;
+}
+
+std::string text_with_tags(const TextSpans& spans, const std::vector<Index>& tags) {
+  std::string text;
+  for (std::size_t i = 0; i < spans.size(); ++i) {
+    if (tags[i] >= 0) text += tag_text(tags[i]) + ' ';
+    text += spans[i].read;
+  }
+  return text;
+}
+
+// Invisible characters would split a word. They stay within an emoji or a foreign word.
+std::string without_invisibles(std::string_view text, const Lexicon::Table& table) {
+  if (!detail::is_utf8(text)) return std::string(text);  // For `spans_of` to refuse.
+  std::string visible;
+  UChar32 last = ' ';
+  for (Index begin = 0, end = 0; begin < std::ssize(text); begin = end) {
+    const UChar32 character = detail::next_character(text, end);
+    if (!u_hasBinaryProperty(character, UCHAR_DEFAULT_IGNORABLE_CODE_POINT)) {
+      last = character;
+    } else if (!table.alphabet.contains(character) &&
+               (last < 0x80 || table.alphabet.contains(last))) {
+      continue;
+    }
+    visible += text.substr(begin, end - begin);
+  }
+  return visible;
+}
+
+// Truecasing. A line in capitals, Title Case or lower case says nothing of its words' own case,
+// unless the training sources were written so too. In other lines, a capital may mark a name.
+void recase(TextSpans& line, const Lexicon::Table& table) {
+  const Casing whole = casing_of(line);
+  const bool is_uniform = whole < Casing::mixed && !table.line_casings.contains(whole);
+  if (!is_uniform && !table.is_text) return;
+  const auto usual_if_odd = [&](const TextSpan& span) -> const std::string* {
+    const Lexicon::Table::Word* word = span.is_word ? table.find(span.written) : nullptr;
+    if (word == nullptr) return nullptr;
+    const Casing casing = detail::casing_of(span.written);
+    const bool fits = (table.capitalises && span.may_start_sentence && casing == Casing::title) ||
+                      std::ranges::any_of(word->spellings, [&](const std::string& spelling) {
+                        return detail::casing_of(spelling) == casing;
+                      });
+    return fits ? nullptr : word->spellings.data();
+  };
+  const auto odd = std::ranges::count_if(
+      line, [&](const TextSpan& span) { return usual_if_odd(span) != nullptr; });
+  const bool is_headline =
+      odd >= 2 && 4 * odd >= std::ranges::count(line, true, &TextSpan::is_word);
+
+  bool is_first = true;
+  for (TextSpan& span : line) {
+    if (!span.is_word) continue;
+    if (is_uniform) {
+      if (const Lexicon::Table::Word* word = table.find(span.written)) {
+        span.read = word->spellings[0];
+      } else if (!has_digit(span)) {
+        span.read = with_casing(span.written, table.rare_casing);
+      }
+    } else if (const std::string* usual = usual_if_odd(span)) {
+      if (is_headline || detail::casing_of(span.written) != Casing::title) span.read = *usual;
+    }
+    span.cased = span.read;
+    const bool starts = is_first || (span.may_start_sentence && span.read != span.written);
+    if (table.capitalises && starts && detail::casing_of(span.read) == Casing::lower)
+      span.read = detail::with_capital(span.read);
+    is_first = false;
+  }
+}
+
+bool is_in_alphabet(std::string_view text, const Lexicon::Table& table) {
+  for (Index end = 0; end < std::ssize(text);) {
+    const UChar32 character = detail::next_character(text, end);
+    if (!table.alphabet.contains(character) && !u_isUWhiteSpace(character)) return false;
+  }
+  return true;
+}
+
+// The nearest that the alphabet has to one character: in another case, folded, or without accents.
+std::optional<std::string> nearest_spelling(const std::string& character,
+                                            const Lexicon::Table& table) {
+  if (is_in_alphabet(character, table)) return character;
+  const std::string folded = detail::word_key(character);
+  if (folded.empty()) return std::nullopt;
+  UErrorCode status = U_ZERO_ERROR;
+  const icu::Normalizer2* form = icu::Normalizer2::getNFDInstance(status);
+  detail::check_icu(status);
+  std::string bare;
+  detail::append_character(
+      bare, form->normalize(icu::UnicodeString::fromUTF8(folded), status).char32At(0));
+  const bool is_capital = detail::casing_of(character) == Casing::title;
+  for (const std::string& plain : {with_casing(character, Casing::lower), folded, bare}) {
+    const std::string capital = with_casing(plain, Casing::upper);
+    for (const std::string& spelling : {is_capital ? capital : plain, plain, capital}) {
+      if (is_in_alphabet(spelling, table)) return spelling;
+    }
+  }
+  for (const UChar32 known : table.alphabet) {  // Such as a curly apostrophe for a straight one.
+    std::string spelling;
+    detail::append_character(spelling, known);
+    if (known < 0x3000 && detail::word_key(spelling) == folded) return spelling;
+  }
+  return std::nullopt;
+}
+
+void respell(TextSpan& span, const Lexicon::Table& table) {
+  if (is_in_alphabet(span.read, table)) {
+    if (span.is_space() && !table.alphabet.contains(span.first)) span.read = " ";
+    return;
+  }
+  std::string respelt;
+  for (Index begin = 0, end = 0; begin < std::ssize(span.read); begin = end) {
+    detail::next_character(span.read, end);
+    const std::string character = span.read.substr(begin, end - begin);
+    const std::optional<std::string> nearest = nearest_spelling(character, table);
+    span.is_unknown = span.is_unknown || !nearest;
+    respelt += nearest.value_or(character);
+  }
+  span.read = respelt;
+}
+
+bool is_letter(const TextSpan& span) {
+  return detail::letter_class(span.first) != detail::LetterClass::none;
+}
+
+// Makes one span of each foreign phrase, and of each row of unknown symbols.
+TextSpans with_unknown_runs(TextSpans line) {
+  TextSpans merged;
+  for (TextSpan& span : line) {
+    const std::size_t gap = !merged.empty() && merged.back().is_space() ? 1 : 0;
+    TextSpan* const run = merged.size() > gap ? &merged[merged.size() - 1 - gap] : nullptr;
+    const bool attaches =
+        gap == 0 && (detail::is_mark(span.first) || u_charType(span.first) == U_FORMAT_CHAR);
+    if (!span.is_unknown || run == nullptr || !run->is_unknown ||
+        (is_letter(span) != is_letter(*run) && !attaches)) {
+      span.is_word = span.is_word || (span.is_unknown && is_letter(span));
+      merged.push_back(std::move(span));
+      continue;
+    }
+    run->written += (gap > 0 ? merged.back().written : "") + span.written;
+    run->cased = run->written;
+    if (gap > 0) merged.pop_back();
+  }
+  return merged;
+}
+
+Passage passage_of(TextSpans line, const Lexicon::Table& table) {
+  recase(line, table);
+  for (TextSpan& span : line) respell(span, table);
+  if (!table.is_text) return {text_with_tags(line, std::vector<Index>(line.size(), -1))};
+
+  line = table.with_whole_names(with_unknown_runs(std::move(line)));
+  if (std::ranges::none_of(line,
+                           [](const TextSpan& span) {
+                             return !span.is_unknown && is_letter(span) && !u_isdigit(span.first);
+                           }) &&
+      (table.copies_numbers || std::ranges::none_of(line, has_digit))) {
+    std::string whole;  // A network would invent a sentence.
+    for (const TextSpan& span : line)
+      whole += span.is_space() && span.first < ' ' ? " " : span.written;
+    whole = std::string(detail::trimmed(whole));
+    if (whole.empty()) return {};
+    const bool is_unknown = std::ranges::any_of(line, &TextSpan::is_unknown);
+    return {"", {{.text = whole, .is_unknown = is_unknown, .is_expected = true}}};
+  }
+
+  const std::vector<Index> tags = table.tags_of(line);
+  const auto is_read = [](const TextSpan& span) { return !span.is_unknown && is_letter(span); };
+  const auto length = static_cast<double>(std::ranges::count_if(line, is_read));
+  Passage passage;
+  double done = 0;
+  for (std::size_t i = 0; i < line.size(); done += is_read(line[i++]) ? 1 : 0) {
+    TextSpan& span = line[i];
+    if (!span.is_unknown && !table.wants_tag(span)) continue;
+    const bool has_capital = detail::casing_of(span.cased) != Casing::lower &&
+                             detail::casing_of(span.cased) != Casing::none;
+    const bool is_name = has_capital && !span.may_start_sentence;
+    const bool is_foreign = span.is_unknown && !has_digit(span);
+    passage.copies.push_back(
+        {is_foreign ? span.written : table.as_copied(has_capital ? span.cased : span.written),
+         tags[i] < 0 ? "" : tag_text(tags[i]), done / length, span.is_unknown,
+         span.is_unknown ||
+             (has_digit(span) ? table.copies_numbers : is_name && table.copies_names)});
+    if (span.is_unknown) span.read = tags[i] < 0 ? " " : table.stand_in;
+  }
+  passage.text = text_with_tags(line, tags);
+  return passage;
+}
+
+}  // namespace
+
+const Lexicon::Table::Word* Lexicon::Table::find(std::string_view word) const {
+  const auto found = words.find(detail::word_key(word));
+  return found == words.end() ? nullptr : &found->second;
+}
+
+bool Lexicon::Table::wants_tag(const TextSpan& span) const {
+  if (!span.is_word) return false;
+  if (span.is_unknown) return !stand_in.empty();
+  const Word* const word = find(span.read);
+  return word == nullptr || word->is_tagged;
+}
+
+TextSpans Lexicon::Table::with_whole_names(TextSpans spans) const {
+  if (!copies_names) return spans;
+  const auto is_name = [&](const TextSpan& span) {
+    Index at = 0;
+    return span.is_word && u_isupper(detail::next_character(span.cased, at)) && !has_digit(span) &&
+           wants_tag(span) && (rare_casing == Casing::title || !span.may_start_sentence);
+  };
+  TextSpans merged;
+  for (TextSpan& span : spans) {
+    const bool follows_gap =
+        merged.size() >= 2 && (merged.back().is_space() || merged.back().first == '-');
+    if (!follows_gap || !is_name(span) || !is_name(merged[merged.size() - 2])) {
+      merged.push_back(std::move(span));
+      continue;
+    }
+    const TextSpan gap = merged.back();
+    merged.pop_back();
+    TextSpan& name = merged.back();
+    name.cased += gap.cased + span.cased;
+    name.written += gap.written + span.written;
+    name.read += gap.read + span.read;
+    name.is_unknown = name.is_unknown || span.is_unknown || gap.is_unknown;
+  }
+  return merged;
+}
+
+std::vector<Index> Lexicon::Table::tags_of(const TextSpans& spans) const {
+  std::vector<std::pair<int, std::size_t>> wanted;  // By priority, and then by position.
+  for (std::size_t i = 0; i < spans.size() && tags > 0; ++i) {
+    const TextSpan& span = spans[i];
+    if (wants_tag(span))
+      wanted.emplace_back(has_digit(span)         ? 0
+                          : span.is_unknown       ? 1
+                          : u_isupper(span.first) ? 2
+                                                  : 3,
+                          i);
+  }
+  std::ranges::sort(wanted);
+  std::set<std::string_view> chosen;
+  for (auto one = wanted.begin(); one != wanted.end() && std::ssize(chosen) < tags; ++one)
+    chosen.insert(spans[one->second].written);
+
+  std::map<std::string_view, Index> numbered;  // A word that recurs keeps its tag.
+  std::vector<Index> all(spans.size(), -1);
+  for (std::size_t i = 0; i < spans.size(); ++i) {
+    if (chosen.contains(spans[i].written))
+      all[i] = numbered.emplace(spans[i].written, std::ssize(numbered)).first->second;
+  }
+  return all;
+}
+
+std::string Lexicon::Table::as_copied(const std::string& word) const {
+  const std::string copy = swaps_separators ? detail::with_swapped_separators(word) : word;
+  return lowers_copies && detail::casing_of(copy) != Casing::lower
+             ? with_casing(copy, Casing::lower)
+             : copy;
+}
+
+std::pair<std::string, std::string> Lexicon::Table::tagged(TextSpans source,
+                                                           const TextSpans& target) const {
+  source = with_whole_names(std::move(source));
+  const std::vector<Index> all = tags_of(source);
+  std::map<std::string, Index, std::greater<>> copies;  // So a name comes before its first part.
+  for (std::size_t i = 0; i < source.size(); ++i) {
+    if (all[i] >= 0) copies.emplace(as_copied(source[i].written), all[i]);
+  }
+  std::string text;
+  for (std::size_t begin = 0, end = 0; begin < target.size(); begin = end) {
+    end = begin + 1;
+    std::string part = target[begin].written;
+    for (const auto& [copy, tag] : copies) {
+      std::string joined = target[begin].written;
+      std::size_t next = begin + 1;
+      while (next < target.size() && joined != copy && copy.starts_with(joined))
+        joined += target[next++].written;
+      if (joined != copy) continue;
+      part = tag_text(tag);
+      end = next;
+      break;
+    }
+    text += part;
+  }
+  return {text_with_tags(source, all), text};
+}
+
+Index Lexicon::tags() const { return table_->tags; }
+
+PairDataset Lexicon::tagged(const PairDataset& pairs) const {
+  PairDataset all{pairs.sources, pairs.targets};
+  for (Index i = 0; i < pairs.size() && table_->tags > 0; ++i) {
+    std::tie(all.sources[i], all.targets[i]) =
+        table_->tagged(detail::spans_of(pairs.sources[i]), detail::spans_of(pairs.targets[i]));
+  }
+  return all;
+}
+
+std::vector<Passage> Lexicon::passages(std::string_view source) const {
+  const TextSpans line = detail::spans_of(without_invisibles(source, *table_));
+  if (table_->sentences == 0) return {passage_of(line, *table_)};
+  const std::vector<std::size_t> breaks = sentence_breaks(line, table_->abbreviations);
+  std::vector<Passage> all;
+  auto begin = line.begin();
+  for (Index done = 0; done < std::ssize(breaks);) {
+    done += std::min(table_->sentences, std::ssize(breaks) - done);
+    const auto end = line.begin() + static_cast<Index>(breaks[done - 1]);
+    all.push_back(passage_of({std::exchange(begin, end), end}, *table_));
+  }
+  return all;
+}
+
+}  // namespace heed::datasets

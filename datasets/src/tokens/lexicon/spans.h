@@ -1,0 +1,51 @@
+// A text as its words and the characters between them, with nothing left out.
+#pragma once
+
+#include <set>
+#include <span>
+
+#include "datasets/src/tokens/folding.h"
+
+namespace heed::datasets::detail {
+
+struct TextSpan {
+  std::string written;
+  std::string cased;  // After truecasing.
+  std::string read;   // As a network will get it.
+  UChar32 first;
+  // Letters and digits of a spaced script, or a whole number, code or address. Otherwise it is one
+  // character.
+  bool is_word;
+  bool may_start_sentence = false;
+  bool is_unknown = false;
+
+  bool is_space() const { return u_isUWhiteSpace(first); }
+};
+using TextSpans = std::vector<TextSpan>;
+
+// In NFC. Throws if it is not UTF-8.
+TextSpans spans_of(std::string_view text);
+
+// All spellings of a word have one key.
+std::string word_key(std::string_view word);
+// Its digits, in ASCII.
+std::string digits_of(std::string_view word);
+// As in 1,234.5 and 1.234,5. Anything but such a number stays as it is.
+std::string with_swapped_separators(std::string word);
+
+// Of a word or a line. "iPhone" is mixed, and "42" has none.
+enum class Casing { lower, title, upper, mixed, none };
+Casing casing_of(std::string_view word);
+Casing casing_of(const TextSpans& line);
+std::string with_casing(std::string_view word, Casing casing);
+std::string with_capital(std::string_view word);
+
+// The key under which a word before a full stop may be an abbreviation. All ordinals share one.
+std::string abbreviation_key(std::string_view word);
+inline constexpr std::string_view ordinal_key = "0";
+
+// The position after each sentence and its white space. The last is the end.
+std::vector<std::size_t> sentence_breaks(const TextSpans& line,
+                                         const std::set<std::string>& abbreviations);
+
+}  // namespace heed::datasets::detail

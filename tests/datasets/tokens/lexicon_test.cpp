@@ -1,0 +1,152 @@
+#include <heed/core/detail/files.h>
+#include <heed/core/random.h>
+#include <heed/datasets/codec.h>
+
+#include "tests/support/catch.h"
+#include "tests/support/scratch.h"
+
+namespace heed::datasets {
+namespace {
+
+using LexiconTexts = std::vector<std::string>;
+
+PairDataset shop_pairs() {
+  PairDataset pairs;
+  for (int i = 0; i < 30; ++i) {
+    const std::string name = fmt::format("A{:c}{:c}", 'a' + i % 26, 'm' + i / 26);
+    pairs.sources.push_back(
+        fmt::format("Ihr Freund {} zahlt {},50 Euro in der Straße.", name, 170 + i));
+    pairs.targets.push_back(
+        fmt::format("Your friend {} pays {}.50 euros in the street.", name, 170 + i));
+    pairs.sources.emplace_back("Der Hund bzw. Welpe läuft am 3. Mai.");
+    pairs.targets.emplace_back("The dog or puppy runs in May.");
+  }
+  return pairs;
+}
+
+// What a network would read, with "|" between passages.
+std::string as_read(const Lexicon& lexicon, std::string_view text) {
+  std::string read;
+  for (const Passage& passage : lexicon.passages(text))
+    read += (read.empty() ? "" : "|") + Lexicon::with_visible_tags(passage.text);
+  return read;
+}
+
+TEST_CASE("names and numbers are tagged in a source and restored in an output") {
+  const Lexicon lexicon = Lexicon::build(shop_pairs());
+  const PairDataset tagged = lexicon.tagged(shop_pairs());
+  CHECK(Lexicon::with_visible_tags(tagged.sources[0]) ==
+        "Ihr Freund <copy1> Aam zahlt <copy2> 170,50 Euro in der Straße.");
+  CHECK(Lexicon::with_visible_tags(tagged.targets[0]) ==
+        "Your friend <copy1> pays <copy2> euros in the street.");
+  CHECK(tagged.sources[1] == shop_pairs().sources[1]);
+
+  const Passage passage = lexicon.passages("Ihr Freund José zahlt 1.234,99 Euro.").at(0);
+  CHECK(lexicon.restored(passage, "\ufdd0 pays \ufdd1.") == "José pays 1,234.99.");
+  CHECK(lexicon.restored(passage, "\ufdd5 pays 170.50.") == "José pays 1,234.99.");
+  CHECK(Lexicon::missing(passage, "José pays 1 234,99.").empty());
+  CHECK(Lexicon::missing(passage, "He pays 51,234.99.") == LexiconTexts{"José", "1,234.99"});
+  CHECK(lexicon.tagged({{"Ihr Freund Ada Lang-Ott zahlt."}, {"Ada Lang-Ott pays."}}).targets[0] ==
+        "\ufdd0 pays.");
+  CHECK(lexicon.passages("Ihr Freund Ada Lang zahlt.").at(0).copies.at(0).text == "Ada Lang");
+  CHECK(lexicon.passages("Der a.b@c.de Hund AB-12 Hund https://e.de/a?b=1.").at(0).copies.size() ==
+        3);
+}
+
+TEST_CASE("a source gets the case and the characters of the training sources") {
+  const Lexicon lexicon = Lexicon::build(shop_pairs());
+  for (const char* text : {"DER HUND LÄUFT IN DER STRASSE.", "Der Hund Läuft In Der Straße.",
+                           "der hund läuft in der straße.", "Der Hund Läuft in Der Straße.",
+                           "Der HUND la\u0308uft in\u00a0der Stra\u00adße．"})
+    CHECK(as_read(lexicon, text) == "Der Hund läuft in der Straße.");
+  CHECK(lexicon.passages("IHR FREUND XAVER ZAHLT.").at(0).copies.at(0).text == "Xaver");
+}
+
+TEST_CASE("a line is divided into as many sentences as the training sources had") {
+  const Lexicon lexicon = Lexicon::build(shop_pairs());
+  const auto count = [&](std::string_view text) { return lexicon.passages(text).size(); };
+  for (const char* text :
+       {"Der Hund läuft. Der Welpe läuft.", "der hund läuft . der welpe läuft .",
+        "Der Hund läuft!Der Welpe läuft", "\"Der Hund?\" Der Welpe.", "狗跑。猫睡。"})
+    CHECK(count(text) == 2);
+  for (const char* text : {"", "Dr. J. Hund läuft am 14. Mai 3.5 Euro.",
+                           "\"Hund!\" zahlt der Freund.", "Der Hund... läuft."})
+    CHECK(count(text) == 1);
+  const Lexicon of_two = Lexicon::build({{"Go ahead. Come back."}, {"Geh los. Komm her."}});
+  CHECK(of_two.passages("Go now. Go now. Go now.").size() == 2);
+  const Lexicon of_titles = Lexicon::build({{"Go ahead. Come back."}, {"A trip"}});
+  CHECK(of_titles.passages("Go now. Go now. Go now.").size() == 1);
+}
+
+TEST_CASE("what a network cannot read goes around it") {
+  const Lexicon lexicon = Lexicon::build(shop_pairs());
+  const auto through = [&](std::string_view source, std::string_view output) {
+    return lexicon.restored(lexicon.passages(source).at(0), output);
+  };
+  CHECK(through("👩‍🍳 Der Hund läuft ❤️❤️", "The dog runs") ==
+        "👩‍🍳 The dog runs ❤️❤️");
+  CHECK(through("Der Hund 🐕 läuft", "The dog runs") == "The dog 🐕 runs");
+  CHECK(as_read(lexicon, "Ihr Freund Иван Петров zahlt.") == "Ihr Freund <copy1> Aam zahlt.");
+  for (const char* output :
+       {"Your friend \ufdd0 pays.", "Your friend Aam pays.", "Your friend pays."})
+    CHECK(through("Ihr Freund Иван Петров zahlt.", output) == "Your friend Иван Петров pays.");
+  for (const char* text : {"你好，世界", "Привет, мир!", "😀", "48213"}) {
+    CHECK(as_read(lexicon, text).empty());
+    CHECK(through(text, "") == text);
+  }
+  CHECK_THROWS_WITH(lexicon.passages("a\xe9"), mentions("invalid UTF-8 at byte 1"));
+}
+
+TEST_CASE("dates, pronunciations and rows of symbols are neither tagged nor divided") {
+  for (const auto& [source, target] :
+       {std::pair{"{0}. May {1}", "{1}-05-{0}"}, {"A{0}B{1}", "EY B IY"}, {"{0} {1}", "{1} {0}"}}) {
+    PairDataset pairs;
+    for (int i = 10; i < 40; ++i) {
+      pairs.sources.push_back(fmt::format(fmt::runtime(source), i, 1900 + i));
+      pairs.targets.push_back(fmt::format(fmt::runtime(target), i, 1900 + i));
+    }
+    const Lexicon lexicon = Lexicon::build(pairs);
+    CHECK(lexicon.tags() == 0);
+    CHECK(as_read(lexicon, pairs.sources[3]) == pairs.sources[3]);
+  }
+}
+
+TEST_CASE("a lexicon takes any text, and grows") {
+  const Lexicon lexicon =
+      Lexicon::build(shop_pairs()).extended({{"Der Кот läuft."}, {"The cat runs."}});
+  CHECK_FALSE(lexicon.passages("Der Кот läuft.").at(0).copies.at(0).is_unknown);
+  const LexiconTexts parts = {" ",      " ",      "Hund",   "DER", ".",  "!",  "@",     "://",
+                              "7",      ",",      "-",      "…",   "\n", "电", "Ж",     "👍",
+                              "\u0301", "\u200d", "\ufdd0", "ـ",   "½",  "İ",  "\u00a0"};
+  Generator random(2);
+  for (int trial = 0; trial < 3000; ++trial) {
+    std::string text;
+    for (Index left = random.below(9); left > 0; --left)
+      text += parts[random.below(std::ssize(parts))];
+    std::string output;
+    for (const Passage& passage : lexicon.passages(text))
+      output += lexicon.restored(passage, "a \ufdd1 b");
+    for (const char* unknown : {"电", "Ж", "👍"}) {
+      if (text.find(unknown) != text.npos && output.find(unknown) == output.npos)
+        FAIL("lost in: " << text);
+    }
+  }
+}
+
+TEST_CASE("version 2 of the codecs file has the lexicon and special spaces") {
+  const std::filesystem::path sample = HEED_SOURCE_DIR "/tests/samples/codecs-v2.json";
+  const Codecs codecs = Codecs::load(sample);
+  CHECK(as_read(*codecs.lexicon, "ORDER 48213 IS LATE. ORDER 7 IS LATE.") ==
+        "Order <copy1> 48213 is late. |Order <copy1> 7 is late.");
+  CHECK(codecs.target.decode(codecs.target.encode("en  retard\u202f!")) == "en retard\u202f!");
+
+  const testing::ScratchFolder scratch;
+  codecs.save(scratch / "again.json");
+  std::string text = heed::detail::read_file(sample);
+  CHECK(heed::detail::read_file(scratch / "again.json") == text);
+  CHECK_THROWS_WITH(Codecs::parse(text.replace(text.find("alphabet"), 1, "x"), "c.json"),
+                    mentions("c.json: damaged codecs file: \"lexicon\": \"alphabet\" is missing"));
+}
+
+}  // namespace
+}  // namespace heed::datasets
