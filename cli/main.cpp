@@ -237,8 +237,9 @@ class CommandLine {
         ->needs(column)
         ->excludes(lines);
     CLI::Option* const output =
-        add_text("--output", "FILE", arguments_.output,
-                 "Write the rows with their answers as .csv, .tsv or .jsonl")
+        add_text(
+            "--output", "FILE", arguments_.output,
+            "Write the rows with their answers as .csv, .tsv, .jsonl, .json, .xlsx or .parquet")
             ->excludes(texts);
     add_flag("--overwrite", arguments_.overwrite, "Replace an existing --output")->needs(output);
   }
@@ -252,10 +253,11 @@ class CommandLine {
 
   // Returns --data itself.
   CLI::Option* add_data_option() {
-    CLI::Option* const data = add_text(
-        "--data", "NAME|PATH", arguments_.data.data,
-        "imdb, dates, multi30k, cmudict, fsdd or tones; a table, JSON Lines, fastText lines, "
-        "a folder or an archive; or aligned files as SOURCES,TARGETS");
+    CLI::Option* const data =
+        add_text("--data", "NAME|PATH", arguments_.data.data,
+                 "imdb, dates, multi30k, cmudict, fsdd or tones; a table, .xlsx, JSON, Parquet, "
+                 "fastText lines, "
+                 "a folder or an archive; or aligned files as SOURCES,TARGETS");
     add_text("--text-column", "NAME|N", arguments_.data.text_column,
              "The texts' column [found by its name]");
     add_text("--label-column", "NAME|N", arguments_.data.label_column,
@@ -265,6 +267,8 @@ class CommandLine {
     add_text("--target", "NAME|N", arguments_.data.target, "Likewise the targets'");
     add_encoding_option();
     add_flag("--multi-label", arguments_.data.multi_label, "A text may have any number of labels");
+    add_flag("--exact-labels", arguments_.data.exact_labels,
+             "Keep labels such as 'Pos' and 'pos' apart");
     return data;
   }
 

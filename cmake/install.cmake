@@ -22,6 +22,7 @@ write_basic_package_version_file(heed-config-version.cmake COMPATIBILITY AnyNewe
 install(FILES ${PROJECT_BINARY_DIR}/heed-config.cmake ${PROJECT_BINARY_DIR}/heed-config-version.cmake
               cmake/FindKissFFT.cmake cmake/FindLibCSV.cmake cmake/FindLibSndFile.cmake
               cmake/FindOpenBLAS.cmake cmake/FindSentencePiece.cmake cmake/FindxxHash.cmake
+              cmake/FindLibParquet.cmake
         DESTINATION ${package_folder})
 
 if(PROJECT_IS_TOP_LEVEL)
@@ -35,6 +36,12 @@ if(PROJECT_IS_TOP_LEVEL)
   endif()
   if(HEED_WITH_AUDIO)
     string(APPEND depends ", libsndfile1-dev, libkissfft-dev")
+  endif()
+  if(HEED_WITH_WORKBOOKS)
+    string(APPEND depends ", libexpat1-dev")
+  endif()
+  if(HEED_WITH_PARQUET)
+    string(APPEND depends ", libparquet-dev")
   endif()
   if(HEED_WITH_SUBWORDS)
     string(APPEND depends ", libsentencepiece-dev")

@@ -29,9 +29,46 @@ if(HEED_WITH_AUDIO)
   target_link_libraries(heed_datasets PRIVATE LibSndFile::LibSndFile KissFFT::KissFFT)
 endif()
 
+heed_optional_part(HEED_WITH_WORKBOOKS "the reading of Excel workbooks" ON libexpat1-dev EXPAT)
+if(HEED_WITH_WORKBOOKS)
+  find_package(EXPAT REQUIRED)
+  set_source_files_properties(src/formats/documents/workbook.cpp PROPERTIES COMPILE_DEFINITIONS HEED_HAS_WORKBOOKS)
+  target_link_libraries(heed_datasets PRIVATE EXPAT::EXPAT)
+endif()
+
 heed_optional_part(HEED_WITH_SUBWORDS "the learning of subwords" ON libsentencepiece-dev SentencePiece)
 if(HEED_WITH_SUBWORDS)
   find_package(SentencePiece REQUIRED)
   target_compile_definitions(heed_datasets PRIVATE HEED_HAS_SUBWORDS)
   target_link_libraries(heed_datasets PRIVATE SentencePiece::SentencePiece)
+endif()
+
+# Debian's SentencePiece exports its own protobuf. With an Arrow that loads another, as conda-forge's
+# does, every program would abort as it starts.
+find_package(LibParquet QUIET)
+set(arrow_fits ON)
+if(LibParquet_FOUND AND HEED_WITH_SUBWORDS AND NOT CMAKE_CROSSCOMPILING)
+  include(CheckCXXSourceRuns)
+  set(CMAKE_REQUIRED_LINK_OPTIONS LINKER:--no-as-needed)
+  set(CMAKE_REQUIRED_LIBRARIES LibParquet::LibParquet SentencePiece::SentencePiece)
+  string(MD5 pair "${LibParquet_LIBRARY} ${SentencePiece_LIBRARY}")
+  check_cxx_source_runs("int main() {}" HEED_ARROW_FITS_${pair})
+  if(NOT HEED_ARROW_FITS_${pair})
+    set(arrow_fits OFF)
+    string(CONCAT clash "no program can load both ${LibParquet_LIBRARY} and ${SentencePiece_LIBRARY} "
+                        "(take Arrow from pyarrow, as docs/guides/install.md shows)")
+    if(HEED_WITH_PARQUET)
+      message(FATAL_ERROR "heed: HEED_WITH_PARQUET is on, but ${clash}")
+    endif()
+    message(STATUS "heed: leaving out Parquet: ${clash}")
+  endif()
+endif()
+
+heed_optional_part(HEED_WITH_PARQUET "Parquet" ${arrow_fits} "Apache Arrow's libparquet-dev" LibParquet)
+if(HEED_WITH_PARQUET)
+  # Only this file sees Arrow's headers, and after the system's: under a prefix such as conda's, they
+  # lie beside other versions of heed's libraries.
+  set_source_files_properties(src/formats/documents/parquet.cpp PROPERTIES
+    COMPILE_DEFINITIONS HEED_HAS_PARQUET COMPILE_OPTIONS -idirafter${LibParquet_INCLUDE_DIR})
+  target_link_libraries(heed_datasets PRIVATE LibParquet::LibParquet)
 endif()

@@ -56,7 +56,7 @@ class Answerer {
 
   void answer(datasets::RowReader& reader, const Give& give) {
     for (auto rows = reader.next(); !rows.empty(); rows = reader.next())
-      answer(rows, reader.name() + ", line", give);
+      answer(rows, reader.name() + ", " + reader.unit(), give);
   }
 
   void finish() const {

@@ -102,7 +102,7 @@ std::string with_flags(std::string message) {
                              "target",         "task",        "temperature",
                              "test",           "text_column", "top",
                              "top_k",          "unlabelled",  "validation",
-                             "vectors"}) {
+                             "vectors",        "exact_labels"}) {
     replace(option, option);
   }
   return message;

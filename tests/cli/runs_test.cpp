@@ -172,12 +172,12 @@ TEST_CASE("A run's folder refuses a second run, other settings and other data") 
   place.check_refusal(train + "--resume", 1, "the training data was 90 examples");
 }
 
-TEST_CASE("Labels that differ only in how they were typed get a warning") {
+TEST_CASE("Labels that are kept apart, and differ only in how they were typed, get a warning") {
   const Workplace place;
   const auto is_doubted = [&](const std::string& one, const std::string& other) {
     place.write("two.csv",
                 "text,label\n" + numbered_rows("a #," + one + "\nb #," + other + "\n", 10));
-    const auto run = place.heed(train_quickly + "--data two.csv");
+    const auto run = place.heed(train_quickly + "--data two.csv --exact-labels");
     REQUIRE_THAT(run.err, mentions("2 labels in training"));
     return run.err.find("are different labels") != std::string::npos;
   };
@@ -189,14 +189,68 @@ TEST_CASE("Labels that differ only in how they were typed get a warning") {
   CHECK_FALSE(is_doubted("1.5", "15"));
 }
 
+TEST_CASE("A label in another spelling is the model's own, unless the model has both") {
+  const Workplace place;
+  const auto write = [&](const std::string& name, const std::string& rows) {
+    place.write(name, "text,label\n" + numbered_rows(rows, 10));
+  };
+  const auto scores = [&](const std::string& model, const std::string& file) {
+    const auto run = place.heed("eval " + model + " --json --test " + file);
+    CHECK_THAT(run.err, !mentions("not seen"));
+    return run.json()["test"];
+  };
+  write("mixed.csv", "good #,positive\nfine #,Positive\nnice #,positive\nbad #,1\n");
+  write("clean.csv", "great #,positive\nawful #,1\n");
+  write("other.csv", "great #,POSITIVE\nawful #,1.0\n");
+  CHECK_THAT(place
+                 .heed(train_quickly +
+                       "--data mixed.csv --validation other.csv --test other.csv --out one")
+                 .err,
+             mentions("'Positive' as 'positive'; --exact-labels") &&
+                 mentions("2 labels in training") && !mentions("lacks"));
+  CHECK(scores("one", "other.csv") == scores("one", "clean.csv"));
+  CHECK_THAT(
+      place.heed("train --init one --epochs 1 --data other.csv --test clean.csv --out more").err,
+      mentions("2 labels in training"));
+
+  REQUIRE(place.heed(train_quickly + "--data mixed.csv --exact-labels --out both").code == 0);
+  const nlohmann::json classes = scores("both", "mixed.csv")["classes"];
+  REQUIRE(classes.size() == 3);
+  CHECK(classes[1]["examples"] == 10);
+  CHECK(classes[2]["examples"] == 20);
+
+  // A run of release 1.0 reads its labels as that did. This one began on other data.
+  std::filesystem::copy(HEED_SOURCE_DIR "/tests/samples/run-v1/cnn", place / "old",
+                        std::filesystem::copy_options::recursive);
+  CHECK_THAT(place.heed("train cnn --data mixed.csv --out old --resume").err,
+             mentions("3 labels in training"));
+
+  write("lists.csv", "a #,0\nb #,4\nc #,\"0,4\"\n");
+  place.check_refusal(train_quickly + "--data lists.csv", 1, "give --multi-label");
+}
+
+TEST_CASE("A JSON array and a compressed table give the CSV's model and answers") {
+  const Workplace place;
+  place.write("a.csv", "text,label\n" + numbered_rows("good #,pos\nbad #,neg\n", 10));
+  REQUIRE(place.heed(train_quickly + "--data a.csv --out csv").code == 0);
+  for (const std::string name : {"a.json", "a.csv.xz"}) {
+    CAPTURE(name);
+    REQUIRE(place.heed("predict csv --input a.csv --output " + name).code == 0);
+    REQUIRE(place.heed(train_quickly + "--overwrite --out other --data " + name).code == 0);
+    CHECK(place.shell("cmp csv/model.safetensors other/model.safetensors").code == 0);
+    CHECK(place.heed("predict csv --input " + name).out ==
+          place.heed("predict csv --input a.csv").out);
+  }
+}
+
 TEST_CASE("Doubtful data gets a warning, and hopeless data a refusal, before training") {
   const Workplace place;
   place.write(
       "odd.csv",
-      "text,label\n" + numbered_rows("good #,pos\nfine #,Pos\nhm #,NA\nboth #,\"a,b\"\n", 10));
+      "text,label\n" + numbered_rows("good #,pos\nfine #,pos.\nhm #,NA\nboth #,\"a,b\"\n", 10));
   place.write("other.csv", "text,label\ngood,1\nbad,0\n");
   CHECK_THAT(place.heed(train_quickly + "--data odd.csv --validation odd.csv --test other.csv").err,
-             mentions("'Pos' and 'pos' are different") && mentions("'NA' is a label") &&
+             mentions("'pos' and 'pos.' are different") && mentions("'NA' is a label") &&
                  mentions("give --multi-label") &&
                  mentions("40 of the 40 validation examples are also in training") &&
                  mentions("test data has 2 labels that"));

@@ -18,7 +18,7 @@ struct Member {
 };
 using Members = std::vector<Member>;
 
-enum class Packing { tar, tar_gz, zip, gz };
+enum class Packing { tar, tar_gz, zip, gz, tar_xz, seven_zip };
 
 inline std::string packed(const Members& members, Packing packing = Packing::tar_gz) {
   std::string bytes;
@@ -29,11 +29,14 @@ inline std::string packed(const Members& members, Packing packing = Packing::tar
   archive* writer = archive_write_new();
   if (packing == Packing::gz) {
     archive_write_set_format_raw(writer);
+  } else if (packing == Packing::seven_zip) {
+    archive_write_set_format_7zip(writer);
   } else {
     archive_write_set_format(
         writer, packing == Packing::zip ? ARCHIVE_FORMAT_ZIP : ARCHIVE_FORMAT_TAR_USTAR);
   }
   if (packing == Packing::tar_gz || packing == Packing::gz) archive_write_add_filter_gzip(writer);
+  if (packing == Packing::tar_xz) archive_write_add_filter_xz(writer);
   archive_write_set_bytes_in_last_block(writer, 1);
   archive_write_open(writer, &bytes, nullptr, append, nullptr);
   for (const Member& member : members) {

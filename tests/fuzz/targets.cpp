@@ -4,7 +4,9 @@
 
 #include <cstring>
 
+#include "datasets/src/io/compression.h"
 #include "models/src/store/model_files.h"
+#include "tests/datasets/workbooks.h"
 #include "tests/frozen/samples.h"
 #include "tests/support/scratch.h"
 
@@ -126,6 +128,56 @@ std::vector<std::string> table_seeds() {
   return seeds;
 }
 
+// The first byte picks the file's name and the reader. A sheet's XML goes into a sound workbook.
+void read_document(const std::string& bytes) {
+  const auto choice = static_cast<unsigned char>(bytes[0]);
+  const fs::path file =
+      fuzz_folder().write(std::array{"a.json", "a", "a.xlsx", "a"}[choice % 4], bytes.substr(1));
+  if (choice % 4 == 2) {
+    datasets::detail::PackedFile zip(file, "zip");
+    for (const auto& [path, xml] :
+         Book{{{"A", bytes.substr(1)}}, "<si><r><t>label</t></r></si>"}.members()) {
+      zip.start_member(path);
+      zip.write(xml);
+    }
+    zip.commit();
+  }
+  switch (choice / 4 % 4) {
+    case 0: datasets::read_texts(file, {.multi_label = true}); break;
+    case 1: datasets::read_texts(file); break;
+    case 2: datasets::read_pairs(file); break;
+    default: datasets::RowReader(file).next();
+  }
+}
+
+std::vector<std::string> document_seeds() {
+  std::vector<std::string> seeds;
+  const auto add = [&](int name, const std::string& bytes) {
+    const std::string seed = static_cast<char>(name + 4 * (seeds.size() % 4)) + bytes;
+    // A format that this build lacks has no seed.
+    if (error_of([&] { read_document(seed); }).find("built without") == std::string::npos)
+      seeds.push_back(seed);
+  };
+  add(0,
+      R"json([{"text": "a", "label": "array([np.str_('\\x61'), u'b'], dtype=object)"}, {"text": "b", "label": "c#d"}])json");
+  add(0, R"({"train": [["a", 1.0], ["b", NaN]], "test": {"text": ["c"], "label": ["1e+0"]}})");
+  add(0, "{\n\"columns\": [\"text\", \"label\"], \"data\": [[\"a\", true]]}");
+  add(0, R"({"text": {"0": "a", "1": "b"}, "label": {"0": 1, "1": 2}})");
+  add(2, "<row r='2'>" + text_cell("text") + "<c r='C2' t='s'><v>0</v></c></row><row>" +
+             text_cell("a_x000A_b") + "<c r='C3' s='2'><f>A1</f><v>45351.5</v></c></row>");
+  for (const char* name : {"b.xlsx", "b.parquet", "b.csv.xz", "b.csv.bz2", "b.jsonl.zst"}) {
+    datasets::RowReader reader(fuzz_folder().write("b.csv", "text,label\na,x\n"));
+    const std::string failure = error_of([&] {
+      datasets::RowWriter writer(fuzz_folder() / name, reader, {"scores"}, {.overwrite = true});
+      writer.write(reader.next()[0], {std::vector<double>{0.5, 1}});
+      writer.commit();
+    });
+    if (failure.find("built without") == std::string::npos)
+      add(1, detail::read_file(fuzz_folder() / name));
+  }
+  return seeds;
+}
+
 void read_vectors(const std::string& bytes) {
   static const auto vocabulary = datasets::Vocabulary::build({{"café cat dog"}, {0}, {"a"}});
   datasets::read_word_vectors(fuzz_folder().write("vectors", bytes), vocabulary);
@@ -161,6 +213,7 @@ std::vector<FuzzTarget> fuzz_targets() {
           in_sample_folders("checkpoint", {{"run-v1/cnn", "checkpoint/state.safetensors"}},
                             resume_from),
           {"tables", table_seeds(), read_table},
+          {"documents", document_seeds(), read_document},
           {"word-vectors",
            {"cat 0.5 -1.25\n. . . 9 9\nCAFÉ 1e0 +2\n", "2 1\r\ncat 1\r\ndog 2\r\n",
             "2 1\ncat \x01\x02\x83\x3f\ndog \x01\x02\x83\xbf\n"},

@@ -19,8 +19,7 @@ constexpr std::string_view cmudict_validation = "cmudict-0.7b.train-dev-1-21";
 constexpr std::string_view cmudict_test = "cmudict-0.7b.test";
 
 std::string_view unpacked_name(std::string_view path) {
-  if (path.ends_with(".gz")) path.remove_suffix(3);
-  return last_part(path);
+  return last_part(without_compression(path));
 }
 
 // Lines such as "read(2) R IY1 D # verb". Words may start with '#', '(' or ';'.

@@ -83,8 +83,8 @@ bool may_be_own_data(const std::filesystem::path& path) {
 
 bool is_there(const std::filesystem::path& path) {
   std::error_code ignored;
-  return path == "-" ||
-         std::filesystem::status(path, ignored).type() != std::filesystem::file_type::not_found;
+  return path == "-" || std::filesystem::status(without_part(path), ignored).type() !=
+                            std::filesystem::file_type::not_found;
 }
 
 // An archive comes before its unpacked copy, which has no checksum to show that it is whole.

@@ -32,38 +32,23 @@ bool may_separate_thousands(std::string_view number, std::size_t comma) {
   return high > 0 && high < 1000 && number.size() == comma + 4;
 }
 
-// A spreadsheet's sum of the values `above`, which as an example would outweigh them all.
-bool is_total_row(std::string_view text, double value, const std::vector<double>& above) {
-  if (above.size() < 2 || text.size() > 16 ||
-      !is_one_of(name_key(text), "total totals grandtotal sum 合计 总计 合計 總計"))
-    return false;
+// Whether `value` is the sum or the mean of those `above`.
+bool sums_up(double value, const std::vector<double>& above, bool is_last) {
   const double sum = std::reduce(above.begin(), above.end());
-  return std::abs(value - sum) <= 0.01 * std::abs(sum) + 1e-9;  // The cells may be rounded.
+  const auto count = static_cast<double>(above.size());
+  // The cells may be rounded.
+  const auto is_near = [&](double to) {
+    return std::abs(value - to) <= 0.01 * std::abs(to) + 1e-9;
+  };
+  return is_near(sum) || (is_last && is_near(sum / count));
 }
 
-// The inside of a list, set or tuple as Python, NumPy or JSON writes it: 'a', "b's", 3.
-std::vector<std::string> list_items(std::string_view list) {
-  std::vector<std::string> items;
-  while (!(list = trimmed(list)).empty()) {
-    const bool is_quoted = list[0] == '\'' || list[0] == '"';
-    const char closer = is_quoted ? list[0] : ',';
-    std::string& item = items.emplace_back();
-    std::size_t at = is_quoted ? 1 : 0;
-    for (; at < list.size() && list[at] != closer; ++at) {
-      if (is_quoted && list[at] == '\\' && at + 1 < list.size()) ++at;
-      item += list[at];
-    }
-    list.remove_prefix(std::min(at + 1, list.size()));
-  }
-  return items;
-}
-
-std::vector<std::string> labels_in_cell(std::string_view cell) {
-  cell = trimmed(cell);
-  const bool is_list = (cell.starts_with('[') && cell.ends_with(']')) ||
-                       (cell.starts_with('{') && cell.ends_with('}')) ||
-                       (cell.starts_with("('") && cell.ends_with(')'));
-  return is_list ? list_items(cell.substr(1, cell.size() - 2)) : split_at(cell, ",;|");
+// As in [0, 1, 0].
+bool are_flags(const std::vector<std::string>& labels) {
+  return labels.size() > 2 && std::ranges::all_of(labels, [](const std::string& label) {
+           const std::optional<double> number = real_number(trimmed(label));
+           return number == 0 || number == 1;
+         });
 }
 
 std::optional<bool> truth_of(std::string_view cell) {
@@ -78,17 +63,26 @@ std::optional<bool> truth_of(std::string_view cell) {
 
 }  // namespace
 
-void LabelledList::read(ByteStream& bytes, Index max_bytes) {
-  open_records(bytes, max_bytes, options_.encoding, *this, [&](LineStream& lines) {
-    const Format& format = find_format(lines, kind());
-    if (format.rows != RowFormat::lines) refuse_other_tasks(lines, class_request(options_), kind());
-    try {
-      format.read(lines, *this);
-    } catch (const Error&) {
-      if (!options_.labels_are_classes) refuse_other_labels();  // Mending the row would not help.
-      throw;
-    }
-  });
+void LabelledList::read(const RecordTable& table) {
+  begin(table);
+  LineStream& lines = table.lines;
+  const Format& format = find_format(lines, kind());
+  if (format.rows != RowFormat::lines) refuse_other_tasks(lines, class_request(options_), kind());
+  try {
+    format.read(lines, *this);
+  } catch (const Error&) {
+    if (!options_.labels_are_classes) refuse_other_labels();  // Mending the row would not help.
+    throw;
+  }
+  drop_totals();
+}
+
+std::vector<LabelledList> LabelledList::read_all(const RecordFile& file,
+                                                 const TextReadOptions& options) {
+  std::vector<LabelledList> lists;
+  for (const RecordTable& table : file.tables())
+    lists.emplace_back(table.lines.name(), options, table.split).read(table);
+  return lists;
 }
 
 void LabelledList::start(const std::vector<std::string>& names, const Columns& columns) {
@@ -100,12 +94,88 @@ void LabelledList::start(const std::vector<std::string>& names, const Columns& c
   report().label_column = fmt::format("{}", fmt::join(label_columns_, ","));
 }
 
-Labels LabelledList::labels_in(const Record& record) const {
-  if (record.label_list != nullptr) return *record.label_list;
+void LabelledList::add(const Record& record) {
+  const bool is_doubted = record.may_be_total && data_.size() > 1 && !options_.exact_labels;
+  if (is_doubted && is_sure_total(record)) return skip("total row", {record.line});
+  const Index example = data_.size();
+  add_example(record.text, labels_in(record), {record.line});
+  if (is_doubted && data_.size() > example) doubted_.emplace_back(example, record.line);
+}
+
+bool LabelledList::is_sure_total(const Record& record) const {
+  if (record.is_last && is_figure(record.text) && !is_figure(data_.texts.back())) return true;
+  if (record.labels.size() > 1) {
+    return std::ranges::any_of(record.labels,
+                               [](auto* cell) { return cell != nullptr && !truth_of(*cell); });
+  }
+  if (record.labels.empty() || record.labels[0] == nullptr) return false;
+  std::string number(trimmed(*record.labels[0]));
+  const std::size_t comma = number.find(',');
+  if (record.is_last && comma != number.npos && may_separate_thousands(number, comma)) return true;
+  if (!options_.numeric_labels) return false;
+  std::ranges::replace(number, ',', '.');
+  const std::optional<double> value = real_number(number);
+  // A total may have a unit or thousands separators, or be a formula.
+  if (!value) return record.is_last && !number.empty();
+  const auto [least, most] = std::ranges::minmax(data_.values);
+  return sums_up(*value, data_.values, record.is_last) ||
+         (record.is_last && std::abs(*value) > 2 * std::max(-least, most));
+}
+
+// "total" is a text like others if its label is one like others.
+void LabelledList::drop_totals() {
+  const std::vector<Index> sizes = doubted_.empty() ? std::vector<Index>() : class_counts(data_);
+  const auto is_lone = [&](Index id) {
+    return sizes[id] == 1 && std::ranges::count(options_.known_labels, data_.classes[id]) == 0;
+  };
+  Index dropped = 0;
+  for (const auto& [example, line] : doubted_) {
+    const Index at = example - dropped;
+    if (data_.labels_of(at).empty() || !std::ranges::all_of(data_.labels_of(at), is_lone)) continue;
+    data_.texts.erase(data_.texts.begin() + at);
+    if (options_.multi_label) data_.label_sets.erase(data_.label_sets.begin() + at);
+    if (!options_.multi_label) data_.labels.erase(data_.labels.begin() + at);
+    skip("total row", {line});
+    --report().examples;
+    ++dropped;
+  }
+}
+
+Labels LabelledList::labels_in(const Record& record) {
   const std::vector<const std::string*>& cells = record.labels;
+  if (record.label_list != nullptr || (cells.size() == 1 && cells[0] != nullptr)) {
+    std::vector<std::string> labels;
+    if (record.label_list != nullptr) {
+      labels = *record.label_list;
+    } else if (options_.multi_label) {
+      labels = labels_in_cell(*cells[0]);
+    } else {
+      const bool may_list = !options_.exact_labels && !knows_lists_;
+      const Labels list = !may_list       ? std::nullopt
+                          : has_brackets_ ? bracketed_items(*cells[0])
+                                          : written_list(*cells[0]);
+      has_brackets_ = has_brackets_ || (list && !list->empty());
+      labels = list.value_or(std::vector{*cells[0]});
+    }
+    has_lists_ = has_lists_ || labels.size() > 1;
+    if (options_.multi_label && !options_.exact_labels && are_flags(labels)) {
+      fail(fmt::format(
+               "the labels {} are a flag for each class; list the classes that apply, or give "
+               "each class a column and name them all in `label_column`",
+               excerpts(labels)),
+           {record.line});
+    }
+    if (report().format.starts_with("Excel") && labels.size() == 1 && labels[0].starts_with('=') &&
+        labels[0].find_first_of("0123456789") != std::string::npos) {
+      fail(fmt::format(
+               "the label is the formula {}, which has no saved value; open the workbook in a "
+               "spreadsheet and save it",
+               excerpt(labels[0])),
+           {record.line});
+    }
+    return labels;
+  }
   if (std::count(cells.begin(), cells.end(), nullptr) == std::ssize(cells)) return std::nullopt;
-  if (cells.size() == 1)
-    return options_.multi_label ? labels_in_cell(*cells[0]) : std::vector{*cells[0]};
 
   std::vector<std::string> labels;
   for (std::size_t i = 0; i < cells.size(); ++i) {
@@ -134,9 +204,7 @@ void LabelledList::add_example(std::string_view text, const Labels& labels, Plac
   if (options_.numeric_labels) {
     if (std::ranges::all_of(*labels, is_missing_value)) return skip("no label", place);
     if (labels->size() > 1) fail(fmt::format("{} are not one number", excerpts(*labels)), place);
-    const double value = number_in(trimmed(labels->front()), place);
-    if (is_total_row(text, value, data_.values)) return skip("total row", place);
-    data_.values.push_back(value);
+    data_.values.push_back(number_in(trimmed(labels->front()), place));
   } else if (options_.multi_label) {
     data_.label_sets.push_back(std::move(ids));
   } else if (ids.size() == 1) {
@@ -181,14 +249,75 @@ Index LabelledList::class_id(std::string_view name, Place place) {
   return entry->second;
 }
 
-void LabelledList::refuse_other_labels() const {
+LabelCounts LabelledList::label_counts() const {
   const std::vector<Index> sizes = class_counts(data_);
-  std::map<std::string, Index> counts;
-  for (const auto& [name, id] : class_ids_) counts[name] = sizes[id];
-  detail::refuse_other_labels(counts, report());
+  LabelCounts counts;
+  for (const auto& [name, id] : class_ids_) {
+    // Without examples it is a total's, unless it is a column.
+    if (sizes[id] > 0 || label_columns_.size() > 1) counts[name] = sizes[id];
+  }
+  return counts;
+}
+
+void LabelledList::refuse_other_labels() const {
+  detail::refuse_other_labels(label_counts(), report());
+}
+
+void LabelledList::rename(
+    kernels::FunctionRef<std::vector<std::string>(const std::string&)> names_of) {
+  const LabelCounts counts = label_counts();
+  std::vector<std::vector<Index>> new_ids;
+  class_ids_.clear();
+  for (const std::string& old : std::exchange(data_.classes, {})) {
+    std::vector<Index>& ids = new_ids.emplace_back();
+    if (!counts.contains(old)) continue;
+    for (const std::string& name : names_of(old)) ids.push_back(class_id(name, {1}));
+  }
+  for (Index& label : data_.labels) label = new_ids[label][0];
+  for (std::vector<Index>& labels : data_.label_sets) {
+    std::set<Index> ids;
+    for (const Index label : labels) ids.insert(new_ids[label].begin(), new_ids[label].end());
+    labels.assign(ids.begin(), ids.end());
+  }
+}
+
+void LabelledList::unify_labels(std::vector<LabelledList>& lists) {
+  const TextReadOptions& options = lists[0].options_;
+  const ReadReport& first = lists[0].report();
+  const auto all_counts = [&] {
+    LabelCounts all;
+    for (const LabelledList& list : lists) {
+      for (const auto& [name, count] : list.label_counts()) all[name] += count;
+    }
+    return all;
+  };
+  // Folders, fastText's lines and columns of flags name one class each.
+  if (!first.label_column.empty() && lists[0].label_columns_.size() == 1) {
+    if (!options.multi_label) refuse_joined_labels(all_counts(), options.known_labels, first);
+    const std::string_view separator =
+        !options.multi_label
+            ? ""
+            : further_separator(all_counts(), options.known_labels,
+                                std::ranges::any_of(lists, &LabelledList::has_lists_));
+    for (LabelledList& list : lists) {
+      if (!separator.empty())
+        list.rename([&](const std::string& label) { return joined_labels(label, separator); });
+    }
+  }
+  // The training data decides, so that a test split changes no name.
+  LabelCounts counts = lists[0].label_counts();
+  for (const auto& [name, count] : all_counts()) counts.try_emplace(name, 0);
+  const std::map<std::string, std::string> usual = usual_spellings(counts, options.known_labels);
+  for (LabelledList& list : lists) {
+    list.rename([&](const std::string& label) {
+      if (usual.at(label) != label) list.report().respelled.emplace_back(label, usual.at(label));
+      return std::vector{usual.at(label)};
+    });
+  }
 }
 
 TextSplits LabelledList::combine(std::vector<LabelledList> lists) {
+  if (!lists[0].options_.exact_labels) unify_labels(lists);
   std::set<std::string_view> names;
   for (const LabelledList& list : lists) {
     list.check_not_empty("text", "label");

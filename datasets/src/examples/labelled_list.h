@@ -8,6 +8,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "datasets/src/examples/label_lists.h"
 #include "datasets/src/formats/records.h"
 #include "datasets/src/io/file_names.h"
 
@@ -22,8 +23,9 @@ class LabelledList : public RecordSink {
   LabelledList(const std::string& name, const TextReadOptions& options, Split split = Split::train)
       : RecordSink(name), options_(options), split_(split) {}
 
-  // From a file of any format, gzipped or not.
-  void read(ByteStream& bytes, Index max_bytes);
+  void read(const RecordTable& table);
+  // A list for each of its tables.
+  static std::vector<LabelledList> read_all(const RecordFile& file, const TextReadOptions& options);
   // Adds an example, or counts why the record gives none.
   void add_example(std::string_view text, const Labels& labels, Place place);
   // Throws WrongTask if the labels so far are no classes.
@@ -40,11 +42,17 @@ class LabelledList : public RecordSink {
   }
   TableLayout find_layout(LineStream& lines) override { return find_table_layout(lines, options_); }
   void start(const std::vector<std::string>& names, const Columns& columns) override;
-  void add(const Record& record) override {
-    add_example(record.text, labels_in(record), {record.line});
-  }
+  void add(const Record& record) override;
 
-  Labels labels_in(const Record& record) const;
+  bool is_sure_total(const Record& record) const;
+  void drop_totals();
+  Labels labels_in(const Record& record);
+  // The examples of each label.
+  LabelCounts label_counts() const;
+  // Puts `names_of(label)` in place of each label.
+  void rename(kernels::FunctionRef<std::vector<std::string>(const std::string&)> names_of);
+  // Divides or refuses joined labels, and merges spellings.
+  static void unify_labels(std::vector<LabelledList>& lists);
   double number_in(std::string_view label, Place place);
   Index class_id(std::string_view name, Place place);
 
@@ -52,6 +60,13 @@ class LabelledList : public RecordSink {
   std::vector<std::string> label_columns_;
   char decimal_separator_ = 0;  // Of the numbers so far, once one has had any.
   Split split_;
+  bool knows_lists_ = std::ranges::any_of(options_.known_labels, [](const std::string& label) {
+    return bracketed_items(label).has_value();
+  });                          // The model took lists for labels.
+  bool has_brackets_ = false;  // Some cell could only be a list, so others in brackets are too.
+  bool has_lists_ = false;     // Some record had several labels.
+  std::vector<std::pair<Index, Index>>
+      doubted_;       // The examples that may be totals, and their lines.
   TextDataset data_;  // Its classes are in order of appearance.
   std::unordered_map<std::string, Index> class_ids_;
 };

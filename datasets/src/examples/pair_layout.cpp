@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <map>
+#include <tuple>
 
 #include "datasets/src/examples/pair_files.h"
 #include "datasets/src/examples/text_layout.h"
@@ -42,10 +43,10 @@ std::vector<FileFamily> file_families(const std::vector<std::string>& paths) {
   std::map<std::string, FileFamily> by_stem;
   for (const std::string& path : paths) {
     if (!may_hold_pairs(path)) continue;
-    const std::string side = is_surely_table(path) ? "" : side_of(path);
+    const std::string side = is_surely_table(path) || is_document_name(path) ? "" : side_of(path);
     std::string stem = path;
     if (!side.empty()) {
-      stem = without_gz(path);
+      stem = without_compression(path);
       if (stem.ends_with(".txt")) stem.resize(stem.size() - 4);
       stem.replace(last_place_of_word(stem, side), side.size(), "*");
     }
@@ -65,12 +66,14 @@ std::vector<FileFamily> file_families(const std::vector<std::string>& paths) {
 // The likeliest of the families that have `split`, or null. "train.de" beats "train_extra.de".
 const FileFamily* best_family(const std::vector<FileFamily>& families, Split split,
                               const std::string& name) {
-  std::map<std::pair<bool, bool>, std::vector<const FileFamily*>> by_merit;
+  std::map<std::tuple<bool, bool, bool>, std::vector<const FileFamily*>> by_merit;
   for (const FileFamily& family : families) {
     if (family.split != split) continue;
     const std::string_view file = last_part(family.stem);
     const bool is_exact = split != Split::none && split_at(file, "._- ").size() <= 2;
-    by_merit[{!family.is_table() || is_surely_table(family.stem), is_exact}].push_back(&family);
+    by_merit[{!family.is_table() || is_surely_table(family.stem), is_document_name(family.stem),
+              is_exact}]
+        .push_back(&family);
   }
   if (by_merit.empty()) return nullptr;
   std::vector<const FileFamily*> best = by_merit.rbegin()->second;
@@ -125,7 +128,7 @@ PairSource choose_sides(const FileFamily& family, const PairReadOptions& options
 }  // namespace
 
 std::string side_of(std::string_view path) {
-  const std::vector<std::string> words = split_at(last_part(without_gz(path)), "._- ");
+  const std::vector<std::string> words = split_at(last_part(without_compression(path)), "._- ");
   const auto side = std::find_if(words.rbegin(), words.rend(), [](const std::string& word) {
     return !word.empty() && !is_one_of(word, "gz txt") && split_named_in(word) == Split::none;
   });
@@ -135,7 +138,7 @@ std::string side_of(std::string_view path) {
 std::vector<PairSource> find_pair_sources(const std::vector<std::string>& paths,
                                           const PairReadOptions& options, const std::string& name) {
   refuse_workbook(paths, name);
-  std::vector<FileFamily> families = file_families(paths);
+  std::vector<FileFamily> families = file_families(without_packed_copies(paths));
   std::vector<const FileFamily*> chosen;
   for (const Split split : {Split::train, Split::validation, Split::test}) {
     if (const FileFamily* family = best_family(families, split, name)) chosen.push_back(family);

@@ -18,17 +18,26 @@ std::string cleaned_side(std::string_view text) {
 
 }  // namespace
 
-void PairList::read(ByteStream& bytes, Index max_bytes) {
-  open_records(bytes, max_bytes, options_.encoding, *this, [&](LineStream& lines) {
-    refuse_other_tasks(lines, pair_request(options_), kind());
-    find_format(lines, kind()).read(lines, *this);
-  });
+std::vector<std::pair<Split, PairList>> PairList::read(ByteStream& bytes, Index max_bytes,
+                                                       const PairReadOptions& options,
+                                                       Split split) {
+  const RecordFile file(bytes, max_bytes, options.encoding, pair_request(options));
+  std::vector<std::pair<Split, PairList>> lists;
+  for (const RecordTable& table : file.tables_for(split))
+    lists.emplace_back(table.split, PairList(bytes.name(), options)).second.read_table(table);
+  return lists;
+}
+
+void PairList::read_table(const RecordTable& table) {
+  begin(table);
+  refuse_other_tasks(table.lines, pair_request(options_), kind());
+  find_format(table.lines, kind()).read(table.lines, *this);
   if (options_.target.empty()) refuse_other_targets(data_.targets, report());
   const std::vector<std::string>& sources = data_.sources;
   // A text model has taken any header of recordings for the first pair.
   if (!options_.speech && !sources.empty() && is_sound_file(sources.back()) &&
       std::all_of(sources.begin() + 1, sources.end(), is_sound_file)) {
-    check_medium(bytes.name(), true, options_);
+    check_medium(report().name, true, options_);
   }
 }
 
@@ -45,6 +54,10 @@ void PairList::start(const std::vector<std::string>& names, const Columns& colum
 
 void PairList::add(const Record& record) {
   const std::string* target = record.labels[0];
+  // "Total,Gesamt" is a pair, and so is a number among numbers.
+  if (record.may_be_total && record.is_last && data_.size() > 1 &&
+      !is_figure(data_.sources.back()) && !is_figure(data_.targets.back()))
+    return skip("total row", {record.line});
   add_pair(record.text, target == nullptr ? std::string_view() : *target, record.line);
 }
 

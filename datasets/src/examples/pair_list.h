@@ -13,8 +13,9 @@ class PairList : public RecordSink {
   PairList(const std::string& name, const PairReadOptions& options)
       : RecordSink(name), options_(options) {}
 
-  // From a file of any format, gzipped or not.
-  void read(ByteStream& bytes, Index max_bytes);
+  // From a file of any format: a list for `split`, or with none, for each split that it names.
+  static std::vector<std::pair<Split, PairList>> read(ByteStream& bytes, Index max_bytes,
+                                                      const PairReadOptions& options, Split split);
 
   // These two take the sides before any reversal.
   void name_sides(std::string source, std::string target);
@@ -28,6 +29,7 @@ class PairList : public RecordSink {
   void move_to(PairSplits& splits, Split split);
 
  private:
+  void read_table(const RecordTable& table);
   DataKind kind() const override { return DataKind::pairs; }
   Columns choose(const std::vector<std::string>& names, const std::string& where) override;
   TableLayout find_layout(LineStream& lines) override {

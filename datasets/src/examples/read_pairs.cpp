@@ -101,7 +101,7 @@ PairSplits read_pair_tree(const FileTree& tree, const PairReadOptions& options) 
 
 PairSplits read_pair_sources(const FileTree& tree, const std::vector<PairSource>& sources,
                              const PairReadOptions& options) {
-  std::map<std::string, PairList> tables;
+  std::map<std::string, std::vector<std::pair<Split, PairList>>> tables;
   std::map<std::string, AlignedFile> aligned;
   std::map<std::string, bool> is_table;
   for (const PairSource& source : sources) {
@@ -111,8 +111,10 @@ PairSplits read_pair_sources(const FileTree& tree, const std::vector<PairSource>
   const auto is_wanted = [&](const std::string& path) { return is_table.contains(path); };
   tree.visit(is_wanted, [&](const std::string& path, ByteStream& bytes) {
     if (is_table.at(path)) {
-      tables.try_emplace(path, bytes.name(), options)
-          .first->second.read(bytes, tree.limit_for(bytes));
+      const Split split = sources.size() == 1
+                              ? Split::none
+                              : std::ranges::find(sources, path, &PairSource::path)->split;
+      tables.emplace(path, PairList::read(bytes, tree.limit_for(bytes), options, split));
     } else {
       aligned.emplace(path, read_aligned_file(bytes, tree.limit_for(bytes), options.encoding));
     }
@@ -120,14 +122,17 @@ PairSplits read_pair_sources(const FileTree& tree, const std::vector<PairSource>
 
   PairSplits splits;
   for (const PairSource& source : sources) {
-    PairList pairs =
-        source.target_path.empty()
-            ? std::move(tables.at(source.path))
-            : pair_lines(aligned.at(source.path), aligned.at(source.target_path), options);
-    if (source.is_direction_guessed) pairs.report().direction_assumed = true;
-    if (options.speech && tree.is_folder()) read_recordings(pairs, tree.root() / source.path);
-    if (options.speech && !tree.is_folder()) read_archived_recordings(pairs, tree, source.path);
-    pairs.move_to(splits, source.split);
+    std::vector<std::pair<Split, PairList>>& lists = tables[source.path];
+    if (!source.target_path.empty()) {
+      lists.emplace_back(source.split, pair_lines(aligned.at(source.path),
+                                                  aligned.at(source.target_path), options));
+    }
+    for (auto& [split, pairs] : lists) {
+      if (source.is_direction_guessed) pairs.report().direction_assumed = true;
+      if (options.speech && tree.is_folder()) read_recordings(pairs, tree.root() / source.path);
+      if (options.speech && !tree.is_folder()) read_archived_recordings(pairs, tree, source.path);
+      pairs.move_to(splits, split == Split::none ? source.split : split);
+    }
   }
   return splits;
 }
@@ -144,11 +149,11 @@ PairSplits read_pairs(const std::filesystem::path& path, const PairReadOptions& 
                   bytes.name());
     }
     if (is_cmudict_file(path.native())) return read_cmudict_file(bytes, max_bytes, options);
-    PairList pairs(bytes.name(), options);
-    pairs.read(bytes, max_bytes);
-    if (options.speech) read_recordings(pairs, can_read_twice(path) ? path : "");
     PairSplits splits;
-    pairs.move_to(splits, Split::train);
+    for (auto& [split, pairs] : PairList::read(bytes, max_bytes, options, Split::none)) {
+      if (options.speech) read_recordings(pairs, can_read_twice(path) ? without_part(path) : "");
+      pairs.move_to(splits, split);
+    }
     return splits;
   };
   const auto read_tree = [&](const FileTree& tree) {

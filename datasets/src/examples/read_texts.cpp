@@ -45,16 +45,22 @@ class TreeReader {
  private:
   void read_tables() {
     const auto is_table = [&](const std::string& path) { return tables_.contains(path); };
-    const auto is_gzipped = [](const auto& table) { return table.first.ends_with(".gz"); };
-    if (std::any_of(tables_.begin(), tables_.end(), is_gzipped)) {
+    const auto is_packed = [](const auto& table) {
+      return without_compression(table.first) != table.first;
+    };
+    if (std::ranges::any_of(tables_, is_packed)) {
       tree_.visit(is_table, [&](const std::string&, ByteStream& bytes) {
-        check_gzip(bytes, tree_.limit_for(bytes));
+        check_compression(bytes, tree_.limit_for(bytes));
       });
     }
     tree_.visit(is_table, [&](const std::string& path, ByteStream& bytes) {
       const Index source = tables_.at(path);
       try {
-        lists_[source].read(bytes, tree_.limit_for(bytes));
+        const RecordFile file(bytes, tree_.limit_for(bytes), options_.encoding,
+                              class_request(options_));
+        if (sources_.size() > 1)
+          return lists_[source].read(file.tables_for(sources_[source].split)[0]);
+        lists_ = LabelledList::read_all(file, options_);
       } catch (const WrongTask&) {
         // The files around it may tell more.
         refuse_other_tasks(tree_, class_request(options_), options_.encoding, DataKind::labelled);
@@ -120,9 +126,8 @@ TextSplits read_texts(const std::filesystem::path& path, const TextReadOptions& 
   std::vector<LabelledList> sources = read_input(
       imdb_or(path), [&](const FileTree& tree) { return TreeReader(tree, options).read(); },
       [&](ByteStream& bytes, Index max_bytes) {
-        std::vector<LabelledList> lists;
-        lists.emplace_back(bytes.name(), options).read(bytes, max_bytes);
-        return lists;
+        return LabelledList::read_all(
+            RecordFile(bytes, max_bytes, options.encoding, class_request(options)), options);
       });
   // The first is the training split, if there is one. A small test split shows few labels twice.
   if (!options.labels_are_classes) sources.front().refuse_other_labels();

@@ -26,19 +26,28 @@ class UnlabelledList : public RecordSink {
   UnlabelledList(const std::string& name, const TextReadOptions& options)
       : RecordSink(name), options_(options), request_{class_request(options)} {}
 
+  // Of a file with splits, all but the test.
   std::vector<std::string> read(ByteStream& bytes, Index max_bytes) && {
-    open_records(bytes, max_bytes, options_.encoding, *this, [&](LineStream& lines) {
-      const Format& format = find_format(lines, kind());
-      if (format.rows != RowFormat::table || is_surely_table(bytes.name()))
-        return format.read(lines, *this);
-      if (looks_like_fasttext(lines)) return read_fasttext(lines, *this);
-      if (is_table(lines)) return format.read(lines, *this);
-      for (; const std::string* line = lines.peek(); lines.drop()) add_unless_blank(texts_, *line);
-    });
+    const RecordFile file(bytes, max_bytes, options_.encoding, request_.columns);
+    for (const RecordTable& table : file.tables()) {
+      if (table.split == Split::test) continue;
+      begin(table);
+      read_lines(table.lines);
+    }
     return std::move(texts_);
   }
 
  private:
+  void read_lines(LineStream& lines) {
+    const Format& format = find_format(lines, kind());
+    if (format.rows != RowFormat::table || lines.converted() != nullptr ||
+        is_surely_table(lines.name()))
+      return format.read(lines, *this);
+    if (looks_like_fasttext(lines)) return read_fasttext(lines, *this);
+    if (is_table(lines)) return format.read(lines, *this);
+    for (; next_record(lines, *this); lines.drop()) add_unless_blank(texts_, *lines.peek());
+  }
+
   // The column may be meant for the labelled data alone, so it does not make this a table.
   bool is_table(LineStream& lines) {
     request_.preferred = std::exchange(request_.columns.text, "");
@@ -55,7 +64,10 @@ class UnlabelledList : public RecordSink {
   }
   TableLayout find_layout(LineStream& lines) override { return find_text_layout(lines, request_); }
   void start(const std::vector<std::string>&, const Columns&) override {}
-  void add(const Record& record) override { add_unless_blank(texts_, record.text); }
+  void add(const Record& record) override {
+    if (!record.may_be_total || !record.is_last || texts_.empty())
+      add_unless_blank(texts_, record.text);
+  }
 
   const TextReadOptions& options_;
   TextColumnRequest request_;
@@ -77,12 +89,22 @@ std::vector<std::string> whole_text(ByteStream& packed, Index max_bytes,
 
 std::set<std::string> unlabelled_files(std::vector<std::string> paths) {
   const bool has_unsup = std::ranges::any_of(paths, is_unlabelled);
+  const auto is_txt = [](const std::string& path) {
+    return !is_note(path) && extension_key(without_compression(path)) == "txt";
+  };
+  paths = without_packed_copies(paths);
+  // Beside texts, JSON is more likely a note about them.
+  std::vector<std::string> tables = tables_among(paths);
+  if (std::ranges::any_of(paths, is_txt))
+    std::erase_if(tables, [](const auto& path) {
+      return extension_key(without_compression(path)) == "json";
+    });
   std::erase_if(paths, [&](const std::string& path) {
     const auto names_test = [](const std::string& part) {
       return split_named_in(part) == Split::test;
     };
     if (has_unsup) return !is_unlabelled(path);
-    return is_note(path) || (!is_surely_table(path) && extension_key(without_gz(path)) != "txt") ||
+    return is_note(path) || (!std::ranges::binary_search(tables, path) && !is_txt(path)) ||
            std::ranges::any_of(split_at(path, "/"), names_test);
   });
   return {paths.begin(), paths.end()};
@@ -96,7 +118,7 @@ std::vector<std::string> texts_in_tree(const FileTree& tree, const TextReadOptio
   tree.visit([&](const std::string& path) { return wanted.contains(path); },
              [&](const std::string& path, ByteStream& bytes) {
                const Index max_bytes = tree.limit_for(bytes);
-               by_path[path] = wanted.size() == 1 || is_surely_table(path)
+               by_path[path] = wanted.size() == 1 || is_surely_table(path) || is_document_name(path)
                                    ? UnlabelledList(bytes.name(), options).read(bytes, max_bytes)
                                    : whole_text(bytes, max_bytes, options.encoding);
              });

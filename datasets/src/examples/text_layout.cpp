@@ -21,9 +21,9 @@ bool is_text_file(std::string_view path) {
 
 // Some of these are refused once they are opened, with advice on what to export.
 bool may_be_data(std::string_view path) {
-  return is_text_file(path) || is_surely_table(path) ||
-         is_one_of(extension_key(path),
-                   "train dev val valid test json gz zip bz2 xz xls xlsx parquet");
+  return is_text_file(path) || is_surely_table(path) || is_document_name(path) ||
+         without_compression(path) != path ||
+         is_one_of(extension_key(path), "train dev val valid test zip xls ods");
 }
 
 Paths paths_where(Paths paths, bool (*test)(std::string_view)) {
@@ -63,7 +63,7 @@ std::vector<Source> split_candidates(const Folder& folder) {
     if (Folder child(path, below); child.classes > 0) {
       sources.push_back({path, std::move(child.class_files), split});
     } else {
-      for (const std::string& table : paths_where(below, is_surely_table)) {
+      for (const std::string& table : tables_among(below)) {
         sources.push_back({table, {}, split});
       }
     }
@@ -109,19 +109,20 @@ std::vector<Source> sources_below(const std::string& prefix, const Paths& below,
   Folder folder(prefix, below);
   std::vector<Source> splits = one_for_each_split(split_candidates(folder), name);
   if (splits.size() > 1) return splits;
-  if (splits.size() == 1 && (!splits[0].is_table() || (splits[0].split == Split::train &&
-                                                       is_surely_table(splits[0].path)))) {
+  if (splits.size() == 1 &&
+      (!splits[0].is_table() || (splits[0].split == Split::train &&
+                                 std::ranges::count(tables_among(below), splits[0].path) > 0))) {
     return {{splits[0].path, splits[0].class_files}};
   }
   if (folder.classes > 1) return {{prefix, std::move(folder.class_files)}};
 
-  const Paths tables = paths_where(below, is_surely_table);
+  const Paths tables = tables_among(below);
   const Paths& candidates = tables.empty() ? below : tables;
   if (candidates.size() == 1) return {{candidates[0]}};
   // The data may be wrapped in a folder, with a stray file or two beside it.
   for (const auto& [path, inside] : folder.children) {
-    const bool holds_data = tables.empty() ? 2 * inside.size() > below.size()
-                                           : paths_where(inside, is_surely_table) == tables;
+    const bool holds_data =
+        tables.empty() ? 2 * inside.size() > below.size() : tables_among(inside) == tables;
     if (holds_data) return sources_below(path, inside, name);
   }
   throw_several(name, candidates);
@@ -132,13 +133,16 @@ std::vector<Source> sources_below(const std::string& prefix, const Paths& below,
 void refuse_workbook(const Paths& paths, const std::string& name) {
   const auto has = [&](const std::string& path) { return std::ranges::binary_search(paths, path); };
   if (has("[Content_Types].xml") || (has("mimetype") && has("content.xml"))) {
-    throw Error("{}: cannot read a workbook; export its sheet as CSV (UTF-8)", name);
+    throw Error(
+        "{}: cannot read a workbook of this kind; save it as .xlsx, or export its sheet as CSV "
+        "(UTF-8)",
+        name);
   }
 }
 
 std::vector<Source> find_sources(const Paths& paths, const std::string& name) {
   refuse_workbook(paths, name);
-  Paths usable = paths_where(paths, may_be_data);
+  Paths usable = paths_where(without_packed_copies(paths), may_be_data);
   std::erase_if(usable, is_unlabelled);
   if (usable.empty()) {
     throw Error("{}: no table (such as .csv or .jsonl) and no folders of .txt files; it holds {}",

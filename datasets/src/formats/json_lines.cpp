@@ -10,7 +10,7 @@ namespace {
 std::vector<std::string> in_record_order(std::vector<std::string> keys, LineStream& lines,
                                          std::string_view wrapper) {
   for (Index ahead = 0; ahead < sampled_lines && lines.peek(ahead) != nullptr; ++ahead) {
-    if (is_blank(*lines.peek(ahead))) continue;
+    if (is_blank(*lines.peek(ahead)) || is_fence(*lines.peek(ahead))) continue;
     const JsonRecord record(lines, ahead, wrapper);
     if (record.fields().size() != keys.size()) continue;
     std::ranges::transform(record.fields(), keys.begin(), &JsonField::key);
@@ -28,18 +28,20 @@ bool opens_json(std::string_view line, char bracket, std::string_view followers)
   return line.empty() || followers.find(line[0]) != std::string_view::npos;
 }
 
-// JSON may also start below a comment or a Markdown fence, which is then the line that the error
+// JSON may also start below a comment, which is then the line that the error
 // names.
 bool looks_like_json_lines(LineStream& lines) {
-  const Index lines_to_try = lines.peek()->find_first_of("#/`") == 0 ? sampled_lines : 1;
+  if (lines.converted() != nullptr) return !lines.converted()->is_table;
+  const Index lines_to_try = lines.peek()->find_first_of("#/") == 0 ? sampled_lines : 1;
   for (Index ahead = 0; ahead < lines_to_try && lines.peek(ahead) != nullptr; ++ahead) {
     if (opens_json(*lines.peek(ahead), '{', "\"'}")) return true;
+    if (ahead > 0 && opens_json(*lines.peek(ahead), '[', "{")) return true;
   }
   return false;
 }
 
 void read_json_lines(LineStream& lines, RecordSink& sink) {
-  sink.report().format = "JSON Lines";
+  if (lines.converted() == nullptr) sink.report().format = "JSON Lines";
   const bool has_pairs = sink.kind() == DataKind::pairs;
   const std::string_view wrapper = has_pairs ? "translation" : "";  // As Hugging Face has it.
   std::vector<std::string> keys = sample_keys(lines, wrapper);
@@ -57,6 +59,15 @@ void read_json_lines(LineStream& lines, RecordSink& sink) {
     } else {
       for (const Index at : columns.labels) record.labels.push_back(json.find_plain(keys[at]));
     }
+    // Its keys may come in any order, so the text and the label stand for the row.
+    std::vector<std::string> cells;
+    if (record.text.size() <= 40 && record.label_list == nullptr) {
+      cells.emplace_back(record.text);
+      for (const std::string* label : record.labels)
+        cells.push_back(label != nullptr ? *label : "");
+      std::ranges::stable_partition(cells, std::not_fn(is_figure));
+    }
+    mark_total(record, cells, lines, 1);
     sink.add(record);
   }
 }

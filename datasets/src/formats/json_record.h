@@ -97,7 +97,7 @@ class JsonRecord final : public nlohmann::json::json_sax_t {
   [[noreturn]] void fail(std::string_view cause) const { lines_.fail(cause, ahead_); }
 
   bool is_in_object() const {
-    if (depth_ == 0) fail("not a JSON object; each line must hold one");
+    if (depth_ == 0) fail(fmt::format("not a JSON object; each {} must hold one", lines_.unit()));
     return true;
   }
 
@@ -128,7 +128,7 @@ inline std::vector<std::string> sample_keys(LineStream& lines, std::string_view 
   std::vector<std::string> keys;
   std::unordered_set<std::string> seen;
   for (Index ahead = 0; ahead < most_lines && lines.peek(ahead) != nullptr; ++ahead) {
-    if (is_blank(*lines.peek(ahead))) continue;
+    if (is_blank(*lines.peek(ahead)) || is_fence(*lines.peek(ahead))) continue;
     const JsonRecord record(lines, ahead, wrapper);
     for (const JsonField& field : record.fields()) {
       if (seen.insert(field.key).second) keys.push_back(field.key);

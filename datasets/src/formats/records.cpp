@@ -2,14 +2,20 @@
 
 #include <algorithm>
 
-#include "datasets/src/io/archive_reader.h"
 #include "datasets/src/io/strings.h"
 
 namespace heed::datasets::detail {
 namespace {
 
-std::string place_name(Place place) {
-  return place.line > 0 ? fmt::format("line {}", place.line) : printable(place.file);
+bool is_total_word(std::string_view cell) {
+  constexpr std::size_t longest = 40;
+  if (cell.size() > longest) return false;
+  std::string key = name_key(cell);
+  std::erase_if(key, [](char c) { return c >= '0' && c <= '9'; });  // As in "Total: 500".
+  return is_one_of(key,
+                   "total totals grandtotal subtotal totalrows totalcount totalresult sum count "
+                   "average mean gesamt gesamtergebnis summe totalgénéral totalgeneral totale "
+                   "totaal итого всего 合计 总计 合計 總計 総計 합계");
 }
 
 constexpr Format formats[] = {
@@ -22,17 +28,33 @@ constexpr Format formats[] = {
 
 ReadLog::ReadLog(const std::string& name) : report_{.name = printable(name)} {}
 
+void ReadLog::begin(const RecordTable& table) {
+  LineStream& lines = table.lines;
+  report_.name = printable(lines.name());
+  unit_ = lines.unit();
+  if (lines.converted() != nullptr) report_.format = lines.converted()->format;
+  for (const std::string& part : table.left_out)
+    skip(unit_ == "row" ? "other sheet" : "other key", {.file = part});
+  if (!next_record(lines, *this)) throw Error("{}: the file is empty", lines.name());
+  if (lines.converted() == nullptr && lines.peek()->find('\0') != std::string::npos)
+    lines.fail(nul_message);
+}
+
+std::string ReadLog::name_of(Place place) const {
+  return place.line > 0 ? fmt::format("{} {}", unit_, place.line) : printable(place.file);
+}
+
 void ReadLog::skip(std::string_view reason, Place place) {
   for (Skipped& skipped : report_.skipped) {
     if (skipped.reason != reason) continue;
     ++skipped.count;
     return;
   }
-  report_.skipped.push_back({std::string(reason), 1, place_name(place)});
+  report_.skipped.push_back({std::string(reason), 1, name_of(place)});
 }
 
 void ReadLog::fail(std::string_view cause, Place place) const {
-  throw Error("{}, {}: {}", report_.name, place_name(place), cause);
+  throw Error("{}, {}: {}", report_.name, name_of(place), cause);
 }
 
 void ReadLog::check_not_empty(std::string_view first, std::string_view second) const {
@@ -51,34 +73,44 @@ void ReadLog::check_not_empty(std::string_view first, std::string_view second) c
 }
 
 const Format& find_format(LineStream& lines, DataKind kind) {
+  if (lines.converted() != nullptr) return formats[lines.converted()->is_table ? 2 : 0];
   return *std::ranges::find_if(formats, [&](const Format& format) {
     return (format.rows != RowFormat::lines || kind == DataKind::labelled) && format.matches(lines);
   });
 }
 
 bool next_record(LineStream& lines, ReadLog& log) {
-  for (; lines.peek() != nullptr && is_blank(*lines.peek()); lines.drop())
-    log.skip("empty row", {lines.number()});
-  return lines.peek() != nullptr;
+  for (; const std::string* line = lines.peek(); lines.drop()) {
+    if (!is_blank(*line) && !is_fence(*line)) return true;
+    log.skip(is_blank(*line) ? "empty row" : "Markdown fence", {lines.number()});
+  }
+  return false;
 }
 
-void open_records(ByteStream& bytes, Index max_bytes, const std::string& encoding, ReadLog& log,
-                  kernels::FunctionRef<void(LineStream&)> read) {
-  InflatedStream inflated(bytes, max_bytes);
-  refuse_binary_formats(inflated);
-  if (is_archive(bytes.name(), inflated)) {
-    throw Error("{}: an archive is read only by its own path, not inside a folder or an archive",
-                bytes.name());
-  }
-  LineStream lines(inflated, encoding);
-  // The bytes come first, because an array is often one line that is over the limit.
-  if (opens_json(inflated.peek(64).substr(0, 64), '[', "{") ||
-      (lines.peek() != nullptr && opens_json(*lines.peek(), '[', "{"))) {
-    lines.fail(json_array_message);
-  }
-  if (!next_record(lines, log)) throw Error("{}: the file is empty", lines.name());
-  if (lines.peek()->find('\0') != std::string::npos) lines.fail(nul_message);
-  read(lines);
+bool is_figure(std::string_view cell) {
+  const auto is_digit = [](char c) { return c >= '0' && c <= '9'; };
+  const auto is_letter = [](char c) { return (c | ' ') >= 'a' && (c | ' ') <= 'z'; };
+  cell = trimmed(cell);
+  if (cell.starts_with('=') || real_number(cell)) return true;
+  constexpr std::size_t longest = 30;
+  return cell.size() <= longest && std::ranges::none_of(cell, is_letter) &&
+         std::ranges::any_of(cell, is_digit) && is_ascii(name_key(cell));
+}
+
+void mark_total(Record& record, std::span<const std::string> cells, LineStream& lines,
+                Index taken) {
+  const auto first = std::ranges::find_if_not(cells, is_blank);
+  const auto is_figure_or_blank = [](const auto& cell) {
+    return is_blank(cell) || is_figure(cell);
+  };
+  record.may_be_total = first != cells.end() && is_total_word(*first) &&
+                        std::all_of(first + 1, cells.end(), is_figure_or_blank);
+  if (!record.may_be_total) return;
+  const auto is_filler = [](const std::string& line) {
+    return line.find_first_not_of(" \t,;|") == line.npos || is_fence(line);
+  };
+  while (lines.peek(taken) != nullptr && is_filler(*lines.peek(taken))) ++taken;
+  record.is_last = lines.peek(taken) == nullptr;
 }
 
 }  // namespace heed::datasets::detail

@@ -6,6 +6,7 @@
 
 #include "core/kernels/function_ref.h"
 #include "datasets/src/formats/delimited/header.h"
+#include "datasets/src/formats/record_file.h"
 
 namespace heed::datasets::detail {
 
@@ -23,13 +24,19 @@ class ReadLog {
   ReadReport& report() { return report_; }
   const ReadReport& report() const { return report_; }
 
+  // Notes what the table's file says of it, and passes over blank lines. An empty table is an
+  // error.
+  void begin(const RecordTable& table);
   void skip(std::string_view reason, Place place);
   [[noreturn]] void fail(std::string_view cause, Place place) const;
   // Throws, saying what was skipped, if there is no example. It takes the two columns' roles.
   void check_not_empty(std::string_view first, std::string_view second) const;
 
  private:
+  std::string name_of(Place place) const;
+
   ReadReport report_;
+  std::string_view unit_ = "line";
 };
 
 // The chosen fields of one record. Each label is null where the record lacks it.
@@ -38,6 +45,9 @@ struct Record {
   std::string_view text = {};
   std::vector<const std::string*> labels = {};
   const std::vector<std::string>* label_list = nullptr;  // In their place, from a list.
+  // It has a word such as "Total", and else only figures. The sink knows if it is an example.
+  bool may_be_total = false;
+  bool is_last = false;  // Known only for such a record.
 };
 
 class RecordSink : public ReadLog {
@@ -66,20 +76,19 @@ struct Format {
 // The first that matches. Labelled lines are no candidate for pairs.
 const Format& find_format(LineStream& lines, DataKind kind);
 
-// Inflates the bytes if need be, refuses what holds no records, and calls `read` at the first line
-// that is not blank.
-void open_records(ByteStream& bytes, Index max_bytes, const std::string& encoding, ReadLog& log,
-                  kernels::FunctionRef<void(LineStream&)> read);
-// Counts blank lines as it drops them, and tells whether any line is left.
+// Counts blank lines and fences as it drops them, and tells whether any line is left.
 bool next_record(LineStream& lines, ReadLog& log);
+
+// Fills in the record's last two fields. `cells` are all of its row's, which takes up `taken`
+// lines.
+void mark_total(Record& record, std::span<const std::string> cells, LineStream& lines, Index taken);
+// A number in any notation, such as $1,234.50 or 12%, or a formula.
+bool is_figure(std::string_view cell);
 
 void read_table(LineStream& lines, RecordSink& sink);
 
 bool looks_like_json_lines(LineStream& lines);
 void read_json_lines(LineStream& lines, RecordSink& sink);
-
-inline constexpr std::string_view json_array_message =
-    "cannot read a JSON array; export JSON Lines, one object on each line, as jq -c '.[]' does";
 
 // Whether `line` is `bracket` alone or before one of `followers`. A title or a text may start with
 // a bracket too.

@@ -10,6 +10,7 @@
 #include "datasets/src/io/archive_reader.h"
 #include "datasets/src/io/file_names.h"
 #include "datasets/src/io/file_stream.h"
+#include "datasets/src/io/file_tree.h"
 #include "datasets/src/io/line_stream.h"
 
 namespace heed::datasets {
@@ -45,18 +46,49 @@ bool is_full_of_nuls(std::string_view line) {
   return line.size() > 2 && 3 * std::count(line.begin(), line.end(), '\0') >= std::ssize(line);
 }
 
+// The file, or the only one in an archive.
+std::unique_ptr<ByteStream> open_rows(const std::filesystem::path& path) {
+  if (!is_archive_name(path.native())) return std::make_unique<FileStream>(path);
+  const FileTree archive(path, any_unpacked_size);
+  std::vector<std::string> paths = archive.list();
+  std::erase_if(paths, is_note);
+  if (paths.size() == 1) return archive.open_member(paths[0]);
+  throw Error(
+      "{}: cannot take rows from an archive unless it holds one file, and it holds {}; unpack it",
+      path.string(), paths.empty() ? "none" : excerpts(paths));
+}
+
 }  // namespace
 
 struct RowSource {
-  RowSource(std::filesystem::path its_path, const RowReaderOptions& options)
-      : path(std::move(its_path)),
-        file(path),
-        inflated(file, any_unpacked_size),
-        lines(inflated, options.encoding),
+  RowSource(const std::filesystem::path& given, const RowReaderOptions& options)
+      : path(without_part(given)),
+        file(open_rows(given)),
+        lines(open_lines(options)),
         content(options.content) {}
+
+  LineStream& open_lines(const RowReaderOptions& options) {
+    if (options.lines) {
+      refuse_part(*file);
+      return plain_lines.emplace(inflated.emplace(*file, any_unpacked_size), options.encoding);
+    }
+    try {
+      return records
+          .emplace(*file, any_unpacked_size, options.encoding, text_request(options).columns)
+          .only_table()
+          .lines;
+    } catch (const Error& error) {
+      const std::string_view message = error.what();
+      if (message.find(": not JSON") == message.npos || !options.text_column.empty()) throw;
+      throw Error("{}; or {}", message, lines_advice);
+    }
+  }
 
   void open(const RowReaderOptions& options) {
     if (lines.peek() == nullptr || options.lines) return;
+    is_fenced = is_fence(*lines.peek());
+    if (is_fenced) lines.drop();
+    if (lines.peek() == nullptr) return;
     const TextColumnRequest request = text_request(options);
     format = find_format(request);
     if (format == RowFormat::lines) {
@@ -68,14 +100,16 @@ struct RowSource {
     try {
       format == RowFormat::table ? open_table(request) : open_json(request);
     } catch (const Error& error) {
-      if (!options.text_column.empty()) throw;
+      if (!options.text_column.empty() || lines.converted() != nullptr) throw;
       throw Error("{}; or {}", error.what(), lines_advice);
     }
   }
 
   RowFormat find_format(const TextColumnRequest& request) {
+    if (lines.converted() != nullptr)
+      return lines.converted()->is_table ? RowFormat::table : RowFormat::json_lines;
     const bool has_columns =
-        is_surely_table(path.native()) || !request.columns.text.empty() || request.no_header;
+        is_surely_table(file->name()) || !request.columns.text.empty() || request.no_header;
     Index blanks = 0;  // In plain lines each is a text, which must not wait for those after it.
     while ((has_columns ? lines.peek(blanks) != nullptr : blanks < lines.ready()) &&
            is_blank(*lines.peek(blanks)))
@@ -84,11 +118,8 @@ struct RowSource {
 
     const std::string& first = *lines.peek(blanks);
     if (is_full_of_nuls(first)) lines.fail(nul_message, blanks);
-    if (trimmed(first).starts_with('[') &&
-        (trimmed(first) == "[" || starts_json_object(trimmed(first).substr(1))))
-      lines.fail(fmt::format("{}; or {}", json_array_message, lines_advice), blanks);
     if (starts_json_object(first) ||
-        is_one_of(extension_key(without_gz(path.native())), "jsonl ndjson"))
+        is_one_of(extension_key(without_compression(file->name())), "jsonl ndjson"))
       return RowFormat::json_lines;
     if (has_columns) return RowFormat::table;
 
@@ -132,8 +163,9 @@ struct RowSource {
     const std::string& line = *lines.peek();
     InputRow row{
         has_fasttext_labels ? without_fasttext_labels(line) : line, lines.number(), {line}};
+    const bool is_end = is_fenced && is_fence(line);
     lines.drop();
-    return row;
+    return is_end ? std::nullopt : std::optional(std::move(row));
   }
 
   std::optional<InputRow> take_table_row() {
@@ -145,8 +177,8 @@ struct RowSource {
       row = {{line}};
     if (!row.fault.empty()) lines.fail(row.fault);
     std::optional<InputRow> taken;
-    const bool is_filler = row.width() <= 1 && (is_blank(line) || trimmed(line) == "```");
-    if (is_single || !(is_filler || checker->is_header(row, lines))) {
+    const bool is_filler = row.width() <= 1 && is_blank(line);
+    if (!is_fence(line) && (is_single || !(is_filler || checker->is_header(row, lines)))) {
       checker->check_width(row, lines);
       row.cells.resize(layout.names.size());
       taken = {text_in(row.cells[layout.columns.text]), lines.number(), std::move(row.cells)};
@@ -157,7 +189,7 @@ struct RowSource {
 
   std::optional<InputRow> take_object() {
     std::optional<InputRow> row;
-    if (const std::string_view line = trimmed(*lines.peek()); !line.empty()) {
+    if (const std::string_view line = trimmed(*lines.peek()); !line.empty() && !is_fence(line)) {
       const JsonRecord record(lines, 0);
       const std::string* text = record.find_plain(layout.names[layout.columns.text]);
       row = {text == nullptr ? "" : text_in(*text), lines.number(), {}, std::string(line)};
@@ -193,14 +225,17 @@ struct RowSource {
   }
 
   std::filesystem::path path;
-  FileStream file;
-  InflatedStream inflated;
-  LineStream lines;
+  std::unique_ptr<ByteStream> file;
+  std::optional<RecordFile> records;  // Or, for plain lines, the next two.
+  std::optional<InflatedStream> inflated;
+  std::optional<LineStream> plain_lines;
+  LineStream& lines;
   RowContent content;
   RowFormat format = RowFormat::lines;
   TableLayout layout{.names = {"text"}};
   std::optional<RowChecker> checker;
   std::unordered_map<std::string, Index> key_columns;
+  bool is_fenced = false;
   bool has_fasttext_labels = false;
   std::exception_ptr failure;
 };
@@ -210,9 +245,6 @@ struct RowSource {
 RowReader::RowReader(const std::filesystem::path& path, const RowReaderOptions& options) {
   if (options.lines && (!options.text_column.empty() || options.no_header))
     throw Error("RowReader: `lines` excludes `text_column` and `no_header`");
-  if (detail::is_archive_name(path.native()))
-    throw Error("{}: cannot take rows from an archive; unpack it, or pack the file with gzip",
-                path.string());
   state_ = std::make_unique<detail::RowSource>(path, options);
   state_->open(options);
 }
@@ -244,7 +276,8 @@ std::vector<InputRow> RowReader::next() {
 }
 
 const std::filesystem::path& RowReader::path() const { return state_->path; }
-const std::string& RowReader::name() const { return state_->file.name(); }
+const std::string& RowReader::name() const { return state_->lines.name(); }
+std::string RowReader::unit() const { return std::string(state_->lines.unit()); }
 RowFormat RowReader::format() const { return state_->format; }
 char RowReader::separator() const { return state_->layout.separator; }
 bool RowReader::has_header() const { return state_->layout.has_header; }

@@ -9,7 +9,9 @@
 #include <set>
 
 #include "datasets/src/formats/columns.h"
+#include "datasets/src/formats/documents/documents.h"
 #include "datasets/src/io/charset_decoder.h"
+#include "datasets/src/io/compression.h"
 #include "datasets/src/io/file_names.h"
 #include "datasets/src/io/strings.h"
 
@@ -23,17 +25,42 @@ std::string one_line(const RowJson& json) {
   return json.dump(-1, ' ', false, RowJson::error_handler_t::replace);
 }
 
-// Nothing for JSON Lines.
-std::optional<char> output_separator(const std::filesystem::path& path, const RowReader& reader) {
-  const std::string extension = extension_key(path.native());
-  if (extension == "csv") return reader.separator() == ';' ? ';' : ',';
-  if (is_one_of(extension, "tsv tab")) return '\t';
-  if (extension == "psv") return '|';
-  if (is_one_of(extension, "jsonl ndjson")) return std::nullopt;
-  if (path == "-" || !(extension.empty() || extension == "txt"))
-    throw Error("cannot write {}: the name must end in .csv, .tsv or .jsonl", path.string());
-  if (reader.format() == RowFormat::json_lines) return std::nullopt;
-  return reader.format() == RowFormat::table ? reader.separator() : '\t';
+struct OutputForm {
+  enum class Kind { table, json_lines, json_array, workbook, parquet };
+
+  bool has_json_values() const { return kind != Kind::table && kind != Kind::workbook; }
+
+  Kind kind;
+  char separator = ',';
+};
+
+// The file's name without that of its compression.
+std::string unpacked_output_name(const std::filesystem::path& path) {
+  const std::string name = path.filename();
+  return extension_key(name) == "zip" ? path.stem().string()
+                                      : std::string(without_compression(name));
+}
+
+OutputForm output_form(const std::filesystem::path& path, const RowReader& reader) {
+  using enum OutputForm::Kind;
+  const std::string name = unpacked_output_name(path), extension = extension_key(name);
+  if (extension == "csv") return {table, reader.separator() == ';' ? ';' : ','};
+  if (is_one_of(extension, "tsv tab")) return {table, '\t'};
+  if (extension == "psv") return {table, '|'};
+  if (is_one_of(extension, "jsonl ndjson")) return {json_lines};
+  if (extension == "json") return {json_array};
+  if (extension == "xlsx" && name == path.filename()) return {workbook};
+  if (extension == "parquet" && name == path.filename()) {
+    require_parquet(path);
+    return {parquet};
+  }
+  if (path == "-" || !(extension.empty() || extension == "txt")) {
+    throw Error(
+        "cannot write {}: the name must end in .csv, .tsv, .jsonl, .json, .xlsx or .parquet",
+        path.string());
+  }
+  if (reader.format() == RowFormat::json_lines) return {json_lines};
+  return {table, reader.format() == RowFormat::table ? reader.separator() : '\t'};
 }
 
 // Such as -5, +1.5e3, -1.234,50 or -12%.
@@ -114,11 +141,17 @@ std::vector<std::string> distinct_keys(const std::vector<std::string>& columns) 
   return keys;
 }
 
+std::vector<std::string> concatenated(std::vector<std::string> first,
+                                      const std::vector<std::string>& more) {
+  first.insert(first.end(), more.begin(), more.end());
+  return first;
+}
+
 // The object's own text stays as it is, with the members of `more` before its closing brace.
 std::string extended_object(std::string_view object, const RowJson& more) {
-  if (more.empty()) return fmt::format("{}\n", object);
+  if (more.empty()) return std::string(object);
   const std::string_view open = trimmed(object.substr(0, object.size() - 1));
-  return fmt::format("{}{}{}\n", open, open == "{" ? "" : ",", one_line(more).substr(1));
+  return fmt::format("{}{}{}", open, open == "{" ? "" : ",", one_line(more).substr(1));
 }
 
 }  // namespace
@@ -159,11 +192,81 @@ struct RowWriter::State {
     if (!spool.is_open()) throw Error("RowWriter: {} is already committed", path.string());
   }
 
+  // The next row's old cells or object, and its answers.
+  bool unspool(detail::RowJson& entry) {
+    if (rows == 0) return false;
+    --rows;
+    std::string line;
+    std::getline(spool, line);
+    check_spool();
+    entry = detail::RowJson::parse(line);
+    return true;
+  }
+
+  // The destination is checked again at the end, since it may have appeared meanwhile.
+  bool next_values(detail::RowJson& row) {
+    using namespace detail;
+    RowJson entry;
+    if (!unspool(entry)) {
+      check_destination();
+      return false;
+    }
+    const std::vector<std::string>& columns = reader.columns();
+    row = entry[0];
+    if (row.is_string()) {
+      RowJson object = RowJson::parse(entry[0].get<std::string>());
+      row = RowJson::array();
+      for (const std::string& key : columns) row.push_back(std::move(object[key]));
+    }
+    row.get_ref<RowJson::array_t&>().resize(columns.size());
+    for (const RowJson& answer : entry[1])
+      row.push_back(answer.is_array() && !form.has_json_values() ? RowJson(answer_text(answer))
+                                                                 : answer);
+    return true;
+  }
+
+  void write_text(const std::vector<std::string>& names) {
+    using namespace detail;
+    using enum OutputForm::Kind;
+    constexpr std::size_t buffer_bytes = 1 << 16;
+    const std::vector<std::string>& columns = reader.columns();
+    const std::vector<std::string> keys = distinct_keys(columns);
+    const std::string member = unpacked_output_name(path);
+    PackedFile file(path, member == path.filename() ? "" : extension_key(path.native()));
+    file.start_member(member);
+    std::string buffer = form.kind == json_array ? "[\n" : "";
+    if (form.kind == table) {
+      if (reader.has_header()) buffer = table_line(concatenated(columns, names), form.separator);
+      // Without the mark, Excel reads the file in the system's code page.
+      if (!is_ascii || !detail::is_ascii(buffer)) buffer.insert(0, byte_order_mark);
+    }
+    for (RowJson entry; unspool(entry);) {
+      const RowJson &old = entry[0], &added = entry[1];
+      if (form.kind == table) {
+        auto cells = old.get<std::vector<std::string>>();
+        cells.resize(columns.size());
+        for (const RowJson& answer : added) cells.push_back(answer_text(answer));
+        buffer += table_line(cells, form.separator);
+      } else {
+        RowJson object = RowJson::object();
+        for (std::size_t i = 0; old.is_array() && i < std::min(old.size(), keys.size()); ++i)
+          object[keys[i]] = old[i];
+        for (std::size_t i = 0; i < names.size(); ++i) object[names[i]] = added[i];
+        buffer += extended_object(old.is_string() ? old.get<std::string>() : "{}", object);
+        buffer += form.kind == json_array && rows > 0 ? ",\n" : "\n";
+      }
+      if (buffer.size() >= buffer_bytes) file.write(std::exchange(buffer, {}));
+    }
+    file.write(form.kind == json_array ? buffer + "]\n" : buffer);
+    check_destination();
+    file.commit();
+  }
+
   std::filesystem::path path;
   const RowReader& reader;
   std::vector<std::string> answers;
   bool overwrite;
-  std::optional<char> separator;
+  detail::OutputForm form;
   std::fstream spool = {};  // A line for each row: [its cells or its object, its answers].
   Index rows = 0;
   bool is_ascii = true;
@@ -172,7 +275,7 @@ struct RowWriter::State {
 RowWriter::RowWriter(const std::filesystem::path& path, const RowReader& reader,
                      std::vector<std::string> answers, const RowWriterOptions& options)
     : state_(std::make_unique<State>(State{path, reader, std::move(answers), options.overwrite,
-                                           detail::output_separator(path, reader)})) {
+                                           detail::output_form(path, reader)})) {
   state_->check_destination();
   state_->open_spool();
 }
@@ -187,7 +290,7 @@ void RowWriter::write(const InputRow& row, const std::vector<AnswerCell>& answer
   state.check_open();
   if (answers.size() != state.answers.size())
     throw Error("RowWriter: {} answers for {} new columns", answers.size(), state.answers.size());
-  const bool keeps_object = !state.separator && !row.json.empty();
+  const bool keeps_object = state.form.has_json_values() && !row.json.empty();
   RowJson entry =
       RowJson::array({keeps_object ? RowJson(row.json) : RowJson(row.cells), RowJson::array()});
   for (const AnswerCell& answer : answers)
@@ -201,47 +304,23 @@ void RowWriter::write(const InputRow& row, const std::vector<AnswerCell>& answer
 
 std::vector<std::string> RowWriter::commit() {
   using namespace detail;
-  constexpr std::size_t buffer_bytes = 1 << 16;
   State& state = *state_;
   state.check_open();
   state.spool.flush().seekp(0);
   state.check_spool();
   const std::vector<std::string>& columns = state.reader.columns();
-  const std::vector<std::string> keys = distinct_keys(columns);
   std::vector<std::string> names = answer_names(state.answers, columns);
-
-  heed::detail::AtomicFile file(state.path);
-  std::string buffer;
-  if (state.separator) {
-    std::vector<std::string> header = columns;
-    header.insert(header.end(), names.begin(), names.end());
-    if (state.reader.has_header()) buffer = table_line(header, *state.separator);
-    // Without the mark, Excel reads the file in the system's code page.
-    if (!state.is_ascii || !is_ascii(buffer)) buffer.insert(0, byte_order_mark);
+  const NextRow next = [&](RowJson& row) { return state.next_values(row); };
+  if (state.form.kind == OutputForm::Kind::workbook) {
+    write_workbook(
+        state.path,
+        state.reader.has_header() ? concatenated(columns, names) : std::vector<std::string>(),
+        next);
+  } else if (state.form.kind == OutputForm::Kind::parquet) {
+    write_parquet(state.path, concatenated(distinct_keys(columns), names), next);
+  } else {
+    state.write_text(names);
   }
-  std::string line;
-  for (Index row = 0; row < state.rows; ++row) {
-    std::getline(state.spool, line);
-    state.check_spool();
-    const RowJson entry = RowJson::parse(line);
-    const RowJson &old = entry[0], &answers = entry[1];
-    if (state.separator) {
-      auto cells = old.get<std::vector<std::string>>();
-      cells.resize(columns.size());
-      for (const RowJson& answer : answers) cells.push_back(answer_text(answer));
-      buffer += table_line(cells, *state.separator);
-    } else {
-      RowJson object = RowJson::object();
-      for (std::size_t i = 0; old.is_array() && i < std::min(old.size(), keys.size()); ++i)
-        object[keys[i]] = old[i];
-      for (std::size_t i = 0; i < names.size(); ++i) object[names[i]] = answers[i];
-      buffer += extended_object(old.is_string() ? old.get<std::string>() : "{}", object);
-    }
-    if (buffer.size() >= buffer_bytes) file.write(std::exchange(buffer, {}));
-  }
-  file.write(buffer);
-  state.check_destination();  // It may have appeared meanwhile.
-  file.commit();
   state.spool.close();
   return names;
 }

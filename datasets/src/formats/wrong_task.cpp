@@ -167,7 +167,7 @@ void refuse_other_trees(const std::vector<std::string>& paths, const std::string
         name);
   if (mostly(is_unlabelled)) refuse_running_text(name, DataKind::labelled);
   const auto ends_in_language = [](const std::string& path) {
-    return is_language_code(extension_key(without_gz(path)));
+    return is_language_code(extension_key(without_compression(path)));
   };
   const auto is_dictionary = [](const std::string& path) {
     return last_part(path).starts_with("cmudict");
@@ -201,10 +201,10 @@ void refuse_other_tasks(const FileTree& tree, const ColumnRequest& request,
   if (paths.empty() || paths.size() > most_files) return;
   tree.visit([&](const std::string& path) { return std::ranges::count(paths, path) > 0; },
              [&](const std::string&, ByteStream& bytes) {
-               ReadLog log(bytes.name());
                try {
-                 open_records(bytes, tree.limit_for(bytes), encoding, log,
-                              [&](LineStream& lines) { refuse_other_tasks(lines, request, kind); });
+                 const RecordFile file(bytes, tree.limit_for(bytes), encoding, request);
+                 ReadLog(bytes.name()).begin(file.tables()[0]);
+                 refuse_other_tasks(file.tables()[0].lines, request, kind);
                } catch (const RunningText&) {
                  return;  // It may be a note beside the data, or one of two aligned files.
                } catch (const WrongTask&) {

@@ -8,8 +8,14 @@
 #include <new>
 #include <string_view>
 
+#include "datasets/src/io/compression.h"
+#include "datasets/src/io/file_names.h"
+#include "datasets/src/io/strings.h"
+
 namespace heed::datasets::detail {
 namespace {
+
+constexpr std::string_view seven_zip_mark = "7z\xbc\xaf";
 
 // libarchive spells names in the thread's locale, and loses those that the C locale cannot spell.
 int read_header_in_utf8(archive* reader, archive_entry** member) {
@@ -23,16 +29,27 @@ int read_header_in_utf8(archive* reader, archive_entry** member) {
 }  // namespace
 
 bool is_archive_name(std::string_view path) {
-  return path.ends_with(".zip") || path.ends_with(".tar") || path.ends_with(".tar.gz") ||
-         path.ends_with(".tgz");
+  return without_compression(path).ends_with(".tar") ||
+         is_one_of(extension_key(path), "zip 7z tgz txz tbz tbz2 tzst");
+}
+
+bool is_workbook(ByteStream& inflated) {
+  if (!inflated.peek_signature().starts_with("PK\3\4")) return false;
+  if (is_one_of(extension_key(without_compression(inflated.name())), "xlsx xlsm")) return true;
+  constexpr std::size_t first_name_offset = 30;
+  std::string_view first = inflated.peek(2 * first_name_offset);
+  first.remove_prefix(std::min(first.size(), first_name_offset));
+  return std::ranges::any_of(std::array{"[Content_Types].xml", "_rels/", "docProps/", "xl/"},
+                             [&](const char* start) { return first.starts_with(start); });
 }
 
 bool is_archive(const std::filesystem::path& path, ByteStream& inflated) {
   if (is_archive_name(path.native())) return true;
+  if (is_workbook(inflated)) return false;
   constexpr std::size_t tar_mark_offset = 257;
   const std::string_view start = inflated.peek(512).substr(0, 512);
   // A tar's header is padded with NUL, unlike a text that happens to mention mustard.
-  return start.starts_with("PK\3\4") ||
+  return start.starts_with("PK\3\4") || start.starts_with(seven_zip_mark) ||
          (start.size() == 512 && start.substr(tar_mark_offset).starts_with("ustar") &&
           start.back() == '\0');
 }
@@ -44,9 +61,11 @@ ArchiveReader::ArchiveReader(const std::filesystem::path& path, Index max_bytes)
       max_bytes_(max_bytes) {
   if (!archive_) throw std::bad_alloc();
   if (file_.peek(1).empty()) throw Error("{}: the file is empty", file_.name());
-  if (file_.peek(4).starts_with("PK\3\4") || file_.peek(4).starts_with("PK\5\6")) {
+  if (file_.peek(4).starts_with("PK\3\4") || file_.peek(4).starts_with("PK\5\6") ||
+      file_.peek(4).starts_with(seven_zip_mark)) {
     // Only its closing directory tells a zip's links from files, and shows that none is missing.
     archive_read_support_format_zip_seekable(archive_.get());
+    archive_read_support_format_7zip(archive_.get());
     if (archive_read_open_filename(archive_.get(), path.c_str(), block_.size()) == ARCHIVE_OK)
       return;
     throw Error("{}: the archive is cut off, or its directory is damaged", file_.name());
@@ -54,7 +73,7 @@ ArchiveReader::ArchiveReader(const std::filesystem::path& path, Index max_bytes)
   archive_read_support_format_tar(archive_.get());
   if (archive_read_open(archive_.get(), this, nullptr, supply, nullptr) != ARCHIVE_OK) {
     if (stream_failure_) std::rethrow_exception(stream_failure_);
-    throw Error("{}: not a tar, tar.gz or zip archive", file_.name());
+    throw Error("{}: not a tar, zip or 7z archive", file_.name());
   }
 }
 
@@ -117,9 +136,7 @@ void ArchiveReader::check_end() {
 void ArchiveReader::fail() const {
   if (stream_failure_) std::rethrow_exception(stream_failure_);
   if (is_exhausted_) throw Error("{}: the archive is cut off", file_.name());
-  const char* message = archive_error_string(archive_.get());
-  const std::string_view cause = message == nullptr ? "unreadable member" : message;
-  throw Error("{}: the archive is damaged ({})", file_.name(), cause.substr(0, cause.find('\n')));
+  throw Error("{}: the archive is damaged ({})", file_.name(), archive_fault(archive_.get()));
 }
 
 }  // namespace heed::datasets::detail

@@ -14,10 +14,13 @@
 namespace heed::datasets::detail {
 
 bool is_archive_name(std::string_view path);
-// Whether a file is meant as a tar or zip archive, by its name or by its inflated bytes.
+// Whether the bytes are those of a zip that is an Office file.
+bool is_workbook(ByteStream& inflated);
+// Whether a file is meant as an archive, by its name or by its inflated bytes.
 bool is_archive(const std::filesystem::path& path, ByteStream& inflated);
 
-// Streams the files of a tar, tar.gz or zip archive. Failures are Errors that name the archive.
+// Streams the files of a zip, a 7z or a tar with any compression. Failures are Errors that name the
+// archive.
 class ArchiveReader {
  public:
   ArchiveReader(const std::filesystem::path& path, Index max_bytes);

@@ -38,23 +38,26 @@ std::string read_all(ByteStream& bytes, std::ptrdiff_t max_bytes, std::string_vi
   return all;
 }
 
+void refuse_part(const ByteStream& bytes) {
+  if (bytes.part().empty()) return;
+  throw Error("{} has no sheets or splits to choose from; leave out '#{}'", bytes.name(),
+              bytes.part());
+}
+
 void refuse_binary_formats(ByteStream& bytes) {
-  constexpr std::string_view save_as_csv = "export it as CSV (UTF-8)";
-  constexpr std::string_view repack = "unpack it, or pack it with gzip";
+  constexpr std::string_view unpack = "unpack it first";
   constexpr struct {
     std::string_view signature, format, advice;
   } formats[] = {
-      {"\xd0\xcf\x11\xe0", "an Excel or Office file", save_as_csv},
-      {"PK\3\4", "a workbook or a zip archive", "export it as CSV (UTF-8), or unpack it"},
-      {"PAR1\x15", "a Parquet file", "export it as CSV or JSON Lines"},
-      {"BZh91AY&", "a bzip2 file", repack},
-      {"\xfd\x37zXZ", "an xz file", repack},
-      {"\x28\xb5\x2f\xfd", "a Zstandard file", repack},
-      {"7z\xbc\xaf", "a 7-Zip archive", repack},
-      {"Rar!\x1a", "a RAR archive", repack},
+      {"\xd0\xcf\x11\xe0", "an old or encrypted Excel or Office file",
+       "save it as .xlsx without a password, or export it as CSV (UTF-8)"},
+      {"PK\3\4", "a workbook or a zip archive as lines of text", "export it as text, or unpack it"},
+      {"PAR1\x15", "a Parquet file as lines of text", "export it as text"},
+      {"ARROW1", "an Arrow or Feather file", "export it as Parquet or CSV"},
+      {"7z\xbc\xaf", "a 7-Zip archive here", unpack},
+      {"Rar!\x1a", "a RAR archive", unpack},
   };
-  std::string start(bytes.peek_signature().substr(0, 8));
-  if (start.starts_with("BZh") && start.size() > 3) start[3] = '9';  // The level of compression.
+  const std::string_view start = bytes.peek_signature();
   for (const auto& [signature, format, advice] : formats) {
     if (start.starts_with(signature)) {
       throw Error("{}: cannot read {}; {}", bytes.name(), format, advice);

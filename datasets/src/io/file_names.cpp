@@ -20,12 +20,37 @@ std::string extension_key(std::string_view path) {
   return dot == std::string_view::npos ? "" : name_key(name.substr(dot));
 }
 
-std::string_view without_gz(std::string_view path) {
-  return extension_key(path) == "gz" ? path.substr(0, path.rfind('.')) : path;
+std::string_view without_compression(std::string_view path) {
+  return path.ends_with(".Z") || is_one_of(extension_key(path), "gz bz2 xz zst zstd lz4 lz lzma")
+             ? path.substr(0, path.rfind('.'))
+             : path;
 }
 
 bool is_surely_table(std::string_view path) {
-  return is_one_of(extension_key(without_gz(path)), "csv tsv tab psv jsonl ndjson");
+  return is_one_of(extension_key(without_compression(path)), "csv tsv tab psv jsonl ndjson");
+}
+
+bool is_document_name(std::string_view path) {
+  return is_one_of(extension_key(without_compression(path)), "xlsx xlsm parquet parq pq json");
+}
+
+std::vector<std::string> tables_among(const std::vector<std::string>& paths) {
+  std::array<std::vector<std::string>, 3> ranks;
+  for (const std::string& path : paths) {
+    const bool is_json = extension_key(without_compression(path)) == "json";
+    if (is_surely_table(path)) ranks[0].push_back(path);
+    if (is_document_name(path)) ranks[is_json ? 2 : 1].push_back(path);
+  }
+  return ranks[!ranks[0].empty() ? 0 : !ranks[1].empty() ? 1 : 2];
+}
+
+std::vector<std::string> without_packed_copies(const std::vector<std::string>& paths) {
+  std::vector<std::string> kept;
+  for (const std::string& path : paths) {
+    const std::string unpacked(without_compression(path));
+    if (unpacked == path || !std::ranges::binary_search(paths, unpacked)) kept.push_back(path);
+  }
+  return kept;
 }
 
 bool is_sound_file(std::string_view path) {

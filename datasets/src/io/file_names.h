@@ -28,10 +28,17 @@ std::string_view last_part(std::string_view path);
 // In lower case: what stands before the name's first dot, and after its last.
 std::string stem_key(std::string_view path);
 std::string extension_key(std::string_view path);
-std::string_view without_gz(std::string_view path);
+// Without any .gz, .xz or the like.
+std::string_view without_compression(std::string_view path);
 
-// By its extension, before any ".gz".
+// These go by the extension, before that of any compression. The first is for tables of lines, and
+// the second for workbooks, Parquet and JSON, which may also be notes beside the data.
 bool is_surely_table(std::string_view path);
+bool is_document_name(std::string_view path);
+// The likeliest tables: those of lines, or else workbooks and Parquet, or else JSON.
+std::vector<std::string> tables_among(const std::vector<std::string>& paths);
+// Without the compressed files whose unpacked copies are there. `paths` is sorted.
+std::vector<std::string> without_packed_copies(const std::vector<std::string>& paths);
 bool is_sound_file(std::string_view path);
 // A README, a licence or the like.
 bool is_note(std::string_view path);

@@ -9,6 +9,7 @@
 #include <new>
 #include <system_error>
 
+#include "datasets/src/io/compression.h"
 #include "datasets/src/io/limits.h"
 
 namespace heed::datasets::detail {
@@ -23,8 +24,23 @@ constexpr int gzip_window_bits = MAX_WBITS + 16;  // zlib's way to ask for the g
 
 }  // namespace
 
+std::filesystem::path without_part(const std::filesystem::path& path) {
+  const std::string& whole = path.native();
+  std::error_code absent;
+  if (whole.find('#') == whole.npos || exists(path, absent)) return path;
+  for (auto at = whole.find('#'); at < whole.size() - 1; at = whole.find('#', at + 1)) {
+    if (std::filesystem::is_regular_file(whole.substr(0, at), absent)) return whole.substr(0, at);
+  }
+  return path;
+}
+
 FileStream::FileStream(const std::filesystem::path& path)
-    : ByteStream(path == "-" ? "standard input" : path.string()),
+    : FileStream(without_part(path), path.native()) {}
+
+FileStream::FileStream(const std::filesystem::path& path, std::string_view whole_path)
+    : ByteStream(
+          path == "-" ? "standard input" : path.string(),
+          std::string(whole_path.substr(std::min(whole_path.size(), path.native().size() + 1)))),
       descriptor_(path == "-" ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
                               : open(path.c_str(), O_RDONLY | O_CLOEXEC)) {
   if (descriptor_ < 0) throw_unreadable(name());
@@ -41,7 +57,10 @@ std::string_view FileStream::fetch() {
 }
 
 InflatedStream::InflatedStream(ByteStream& source, Index max_bytes)
-    : ByteStream(source.name()), source_(source), max_bytes_(max_bytes), output_(block_bytes) {
+    : ByteStream(source.name(), source.part()),
+      source_(source),
+      max_bytes_(max_bytes),
+      output_(block_bytes) {
   if (inflateInit2(&stream_, gzip_window_bits) != Z_OK) throw std::bad_alloc();
 }
 
@@ -49,9 +68,15 @@ InflatedStream::~InflatedStream() { inflateEnd(&stream_); }
 
 std::string_view InflatedStream::fetch() {
   if (packing_ == Packing::unknown) {
-    packing_ = is_gzip(source_) ? Packing::gzip : Packing::none;
+    other_ = open_decompressor(source_);
+    packing_ = other_ ? Packing::other : is_gzip(source_) ? Packing::gzip : Packing::none;
   }
   if (packing_ == Packing::none) return source_.read();
+  if (packing_ == Packing::other) {
+    const std::string_view block = other_->read();
+    check_unpacked_size(name(), inflated_bytes_ += std::ssize(block), max_bytes_);
+    return block;
+  }
   while (fill_input()) {
     const std::string_view block = inflate_block();
     check_unpacked_size(name(), inflated_bytes_ += std::ssize(block), max_bytes_);
@@ -91,22 +116,25 @@ std::string_view InflatedStream::inflate_block() {
 
 bool is_gzip(ByteStream& bytes) { return bytes.peek_signature().starts_with("\x1f\x8b"); }
 
-void check_gzip(ByteStream& bytes, Index max_bytes) {
-  if (!is_gzip(bytes)) return;
+void check_compression(ByteStream& bytes, Index max_bytes) {
+  if (!is_gzip(bytes) && !is_compressed_otherwise(bytes)) return;
   InflatedStream inflated(bytes, max_bytes);
   while (!inflated.read().empty()) continue;
 }
 
 bool can_read_twice(const std::filesystem::path& path) {
   std::error_code ignored;
-  return path != "-" && std::filesystem::is_regular_file(path, ignored);
+  return path != "-" && std::filesystem::is_regular_file(without_part(path), ignored);
 }
 
 Index unpacked_limit(const std::filesystem::path& path) {
   std::error_code no_size;
-  const auto packed = static_cast<Index>(std::filesystem::file_size(path, no_size));
-  if (no_size) return max_unpacked_bytes;
-  return std::clamp(packed * max_unpacking_ratio, always_unpacked_bytes, max_unpacked_bytes);
+  const auto packed = static_cast<Index>(std::filesystem::file_size(without_part(path), no_size));
+  return no_size ? max_unpacked_bytes : unpacked_limit(packed);
+}
+
+Index unpacked_limit(Index packed_bytes) {
+  return std::clamp(packed_bytes * max_unpacking_ratio, always_unpacked_bytes, max_unpacked_bytes);
 }
 
 void check_unpacked_size(const std::string& name, Index bytes, Index limit) {

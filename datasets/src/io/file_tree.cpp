@@ -25,6 +25,21 @@ class MemberStream : public ByteStream {
   ArchiveReader& archive_;
 };
 
+class LoneMemberStream : public ByteStream {
+ public:
+  LoneMemberStream(std::string name, std::unique_ptr<ArchiveReader> archive)
+      : ByteStream(std::move(name)), archive_(std::move(archive)) {}
+
+ private:
+  std::string_view fetch() override {
+    const std::string_view block = archive_->read();
+    while (block.empty() && archive_->next()) continue;
+    return block;
+  }
+
+  std::unique_ptr<ArchiveReader> archive_;
+};
+
 // The last is the lock on a workbook that Excel has open.
 bool is_hidden(std::string_view name) {
   return name.starts_with('.') || name == "__MACOSX" || name.starts_with("~$");
@@ -105,6 +120,15 @@ void FileTree::visit(kernels::FunctionRef<bool(const std::string&)> wanted,
   }
 }
 
+std::unique_ptr<ByteStream> FileTree::open_member(const std::string& path) const {
+  auto archive = std::make_unique<ArchiveReader>(root_, max_bytes_);
+  while (const std::optional<std::string> member = archive->next()) {
+    if (visible_path(*member, root_.native()) == path && archive->is_file())
+      return std::make_unique<LoneMemberStream>(name_of(path), std::move(archive));
+  }
+  throw_not_file(name_of(path));
+}
+
 std::vector<std::string> FileTree::list_folder() const try {
   std::vector<std::string> paths;
   const std::size_t root_length = (root_ / "").native().size();
@@ -139,6 +163,7 @@ fs::path lone_archive_or(const fs::path& path) {
 bool is_tree(const fs::path& path, ByteStream& inflated) {
   if (is_existing_folder(path)) return true;
   if (!is_archive(path, inflated)) return false;
+  refuse_part(inflated);
   // It is read twice: once for its list of files, and once for those that are wanted.
   if (!can_read_twice(path)) {
     throw Error("{}: an archive cannot come through a pipe; give its path", inflated.name());

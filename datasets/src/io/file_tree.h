@@ -20,7 +20,7 @@ class FileTree {
 
   bool is_folder() const { return is_folder_; }
   const std::filesystem::path& root() const { return root_; }
-  // What a visited file may inflate to. In a folder each .gz has a limit of its own.
+  // What a visited file may inflate to. In a folder each compressed file has a limit of its own.
   Index limit_for(const ByteStream& bytes) const;
   // For messages, such as "reviews.zip: train.csv". The empty path is the tree itself.
   std::string name_of(std::string_view path = {}) const;
@@ -31,6 +31,8 @@ class FileTree {
   // error.
   void visit(kernels::FunctionRef<bool(const std::string& path)> wanted,
              kernels::FunctionRef<void(const std::string& path, ByteStream& bytes)> read) const;
+  // One file of an archive. Its end comes once the whole archive has proved sound.
+  std::unique_ptr<ByteStream> open_member(const std::string& path) const;
 
  private:
   std::vector<std::string> list_folder() const;
@@ -57,7 +59,7 @@ auto read_input(const std::filesystem::path& given, const OnTree& on_tree, const
   if (is_tree(path, bytes)) return on_tree(FileTree(path, max_bytes));
   if (can_read_twice(path)) {
     FileStream again(path);
-    check_gzip(again, max_bytes);
+    check_compression(again, max_bytes);
   }
   return on_file(bytes, max_bytes);
 }

@@ -10,6 +10,10 @@ namespace heed::datasets::detail {
 inline constexpr Index max_record_bytes = 16 << 20;
 inline constexpr Index max_classes = 100'000;
 inline constexpr Index max_json_depth = 64;
+inline constexpr Index max_json_document_bytes = Index{2} << 30;
+inline constexpr Index max_xml_depth = 64;
+inline constexpr Index max_sheet_rows = 1 << 20;  // This and the next are Excel's own.
+inline constexpr Index max_sheet_columns = 1 << 14;
 inline constexpr Index max_folder_depth = 32;
 inline constexpr Index max_vector_width = 4096;
 

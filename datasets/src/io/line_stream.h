@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <deque>
+#include <functional>
 #include <string>
 #include <string_view>
 
@@ -12,14 +13,27 @@
 
 namespace heed::datasets::detail {
 
+// The records of a file that has no lines, each written as one. It may hold line breaks in quotes.
+struct ConvertedLines {
+  std::string_view format = {};  // For a report.
+  std::string_view unit = {};    // What a message calls one, such as "row".
+  bool is_table = false;         // They are rows of a CSV, or else JSON objects.
+  std::function<bool(std::string& empty_line)> next = {};  // False at the end.
+};
+
 // A stream's lines in UTF-8, without their ends (LF, CRLF or CR) or byte-order marks.
 class LineStream {
  public:
   // With `keeps_returns`, only LF ends a line and any CR stays in it.
   LineStream(ByteStream& bytes, const std::string& encoding, bool keeps_returns = false)
-      : bytes_(bytes), decoder_(encoding), keeps_returns_(keeps_returns) {}
+      : name_(bytes.name()), bytes_(&bytes), decoder_(encoding), keeps_returns_(keeps_returns) {}
+  LineStream(std::string name, ConvertedLines lines)
+      : name_(std::move(name)), converted_(std::move(lines)), decoder_("") {}
 
-  const std::string& name() const { return bytes_.name(); }
+  const std::string& name() const { return name_; }
+  // Null for a file's own lines.
+  const ConvertedLines* converted() const { return bytes_ == nullptr ? &converted_ : nullptr; }
+  std::string_view unit() const { return bytes_ == nullptr ? converted_.unit : "line"; }
   // The first line's number, from 1.
   Index number() const { return dropped_ + 1; }
   // How many lines `peek` can give without waiting.
@@ -33,6 +47,11 @@ class LineStream {
   void drop(Index count = 1);
   // Passes over blank lines, and tells whether any line is left.
   bool skip_blank_lines();
+  // The first line that is neither blank nor a fence, if it has come; or the start of one that is
+  // too long. Like `peek`, it waits for one line.
+  std::string_view opening();
+  // All the text that is left, with lines of any length. It stops soon after `max_bytes`.
+  std::string take_rest(Index max_bytes);
 
   // Such as "reviews.csv, line 7".
   std::string place(Index ahead = 0) const;
@@ -46,11 +65,15 @@ class LineStream {
   };
 
   void read_block();
+  void decode_block();
+  void convert_block();
   void end_line(std::string_view end);
 
-  ByteStream& bytes_;
+  std::string name_;
+  ByteStream* bytes_ = nullptr;
+  ConvertedLines converted_;
   CharsetDecoder decoder_;
-  bool keeps_returns_;
+  bool keeps_returns_ = false;
   std::deque<Line> lines_;
   std::string decoded_;
   std::string partial_;

@@ -6,6 +6,7 @@
 #include <unicode/uchar.h>
 #include <unicode/unistr.h>
 
+#include <cctype>
 #include <charconv>
 
 namespace heed::datasets::detail {
@@ -34,6 +35,14 @@ std::string_view trimmed(std::string_view text) {
     text = text.substr(0, begin);
   }
   return text;
+}
+
+bool is_fence(std::string_view line) {
+  line = trimmed(line);
+  if (!line.starts_with("```")) return false;
+  line = trimmed(line.substr(std::min(line.find_first_not_of('`'), line.size())));
+  return std::ranges::all_of(line,
+                             [](unsigned char c) { return c < 0x80 && std::isalpha(c) != 0; });
 }
 
 std::vector<std::string> split_at(std::string_view text, std::string_view separators) {

@@ -38,6 +38,9 @@ inline bool is_ascii(std::string_view text) {
 std::string_view trimmed(std::string_view text);
 inline bool is_blank(std::string_view text) { return trimmed(text).empty(); }
 
+// Whether the line opens or closes a block of code in Markdown, as around data copied from a chat.
+bool is_fence(std::string_view line);
+
 // The parts between any of `separators`, empty ones included.
 std::vector<std::string> split_at(std::string_view text, std::string_view separators);
 

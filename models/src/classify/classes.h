@@ -61,8 +61,8 @@ struct Classes final : TextHead {
   Calibration calibration;
 };
 
-// For each class of `data`, the position of that name in `labels`. Names that are missing from it
-// are added if they have examples, and are otherwise -1.
+// For each class of `data`, the position of that name, in any spelling, in `labels`. Names that are
+// missing from it are added if they have examples, and are otherwise -1.
 std::vector<Index> match_labels(const datasets::TextDataset& data,
                                 std::vector<std::string>& labels);
 

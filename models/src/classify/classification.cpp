@@ -61,7 +61,8 @@ Answer classifier_answer(const Classes& classes, const Prediction& prediction,
 struct Classification final : TextTask {
   Classification()
       : TextTask("classify", text_task,
-                 {"multi_label", "balance", "replace_labels", "top", "min_probability"}) {}
+                 {"multi_label", "exact_labels", "balance", "replace_labels", "top",
+                  "min_probability"}) {}
 
   std::shared_ptr<const TextHead> new_head(const Data& train, const TextHead* earlier,
                                            const TrainOptions& given,
@@ -77,7 +78,9 @@ struct Classification final : TextTask {
   datasets::TextReadOptions read_options(const DataOptions& data, const TextHead* earlier,
                                          bool is_new_training) const override {
     return {.multi_label = data.multi_label || (earlier != nullptr && !earlier->is_softmax()),
-            .labels_are_classes = !is_new_training};
+            .labels_are_classes = !is_new_training,
+            .exact_labels = data.exact_labels,
+            .known_labels = earlier != nullptr ? Classes::of(*earlier).labels : Lines()};
   }
 
   // The published set, even beside a folder of its name.

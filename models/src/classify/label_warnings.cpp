@@ -1,6 +1,7 @@
 // What a job says of the labels before it trains. No warning stops it.
 #include <heed/datasets/tokenizer.h>
 
+#include "models/src/classify/classes.h"
 #include "models/src/classify/classification.h"
 
 namespace heed::models {
@@ -83,11 +84,13 @@ Lines describe_labels(Job& job, const datasets::TextSplits& data) {
   job.warn_if_few(data.train.size());
   for (const auto& [name, split] :
        {std::pair{"validation", &data.validation}, {"test", &data.test}}) {
-    std::map<std::string, Index> unseen = counts_by_label(*split);
-    std::erase_if(unseen, [&](const auto& label) { return labels.contains(label.first); });
+    Lines unseen;
+    for (const auto& [label, count] : labels) unseen.push_back(label);
+    match_labels(*split, unseen);
+    unseen.erase(unseen.begin(), unseen.begin() + std::ssize(labels));
     if (unseen.empty()) continue;
     job.warn("the {} data has {} that the training data lacks, such as '{}'", name,
-             counted(std::ssize(unseen), "label"), shortened(unseen.begin()->first));
+             counted(std::ssize(unseen), "label"), shortened(unseen[0]));
   }
   return lines;
 }

@@ -82,6 +82,18 @@ std::vector<Index> match_labels(const TextDataset& data, Lines& labels) {
   const std::vector<Index> counts = class_counts(data);
   std::map<std::string, Index> known;
   for (Index i = 0; i < std::ssize(labels); ++i) known[labels[i]] = i;
+  // Another spelling matches too, unless either side has two as classes of their own.
+  std::map<std::string, std::pair<Lines, Lines>> alike;
+  if (data.classes != labels) {
+    for (const std::string& label : labels)
+      alike[datasets::label_key(label)].first.push_back(label);
+    for (const std::string& name : data.classes)
+      alike[datasets::label_key(name)].second.push_back(name);
+  }
+  for (const auto& [key, sides] : alike) {
+    if (sides.first.size() == 1 && sides.second.size() == 1)
+      known.emplace(sides.second[0], known.at(sides.first[0]));
+  }
   std::vector<Index> positions(counts.size(), -1);
   for (std::size_t i = 0; i < counts.size(); ++i) {
     if (const auto found = known.find(data.classes[i]); found != known.end()) {

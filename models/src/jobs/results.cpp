@@ -20,6 +20,7 @@ Json read_reports_json(const DataSummary& data) {
                     {data.columns.output_key, report.label_column},
                     {"examples", report.examples},
                     {"skipped", skips}});
+    for (const auto& [given, usual] : report.respelled) list.back()["respelled"][given] = usual;
     if (data.columns.has_direction) list.back()["direction_assumed"] = report.direction_assumed;
   }
   return list;
@@ -88,6 +89,14 @@ Lines read_lines(const std::vector<datasets::ReadReport>& reports, const ColumnN
     for (const datasets::Skipped& skipped : report.skipped) {
       lines.push_back(fmt::format("  Skipped {}: {} (first: {})", grouped(skipped.count),
                                   skipped.reason, skipped.first));
+    }
+    Lines respelled;
+    for (const auto& [given, usual] : report.respelled)
+      respelled.push_back(
+          fmt::format("'{}' as '{}'", detail::shortened(given), detail::shortened(usual)));
+    if (!respelled.empty()) {
+      lines.push_back(fmt::format("  Read the label {}; `exact_labels` keeps spellings apart",
+                                  detail::listed(respelled, detail::labels_listed)));
     }
   }
   return lines;

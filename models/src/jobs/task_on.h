@@ -66,10 +66,12 @@ class TaskOn : public Task {
                          bool is_demo) const final {
     const Model* const earlier = training.earlier ? &*training.earlier : nullptr;
     const Splitting<Splits> splitting = splitting_for(job, *training.architecture, earlier, true);
+    const datasets::SplitMethod method = split_method_for(options.run);
+    // A run of release 1.0 goes on with the rows and classes that it had.
+    if (method == datasets::SplitMethod::by_position) job.data.exact_labels = true;
     auto [given, demo_name] =
         is_demo ? demo_data(job) : std::pair(splitting.read_given(), std::string());
     if (is_demo) splitting.turn_all(given);
-    const datasets::SplitMethod method = split_method_for(options.run);
     Divided<Splits> data = splitting.for_training(std::move(given), method, [&](const Splits& all) {
       if (!job.data.unlabelled.empty()) options.unlabelled = read_unlabelled(job, all, method);
     });

@@ -32,6 +32,7 @@ GivenOptions given_options(const DataOptions& options) {
                         {"source", options.source},
                         {"target", options.target},
                         {"multi_label", on_if(options.multi_label)},
+                        {"exact_labels", on_if(options.exact_labels)},
                         {"unlabelled", options.unlabelled}});
 }
 

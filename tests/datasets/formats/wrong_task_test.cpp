@@ -72,9 +72,10 @@ TEST_CASE_METHOD(TaskFiles, "quantities are refused as regression, and codes are
       [](Index row) { return fmt::format("{}.{}", 1 + row % 7, 1 + row % 9); },
       [](Index row) { return fmt::format("{}.{}", 250 + row % 40 * 13, row % 4); },
       [](Index row) { return fmt::format("{}.0", row % 77); },
-      [](Index row) { return fmt::format("{}", row); },
-      [](Index row) { return fmt::format("{},{}", row % 28, row % 27); }};
+      [](Index row) { return fmt::format("{}", row); }};
   for (const auto& label : classes) CHECK(examples(labelled(600, label, '\t')) == 600);
+  const auto two_labels = [](Index row) { return fmt::format("{},{}", row % 28, row % 27); };
+  CHECK_THROWS_WITH(examples(labelled(600, two_labels, '\t')), mentions("`multi_label`"));
 }
 
 TEST_CASE_METHOD(TaskFiles, "tagged tokens and spans are refused as tagging") {

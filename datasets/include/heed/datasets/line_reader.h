@@ -14,8 +14,8 @@ struct LineReaderOptions {
   std::string encoding = {};  ///< As in `TextReadOptions`.
 };
 
-/// The lines of a file, a gzip file or a pipe, as UTF-8 and as they arrive. A line ends at LF, CRLF
-/// or CR.
+/// The lines of a file, a compressed file or a pipe, as UTF-8 and as they arrive. A line ends at
+/// LF, CRLF or CR.
 ///
 ///     LineReader reader("reviews.txt.gz");
 ///     for (auto lines = reader.next(); !lines.empty(); lines = reader.next()) { /* ... */ }

@@ -27,21 +27,28 @@ struct TextReadOptions {
   /// A row with an empty cell, NA, NaN or null there is skipped, as is a spreadsheet's total.
   /// Anything else is an error.
   bool numeric_labels = false;
+  /// Takes labels as they are written: no spellings are merged, none is refused as a list, a total
+  /// is a row like others, and only a comma, a semicolon or | divides a cell.
+  bool exact_labels = false;
+  /// A model's labels. Each stays whole and a class of its own, and gives its spelling to others.
+  std::vector<std::string> known_labels = {};
 };
 
-/// Reads a delimited table, JSON Lines, fastText's `__label__` lines or a folder for each class,
-/// also inside a .gz, .zip or .tar.gz. Tables or folders named train, dev and test give those
-/// splits; anything else is all in `train`.
+/// Reads a delimited table, an .xlsx workbook, Parquet, JSON, JSON Lines, fastText's `__label__`
+/// lines or a folder for each class, also compressed or inside an archive. Tables, folders, sheets
+/// or keys named train, dev and test give those splits; anything else is all in `train`. A path
+/// such as "book.xlsx#Reviews" chooses a sheet or a key.
 ///
-/// The splits share their classes, sorted by name. Texts and labels are trimmed, and their lines
-/// end in LF. `read_reports` count whatever gave no example. Data for another task, such as
-/// tagging, is an error that names the task.
+/// The splits share their classes, sorted by name. Labels with the same `label_key` are one class,
+/// under their commonest spelling. Texts and labels are trimmed, and their lines end in LF.
+/// `read_reports` count whatever gave no example. Data for another task, such as tagging, is an
+/// error that names the task.
 ///
 ///     const TextSplits data = read_texts("reviews.csv", {.label_column = "stars"});
 TextSplits read_texts(const std::filesystem::path& path, const TextReadOptions& options = {});
 
-/// Texts without labels: the lines of a file, the text column of a table (.csv or .tsv) or of JSON
-/// Lines, or each .txt file and table in a folder or an archive. There, whatever is named test is
+/// Texts without labels: the lines of a file, the text column of a table in any
+/// format, or each .txt file and table in a folder or an archive. There, whatever is named test is
 /// not read, and where a folder is named unsup, nothing else is. Blank texts are left out.
 std::vector<std::string> read_unlabelled(const std::filesystem::path& path,
                                          const TextReadOptions& options = {});

@@ -41,8 +41,11 @@ struct InputRow {
 };
 
 /// The rows of a table, of JSON Lines or of a plain file of lines, as they arrive and in constant
-/// memory. The input may be gzipped, or a pipe. One that could be either a table or plain lines is
-/// an error.
+/// memory. The input may be compressed, a pipe, or an archive of one file. One that could be either
+/// a table or plain lines is an error.
+///
+/// A workbook counts as a table, and Parquet or a JSON array as JSON Lines, but these are held in
+/// memory. A path such as "book.xlsx#Reviews" chooses a sheet or a key.
 ///
 ///     RowReader reader("reviews.csv");
 ///     for (auto rows = reader.next(); !rows.empty(); rows = reader.next()) { /* ... */ }
@@ -61,6 +64,8 @@ class RowReader {
   const std::filesystem::path& path() const;
   /// The path, or "standard input".
   const std::string& name() const;
+  /// What `InputRow::line` counts: "line", or the "row" or "record" of a file that has no lines.
+  std::string unit() const;
   RowFormat format() const;
   /// Between a table's cells; otherwise a comma.
   char separator() const;

@@ -14,9 +14,10 @@ struct RowWriterOptions {
   bool overwrite = false;  ///< Replaces an existing file, though never the input.
 };
 
-/// Writes CSV, TSV or JSON Lines, as the path's extension says, in constant memory. The file
-/// appears on `commit`, whole. In CSV and TSV, an apostrophe goes before any cell that a
-/// spreadsheet would take for a formula.
+/// Writes CSV, TSV, JSON Lines, a JSON array, .xlsx or Parquet, as the path's extension says; all
+/// but Parquet in constant memory. A further extension such as .gz, .xz or .zip compresses the
+/// first four. The file appears on `commit`, whole. In CSV and TSV, an apostrophe goes before any
+/// cell that a spreadsheet would take for a formula.
 ///
 ///     RowReader reader("reviews.csv");
 ///     RowWriter writer("answers.csv", reader, {"label"});

@@ -8,6 +8,8 @@
 #include <cstdint>
 #include <span>
 #include <string>
+#include <string_view>
+#include <utility>
 #include <vector>
 
 namespace heed::datasets {
@@ -63,6 +65,8 @@ struct ReadReport {
   std::vector<Skipped> skipped = {};
   /// For pairs: nothing said which side is the source, so the order did.
   bool direction_assumed = false;
+  /// Labels that were read as another spelling of theirs, each with that one.
+  std::vector<std::pair<std::string, std::string>> respelled = {};
 };
 
 /// A split that the data lacks is empty. Data that names no splits is all in `train`.
@@ -79,6 +83,10 @@ using TextSplits = DataSplits<TextDataset>;
 /// Throws unless each text has its labels or a finite value, each label names a class and no two
 /// classes share a name.
 void validate(const TextDataset& data);
+
+/// The same for labels that differ only in case, spacing, Unicode form or number format, such as
+/// "Sci Fi" and "scifi", or "1" and "1.0".
+std::string label_key(std::string_view label);
 
 /// The number of examples of each class.
 std::vector<Index> class_counts(const TextDataset& data);

@@ -80,6 +80,7 @@ std::optional<char> separator_hint(std::string line) {
 }
 
 std::string possible_separators(LineStream& lines) {
+  if (lines.converted() != nullptr) return ",";
   const std::optional<char> hint = separator_hint(*lines.peek());
   if (!hint) return std::string(table_separators);
   lines.drop();

@@ -60,8 +60,10 @@ void RowChecker::check_width(const Row& row, const LineStream& lines) const {
 void read_table(LineStream& lines, RecordSink& sink) {
   const TableLayout layout = sink.find_layout(lines);
   sink.start(layout.names, layout.columns);
-  sink.report().format = fmt::format("{}-separated table{}", separator_name(layout.separator),
-                                     layout.has_header ? "" : " without a header");
+  std::string& format = sink.report().format;
+  if (lines.converted() == nullptr)
+    format = fmt::format("{}-separated table", separator_name(layout.separator));
+  if (!layout.has_header) format += " without a header";
   for (Index i = 0; i < layout.title_lines; ++i, lines.drop()) {
     sink.skip(is_blank(*lines.peek()) ? "empty row" : "above the header", {lines.number()});
   }
@@ -69,7 +71,7 @@ void read_table(LineStream& lines, RecordSink& sink) {
   lines.drop(layout.header_lines);
 
   const RowChecker checker(layout);
-  while (lines.peek() != nullptr) {
+  while (next_record(lines, sink)) {
     const Row row = parse_row(lines, 0, layout.separator, layout.width);
     if (!row.fault.empty()) lines.fail(row.fault);
     if (row.filled_cells() == 0) {
@@ -82,6 +84,7 @@ void read_table(LineStream& lines, RecordSink& sink) {
       Record record{lines.number()};
       if (const std::string* text = cell(layout.columns.text)) record.text = *text;
       for (const Index at : layout.columns.labels) record.labels.push_back(cell(at));
+      mark_total(record, row.cells, lines, row.lines);
       sink.add(record);
     }
     lines.drop(row.lines);

@@ -23,6 +23,7 @@ struct DataOptions {
   std::string target = {};
   std::string encoding = {};
   bool multi_label = false;
+  bool exact_labels = false;
 
   Index limit = 0;  ///< Takes a sample of so many examples from each split; 0 for all.
 };
