@@ -141,7 +141,7 @@ std::vector<std::string> distinct_keys(const std::vector<std::string>& columns) 
   return keys;
 }
 
-std::vector<std::string> concatenated(std::vector<std::string> first,
+std::vector<std::string> with_columns(std::vector<std::string> first,
                                       const std::vector<std::string>& more) {
   first.insert(first.end(), more.begin(), more.end());
   return first;
@@ -236,7 +236,7 @@ struct RowWriter::State {
     file.start_member(member);
     std::string buffer = form.kind == json_array ? "[\n" : "";
     if (form.kind == table) {
-      if (reader.has_header()) buffer = table_line(concatenated(columns, names), form.separator);
+      if (reader.has_header()) buffer = table_line(with_columns(columns, names), form.separator);
       // Without the mark, Excel reads the file in the system's code page.
       if (!is_ascii || !detail::is_ascii(buffer)) buffer.insert(0, byte_order_mark);
     }
@@ -314,10 +314,10 @@ std::vector<std::string> RowWriter::commit() {
   if (state.form.kind == OutputForm::Kind::workbook) {
     write_workbook(
         state.path,
-        state.reader.has_header() ? concatenated(columns, names) : std::vector<std::string>(),
+        state.reader.has_header() ? with_columns(columns, names) : std::vector<std::string>(),
         next);
   } else if (state.form.kind == OutputForm::Kind::parquet) {
-    write_parquet(state.path, concatenated(distinct_keys(columns), names), next);
+    write_parquet(state.path, with_columns(distinct_keys(columns), names), next);
   } else {
     state.write_text(names);
   }
