@@ -7,6 +7,7 @@ Each disturbance becomes OUT/NAME.csv, for `heed eval DIR --data OUT/NAME.csv`. 
 
 import sys
 import wave
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -16,49 +17,49 @@ DIGITS = "zero one two three four five six seven eight nine".split()
 random = np.random.default_rng(0)
 
 
-def noise(length, slope):
+def noise(length: int, slope: float) -> np.ndarray:
     """With a power of 1. A slope of 0 is white, 1 is pink and 2 is brown."""
     hertz = np.maximum(np.fft.rfftfreq(length, 1 / RATE), 20)
     sound = np.fft.irfft(np.fft.rfft(random.normal(size=length)) / hertz ** (slope / 2), length)
     return sound / sound.std()
 
 
-def hum(length):
+def hum(length: int) -> np.ndarray:
     turns = random.choice([50, 60]) * np.arange(length) / RATE
-    sound = sum(np.sin(2 * np.pi * (n * turns + random.random())) / n for n in range(1, 8))
+    sound = np.sum([np.sin(2 * np.pi * (n * turns + random.random())) / n for n in range(1, 8)], axis=0)
     return sound / sound.std()
 
 
-def padded(speech, seconds=0.5):
+def padded(speech: np.ndarray, seconds: float = 0.5) -> np.ndarray:
     return np.pad(speech, int(seconds * RATE))
 
 
-def over(background, snr, speech, seconds=0.5):
+def over(background: Callable[[int], np.ndarray], snr: float, speech: np.ndarray, seconds: float = 0.5) -> np.ndarray:
     """The background runs throughout, `snr` dB under the speech."""
     sound = padded(speech - speech.mean(), seconds)
     return sound + background(len(sound)) * speech.std() * 10 ** (-snr / 20)
 
 
-def white(length):
+def white(length: int) -> np.ndarray:
     return noise(length, 0)
 
 
-def pink(length):
+def pink(length: int) -> np.ndarray:
     return noise(length, 1)
 
 
-def one_of_eight(speech):
+def one_of_eight(speech: np.ndarray) -> np.ndarray:
     others = [pink(len(speech)) * speech.std() * 10 ** (-30 / 20) for _ in range(7)]
     return np.stack(others + [speech], axis=1)
 
 
-def background_alone(_):
+def background_alone(_: np.ndarray) -> np.ndarray:
     length = int(random.uniform(0.3, 3) * RATE)
     kinds = [np.zeros, white, pink, lambda n: noise(n, 2), lambda n: hum(n) + pink(n) / 10]
     return kinds[random.integers(len(kinds))](length) * 10 ** random.uniform(-4, -1)
 
 
-DISTURBANCES = {
+DISTURBANCES: dict[str, Callable[[np.ndarray], np.ndarray]] = {
     "clean": lambda x: x,
     "silence": padded,
     "quiet-room": lambda x: over(pink, 40, x, seconds=2),
@@ -75,18 +76,18 @@ DISTURBANCES = {
 }
 
 
-def read(path):
+def read(path: Path) -> np.ndarray:
     with wave.open(str(path)) as file:
         return np.frombuffer(file.readframes(file.getnframes()), "<i2") / 32768
 
 
-def write(path, sound):
+def write(path: Path, sound: np.ndarray) -> None:
     with wave.open(str(path), "wb") as file:
         file.setparams((sound.size // len(sound), 2, RATE, 0, "NONE", ""))
         file.writeframes(np.round(sound * 32768).clip(-32767, 32767).astype("<i2").tobytes())
 
 
-def main(recordings, out):
+def main(recordings: Path, out: Path) -> None:
     clips = {path.name: read(path) for path in sorted(recordings.glob("*_[0-4].wav"))}
     for name, disturb in DISTURBANCES.items():
         (out / name).mkdir(parents=True)
