@@ -47,6 +47,30 @@ TEST_CASE("An overfitted classifier is calibrated on its validation rows") {
   }
 }
 
+TEST_CASE("Texts with more evidence are not made surer than they are right") {
+  // A text has one to six words for its class, but is right seven times in ten whatever it has.
+  const auto rows = [](Index count, std::uint64_t seed) {
+    Generator random(seed);
+    datasets::TextDataset data{.classes = {"a", "b", "c"}};
+    for (Index row = 0; row < count; ++row) {
+      std::string& text = data.texts.emplace_back();
+      for (Index word = random.below(6); word >= 0; --word)
+        text += fmt::format("k{}w{} ", row % 3, word);
+      data.labels.push_back(seed != 1 && random.uniform() < 0.3 ? (row + 1 + random.below(2)) % 3
+                                                                : row % 3);
+    }
+    return data;
+  };
+  const ScratchFolder folder;
+  const auto model =
+      models::TextClassifier::train(rows(60, 1), rows(2000, 2), options_for(variant_of("cnn")));
+  model.save(folder.path());
+  const auto config = nlohmann::json::parse(std::ifstream(folder / "config.json"));
+  CHECK(config["calibration"]["power"] < 0);
+  CHECK(models::TextClassifier::load(folder.path()).evaluate(rows(3000, 3)).calibration_error <
+        0.04);
+}
+
 TEST_CASE("Reliability and coverage follow their definitions") {
   const auto model = models::TextClassifier::train(verdicts(), {}, options_for(variant_of("cnn")));
   const double sure = model.predict("great").probability;

@@ -1,6 +1,7 @@
 // Fitting a classifier's probabilities and thresholds to held-out rows.
 #include <heed/autograd/arithmetic.h>
 #include <heed/autograd/indexing.h>
+#include <heed/autograd/losses.h>
 #include <heed/autograd/math.h>
 #include <heed/autograd/reductions.h>
 #include <heed/autograd/shaping.h>
@@ -19,13 +20,20 @@ namespace {
 constexpr double scale_prior_precision = 2;
 constexpr double widest_log_scale = 3;
 constexpr int scale_bisections = 14;
+constexpr double power_step = -0.2, power_prior_precision = 20;
+constexpr int power_steps = 4;
 // With fewer examples or counter-examples, a label keeps the boundary that training gave it.
 constexpr Index examples_for_a_threshold = 5;
 constexpr Index suspects_kept = 20;
 
-// Temperature scaling (Guo et al. 2017), which changes no text's likeliest label.
-double best_scale(const Tensor& logits, const std::vector<Index>& labels) {
-  const auto of_truth = sum(gather(logits, 1, unsqueeze(tensor(labels), 1))).item<double>();
+// [texts, 1]
+Tensor spread_of(const Tensor& logits) {
+  return max(logits, -1, {.keepdim = true}) - mean(logits, -1, {.keepdim = true}) + 1e-6;
+}
+
+// Temperature scaling (Guo et al. 2017).
+double best_scale(const Tensor& logits, const Tensor& labels) {
+  const auto of_truth = sum(gather(logits, 1, unsqueeze(labels, 1))).item<double>();
   double low = -widest_log_scale, high = widest_log_scale;
   for (int step = 0; step < scale_bisections; ++step) {
     const double middle = (low + high) / 2, scale = std::exp(middle);
@@ -33,6 +41,28 @@ double best_scale(const Tensor& logits, const std::vector<Index>& labels) {
     (scale * (expected - of_truth) + scale_prior_precision * middle > 0 ? high : low) = middle;
   }
   return std::exp((low + high) / 2);
+}
+
+// Among many noisy classes, one temperature leaves the texts with widely spread logits too sure and
+// the others not sure enough. So the spread gets a power, for as long as that lowers the loss.
+// Neither changes a text's likeliest label.
+Calibration for_one_label(const Tensor& logits, const Tensor& labels) {
+  const Tensor spread = spread_of(logits);
+  const auto typical = mean(spread).item<double>();
+  Calibration best;
+  double least = INFINITY;
+  for (int step = 0; step <= (logits.size(1) > 2 ? power_steps : 0); ++step) {
+    const double power = step * power_step;
+    const Tensor adjusted = logits * pow(spread / typical, power);
+    const double scale = best_scale(adjusted, labels);
+    const double loss =
+        cross_entropy(adjusted * scale, labels, {.reduction = Reduction::sum}).item<double>() +
+        power_prior_precision * power * power / 2;
+    if (loss >= least) break;
+    least = loss;
+    best = {.scale = scale / std::pow(typical, power), .power = power};
+  }
+  return best;
 }
 
 // Platt scaling, with one slope for all labels, and then each label's best threshold for F1.
@@ -58,7 +88,8 @@ Calibration for_label_sets(const Classes& classes, const Tensor& logits,
 }  // namespace
 
 Tensor Classes::calibrated(const Tensor& logits) const {
-  const Tensor scaled = logits * calibration.scale;
+  Tensor scaled = logits * calibration.scale;
+  if (calibration.power != 0) scaled = scaled * pow(spread_of(logits), calibration.power);
   if (calibration.shifts.empty()) return scaled;
   return scaled + cast(tensor<double>(calibration.shifts), logits.dtype());
 }
@@ -68,7 +99,7 @@ HeldOutFit Classes::calibrated_on(const Tensor& logits,
   check_sound(logits);
   auto head = std::make_shared<Classes>(*this);
   head->calibration = multi_label ? for_label_sets(*this, logits, examples)
-                                  : Calibration{best_scale(logits, examples.labels)};
+                                  : for_one_label(logits, tensor(examples.labels));
   const Evaluation scores = evaluate_logits(*head, logits, examples, suspects_kept);
   return {head, scores.metrics(), probably_mislabelled(scores, examples)};
 }

@@ -7,10 +7,12 @@
 
 namespace heed::models {
 
-// The logits z become scale * z + shifts. The two lists are only for sets of labels.
+// A text's logits z become scale * spread^power * z + shifts, where spread = max(z) - mean(z). The
+// two lists are only for sets of labels.
 struct Calibration {
   double scale = 1;
   std::vector<double> shifts = {}, thresholds = {};
+  double power = 0;
 };
 
 struct Classes final : TextHead {

@@ -211,6 +211,7 @@ Json Classes::json() const {
           {"balance", balance},
           {"calibration",
            {{"scale", calibration.scale},
+            {"power", calibration.power},
             {"shifts", calibration.shifts},
             {"thresholds", calibration.thresholds}}}};
 }
@@ -229,8 +230,8 @@ std::shared_ptr<Classes> Classes::from_json(const Json& config) {
     throw Error("it needs one count for each label");
   if (!config.contains("calibration")) return head;
   const Json& stored = config["calibration"];
-  const Calibration& found =
-      head->calibration = {stored.at("scale"), stored.at("shifts"), stored.at("thresholds")};
+  const Calibration& found = head->calibration = {
+      stored.at("scale"), stored.at("shifts"), stored.at("thresholds"), stored.value("power", 0.0)};
   if (!(found.scale > 0) || found.shifts.size() != found.thresholds.size() ||
       (!found.shifts.empty() && found.shifts.size() != labels.size()))
     throw Error(
