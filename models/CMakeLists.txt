@@ -10,5 +10,9 @@ target_link_libraries(heed_models
 heed_optimise_lightly(heed_models -O1)
 # The linear solvers have loops of their own.
 file(GLOB solvers CONFIGURE_DEPENDS src/text/linear/*.cpp)
+set(level -O3)
+if(HEED_SANITIZE)
+  set(level -O1)
+endif()
 set_source_files_properties(${solvers} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
-  COMPILE_OPTIONS "$<$<NOT:$<CONFIG:Debug>>:$<IF:$<BOOL:${HEED_SANITIZE}>,-O1,-O3>>")
+  COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:${level}>)
