@@ -1,6 +1,7 @@
 // Probabilities that can be acted on.
 #include <nlohmann/json.hpp>
 
+#include "models/src/classify/classes.h"
 #include "tests/models/variants.h"
 
 namespace {
@@ -47,28 +48,30 @@ TEST_CASE("An overfitted classifier is calibrated on its validation rows") {
   }
 }
 
-TEST_CASE("Texts with more evidence are not made surer than they are right") {
-  // A text has one to six words for its class, but is right seven times in ten whatever it has.
-  const auto rows = [](Index count, std::uint64_t seed) {
-    Generator random(seed);
-    datasets::TextDataset data{.classes = {"a", "b", "c"}};
-    for (Index row = 0; row < count; ++row) {
-      std::string& text = data.texts.emplace_back();
-      for (Index word = random.below(6); word >= 0; --word)
-        text += fmt::format("k{}w{} ", row % 3, word);
-      data.labels.push_back(seed != 1 && random.uniform() < 0.3 ? (row + 1 + random.below(2)) % 3
-                                                                : row % 3);
-    }
-    return data;
+TEST_CASE("Widely spread logits are not made surer than they are right") {
+  // The first class leads by anything from 1 to 8, but is right seven times in ten regardless.
+  Generator random(0);
+  models::Classes classes;
+  classes.labels = {"a", "b", "c"};
+  datasets::TextDataset rows{.texts = std::vector<std::string>(4000), .classes = classes.labels};
+  Values leads;
+  for (Index row = 0; row < rows.size(); ++row) {
+    leads.insert(leads.end(), {1 + 7 * random.uniform(), 0, 0});
+    rows.labels.push_back(random.uniform() < 0.7 ? 0 : 1 + random.below(2));
+  }
+  const Tensor logits = reshape(tensor<double>(leads), {-1, 3});
+  const auto error_of = [&](const models::Classes& head) {
+    return evaluate_logits(head, logits, rows, 0).calibration_error;
   };
-  const ScratchFolder folder;
-  const auto model =
-      models::TextClassifier::train(rows(60, 1), rows(2000, 2), options_for(variant_of("cnn")));
-  model.save(folder.path());
-  const auto config = nlohmann::json::parse(std::ifstream(folder / "config.json"));
-  CHECK(config["calibration"]["power"] < 0);
-  CHECK(models::TextClassifier::load(folder.path()).evaluate(rows(3000, 3)).calibration_error <
-        0.04);
+  const auto saved = models::Classes::from_json([&] {
+    models::Json config = classes.calibrated_on(logits, rows).head->json();
+    config["version"] = 2;
+    return config;
+  }());
+  for (int tenths = 1; tenths <= 20; ++tenths) {
+    classes.calibration.scale = tenths / 10.0;  // No temperature alone comes near.
+    CHECK(error_of(*saved) < error_of(classes) / 2);
+  }
 }
 
 TEST_CASE("Reliability and coverage follow their definitions") {
