@@ -236,7 +236,9 @@ TEST_CASE("A JSON array and a compressed table give the CSV's model and answers"
   for (const std::string name : {"a.json", "a.csv.xz"}) {
     CAPTURE(name);
     REQUIRE(place.heed("predict csv --input a.csv --output " + name).code == 0);
-    REQUIRE(place.heed(train_quickly + "--overwrite --out other --data " + name).code == 0);
+    REQUIRE(
+        place.heed(fmt::format("{}--overwrite --out other --data {}", train_quickly, name)).code ==
+        0);
     CHECK(place.shell("cmp csv/model.safetensors other/model.safetensors").code == 0);
     CHECK(place.heed("predict csv --input " + name).out ==
           place.heed("predict csv --input a.csv").out);

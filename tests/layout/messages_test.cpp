@@ -79,7 +79,8 @@ TEST_CASE("No library names a command-line flag") {
         ++strings;
       }
       CAPTURE(file.path().string());
-      CHECK(with_flags == Literals{});
+      CAPTURE(with_flags);
+      CHECK(with_flags.empty());
     }
   }
   CHECK(strings > 2000);

@@ -46,7 +46,7 @@ bool sums_up(double value, const std::vector<double>& above, bool is_last) {
 // As in [0, 1, 0].
 bool are_flags(const std::vector<std::string>& labels) {
   return labels.size() > 2 && std::ranges::all_of(labels, [](const std::string& label) {
-           const std::optional<double> number = real_number(trimmed(label));
+           const double number = real_number(trimmed(label)).value_or(-1);
            return number == 0 || number == 1;
          });
 }

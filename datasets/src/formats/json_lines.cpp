@@ -65,7 +65,7 @@ void read_json_lines(LineStream& lines, RecordSink& sink) {
       cells.emplace_back(record.text);
       for (const std::string* label : record.labels)
         cells.push_back(label != nullptr ? *label : "");
-      std::ranges::stable_partition(cells, std::not_fn(is_figure));
+      std::stable_partition(cells.begin(), cells.end(), std::not_fn(is_figure));
     }
     mark_total(record, cells, lines, 1);
     sink.add(record);

@@ -43,9 +43,8 @@ std::vector<double> ranks_of(std::vector<double> values) {
   std::vector<double> sorted = values;
   std::ranges::sort(sorted);
   for (double& value : values) {
-    const auto ties = std::ranges::equal_range(sorted, value);
-    value =
-        static_cast<double>(ties.begin() - sorted.begin()) + static_cast<double>(ties.size()) / 2;
+    const auto [first, end] = std::equal_range(sorted.begin(), sorted.end(), value);
+    value = static_cast<double>((first - sorted.begin()) + (end - sorted.begin())) / 2;
   }
   return values;
 }

@@ -92,9 +92,9 @@ TEST_CASE_METHOD(DocumentFiles, "every format gives splits inside a folder and a
     CAPTURE(ending);
     testing::Members members{{"README.md", "Notes"}};
     for (const std::string split : {"train", "test"}) {
-      const Path file =
-          converted("text,label\n" + split + ",x\n", ending.substr(1) + "/" + split + ending);
-      members.push_back({"set/" + split + ending, heed::detail::read_file(file)});
+      const Path file = converted("text,label\n" + split + ",x\n",
+                                  fmt::format("{}/{}{}", ending.substr(1), split, ending));
+      members.push_back({fmt::format("set/{}{}", split, ending), heed::detail::read_file(file)});
     }
     for (const Path& tree :
          {scratch / ending.substr(1),
