@@ -22,6 +22,7 @@ constexpr double widest_log_scale = 3;
 constexpr int scale_bisections = 14;
 constexpr double power_step = -0.2, power_prior_precision = 20;
 constexpr int power_steps = 4;
+constexpr double tolerable_error = 0.03;
 // With fewer examples or counter-examples, a label keeps the boundary that training gave it.
 constexpr Index examples_for_a_threshold = 5;
 constexpr Index suspects_kept = 20;
@@ -46,12 +47,12 @@ double best_scale(const Tensor& logits, const Tensor& labels) {
 // Among many noisy classes, one temperature leaves the texts with widely spread logits too sure and
 // the others not sure enough. So the spread gets a power, for as long as that lowers the loss.
 // Neither changes a text's likeliest label.
-Calibration for_one_label(const Tensor& logits, const Tensor& labels) {
+Calibration with_power_of_spread(const Tensor& logits, const Tensor& labels) {
   const Tensor spread = spread_of(logits);
   const auto typical = mean(spread).item<double>();
   Calibration best;
   double least = INFINITY;
-  for (int step = 0; step <= (logits.size(1) > 2 ? power_steps : 0); ++step) {
+  for (int step = 0; step <= power_steps; ++step) {
     const double power = step * power_step;
     const Tensor adjusted = logits * pow(spread / typical, power);
     const double scale = best_scale(adjusted, labels);
@@ -99,8 +100,13 @@ HeldOutFit Classes::calibrated_on(const Tensor& logits,
   check_sound(logits);
   auto head = std::make_shared<Classes>(*this);
   head->calibration = multi_label ? for_label_sets(*this, logits, examples)
-                                  : for_one_label(logits, tensor(examples.labels));
-  const Evaluation scores = evaluate_logits(*head, logits, examples, suspects_kept);
+                                  : Calibration{best_scale(logits, tensor(examples.labels))};
+  Evaluation scores = evaluate_logits(*head, logits, examples, suspects_kept);
+  // The spread also tells texts that belong to no class, so it is left alone unless that fails.
+  if (!multi_label && outputs() > 2 && scores.calibration_error > tolerable_error) {
+    head->calibration = with_power_of_spread(logits, tensor(examples.labels));
+    scores = evaluate_logits(*head, logits, examples, suspects_kept);
+  }
   return {head, scores.metrics(), probably_mislabelled(scores, examples)};
 }
 
