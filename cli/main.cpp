@@ -50,7 +50,7 @@ class CommandLine {
 
     add("train", "Train a model, test it and save it", train);
     add_option("MODEL", arguments_.model,
-               "A bundled model; see 'heed models' [that of --init, or auto]");
+               "A bundled model; see 'heed models' [that of --init, the task's own, or auto]");
     add_data_option()->required();
     add_split_options();
     add_flag("--balance", arguments_.training.balance,
@@ -115,8 +115,14 @@ class CommandLine {
     add_split_options();
     add_recipe_options();
 
+    add("export", "Write a model in the layout of the transformers library", export_model);
+    add_folder_option();
+    add_out_options("Where to write it")->required();
+
     add("models", "List the bundled models and their settings", list_models);
-    add_option("MODEL", arguments_.model, "Only this one");
+    CLI::Option* const only = add_option("MODEL", arguments_.model, "Only this one");
+    add_text("--task", "NAME", arguments_.training.task, "Its settings for this task [its first]")
+        ->needs(only);
     add("info", "Show how heed uses this machine", info);
   }
 
@@ -212,7 +218,8 @@ class CommandLine {
   }
 
   void add_folder_option() {
-    add_option("DIR", arguments_.folder, "A saved model's folder")->required();
+    add_option("DIR", arguments_.folder, "A model's folder, or its name on huggingface.co")
+        ->required();
   }
 
   CLI::Option* add_text(const char* name, const char* kind, std::string& value,

@@ -13,9 +13,10 @@ namespace heed::cli {
 
 void list_models(const Arguments& arguments) {
   Json list = Json::array();
-  for (const models::ModelInfo& model : arguments.model.empty()
-                                            ? models::bundled_models()
-                                            : std::vector{models::model_info(arguments.model)}) {
+  for (const models::ModelInfo& model :
+       arguments.model.empty()
+           ? models::bundled_models()
+           : std::vector{models::model_info(arguments.model, arguments.training.task)}) {
     Json settings;
     if (!arguments.json)
       print_line("{} ({})\n  {}. Its settings, for --set:", model.name, detail::listed(model.tasks),

@@ -1,5 +1,6 @@
 // From the arguments to the library's options.
 #include "commands/commands.h"
+#include "terminal/progress.h"
 
 namespace heed::cli {
 
@@ -11,6 +12,12 @@ void refuse_file_as_text(const std::string& text) {
       "'{}' is a file; to read it, give it as --input, and to take its name as a text, send that "
       "through standard input",
       text);
+}
+
+models::Model open_model(const Arguments& arguments) {
+  ProgressBar progress("downloading " + printable(arguments.folder), "MB", 1e6);
+  return models::Model::load(
+      arguments.folder, {[&](Index received, Index total) { progress.update(received, total); }});
 }
 
 models::TrainOptions training_options(const Arguments& arguments) {

@@ -28,6 +28,9 @@ class UsageError : public Error {
 // Throws if a TEXT argument is surely meant as a file, which would be answered by its name.
 void refuse_file_as_text(const std::string& text);
 
+// That of DIR, with a progress bar for any download.
+models::Model open_model(const Arguments& arguments);
+
 models::TrainOptions training_options(const Arguments& arguments);
 models::AnswerOptions answer_options(const Arguments& arguments);
 
@@ -37,6 +40,7 @@ void eval(const Arguments& arguments);
 void predict(const Arguments& arguments);
 void explain(const Arguments& arguments);
 void compress(const Arguments& arguments);
+void export_model(const Arguments& arguments);
 void list_models(const Arguments& arguments);
 void info(const Arguments& arguments);
 

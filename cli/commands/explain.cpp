@@ -50,7 +50,7 @@ void explain(const Arguments& arguments) {
       (exists(file, absent) && file.extension() != ".html" && file.extension() != ".htm")) {
     throw Error("--html would replace {}; choose another name", arguments.html);
   }
-  const auto model = models::Model::load(arguments.folder);
+  const auto model = open_model(arguments);
   model.answer({}, answer_options(arguments));  // Checks the options before any text is typed.
   const models::ExplainedAnswer answer =
       model.explain_answer(input_to_explain(model, arguments), answer_options(arguments));

@@ -2,6 +2,7 @@
 #include <heed/models/run_folder.h>
 #include <heed/optim/ranks.h>
 
+#include <algorithm>
 #include <charconv>
 #include <filesystem>
 #include <string>
@@ -108,8 +109,12 @@ void run_training(const auto& job, models::TrainOptions& options, Narrator& narr
 
 void train(const Arguments& arguments) {
   models::TrainOptions options = training_options(arguments);
-  if (arguments.model.empty())
-    options.model = options.init.empty() ? "auto" : models::saved_model(options.init).name;
+  if (arguments.model.empty()) {
+    options.model = !options.init.empty()                 ? models::saved_model(options.init).name
+                    : !arguments.data.pair_column.empty() ? "pretrained"
+                    : !options.task.empty()               ? models::default_model(options.task)
+                                                          : "auto";
+  }
   if (optim::this_rank() != 0) options.run = {};
   std::filesystem::path& folder = options.run.folder;
   if (folder.empty() && options.run.resume) folder = unfinished_run(options.model);
@@ -129,6 +134,9 @@ void train(const Arguments& arguments) {
 void demo(const Arguments& arguments) {
   models::TrainOptions options = training_options(arguments);
   if (options.run.resume && !arguments.out) throw UsageError("the demo's --resume needs --out");
+  if (arguments.model.empty() && !options.task.empty() &&
+      std::ranges::count(models::model_info(options.model).tasks, options.task) == 0)
+    options.model = models::default_model(options.task);
   Narrator narrator;
   run_training(models::run_demo, options, narrator, arguments);
 }
@@ -137,9 +145,8 @@ void eval(const Arguments& arguments) {
   if (arguments.data.data.empty() == arguments.data.test.empty())
     throw UsageError("eval needs --data, or else --test");
   Narrator narrator;
-  const models::JobResult result =
-      test_on_files(models::Model::load(arguments.folder), arguments.data,
-                    answer_options(arguments), narrator.observer);
+  const models::JobResult result = test_on_files(open_model(arguments), arguments.data,
+                                                 answer_options(arguments), narrator.observer);
   narrator.clear();
   print_result(result, {}, arguments);
 }
@@ -153,6 +160,15 @@ void compress(const Arguments& arguments) {
       narrator.observer);
   narrator.clear();
   print_result(result, *arguments.out, arguments);
+}
+
+void export_model(const Arguments& arguments) {
+  const models::Model model = open_model(arguments);
+  const DeferInterrupts until_whole;
+  const models::Lines notes = model.export_to(*arguments.out, {.overwrite = arguments.overwrite});
+  if (arguments.json) return print_json({{"out", *arguments.out}, {"notes", notes}});
+  print_line("Exported to {}", printable(*arguments.out));
+  for (const std::string& line : notes) note("{}", printable(line));
 }
 
 }  // namespace heed::cli

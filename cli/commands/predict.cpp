@@ -123,7 +123,7 @@ void write_answers(Answerer& answerer, datasets::RowReader& reader,
 }  // namespace
 
 void predict(const Arguments& arguments) {
-  const auto model = models::Model::load(arguments.folder);
+  const models::Model model = open_model(arguments);
   const bool listens = model.input_kind() == RowContent::recordings;
   Answerer answerer(model, arguments);
   const auto print = [&](const InputRow&, const models::Answer& answer) {

@@ -129,6 +129,7 @@ struct Vocabulary::Table final : detail::TokenTable {
     if (const auto end = ids.find(options.end); end != ids.end()) {
       special_ids.end = end->second;
       token_template.separator = token_template.suffix = {end->second};
+      token_template.second_type = 1;
     }
   }
 
@@ -251,6 +252,12 @@ void Vocabulary::save(const std::filesystem::path& path) const {
 }
 
 TokenRules Vocabulary::rules() const { return table().tokenizer.rules(); }
+Vocabulary Vocabulary::of_tokenizer_json(std::string_view, const std::string&) {
+  throw Error("TODO");
+}
+std::string Vocabulary::tokenizer_json() const { throw Error("TODO"); }
+std::optional<Index> TokenizerBase::special_id(std::string_view) const { throw Error("TODO"); }
+bool Vocabulary::is_published() const { return has_word_pieces(); }
 bool Vocabulary::has_word_pieces() const { return table().pieces.has_value(); }
 
 const WordPieceOptions& Vocabulary::word_piece_options() const {

@@ -21,9 +21,10 @@ JobResult train_on_files(const DataOptions& data, TrainOptions options, const Ob
 }
 
 JobResult run_demo(const DataOptions& data, TrainOptions options, const Observer& observer) {
-  const std::unique_ptr<Architecture> chosen = bundled_model(options.model).make();
+  const std::unique_ptr<Architecture> chosen = bundled_model(options.model, options.task).make();
   chosen->choose(options.settings);
-  if (chosen->takes_demo_sizes()) options.settings.merge(model_info(options.model).demo_settings);
+  if (chosen->takes_demo_sizes())
+    options.settings.merge(model_info(options.model, options.task).demo_settings);
   return training_job({.limit = data.limit}, options, observer, true);
 }
 

@@ -2,8 +2,6 @@
 
 #include <cmath>
 
-#include "models/src/pipeline/task.h"
-
 namespace heed::models {
 
 void Architecture::declare(SettingList& list) {
@@ -56,8 +54,8 @@ void Architecture::choose(const Settings& choices) {
   }
 }
 
-void Architecture::check_choices_count() const {
-  const Settings defaults = bundled_model(name).make()->settings();
+void Architecture::check_choices_count(const Architecture& by_default) const {
+  const Settings defaults = by_default.settings();
   for (const Setting& setting : list()) {
     if (chosen_.contains(setting.name) && setting.value != defaults.at(setting.name) &&
         !setting.unmet_condition.empty()) {

@@ -35,7 +35,7 @@ class Architecture {
   const std::set<std::string>& chosen() const { return chosen_; }
   bool is_chosen(const auto& field) const { return chosen_.contains(name_of(&field)); }
   // A change to a part that the model lacks would otherwise pass for an experiment.
-  void check_choices_count() const;
+  void check_choices_count(const Architecture& by_default) const;
   // Takes a saved model's settings, in which today's defaults play no part.
   void restore(Settings stored);
   // Takes those of a checkpoint's `identity` that are its settings, and tells whether any were.

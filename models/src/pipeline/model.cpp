@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "models/src/pipeline/task.h"
+#include "models/src/published/published_model.h"
 
 namespace heed::models {
 
@@ -14,17 +15,23 @@ ModelState::ModelState(ModelConfig its_config, std::shared_ptr<const Architectur
   config.settings = architecture_->settings();
 }
 
+Lines ModelState::export_files(const std::filesystem::path& /*folder*/) const {
+  throw SettingError(
+      "transformers has no model like {}, so it cannot be exported; pretrained and gpt can",
+      config.model);
+}
+
 std::unique_ptr<Architecture> stored_architecture(const StoredModel& stored) {
   const ModelConfig& config = stored.config();
   std::unique_ptr<Architecture> architecture;
   stored.check_config([&] {
-    architecture = bundled_model(config.model).make();
     const Task* const task = find_task(config.task);
     if (task == nullptr ||
         std::ranges::count(task->architectures, config.model, &BundledModel::name) == 0) {
       throw Error("{} is for {}, not '{}'", config.model, task_for(config.model, {}).id,
                   config.task);
     }
+    architecture = bundled_model(config.model, task->name).make();
     architecture->restore(config.settings);
   });
   return architecture;
@@ -45,17 +52,25 @@ void check_sound(double score) {
 void check_sound(const Tensor& scores) { check_sound(sum(scores).item<double>()); }
 
 ModelInfo saved_model(const std::filesystem::path& folder) {
+  if (is_published(folder)) {
+    const Model model = Model::load(folder);
+    return model_info(model.model(), model.state().task.name);
+  }
   const StoredModel stored(folder);
-  ModelInfo info = model_info(stored_architecture(stored)->name);
-  info.task = stored.config().task;
-  return info;
+  const std::string name = stored_architecture(stored)->name;
+  return model_info(name, find_task(stored.config().task)->name);
 }
 
-Model Model::load(const std::filesystem::path& folder) {
-  const StoredModel stored(folder);
-  const Task* const task = find_task(stored.config().task);
-  if (task == nullptr) stored_architecture(stored);  // Says what is wrong.
-  const std::shared_ptr<ModelState> state = task->load(stored);
+Model Model::load(const std::filesystem::path& folder, const datasets::LocateOptions& options) {
+  std::shared_ptr<ModelState> state;
+  if (is_published(folder)) {
+    state = open_published(folder, options);
+  } else {
+    const StoredModel stored(folder);
+    const Task* const task = find_task(stored.config().task);
+    if (task == nullptr) stored_architecture(stored);  // Says what is wrong.
+    state = task->load(stored);
+  }
   state->folder = folder;
   return Model(state);
 }
@@ -67,10 +82,27 @@ void Model::save(const std::filesystem::path& folder, const SaveOptions& options
   });
 }
 
+Lines Model::export_to(const std::filesystem::path& out, const SaveOptions& options) const {
+  Lines notes;
+  write_exported_folder(out, options, [&](const std::filesystem::path& staging) {
+    notes = state().export_files(staging);
+  });
+  return notes;
+}
+
 std::vector<Answer> Model::answer(const std::vector<std::string>& inputs,
                                   const AnswerOptions& options) const {
   state().task.check_takes(given_options(options), model());
   return state().task.answer(*this, inputs, options);
+}
+
+std::vector<Answer> Model::answer_pairs(const Lines& texts, const Lines& pairs,
+                                        const AnswerOptions& options) const {
+  if (texts.size() != pairs.size())
+    throw Error("answer_pairs: there are {} texts, but {} second texts", texts.size(),
+                pairs.size());
+  state().task.check_takes(given_options(options), model());
+  return state().task.answer_pairs(*this, texts, pairs, options);
 }
 
 ExplainedAnswer Model::explain_answer(const std::string& input,

@@ -23,6 +23,8 @@ class ModelState {
   // Writes all its files but the config, the record and the weights, and returns its own fields of
   // the config.
   virtual Json save_parts(const std::filesystem::path& folder) const = 0;
+  // Fills an empty folder for `Model::export_to`, and returns its notes.
+  virtual Lines export_files(const std::filesystem::path& folder) const;
 
   const Architecture& architecture() const { return *architecture_; }
 

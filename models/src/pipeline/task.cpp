@@ -29,6 +29,7 @@ GivenOptions given_options(const TrainOptions& options) {
 GivenOptions given_options(const DataOptions& options) {
   return without_empty({{"text_column", options.text_column},
                         {"label_column", options.label_column},
+                        {"pair_column", options.pair_column},
                         {"source", options.source},
                         {"target", options.target},
                         {"multi_label", on_if(options.multi_label)},
@@ -44,6 +45,9 @@ GivenOptions given_options(const AnswerOptions& options) {
                         {"top_k", on_if(options.top_k.has_value())},
                         {"length_penalty", on_if(options.length_penalty.has_value())},
                         {"temperature", on_if(options.temperature.has_value())},
+                        {"max_tokens", on_if(options.max_tokens.has_value())},
+                        {"top_p", on_if(options.top_p.has_value())},
+                        {"chat", on_if(options.chat)},
                         {"prefix", options.prefix}});
 }
 
@@ -55,6 +59,12 @@ void Task::check_takes(const GivenOptions& given, const std::string& model) cons
     throw SettingError("`{}` does not apply to {}, which is for {}{}", option, model, id,
                        has_other ? "; it has `" + other->second + "`" : "");
   }
+}
+
+std::vector<Answer> Task::answer_pairs(const Model& model, const Lines& /*texts*/,
+                                       const Lines& /*pairs*/,
+                                       const AnswerOptions& /*options*/) const {
+  throw SettingError("{} is for {}, and takes no pairs of texts", model.model(), id);
 }
 
 JobResult Task::run_compression(Job& /*job*/, const Model& model,

@@ -8,6 +8,7 @@
 namespace heed::models {
 
 class Job;
+class PublishedModel;
 struct Training;
 
 // Options by name, each with its value as a report shows it.
@@ -20,6 +21,7 @@ struct TaskInfo {
   // Those that it takes, of the options that not every task does.
   std::set<std::string> options;
   datasets::RowContent input_kind = datasets::RowContent::texts;
+  std::string default_model = {};  // If empty, the first of its architectures.
 };
 
 class Task : public TaskInfo {
@@ -28,10 +30,14 @@ class Task : public TaskInfo {
   virtual ~Task() = default;
 
   virtual std::shared_ptr<ModelState> load(const StoredModel& stored) const = 0;
+  // A published model as it is, or null if its head is not for this task.
+  virtual std::shared_ptr<ModelState> adopt(PublishedModel& /*published*/) const { return nullptr; }
 
   // As Model's.
   virtual std::vector<Answer> answer(const Model& model, const std::vector<std::string>& inputs,
                                      const AnswerOptions& options) const = 0;
+  virtual std::vector<Answer> answer_pairs(const Model& model, const Lines& texts,
+                                           const Lines& pairs, const AnswerOptions& options) const;
   virtual ExplainedAnswer explain(const Model& model, const std::string& input,
                                   const AnswerOptions& options) const = 0;
   virtual std::vector<std::string> answer_columns(const Model& model,
@@ -59,7 +65,8 @@ const std::vector<const Task*>& tasks();
 const Task* find_task(const std::string& id);
 // By `TaskInfo::name` or, if that is empty, the first that has the model.
 const Task& task_for(const std::string& model, const std::string& name);
-const BundledModel& bundled_model(const std::string& name);
+// The tasks of one model may each have an architecture of their own under its name.
+const BundledModel& bundled_model(const std::string& name, const std::string& task = {});
 
 GivenOptions given_options(const TrainOptions& options);
 GivenOptions given_options(const DataOptions& options);

@@ -27,6 +27,12 @@ void add_once(std::vector<std::string>& names, const std::string& name) {
   if (std::ranges::count(names, name) == 0) names.push_back(name);
 }
 
+std::vector<std::string> task_names() {
+  std::vector<std::string> names;
+  for (const Task* task : tasks()) add_once(names, task->name);
+  return names;
+}
+
 std::vector<std::string> model_names() {
   std::vector<std::string> names;
   for (const Task* task : tasks()) {
@@ -43,9 +49,9 @@ const Task* find_task(const std::string& id) {
 }
 
 const Task& task_for(const std::string& model, const std::string& name) {
-  std::vector<std::string> all, its_own;
+  const std::vector<std::string> all = task_names();
+  std::vector<std::string> its_own;
   for (const Task* task : tasks()) {
-    add_once(all, task->name);
     if (model_in(*task, model) == nullptr) continue;
     if (name.empty() || task->name == name) return *task;
     its_own.push_back(task->name);
@@ -64,13 +70,21 @@ const Task& task_for(const std::string& model, const std::string& name) {
                      detail::listed(its_own), name, detail::listed(able));
 }
 
-const BundledModel& bundled_model(const std::string& name) {
-  return *model_in(task_for(name, {}), name);
+const BundledModel& bundled_model(const std::string& name, const std::string& task) {
+  return *model_in(task_for(name, task), name);
 }
 
-ModelInfo model_info(const std::string& model) {
-  const BundledModel& bundled = bundled_model(model);
-  ModelInfo info{model, task_for(model, {}).id, bundled.description, {}, {}, {}};
+std::string default_model(const std::string& task) {
+  const auto found = std::ranges::find(tasks(), task, &Task::name);
+  if (found == tasks().end())
+    throw SettingError("there is no task '{}'; {}", task, suggestion(task, task_names()));
+  return (*found)->default_model.empty() ? (*found)->architectures[0].name
+                                         : (*found)->default_model;
+}
+
+ModelInfo model_info(const std::string& model, const std::string& its_task) {
+  const BundledModel& bundled = bundled_model(model, its_task);
+  ModelInfo info{model, task_for(model, its_task).id, bundled.description, {}, {}, {}};
   const std::unique_ptr<Architecture> small = bundled.make();
   small->use_demo_sizes();
   info.demo_settings = small->settings();
@@ -84,7 +98,9 @@ ModelInfo model_info(const std::string& model) {
   return info;
 }
 
-std::vector<ModelInfo> bundled_models() { return mapped(model_names(), model_info); }
+std::vector<ModelInfo> bundled_models() {
+  return mapped(model_names(), [](const std::string& name) { return model_info(name); });
+}
 
 Settings complete_settings(const std::string& model, const Settings& chosen) {
   const std::unique_ptr<Architecture> architecture = bundled_model(model).make();

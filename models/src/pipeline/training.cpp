@@ -47,12 +47,12 @@ Training::Training(const TrainOptions& its_options, const std::string& task_name
     : options(its_options),
       earlier(first_model(options)),
       task(chosen_task(options, task_name, earlier)),
-      architecture(bundled_model(options.model).make()) {
+      architecture(bundled_model(options.model, task.name).make()) {
   task.check_takes(given_options(options), options.model);
   architecture->choose(options.settings);
   if (earlier) architecture->inherit(earlier->state().architecture(), options.init);
   architecture->check_with(options);
-  architecture->check_choices_count();
+  architecture->check_choices_count(*bundled_model(options.model, task.name).make());
   if (!options.run.folder.empty() && optim::this_rank() == 0) check_run_folder(options.run);
 }
 

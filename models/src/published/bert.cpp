@@ -1,4 +1,6 @@
+#include <heed/autograd/arithmetic.h>
 #include <heed/autograd/math.h>
+#include <heed/autograd/shaping.h>
 #include <heed/models/bert.h>
 
 namespace heed::models {
@@ -14,8 +16,21 @@ Bert::Bert(const nn::Scope& scope, const BertOptions& options)
                 .activation = nn::Activation::gelu,
                 .eps = options.norm_eps,
                 .inner_dropout = 0,
-                .head_width = options.head_width}),
-      dropout_(options.dropout) {}
+                .head_width = options.head_width,
+                .relative =
+                    options.relative_buckets == 0
+                        ? std::nullopt
+                        : std::optional(RelativePositions{.buckets = options.relative_buckets})}),
+      dropout_(options.dropout) {
+  if (options.token_types)
+    second_text_ = scope.parameter("second_text", {options.embedding}, nn::uniform(-0.05, 0.05));
+}
+
+Sequences Bert::with_types(const Sequences& words, const Tensor& types) const {
+  if (!second_text_.defined()) return words;
+  return words.with_values(words.values() +
+                           unsqueeze(cast(types, second_text_.dtype()), 1) * second_text_);
+}
 
 nn::TransformerResult<Sequences> Bert::encode(const Sequences& words,
                                               AttentionWeights weights) const {

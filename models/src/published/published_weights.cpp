@@ -56,6 +56,13 @@ const Tensor& PublishedWeights::at(const std::string& name) const {
   return tensor;
 }
 
+const Tensor& PublishedWeights::matrix(const std::string& name) const {
+  const Tensor& tensor = at(name);
+  if (tensor.rank() != 2 || tensor.numel() == 0)
+    throw Error("{} in its {} is not a matrix", name, file_);
+  return tensor;
+}
+
 void PublishedWeights::copy_layer(const std::string& theirs, NamedTensors& into,
                                   const std::string& ours) const {
   for (const char* part : {".weight", ".bias"}) into[ours + part] = at(theirs + part);

@@ -1,3 +1,5 @@
+#include "models/src/published/sentence_modules.h"
+
 #include <fmt/ranges.h>
 #include <heed/core/creation.h>
 
@@ -27,7 +29,8 @@ PublishedJson config_of(const PublishedJson& module, datasets::ModelFiles& files
 }
 
 void read_transformer_module(const PublishedJson& module, datasets::ModelFiles& files,
-                             datasets::PublishedTokenizer& tokenizer, SentenceModules& modules) {
+                             datasets::PublishedTokenizerOptions& tokenizer,
+                             SentenceModules& modules) {
   if (!is_module(module, "Transformer")) module["type"].refuse("a Transformer");
   module["path"].allow_only("");
   constexpr const char* name = "sentence_bert_config.json";
@@ -40,7 +43,7 @@ void read_transformer_module(const PublishedJson& module, datasets::ModelFiles& 
   config["transformer_task"].allow_only("feature-extraction");
   config["modality_config"]["text"]["method"].allow_only("forward");
   config["modality_config"]["text"]["method_output_name"].allow_only("last_hidden_state");
-  tokenizer.options.lower_case |= config["do_lower_case"].flag_or(false);
+  tokenizer.lower_case = config["do_lower_case"].flag_or(false);
   if (config["max_seq_length"]) modules.max_length = config["max_seq_length"].whole(3);
 }
 
@@ -103,11 +106,11 @@ void read_later_modules(const std::vector<PublishedJson>& list, datasets::ModelF
 
 }  // namespace
 
-std::optional<SentenceModules> read_sentence_modules(datasets::ModelFiles& files, Index width,
-                                                     datasets::PublishedTokenizer& tokenizer) {
+std::optional<SentenceModules> read_sentence_modules(
+    datasets::ModelFiles& files, Index width, datasets::PublishedTokenizerOptions& tokenizer) {
   const auto list = PublishedJson(files.find_optional("modules.json"), "modules.json").list();
   if (list.empty()) return std::nullopt;
-  SentenceModules modules{.max_length = tokenizer.max_length};
+  SentenceModules modules;
   read_transformer_module(list[0], files, tokenizer, modules);
   try {
     read_later_modules(list, files, width, modules);

@@ -92,6 +92,11 @@ void write_model_folder(const std::filesystem::path& folder, const SaveOptions& 
                         ModelConfig config,
                         const std::function<Json(const std::filesystem::path&)>& write);
 
+// The same for a folder in the layout of transformers. It appears whole, and can replace only
+// another of that kind.
+void write_exported_folder(const std::filesystem::path& folder, const SaveOptions& options,
+                           const std::function<void(const std::filesystem::path&)>& write);
+
 // Also if its files have yet to take their places.
 bool holds_config(const std::filesystem::path& folder);
 

@@ -35,14 +35,6 @@ void check_is_heeds_folder(const std::filesystem::path& folder) {
     throw Error("{} is not a model's folder: {}", folder.string(),
                 error ? error.message() : "it is a file");
   }
-  const bool is_published =
-      exists(folder / "vocab.txt", error) || exists(folder / "tokenizer.json", error);
-  if (is_published && !exists(folder / vocabulary_file, error)) {
-    throw Error(
-        "{0} is not one of heed's models; make one of it by training pretrained with the setting "
-        "from={0}",
-        folder.string());
-  }
 }
 
 }  // namespace

@@ -75,7 +75,7 @@ struct Explained {
 
 TextTask::TextTask(std::string its_name, std::string its_id, std::set<std::string> own_options)
     : TaskOn({std::move(its_name), std::move(its_id), text_architectures(),
-              with_text_options(std::move(own_options))},
+              with_text_options(std::move(own_options)), datasets::RowContent::texts, "auto"},
              {"text_column", "label_column", "text", "labels"}) {}
 
 std::shared_ptr<ModelState> TextTask::load(const StoredModel& stored) const {

@@ -32,6 +32,10 @@ struct TextReadOptions {
   bool exact_labels = false;
   /// A model's labels. Each stays whole and a class of its own, and gives its spelling to others.
   std::vector<std::string> known_labels = {};
+  /// The column of each example's second text, which goes into `pairs`. A name, or a number from 1.
+  std::string pair_column = {};
+  /// With `pair_column`: reads no labels, and puts all pairs into one class without a name.
+  bool no_labels = false;
 };
 
 /// Reads a delimited table, an .xlsx workbook, Parquet, JSON, JSON Lines, fastText's `__label__`

@@ -29,6 +29,8 @@ struct RowReaderOptions {
   RowContent content = RowContent::texts;
   bool lines = false;      ///< Each line is one text, whatever it looks like.
   bool no_header = false;  ///< The table's first row is a row like the others.
+  /// The column of each row's second text: a name, or a number from 1.
+  std::string pair_column = {};
 };
 
 struct InputRow {
@@ -38,6 +40,7 @@ struct InputRow {
   /// As they were read, in the order of `columns()`. Those at the end may be missing.
   std::vector<std::string> cells = {};
   std::string json = {};  ///< Of JSON Lines: the whole object.
+  std::string pair = {};  ///< The text in any `pair_column`.
 };
 
 /// The rows of a table, of JSON Lines or of a plain file of lines, as they arrive and in constant

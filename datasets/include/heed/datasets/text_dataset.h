@@ -29,11 +29,14 @@ struct TextDataset {
   std::vector<std::vector<Index>> label_sets = {};
   /// For regression: each text's number, in place of `labels`, `classes` and `label_sets`.
   std::vector<double> values = {};
+  /// Empty, or for each text the second text of its pair, such as a hypothesis or a passage.
+  std::vector<std::string> pairs = {};
 
   Index size() const { return static_cast<Index>(texts.size()); }
   bool empty() const { return texts.empty(); }
   bool is_multi_label() const { return !label_sets.empty(); }
   bool has_values() const { return !values.empty(); }
+  bool has_pairs() const { return !pairs.empty(); }
   /// One example's labels, from whichever of the two holds them. An example with a value has none.
   std::span<const Index> labels_of(Index example) const {
     if (has_values()) return {};
@@ -67,6 +70,7 @@ struct ReadReport {
   bool direction_assumed = false;
   /// Labels that were read as another spelling of theirs, each with that one.
   std::vector<std::pair<std::string, std::string>> respelled = {};
+  std::string pair_column = {};
 };
 
 /// A split that the data lacks is empty. Data that names no splits is all in `train`.

@@ -35,6 +35,8 @@ struct TokenTemplate {
   std::vector<Index> prefix = {};
   std::vector<Index> separator = {};  ///< Between the two texts of a pair.
   std::vector<Index> suffix = {};
+  /// The token type of a pair's second text, and of the suffix after it. All else has type 0.
+  Index second_type = 0;
 
   std::vector<Index> apply(std::span<const Index> ids) const;
   std::vector<Index> apply(std::span<const Index> first, std::span<const Index> second) const;
@@ -52,6 +54,8 @@ class TokenizerBase {
   Index size() const;
   /// The id of a token as the tokeniser spells it, or else the unknown id.
   Index id(std::string_view token) const;
+  /// The id of a special token, such as "<|im_start|>", which no text gets by spelling it.
+  std::optional<Index> special_id(std::string_view token) const;
   const std::string& token(Index id) const;
   const SpecialIds& special_ids() const;
   const TokenTemplate& token_template() const;
@@ -65,7 +69,7 @@ class TokenizerBase {
   Document encode_sentences(std::string_view text) const;
   /// The same tokens as normalised text, with their bytes.
   std::vector<Token> tokenize(std::string_view text) const;
-  /// The normalised text of `ids`, without the padding, start and end tokens.
+  /// The normalised text of `ids`, without the special tokens other than the unknown one.
   std::string decode(std::span<const Index> ids) const;
 
  protected:

@@ -1,4 +1,4 @@
-// Tokenisers for models that read text: words, characters and WordPiece.
+// Tokenisers for models that read text: words, characters, and those of published models.
 #pragma once
 
 #include <heed/datasets/text_dataset.h>
@@ -46,7 +46,7 @@ struct WordPieceOptions {
   bool operator==(const WordPieceOptions&) const = default;
 };
 
-/// The tokens of a `Tokenizer`, or BERT's word pieces, with an id for each that it knows.
+/// The tokens of a `Tokenizer`, or those of a published model, with an id for each that it knows.
 ///
 ///     const auto vocabulary = Vocabulary::build(imdb.train, {.max_size = 20'000});
 ///     const std::vector<Index> ids = vocabulary.encode("Not bad at all.");
@@ -60,9 +60,13 @@ class Vocabulary : public TokenizerBase {
   /// A WordPiece vocabulary, from the lines of a BERT model's vocab.txt. One must be `unknown`.
   static Vocabulary of_word_pieces(std::vector<std::string> pieces,
                                    const WordPieceOptions& options = {});
+  /// From the bytes of a tokenizer.json: WordPiece, BPE or Unigram, with all its stages. A stage
+  /// that heed lacks is an error that names it. Errors call the file `name`.
+  static Vocabulary of_tokenizer_json(std::string_view json,
+                                      const std::string& name = "tokenizer.json");
 
   /// This vocabulary, followed by the tokens of `other` that it lacks. Ids stay as they are. Both
-  /// need the same unit and rules. Not for word pieces.
+  /// need the same unit and rules. Not for a published one.
   Vocabulary extended(const Vocabulary& other) const;
 
   static Vocabulary load(const std::filesystem::path& path);
@@ -74,6 +78,10 @@ class Vocabulary : public TokenizerBase {
   Index unknown_id() const { return special_ids().unknown; }
   /// Those of its `Tokenizer`. Word pieces have their own, and give the newest.
   TokenRules rules() const;
+  /// Whether it has word pieces, or came from a tokenizer.json.
+  bool is_published() const;
+  /// A tokenizer.json that gives the same ids. An error unless it `is_published`.
+  std::string tokenizer_json() const;
   bool has_word_pieces() const;
   /// An error unless it has word pieces.
   const WordPieceOptions& word_piece_options() const;

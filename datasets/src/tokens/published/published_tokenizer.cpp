@@ -32,11 +32,11 @@ class TokenizerReader {
  public:
   explicit TokenizerReader(ModelFiles& files) : files_(files) {}
 
-  PublishedTokenizer read() const {
+  detail::WordPieceFile read() const {
     for (const char* key : {"auto_map", "fast_tokenizer_files", "init_inputs"})
       config_[key].allow_none();
     const detail::AddedTokens added = added_tokens();
-    PublishedTokenizer tokenizer;
+    detail::WordPieceFile tokenizer;
     if (file_) {
       tokenizer = detail::read_tokenizer_stages(file_);
     } else {
@@ -126,7 +126,7 @@ class TokenizerReader {
     return tokens;
   }
 
-  void add_tokens(const detail::AddedTokens& added, PublishedTokenizer& tokenizer) const {
+  void add_tokens(const detail::AddedTokens& added, detail::WordPieceFile& tokenizer) const {
     WordPieceOptions& options = tokenizer.options;
     const std::set<std::string> needed{options.unknown, options.start, options.end};
     const std::set<std::string> special = special_texts();
@@ -152,7 +152,7 @@ class TokenizerReader {
     }
   }
 
-  void read_truncation(PublishedTokenizer& tokenizer) const {
+  void read_truncation(detail::WordPieceFile& tokenizer) const {
     const PublishedJson limit =
         config_[config_["model_max_length"] ? "model_max_length" : "max_len"];
     constexpr Index no_limit = Index{1} << 31;
@@ -171,6 +171,15 @@ class TokenizerReader {
 
 }  // namespace
 
-PublishedTokenizer read_tokenizer(ModelFiles& files) { return TokenizerReader(files).read(); }
+PublishedTokenizer read_tokenizer(ModelFiles& files, const PublishedTokenizerOptions& options) {
+  detail::WordPieceFile file = TokenizerReader(files).read();
+  file.options.lower_case |= options.lower_case;
+  return {Vocabulary::of_word_pieces(std::move(file.pieces), file.options), file.max_length,
+          file.keep};
+}
+
+void write_tokenizer(const PublishedTokenizer&, const std::filesystem::path&) {
+  throw Error("write_tokenizer: TODO");
+}
 
 }  // namespace heed::datasets

@@ -26,7 +26,7 @@ std::vector<std::string> pieces_by_id(const PublishedJson& vocab) {
   return pieces;
 }
 
-void read_model(const PublishedJson& model, PublishedTokenizer& tokenizer) {
+void read_model(const PublishedJson& model, WordPieceFile& tokenizer) {
   // The oldest files name no type, and only a WordPiece has this field.
   if (model["type"] || !model["max_input_chars_per_word"]) require_type(model, "WordPiece");
   tokenizer.pieces = pieces_by_id(model["vocab"]);
@@ -46,7 +46,7 @@ void read_normalizer(const PublishedJson& normalizer, WordPieceOptions& options)
 }
 
 // The template gives ids, which need not be those of the names beside them.
-std::string token_with_id(const PublishedJson& field, const PublishedTokenizer& tokenizer,
+std::string token_with_id(const PublishedJson& field, const WordPieceFile& tokenizer,
                           const AddedTokens& added) {
   const Index id = field.whole(0);
   if (id < std::ssize(tokenizer.pieces)) return tokenizer.pieces[id];
@@ -93,8 +93,8 @@ AddedTokens read_added_tokens(const PublishedJson& file) {
   return tokens;
 }
 
-PublishedTokenizer read_tokenizer_stages(const PublishedJson& file) {
-  PublishedTokenizer tokenizer;
+WordPieceFile read_tokenizer_stages(const PublishedJson& file) {
+  WordPieceFile tokenizer;
   read_model(file["model"], tokenizer);
   read_normalizer(file["normalizer"], tokenizer.options);
   require_type(file["pre_tokenizer"], "BertPreTokenizer");
@@ -102,8 +102,7 @@ PublishedTokenizer read_tokenizer_stages(const PublishedJson& file) {
   return tokenizer;
 }
 
-void read_template(const PublishedJson& file, PublishedTokenizer& tokenizer,
-                   const AddedTokens& added) {
+void read_template(const PublishedJson& file, WordPieceFile& tokenizer, const AddedTokens& added) {
   const std::vector<PublishedJson> ids = marker_ids(file["post_processor"]);
   tokenizer.options.start = token_with_id(ids[0], tokenizer, added);
   tokenizer.options.end = token_with_id(ids[1], tokenizer, added);

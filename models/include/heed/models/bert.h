@@ -1,4 +1,5 @@
-// BERT's encoder (Devlin et al. 2019), and reading published BERT and DistilBERT models into it.
+// BERT's encoder (Devlin et al. 2019), and reading published models into it: BERT, DistilBERT,
+// RoBERTa, XLM-RoBERTa and MPNet.
 //
 //     const PublishedBert published = read_bert("distilbert/distilbert-base-uncased");
 //     nn::Parameters parameters;
@@ -29,10 +30,14 @@ struct BertOptions {
   double dropout = 0.1;
   /// 0 means the width over the heads.
   Index head_width = 0;
+  /// T5's buckets of relative position biases, which all layers share. MPNet has 32.
+  Index relative_buckets = 0;
+  /// Whether the tokens of a pair's second text get a vector of their own.
+  bool token_types = false;
 };
 
 /// Word and position vectors, a layer norm, and post-norm encoder layers with GELU.
-/// Parameters: `embed`, `positions`, `norm` and `encoder`.
+/// Parameters: `embed`, `positions`, `norm`, `encoder` and, with token types, `second_text`.
 class Bert : nn::Layer {
  public:
   explicit Bert(const nn::Scope& scope, const BertOptions& options = {});
@@ -42,6 +47,9 @@ class Bert : nn::Layer {
     return encode(embed(tokens), weights);
   }
   Sequences embed(const Sequences& tokens) const { return embed_(tokens); }
+  /// `words` with their token types, i64 [tokens]: 1 for a pair's second text, and else 0. Without
+  /// the option `token_types`, they make no difference.
+  Sequences with_types(const Sequences& words, const Tensor& types) const;
   nn::TransformerResult<Sequences> encode(const Sequences& words,
                                           AttentionWeights weights = AttentionWeights::none) const;
 
@@ -50,6 +58,7 @@ class Bert : nn::Layer {
   nn::LearnedPositions positions_;
   nn::LayerNorm norm_;
   nn::TransformerEncoder encoder_;
+  Tensor second_text_;
   double dropout_;
 };
 
@@ -74,6 +83,9 @@ struct PublishedBert {
   /// The same, with a longer text cut to `length` ids as `keep` says.
   std::vector<Index> encode(std::string_view text, Index length) const;
 
+  /// Moves any `second_text` into `weights`, and turns on `options.token_types`.
+  void use_token_types();
+
   BertOptions options;
   datasets::Vocabulary vocabulary;
   /// Under Bert's names. Every token counts as one of a first sentence.
@@ -89,6 +101,11 @@ struct PublishedBert {
   Index max_length = 0;
   datasets::Keep keep = datasets::Keep::start;
   std::optional<SentenceModules> sentence = {};
+  /// For a model that was trained to tag tokens: its tags. `head_weights` then has its `out` layer.
+  std::vector<std::string> tags = {};
+  /// What the tokens of a pair's second text add, or undefined if the model has no token types.
+  Tensor second_text = {};
+  std::string family = "bert";  ///< Its `model_type`.
 };
 
 /// `model` is a folder or a huggingface.co name, as for `datasets::ModelFiles`. A field that

@@ -47,8 +47,10 @@ struct ModelInfo {
 
 /// All of them.
 std::vector<ModelInfo> bundled_models();
-/// The one of this name.
-ModelInfo model_info(const std::string& model);
+/// The one of this name, with the settings that it has for `task`, or else for its first task.
+ModelInfo model_info(const std::string& model, const std::string& task = {});
+/// The model that suits most data of a task, which is one of `ModelInfo::tasks`.
+std::string default_model(const std::string& task);
 
 /// Every setting of `model`: those `chosen`, once checked, and defaults for the rest.
 Settings complete_settings(const std::string& model, const Settings& chosen);

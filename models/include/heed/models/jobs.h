@@ -25,7 +25,8 @@ struct DataOptions {
   bool multi_label = false;
   bool exact_labels = false;
 
-  Index limit = 0;  ///< Takes a sample of so many examples from each split; 0 for all.
+  Index limit = 0;               ///< Takes a sample of so many examples from each split; 0 for all.
+  std::string pair_column = {};  ///< Of each example's second text.
 };
 
 /// How far one stage of a job has come.

@@ -3,9 +3,11 @@
 //     const Model model = Model::load("runs/reviews");
 //     for (const Answer& answer : model.answer({"Not bad at all."})) send(answer.json);
 //
-// TextClassifier, TextRegressor and Translator are Models with typed answers.
+// TextClassifier, TextRegressor, Tagger, Embedder, Translator and LanguageModel are Models with
+// typed answers.
 #pragma once
 
+#include <heed/datasets/locate.h>
 #include <heed/datasets/row_writer.h>
 #include <heed/models/display.h>
 #include <heed/models/train_options.h>
@@ -31,6 +33,10 @@ struct AnswerOptions {
   /// A classifier gives only labels that are at least this probable, and so may abstain. For a
   /// multi-label model, it takes the place of the thresholds.
   std::optional<double> min_probability = {};
+  // For a language model, as in GenerateOptions:
+  std::optional<Index> max_tokens = {};
+  std::optional<double> top_p = {};
+  bool chat = false;
 };
 
 /// A limit that an input or its answer reached.
@@ -70,16 +76,25 @@ class ModelState;
 /// A trained model. Copies are cheap, and any number of threads may use one at once.
 class Model {
  public:
-  /// Opens a model's folder, whatever its task.
-  static Model load(const std::filesystem::path& folder);
+  /// Opens a model's folder, whatever its task. It also takes a published model's folder, or its
+  /// name on huggingface.co, and then the model's own head decides the task.
+  static Model load(const std::filesystem::path& folder,
+                    const datasets::LocateOptions& options = {});
   /// Writes config.json, model.safetensors, vocabulary.json, rows.safetensors and any files of the
   /// architecture's own.
   void save(const std::filesystem::path& folder, const SaveOptions& options = {}) const;
+  /// Writes a folder that the transformers library opens, and in which it gives the same answers.
+  /// Returns notes on how to use it. A model that has no counterpart there is an error.
+  Lines export_to(const std::filesystem::path& folder, const SaveOptions& options = {}) const;
 
   /// One answer for each text or, for speech, each path of a sound file. With no inputs, it only
   /// checks the options.
   std::vector<Answer> answer(const std::vector<std::string>& inputs,
                              const AnswerOptions& options = {}) const;
+  /// The same for pairs of texts: `pairs` has the second text of each.
+  std::vector<Answer> answer_pairs(const std::vector<std::string>& texts,
+                                   const std::vector<std::string>& pairs,
+                                   const AnswerOptions& options = {}) const;
   /// The answer to one input, and what led to it.
   ExplainedAnswer explain_answer(const std::string& input, const AnswerOptions& options = {}) const;
   /// The names of an Answer's cells, such as "label" and "probability".

@@ -13,6 +13,7 @@ struct Reading {
   std::string input_column = {};
   std::string output_column = {};
   std::string encoding = {};  ///< Empty for UTF-8.
+  std::string pair_column = {};
 };
 
 struct SaveOptions {

@@ -20,7 +20,7 @@ std::unique_ptr<TextArchitecture> for_fine_tuning(const TextArchitecture& traine
   tuning->epochs.reset();
   tuning->choose(chosen);
   tuning->check();
-  tuning->check_choices_count();
+  tuning->check_choices_count(*bundled_model(trained.name).make());
   tuning->adapt_to_size(train.size(), share_of_epochs * tuning->epoch_scale);
   tuning->adapt(train, {});
   return tuning;

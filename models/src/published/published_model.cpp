@@ -1,0 +1,88 @@
+#include "models/src/published/published_model.h"
+
+#include "models/src/pipeline/task.h"
+#include "models/src/published/encoder_family.h"
+
+namespace heed::models {
+namespace {
+
+using detail::PublishedJson;
+
+std::filesystem::path config_path(const std::string& name, datasets::ModelFiles& files) {
+  const auto path = files.find(config_file);
+  if (!path) throw Error("{} is not a pretrained model: it has no config.json", name);
+  return *path;
+}
+
+}  // namespace
+
+PublishedModel::PublishedModel(const std::string& its_name, const datasets::LocateOptions& options)
+    : name(its_name), files(its_name, options), config([&] {
+        const std::filesystem::path path = config_path(name, files);
+        return blamed([&] { return PublishedJson(path, config_file); });
+      }()) {
+  blamed([&] {
+    if (config["format"].json() == config_format)
+      throw Error("it is one of heed's own models; go on from it with `init`");
+  });
+}
+
+bool PublishedModel::has_head(std::string_view ending) const {
+  return std::ranges::any_of(config["architectures"].list(), [&](const PublishedJson& kind) {
+    return kind.text().ends_with(ending);
+  });
+}
+
+std::vector<std::string> PublishedModel::labels(Index count) const {
+  const PublishedJson id2label = config["id2label"];
+  if (id2label.is_set() && std::ssize(id2label.keys()) != count)
+    id2label.refuse(fmt::format("{} labels, one for each output of its classifier", count));
+  return mapped(first_positions(count), [&](Index i) {
+    const PublishedJson label = id2label[std::to_string(i)];
+    return !id2label.is_set()                                      ? std::to_string(i)
+           : label.json().is_number() || label.json().is_boolean() ? label.json().dump()
+                                                                   : label.text();
+  });
+}
+
+void PublishedModel::refuse_extras() {
+  for (const char* key : {"add_cross_attention", "pruned_heads", "per_layer_config",
+                          "quantization_config", "auto_map"})
+    config[key].allow_none();
+  if (files.find_optional("adapter_config.json"))
+    throw Error("it has an adapter_config.json; merge the adapter into the weights first");
+}
+
+// A mistyped folder, such as runs/cnn-7, must not be sent to the hub as a name.
+bool is_published(const std::filesystem::path& path) {
+  std::error_code absent;
+  if (is_directory(path, absent)) {
+    return is_regular_file(path / config_file, absent) && !is_heeds_config(path / config_file) &&
+           !exists(path / vocabulary_file, absent);
+  }
+  return !path.empty() && path.is_relative() && std::distance(path.begin(), path.end()) <= 2 &&
+         !path.filename().empty() && !exists(*path.begin(), absent);
+}
+
+std::shared_ptr<ModelState> open_published(const std::string& name,
+                                           const datasets::LocateOptions& options) {
+  std::optional<PublishedModel> model;
+  try {
+    model.emplace(name, options);
+  } catch (const Error& error) {
+    const bool is_callbacks = typeid(error) != typeid(Error) &&
+                              dynamic_cast<const datasets::DataUnavailable*>(&error) == nullptr;
+    if (std::error_code absent; is_callbacks || std::filesystem::exists(name, absent)) throw;
+    throw datasets::DataUnavailable("{} is not a model's folder. As a published model: {}", name,
+                                    error.what());
+  }
+  return model->blamed([&] {
+    for (const Task* task : tasks()) {
+      if (std::shared_ptr<ModelState> state = task->adopt(*model)) return state;
+    }
+    const Lines types = mapped(encoder_families(), &EncoderFamily::type);
+    model->config["model_type"].refuse("one of " + detail::listed(types));
+  });
+}
+
+}  // namespace heed::models

@@ -1,0 +1,56 @@
+// A model in the layout of the transformers library, whatever its family.
+#pragma once
+
+#include <heed/datasets/model_hub.h>
+#include <heed/models/bert.h>
+
+#include "core/internal/published_json.h"
+
+namespace heed::models {
+
+class ModelState;
+
+class PublishedModel {
+ public:
+  // A folder, or a name on huggingface.co. It reads only config.json.
+  PublishedModel(const std::string& its_name, const datasets::LocateOptions& options);
+
+  std::string type() const { return config["model_type"].text_or(""); }
+  // Whether it was saved from a class whose name ends so, as in "ForSequenceClassification".
+  bool has_head(std::string_view ending) const;
+  // The names of its head's `count` outputs.
+  std::vector<std::string> labels(Index count) const;
+  // Refuses what no family of heed's has, such as an adapter or code of its own.
+  void refuse_extras();
+
+  // Returns `read()`, and puts the model's name before any fault that it finds in the files.
+  template <class Read>
+  auto blamed(const Read& read) const {
+    try {
+      return read();
+    } catch (const Error& error) {
+      if (typeid(error) != typeid(Error)) throw;  // A download's, a setting's or a callback's.
+      throw Error("{} cannot be used: {}", name, error.what());
+    }
+  }
+
+  std::string name;
+  datasets::ModelFiles files;
+  detail::PublishedJson config;
+};
+
+// Whether `Model::load` takes this for a published model, and not for one of heed's own.
+bool is_published(const std::filesystem::path& folder_or_name);
+
+// As a model of the task that its head is for.
+std::shared_ptr<ModelState> open_published(const std::string& name,
+                                           const datasets::LocateOptions& options);
+
+// Whether it is of a family that `read_encoder` knows.
+bool is_encoder(const PublishedModel& model);
+// As `read_bert`, but its errors are not yet `blamed`.
+PublishedBert read_encoder(PublishedModel& model);
+// Its inverse. With labels or tags it is a classifier of texts or tokens, and else a bare encoder.
+void write_encoder(const PublishedBert& encoder, const std::filesystem::path& folder);
+
+}  // namespace heed::models
