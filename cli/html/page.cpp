@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "terminal/output.h"
+#include "terminal/sections.h"
 
 namespace heed::cli {
 namespace {
@@ -29,6 +30,8 @@ p.text { margin: .3rem 0 }
 .pairs { columns: 18rem; margin: 0; padding: 0; list-style: none }
 .views { display: grid; grid-template-columns: repeat(auto-fit, minmax(min(24rem, 100%), 1fr)); gap: 0 2rem }
 .unknown { text-decoration: underline dotted }
+mark { color: inherit; border-radius: .25rem; padding: .05rem .25rem; unicode-bidi: isolate }
+mark small { font-size: .7rem; font-weight: 600; margin-inline-start: .35rem; user-select: none }
 .heat td { width: 1.4rem; min-width: 1.4rem; height: 1.4rem; padding: 0; border: 1px solid #edf0f4 }
 .heat th { padding: 0 .4rem; font-weight: 400; white-space: pre; border: 0 }
 .heat tr:first-child th { vertical-align: bottom }
@@ -80,6 +83,27 @@ Html markup_of(const models::Highlights& highlights) {
                 piece.value, piece.text);
   }
   return html("<p class=\"text\" dir=\"auto\">{}</p>\n", all);
+}
+
+Html markup_of(const std::vector<models::TaggedText>& texts) {
+  constexpr std::size_t hue_step = 137;  // The golden angle keeps any number of hues apart.
+  const auto numbers = label_numbers(texts);
+  Html all;
+  for (const models::TaggedText& text : texts) {
+    Html line;
+    for (const models::TaggedPiece& piece : text) {
+      if (piece.label.empty()) {
+        line += html("{}", piece.text);
+        continue;
+      }
+      line += html(
+          R"html(<mark style="background:hsl({},85%,85%)" title="{:.3f}">{}<small>{}</small></mark>)html",
+          (30 + hue_step * numbers.at(piece.label)) % 360, piece.probability, piece.text,
+          piece.label);
+    }
+    all += html("<p class=\"text\" dir=\"auto\">{}</p>\n", line);
+  }
+  return all;
 }
 
 Html markup_of(const std::vector<models::Chart>& charts) {

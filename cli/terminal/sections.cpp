@@ -84,6 +84,34 @@ void print_content(const models::HeatMap& map) {
   }
 }
 
+std::string on_one_line(std::string text) {
+  std::ranges::replace_if(
+      text, [](char letter) { return letter == '\n' || letter == '\r' || letter == '\t'; }, ' ');
+  return printable(text);
+}
+
+// Each label has a colour. Without colour, a span reads [Ada Lovelace](PER).
+void print_content(const std::vector<models::TaggedText>& texts) {
+  constexpr std::array pastels{222, 157, 183, 153, 217, 229, 159, 252};  // Of 256 colours.
+  const auto numbers = label_numbers(texts);
+  const bool colour = shows_colour();
+  for (const models::TaggedText& text : texts) {
+    std::string line;
+    for (const models::TaggedPiece& piece : text) {
+      if (piece.label.empty()) {
+        line += on_one_line(piece.text);
+      } else if (colour) {
+        line += fmt::format("\x1b[30;48;5;{}m{} \x1b[1m{}\x1b[0m",
+                            pastels.at(numbers.at(piece.label) % pastels.size()),
+                            on_one_line(piece.text), printable(piece.label));
+      } else {
+        line += fmt::format("[{}]({})", on_one_line(piece.text), printable(piece.label));
+      }
+    }
+    print_line("  {}", line);
+  }
+}
+
 // Orange for, and blue against. Without colour, the strongest are marked *for* and ~against~.
 void print_content(const models::Highlights& highlights) {
   // Of the 256-colour palette.
@@ -92,10 +120,7 @@ void print_content(const models::Highlights& highlights) {
   std::string line;
   std::string_view open_mark;
   for (const models::Highlight& piece : highlights) {
-    std::string text = piece.text;
-    std::ranges::replace_if(
-        text, [](char letter) { return letter == '\n' || letter == '\r' || letter == '\t'; }, ' ');
-    text = printable(text);
+    const std::string text = on_one_line(piece.text);
     const auto level = static_cast<std::size_t>(std::abs(piece.strength) * oranges.size());
     if (colour && level > 0) {
       line += fmt::format("\x1b[30;48;5;{}m{}\x1b[0m",
@@ -113,6 +138,16 @@ void print_content(const models::Highlights& highlights) {
 }  // namespace
 
 bool shows_colour() { return is_terminal(stdout) && std::getenv("NO_COLOR") == nullptr; }
+
+std::map<std::string, std::size_t> label_numbers(const std::vector<models::TaggedText>& texts) {
+  std::map<std::string, std::size_t> numbers;
+  for (const models::TaggedText& text : texts) {
+    for (const models::TaggedPiece& piece : text) {
+      if (!piece.label.empty()) numbers.emplace(piece.label, numbers.size());
+    }
+  }
+  return numbers;
+}
 
 void print_sections(const std::vector<models::Section>& sections) {
   for (const models::Section& section : sections) {

@@ -35,6 +35,16 @@ struct Highlight {
 /// A text with a shade behind each token.
 using Highlights = std::vector<Highlight>;
 
+/// A span of a text with its label, or the stretch between two spans.
+struct TaggedPiece {
+  std::string text;
+  std::string label = {};  ///< Empty between spans.
+  double probability = 1;
+};
+
+/// A text with its spans marked.
+using TaggedText = std::vector<TaggedPiece>;
+
 /// What each output token attended to: input tokens, or the frames of a spectrogram.
 struct HeatMap {
   std::vector<std::string> output_tokens;
@@ -63,12 +73,12 @@ struct Figure {
   std::string value, name;
 };
 
-/// A part of a Page: lines, a table, a shaded text, a heat map, charts, figures, or names with
-/// their values.
+/// A part of a Page: lines, a table, a shaded text, a heat map, charts, figures, names with their
+/// values, or tagged texts.
 struct Section {
   std::string title;  ///< May be empty.
   std::variant<Lines, Table, Highlights, HeatMap, std::vector<Chart>, std::vector<Figure>,
-               std::map<std::string, std::string>>
+               std::map<std::string, std::string>, std::vector<TaggedText>>
       content;
 };
 
