@@ -1,0 +1,72 @@
+// The rows that `predict` and `embed` answer: those given as arguments, or a file's or a pipe's.
+#pragma once
+
+#include <span>
+#include <utility>
+
+#include "commands/commands.h"
+#include "terminal/output.h"
+
+namespace heed::cli {
+
+// One for each TEXT argument.
+std::vector<datasets::InputRow> given_rows(const models::Model& model, const Arguments& arguments);
+// Those of --input, or of standard input.
+datasets::RowReader open_rows(const models::Model& model, const Arguments& arguments);
+
+std::vector<std::string> texts_of(std::span<const datasets::InputRow> rows);
+
+// Answers rows in their order, and says where a limit was first reached. A Result has `caveats`, as
+// a models::Answer does.
+template <class Result>
+class Answerer {
+ public:
+  using Rows = std::span<const datasets::InputRow>;
+  // One result a row. `first` is the number of rows that were answered before these.
+  using Work = std::function<std::vector<Result>(Rows rows, Index first)>;
+  using Give = std::function<void(const datasets::InputRow&, const Result&)>;
+
+  Answerer(const models::Model& model, Work work)
+      : at_once_(model.inputs_at_once()), work_(std::move(work)) {}
+
+  // After a failure it goes one at a time, so that the rows before the bad one still get theirs.
+  // `place` and a row's line name it in a message, as in "reviews.txt, line" 7.
+  void answer(Rows rows, const std::string& place, const Give& give) {
+    for (std::size_t most = at_once_; !rows.empty();) {
+      std::vector<Result> results;
+      try {
+        results = work_(rows.first(std::min(most, rows.size())), answered_);
+      } catch (const Error& error) {
+        if (std::exchange(most, 1) == 1)
+          throw Error("{} {}: {}", place, rows[0].line, error.what());
+      }
+      for (std::size_t i = 0; i < results.size(); ++i, ++answered_) {
+        for (const models::Caveat& caveat : results[i].caveats) {
+          if (caveats_[caveat.of_many]++ == 0)
+            note("{} {} {}", printable(place), rows[i].line, caveat.of_one);
+        }
+        give(rows[i], results[i]);
+      }
+      rows = rows.subspan(results.size());
+    }
+  }
+
+  void answer(datasets::RowReader& reader, const Give& give) {
+    for (auto rows = reader.next(); !rows.empty(); rows = reader.next())
+      answer(rows, reader.name() + ", " + reader.unit(), give);
+  }
+
+  void finish() const {
+    for (const auto& [what, count] : caveats_) {
+      if (count > 1) note("{} {} in all", grouped(count), what);
+    }
+  }
+
+ private:
+  Index at_once_;
+  Work work_;
+  Index answered_ = 0;
+  std::map<std::string, Index> caveats_;
+};
+
+}  // namespace heed::cli
