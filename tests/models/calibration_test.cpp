@@ -64,7 +64,7 @@ TEST_CASE("Widely spread logits are not made surer than they are right") {
     return evaluate_logits(head, logits, rows, 0).calibration_error;
   };
   const auto saved = models::Classes::from_json([&] {
-    models::Json config = classes.calibrated_on(logits, rows).head->json();
+    models::Json config = classes.calibrated_on(logits, rows, false).head->json();
     config["version"] = 2;
     return config;
   }());

@@ -95,15 +95,28 @@ Tensor Classes::calibrated(const Tensor& logits) const {
   return scaled + cast(tensor<double>(calibration.shifts), logits.dtype());
 }
 
-HeldOutFit Classes::calibrated_on(const Tensor& logits,
-                                  const datasets::TextDataset& examples) const {
+Lines Classes::publish_output(PublishedBert& published) const {
+  published.labels = labels;
+  published.multi_label = multi_label;
+  NamedTensors& layer = published.head_weights;
+  layer[output_weight] = layer.at(output_weight) * calibration.scale;
+  layer[output_bias] = calibrated(layer.at(output_bias));
+  if (calibration.thresholds.empty()) return {};
+  return {
+      "The probabilities are the same, but transformers has no thresholds for them. heed's are "
+      "under calibration in the original's config.json"};
+}
+
+HeldOutFit Classes::calibrated_on(const Tensor& logits, const datasets::TextDataset& examples,
+                                  bool stays_linear) const {
   check_sound(logits);
   auto head = std::make_shared<Classes>(*this);
   head->calibration = multi_label ? for_label_sets(*this, logits, examples)
                                   : Calibration{best_scale(logits, tensor(examples.labels))};
   Evaluation scores = evaluate_logits(*head, logits, examples, suspects_kept);
   // The spread also tells texts that belong to no class, so it is left alone unless that fails.
-  if (!multi_label && outputs() > 2 && scores.calibration_error > tolerable_error) {
+  if (!stays_linear && !multi_label && outputs() > 2 &&
+      scores.calibration_error > tolerable_error) {
     head->calibration = with_power_of_spread(logits, tensor(examples.labels));
     scores = evaluate_logits(*head, logits, examples, suspects_kept);
   }

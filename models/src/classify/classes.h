@@ -19,6 +19,7 @@ struct Classes final : TextHead {
   static const Classes& of(const TextHead& head) { return static_cast<const Classes&>(head); }
   static const Classes& of(const Model& model) { return of(*TextModel::of(model).head); }
   static std::shared_ptr<Classes> from_json(const Json& config);
+  static std::shared_ptr<Classes> from_published(const PublishedBert& published);
   // Those of `earlier` come first. `may_forget` allows data that lacks some of them.
   static std::shared_ptr<Classes> for_training(const datasets::TextDataset& train,
                                                const Classes* earlier, const TrainOptions& options,
@@ -36,6 +37,7 @@ struct Classes final : TextHead {
   std::vector<Index> outputs_kept(const TextHead& earlier, TrainingPlan& plan) const override;
   Tensor first_bias(const datasets::TextDataset& train) const override;
   NamedTensors published_output(const PublishedBert& published, TrainingPlan& plan) const override;
+  Lines publish_output(PublishedBert& published) const override;
   std::shared_ptr<const TextHead> for_fine_tuning(
       const datasets::TextDataset& train) const override;
   std::optional<datasets::TextDataset> renumbered(const datasets::TextDataset& data) const override;
@@ -50,8 +52,8 @@ struct Classes final : TextHead {
   void check_validation(const datasets::TextDataset& validation) const override;
   optim::Metrics validate(const TextModel& model, const datasets::TextDataset& validation,
                           const EvaluationOptions& options) const override;
-  HeldOutFit calibrated_on(const Tensor& logits,
-                           const datasets::TextDataset& examples) const override;
+  HeldOutFit calibrated_on(const Tensor& logits, const datasets::TextDataset& examples,
+                           bool stays_linear) const override;
   Tensor calibrated(const Tensor& logits) const override;
   std::vector<std::vector<double>> labels_for(const Tensor& logits) const override;
   void add_label(datasets::TextDataset& examples, const std::vector<double>& label) const override;
@@ -67,6 +69,13 @@ struct Classes final : TextHead {
 // missing from it are added if they have examples, and are otherwise -1.
 std::vector<Index> match_labels(const datasets::TextDataset& data,
                                 std::vector<std::string>& labels);
+
+// For each of `ours`, its position among `theirs`; or nothing, unless they pair off. A label
+// matches by its name in any case, by the start of that name, or by the position's number,
+// alone or as transformers spells it.
+std::vector<Index> paired_labels(const Lines& ours, const Lines& theirs);
+// As in "'neg' is its 'NEGATIVE', 'pos' is its 'POSITIVE'".
+std::string pairing_in_words(const Lines& ours, const Lines& theirs);
 
 // Logits that are not finite give a loss that is not. Only `record` can give an overlap.
 TestScores<Evaluation> evaluate_classifier(const TextModel& model,

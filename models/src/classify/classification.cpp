@@ -4,6 +4,7 @@
 #include <heed/datasets/imdb.h>
 
 #include "models/src/classify/classes.h"
+#include "models/src/published/published_model.h"
 #include "models/src/text/text_task.h"
 
 namespace heed::models {
@@ -58,6 +59,20 @@ Answer classifier_answer(const Classes& classes, const Prediction& prediction,
   return answer;
 }
 
+// A published model has names of its own, such as NEGATIVE for the data's neg or 0.
+std::optional<datasets::TextDataset> under_published_labels(const Job& job, const Model& model,
+                                                            const datasets::TextDataset& data) {
+  Lines labels = Classes::of(model).labels;
+  if (model.state().architecture().epochs != 0) return std::nullopt;
+  const std::vector<Index> positions = paired_labels(data.classes, labels);
+  match_labels(data, labels);
+  if (positions.empty() || labels == Classes::of(model).labels) return std::nullopt;
+  datasets::TextDataset renamed = data;
+  renamed.classes = mapped(positions, [&](Index position) { return labels[position]; });
+  job.note("Of the data's labels, {}", pairing_in_words(data.classes, renamed.classes));
+  return renamed;
+}
+
 struct Classification final : TextTask {
   Classification()
       : TextTask("classify", text_task,
@@ -73,6 +88,12 @@ struct Classification final : TextTask {
 
   std::shared_ptr<const TextHead> stored_head(const Json& config) const override {
     return Classes::from_json(config);
+  }
+
+  std::shared_ptr<ModelState> adopt(PublishedModel& model) const override {
+    if (!model.classifies_texts() || model.problem_type() == "regression") return nullptr;
+    const PublishedBert published = read_encoder(model);
+    return published_text_model(id, model.name, published, Classes::from_published(published));
   }
 
   datasets::TextReadOptions read_options(const DataOptions& data, const TextHead* earlier,
@@ -100,8 +121,10 @@ struct Classification final : TextTask {
     return describe_labels(job, data);
   }
 
-  TestResult test(Job& job, const Model& model, const Data& data,
+  TestResult test(Job& job, const Model& model, const Data& given,
                   const AnswerOptions& /*options*/) const override {
+    const std::optional<Data> renamed = under_published_labels(job, model, given);
+    const Data& data = renamed ? *renamed : given;
     const TestScores<Evaluation> scores = TextClassifier(model).test(
         data, {.on_progress = job.progress("testing", "texts"), .across_ranks = true});
     const Lines& unseen = scores.all.unseen_labels;

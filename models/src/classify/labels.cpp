@@ -50,9 +50,8 @@ void check_keeps_classes(const Classes& earlier, const TextDataset& train,
       other_remedy);
 }
 
-// For each of `ours`, its position among `theirs`; or nothing, unless they pair off. A label
-// matches by its name in any case, by the start of that name, or by the position's number,
-// alone or as transformers spells it.
+}  // namespace
+
 std::vector<Index> paired_labels(const Lines& ours, const Lines& theirs) {
   using Test = std::function<bool(const std::string&, Index)>;
   const std::array<Test, 3> tests{
@@ -76,7 +75,14 @@ std::vector<Index> paired_labels(const Lines& ours, const Lines& theirs) {
   return {};
 }
 
-}  // namespace
+std::string pairing_in_words(const Lines& ours, const Lines& theirs) {
+  return detail::listed(mapped(first_positions(std::ssize(ours)),
+                               [&](Index i) {
+                                 return fmt::format("'{}' is its '{}'", detail::shortened(ours[i]),
+                                                    detail::shortened(theirs[i]));
+                               }),
+                        detail::labels_listed);
+}
 
 std::vector<Index> match_labels(const TextDataset& data, Lines& labels) {
   const std::vector<Index> counts = class_counts(data);
@@ -164,14 +170,11 @@ NamedTensors Classes::published_output(const PublishedBert& published, TrainingP
   if (published.regression || published.multi_label != multi_label) return {};
   const std::vector<Index> positions = paired_labels(labels, published.labels);
   if (positions.empty()) return {};
-  Lines pairs;
-  for (std::size_t i = 0; i < positions.size(); ++i) {
-    const std::string& theirs = plan.published_labels[labels[i]] = published.labels[positions[i]];
-    pairs.push_back(
-        fmt::format("'{}' is its '{}'", detail::shortened(labels[i]), detail::shortened(theirs)));
-  }
+  const Lines theirs =
+      mapped(positions, [&](Index position) { return published.labels[position]; });
+  for (std::size_t i = 0; i < labels.size(); ++i) plan.published_labels[labels[i]] = theirs[i];
   plan.summary.push_back("The model keeps its own output layer: " +
-                         detail::listed(pairs, detail::labels_listed));
+                         pairing_in_words(labels, theirs));
   NamedTensors layer;
   for (const char* part : {output_weight, output_bias})
     layer[part] = index_select(published.head_weights.at(part), 0, tensor(positions));
@@ -214,6 +217,13 @@ Json Classes::json() const {
             {"power", calibration.power},
             {"shifts", calibration.shifts},
             {"thresholds", calibration.thresholds}}}};
+}
+
+std::shared_ptr<Classes> Classes::from_published(const PublishedBert& published) {
+  return from_json({{"version", 1},
+                    {"labels", published.labels},
+                    {"multi_label", published.multi_label},
+                    {"balance", false}});
 }
 
 std::shared_ptr<Classes> Classes::from_json(const Json& config) {

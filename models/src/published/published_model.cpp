@@ -33,6 +33,10 @@ bool PublishedModel::has_head(std::string_view ending) const {
   });
 }
 
+bool PublishedModel::classifies_texts() const {
+  return is_encoder(*this) && has_head("ForSequenceClassification");
+}
+
 std::vector<std::string> PublishedModel::labels(Index count) const {
   const PublishedJson id2label = config["id2label"];
   if (id2label.is_set() && std::ssize(id2label.keys()) != count)
@@ -43,6 +47,11 @@ std::vector<std::string> PublishedModel::labels(Index count) const {
            : label.json().is_number() || label.json().is_boolean() ? label.json().dump()
                                                                    : label.text();
   });
+}
+
+std::string PublishedModel::problem_type() const {
+  return config["problem_type"].text_or(
+      config["id2label"].keys().size() == 1 ? "regression" : "single_label_classification");
 }
 
 void PublishedModel::refuse_extras() {

@@ -18,8 +18,11 @@ class PublishedModel {
   std::string type() const { return config["model_type"].text_or(""); }
   // Whether it was saved from a class whose name ends so, as in "ForSequenceClassification".
   bool has_head(std::string_view ending) const;
+  bool classifies_texts() const;
   // The names of its head's `count` outputs.
   std::vector<std::string> labels(Index count) const;
+  // What the outputs of a head for whole texts mean, as transformers names it.
+  std::string problem_type() const;
   // Refuses what no family of heed's has, such as an adapter or code of its own.
   void refuse_extras();
 

@@ -95,13 +95,12 @@ void add_text_head(PublishedBert& published, const PublishedWeights& stored,
   stored.copy_layer(family.head.dense, published.head_weights, "dense");
   stored.copy_layer(family.head.out, published.head_weights, "out");
   published.labels = model.labels(published.head_weights.at("out.bias").numel());
-  constexpr const char* single_label = "single_label_classification";
-  const PublishedJson named = model.config["problem_type"];
-  const std::string problem =
-      named.text_or(published.labels.size() == 1 ? "regression" : single_label);
+  const std::string problem = model.problem_type();
   published.multi_label = problem == "multi_label_classification";
-  published.regression = problem == "regression";
-  if (!published.multi_label && !published.regression) named.allow_only(single_label);
+  published.regression =
+      problem == "regression" || (!published.multi_label && published.labels.size() == 1);
+  if (!published.multi_label && !published.regression)
+    model.config["problem_type"].allow_only("single_label_classification");
 }
 
 }  // namespace
@@ -121,7 +120,7 @@ PublishedBert read_encoder(PublishedModel& model) {
   refuse_other_networks(config, family);
   model.refuse_extras();
   BertOptions sizes = sizes_in(config, family);
-  const bool classifies = model.has_head("ForSequenceClassification");
+  const bool classifies = model.classifies_texts();
   const bool tags = model.has_head("ForTokenClassification");
   std::optional<SentenceModules> sentence;
   datasets::PublishedTokenizerOptions how;

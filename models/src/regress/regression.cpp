@@ -5,6 +5,7 @@
 
 #include <cmath>
 
+#include "models/src/published/published_model.h"
 #include "models/src/regress/values.h"
 #include "models/src/text/text_task.h"
 
@@ -71,6 +72,14 @@ struct Regression final : TextTask {
     auto head = std::make_shared<Values>(config.at("mean"), config.at("scale"));
     if (!(head->scale > 0)) throw Error("its scale must be above 0");
     return head;
+  }
+
+  std::shared_ptr<ModelState> adopt(PublishedModel& model) const override {
+    if (!model.classifies_texts() || model.problem_type() != "regression") return nullptr;
+    const PublishedBert published = read_encoder(model);
+    if (published.labels.size() != 1)
+      throw Error("it gives {} numbers a text, where heed needs one", published.labels.size());
+    return published_text_model(id, model.name, published, std::make_shared<Values>(0, 1));
   }
 
   datasets::TextReadOptions read_options(const DataOptions&, const TextHead*, bool) const override {

@@ -111,6 +111,15 @@ NamedTensors Values::published_output(const PublishedBert& published, TrainingPl
           {output_bias, (published.head_weights.at(output_bias) - mean) / scale}};
 }
 
+Lines Values::publish_output(PublishedBert& published) const {
+  published.labels = {"value"};
+  published.regression = true;
+  NamedTensors& layer = published.head_weights;
+  layer[output_weight] = layer.at(output_weight) * scale;
+  layer[output_bias] = layer.at(output_bias) * scale + mean;
+  return {};
+}
+
 double Values::loss_scale(const datasets::TextDataset& examples) const {
   const auto [lowest, highest] = std::ranges::minmax(examples.values);
   return std::max(1.0, std::pow(std::max(mean - lowest, highest - mean) / scale, 2));
@@ -154,8 +163,8 @@ optim::Metrics Values::validate(const TextModel& model, const datasets::TextData
 }
 
 // The squared loss leaves nothing to calibrate.
-HeldOutFit Values::calibrated_on(const Tensor& outputs,
-                                 const datasets::TextDataset& examples) const {
+HeldOutFit Values::calibrated_on(const Tensor& outputs, const datasets::TextDataset& examples,
+                                 bool /*stays_linear*/) const {
   return {std::make_shared<Values>(*this),
           scores_of_values(*this, values(outputs), examples, first_positions(examples.size()))
               .metrics(),

@@ -22,6 +22,7 @@ struct Values final : TextHead {
   Json json() const override { return {{"mean", mean}, {"scale", scale}}; }
   std::vector<Index> outputs_kept(const TextHead&, TrainingPlan&) const override { return {0}; }
   NamedTensors published_output(const PublishedBert& published, TrainingPlan& plan) const override;
+  Lines publish_output(PublishedBert& published) const override;
   std::shared_ptr<const TextHead> for_fine_tuning(
       const datasets::TextDataset& train) const override {
     return for_training(train, this);
@@ -35,8 +36,8 @@ struct Values final : TextHead {
   void check_validation(const datasets::TextDataset& validation) const override;
   optim::Metrics validate(const TextModel& model, const datasets::TextDataset& validation,
                           const EvaluationOptions& options) const override;
-  HeldOutFit calibrated_on(const Tensor& outputs,
-                           const datasets::TextDataset& examples) const override;
+  HeldOutFit calibrated_on(const Tensor& outputs, const datasets::TextDataset& examples,
+                           bool stays_linear) const override;
   std::vector<std::vector<double>> labels_for(const Tensor& outputs) const override;
   void add_label(datasets::TextDataset& examples, const std::vector<double>& label) const override {
     examples.values.push_back(label[0]);

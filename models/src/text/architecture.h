@@ -108,6 +108,13 @@ class TextArchitecture : public Architecture {
   virtual void save_files(const std::filesystem::path& /*folder*/) const {}
   virtual void load_files(const StoredModel& /*stored*/) {}
 
+  // Whether transformers has its like. If so, this is `ModelState::export_files`.
+  virtual bool can_export() const { return false; }
+  virtual Lines export_files(const TextModel& /*model*/,
+                             const std::filesystem::path& /*folder*/) const {
+    return {};
+  }
+
   // The texts' ids, cut to `max_length`.
   std::vector<TokenIds> encoded(const datasets::TextDataset& data,
                                 const datasets::Vocabulary& vocabulary) const;
@@ -130,6 +137,11 @@ class TextArchitecture : public Architecture {
 // The most frequent tokens of the training data, after those of any earlier model.
 datasets::Vocabulary learnt_vocabulary(const Preparation& preparation, Index size,
                                        datasets::TokenUnit unit);
+
+// A published classifier or regressor as it is, as a `pretrained` model of the task `task_id`.
+std::shared_ptr<TextModel> published_text_model(const std::string& task_id, const std::string& name,
+                                                const PublishedBert& published,
+                                                std::shared_ptr<const TextHead> head);
 
 // All that are bundled.
 std::vector<BundledModel> text_architectures();

@@ -54,6 +54,9 @@ class TextHead {
   // The published model's output layer as this head's, or nothing if it does another job.
   virtual NamedTensors published_output(const PublishedBert& published,
                                         TrainingPlan& plan) const = 0;
+  // The reverse: gives `published` this head's labels, and folds any calibration into its output
+  // layer. Returns notes on what it has no place for.
+  virtual std::vector<std::string> publish_output(PublishedBert& published) const = 0;
   // The same outputs, for more training on `train`. It is an error if that does not suit them.
   virtual std::shared_ptr<const TextHead> for_fine_tuning(
       const datasets::TextDataset& train) const = 0;
@@ -84,8 +87,9 @@ class TextHead {
                                   const EvaluationOptions& options) const = 0;
 
   // `outputs` are f64 [examples, outputs], straight from a network that has not learnt from them.
-  virtual HeldOutFit calibrated_on(const Tensor& outputs,
-                                   const datasets::TextDataset& examples) const = 0;
+  // A calibration that `stays_linear` can be folded into the output layer.
+  virtual HeldOutFit calibrated_on(const Tensor& outputs, const datasets::TextDataset& examples,
+                                   bool stays_linear) const = 0;
   // A network's outputs as the model gives them.
   virtual Tensor calibrated(const Tensor& outputs) const { return outputs; }
 

@@ -71,7 +71,8 @@ void calibrate(TextModel& model, const datasets::TextDataset& validation,
   append_known(head, validation, examples);
   if (examples.empty()) return;
   examples = sample(std::move(examples), most_calibration_scores / head.outputs(), options.seed);
-  HeldOutFit fit = head.calibrated_on(outputs_for(model, examples, options), examples);
+  HeldOutFit fit = head.calibrated_on(outputs_for(model, examples, options), examples,
+                                      model.architecture().can_export());
   model.report.mislabelled = std::move(fit.mislabelled);
   model.head = fit.head;
 }

@@ -30,6 +30,10 @@ class TextModel : public ModelState {
     return static_cast<const TextArchitecture&>(ModelState::architecture());
   }
   Json save_parts(const std::filesystem::path& folder) const override;
+  Lines export_files(const std::filesystem::path& out) const override {
+    return architecture().can_export() ? architecture().export_files(*this, out)
+                                       : ModelState::export_files(out);
+  }
   // The same model with another architecture, or other weights. It has no report, and is not int8.
   std::shared_ptr<TextModel> rebuilt(std::unique_ptr<Architecture> other,
                                      const WeightSource& weights) const;

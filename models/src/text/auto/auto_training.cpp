@@ -233,7 +233,7 @@ std::shared_ptr<TextModel> AutoArchitecture::train(const Course& course) const {
   HeldOutFit calibration{course.head, {}, {}};
   if (!fit.held_out_rows.empty())
     calibration = head.calibrated_on(outputs_from(head, fit.held_out_outputs),
-                                     select_rows(examples, fit.held_out_rows));
+                                     select_rows(examples, fit.held_out_rows), false);
   report.mislabelled = calibration.mislabelled;
   if (parts.network) {
     const std::vector<Index> all = first_positions(examples.size());
@@ -241,7 +241,7 @@ std::shared_ptr<TextModel> AutoArchitecture::train(const Course& course) const {
     const sparse::Scores blended =
         blend_in_network(parts, fit.held_out_outputs, held_out, shift, options);
     if (held_out.size() >= rows_to_fit_a_share)
-      calibration = head.calibrated_on(outputs_from(head, blended), held_out);
+      calibration = head.calibrated_on(outputs_from(head, blended), held_out, false);
     parts.network->report.mislabelled = report.mislabelled;
     report = parts.network->report;
   }

@@ -1,10 +1,13 @@
 // The `pretrained` architecture, and how it takes its sizes and first weights from a published
 // model.
 #include <heed/autograd/shaping.h>
+#include <heed/autograd/tape.h>
 #include <heed/models/bert_classifier.h>
 
 #include "models/src/pipeline/training.h"
 #include "models/src/published/encoder_settings.h"
+#include "models/src/published/published_model.h"
+#include "models/src/published/standard_head.h"
 #include "models/src/text/networks/parts.h"
 #include "models/src/text/text_model.h"
 
@@ -138,6 +141,42 @@ struct PretrainedArchitecture : TextArchitecture {
                            *encoder.feed_forward);
   }
 
+  bool can_export() const override { return true; }
+  Lines export_files(const TextModel& model, const std::filesystem::path& folder) const override {
+    const Tape unrecorded({.record = false});
+    PublishedBert published = encoder.as_published(model.parameters, model.vocabulary, max_length);
+    published.head_weights = model.parameters.state();
+    published.dense = *dense;
+    if (keep == datasets::Keep::end) published.keep = keep;
+    Lines notes = model.head->publish_output(published);
+    if (use_standard_head(published, *pool)) {
+      notes.emplace_back(
+          "Its mean pooling is one more encoder layer there. Keep that layer in float32, and do "
+          "not "
+          "train it");
+    }
+    if (keep == datasets::Keep::both) {
+      notes.push_back(fmt::format(
+          "Of a text over {} tokens, transformers reads the start, and heed both ends; a model "
+          "trained with keep=start agrees there too",
+          max_length));
+    }
+    write_encoder(published, folder);
+    return notes;
+  }
+
+  // Settles every setting for a model that will not be trained.
+  void take_as_it_is(const std::string& from, const PublishedBert& published) {
+    encoder.from = from;
+    epochs = 0;
+    adapt_to_size(1, epoch_scale);
+    encoder.adopt(&published);
+    adopt_pooling(&published);
+    adopt_truncation(&published);
+    choose(settings());
+    check();
+  }
+
   EncoderSettings encoder;
   Auto<BertDense> dense;
   Auto<Pool> pool;
@@ -213,6 +252,17 @@ struct PretrainedArchitecture : TextArchitecture {
 };
 
 }  // namespace
+
+std::shared_ptr<TextModel> published_text_model(const std::string& task_id, const std::string& name,
+                                                const PublishedBert& published,
+                                                std::shared_ptr<const TextHead> head) {
+  const std::shared_ptr architecture = as<PretrainedArchitecture>(pretrained_model().make());
+  architecture->take_as_it_is(name, published);
+  NamedTensors weights = published.weights;
+  weights.insert(published.head_weights.begin(), published.head_weights.end());
+  return std::make_shared<TextModel>(ModelConfig{.task = task_id}, architecture, std::move(head),
+                                     published.vocabulary, weights);
+}
 
 BundledModel pretrained_model() {
   return {"pretrained", "A published encoder such as BERT, fine-tuned or frozen, and pooling",
