@@ -3,6 +3,7 @@
 #include <cstdlib>
 #include <vector>
 
+#include "core/kernels/gemm/row_independence.h"
 #include "core/kernels/instantiate.h"
 #include "core/kernels/instruction_set.h"
 
@@ -12,6 +13,8 @@ namespace {
 // With fewer rows or multiply-adds than these, OpenBLAS spends its time packing and dispatching.
 constexpr Index fewest_large_rows = 65;
 constexpr Index least_large_work = 1 << 20;
+
+thread_local int independent_rows_alive = 0;
 
 EngineChoice choose_engine() {
   if (const char* variable = std::getenv("HEED_GEMM"); variable != nullptr && *variable != '\0') {
@@ -40,6 +43,9 @@ void write_base(const Product<T>& product) {
 
 }  // namespace
 
+IndependentRows::IndependentRows() { ++independent_rows_alive; }
+IndependentRows::~IndependentRows() { --independent_rows_alive; }
+
 const EngineChoice& large_f32_engine() {
   static const EngineChoice choice = choose_engine();
   return choice;
@@ -49,7 +55,7 @@ template <class T>
 Engine engine_for(Index rows, Index columns, Index depth) {
   if (std::is_same_v<T, double>) return Engine::openblas;
   const bool large = rows >= fewest_large_rows && rows * columns * depth >= least_large_work;
-  return large ? large_f32_engine().engine : Engine::packed;
+  return large && independent_rows_alive == 0 ? large_f32_engine().engine : Engine::packed;
 }
 
 template <class T>

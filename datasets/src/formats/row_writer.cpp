@@ -1,10 +1,7 @@
 #include <heed/core/detail/files.h>
 #include <heed/datasets/row_writer.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <cerrno>
-#include <fstream>
 #include <nlohmann/json.hpp>
 #include <set>
 
@@ -13,6 +10,7 @@
 #include "datasets/src/io/charset_decoder.h"
 #include "datasets/src/io/compression.h"
 #include "datasets/src/io/file_names.h"
+#include "datasets/src/io/spool.h"
 #include "datasets/src/io/strings.h"
 
 namespace heed::datasets {
@@ -158,48 +156,13 @@ std::string extended_object(std::string_view object, const RowJson& more) {
 }  // namespace detail
 
 // The first line depends on the last row: JSON Lines may bring a new key at any time, and only a
-// file that is not ASCII gets a byte-order mark. So rows wait in a file without a name, which also
-// leaves nothing behind if the process is killed.
+// file that is not ASCII gets a byte-order mark. So rows wait in a spool.
 struct RowWriter::State {
-  void check_destination() const {
-    std::error_code absent;
-    if (!exists(path, absent)) return;
-    if (equivalent(path, reader.path() == "-" ? "/dev/stdin" : reader.path(), absent))
-      throw Error("cannot write {}: it is the input; choose another name", path.string());
-    if (!is_regular_file(path, absent))
-      throw Error("cannot write {}: it is not a regular file", path.string());
-    if (!overwrite)
-      throw Error("{} already exists; choose another name, or give `overwrite`", path.string());
-  }
-
-  void open_spool() {
-    std::string name = path.parent_path() / ".heed-rows-XXXXXX";
-    if (const int descriptor = mkstemp(name.data()); descriptor >= 0) {
-      spool.open(name, std::ios::in | std::ios::out | std::ios::binary);
-      close(descriptor);
-      unlink(name.c_str());
-    }
-    check_spool();
-  }
-
-  void check_spool() const {
-    if (spool.is_open() && spool) return;
-    const std::string cause = std::generic_category().message(errno);
-    throw Error("cannot write {}: {}", path.string(), cause);
-  }
-
-  void check_open() const {
-    if (!spool.is_open()) throw Error("RowWriter: {} is already committed", path.string());
-  }
-
   // The next row's old cells or object, and its answers.
   bool unspool(detail::RowJson& entry) {
     if (rows == 0) return false;
     --rows;
-    std::string line;
-    std::getline(spool, line);
-    check_spool();
-    entry = detail::RowJson::parse(line);
+    entry = detail::RowJson::parse(spool.read_line());
     return true;
   }
 
@@ -208,7 +171,7 @@ struct RowWriter::State {
     using namespace detail;
     RowJson entry;
     if (!unspool(entry)) {
-      check_destination();
+      spool.check_destination();
       return false;
     }
     const std::vector<std::string>& columns = reader.columns();
@@ -258,27 +221,24 @@ struct RowWriter::State {
       if (buffer.size() >= buffer_bytes) file.write(std::exchange(buffer, {}));
     }
     file.write(form.kind == json_array ? buffer + "]\n" : buffer);
-    check_destination();
+    spool.check_destination();
     file.commit();
   }
 
   std::filesystem::path path;
   const RowReader& reader;
   std::vector<std::string> answers;
-  bool overwrite;
   detail::OutputForm form;
-  std::fstream spool = {};  // A line for each row: [its cells or its object, its answers].
+  detail::Spool spool;  // A line for each row: [its cells or its object, its answers].
   Index rows = 0;
   bool is_ascii = true;
 };
 
 RowWriter::RowWriter(const std::filesystem::path& path, const RowReader& reader,
                      std::vector<std::string> answers, const RowWriterOptions& options)
-    : state_(std::make_unique<State>(State{path, reader, std::move(answers), options.overwrite,
-                                           detail::output_form(path, reader)})) {
-  state_->check_destination();
-  state_->open_spool();
-}
+    : state_(std::make_unique<State>(
+          State{path, reader, std::move(answers), detail::output_form(path, reader),
+                detail::Spool(path, reader.path(), options.overwrite)})) {}
 
 RowWriter::RowWriter(RowWriter&&) noexcept = default;
 RowWriter& RowWriter::operator=(RowWriter&&) noexcept = default;
@@ -287,7 +247,7 @@ RowWriter::~RowWriter() = default;
 void RowWriter::write(const InputRow& row, const std::vector<AnswerCell>& answers) {
   using detail::RowJson;
   State& state = *state_;
-  state.check_open();
+  state.spool.check_open("RowWriter");
   if (answers.size() != state.answers.size())
     throw Error("RowWriter: {} answers for {} new columns", answers.size(), state.answers.size());
   const bool keeps_object = state.form.has_json_values() && !row.json.empty();
@@ -297,17 +257,15 @@ void RowWriter::write(const InputRow& row, const std::vector<AnswerCell>& answer
     entry[1].push_back(std::visit([](const auto& value) { return RowJson(value); }, answer));
   const std::string line = detail::one_line(entry);
   state.is_ascii = state.is_ascii && detail::is_ascii(line);
-  state.spool << line << '\n';
-  state.check_spool();
+  state.spool.write(line + "\n");
   ++state.rows;
 }
 
 std::vector<std::string> RowWriter::commit() {
   using namespace detail;
   State& state = *state_;
-  state.check_open();
-  state.spool.flush().seekp(0);
-  state.check_spool();
+  state.spool.check_open("RowWriter");
+  state.spool.rewind();
   const std::vector<std::string>& columns = state.reader.columns();
   std::vector<std::string> names = answer_names(state.answers, columns);
   const NextRow next = [&](RowJson& row) { return state.next_values(row); };

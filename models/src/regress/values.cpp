@@ -7,9 +7,9 @@
 #include <heed/autograd/shaping.h>
 
 #include <cmath>
-#include <numeric>
 
 #include "models/src/pipeline/overlap.h"
+#include "models/src/pipeline/statistics.h"
 
 namespace heed::models {
 namespace {
@@ -17,37 +17,6 @@ namespace {
 // Batches hold the values as f32, in which a spread must keep a few digits beside its mean.
 constexpr double largest_value = 1e30;
 constexpr double least_relative_scale = 1e-5;
-
-double mean_of(const std::vector<double>& values) {
-  return std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
-}
-
-double covariance_of(const std::vector<double>& x, const std::vector<double>& y) {
-  const double x_mean = mean_of(x), y_mean = mean_of(y);
-  double total = 0;
-  for (std::size_t i = 0; i < x.size(); ++i) total += (x[i] - x_mean) * (y[i] - y_mean);
-  return total / static_cast<double>(x.size());
-}
-
-bool is_constant(const std::vector<double>& values) {
-  return std::ranges::count(values, values[0]) == std::ssize(values);
-}
-
-double correlation_of(const std::vector<double>& x, const std::vector<double>& y) {
-  if (is_constant(x) || is_constant(y)) return 0;
-  return covariance_of(x, y) / std::sqrt(covariance_of(x, x) * covariance_of(y, y));
-}
-
-// Ties share their mean rank.
-std::vector<double> ranks_of(std::vector<double> values) {
-  std::vector<double> sorted = values;
-  std::ranges::sort(sorted);
-  for (double& value : values) {
-    const auto [first, end] = std::equal_range(sorted.begin(), sorted.end(), value);
-    value = static_cast<double>((first - sorted.begin()) + (end - sorted.begin())) / 2;
-  }
-  return values;
-}
 
 void check_has_values(const datasets::TextDataset& data) {
   validate(data);
@@ -75,8 +44,8 @@ RegressionEvaluation scores_of_values(const Values& head, const std::vector<doub
   scores.baseline_rmse = std::sqrt(baseline_squares);
   scores.loss = squares / (head.scale * head.scale);
   if (!std::isfinite(squares)) return scores;  // NaNs cannot be sorted.
-  scores.pearson = correlation_of(scores.predictions, truth);
-  scores.spearman = correlation_of(ranks_of(scores.predictions), ranks_of(truth));
+  scores.pearson = pearson_correlation(scores.predictions, truth);
+  scores.spearman = spearman_correlation(scores.predictions, truth);
   return scores;
 }
 
