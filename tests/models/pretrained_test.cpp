@@ -2,7 +2,7 @@
 #include "tests/models/variants.h"
 
 TEST_CASE("A published encoder and its head compute their own equations") {
-  TinyBert tiny(GENERATE(false, true));
+  TinyBert tiny(GENERATE("bert", "distilbert", "roberta", "xlm-roberta", "mpnet"));
   const models::PublishedBert published = models::read_bert(tiny.path());
   const Ids tokens = published.encode("So AWFUL?");
   CHECK(tokens == Ids{3, 1, 6, 7, 2, 4});
@@ -20,6 +20,10 @@ TEST_CASE("A published encoder and its head compute their own equations") {
   CHECK(difference(theirs, imported({"0", "1"}).predict("So AWFUL?").probabilities) < 1e-4);
   CHECK(difference(flip(theirs, {0}), imported({"neg", "pos"}).predict("So AWFUL?").probabilities) <
         1e-4);
+  const auto as_it_is = models::TextClassifier::load(tiny.path());
+  CHECK(as_it_is.labels() == std::vector<std::string>{"POSITIVE", "NEGATIVE"});
+  CHECK(difference(softmax(tiny.logits({3, 5, 1, 1, 1, 1, 1, 1, 1, 6, 7, 4}), 0),
+                   as_it_is.predict("great so so so so so so so awful so").probabilities) < 1e-4);
   CHECK_ERROR(imported({"spam", "ham"}), "its labels: POSITIVE, NEGATIVE");
 }
 
@@ -59,15 +63,13 @@ TEST_CASE("What heed cannot run is refused by its cause") {
   };
   CHECK_ERROR(train({{"embedding", "8"}}), "embedding is 4 in");
   CHECK_ERROR(train({{"max_length", "11"}}), "max_length must be from 1 to 10");
-  CHECK_ERROR(models::TextClassifier::load(tiny.path()),
-              "training pretrained with the setting from=");
   const auto with = [&](const char* key, const nlohmann::json& value) {
     nlohmann::json config = tiny.config;
     config[key] = value;
     tiny.write("config.json", config.dump());
     train({});
   };
-  CHECK_ERROR(with("model_type", "roberta"), "model_type in its config.json is \"roberta\"");
+  CHECK_ERROR(with("model_type", "t5"), "model_type in its config.json is \"t5\"");
   CHECK_ERROR(with("model_type", 3), "model_type in its config.json is 3");
   CHECK_ERROR(with("hidden_act", "swish"),
               "hidden_act in its config.json is \"swish\", where heed needs \"gelu\"");
