@@ -49,4 +49,19 @@ Document truncated(Document document, Index max_length, Keep keep) {
   return document;
 }
 
+Document truncated_pair(Document pair, Index max_length, Keep keep) {
+  if (pair.size() != 2) throw Error("truncated_pair: a pair has two texts, not {}", pair.size());
+  if (max_length < 0)
+    throw Error("truncated_pair: max_length must be 0 or more, not {}", max_length);
+  if (max_length == 0 || token_count(pair) <= max_length) return pair;
+  // Where both are cut, the longer gets an odd token, or else the second.
+  const bool is_first_longer = pair[0].size() > pair[1].size();
+  std::vector<Index>&shorter = pair[is_first_longer ? 1 : 0],
+  &longer = pair[is_first_longer ? 0 : 1];
+  shorter =
+      max_length < 2 ? std::vector<Index>() : truncated(std::move(shorter), max_length / 2, keep);
+  longer = truncated(std::move(longer), max_length - std::ssize(shorter), keep);
+  return pair;
+}
+
 }  // namespace heed::datasets

@@ -33,6 +33,14 @@ Document unpacked_document(const std::vector<std::int32_t>& numbers) {
   return document;
 }
 
+// Each of the two texts by itself.
+Document augmented_pair(Document pair, const Augmentation& augmentation, Generator& random) {
+  for (std::vector<Index>& text : pair) {
+    if (!text.empty()) text = augmented({std::move(text)}, augmentation, random).at(0);
+  }
+  return pair;
+}
+
 // Draws each id as often as it occurs in `texts`.
 auto by_frequency(const std::vector<std::vector<std::int32_t>>& texts, Index vocabulary_size) {
   std::vector<Index> counts(vocabulary_size);
@@ -58,7 +66,8 @@ TextLoader::TextLoader(const TextDataset& data, const TokenizerBase& tokenizer,
       label_sets_(data.label_sets),
       values_(data.values.begin(), data.values.end()),
       classes_(std::ssize(data.classes)),
-      unknown_id_(tokenizer.special_ids().unknown) {
+      unknown_id_(tokenizer.special_ids().unknown),
+      has_pairs_(data.has_pairs()) {
   if (options.max_length < 0) {
     throw Error("TextLoader: max_length must be 0 (no limit) or more, not {}", options.max_length);
   }
@@ -66,6 +75,8 @@ TextLoader::TextLoader(const TextDataset& data, const TokenizerBase& tokenizer,
   validate(data);
   Augmentation& augmentation = options_.augmentation;
   options_.sentences |= augmentation.shuffle_sentences > 0 || augmentation.reverse_sentences > 0;
+  if (has_pairs_ && options_.sentences)
+    throw Error("TextLoader: a pair is two sentences, so no others can be found or moved");
 
   std::vector<Index> lengths(data.size()), unknown(data.size());
 
@@ -74,11 +85,13 @@ TextLoader::TextLoader(const TextDataset& data, const TokenizerBase& tokenizer,
       try {
         Document document = options_.sentences ? tokenizer.encode_sentences(data.texts[example])
                                                : Document{tokenizer.encode(data.texts[example])};
+        if (has_pairs_) document.push_back(tokenizer.encode(data.pairs[example]));
         lengths[example] = token_count(document);
         for (const std::vector<Index>& sentence : document)
           unknown[example] += std::count(sentence.begin(), sentence.end(), unknown_id_);
-        texts_[example] =
-            packed_document(truncated(std::move(document), options.max_length, options.keep));
+        texts_[example] = packed_document(
+            has_pairs_ ? truncated_pair(std::move(document), options.max_length, options.keep)
+                       : truncated(std::move(document), options.max_length, options.keep));
       } catch (const Error& error) {
         throw Error("TextLoader: example {}: {}", example, error.what());
       }
@@ -111,7 +124,8 @@ TextBatch TextLoader::collate(std::span<const Index> examples, Index epoch) cons
   std::vector<Document> texts;
   for (const Index example : examples) {
     Generator random = changes.fork(example);
-    texts.push_back(augmented(unpacked_document(texts_[example]), options_.augmentation, random));
+    texts.push_back((has_pairs_ ? augmented_pair : augmented)(unpacked_document(texts_[example]),
+                                                              options_.augmentation, random));
     if (options_.word_dropout == 0) continue;
     random = dropout.fork(example);
     for (std::vector<Index>& sentence : texts.back()) {

@@ -6,6 +6,7 @@
 #include <heed/datasets/read_texts.h>
 
 #include <array>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -18,6 +19,7 @@ struct Columns {
   Index text = 0;
   std::vector<Index> labels = {};  // If there are several, each is a class and holds 0 or 1.
   bool are_by_order = false;       // No name said which is which.
+  Index pair = -1;                 // Of the second text of a pair of texts.
 };
 
 // What a column is for.
@@ -34,6 +36,8 @@ struct ColumnRequest {
   ColumnRole label_role;
   std::string text = {};
   std::string label = {};
+  // For pairs of texts: the second text's name or number, which is empty for its usual names.
+  std::optional<std::string> pair = {};
 };
 
 ColumnRequest class_request(const TextReadOptions& options);

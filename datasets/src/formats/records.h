@@ -47,7 +47,8 @@ struct Record {
   const std::vector<std::string>* label_list = nullptr;  // In their place, from a list.
   // It has a word such as "Total", and else only figures. The sink knows if it is an example.
   bool may_be_total = false;
-  bool is_last = false;  // Known only for such a record.
+  bool is_last = false;        // Known only for such a record.
+  std::string_view pair = {};  // The second text of a pair of texts.
 };
 
 class RecordSink : public ReadLog {

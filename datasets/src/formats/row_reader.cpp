@@ -283,5 +283,6 @@ char RowReader::separator() const { return state_->layout.separator; }
 bool RowReader::has_header() const { return state_->layout.has_header; }
 const std::vector<std::string>& RowReader::columns() const { return state_->layout.names; }
 Index RowReader::text_column() const { return state_->layout.columns.text; }
+Index RowReader::pair_column() const { return state_->layout.columns.pair; }
 
 }  // namespace heed::datasets

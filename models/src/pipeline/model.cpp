@@ -111,6 +111,12 @@ ExplainedAnswer Model::explain_answer(const std::string& input,
   return state().task.explain(*this, input, options);
 }
 
+ExplainedAnswer Model::explain_pair(const std::string& text, const std::string& pair,
+                                    const AnswerOptions& options) const {
+  state().task.check_takes(given_options(options), model());
+  return state().task.explain_pair(*this, text, pair, options);
+}
+
 std::vector<std::string> Model::answer_columns(const AnswerOptions& options) const {
   return state().task.answer_columns(*this, options);
 }
@@ -120,7 +126,11 @@ const ModelState& Model::state() const {
   return *state_;
 }
 
-datasets::RowContent Model::input_kind() const { return state().task.input_kind; }
+datasets::RowContent Model::input_kind() const {
+  const Task& own = state().task;
+  return own.needs_pairs(*this) ? datasets::RowContent::text_pairs : own.input_kind;
+}
+
 Index Model::inputs_at_once() const { return state().task.inputs_at_once(*this); }
 const std::string& Model::model() const { return state().config.model; }
 const std::string& Model::task() const { return state().config.task; }

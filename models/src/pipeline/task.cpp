@@ -67,6 +67,12 @@ std::vector<Answer> Task::answer_pairs(const Model& model, const Lines& /*texts*
   throw SettingError("{} is for {}, and takes no pairs of texts", model.model(), id);
 }
 
+ExplainedAnswer Task::explain_pair(const Model& model, const std::string& /*text*/,
+                                   const std::string& /*pair*/,
+                                   const AnswerOptions& /*options*/) const {
+  throw SettingError("{} is for {}, and explains no pairs of texts", model.model(), id);
+}
+
 JobResult Task::run_compression(Job& /*job*/, const Model& model,
                                 const CompressOptions& /*options*/) const {
   throw SettingError("{} is for {}, and cannot be compressed", model.model(), id);

@@ -40,6 +40,10 @@ class Task : public TaskInfo {
                                            const Lines& pairs, const AnswerOptions& options) const;
   virtual ExplainedAnswer explain(const Model& model, const std::string& input,
                                   const AnswerOptions& options) const = 0;
+  virtual ExplainedAnswer explain_pair(const Model& model, const std::string& text,
+                                       const std::string& pair, const AnswerOptions& options) const;
+  // Whether each input of the model must be a pair of texts.
+  virtual bool needs_pairs(const Model& /*model*/) const { return false; }
   virtual std::vector<std::string> answer_columns(const Model& model,
                                                   const AnswerOptions& options) const = 0;
   virtual Index inputs_at_once(const Model& model) const = 0;

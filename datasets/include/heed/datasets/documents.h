@@ -50,6 +50,10 @@ std::vector<T> truncated(std::vector<T> tokens, Index max_length, Keep keep) {
 /// The same cut through a document's tokens. Sentences that are left empty go.
 Document truncated(Document document, Index max_length, Keep keep);
 
+/// The same for a pair of texts, which is a document of two sentences. Both stay, and the longer
+/// is cut first, as by `longest_first` in transformers.
+Document truncated_pair(Document pair, Index max_length, Keep keep);
+
 Index token_count(const Document& document);
 
 }  // namespace heed::datasets

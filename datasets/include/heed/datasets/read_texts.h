@@ -34,8 +34,10 @@ struct TextReadOptions {
   std::vector<std::string> known_labels = {};
   /// The column of each example's second text, which goes into `pairs`. A name, or a number from 1.
   std::string pair_column = {};
-  /// With `pair_column`: reads no labels, and puts all pairs into one class without a name.
+  /// For pairs: reads no labels, and puts all into one class without a name.
   bool no_labels = false;
+  /// Reads pairs even without `pair_column`, by usual names such as premise and hypothesis.
+  bool text_pairs = false;
 };
 
 /// Reads a delimited table, an .xlsx workbook, Parquet, JSON, JSON Lines, fastText's `__label__`

@@ -17,8 +17,8 @@ struct RowSource;
 
 enum class RowFormat { lines, table, json_lines };
 
-/// What the column holds, which decides its usual names.
-enum class RowContent { texts, sources, recordings };
+/// What the column holds, which decides its usual names. `text_pairs` take two columns.
+enum class RowContent { texts, sources, recordings, text_pairs };
 
 struct RowReaderOptions {
   /// A name, or a number from 1. It also says that the input is a table or JSON Lines.
@@ -29,8 +29,9 @@ struct RowReaderOptions {
   RowContent content = RowContent::texts;
   bool lines = false;      ///< Each line is one text, whatever it looks like.
   bool no_header = false;  ///< The table's first row is a row like the others.
-  /// The column of each row's second text: a name, or a number from 1.
+  /// The column of each row's second text: a name, or a number from 1. It implies `text_pairs`.
   std::string pair_column = {};
+  std::string preferred_pair_column = {};  ///< As `preferred_column`, for the second text.
 };
 
 struct InputRow {
@@ -40,12 +41,14 @@ struct InputRow {
   /// As they were read, in the order of `columns()`. Those at the end may be missing.
   std::vector<std::string> cells = {};
   std::string json = {};  ///< Of JSON Lines: the whole object.
-  std::string pair = {};  ///< The text in any `pair_column`.
+  std::string pair = {};  ///< The second text of a pair.
 };
 
 /// The rows of a table, of JSON Lines or of a plain file of lines, as they arrive and in constant
 /// memory. The input may be compressed, a pipe, or an archive of one file. One that could be either
 /// a table or plain lines is an error.
+///
+/// Pairs may also come as lines of two fields with a tab between them, and no header.
 ///
 /// A workbook counts as a table, and Parquet or a JSON array as JSON Lines, but these are held in
 /// memory. A path such as "book.xlsx#Reviews" chooses a sheet or a key.
@@ -78,6 +81,8 @@ class RowReader {
   const std::vector<std::string>& columns() const;
   /// The position of the texts in `columns()`.
   Index text_column() const;
+  /// That of the second texts of pairs, or -1.
+  Index pair_column() const;
 
  private:
   std::unique_ptr<detail::RowSource> state_;

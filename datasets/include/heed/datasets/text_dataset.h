@@ -84,8 +84,8 @@ struct DataSplits {
 
 using TextSplits = DataSplits<TextDataset>;
 
-/// Throws unless each text has its labels or a finite value, each label names a class and no two
-/// classes share a name.
+/// Throws unless each text has its labels or a finite value, all or none have a second text, each
+/// label names a class and no two classes share a name.
 void validate(const TextDataset& data);
 
 /// The same for labels that differ only in case, spacing, Unicode form or number format, such as
@@ -98,7 +98,7 @@ std::vector<Index> class_counts(const TextDataset& data);
 /// Copies of the examples at the positions `rows`, in that order, with the same classes.
 TextDataset select_rows(const TextDataset& data, std::span<const Index> rows);
 
-/// One for each text.
+/// One for each text. That of a pair is of both its texts, in either order.
 std::vector<Fingerprint> fingerprints(const TextDataset& data);
 /// What `record` says of each text. If most of those that it has not seen are its rows with
 /// something put before or after them, such as a signature, they count as those rows.
@@ -106,7 +106,7 @@ RowUses recorded_uses(const TextDataset& data, const RowRecord& record);
 
 enum class SplitMethod {
   /// By seeded hashes of the rows, so their order plays no part. Copies of a text stay on one side,
-  /// and so do texts that largely contain each other.
+  /// and so do texts that largely contain each other, and pairs that share a text.
   by_content,
   /// By a seeded shuffle of the rows. Only for resuming a checkpoint of release 1.0, which did so.
   by_position,

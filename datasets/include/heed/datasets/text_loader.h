@@ -20,7 +20,8 @@ struct TextBatch {
   /// i64 [batch]; or, for several labels a text, f32 [batch, classes] of ones and zeros; or, for
   /// values, f32 [batch].
   Tensor labels = {};
-  /// The same tokens, by sentence. Unless the loader looks for sentences, each text is one.
+  /// The same tokens, by sentence. Unless the loader looks for sentences, each text is one. A pair
+  /// of texts is always two, which `tokens` joins with nothing between them.
   Documents documents = {};
   /// Each text's position in the data set.
   std::vector<Index> examples = {};
@@ -32,7 +33,7 @@ struct TextLoaderOptions {
   Index batch_size = 32;
   bool shuffle = false;
   std::uint64_t seed = 0;
-  Index max_length = 0;  ///< In tokens. 0 is no limit.
+  Index max_length = 0;  ///< In tokens, of a text or of both texts of a pair. 0 is no limit.
   Keep keep = Keep::both;
   /// The chance that a token becomes unknown, drawn from the seed, the epoch and the example.
   double word_dropout = 0;
@@ -72,6 +73,7 @@ class TextLoader : public LoaderBase {
   std::vector<float> values_;
   Index classes_;
   Index unknown_id_;
+  bool has_pairs_;
   TokenStatistics statistics_;
 };
 

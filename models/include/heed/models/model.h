@@ -97,9 +97,12 @@ class Model {
                                    const AnswerOptions& options = {}) const;
   /// The answer to one input, and what led to it.
   ExplainedAnswer explain_answer(const std::string& input, const AnswerOptions& options = {}) const;
+  /// The same for a pair of texts.
+  ExplainedAnswer explain_pair(const std::string& text, const std::string& pair,
+                               const AnswerOptions& options = {}) const;
   /// The names of an Answer's cells, such as "label" and "probability".
   std::vector<std::string> answer_columns(const AnswerOptions& options = {}) const;
-  /// What the inputs are.
+  /// What the inputs are. A published classifier of `texts` also takes pairs.
   datasets::RowContent input_kind() const;
   /// How many inputs to give `answer` at once, for full speed in little memory.
   Index inputs_at_once() const;
