@@ -267,6 +267,8 @@ class CommandLine {
                  "a folder or an archive; or aligned files as SOURCES,TARGETS");
     add_text("--text-column", "NAME|N", arguments_.data.text_column,
              "The texts' column [found by its name]");
+    add_text("--pair-column", "NAME|N", arguments_.data.pair_column,
+             "For pairs of texts: the second texts' column");
     add_text("--label-column", "NAME|N", arguments_.data.label_column,
              "The labels' column [found by its name]");
     add_text("--source", "NAME|N", arguments_.data.source,

@@ -124,8 +124,9 @@ TextBatch TextLoader::collate(std::span<const Index> examples, Index epoch) cons
   std::vector<Document> texts;
   for (const Index example : examples) {
     Generator random = changes.fork(example);
-    texts.push_back((has_pairs_ ? augmented_pair : augmented)(unpacked_document(texts_[example]),
-                                                              options_.augmentation, random));
+    Document text = unpacked_document(texts_[example]);
+    texts.push_back(has_pairs_ ? augmented_pair(std::move(text), options_.augmentation, random)
+                               : augmented(std::move(text), options_.augmentation, random));
     if (options_.word_dropout == 0) continue;
     random = dropout.fork(example);
     for (std::vector<Index>& sentence : texts.back()) {

@@ -182,6 +182,8 @@ TextSplits load_text_splits(const std::string& name_or_path, const TextReadOptio
     throw ColumnError(
         "{} has no columns to choose from; leave out `text_column` and `label_column`",
         name_or_path);
+  if (options.text_pairs || !options.pair_column.empty())
+    throw ColumnError("{} has single texts, and no pairs for `pair_column`", name_or_path);
   if (options.numeric_labels)
     throw Error("{} has classes for its labels, and no numbers to predict", name_or_path);
   const std::filesystem::path folder = locate(name_or_path, {options.on_download});

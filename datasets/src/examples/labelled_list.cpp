@@ -67,6 +67,9 @@ void LabelledList::read(const RecordTable& table) {
   begin(table);
   LineStream& lines = table.lines;
   const Format& format = find_format(lines, kind());
+  if (format.rows == RowFormat::lines && reads_pairs(options_))
+    throw ColumnError("{}: fastText's lines have one text each; `pair_column` needs a table",
+                      lines.name());
   if (format.rows != RowFormat::lines) refuse_other_tasks(lines, class_request(options_), kind());
   try {
     format.read(lines, *this);
@@ -91,14 +94,17 @@ void LabelledList::start(const std::vector<std::string>& names, const Columns& c
     if (columns.labels.size() > 1) class_id(label_columns_.back(), {1});  // Even if no row has it.
   }
   report().text_column = column_title(names, columns.text);
+  if (columns.pair >= 0) report().pair_column = column_title(names, columns.pair);
   report().label_column = fmt::format("{}", fmt::join(label_columns_, ","));
 }
 
 void LabelledList::add(const Record& record) {
+  if (options_.no_labels)
+    return add_example(record.text, std::vector<std::string>(), {record.line}, record.pair);
   const bool is_doubted = record.may_be_total && data_.size() > 1 && !options_.exact_labels;
   if (is_doubted && is_sure_total(record)) return skip("total row", {record.line});
   const Index example = data_.size();
-  add_example(record.text, labels_in(record), {record.line});
+  add_example(record.text, labels_in(record), {record.line}, record.pair);
   if (is_doubted && data_.size() > example) doubted_.emplace_back(example, record.line);
 }
 
@@ -133,6 +139,7 @@ void LabelledList::drop_totals() {
     const Index at = example - dropped;
     if (data_.labels_of(at).empty() || !std::ranges::all_of(data_.labels_of(at), is_lone)) continue;
     data_.texts.erase(data_.texts.begin() + at);
+    if (data_.has_pairs()) data_.pairs.erase(data_.pairs.begin() + at);
     if (options_.multi_label) data_.label_sets.erase(data_.label_sets.begin() + at);
     if (!options_.multi_label) data_.labels.erase(data_.labels.begin() + at);
     skip("total row", {line});
@@ -190,9 +197,11 @@ Labels LabelledList::labels_in(const Record& record) {
   return labels;
 }
 
-void LabelledList::add_example(std::string_view text, const Labels& labels, Place place) {
+void LabelledList::add_example(std::string_view text, const Labels& labels, Place place,
+                               std::string_view pair) {
   text = trimmed(text);
   if (text.empty()) return skip("no text", place);
+  if (reads_pairs(options_) && is_blank(pair)) return skip("no second text", place);
   if (!labels) return skip("no label", place);
 
   std::vector<Index> ids;
@@ -201,7 +210,9 @@ void LabelledList::add_example(std::string_view text, const Labels& labels, Plac
   }
   std::sort(ids.begin(), ids.end());
   ids.erase(std::unique(ids.begin(), ids.end()), ids.end());
-  if (options_.numeric_labels) {
+  if (options_.no_labels) {
+    data_.labels.push_back(class_id("", place));
+  } else if (options_.numeric_labels) {
     if (std::ranges::all_of(*labels, is_missing_value)) return skip("no label", place);
     if (labels->size() > 1) fail(fmt::format("{} are not one number", excerpts(*labels)), place);
     data_.values.push_back(number_in(trimmed(labels->front()), place));
@@ -215,6 +226,7 @@ void LabelledList::add_example(std::string_view text, const Labels& labels, Plac
     fail(fmt::format("several labels ({}) need `multi_label`", excerpts(*labels)), place);
   }
   data_.texts.push_back(with_plain_line_ends(text));
+  if (reads_pairs(options_)) data_.pairs.push_back(with_plain_line_ends(trimmed(pair)));
   ++report().examples;
 }
 
@@ -317,7 +329,7 @@ void LabelledList::unify_labels(std::vector<LabelledList>& lists) {
 }
 
 TextSplits LabelledList::combine(std::vector<LabelledList> lists) {
-  if (!lists[0].options_.exact_labels) unify_labels(lists);
+  if (!lists[0].options_.exact_labels && !lists[0].options_.no_labels) unify_labels(lists);
   std::set<std::string_view> names;
   for (const LabelledList& list : lists) {
     list.check_not_empty("text", "label");

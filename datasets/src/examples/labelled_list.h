@@ -27,7 +27,8 @@ class LabelledList : public RecordSink {
   // A list for each of its tables.
   static std::vector<LabelledList> read_all(const RecordFile& file, const TextReadOptions& options);
   // Adds an example, or counts why the record gives none.
-  void add_example(std::string_view text, const Labels& labels, Place place);
+  void add_example(std::string_view text, const Labels& labels, Place place,
+                   std::string_view pair = {});
   // Throws WrongTask if the labels so far are no classes.
   void refuse_other_labels() const;
 

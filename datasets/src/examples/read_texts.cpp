@@ -75,6 +75,11 @@ class TreeReader {
   }
 
   void read_class_folders() {
+    if (reads_pairs(options_)) {
+      throw ColumnError(
+          "{}: a folder for each class has one text a file; `pair_column` needs a table",
+          tree_.name_of());
+    }
     const auto list_of = [&](const std::string& path) -> std::optional<Index> {
       const auto found = class_files_.find(path);
       return found == class_files_.end() ? std::nullopt : std::optional(found->second);
@@ -122,6 +127,8 @@ TextSplits read_texts(const std::filesystem::path& path, const TextReadOptions& 
   using namespace detail;
   if (options.numeric_labels && (options.multi_label || options.labels_are_classes))
     throw Error("`numeric_labels` excludes `multi_label` and `labels_are_classes`");
+  if (options.no_labels && (!reads_pairs(options) || options.numeric_labels || options.multi_label))
+    throw Error("`no_labels` needs `pair_column`, and excludes `numeric_labels` and `multi_label`");
   const CharsetDecoder known_encoding(options.encoding);  // Fails before any long read.
   std::vector<LabelledList> sources = read_input(
       imdb_or(path), [&](const FileTree& tree) { return TreeReader(tree, options).read(); },

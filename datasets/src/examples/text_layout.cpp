@@ -104,10 +104,22 @@ std::vector<Source> one_for_each_split(const std::vector<Source>& candidates,
   return sources;
 }
 
+// SemEval's sets call their validation split "trial". By itself, that word may mean anything.
+void add_trial_split(std::vector<Source>& splits, const Folder& folder) {
+  if (splits.size() != 2 || splits[0].split != Split::train || splits[1].split != Split::test)
+    return;
+  std::string trial = splits[0].path;
+  const std::size_t at = trial.rfind("train");
+  if (at != std::string::npos &&
+      std::ranges::count(folder.files, trial.replace(at, 5, "trial")) > 0)
+    splits.insert(splits.begin() + 1, {trial, {}, Split::validation});
+}
+
 std::vector<Source> sources_below(const std::string& prefix, const Paths& below,
                                   const std::string& name) {
   Folder folder(prefix, below);
   std::vector<Source> splits = one_for_each_split(split_candidates(folder), name);
+  add_trial_split(splits, folder);
   if (splits.size() > 1) return splits;
   if (splits.size() == 1 &&
       (!splits[0].is_table() || (splits[0].split == Split::train &&

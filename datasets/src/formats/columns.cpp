@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "datasets/src/formats/pair_columns.h"
 #include "datasets/src/io/strings.h"
 
 namespace heed::datasets::detail {
@@ -30,6 +31,19 @@ constexpr ColumnRole value_role = {
     "`label_column`",
     {"label labels score rating stars value target 标签 標籤 评分 評分",
      "scores ratings starrating overall grade y", "sentiment polarity class classindex price"}};
+constexpr ColumnRole pair_label_role = {
+    "label",
+    "`label_column`",
+    {"label labels goldlabel 标签 標籤",
+     "class category target relation entailment entailmentjudgment entailmentlabel isduplicate "
+     "duplicate paraphrase match relevant relevance stance quality 类别 類別",
+     "rating score similarity"}};
+constexpr ColumnRole pair_value_role = {
+    "number",
+    "`label_column`",
+    {"label labels score similarity similarityscore relatedness relatednessscore 标签 標籤 评分 "
+     "評分",
+     "scores relevance rating grade value target y", "isduplicate quality"}};
 constexpr ColumnRole source_role = {
     "source",
     "`source`",
@@ -129,7 +143,18 @@ Index choose_column(const Names& names, const ColumnRole& role, std::string_view
       where, column_problem(names, found, role, request), role.option);
 }
 
+bool reads_pairs(const TextReadOptions& options) {
+  return options.text_pairs || !options.pair_column.empty();
+}
+
 ColumnRequest class_request(const TextReadOptions& options) {
+  if (reads_pairs(options)) {
+    const std::string& pair = options.pair_column;
+    if (options.no_labels)
+      return {first_text_role, second_text_role, options.text_column, pair, pair};
+    return {first_text_role, options.numeric_labels ? pair_value_role : pair_label_role,
+            options.text_column, options.label_column, pair};
+  }
   return {text_role, options.numeric_labels ? value_role : label_role, options.text_column,
           options.label_column};
 }
@@ -137,7 +162,8 @@ ColumnRequest class_request(const TextReadOptions& options) {
 Columns choose_columns(const Names& names, const TextReadOptions& options,
                        const std::string& where) {
   const ColumnRequest roles = class_request(options);
-  Columns columns{choose_column(names, text_role, options.text_column, where)};
+  if (options.no_labels) return choose_text_pair(names, roles, where);
+  Columns columns{roles.pair ? -1 : choose_column(names, text_role, options.text_column, where)};
   const Names requests = label_requests(names, options.label_column);
   if (requests.size() > 1 && options.numeric_labels)
     throw ColumnError("{}: regression takes one label column, not {}", where, excerpts(requests));
@@ -150,13 +176,22 @@ Columns choose_columns(const Names& names, const TextReadOptions& options,
     check_distinct(names, columns.text, column, roles, where);
     columns.labels.push_back(column);
   }
+  if (!roles.pair) return columns;
+  columns = choose_text_pair(names, roles, where, {}, columns.labels);
+  for (const Index label : columns.labels) {
+    check_distinct(names, columns.text, label, roles, where);
+    check_distinct(names, columns.pair, label, {second_text_role, roles.label_role}, where);
+  }
   return columns;
 }
 
 int named_roles(const Names& cells, const ColumnRequest& request) {
   const std::string first_label = label_requests(cells, request.label)[0];
-  return (has_name_for(cells, request.text_role, request.text) ? 1 : 0) +
-         (has_name_for(cells, request.label_role, first_label) ? 1 : 0);
+  // Beside a label, either text of a pair stands for both.
+  const bool has_text = has_name_for(cells, request.text_role, request.text) ||
+                        (request.pair && request.label_role.name != second_text_role.name &&
+                         has_name_for(cells, second_text_role, *request.pair));
+  return (has_text ? 1 : 0) + (has_name_for(cells, request.label_role, first_label) ? 1 : 0);
 }
 
 std::string column_title(const Names& names, Index column) {
@@ -165,8 +200,11 @@ std::string column_title(const Names& names, Index column) {
 
 bool are_numbered(const TextReadOptions& options) {
   const Names requests = split_at(options.label_column, ",");
-  return column_number(options.text_column) &&
-         std::all_of(requests.begin(), requests.end(), column_number);
+  const bool has_text = !reads_pairs(options) ? column_number(options.text_column).has_value()
+                                              : column_number(options.pair_column) &&
+                                                    (options.text_column.empty() ||
+                                                     column_number(options.text_column));
+  return has_text && std::all_of(requests.begin(), requests.end(), column_number);
 }
 
 ColumnRequest pair_request(const PairReadOptions& options) {

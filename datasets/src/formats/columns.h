@@ -40,6 +40,8 @@ struct ColumnRequest {
   std::optional<std::string> pair = {};
 };
 
+bool reads_pairs(const TextReadOptions& options);
+// For pairs without labels, the second text also takes the labels' role.
 ColumnRequest class_request(const TextReadOptions& options);
 ColumnRequest pair_request(const PairReadOptions& options);
 

@@ -52,6 +52,8 @@ void read_json_lines(LineStream& lines, RecordSink& sink) {
     const JsonRecord json(lines, 0, wrapper);
     Record record{lines.number()};
     if (const std::string* text = json.find_plain(keys[columns.text])) record.text = *text;
+    if (const std::string* pair = columns.pair < 0 ? nullptr : json.find_plain(keys[columns.pair]))
+      record.pair = *pair;
     const bool may_list = !has_pairs && columns.labels.size() == 1;
     const JsonField* first = may_list ? json.find(keys[columns.labels[0]]) : nullptr;
     if (first != nullptr && first->kind == JsonField::Kind::array) {
@@ -61,7 +63,7 @@ void read_json_lines(LineStream& lines, RecordSink& sink) {
     }
     // Its keys may come in any order, so the text and the label stand for the row.
     std::vector<std::string> cells;
-    if (record.text.size() <= 40 && record.label_list == nullptr) {
+    if (record.text.size() <= 40 && record.label_list == nullptr && record.pair.empty()) {
       cells.emplace_back(record.text);
       for (const std::string* label : record.labels)
         cells.push_back(label != nullptr ? *label : "");

@@ -6,6 +6,7 @@
 #include "datasets/src/formats/columns.h"
 #include "datasets/src/formats/delimited/header.h"
 #include "datasets/src/formats/json_record.h"
+#include "datasets/src/formats/pair_columns.h"
 #include "datasets/src/formats/records.h"
 #include "datasets/src/io/archive_reader.h"
 #include "datasets/src/io/file_names.h"
@@ -21,7 +22,18 @@ constexpr std::size_t most_rows_at_once = 4096;
 constexpr std::size_t most_row_bytes_at_once = 1 << 20;
 constexpr std::string_view lines_advice = "if each line is one text, give `lines`";
 
+bool wants_pairs(const RowReaderOptions& options) {
+  return options.content == RowContent::text_pairs || !options.pair_column.empty();
+}
+
 TextColumnRequest text_request(const RowReaderOptions& options) {
+  if (wants_pairs(options)) {
+    return {class_request({.text_column = options.text_column,
+                           .pair_column = options.pair_column,
+                           .no_labels = true,
+                           .text_pairs = true}),
+            options.preferred_column, options.no_header, options.preferred_pair_column};
+  }
   ColumnRequest columns = class_request({});
   if (options.content != RowContent::texts) {
     const std::string_view texts = columns.text_role.usual[1];
@@ -79,7 +91,9 @@ struct RowSource {
           .lines;
     } catch (const Error& error) {
       const std::string_view message = error.what();
-      if (message.find(": not JSON") == message.npos || !options.text_column.empty()) throw;
+      if (message.find(": not JSON") == message.npos || !options.text_column.empty() ||
+          wants_pairs(options))
+        throw;
       throw Error("{}; or {}", message, lines_advice);
     }
   }
@@ -100,7 +114,8 @@ struct RowSource {
     try {
       format == RowFormat::table ? open_table(request) : open_json(request);
     } catch (const Error& error) {
-      if (!options.text_column.empty() || lines.converted() != nullptr) throw;
+      if (!options.text_column.empty() || wants_pairs(options) || lines.converted() != nullptr)
+        throw;
       throw Error("{}; or {}", error.what(), lines_advice);
     }
   }
@@ -108,8 +123,8 @@ struct RowSource {
   RowFormat find_format(const TextColumnRequest& request) {
     if (lines.converted() != nullptr)
       return lines.converted()->is_table ? RowFormat::table : RowFormat::json_lines;
-    const bool has_columns =
-        is_surely_table(file->name()) || !request.columns.text.empty() || request.no_header;
+    const bool has_columns = is_surely_table(file->name()) || !request.columns.text.empty() ||
+                             request.no_header || request.columns.pair;
     Index blanks = 0;  // In plain lines each is a text, which must not wait for those after it.
     while ((has_columns ? lines.peek(blanks) != nullptr : blanks < lines.ready()) &&
            is_blank(*lines.peek(blanks)))
@@ -138,7 +153,15 @@ struct RowSource {
   }
 
   void open_table(const TextColumnRequest& request) {
-    layout = find_text_layout(lines, request);
+    layout = request.columns.pair ? find_text_pair_layout(lines, request)
+                                  : find_text_layout(lines, request);
+    if (layout.is_header_guessed && request.columns.pair) {
+      lines.fail(
+          fmt::format("cannot tell whether {} is a header; if so, give `text_column` and "
+                      "`pair_column` the columns' names, and if not, their numbers and `no_header`",
+                      excerpts(layout.names)),
+          layout.title_lines);
+    }
     if (layout.is_header_guessed) {
       lines.fail(fmt::format("cannot tell whether {} is a header; if so, give `text_column` the "
                              "column's name, and if not, add `no_header`",
@@ -152,10 +175,15 @@ struct RowSource {
   void open_json(const TextColumnRequest& request) {
     // A pipe's first row is answered without waiting for more, if it has the key.
     std::vector<std::string> keys = sample_keys(lines, {}, std::min(sampled_lines, lines.ready()));
-    if (text_candidates(keys, request).empty()) keys = sample_keys(lines);
+    const PreferredPair preferred{request.preferred, request.preferred_pair};
+    const bool is_pair = request.columns.pair.has_value();
+    if (is_pair ? !find_text_pair(keys, request.columns, preferred)
+                : text_candidates(keys, request).empty())
+      keys = sample_keys(lines);
     layout.names.clear();
     for (const std::string& key : keys) column_for(key);
-    layout.columns.text = choose_text_column(keys, request, lines.name());
+    layout.columns = is_pair ? choose_text_pair(keys, request.columns, lines.name(), preferred)
+                             : Columns{choose_text_column(keys, request, lines.name())};
   }
 
   // Each takes the first of `lines`, and gives nothing if that is no row.
@@ -170,7 +198,7 @@ struct RowSource {
 
   std::optional<InputRow> take_table_row() {
     const std::string& line = *lines.peek();
-    Row row = parse_row(lines, 0, layout.separator, layout.width);
+    Row row = checker->parse(lines);
     // In a single column, a comma is text and a blank line is an empty cell.
     const bool is_single = layout.names.size() == 1;
     if (is_single && row.lines == 1 && (row.width() > 1 || row.fault.starts_with("text follows")))
@@ -180,8 +208,13 @@ struct RowSource {
     const bool is_filler = row.width() <= 1 && is_blank(line);
     if (!is_fence(line) && (is_single || !(is_filler || checker->is_header(row, lines)))) {
       checker->check_width(row, lines);
+      const Index pair = layout.columns.pair;
+      if (!layout.has_header && row.width() <= pair) lines.fail("the row has no second text");
+      if (checker->other_widths().contains(row.width()))
+        layout.names.resize(std::max(layout.names.size(), row.cells.size()));
       row.cells.resize(layout.names.size());
       taken = {text_in(row.cells[layout.columns.text]), lines.number(), std::move(row.cells)};
+      if (pair >= 0) taken->pair = text_in(taken->cells[pair]);
     }
     lines.drop(row.lines);
     return taken;
@@ -193,6 +226,10 @@ struct RowSource {
       const JsonRecord record(lines, 0);
       const std::string* text = record.find_plain(layout.names[layout.columns.text]);
       row = {text == nullptr ? "" : text_in(*text), lines.number(), {}, std::string(line)};
+      if (const Index column = layout.columns.pair; column >= 0) {
+        if (const std::string* pair = record.find_plain(layout.names[column]))
+          row->pair = text_in(*pair);
+      }
       nlohmann::ordered_json tree;
       for (const JsonField& field : record.fields()) {
         const Index column = column_for(field.key);
@@ -245,6 +282,8 @@ struct RowSource {
 RowReader::RowReader(const std::filesystem::path& path, const RowReaderOptions& options) {
   if (options.lines && (!options.text_column.empty() || options.no_header))
     throw Error("RowReader: `lines` excludes `text_column` and `no_header`");
+  if (options.lines && detail::wants_pairs(options))
+    throw Error("RowReader: `lines` gives single texts, so it cannot read pairs");
   state_ = std::make_unique<detail::RowSource>(path, options);
   state_->open(options);
 }

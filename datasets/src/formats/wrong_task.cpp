@@ -4,6 +4,7 @@
 #include <set>
 
 #include "datasets/src/formats/json_record.h"
+#include "datasets/src/formats/pair_columns.h"
 #include "datasets/src/formats/records.h"
 #include "datasets/src/io/file_names.h"
 
@@ -19,22 +20,6 @@ class RunningText : public WrongTask {
 };
 
 using ColumnPair = std::pair<Index, Index>;
-
-// Whether the keys of two names make them the first and the second text of one example.
-bool are_twin_keys(const std::string& first, const std::string& second) {
-  constexpr std::pair<std::string_view, std::string_view> endings[] = {
-      {"1", "2"}, {"a", "b"}, {"left", "right"}, {"", "pair"}, {"", "2"}, {"", "b"}};
-  constexpr std::string_view stems =
-      "text sentence sent s question q query string phrase document doc sequence seq passage "
-      "paragraph title utterance 文本 句子 问题";
-  if (first == "premise") return second == "hypothesis";
-  if (first == "1string") return second == "2string";
-  return std::ranges::any_of(endings, [&](const auto& ending) {
-    if (!first.ends_with(ending.first)) return false;
-    const std::string stem = first.substr(0, first.size() - ending.first.size());
-    return second == stem + std::string(ending.second) && is_one_of(stem, stems);
-  });
-}
 
 // These may also stand beside a topic, or be a source and its target.
 bool are_matched_keys(const std::string& first, const std::string& second) {
@@ -86,11 +71,13 @@ std::optional<ColumnPair> nameless_text_pair(const std::vector<TopRow>& rows, In
 
 [[noreturn]] void refuse_text_pairs(const std::string& name, const std::vector<std::string>& names,
                                     ColumnPair columns, DataKind kind) {
+  const std::string first = excerpt(column_title(names, columns.first)),
+                    second = excerpt(column_title(names, columns.second));
   throw WrongTask(
       "{}: the columns {} and {} hold a pair of texts, which is data for text-pair classification "
-      "or regression (as of entailment or similarity), a task that heed lacks; {}",
-      name, excerpt(column_title(names, columns.first)),
-      excerpt(column_title(names, columns.second)),
+      "or regression (as of entailment or similarity); to read both, give `text_column` {} and "
+      "`pair_column` {}; or {}",
+      name, first, second, first, second,
       kind == DataKind::labelled
           ? "to classify one column alone, name it with `text_column`"
           : "to write one column from another, name them with `source` and `target`");
@@ -139,7 +126,7 @@ void refuse_other_tables(LineStream& sample, const ColumnRequest& request, DataK
                     sample.name());
   const TopRow top = find_top_row(sample, request, sampled_lines);
   const Row& row = top.row;
-  const bool is_text_chosen = !request.text.empty();
+  const bool is_text_chosen = !request.text.empty() || request.pair;
   if (const auto pair = named_text_pair(row.cells, kind); pair && !is_text_chosen)
     refuse_text_pairs(sample.name(), row.cells, *pair, kind);
 
@@ -188,7 +175,7 @@ void refuse_other_tasks(LineStream& lines, const ColumnRequest& request, DataKin
   refuse_tagged_lines(sample.lines(), is_json, request);
   if (!is_json) return refuse_other_tables(sample.lines(), request, kind);
   const std::vector<std::string> keys = sample_keys(lines);
-  if (const auto pair = named_text_pair(keys, kind); pair && request.text.empty())
+  if (const auto pair = named_text_pair(keys, kind); pair && request.text.empty() && !request.pair)
     refuse_text_pairs(lines.name(), keys, *pair, kind);
 }
 

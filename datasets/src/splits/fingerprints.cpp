@@ -71,6 +71,14 @@ Signature signature_of(std::string_view text, bool with_shingles) {
   return signature;
 }
 
+// The same for a pair and its reverse.
+Signature pair_signature(std::string_view first, std::string_view second) {
+  const Fingerprint a = signature_of(first, false).fingerprint,
+                    b = signature_of(second, false).fingerprint;
+  return {.fingerprint = hash_of(fmt::format("{:x}", std::max(a, b)), std::min(a, b)),
+          .texts = {a, b}};
+}
+
 // The use of the longest recorded row that is this text less a prefix or a suffix.
 std::optional<RowUse> use_when_trimmed(std::string_view text, const RowRecord& record) {
   FoldedText folded;
@@ -107,7 +115,8 @@ std::vector<Signature> signatures_of(const Inputs& inputs, bool with_shingles) {
         continue;
       }
       try {
-        all[i] = signature_of(inputs.texts[i], with_shingles);
+        all[i] = inputs.pairs.empty() ? signature_of(inputs.texts[i], with_shingles)
+                                      : pair_signature(inputs.texts[i], inputs.pairs[i]);
       } catch (const Error& error) {
         throw Error("text {}: {}", i + 1, error.what());
       }
@@ -127,7 +136,7 @@ RowUses uses_of(const Inputs& inputs, const RowRecord& record) {
   if (record.empty()) return uses;
   std::ranges::transform(fingerprints_of(inputs), uses.begin(),
                          [&](Fingerprint row) { return record.use_of(row); });
-  if (!inputs.recordings.empty()) return uses;
+  if (!inputs.recordings.empty() || !inputs.pairs.empty()) return uses;
   RowUses trimmed = uses;
   kernels::parallel_blocks(std::ssize(uses), texts_per_hashing_task, [&](Index begin, Index end) {
     for (Index i = begin; i < end; ++i) {

@@ -12,12 +12,15 @@ struct Signature {
   Index words = 0;
   // Hashes of the words, and of each two that are adjacent. In rising order, each once.
   std::vector<std::uint32_t> shingles = {};
+  std::vector<Fingerprint> texts = {};  // Of a pair's two texts, in place of words and shingles.
 };
 
-// What a model reads of each row: its recording if there are any, and otherwise its text.
+// What a model reads of each row: its recording if there are any, and otherwise its text or its
+// pair of texts.
 struct Inputs {
   std::span<const std::string> texts;
   std::span<const Audio> recordings = {};
+  std::span<const std::string> pairs = {};
 };
 
 // A recording has no words.
@@ -28,5 +31,7 @@ RowUses uses_of(const Inputs& inputs, const RowRecord& record);
 // For each text, the first of its cluster: the texts that are linked to it because one largely
 // contains another. The time is about linear in the texts' total length.
 std::vector<Index> near_duplicate_clusters(const std::vector<Signature>& texts);
+// The same for pairs, which are linked by a text that they share.
+std::vector<Index> shared_text_clusters(const std::vector<Signature>& pairs);
 
 }  // namespace heed::datasets::detail

@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <bit>
 #include <limits>
-#include <numeric>
 #include <span>
 
 #include "core/kernels/parallel.h"
+#include "datasets/src/splits/disjoint_sets.h"
 
 namespace heed::datasets::detail {
 namespace {
@@ -99,27 +99,6 @@ class ProbeIndex {
   std::vector<Probe> probes_;
 };
 
-// Union-find, in which the root is a set's lowest member.
-class DisjointSets {
- public:
-  explicit DisjointSets(Index size) : parents_(size) {
-    std::iota(parents_.begin(), parents_.end(), 0);
-  }
-
-  Index root(Index member) {
-    while (parents_[member] != member) member = parents_[member] = parents_[parents_[member]];
-    return member;
-  }
-
-  void join(Index a, Index b) {
-    const Index first = root(a), second = root(b);
-    parents_[std::max(first, second)] = std::min(first, second);
-  }
-
- private:
-  std::vector<Index> parents_;
-};
-
 }  // namespace
 
 std::vector<Index> near_duplicate_clusters(const std::vector<Signature>& texts) {
@@ -151,9 +130,7 @@ std::vector<Index> near_duplicate_clusters(const std::vector<Signature>& texts) 
   for (Index text = 0; text < count; ++text) {
     if (shortest_outer[text] >= 0) clusters.join(text, shortest_outer[text]);
   }
-  std::vector<Index> firsts(count);
-  for (Index text = 0; text < count; ++text) firsts[text] = clusters.root(text);
-  return firsts;
+  return clusters.roots();
 }
 
 }  // namespace heed::datasets::detail

@@ -21,7 +21,7 @@ namespace {
 // The lists that have an item for each row, or are empty.
 auto columns_of(const TextDataset&) {
   using Data = TextDataset;
-  return std::tuple(&Data::texts, &Data::labels, &Data::label_sets, &Data::values);
+  return std::tuple(&Data::texts, &Data::labels, &Data::label_sets, &Data::values, &Data::pairs);
 }
 
 auto columns_of(const PairDataset&) {
@@ -32,7 +32,10 @@ auto columns_of(const PairDataset&) {
 TextDataset without_rows(const TextDataset& data) { return {.classes = data.classes}; }
 PairDataset without_rows(const PairDataset&) { return {}; }
 
-Inputs inputs_of(const TextDataset& data) { return {data.texts}; }
+Inputs inputs_of(const TextDataset& data) {
+  if (data.has_pairs() && data.pairs.size() != data.texts.size()) validate(data);  // Throws.
+  return {.texts = data.texts, .pairs = data.pairs};
+}
 
 Inputs inputs_of(const PairDataset& data) {
   validate(data);
@@ -49,6 +52,7 @@ std::vector<Index> strata_of(const PairDataset& data) {
 // Of the input and its answer.
 std::uint64_t row_hash(const TextDataset& data, Index row) {
   std::uint64_t hash = hash_of(data.texts[row]);
+  if (data.has_pairs()) hash = hash_of(data.pairs[row], hash);
   for (const Index label : data.labels_of(row)) hash = hash_of(data.classes[label], hash);
   return data.has_values() ? hash_of(fmt::format("{}", data.values[row]), hash) : hash;
 }

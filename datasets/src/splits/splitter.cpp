@@ -30,8 +30,8 @@ DistinctTexts distinct_texts(std::vector<Signature> rows) {
   std::iota(order.begin(), order.end(), 0);
   // Copies may be spaced into different words, so those decide which stands for them all.
   std::sort(order.begin(), order.end(), [&](Index a, Index b) {
-    return std::tie(rows[a].fingerprint, rows[a].words, rows[a].shingles) <
-           std::tie(rows[b].fingerprint, rows[b].words, rows[b].shingles);
+    return std::tie(rows[a].fingerprint, rows[a].words, rows[a].shingles, rows[a].texts) <
+           std::tie(rows[b].fingerprint, rows[b].words, rows[b].shingles, rows[b].texts);
   });
   DistinctTexts texts;
   for (const Index row : order) {
@@ -72,8 +72,10 @@ Splitter::Splitter(std::vector<Signature> rows, std::vector<Index> strata, const
     Index& stratum = text_strata.emplace_back(strata_[copies[0]]);
     for (const Index row : copies) stratum = rarer(stratum, strata_[row]);
   }
-  std::vector<Index> clusters = near_duplicate_clusters(texts.signatures);
-  dissolve_templates(clusters, text_strata);
+  const bool are_pairs = !texts.signatures.empty() && !texts.signatures[0].texts.empty();
+  std::vector<Index> clusters = are_pairs ? shared_text_clusters(texts.signatures)
+                                          : near_duplicate_clusters(texts.signatures);
+  if (!are_pairs) dissolve_templates(clusters, text_strata);
 
   std::vector<Index> group_of(clusters.size());
   for (Index text = 0; text < std::ssize(clusters); ++text) {

@@ -5,8 +5,9 @@
 
 namespace heed::datasets::detail {
 
-// Holds rows in groups that must stay on one side: copies, and texts that contain each other.
-// Each `take` moves whole groups out, and returns for each of the data's rows whether it went.
+// Holds rows in groups that must stay on one side: copies, texts that contain each other, and
+// pairs that share a text. Each `take` moves whole groups out, and returns for each of the data's
+// rows whether it went.
 class Splitter {
  public:
   // A group with a known use may only serve as it did before, or for training.

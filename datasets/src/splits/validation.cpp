@@ -11,6 +11,10 @@
 namespace heed::datasets {
 
 void validate(const TextDataset& data) {
+  if (data.has_pairs() && data.pairs.size() != data.texts.size()) {
+    throw Error("TextDataset: {} texts but {} second texts in pairs", data.texts.size(),
+                data.pairs.size());
+  }
   if (data.is_multi_label() && !data.labels.empty()) {
     throw Error("TextDataset: fill labels or label_sets, not both");
   }

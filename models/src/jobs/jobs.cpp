@@ -66,6 +66,7 @@ datasets::RowReaderOptions input_options(const Model& model, const std::string& 
                                          datasets::RowReaderOptions options,
                                          const Observer& observer) {
   options.preferred_column = model.state().task.input_column(model);
+  options.preferred_pair_column = model.reading().pair_column;
   options.encoding = encoding_of(path, options.encoding, model.reading(), Job({}, 0, observer));
   options.content = model.input_kind();
   return options;

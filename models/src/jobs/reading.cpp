@@ -39,6 +39,7 @@ Reading reading_of(const std::vector<datasets::ReadReport>& reports, const std::
   if (!reports.empty() && !reports[0].text_column.empty()) {
     reading.input_column = reports[0].text_column;
     reading.output_column = reports[0].label_column;
+    reading.pair_column = reports[0].pair_column;
   }
   return reading;
 }
@@ -53,21 +54,23 @@ std::string encoding_of(const std::string& path, const std::string& given, const
 std::vector<Reading> column_choices(const std::string& path, const Reading& given,
                                     const Reading& earlier) {
   if (earlier.input_column.empty()) return {given};
-  const std::string& input = given.input_column.empty() ? earlier.input_column : given.input_column;
-  const std::string& output =
-      given.output_column.empty() ? earlier.output_column : given.output_column;
-  const Reading both{input, output, given.encoding};
+  // With the earlier model's columns for its texts, for its labels or for both.
+  const auto filled = [&](bool inputs, bool output) {
+    Reading choice = given;
+    if (inputs && choice.input_column.empty()) choice.input_column = earlier.input_column;
+    if (inputs && choice.pair_column.empty()) choice.pair_column = earlier.pair_column;
+    if (output && choice.output_column.empty()) choice.output_column = earlier.output_column;
+    return choice;
+  };
+  const Reading both = filled(true, true);
   if (is_pipe(path)) return {both};
   // Any table has columns of those numbers, so its names come first.
   if (earlier.input_column.find_first_not_of("0123456789") == std::string::npos)
     return {given, both};
   // Beside true labels, such a column holds answers that a RowWriter wrote.
-  if (given.output_column.empty() && output.starts_with("predicted"))
-    return {{input, {}, given.encoding}, given, both};
-  return {both,
-          {given.input_column, output, given.encoding},
-          {input, given.output_column, given.encoding},
-          given};
+  if (given.output_column.empty() && both.output_column.starts_with("predicted"))
+    return {filled(true, false), given, both};
+  return {both, filled(false, true), filled(true, false), given};
 }
 
 }  // namespace heed::models

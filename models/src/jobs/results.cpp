@@ -20,6 +20,7 @@ Json read_reports_json(const DataSummary& data) {
                     {data.columns.output_key, report.label_column},
                     {"examples", report.examples},
                     {"skipped", skips}});
+    if (!report.pair_column.empty()) list.back()["pair_column"] = report.pair_column;
     for (const auto& [given, usual] : report.respelled) list.back()["respelled"][given] = usual;
     if (data.columns.has_direction) list.back()["direction_assumed"] = report.direction_assumed;
   }
@@ -82,7 +83,12 @@ Lines read_lines(const std::vector<datasets::ReadReport>& reports, const ColumnN
     lines.push_back(fmt::format("Read {} from {}: {}", counted(report.examples, "example"),
                                 report.name, report.format));
     if (report.direction_assumed) lines.back() += " (direction assumed; set it with `source`)";
-    if (!report.text_column.empty()) {
+    if (!report.pair_column.empty()) {
+      lines.back() +=
+          fmt::format(", pairs in '{}' and '{}'", report.text_column, report.pair_column);
+      if (!report.label_column.empty())
+        lines.back() += fmt::format(", {} in '{}'", columns.outputs, report.label_column);
+    } else if (!report.text_column.empty()) {
       lines.back() += fmt::format(", {} in '{}', {} in '{}'", columns.inputs, report.text_column,
                                   columns.outputs, report.label_column);
     }

@@ -22,6 +22,7 @@ std::string described(const datasets::TextDataset& data) {
   Checksum checksum;
   for (Index example = 0; example < data.size(); ++example) {
     checksum.add(data.texts[example]);
+    if (data.has_pairs()) checksum.add(data.pairs[example]);
     for (const Index label : data.labels_of(example)) checksum.add(data.classes[label]);
     if (data.has_values()) checksum.add(std::bit_cast<Index>(data.values[example]));
   }

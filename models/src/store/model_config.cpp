@@ -25,7 +25,7 @@ ModelConfig config_in(const Json& json) {
   if (version >= 2) {
     const Json& reading = json.at("reading");
     config.reading = {reading.at("input_column"), reading.at("output_column"),
-                      reading.at("encoding")};
+                      reading.at("encoding"), reading.value("pair_column", "")};
     json.at("checksums").get_to(config.checksums);
     if (config.checksums.empty()) throw Error("it has no checksums");
   }
@@ -53,6 +53,8 @@ std::string config_text(const ModelConfig& config, const Json& own) {
   json["reading"] = {{"input_column", config.reading.input_column},
                      {"output_column", config.reading.output_column},
                      {"encoding", config.reading.encoding}};
+  if (!config.reading.pair_column.empty())
+    json["reading"]["pair_column"] = config.reading.pair_column;
   json["checksums"] = config.checksums;
   try {
     return json.dump(2) + "\n";

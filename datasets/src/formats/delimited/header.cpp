@@ -49,7 +49,8 @@ bool is_header(const Row& row, const std::vector<TopRow>& below, const Columns& 
 
 // The width of the narrowest row that has all the chosen columns, or 0.
 Index narrowest(const std::vector<TopRow>& rows, const Columns& columns) {
-  const Index last = std::max(columns.text, std::ranges::max(columns.labels));
+  Index last = std::max(columns.text, columns.pair);
+  for (const Index label : columns.labels) last = std::max(last, label);
   Index width = 0;
   for (const TopRow& top : rows) {
     if (top.row.width() > last && (width == 0 || top.row.width() < width)) width = top.row.width();
@@ -137,6 +138,7 @@ TableLayout layout_from(const TopRow& top, const std::vector<TopRow>& below, con
 
 TableLayout find_table_layout(LineStream& lines, const TextReadOptions& options) {
   const ColumnRequest request = class_request(options);
+  if (options.no_labels) return find_text_pair_layout(lines, {request});
   const TopRow top = find_top_row(lines, request, sampled_lines);
   const Row& row = top.row;
   const Columns columns = choose_columns(row.cells, options, lines.place(top.ahead));

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 
 #include "datasets/src/formats/columns.h"
 #include "datasets/src/formats/delimited/row_parser.h"
@@ -60,6 +61,7 @@ struct TextColumnRequest {
   ColumnRequest columns;       // Its labels' names only help to know a header.
   std::string preferred = {};  // Outranks the usual names, where `columns.text` is empty.
   bool no_header = false;
+  std::string preferred_pair = {};  // As `preferred`, for the second text of a pair.
 };
 
 // The columns that answer the request equally well.
@@ -76,21 +78,31 @@ LayoutGuess guess_layout(LineStream& lines, const TextColumnRequest& request);
 
 // Where the column is a number and the first row could be either, `is_header_guessed` is set.
 TableLayout find_text_layout(LineStream& lines, const TextColumnRequest& request);
+// For such a column: whether `row` is a header, or nothing if it could be either.
+std::optional<bool> is_text_header(const Row& row, const std::vector<TopRow>& below, Index text,
+                                   const TextColumnRequest& request);
+// The same as `find_text_layout`, for two texts a row. It does not wait for a pipe's second row.
+TableLayout find_text_pair_layout(LineStream& lines, const TextColumnRequest& request);
 
 // Holds the rows of a table against its header. A row is the first of `lines`.
 class RowChecker {
  public:
   explicit RowChecker(const TableLayout& layout);
 
+  // The first of `lines`, which it does not drop.
+  Row parse(LineStream& lines);
   // The header comes again where files were joined. In another order, it is an error.
   bool is_header(const Row& row, const LineStream& lines) const;
   // Throws if the row has too many cells.
   void check_width(const Row& row, const LineStream& lines) const;
+  // The greater widths that rows have been allowed.
+  const std::set<Index>& other_widths() const { return other_widths_; }
 
  private:
   TableLayout layout_;
   std::vector<std::string> keys_;
   std::size_t longest_name_ = 0;
+  std::set<Index> other_widths_;
 };
 
 }  // namespace heed::datasets::detail

@@ -1,4 +1,4 @@
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
@@ -33,6 +33,27 @@ RowChecker::RowChecker(const TableLayout& layout)
   for (const std::string& name : layout.names) longest_name_ = std::max(longest_name_, name.size());
 }
 
+// Pairs between tabs and without a header may have further fields in some rows, as the STS
+// Benchmark has. A width that only one row has is more likely a tab inside a text.
+Row RowChecker::parse(LineStream& lines) {
+  Row row = parse_row(lines, 0, layout_.separator, layout_.width);
+  if (layout_.has_header || layout_.separator != '\t' || layout_.columns.pair < 0) return row;
+  const auto fields = [&](Index ahead) { return std::ranges::count(*lines.peek(ahead), '\t') + 1; };
+  const Index width = fields(0);
+  if (row.width() == layout_.width || width == layout_.width) return row;
+  // Beside the texts alone, a further field can only come from a tab inside one.
+  if (width > layout_.width && layout_.width > 2) {
+    for (Index ahead = 1;
+         !other_widths_.contains(width) && ahead < sampled_lines && lines.peek(ahead) != nullptr;
+         ++ahead) {
+      if (fields(ahead) == width) other_widths_.insert(width);
+    }
+  }
+  const bool is_narrower_row =
+      width < layout_.width && width > std::max(layout_.columns.text, layout_.columns.pair);
+  return is_narrower_row || other_widths_.contains(width) ? parse_row(lines, 0, '\t', width) : row;
+}
+
 bool RowChecker::is_header(const Row& row, const LineStream& lines) const {
   const auto is_long = [&](const auto& cell) { return trimmed(cell).size() > 2 * longest_name_; };
   if (keys_.empty() || std::any_of(row.cells.begin(), row.cells.end(), is_long)) return false;
@@ -47,7 +68,7 @@ bool RowChecker::is_header(const Row& row, const LineStream& lines) const {
 // Even a blank cell too many is an error: the cells before it may all have moved along by one.
 void RowChecker::check_width(const Row& row, const LineStream& lines) const {
   const Index named = std::ssize(layout_.names);
-  if (row.width() <= named) return;
+  if (row.width() <= named || other_widths_.contains(row.width())) return;
   if (row.width() <= layout_.width &&
       std::all_of(row.cells.begin() + named, row.cells.end(), is_blank)) {
     return;
@@ -70,9 +91,9 @@ void read_table(LineStream& lines, RecordSink& sink) {
   if (layout.is_header_guessed) sink.skip("taken for a header", {lines.number()});
   lines.drop(layout.header_lines);
 
-  const RowChecker checker(layout);
+  RowChecker checker(layout);
   while (next_record(lines, sink)) {
-    const Row row = parse_row(lines, 0, layout.separator, layout.width);
+    const Row row = checker.parse(lines);
     if (!row.fault.empty()) lines.fail(row.fault);
     if (row.filled_cells() == 0) {
       sink.skip("empty row", {lines.number()});
@@ -80,15 +101,21 @@ void read_table(LineStream& lines, RecordSink& sink) {
       sink.skip("repeated header", {lines.number()});
     } else {
       checker.check_width(row, lines);
-      const auto cell = [&](Index at) { return at < row.width() ? &row.cells[at] : nullptr; };
+      const auto cell = [&](Index at) {
+        return at >= 0 && at < row.width() ? &row.cells[at] : nullptr;
+      };
       Record record{lines.number()};
       if (const std::string* text = cell(layout.columns.text)) record.text = *text;
+      if (const std::string* pair = cell(layout.columns.pair)) record.pair = *pair;
       for (const Index at : layout.columns.labels) record.labels.push_back(cell(at));
       mark_total(record, row.cells, lines, row.lines);
       sink.add(record);
     }
     lines.drop(row.lines);
   }
+  if (!checker.other_widths().empty())
+    format += fmt::format(" ({} or {} fields a row)", layout.width,
+                          fmt::join(checker.other_widths(), " or "));
 }
 
 }  // namespace heed::datasets::detail

@@ -148,32 +148,6 @@ bool is_nameless_table(LineStream& sample, char separator, const TextColumnReque
   return false;
 }
 
-// For a column that is given as a number. Nothing if the row could be either.
-std::optional<bool> is_text_header(const Row& row, const std::vector<TopRow>& below, Index text,
-                                   const TextColumnRequest& request) {
-  constexpr Index rows_for_each_value = 10;  // With these, a value that never recurs stands out.
-  bool has_name = std::ranges::count_if(row.cells, is_language_code) >= 2;
-  bool is_like_rows = false, stands_out = false;
-  for (Index column = 0; column < row.width(); ++column) {
-    const std::string_view cell = trimmed(row.cells[column]);
-    if (cell.empty()) continue;
-    const std::vector<std::string_view> cells = filled_cells_of(below, column);
-    const std::set<std::string_view> values(cells.begin(), cells.end());
-    if (values.contains(cell) || (are_figures({cell}) && are_figures(cells))) {
-      is_like_rows = true;
-      continue;
-    }
-    has_name |=
-        is_companion_name(row.cells[column], request) || (column != text && are_figures(cells));
-    stands_out |= !values.empty() && std::ssize(values) * rows_for_each_value <= std::ssize(cells);
-  }
-  if (has_name != is_like_rows) return has_name;
-  const std::string_view cell = trimmed(row.cells[text]);
-  const bool is_phrase = cell.find(' ') != cell.npos && cell[0] >= 'a' && cell[0] <= 'z';
-  if (!has_name && !stands_out && (!could_be_name(cell) || is_phrase)) return false;
-  return std::nullopt;
-}
-
 // The top row where no name marks it. Sentences in a single column have commas too.
 TopRow first_text_row(LineStream& lines, std::string_view separators,
                       const TextColumnRequest& request) {
@@ -211,6 +185,31 @@ Index choose_text_column(const std::vector<std::string>& names, const TextColumn
   if (found.size() == 1) return found[0];
   throw Error("{}: {}; choose one with `text_column`, by name or number from 1", where,
               column_problem(names, found, request.columns.text_role, request.columns.text));
+}
+
+std::optional<bool> is_text_header(const Row& row, const std::vector<TopRow>& below, Index text,
+                                   const TextColumnRequest& request) {
+  constexpr Index rows_for_each_value = 10;  // With these, a value that never recurs stands out.
+  bool has_name = std::ranges::count_if(row.cells, is_language_code) >= 2;
+  bool is_like_rows = false, stands_out = false;
+  for (Index column = 0; column < row.width(); ++column) {
+    const std::string_view cell = trimmed(row.cells[column]);
+    if (cell.empty()) continue;
+    const std::vector<std::string_view> cells = filled_cells_of(below, column);
+    const std::set<std::string_view> values(cells.begin(), cells.end());
+    if (values.contains(cell) || (are_figures({cell}) && are_figures(cells))) {
+      is_like_rows = true;
+      continue;
+    }
+    has_name |=
+        is_companion_name(row.cells[column], request) || (column != text && are_figures(cells));
+    stands_out |= !values.empty() && std::ssize(values) * rows_for_each_value <= std::ssize(cells);
+  }
+  if (has_name != is_like_rows) return has_name;
+  const std::string_view cell = trimmed(row.cells[text]);
+  const bool is_phrase = cell.find(' ') != cell.npos && cell[0] >= 'a' && cell[0] <= 'z';
+  if (!has_name && !stands_out && (!could_be_name(cell) || is_phrase)) return false;
+  return std::nullopt;
 }
 
 LayoutGuess guess_layout(LineStream& lines, const TextColumnRequest& request) {

@@ -214,6 +214,7 @@ class JsonShapes {
       return keys;
     }
     if (first.size() > 2) return {};
+    if (request_.pair) return {json_string("text"), json_string("text_pair")};
     keys = {key_for(request_.text_role), key_for(request_.label_role)};
     if (keys[1] != "\"label\"") return keys;
     // Labels recur, and texts seldom do.
