@@ -10,6 +10,7 @@ JobResult training_job(const DataOptions& data, TrainOptions& options, const Obs
   Job job(data, options.seed, observer);
   const Training training(options);
   training.task.check_takes(given_options(data), options.model);
+  training.task.check_data(data, *training.architecture);
   return training.task.run_training(job, options, training, is_demo);
 }
 
@@ -25,7 +26,8 @@ JobResult run_demo(const DataOptions& data, TrainOptions options, const Observer
   chosen->choose(options.settings);
   if (chosen->takes_demo_sizes())
     options.settings.merge(model_info(options.model, options.task).demo_settings);
-  return training_job({.limit = data.limit}, options, observer, true);
+  return training_job({.limit = data.limit, .pair_column = data.pair_column}, options, observer,
+                      true);
 }
 
 JobResult test_on_files(const Model& model, const DataOptions& data, const AnswerOptions& options,

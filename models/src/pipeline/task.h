@@ -52,6 +52,9 @@ class Task : public TaskInfo {
     return model.reading().input_column;
   }
 
+  // Before a training reads `data`: a SettingError if the architecture cannot learn from its like.
+  virtual void check_data(const DataOptions& /*data*/, const Architecture& /*architecture*/) const {
+  }
   // As in jobs.h. `options` are those that `training` refers to.
   virtual JobResult run_training(Job& job, TrainOptions& options, const Training& training,
                                  bool is_demo) const = 0;
