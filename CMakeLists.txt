@@ -7,7 +7,7 @@ list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
 include(cmake/optional_parts.cmake)
 heed_optional_part(HEED_BUILD_MODELS "data sets and models" ON
                    "libicu-dev libarchive-dev libcsv-dev libxxhash-dev zlib1g-dev"
-                   "ICU COMPONENTS uc data" LibArchive LibCSV xxHash ZLIB)
+                   "ICU COMPONENTS uc i18n data" LibArchive LibCSV xxHash ZLIB)
 heed_optional_part(HEED_BUILD_PROGRAMS "heed and heed-bench" ${PROJECT_IS_TOP_LEVEL} libcli11-dev CLI11)
 heed_optional_part(HEED_BUILD_TESTS "the tests and examples" ${PROJECT_IS_TOP_LEVEL}
                    "catch2 libcli11-dev" Catch2 CLI11)

@@ -1,4 +1,4 @@
-find_package(ICU REQUIRED COMPONENTS uc data)
+find_package(ICU REQUIRED COMPONENTS uc i18n data)
 find_package(LibArchive REQUIRED)
 find_package(LibCSV REQUIRED)
 find_package(nlohmann_json 3.11 REQUIRED)
@@ -8,7 +8,7 @@ find_package(ZLIB REQUIRED)
 heed_add_library(datasets)
 target_link_libraries(heed_datasets
   PUBLIC heed::core
-  PRIVATE ICU::uc ICU::data LibArchive::LibArchive LibCSV::LibCSV xxHash::xxhash ZLIB::ZLIB
+  PRIVATE ICU::i18n ICU::uc ICU::data LibArchive::LibArchive LibCSV::LibCSV xxHash::xxhash ZLIB::ZLIB
           $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 
 heed_optional_part(HEED_WITH_DOWNLOADS "downloads" ON "libcurl4-openssl-dev libssl-dev"

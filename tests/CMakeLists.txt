@@ -109,6 +109,7 @@ if(HEED_BUILD_MODELS)
   heed_add_test_program(bert_dump pytorch/bert_dump.cpp heed::models)
 
   find_package(nlohmann_json REQUIRED)
+  heed_add_test_program(tokens_dump pytorch/published/tokens_dump.cpp "heed::datasets;nlohmann_json::nlohmann_json")
   heed_add_tests(models FOLDERS models models/* cli frozen fuzz
                  LIBRARIES heed::heed nlohmann_json::nlohmann_json)
   target_compile_definitions(test_models PRIVATE HEED_PROGRAM="$<TARGET_FILE:heed_cli>")

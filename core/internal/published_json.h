@@ -14,11 +14,19 @@ namespace heed::detail {
 class PublishedJson {
  public:
   // No file reads as null.
-  PublishedJson(const std::optional<std::filesystem::path>& path, std::string name)
-      : root_(std::make_shared<const nlohmann::json>(path ? parse(read_file(*path), name)
-                                                          : nlohmann::json())),
-        value_(root_.get()),
-        file_(std::move(name)) {}
+  PublishedJson(const std::optional<std::filesystem::path>& path, const std::string& name)
+      : PublishedJson(of(path ? parse(read_file(*path), name) : nlohmann::json(), name)) {}
+  // From a file's bytes, or from its value.
+  static PublishedJson parsed(std::string_view text, const std::string& name) {
+    return of(parse(text, name), name);
+  }
+  static PublishedJson of(nlohmann::json value, const std::string& name) {
+    PublishedJson whole;
+    whole.root_ = std::make_shared<const nlohmann::json>(std::move(value));
+    whole.value_ = whole.root_.get();
+    whole.file_ = name;
+    return whole;
+  }
 
   explicit operator bool() const { return !value_->is_null(); }
   // Whether it is there, and neither false nor an empty list or object.
@@ -80,7 +88,9 @@ class PublishedJson {
   }
 
  private:
-  static nlohmann::json parse(const std::string& text, const std::string& name) {
+  PublishedJson() = default;
+
+  static nlohmann::json parse(std::string_view text, const std::string& name) {
     try {
       return nlohmann::json::parse(text);
     } catch (const nlohmann::json::exception& error) {
@@ -96,7 +106,7 @@ class PublishedJson {
   }
 
   std::shared_ptr<const nlohmann::json> root_;
-  const nlohmann::json* value_;
+  const nlohmann::json* value_ = nullptr;
   std::string file_, field_;
 };
 

@@ -50,8 +50,18 @@ struct TokenTable {
   virtual ~TokenTable() = default;
 
   virtual void scan(std::string_view text, TokenVisitor visit) const = 0;
+  // The same tokens' ids. Their bytes need be right only `with_offsets`.
+  virtual void scan_ids(std::string_view text, bool with_offsets,
+                        kernels::FunctionRef<void(Index id, Index begin, Index end)> visit) const;
   // Undoes `scan`, but for its normalisation.
   virtual std::string join(std::span<const std::string_view> parts) const = 0;
+  // Joins all but the padding, start and end tokens. `ids` are in the table.
+  virtual std::string decode(std::span<const Index> ids) const;
+  virtual std::optional<Index> special_id(std::string_view token) const;
+  Index id(std::string_view token) const {
+    const auto found = ids.find(token);
+    return found == ids.end() ? special_ids.unknown : found->second;
+  }
 
   // For a table from a file: throws unless it has `specials`, and then each other token once.
   void check_tokens(std::span<const char* const> specials) const;

@@ -35,6 +35,28 @@ TokenTable::TokenTable(std::vector<std::string> all, Index special_count) : toke
   for (Index id = special_count; id < std::ssize(tokens); ++id) ids[tokens[id]] = id;
 }
 
+void TokenTable::scan_ids(std::string_view text, bool,
+                          kernels::FunctionRef<void(Index, Index, Index)> visit) const {
+  scan(text, [&](std::string_view token, Index begin, Index end) { visit(id(token), begin, end); });
+}
+
+std::string TokenTable::decode(std::span<const Index> some) const {
+  std::vector<std::string_view> parts;
+  for (const Index one : some) {
+    if (one != special_ids.padding && one != special_ids.start && one != special_ids.end)
+      parts.push_back(tokens[one]);
+  }
+  return join(parts);
+}
+
+std::optional<Index> TokenTable::special_id(std::string_view token) const {
+  for (const std::optional<Index>& one : {std::optional(special_ids.unknown), special_ids.padding,
+                                          special_ids.start, special_ids.end}) {
+    if (one && tokens[*one] == token) return one;
+  }
+  return std::nullopt;
+}
+
 void TokenTable::check_tokens(std::span<const char* const> specials) const {
   if (tokens.size() < specials.size() ||
       !std::equal(specials.begin(), specials.end(), tokens.begin())) {
@@ -63,9 +85,10 @@ Index TokenizerBase::size() const { return std::ssize(table_->tokens); }
 const SpecialIds& TokenizerBase::special_ids() const { return table_->special_ids; }
 const TokenTemplate& TokenizerBase::token_template() const { return table_->token_template; }
 
-Index TokenizerBase::id(std::string_view token) const {
-  const auto found = table_->ids.find(token);
-  return found == table_->ids.end() ? special_ids().unknown : found->second;
+Index TokenizerBase::id(std::string_view token) const { return table_->id(token); }
+
+std::optional<Index> TokenizerBase::special_id(std::string_view token) const {
+  return table_->special_id(token);
 }
 
 const std::string& TokenizerBase::token(Index id) const {
@@ -84,7 +107,7 @@ std::vector<Token> TokenizerBase::tokenize(std::string_view text) const {
 
 std::vector<Index> TokenizerBase::encode(std::string_view text) const {
   std::vector<Index> ids;
-  table_->scan(text, [&](std::string_view token, Index, Index) { ids.push_back(id(token)); });
+  table_->scan_ids(text, false, [&](Index id, Index, Index) { ids.push_back(id); });
   return ids;
 }
 
@@ -92,9 +115,9 @@ Document TokenizerBase::encode_sentences(std::string_view text) const {
   const std::vector<Index> ends = detail::sentence_ends(text);
   Document document(ends.size());
   std::size_t sentence = 0;
-  table_->scan(text, [&](std::string_view token, Index begin, Index) {
-    while (begin >= ends[sentence]) ++sentence;
-    document[sentence].push_back(id(token));
+  table_->scan_ids(text, true, [&](Index id, Index begin, Index) {
+    while (sentence + 1 < ends.size() && begin >= ends[sentence]) ++sentence;
+    document[sentence].push_back(id);
   });
   std::erase(document, std::vector<Index>());
   return document;
@@ -102,20 +125,15 @@ Document TokenizerBase::encode_sentences(std::string_view text) const {
 
 std::vector<EncodedToken> TokenizerBase::encode_with_offsets(std::string_view text) const {
   std::vector<EncodedToken> tokens;
-  table_->scan(text, [&](std::string_view token, Index begin, Index end) {
-    tokens.push_back({id(token), begin, end});
+  table_->scan_ids(text, true, [&](Index id, Index begin, Index end) {
+    tokens.push_back({id, begin, end});
   });
   return tokens;
 }
 
 std::string TokenizerBase::decode(std::span<const Index> ids) const {
-  const SpecialIds& special = special_ids();
-  std::vector<std::string_view> parts;
-  for (const Index id : ids) {
-    if (id != special.padding && id != special.start && id != special.end)
-      parts.push_back(token(id));
-  }
-  return table_->join(parts);
+  for (const Index id : ids) token(id);  // Checks it.
+  return table_->decode(ids);
 }
 
 }  // namespace heed::datasets

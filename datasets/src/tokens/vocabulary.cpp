@@ -10,6 +10,7 @@
 
 #include "core/kernels/parallel.h"
 #include "datasets/src/io/strings.h"
+#include "datasets/src/tokens/published/token_pipeline.h"
 #include "datasets/src/tokens/published/word_pieces.h"
 #include "datasets/src/tokens/token_table.h"
 #include "datasets/src/tokens/versioned_json.h"
@@ -18,9 +19,9 @@ namespace heed::datasets {
 namespace {
 
 constexpr const char* vocabulary_format = "heed-vocabulary";
-// Version 2 adds "rules", and the WordPieceOptions after the first three. Files that need none stay
-// at 1.
-constexpr int vocabulary_version = 2;
+// Version 2 adds "rules", and the WordPieceOptions after the first three. Version 3 holds a
+// tokenizer.json. A file gets the lowest version that can hold it.
+constexpr int vocabulary_version = 3;
 constexpr std::array<const char*, 2> special_tokens = {"<pad>", "<unk>"};
 constexpr Index special_count = std::ssize(special_tokens);
 
@@ -86,7 +87,7 @@ void store_word_piece_options(const WordPieceOptions& options, nlohmann::json& f
   if (options ==
       WordPieceOptions{options.lower_case, options.strip_accents, options.split_ideographs})
     return;
-  file.update({{"version", vocabulary_version},
+  file.update({{"version", 2},
                {"unknown", options.unknown},
                {"start", options.start},
                {"end", options.end},
@@ -106,7 +107,41 @@ void check_word_piece(const std::string& piece) {
     throw Error("Vocabulary: the word piece {} is not valid UTF-8", detail::excerpt(piece));
 }
 
+constexpr const char* published_unit = "published";
+
+detail::TokenizerFile stored_tokenizer(nlohmann::json& json) {
+  const auto stored = detail::PublishedJson::of(std::move(json), "file");
+  detail::TokenizerFile file = detail::read_tokenizer_file(stored["tokenizer"], "tokenizer");
+  const auto id_of = [&](const char* key) -> std::optional<Index> {
+    const detail::PublishedJson field = stored["special_ids"][key];
+    if (field && field.whole(0) >= file.size()) field.refuse("a token's id");
+    return field ? std::optional(field.whole(0)) : std::nullopt;
+  };
+  file.special_ids = {id_of("unknown").value_or(detail::TokenizerFile::no_id), id_of("padding"),
+                      id_of("start"), id_of("end")};
+  return file;
+}
+
+void store_tokenizer(const detail::TokenizerFile& file, const std::filesystem::path& path) {
+  nlohmann::json json = {{"format", vocabulary_format}, {"version", 3}, {"unit", published_unit}};
+  json["tokenizer"] = detail::tokenizer_file_json(file);
+  const SpecialIds& ids = file.special_ids;
+  if (ids.unknown != detail::TokenizerFile::no_id) json["special_ids"]["unknown"] = ids.unknown;
+  if (ids.padding) json["special_ids"]["padding"] = *ids.padding;
+  if (ids.start) json["special_ids"]["start"] = *ids.start;
+  if (ids.end) json["special_ids"]["end"] = *ids.end;
+  heed::detail::write_file(path, json.dump() + '\n');
+}
+
+std::vector<std::string> tokens_of_file(const detail::TokenizerFile& file) {
+  std::vector<std::string> tokens(file.size());
+  for (Index id = 0; id < file.size(); ++id) tokens[id] = file.token(id);
+  return tokens;
+}
+
 }  // namespace
+
+Vocabulary vocabulary_of_file(detail::TokenizerFile file);
 
 struct Vocabulary::Table final : detail::TokenTable {
   Table(Tokenizer its_tokenizer, std::vector<std::string> all)
@@ -114,44 +149,60 @@ struct Vocabulary::Table final : detail::TokenTable {
     special_ids = {.unknown = 1, .padding = 0};
   }
 
-  Table(std::vector<std::string> its_pieces, const WordPieceOptions& options)
-      : TokenTable(std::move(its_pieces), 0) {
-    const Index piece_count = std::ssize(tokens);
-    for (const AddedToken& added : options.added_tokens) {
-      if (ids.emplace(added.text, std::ssize(tokens)).second) tokens.push_back(added.text);
-    }
-    pieces.emplace(ids, piece_count, options);
-    special_ids.unknown = ids.at(options.unknown);
-    if (const auto start = ids.find(options.start); start != ids.end()) {
-      special_ids.start = start->second;
-      token_template.prefix = {start->second};
-    }
-    if (const auto end = ids.find(options.end); end != ids.end()) {
-      special_ids.end = end->second;
-      token_template.separator = token_template.suffix = {end->second};
-      token_template.second_type = 1;
-    }
+  explicit Table(detail::TokenPipeline its_pipeline,
+                 std::optional<WordPieceOptions> options = std::nullopt)
+      : TokenTable(tokens_of_file(its_pipeline.file()), 0),
+        pipeline(std::move(its_pipeline)),
+        word_pieces(std::move(options)) {
+    special_ids = pipeline->file().special_ids;
+    token_template = pipeline->token_template();
+  }
+
+  // For the reader of published folders, which cannot name this class.
+  static Vocabulary published(detail::TokenizerFile file) {
+    return Vocabulary(std::make_shared<Table>(detail::TokenPipeline(std::move(file))));
+  }
+  friend Vocabulary vocabulary_of_file(detail::TokenizerFile file) {
+    return published(std::move(file));
   }
 
   void scan(std::string_view text, detail::TokenVisitor visit) const override {
-    pieces ? pieces->scan(text, visit) : detail::scan_tokens(text, tokenizer, visit);
+    if (!pipeline) return detail::scan_tokens(text, tokenizer, visit);
+    pipeline->scan(text, true,
+                   [&](Index id, Index begin, Index end) { visit(tokens[id], begin, end); });
+  }
+  void scan_ids(std::string_view text, bool with_offsets, detail::IdVisitor visit) const override {
+    pipeline ? pipeline->scan(text, with_offsets, visit)
+             : TokenTable::scan_ids(text, with_offsets, visit);
   }
 
   std::string join(std::span<const std::string_view> parts) const override {
-    const std::string prefix = pieces ? pieces->options().prefix : "";
     std::string text;
-    for (std::string_view part : parts) {
-      const bool continues = !prefix.empty() && part.starts_with(prefix) && part != prefix;
-      if (continues) part.remove_prefix(prefix.size());
-      if (!continues && !text.empty() && tokenizer.unit() == TokenUnit::words) text += ' ';
+    for (const std::string_view part : parts) {
+      if (!text.empty() && tokenizer.unit() == TokenUnit::words) text += ' ';
       text += part;
     }
     return text;
   }
+  std::string decode(std::span<const Index> some) const override {
+    return pipeline ? pipeline->decode(some) : TokenTable::decode(some);
+  }
+
+  std::optional<Index> special_id(std::string_view token) const override {
+    if (!pipeline) return TokenTable::special_id(token);
+    const auto found = ids.find(token);
+    const bool is_special = found != ids.end() && pipeline->is_special(found->second);
+    return is_special ? std::optional(found->second) : std::nullopt;
+  }
 
   Tokenizer tokenizer;
-  std::optional<detail::WordPieces> pieces;  // In its place.
+  std::optional<detail::TokenPipeline> pipeline;  // In its place.
+  std::optional<WordPieceOptions> word_pieces;    // The pipeline's short form, if it has one.
 };
+
+Vocabulary detail::published_vocabulary(TokenizerFile file) {
+  return vocabulary_of_file(std::move(file));
+}
 
 Vocabulary::Vocabulary(const std::shared_ptr<const Table>& table) : TokenizerBase(table) {}
 const Vocabulary::Table& Vocabulary::table() const { return static_cast<const Table&>(*table_); }
@@ -164,7 +215,18 @@ Vocabulary Vocabulary::of_word_pieces(std::vector<std::string> pieces,
     check_word_piece(text);
   if (options.longest_word < 1)
     throw Error("Vocabulary: longest_word must be at least 1, not {}", options.longest_word);
-  return Vocabulary(std::make_shared<Table>(std::move(pieces), options));
+  return Vocabulary(std::make_shared<Table>(
+      detail::TokenPipeline(detail::word_piece_file(std::move(pieces), options)), options));
+}
+
+Vocabulary Vocabulary::of_tokenizer_json(std::string_view json, const std::string& name) {
+  try {
+    detail::TokenizerFile file =
+        detail::read_tokenizer_file(detail::PublishedJson::parsed(json, name), name);
+    return Table::published(std::move(file));
+  } catch (const Error& error) {
+    throw Error("Vocabulary: {}", error.what());
+  }
 }
 
 Vocabulary Vocabulary::build(const TextDataset& data, const VocabularyOptions& options) {
@@ -189,8 +251,8 @@ Vocabulary Vocabulary::build(std::span<const std::string> texts, const Vocabular
 }
 
 Vocabulary Vocabulary::extended(const Vocabulary& other) const {
-  if (has_word_pieces() || other.has_word_pieces())
-    throw Error("Vocabulary: word pieces cannot be extended");
+  if (is_published() || other.is_published())
+    throw Error("Vocabulary: a published tokeniser cannot be extended");
   if (table().tokenizer.unit() != other.table().tokenizer.unit()) {
     throw Error("Vocabulary: words and characters cannot share a vocabulary");
   }
@@ -211,6 +273,7 @@ Vocabulary Vocabulary::parse(std::string_view json, const std::string& name) {
   auto file =
       detail::parse_versioned_json(json, name, "vocabulary", vocabulary_format, vocabulary_version);
   try {
+    if (file["unit"] == published_unit) return Table::published(stored_tokenizer(file));
     const nlohmann::json& list = file["tokens"];
     if (!list.is_array() ||
         !std::all_of(list.begin(), list.end(), [](const auto& item) { return item.is_string(); }))
@@ -237,32 +300,33 @@ Vocabulary Vocabulary::parse(std::string_view json, const std::string& name) {
 }
 
 void Vocabulary::save(const std::filesystem::path& path) const {
+  if (is_published() && !has_word_pieces()) return store_tokenizer(table().pipeline->file(), path);
   nlohmann::json file = {
       {"format", vocabulary_format},
       {"version", 1},
       {"tokens", table().tokens},
       {"unit", table().tokenizer.unit() == TokenUnit::words ? "words" : "characters"}};
-  if (const auto& pieces = table().pieces) {
-    file["tokens"].erase(file["tokens"].begin() + pieces->piece_count(), file["tokens"].end());
-    store_word_piece_options(pieces->options(), file);
+  if (has_word_pieces()) {
+    file["tokens"] = table().pipeline->file().pieces;
+    store_word_piece_options(word_piece_options(), file);
   } else if (rules() != TokenRules::v1) {
-    file.update({{"version", vocabulary_version}, {"rules", static_cast<int>(rules())}});
+    file.update({{"version", 2}, {"rules", static_cast<int>(rules())}});
   }
   heed::detail::write_file(path, file.dump(1) + '\n');
 }
 
 TokenRules Vocabulary::rules() const { return table().tokenizer.rules(); }
-Vocabulary Vocabulary::of_tokenizer_json(std::string_view, const std::string&) {
-  throw Error("TODO");
+bool Vocabulary::is_published() const { return table().pipeline.has_value(); }
+bool Vocabulary::has_word_pieces() const { return table().word_pieces.has_value(); }
+
+std::string Vocabulary::tokenizer_json() const {
+  if (!is_published()) throw Error("Vocabulary: only a published tokeniser has a tokenizer.json");
+  return detail::tokenizer_file_json(table().pipeline->file()).dump() + '\n';
 }
-std::string Vocabulary::tokenizer_json() const { throw Error("TODO"); }
-std::optional<Index> TokenizerBase::special_id(std::string_view) const { throw Error("TODO"); }
-bool Vocabulary::is_published() const { return has_word_pieces(); }
-bool Vocabulary::has_word_pieces() const { return table().pieces.has_value(); }
 
 const WordPieceOptions& Vocabulary::word_piece_options() const {
-  if (!table().pieces) throw Error("Vocabulary: it has no word pieces");
-  return table().pieces->options();
+  if (!has_word_pieces()) throw Error("Vocabulary: it has no word pieces");
+  return *table().word_pieces;
 }
 
 }  // namespace heed::datasets

@@ -3,72 +3,69 @@
 
 #include <unicode/uchar.h>
 
-#include <map>
-
-#include "core/kernels/function_ref.h"
-#include "datasets/src/tokens/published/normalizer.h"
+#include "datasets/src/io/strings.h"
+#include "datasets/src/tokens/published/tokenizer_json.h"
 
 namespace heed::datasets::detail {
 
 class AddedTokenFinder {
  public:
-  // `spelling` is the token as it stands in the texts to be searched. `token` must outlive this.
-  void add(const NormalizedText& spelling, const AddedToken& token) {
-    std::size_t node = 0;
-    for (Index at = 0; at < spelling.size(); ++at) {
-      node = nodes_[node].children.emplace(spelling[at], nodes_.size()).first->second;
-      if (node == nodes_.size()) nodes_.emplace_back();
-    }
-    if (nodes_[node].token == nullptr) nodes_[node].token = &token;
+  struct Wanted {
+    std::string spelling;  // As it stands in the texts to be searched.
+    Index id;
+    AddedEntry entry;
+  };
+
+  // Of two with one spelling, the first counts.
+  explicit AddedTokenFinder(std::vector<Wanted> wanted = {}) : wanted_(std::move(wanted)) {
+    if (std::ranges::all_of(wanted_, [](const Wanted& token) { return token.entry.special; }))
+      return;
+    std::reverse(wanted_.begin(), wanted_.end());
+    std::vector<PieceTrie::Entry> spellings;
+    spellings.reserve(wanted_.size());
+    for (const Wanted& token : wanted_) spellings.emplace_back(token.spelling, spellings.size());
+    spellings_ = PieceTrie(spellings);
   }
 
-  // Divides `text` into tokens, leftmost and then longest first, and the characters between them,
-  // for which the token is null.
-  void split(const NormalizedText& text,
-             kernels::FunctionRef<void(const AddedToken*, Index first, Index last)> visit) const {
+  // Divides `passage` into tokens, leftmost and then longest first, and what lies between them. The
+  // spelling of a special token is passed over as text.
+  void split(const Passage& passage, kernels::FunctionRef<void(Index id, const Passage&)> on_token,
+             PassageVisitor on_text) const {
+    const std::string_view text = passage.text;
     Index done = 0;
-    for (Index first = 0; first < text.size();) {
-      const auto [token, last] = longest_at(text, first);
-      const bool is_in_word =
-          token != nullptr && token->single_word &&
-          (is_word_character_at(text, first - 1) || is_word_character_at(text, last));
-      if (token != nullptr && !is_in_word) {
-        visit(nullptr, done, first);
-        visit(token, first, last);
-        done = last;
-      }
-      first = last;
+    for (Index first = 0, last = 0; !spellings_.empty() && first < passage.size(); first = last) {
+      const auto [index, size] = spellings_.longest_prefix(text.substr(first));
+      last += size > 0 ? size : utf8_size(text[first]);
+      if (size == 0 || wanted_[index].entry.special) continue;
+      const AddedEntry& entry = wanted_[index].entry;
+      if (entry.single_word && (is_in_word(at(text, first - 1)) || is_in_word(at(text, last))))
+        continue;
+      Index gap = first;
+      while (entry.strips_left && gap > done && u_isUWhiteSpace(at(text, gap - 1))) --gap;
+      on_text(passage.part(done, gap));
+      on_token(wanted_[index].id, passage.part(first, last));
+      while (entry.strips_right && u_isUWhiteSpace(at(text, last))) ++last;
+      done = last;
     }
-    visit(nullptr, done, text.size());
+    on_text(passage.part(done, passage.size()));
   }
 
  private:
+  // The character that has this byte, or else a null.
+  static UChar32 at(std::string_view text, Index position) {
+    if (position < 0 || position >= std::ssize(text)) return 0;
+    position = character_start(text, position);
+    return next_character(text, position);
+  }
+
   // A regular expression's \w.
-  static bool is_word_character_at(const NormalizedText& text, Index position) {
-    if (position < 0 || position >= text.size()) return false;
-    const UChar32 c = text[position];
+  static bool is_in_word(UChar32 c) {
     return u_isUAlphabetic(c) || u_hasBinaryProperty(c, UCHAR_JOIN_CONTROL) ||
            (U_GET_GC_MASK(c) & (U_GC_M_MASK | U_GC_ND_MASK | U_GC_PC_MASK)) != 0;
   }
 
-  // Of a trie.
-  struct Node {
-    std::map<std::int32_t, std::size_t> children;
-    const AddedToken* token = nullptr;
-  };
-
-  // The token that starts at `first`, if any, and where it ends.
-  std::pair<const AddedToken*, Index> longest_at(const NormalizedText& text, Index first) const {
-    std::pair<const AddedToken*, Index> longest{nullptr, first + 1};
-    const Node* node = nodes_.data();
-    for (Index at = first; at < text.size() && node->children.contains(text[at]); ++at) {
-      node = &nodes_[node->children.at(text[at])];
-      if (node->token != nullptr) longest = {node->token, at + 1};
-    }
-    return longest;
-  }
-
-  std::vector<Node> nodes_{1};
+  std::vector<Wanted> wanted_;
+  PieceTrie spellings_;
 };
 
 }  // namespace heed::datasets::detail

@@ -1,76 +1,101 @@
 #include "datasets/src/tokens/published/word_pieces.h"
 
-#include <unicode/uchar.h>
-
-#include <utility>
+#include "datasets/src/tokens/published/stages/stages.h"
+#include "datasets/src/tokens/token_table.h"
 
 namespace heed::datasets::detail {
 namespace {
 
-// Every ASCII symbol counts, such as $ and ^.
-bool is_punctuation(UChar32 c) { return c < 0x80 ? !u_isalnum(c) : u_ispunct(c); }
+// Those that are special in any vocabulary that has them.
+std::set<std::string> usual_special_pieces(const WordPieceOptions& options) {
+  return {options.unknown, options.start, options.end, "[PAD]", "[MASK]"};
+}
 
-void visit_token(std::string_view token, const NormalizedText& text, Index first, Index last,
-                 TokenVisitor visit) {
-  const auto [begin, end] = text.origin(first, last);
-  visit(token, begin, end);
+std::vector<AddedToken> tokens_to_list(const TokenizerFile& file, const WordPieceOptions& options) {
+  const std::set<std::string> usual = usual_special_pieces(options);
+  std::vector<AddedToken> tokens;
+  for (const auto& [id, entry] : file.added) {
+    if (id >= std::ssize(file.pieces) || !usual.contains(entry.text))
+      tokens.push_back(static_cast<const AddedToken&>(entry));
+  }
+  // No text gets these, so the model need not have vectors for them.
+  const std::set<std::string> needed{options.unknown, options.start, options.end};
+  while (!tokens.empty() && tokens.back().special && !needed.contains(tokens.back().text) &&
+         file.id(tokens.back().text) >= std::ssize(file.pieces))
+    tokens.pop_back();
+  return tokens;
 }
 
 }  // namespace
 
-WordPieces::WordPieces(const TokenMap& ids, Index piece_count, WordPieceOptions options)
-    : ids_(ids), piece_count_(piece_count), options_(std::move(options)) {
-  if (!ids.contains(options_.unknown)) throw Error("the word pieces lack {}", options_.unknown);
-  for (const AddedToken& token : options_.added_tokens) {
-    if (token.special || token.text == options_.start || token.text == options_.end) continue;
-    const NormalizedText text = unchanged_text(token.text);
-    token.normalized ? in_normalized_.add(bert_normalized(text, 0, text.size(), options_), token)
-                     : in_original_.add(text, token);
-  }
+nlohmann::json word_piece_stages(const WordPieceOptions& options) {
+  return {{"normalizer",
+           {{"type", "BertNormalizer"},
+            {"clean_text", true},
+            {"handle_chinese_chars", options.split_ideographs},
+            {"strip_accents", options.strip_accents},
+            {"lowercase", options.lower_case}}},
+          {"pre_tokenizer", {{"type", "BertPreTokenizer"}}},
+          {"model",
+           {{"type", "WordPiece"},
+            {"unk_token", options.unknown},
+            {"continuing_subword_prefix", options.prefix},
+            {"max_input_chars_per_word", options.longest_word}}},
+          {"decoder", {{"type", "WordPiece"}, {"prefix", options.prefix}, {"cleanup", true}}}};
 }
 
-void WordPieces::scan(std::string_view text, TokenVisitor visit) const {
-  const NormalizedText original = unchanged_text(text);
-  in_original_.split(original, [&](const AddedToken* as_written, Index from, Index to) {
-    if (as_written != nullptr) return visit_token(as_written->text, original, from, to, visit);
-    const NormalizedText normal = bert_normalized(original, from, to, options_);
-    in_normalized_.split(normal, [&](const AddedToken* added, Index first, Index last) {
-      added != nullptr ? visit_token(added->text, normal, first, last, visit)
-                       : scan_words(normal, first, last, visit);
-    });
-  });
+TokenizerFile word_piece_file(std::vector<std::string> pieces, const WordPieceOptions& options) {
+  TokenizerFile file{.stages = word_piece_stages(options), .pieces = std::move(pieces)};
+  TokenMap ids;
+  if (!options.added_tokens.empty()) {
+    for (Index id = 0; id < std::ssize(file.pieces); ++id) ids[file.pieces[id]] = id;
+  }
+  for (const AddedToken& token : options.added_tokens)
+    file.added.emplace(ids.emplace(token.text, file.size()).first->second, AddedEntry{token});
+  for (const std::string& text : usual_special_pieces(options)) {
+    if (const std::optional<Index> id = file.find(text))
+      file.added.emplace(*id, AddedEntry{{.text = text, .special = true, .normalized = false}});
+  }
+  if (!file.find(options.unknown)) throw Error("the word pieces lack {}", options.unknown);
+  file.special_ids.padding = file.find("[PAD]");
+
+  TokenTemplate markers;
+  if (const std::optional<Index> start = file.find(options.start)) markers.prefix = {*start};
+  if (const std::optional<Index> end = file.find(options.end))
+    markers = {markers.prefix, {*end}, {*end}, 1};
+  file.stages["post_processor"] = template_stage(markers, file);
+  return file;
 }
 
-// Words end at spaces, and each punctuation character is one.
-void WordPieces::scan_words(const NormalizedText& text, Index first, Index last,
-                            TokenVisitor visit) const {
-  for (Index at = first; at < last; ++at) {
-    if (text[at] != ' ' && !is_punctuation(text[at])) continue;
-    scan_word(text, std::exchange(first, at + 1), at, visit);
-    if (text[at] != ' ') scan_word(text, at, at + 1, visit);
-  }
-  scan_word(text, first, last, visit);
-}
+std::optional<WordPieceOptions> as_word_piece_options(const TokenizerFile& file) {
+  const auto stages = PublishedJson::of(file.stages, file.name);
+  const PublishedJson model = stages["model"], normalizer = stages["normalizer"];
+  if (model["type"].json() != "WordPiece" || normalizer["type"].json() != "BertNormalizer")
+    return std::nullopt;
+  const TokenTemplate markers =
+      read_post_processors(stages["post_processor"], file.size()).token_template;
+  if (markers.prefix.size() != 1 || markers.suffix.size() != 1 ||
+      markers.separator != markers.suffix || markers.second_type != 1 ||
+      (file.special_ids.padding && file.token(*file.special_ids.padding) != "[PAD]"))
+    return std::nullopt;
 
-// The longest pieces that fit, from the left. If there are none, the whole word is unknown.
-void WordPieces::scan_word(const NormalizedText& text, Index first, Index last,
-                           TokenVisitor visit) const {
-  if (last - first > options_.longest_word)
-    return visit_token(options_.unknown, text, first, last, visit);
-  std::vector<std::pair<const std::string*, Index>> cuts;  // Each piece, and where it ends.
-  std::string spelling;
-  for (Index start = first, end = last; start < last;) {
-    if (end == start) return visit_token(options_.unknown, text, first, last, visit);
-    spelling.assign(options_.prefix, 0, start > first ? std::string::npos : 0);
-    if (const std::string* piece = piece_spelt(spelling.append(text.utf8(start, end)))) {
-      cuts.emplace_back(piece, end);
-      start = std::exchange(end, last);
-    } else {
-      --end;
-    }
-  }
-  for (const auto& [piece, end] : cuts)
-    visit_token(*piece, text, std::exchange(first, end), end, visit);
+  WordPieceOptions options;
+  options.lower_case = normalizer["lowercase"].flag_or(true);
+  options.strip_accents = normalizer["strip_accents"].flag_or(options.lower_case);
+  options.split_ideographs = normalizer["handle_chinese_chars"].flag_or(true);
+  options.unknown = model["unk_token"].text_or(options.unknown);
+  options.start = file.token(markers.prefix[0]);
+  options.end = file.token(markers.suffix[0]);
+  options.prefix = model["continuing_subword_prefix"].text_or(options.prefix);
+  if (const PublishedJson longest = model["max_input_chars_per_word"])
+    options.longest_word = longest.whole(1);
+  options.added_tokens = tokens_to_list(file, options);
+
+  const bool is_berts = normalizer["clean_text"].flag_or(true) &&
+                        model.json() == word_piece_stages(options)["model"] &&
+                        stages["pre_tokenizer"]["type"].json() == "BertPreTokenizer" &&
+                        stages["decoder"]["type"].json() == "WordPiece";
+  return is_berts ? std::optional(options) : std::nullopt;
 }
 
 }  // namespace heed::datasets::detail

@@ -1,0 +1,144 @@
+"""Compares heed's published tokenisers with those of transformers.
+
+    python3 tests/pytorch/published/tokens.py BUILD [MODEL ...]
+
+With no MODEL, it compares small ones that it trains, which have the components that well-known
+models lack. It needs the target `tokens_dump`.
+"""
+
+import json
+import subprocess
+import sys
+import tempfile
+import time
+import unicodedata
+from dataclasses import dataclass, field
+from itertools import accumulate
+from pathlib import Path
+
+from tokenizers import Tokenizer
+from transformers import AutoTokenizer
+
+if __package__:
+    from .texts import SPECIAL, generate_texts
+    from .tiny_tokenizers import save_tiny_tokenizers
+else:
+    from texts import SPECIAL, generate_texts
+    from tiny_tokenizers import save_tiny_tokenizers
+
+
+@dataclass
+class TokenComparison:
+    texts: int
+    seconds_to_read: float
+    speedup: float  # Over the tokenizers library, on one thread.
+    differences: list[str] = field(default_factory=list)
+
+    def __str__(self) -> str:
+        return (
+            f"{len(self.differences)} differences on {self.texts} texts; read in "
+            f"{self.seconds_to_read:.2f} s, {self.speedup:.1f} times as fast"
+        ) + "".join(f"\n  {line[:400]}" for line in self.differences[:5])
+
+
+def backend_of(tokenizer) -> Tokenizer:
+    """Its own, but that no text can spell a special token, which a Unigram has as a piece too."""
+    backend = tokenizer.backend_tokenizer
+    if type(backend.model).__name__ == "Unigram":
+        file = json.loads(backend.to_str())
+        for token in file["added_tokens"]:
+            if token["special"] and token["id"] < len(file["model"]["vocab"]):
+                token["content"] = file["model"]["vocab"][token["id"]][0] = f"<hidden {token['id']}>"
+        backend = Tokenizer.from_str(json.dumps(file))
+    backend.no_truncation()
+    backend.no_padding()
+    backend.encode_special_tokens = True
+    return backend
+
+
+def offsets_agree(text: str, ours: list[list[int]], theirs: list[tuple[int, int]]) -> bool:
+    """heed's lie in order, between characters. Where both give a token characters of its own, those
+    are the same, but that heed gives a stripped accent to its letter."""
+    starts = [0, *accumulate(len(character.encode()) for character in text)]
+    position = {start: index for index, start in enumerate(starts)}
+    flat = [position.get(offset, -1) for span in ours for offset in span]
+    if flat != sorted(flat) or -1 in flat:
+        return False
+    # The library's own offsets drift where normalising changes the number of characters.
+    if unicodedata.normalize("NFKC", text) != text or not "".join(text.split()).isprintable():
+        return True
+    for index, (begin, end) in enumerate(theirs):
+        shares = (index > 0 and theirs[index - 1][1] > begin) or (
+            index + 1 < len(theirs) and theirs[index + 1][0] < end
+        )
+        spans = text[begin:end], text[flat[2 * index] : flat[2 * index + 1]]
+        letters = ["".join(c for c in span if unicodedata.category(c)[0] != "M") for span in spans]
+        if not shares and letters[0] != letters[1]:
+            return False
+    return True
+
+
+def template_differences(tokenizer, ours: dict) -> list[str]:
+    a, b = (tokenizer.encode(text, add_special_tokens=False) for text in ("one text", "and another"))
+    first, second = ours["prefix"] + a + ours["separator"], b + ours["suffix"]
+    pair = tokenizer("one text", "and another")
+    types = [0] * len(first) + [ours["second_type"]] * len(second)
+    checks = {
+        "template": tokenizer("one text")["input_ids"] == ours["prefix"] + a + ours["suffix"],
+        "pair": pair["input_ids"] == first + second,
+        "token types": pair.get("token_type_ids", [0] * len(types)) == types,
+        "padding": tokenizer.pad_token_id in (None, ours["padding"]),
+        "end": tokenizer.eos_token_id in (None, ours["end"]),
+        "max_length": ours["max_length"] == tokenizer.model_max_length * (tokenizer.model_max_length < 2**31),
+    }
+    return [name for name, agrees in checks.items() if not agrees]
+
+
+def compare_tokens(model: str, build: Path, count: int = 2000) -> TokenComparison:
+    """Ids, offsets, decoding and templates of a name or a folder, and of heed's export of it."""
+    texts = generate_texts(count)
+    with tempfile.TemporaryDirectory() as folder:
+        (Path(folder) / "texts.json").write_text(json.dumps(texts))
+        command = [build / "tests" / "tokens_dump", model, Path(folder) / "texts.json", folder]
+        ours = json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
+        tokenizer, exported = (
+            AutoTokenizer.from_pretrained(source, split_special_tokens=True) for source in (model, folder)
+        )
+    differences = template_differences(tokenizer, ours)
+    differences += [f"exported {name}" for name in template_differences(exported, ours)]
+    theirs = tokenizer(texts, add_special_tokens=False, verbose=False)["input_ids"]
+    again = exported(texts, add_special_tokens=False, verbose=False)["input_ids"]
+    differences += [f"exported ids of {t!r}" for t, a, b in zip(texts, theirs, again) if a != b]
+
+    backend = tokenizer.backend_tokenizer
+    if type(backend.decoder).__name__ == "WordPiece":
+        backend.decoder.cleanup = False
+    start = time.process_time()
+    encodings = [backend.encode(text, add_special_tokens=False) for text in texts]
+    speedup = (time.process_time() - start) / ours["seconds_to_encode"]
+    hidden = backend_of(tokenizer)
+    for text, mine, ids, encoding in zip(texts, ours["texts"], theirs, encodings):
+        if any(token in text for token in SPECIAL):
+            encoding = hidden.encode(text, add_special_tokens=False)
+            ids = encoding.ids
+        if mine["ids"] != ids:
+            differences.append(f"ids of {text!r}")
+        elif not offsets_agree(text, mine["offsets"], encoding.offsets):
+            differences.append(f"offsets of {text!r}")
+        elif mine["text"] != backend.decode(ids, skip_special_tokens=False):
+            differences.append(f"decoding of {text!r}")
+    return TokenComparison(len(texts), ours["seconds_to_read"], speedup, differences)
+
+
+def compare_tiny_tokenizers(build: Path) -> dict[str, TokenComparison]:
+    with tempfile.TemporaryDirectory() as root:
+        folders = save_tiny_tokenizers(Path(root), generate_texts(300, seed=1))
+        return {folder.name: compare_tokens(str(folder), build, 400) for folder in folders}
+
+
+if __name__ == "__main__":
+    results = {model: compare_tokens(model, Path(sys.argv[1])) for model in sys.argv[2:]}
+    results = results or compare_tiny_tokenizers(Path(sys.argv[1]))
+    for name, result in results.items():
+        print(f"{name}: {result}")
+    sys.exit(any(result.differences for result in results.values()))
