@@ -46,6 +46,7 @@ class CommandLine {
 
     add("demo", "Train a small model and show it at work", demo);
     add_option("MODEL", arguments_.model, "A bundled model [bigru-attention]");
+    add_flag("--pairs", arguments_.are_pairs, "On pairs of texts, with the model pretrained");
     add_training_options();
 
     add("train", "Train a model, test it and save it", train);
@@ -83,6 +84,14 @@ class CommandLine {
         ->type_name("FILE")
         ->excludes(texts);
     add_row_options(texts);
+    add_pair_option("A second text: give one, or one for each TEXT, or any number for one TEXT")
+        ->needs(texts);
+    add_text("--pair-column", "NAME|N", arguments_.data.pair_column,
+             "The second texts' column [the model's, or found by its name]")
+        ->excludes(texts, "--lines");
+    add_flag("--pairs", arguments_.are_pairs,
+             "Each row is a pair, such as two texts with a tab between them")
+        ->excludes(texts, "--lines");
     add_encoding_option();
     add_number("--top", arguments_.answering.top, "Give the N likeliest labels", whole_number(1));
     add_option("--min-probability", arguments_.answering.min_probability,
@@ -101,6 +110,7 @@ class CommandLine {
         ->type_name("FILE")
         ->excludes(texts);
     add_encoding_option();
+    add_pair_option("The second text of a pair");
     add_text("--html", "FILE", arguments_.html, "Also write a page");
     add_search_options();
 
@@ -249,6 +259,12 @@ class CommandLine {
             "Write the rows with their answers as .csv, .tsv, .jsonl, .json, .xlsx or .parquet")
             ->excludes(texts);
     add_flag("--overwrite", arguments_.overwrite, "Replace an existing --output")->needs(output);
+  }
+
+  CLI::Option* add_pair_option(const char* description) {
+    return add_option("--pair", arguments_.pairs, description)
+        ->type_name("TEXT")
+        ->allow_extra_args(false);
   }
 
   void add_split_options() {

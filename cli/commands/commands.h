@@ -16,6 +16,8 @@ struct Arguments {
   std::optional<std::uint64_t> seed;
   std::vector<std::string> settings;  // KEY=VALUE
   std::vector<std::string> texts;
+  std::vector<std::string> pairs;  // Second texts.
+  bool are_pairs = false;
   bool lines = false, no_header = false, int8 = false, overwrite = false, json = false;
 };
 

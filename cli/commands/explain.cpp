@@ -52,8 +52,15 @@ void explain(const Arguments& arguments) {
   }
   const auto model = open_model(arguments);
   model.answer({}, answer_options(arguments));  // Checks the options before any text is typed.
+  if (arguments.pairs.size() > 1) throw UsageError("explain takes one --pair");
+  if (arguments.pairs.empty() && model.input_kind() == datasets::RowContent::text_pairs)
+    throw UsageError("this model takes pairs of texts; give the second with --pair");
+  for (const std::string& pair : arguments.pairs) refuse_file_as_text(pair);
+  const std::string input = input_to_explain(model, arguments);
   const models::ExplainedAnswer answer =
-      model.explain_answer(input_to_explain(model, arguments), answer_options(arguments));
+      arguments.pairs.empty()
+          ? model.explain_answer(input, answer_options(arguments))
+          : model.explain_pair(input, arguments.pairs[0], answer_options(arguments));
   for (const std::string& line : answer.notes) note("{}", printable(line));
   const models::Page& page = answer.page;
   if (!file.empty()) {

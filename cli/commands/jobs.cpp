@@ -131,7 +131,12 @@ void train(const Arguments& arguments) {
   run_training(models::train_on_files, options, narrator, arguments);
 }
 
-void demo(const Arguments& arguments) {
+void demo(const Arguments& given) {
+  Arguments arguments = given;
+  if (arguments.are_pairs) {
+    arguments.data.pair_column = "text_pair";
+    if (arguments.model.empty()) arguments.model = "pretrained";
+  }
   models::TrainOptions options = training_options(arguments);
   if (options.run.resume && !arguments.out) throw UsageError("the demo's --resume needs --out");
   if (arguments.model.empty() && !options.task.empty() &&

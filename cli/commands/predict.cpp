@@ -53,10 +53,15 @@ void predict(const Arguments& arguments) {
   const models::Model model = open_model(arguments);
   const bool listens = model.input_kind() == RowContent::recordings;
   models::AnswerOptions options = answer_options(arguments);
-  model.answer({}, options);  // So that a fault in the options is not blamed on the first row.
+  const bool are_pairs = has_pairs(model, arguments);
+  const auto answers = [&](std::span<const InputRow> rows) {
+    return are_pairs ? model.answer_pairs(texts_of(rows), texts_of(rows, &InputRow::pair), options)
+                     : model.answer(texts_of(rows), options);
+  };
+  answers({});  // So that a fault in the options is not blamed on the first row.
   Answerer<models::Answer> answerer(model, [&](std::span<const InputRow> rows, Index first) {
     options.first = first;
-    return model.answer(texts_of(rows), options);
+    return answers(rows);
   });
   const auto print = [&](const InputRow&, const models::Answer& answer) {
     print_answer(answer, arguments.json);

@@ -9,12 +9,17 @@
 
 namespace heed::cli {
 
-// One for each TEXT argument.
+// Whether the model or the arguments say that each row is a pair of texts.
+bool has_pairs(const models::Model& model, const Arguments& arguments);
+
+// One for each TEXT argument, or for each --pair.
 std::vector<datasets::InputRow> given_rows(const models::Model& model, const Arguments& arguments);
 // Those of --input, or of standard input.
 datasets::RowReader open_rows(const models::Model& model, const Arguments& arguments);
 
-std::vector<std::string> texts_of(std::span<const datasets::InputRow> rows);
+std::vector<std::string> texts_of(
+    std::span<const datasets::InputRow> rows,
+    std::string datasets::InputRow::*field = &datasets::InputRow::text);
 
 // Answers rows in their order, and says where a limit was first reached. A Result has `caveats`, as
 // a models::Answer does.
@@ -43,7 +48,7 @@ class Answerer {
       for (std::size_t i = 0; i < results.size(); ++i, ++answered_) {
         for (const models::Caveat& caveat : results[i].caveats) {
           if (caveats_[caveat.of_many]++ == 0)
-            note("{} {} {}", printable(place), rows[i].line, caveat.of_one);
+            note("{} {} {}", printable(place), rows[i].line, with_flags(caveat.of_one));
         }
         give(rows[i], results[i]);
       }

@@ -90,7 +90,7 @@ std::string with_flags(std::string message) {
     for (std::size_t at = 0; (at = message.find("`" + option + "`", at)) != std::string::npos;)
       message.replace(at, option.size() + 2, "--" + flag);
   };
-  replace("pair_column", "pair_column");
+  for (const char* option : {"pair_column", "pairs"}) replace(option, option);
   replace("folder", "out");
   replace("settings", "set");
   for (const char* option : {"balance",        "beam",        "data",

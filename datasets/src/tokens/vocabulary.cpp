@@ -231,7 +231,10 @@ Vocabulary Vocabulary::of_tokenizer_json(std::string_view json, const std::strin
 
 Vocabulary Vocabulary::build(const TextDataset& data, const VocabularyOptions& options) {
   validate(data);
-  return build(data.texts, options);
+  if (!data.has_pairs()) return build(data.texts, options);
+  std::vector<std::string> both = data.texts;
+  both.insert(both.end(), data.pairs.begin(), data.pairs.end());
+  return build(both, options);
 }
 
 Vocabulary Vocabulary::build(std::span<const std::string> texts, const VocabularyOptions& options) {

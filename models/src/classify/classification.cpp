@@ -5,6 +5,7 @@
 
 #include "models/src/classify/classes.h"
 #include "models/src/published/published_model.h"
+#include "models/src/text/pairs.h"
 #include "models/src/text/text_task.h"
 
 namespace heed::models {
@@ -106,6 +107,7 @@ struct Classification final : TextTask {
 
   // The published set, even beside a folder of its name.
   std::pair<datasets::TextSplits, std::string> demo_data(Job& job) const override {
+    if (!job.data.pair_column.empty()) return demo_pairs(job, false);
     try {
       job.data.data = "IMDB";
       const auto download = job.download("imdb into " + datasets::cache_folder().string());
@@ -118,7 +120,9 @@ struct Classification final : TextTask {
   }
 
   Lines describe(Job& job, const datasets::TextSplits& data) const override {
-    return describe_labels(job, data);
+    Lines lines = describe_labels(job, data);
+    std::ranges::move(describe_pairs(job, data), std::back_inserter(lines));
+    return lines;
   }
 
   TestResult test(Job& job, const Model& model, const Data& given,

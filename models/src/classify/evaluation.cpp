@@ -7,6 +7,7 @@
 
 #include "models/src/classify/classes.h"
 #include "models/src/pipeline/overlap.h"
+#include "models/src/text/pairs.h"
 
 namespace heed::models {
 namespace {
@@ -220,11 +221,14 @@ std::vector<SuspectRow> probably_mislabelled(const Evaluation& scores,
   const auto names = [&](const std::vector<Index>& labels) {
     return detail::listed(mapped(labels, [&](Index label) { return scores.classes[label].label; }));
   };
+  constexpr std::size_t letters_of_a_suspect_pair = 780;
   std::vector<SuspectRow> rows;
   for (const Mistake& mistake : scores.disputed) {
     if (mistake.confidence >= confidence_of_a_suspect)
-      rows.push_back({data.texts[mistake.example], names(mistake.actual), names(mistake.predicted),
-                      mistake.confidence});
+      rows.push_back({data.has_pairs()
+                          ? shown_input(data, mistake.example, letters_of_a_suspect_pair)
+                          : data.texts[mistake.example],
+                      names(mistake.actual), names(mistake.predicted), mistake.confidence});
   }
   return rows;
 }

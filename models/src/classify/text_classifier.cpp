@@ -5,6 +5,21 @@
 #include "models/src/text/text_task.h"
 
 namespace heed::models {
+namespace {
+
+std::vector<Prediction> class_predictions(const Model& model, const TextRows& rows) {
+  std::vector<Prediction> all;
+  TextModel::of(model).score(rows, 0, std::ssize(rows.texts), [&](const ScoredTexts& scored) {
+    check_sound(scored.outputs);
+    for (Prediction& prediction : Classes::of(model).predictions(scored.outputs)) {
+      prediction.tokens_cut = scored.tokens_cut[all.size() - scored.first];
+      all.push_back(std::move(prediction));
+    }
+  });
+  return all;
+}
+
+}  // namespace
 
 std::vector<Index> Prediction::top(Index k) const {
   if (k < 0) throw Error("top: k must be 0 or more, not {}", k);
@@ -30,21 +45,26 @@ Prediction TextClassifier::predict(std::string_view text) const {
   return predict_all({std::string(text)}).front();
 }
 
-std::vector<Prediction> TextClassifier::predict_all(const std::vector<std::string>& texts) const {
-  std::vector<Prediction> all;
-  TextModel::of(*this).score(texts, 0, std::ssize(texts), [&](const ScoredTexts& scored) {
-    check_sound(scored.outputs);
-    for (Prediction& prediction : Classes::of(*this).predictions(scored.outputs)) {
-      prediction.tokens_cut = scored.tokens_cut[all.size() - scored.first];
-      all.push_back(std::move(prediction));
-    }
-  });
-  return all;
+std::vector<Prediction> TextClassifier::predict_all(const Lines& texts) const {
+  return class_predictions(*this, {texts});
 }
 
 Explanation TextClassifier::explain(std::string_view text) const {
   const Prediction prediction = predict(text);
-  return {TextModel::of(*this).attribution(text, prediction.top(1)[0]), prediction};
+  return {TextModel::of(*this).attribution(text, {}, prediction.top(1)[0]), prediction};
+}
+
+Prediction TextClassifier::predict(std::string_view text, std::string_view pair) const {
+  return predict_all({std::string(text)}, {std::string(pair)}).front();
+}
+
+std::vector<Prediction> TextClassifier::predict_all(const Lines& texts, const Lines& pairs) const {
+  return class_predictions(*this, pair_rows(texts, pairs));
+}
+
+Explanation TextClassifier::explain(std::string_view text, std::string_view pair) const {
+  const Prediction prediction = predict(text, pair);
+  return {TextModel::of(*this).attribution(text, pair, prediction.top(1)[0]), prediction};
 }
 
 Evaluation TextClassifier::evaluate(const datasets::TextDataset& data,

@@ -70,7 +70,7 @@ datasets::RowReaderOptions input_options(const Model& model, const std::string& 
   options.preferred_column = model.state().task.input_column(model);
   options.preferred_pair_column = model.reading().pair_column;
   options.encoding = encoding_of(path, options.encoding, model.reading(), Job({}, 0, observer));
-  options.content = model.input_kind();
+  if (options.content != datasets::RowContent::text_pairs) options.content = model.input_kind();
   return options;
 }
 

@@ -7,6 +7,7 @@
 
 #include "models/src/published/published_model.h"
 #include "models/src/regress/values.h"
+#include "models/src/text/pairs.h"
 #include "models/src/text/text_task.h"
 
 namespace heed::models {
@@ -52,7 +53,7 @@ std::vector<Section> error_sections(const Values& head, const std::vector<double
   worst.resize(std::min(data.size(), errors_listed));
   Table table{{{"text", "value", "predicted"}}};
   for (const Index i : worst) {
-    table.rows.push_back({shortened(data.texts[i], letters_of_an_error),
+    table.rows.push_back({shown_input(data, i, letters_of_an_error),
                           fmt::format("{}", data.values[i]), value_text(head, answers[i])});
   }
   return {{"Predictions against the true values",
@@ -87,6 +88,7 @@ struct Regression final : TextTask {
   }
 
   std::pair<datasets::TextSplits, std::string> demo_data(Job& job) const override {
+    if (!job.data.pair_column.empty()) return demo_pairs(job, true);
     job.data.data = "generated ratings";
     const datasets::TextSplits reviews = datasets::generate_reviews(reviews_for_ratings, job.seed);
     const Generator random(job.seed);
@@ -105,6 +107,7 @@ struct Regression final : TextTask {
                             values.back(), values[values.size() / 2])};
     job.note_lines(lines);
     job.warn_if_few(data.train.size());
+    std::ranges::move(describe_pairs(job, data), std::back_inserter(lines));
     return lines;
   }
 

@@ -4,6 +4,19 @@
 #include "models/src/text/text_task.h"
 
 namespace heed::models {
+namespace {
+
+std::vector<ValuePrediction> value_predictions(const TextModel& model, const TextRows& rows) {
+  std::vector<ValuePrediction> all;
+  model.score(rows, 0, std::ssize(rows.texts), [&](const ScoredTexts& scored) {
+    check_sound(scored.outputs);
+    for (const double value : Values::of(*model.head).values(scored.outputs))
+      all.push_back({value, scored.tokens_cut[all.size() - scored.first]});
+  });
+  return all;
+}
+
+}  // namespace
 
 TextRegressor::TextRegressor(Model model) : Model(std::move(model)) {
   check_task(*this, regression().name, "TextRegressor");
@@ -19,20 +32,25 @@ ValuePrediction TextRegressor::predict(std::string_view text) const {
   return predict_all({std::string(text)}).front();
 }
 
-std::vector<ValuePrediction> TextRegressor::predict_all(
-    const std::vector<std::string>& texts) const {
-  const TextModel& own = TextModel::of(*this);
-  std::vector<ValuePrediction> all;
-  own.score(texts, 0, std::ssize(texts), [&](const ScoredTexts& scored) {
-    check_sound(scored.outputs);
-    for (const double value : Values::of(*own.head).values(scored.outputs))
-      all.push_back({value, scored.tokens_cut[all.size() - scored.first]});
-  });
-  return all;
+std::vector<ValuePrediction> TextRegressor::predict_all(const Lines& texts) const {
+  return value_predictions(TextModel::of(*this), {texts});
 }
 
 ValueExplanation TextRegressor::explain(std::string_view text) const {
-  return {TextModel::of(*this).attribution(text, 0), predict(text)};
+  return {TextModel::of(*this).attribution(text, {}, 0), predict(text)};
+}
+
+ValuePrediction TextRegressor::predict(std::string_view text, std::string_view pair) const {
+  return predict_all({std::string(text)}, {std::string(pair)}).front();
+}
+
+std::vector<ValuePrediction> TextRegressor::predict_all(const Lines& texts,
+                                                        const Lines& pairs) const {
+  return value_predictions(TextModel::of(*this), pair_rows(texts, pairs));
+}
+
+ValueExplanation TextRegressor::explain(std::string_view text, std::string_view pair) const {
+  return {TextModel::of(*this).attribution(text, pair, 0), predict(text, pair)};
 }
 
 RegressionEvaluation TextRegressor::evaluate(const datasets::TextDataset& data,

@@ -6,6 +6,7 @@
 #include <heed/core/creation.h>
 
 #include "models/src/pipeline/training.h"
+#include "models/src/published/encoder_settings.h"
 #include "models/src/text/networks/parts.h"
 #include "models/src/text/text_model.h"
 
@@ -65,6 +66,25 @@ void TextArchitecture::adapt(const datasets::TextDataset& train, const TrainOpti
 
 std::vector<ParameterGroup> TextArchitecture::parameter_groups() const {
   return {{"embed", embedding_lr_scale}, {"pool", attention_lr_scale}};
+}
+
+void TextArchitecture::check_input_form(bool is_pair) const {
+  if (is_pair && input_form() == InputForm::texts) {
+    throw SettingError(
+        "this {} model takes single texts, and no pairs; for pairs, train pretrained with "
+        "`pair_column`",
+        name);
+  }
+  if (!is_pair && input_form() == InputForm::pairs)
+    throw SettingError("this {} model takes pairs of texts, so each text needs a second one", name);
+}
+
+Index TextArchitecture::length_limit(const datasets::Vocabulary& vocabulary, bool is_pair) const {
+  if (!is_pair) return max_length;
+  const Index separators = std::ssize(markers_of(vocabulary).separator);
+  if (max_length < separators + 2)
+    throw SettingError("for pairs, max_length must be at least {}", separators + 2);
+  return max_length - separators;
 }
 
 bool TextArchitecture::can_relearn(const TextArchitecture& earlier,

@@ -1,4 +1,4 @@
-// What every architecture for single texts has, whatever the task makes of its outputs.
+// What every architecture for texts has, whatever the task makes of its outputs.
 #pragma once
 
 #include <heed/datasets/word_vectors.h>
@@ -58,6 +58,9 @@ struct Preparation {
   std::vector<std::function<void(TextModel&)>> adopt_weights = {};
 };
 
+// What one example or input is. Only a published model as it is takes both.
+enum class InputForm { texts, pairs, both };
+
 // The parameters under `scope` learn at `lr_scale` times the rate.
 struct ParameterGroup {
   std::string scope;
@@ -85,6 +88,12 @@ class TextArchitecture : public Architecture {
   virtual Lines solved_parameters() const { return {}; }
   // The most that its network's penalty adds to the loss.
   virtual double largest_penalty() const { return 0; }
+  virtual InputForm input_form() const { return InputForm::texts; }
+  // A SettingError unless it takes that form.
+  void check_input_form(bool is_pair) const;
+  // The tokens kept of a text, or of both texts of a pair, which share `max_length` with the
+  // separator.
+  Index length_limit(const datasets::Vocabulary& vocabulary, bool is_pair) const;
   // Whether it needs the letters of tokens, beside their ids.
   virtual bool reads_spelling() const { return false; }
   virtual std::string token_name() const { return "tokens"; }
@@ -140,7 +149,7 @@ datasets::Vocabulary learnt_vocabulary(const Preparation& preparation, Index siz
 
 // A published classifier or regressor as it is, as a `pretrained` model of the task `task_id`.
 std::shared_ptr<TextModel> published_text_model(const std::string& task_id, const std::string& name,
-                                                const PublishedBert& published,
+                                                PublishedBert published,
                                                 std::shared_ptr<const TextHead> head);
 
 // All that are bundled.

@@ -153,11 +153,28 @@ std::vector<Deletion> deletions_within(const Occluder& occluder, Index words, In
   return all;
 }
 
+// The tokens that a model read, of a text and then of any second text, and their words.
+struct ReadTokens {
+  // `count` were kept of `text`.
+  void append(const TextModel& model, std::string_view text, Index count) {
+    if (count == 0) return;
+    const std::vector<datasets::Token> own =
+        truncated(model.vocabulary.tokenize(text), count, model.architecture().keep);
+    for (const Extent& word : words_among(own, text, model.vocabulary.rules()))
+      words.push_back({std::ssize(tokens) + word.first, std::ssize(tokens) + word.end});
+    tokens.insert(tokens.end(), own.begin(), own.end());
+  }
+
+  std::vector<datasets::Token> tokens;
+  std::vector<Extent> words;
+};
+
 // For each of `tokens`, the fall in that score without its word. They are those of `input`.
 std::vector<double> occlusion(const TextModel& model, const TextInput& input,
-                              const std::vector<datasets::Token>& tokens, Index output) {
+                              const ReadTokens& read, Index output) {
+  const std::vector<datasets::Token>& tokens = read.tokens;
+  const std::vector<Extent>& words = read.words;
   std::vector<double> saliency(tokens.size());
-  const std::vector<Extent> words = words_among(tokens, input.text, model.vocabulary.rules());
   if (words.empty()) return saliency;
   const auto work_per_pass = static_cast<double>(work_per_token(model) * std::ssize(tokens));
   const Index passes =
@@ -204,9 +221,9 @@ Tensor score_slope(const TextHead& head, const Tensor& outputs, Index output) {
 
 }  // namespace
 
-Attribution TextModel::attribution(std::string_view text, Index output) const {
-  const TextArchitecture& cut = architecture();
-  const TextInput input = read(text);
+Attribution TextModel::attribution(std::string_view text, SecondText pair, Index output) const {
+  architecture().check_input_form(pair.has_value());
+  const TextInput input = read(text, pair);
   const datasets::Documents ids = ids_of({input});
   const ClassScores scores = [&] {
     const Tape inference({.record = false});
@@ -217,13 +234,17 @@ Attribution TextModel::attribution(std::string_view text, Index output) const {
   std::ranges::stable_sort(explanation.ngrams, {},
                            [](const ExplainedNgram& one) { return -std::abs(one.weight); });
 
-  const std::vector<datasets::Token> tokens =
-      truncated(vocabulary.tokenize(text), cut.max_length, cut.keep);
-  const std::vector<double> saliency = occlusion(*this, input, tokens, output);
-  for (std::size_t i = 0; i < tokens.size(); ++i) {
+  const Index first_count = pair ? std::ssize(input.ids[0]) : datasets::token_count(input.ids);
+  ReadTokens all;
+  all.append(*this, text, first_count);
+  if (pair) all.append(*this, *pair, std::ssize(input.ids[1]));
+  const std::vector<datasets::Token>& tokens = all.tokens;
+  const std::vector<double> saliency = occlusion(*this, input, all, output);
+  for (Index i = 0; i < std::ssize(tokens); ++i) {
     const bool known =
-        cut.reads_spelling() || vocabulary.id(tokens[i].text) != vocabulary.unknown_id();
-    explanation.tokens.push_back({tokens[i].begin, tokens[i].end, known, 0, saliency[i]});
+        architecture().reads_spelling() || vocabulary.id(tokens[i].text) != vocabulary.unknown_id();
+    explanation.tokens.push_back(
+        {tokens[i].begin, tokens[i].end, known, 0, saliency[i], i >= first_count});
   }
   for (const AttentionMap& map : scores.attention) {
     map.tokens_per_place > 0 ? add_heads(explanation, map)

@@ -16,7 +16,9 @@ void summarise(TrainingPlan& plan, const TextArchitecture& architecture) {
   std::string lengths = fmt::format("Length in {}: median {}, longest {}", unit,
                                     grouped(plan.train.median_length), grouped(plan.train.longest));
   if (plan.train.too_long > 0) {
-    lengths += fmt::format("; {} cut to max_length={}", counted(plan.train.too_long, "text"),
+    lengths += fmt::format("; {} cut to max_length={}",
+                           counted(plan.train.too_long,
+                                   architecture.input_form() == InputForm::pairs ? "pair" : "text"),
                            architecture.max_length);
   }
   std::string tokens = fmt::format("Vocabulary of {}; unknown {}: {} in training",
@@ -59,6 +61,7 @@ void fit_text_model(const StartingPoint& start, const TextDataset& train,
   const TextHead& head = *model.head;
   validate(validation);
   if (!validation.empty()) head.check_validation(validation);
+  const Index max_length = architecture.length_limit(model.vocabulary, train.has_pairs());
 
   std::optional<TextDataset> copy = head.renumbered(train);
   const TextDataset& examples = copy ? *copy : train;
@@ -66,7 +69,7 @@ void fit_text_model(const StartingPoint& start, const TextDataset& train,
                                {.batch_size = *architecture.batch_size,
                                 .shuffle = true,
                                 .seed = options.seed,
-                                .max_length = architecture.max_length,
+                                .max_length = max_length,
                                 .keep = architecture.keep,
                                 .word_dropout = *architecture.word_dropout,
                                 .sentences = architecture.reads_sentences,
@@ -84,8 +87,7 @@ void fit_text_model(const StartingPoint& start, const TextDataset& train,
   plan.vocabulary_size = model.vocabulary.size();
   plan.train = batches.statistics();
   plan.validation =
-      datasets::TextLoader(validation, model.vocabulary, {.max_length = architecture.max_length})
-          .statistics();
+      datasets::TextLoader(validation, model.vocabulary, {.max_length = max_length}).statistics();
   plan.metrics = head.metrics();
   summarise(plan, architecture);
   announce_plan(model, options);

@@ -52,6 +52,7 @@ void append_known(const TextHead& head, const datasets::TextDataset& data,
     }
     if (label.empty() && head.is_softmax()) continue;
     examples.texts.push_back(rows.texts[i]);
+    if (rows.has_pairs()) examples.pairs.push_back(rows.pairs[i]);
     head.add_label(examples, label);
   }
 }

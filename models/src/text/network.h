@@ -18,7 +18,7 @@ inline constexpr const char* output_bias = "out.bias";
 // [tokens, embedding], to add to a training batch's word vectors.
 using SideInput = std::function<Tensor(const datasets::TextBatch&)>;
 
-// A text as a model reads it, after any cut.
+// A text as a model reads it, after any cut. A pair has two sentences of `ids`.
 struct TextInput {
   datasets::Document ids;
   // Only for an architecture that `reads_spelling`.

@@ -40,7 +40,7 @@ datasets::TextDataset with_model_labels(const datasets::TextDataset& train,
   });
   const auto labels = own.gather<std::vector<double>>([&] {
     std::vector<std::vector<double>> made;
-    teacher->score(texts, own.first(), own.size(), [&](const ScoredTexts& scored) {
+    teacher->score({texts}, own.first(), own.size(), [&](const ScoredTexts& scored) {
       std::ranges::move(teacher->head->labels_for(scored.outputs), std::back_inserter(made));
       own.report(interrupt_poll(options), std::ssize(made));
       own.report(options.on_labelling, std::ssize(made));

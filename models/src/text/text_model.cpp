@@ -40,7 +40,7 @@ std::shared_ptr<TextModel> TextModel::rebuilt(std::unique_ptr<Architecture> othe
   return model;
 }
 
-TextInput TextModel::read(std::string_view text) const {
+TextInput TextModel::read(std::string_view text, SecondText pair) const {
   const TextArchitecture& how = architecture();
   TextInput input{{{}}, text};
   if (how.reads_spelling()) {
@@ -52,8 +52,11 @@ TextInput TextModel::read(std::string_view text) const {
     input.ids = how.reads_sentences ? vocabulary.encode_sentences(text)
                                     : datasets::Document{vocabulary.encode(text)};
   }
-  const Index length = datasets::token_count(input.ids);
-  input.ids = truncated(std::move(input.ids), how.max_length, how.keep);
+  if (pair) input.ids.push_back(vocabulary.encode(*pair));
+  const Index length = datasets::token_count(input.ids),
+              limit = how.length_limit(vocabulary, pair.has_value());
+  input.ids = pair ? truncated_pair(std::move(input.ids), limit, how.keep)
+                   : truncated(std::move(input.ids), limit, how.keep);
   input.tokens_cut = length - datasets::token_count(input.ids);
   return input;
 }
@@ -69,8 +72,10 @@ Index TextModel::tokens_per_batch() const {
                            most_tokens_per_batch);
 }
 
-void TextModel::score(std::span<const std::string> texts, Index first, Index count,
+void TextModel::score(const TextRows& rows, Index first, Index count,
                       const std::function<void(const ScoredTexts&)>& visit) const {
+  const bool are_pairs = !rows.pairs.empty();
+  if (!rows.texts.empty()) architecture().check_input_form(are_pairs);
   const Index most_texts =
       std::clamp<Index>(scores_per_batch / head->outputs(), 1, texts_per_batch);
   for (const Index end = first + count; first < end;) {
@@ -78,9 +83,10 @@ void TextModel::score(std::span<const std::string> texts, Index first, Index cou
     for (Index next = first, tokens = 0;
          next < end && tokens < tokens_per_batch() && next - first < most_texts; ++next) {
       try {
-        batch.push_back(read(texts[next]));
+        batch.push_back(
+            read(rows.texts[next], are_pairs ? SecondText(rows.pairs[next]) : SecondText()));
       } catch (const Error& error) {
-        if (texts.size() == 1) throw;
+        if (rows.texts.size() == 1) throw;
         throw Error("text {}: {}", next + 1, error.what());
       }
       tokens += datasets::token_count(batch.back().ids);
@@ -93,6 +99,12 @@ void TextModel::score(std::span<const std::string> texts, Index first, Index cou
     visit({first, outputs(batch), mapped(batch, &TextInput::tokens_cut), mapped(batch, has_known)});
     first += std::ssize(batch);
   }
+}
+
+TextRows pair_rows(const Lines& texts, const Lines& pairs) {
+  if (texts.size() != pairs.size())
+    throw Error("there are {} texts, but {} second texts", texts.size(), pairs.size());
+  return {texts, pairs};
 }
 
 }  // namespace heed::models

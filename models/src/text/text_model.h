@@ -1,13 +1,19 @@
-// A trained model of single texts: a vocabulary, a network, and a head that gives its outputs their
-// meaning.
+// A trained model of texts or of pairs: a vocabulary, a network, and a head that gives its outputs
+// their meaning.
 #pragma once
 
 #include "models/src/pipeline/checksum.h"
 #include "models/src/pipeline/model_state.h"
 #include "models/src/pipeline/rank_share.h"
 #include "models/src/text/architecture.h"
+#include "models/src/text/views.h"
 
 namespace heed::models {
+
+// Inputs to answer. `pairs` is empty, or has the second text of each.
+struct TextRows {
+  std::span<const std::string> texts, pairs = {};
+};
 
 // A model's answers to some consecutive texts.
 struct ScoredTexts {
@@ -38,13 +44,13 @@ class TextModel : public ModelState {
   std::shared_ptr<TextModel> rebuilt(std::unique_ptr<Architecture> other,
                                      const WeightSource& weights) const;
 
-  TextInput read(std::string_view text) const;
+  TextInput read(std::string_view text, SecondText pair = {}) const;
   // f64 [texts, outputs]. It never records or drops out, whatever tape the caller has.
   Tensor outputs(const std::vector<TextInput>& inputs) const;
   // How many tokens to give that at once.
   Index tokens_per_batch() const;
   // Visits `count` texts from `first`, in order, a batch at a time.
-  void score(std::span<const std::string> texts, Index first, Index count,
+  void score(const TextRows& rows, Index first, Index count,
              const std::function<void(const ScoredTexts&)>& visit) const;
 
   // What `items_of(scored)` gives for each batch, joined. Ranks may share the work.
@@ -58,7 +64,7 @@ class TextModel : public ModelState {
     });
     return own.gather<Item>([&] {
       std::vector<Item> made;
-      score(data.texts, own.first(), own.size(), [&](const ScoredTexts& scored) {
+      score({data.texts, data.pairs}, own.first(), own.size(), [&](const ScoredTexts& scored) {
         std::ranges::move(items_of(scored), std::back_inserter(made));
         own.report(options.on_progress, scored.first - own.first() + scored.outputs.size(0));
       });
@@ -67,13 +73,16 @@ class TextModel : public ModelState {
   }
 
   // Why one text gets its value of `output`: the log-odds of a class, or the number itself.
-  Attribution attribution(std::string_view text, Index output) const;
+  Attribution attribution(std::string_view text, SecondText pair, Index output) const;
 
   std::shared_ptr<const TextHead> head;
   datasets::Vocabulary vocabulary;
   std::unique_ptr<TextNetwork> network;
   bool has_vectors = false;  // Whether its word vectors came from a file.
 };
+
+// Throws unless there are as many of each.
+TextRows pair_rows(const Lines& texts, const Lines& pairs);
 
 // A copy that saves its weights as int8.
 Model quantized_text_model(const Model& model);

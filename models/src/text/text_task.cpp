@@ -18,8 +18,11 @@ constexpr std::array new_sentences{
     "The plot is slow, but the ending is brilliant.",
 };
 
+constexpr const char* no_unlabelled_pairs =
+    "`unlabelled` takes single texts, so a model of pairs cannot learn from it";
+
 std::set<std::string> with_text_options(std::set<std::string> own) {
-  own.insert({"text_column", "label_column", "unlabelled", "vectors", "freeze"});
+  own.insert({"text_column", "label_column", "pair_column", "unlabelled", "vectors", "freeze"});
   return own;
 }
 
@@ -51,25 +54,68 @@ Lines apart_from_held_out(Lines texts, const datasets::TextSplits& data,
   return unseen_rows(std::move(all), record).texts;
 }
 
-// One text's answer and its reasons.
+// One input's answer and its reasons. `second` is null for a single text.
 struct Explained {
-  Explained(const TextTask& task, const TextModel& model, const std::string& text) {
-    model.score({&text, 1}, 0, 1, [&](const ScoredTexts& scored) {
+  Explained(const TextTask& task, const TextModel& model, const std::string& text,
+            const std::string* second)
+      : pair(second != nullptr ? SecondText(*second) : SecondText()) {
+    model.score({{&text, 1}, {second, pair ? 1U : 0U}}, 0, 1, [&](const ScoredTexts& scored) {
       check_sound(scored.outputs);
       json = Json::parse(task.answers(*model.head, scored, {})[0].json);
       verdict = task.verdict(*model.head, scored.outputs);
       tokens_cut = scored.tokens_cut[0];
     });
-    reasons = model.attribution(text, verdict.output);
+    reasons = model.attribution(text, pair, verdict.output);
     json.update({{"input", text}, {"tokens_cut", tokens_cut}});
-    json.update(attribution_json(text, reasons));
+    if (pair) json["pair"] = *pair;
+    json.update(attribution_json(text, reasons, pair));
   }
 
+  SecondText pair;
   Verdict verdict;
   Attribution reasons;
   Index tokens_cut = 0;
   Json json;
 };
+
+ExplainedAnswer explained_answer(const Explained& found, const std::string& text) {
+  Lines notes;
+  if (found.tokens_cut > 0) {
+    notes.push_back(fmt::format("The {} is cut to the model's max_length: {} not read",
+                                found.pair ? "pair" : "text", counted(found.tokens_cut, "token")));
+  }
+  const std::vector<ExplainedToken>& tokens = found.reasons.tokens;
+  if (const auto unknown = std::ranges::count(tokens, false, &ExplainedToken::known); unknown > 0) {
+    notes.push_back(fmt::format("The model does not know {} of the {}", grouped(unknown),
+                                counted(std::ssize(tokens), "token")));
+  }
+  return {dumped(found.json),
+          {found.verdict.text,
+           attribution_views(text, found.reasons, found.verdict.subject, found.pair)},
+          notes};
+}
+
+std::vector<Answer> answers_to(const TextTask& task, const TextModel& model, const TextRows& rows,
+                               const AnswerOptions& given) {
+  const Caveat cut{
+      fmt::format("is cut to the model's max_length of {} tokens", model.architecture().max_length),
+      rows.pairs.empty() ? "texts were cut" : "pairs were cut"};
+  const Caveat joined{"has a tab, and is read as one text; for two, give `pairs`",
+                      "texts with a tab were read as one"};
+  const bool may_hide_pairs =
+      rows.pairs.empty() && model.architecture().input_form() == InputForm::both;
+  std::vector<Answer> all;
+  model.score(rows, 0, std::ssize(rows.texts), [&](const ScoredTexts& scored) {
+    check_sound(scored.outputs);
+    for (Answer& one : task.answers(*model.head, scored, given)) {
+      if (scored.tokens_cut[all.size() - scored.first] > 0) one.caveats.push_back(cut);
+      if (may_hide_pairs && rows.texts[all.size()].find('\t') != std::string::npos)
+        one.caveats.push_back(joined);
+      all.push_back(std::move(one));
+    }
+  });
+  return all;
+}
 
 }  // namespace
 
@@ -99,50 +145,50 @@ std::shared_ptr<ModelState> TextTask::load(const StoredModel& stored) const {
 
 std::vector<Answer> TextTask::answer(const Model& model, const Lines& inputs,
                                      const AnswerOptions& given) const {
-  const TextModel& own = TextModel::of(model);
-  const Caveat cut{
-      fmt::format("is cut to the model's max_length of {} tokens", own.architecture().max_length),
-      "texts were cut"};
-  std::vector<Answer> all;
-  own.score(inputs, 0, std::ssize(inputs), [&](const ScoredTexts& scored) {
-    check_sound(scored.outputs);
-    for (Answer& one : answers(*own.head, scored, given)) {
-      if (scored.tokens_cut[all.size() - scored.first] > 0) one.caveats.push_back(cut);
-      all.push_back(std::move(one));
-    }
-  });
-  return all;
+  return answers_to(*this, TextModel::of(model), {inputs}, given);
+}
+
+std::vector<Answer> TextTask::answer_pairs(const Model& model, const Lines& texts,
+                                           const Lines& pairs, const AnswerOptions& given) const {
+  TextModel::of(model).architecture().check_input_form(true);
+  return answers_to(*this, TextModel::of(model), {texts, pairs}, given);
 }
 
 ExplainedAnswer TextTask::explain(const Model& model, const std::string& input,
                                   const AnswerOptions& /*given*/) const {
-  const Explained found(*this, TextModel::of(model), input);
-  Lines notes;
-  if (found.tokens_cut > 0) {
-    notes.push_back(fmt::format("The text is cut to the model's max_length: {} not read",
-                                counted(found.tokens_cut, "token")));
-  }
-  const std::vector<ExplainedToken>& tokens = found.reasons.tokens;
-  if (const auto unknown = std::ranges::count(tokens, false, &ExplainedToken::known); unknown > 0) {
-    notes.push_back(fmt::format("The model does not know {} of the {}", grouped(unknown),
-                                counted(std::ssize(tokens), "token")));
-  }
-  return {dumped(found.json),
-          {found.verdict.text, attribution_views(input, found.reasons, found.verdict.subject)},
-          notes};
+  return explained_answer({*this, TextModel::of(model), input, nullptr}, input);
 }
 
-DemoExamples TextTask::demo_examples(const Model& model, const Data& /*test*/) const {
+ExplainedAnswer TextTask::explain_pair(const Model& model, const std::string& text,
+                                       const std::string& pair,
+                                       const AnswerOptions& /*given*/) const {
+  return explained_answer({*this, TextModel::of(model), text, &pair}, text);
+}
+
+void TextTask::check_data(const DataOptions& data, const Architecture& architecture) const {
+  const auto& own = static_cast<const TextArchitecture&>(architecture);
+  if (!data.pair_column.empty()) own.check_input_form(true);
+  if (!data.unlabelled.empty() &&
+      (!data.pair_column.empty() || own.input_form() == InputForm::pairs))
+    throw SettingError(no_unlabelled_pairs);
+}
+
+DemoExamples TextTask::demo_examples(const Model& model, const Data& test) const {
   DemoExamples examples;
-  for (const std::string sentence : new_sentences) {
-    const Explained found(*this, TextModel::of(model), sentence);
+  const bool are_pairs = test.has_pairs();
+  for (std::size_t i = 0; i < new_sentences.size() && (!are_pairs || i < test.pairs.size()); ++i) {
+    const std::string sentence = are_pairs ? test.texts[i] : new_sentences[i];
+    const Explained found(*this, TextModel::of(model), sentence,
+                          are_pairs ? &test.pairs[i] : nullptr);
     examples.json.push_back(found.json);
     const bool attends = !found.reasons.heads.empty();
     Highlights line = token_highlights(
-        sentence, found.reasons, attends ? &ExplainedToken::attention : &ExplainedToken::saliency);
+        sentence, found.reasons, attends ? &ExplainedToken::attention : &ExplainedToken::saliency,
+        found.pair);
     line.insert(line.begin(), {found.verdict.text + "  "});
-    const std::string title = fmt::format("New sentences, with the words that {} marked",
-                                          attends ? "it attended to" : "counted most");
+    const std::string title =
+        fmt::format("New {}, with the words that {} marked", are_pairs ? "pairs" : "sentences",
+                    attends ? "it attended to" : "counted most");
     examples.sections.push_back({examples.sections.empty() ? title : "", line});
   }
   return examples;
@@ -150,10 +196,14 @@ DemoExamples TextTask::demo_examples(const Model& model, const Data& /*test*/) c
 
 datasets::TextSplits TextTask::read(Job& job, const std::string& path, const Model* earlier,
                                     bool is_new_training) const {
-  Reading given{job.data.text_column, job.data.label_column, job.data.encoding};
+  Reading given{job.data.text_column, job.data.label_column, job.data.encoding,
+                job.data.pair_column};
+  if (earlier != nullptr && !given.pair_column.empty())
+    TextModel::of(*earlier).architecture().check_input_form(true);
   if (datasets::is_named_set(path) && names_own_file(job.data))
     given.input_column = given.output_column = "";  // They are meant for that file.
   datasets::TextReadOptions how = read_options(job.data, head_of(earlier), is_new_training);
+  how.text_pairs = earlier != nullptr && needs_pairs(*earlier);
   how.on_download = [&, show = OnProgress()](Index done, Index total) mutable {
     if (!show) show = job.download(path + " into " + datasets::cache_folder().string());
     show(done, total);
@@ -162,6 +212,7 @@ datasets::TextSplits TextTask::read(Job& job, const std::string& path, const Mod
                     [&](const Reading& reading) {
                       how.text_column = reading.input_column;
                       how.label_column = reading.output_column;
+                      how.pair_column = reading.pair_column;
                       how.encoding = reading.encoding;
                       return datasets::load_text_splits(path, how);
                     });
@@ -198,6 +249,11 @@ std::shared_ptr<ModelState> TextTask::fit(const Data& train, const Data& validat
                                           const Training& training, const Run& run) const {
   validate(train);
   if (train.empty()) throw Error("training needs examples, and there are none");
+  static_cast<const TextArchitecture&>(*training.architecture).check_input_form(train.has_pairs());
+  if (!validation.empty() && validation.has_pairs() != train.has_pairs())
+    throw Error("the training and the validation data must both have pairs of texts, or neither");
+  if (train.has_pairs() && !training.options.unlabelled.empty())
+    throw SettingError(no_unlabelled_pairs);
   const TextModel* const earlier = training.earlier ? &TextModel::of(*training.earlier) : nullptr;
   TrainingReport so_far;
   const auto trained = [&](const Data& data, Stage stage) {

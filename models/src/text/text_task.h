@@ -1,5 +1,5 @@
-// A task whose examples are single texts. It has all the bundled text architectures, and only has
-// to say what their outputs mean.
+// A task whose examples are texts, or pairs of texts. It has all the bundled text architectures,
+// and only has to say what their outputs mean.
 #pragma once
 
 #include "models/src/jobs/task_on.h"
@@ -40,6 +40,14 @@ class TextTask : public TaskOn<datasets::TextSplits> {
                              const AnswerOptions& given) const final;
   ExplainedAnswer explain(const Model& model, const std::string& input,
                           const AnswerOptions& given) const final;
+  std::vector<Answer> answer_pairs(const Model& model, const Lines& texts, const Lines& pairs,
+                                   const AnswerOptions& given) const final;
+  ExplainedAnswer explain_pair(const Model& model, const std::string& text, const std::string& pair,
+                               const AnswerOptions& given) const final;
+  bool needs_pairs(const Model& model) const final {
+    return TextModel::of(model).architecture().input_form() == InputForm::pairs;
+  }
+  void check_data(const DataOptions& data, const Architecture& architecture) const final;
   Index inputs_at_once(const Model& /*model*/) const final { return 1024; }
   datasets::TextSplits read(Job& job, const std::string& path, const Model* earlier,
                             bool is_new_training) const final;

@@ -14,6 +14,8 @@ struct BertClassifierOptions {
   PoolingOptions pooling = {.kind = Pool::mean};
   BertDense dense = BertDense::none;
   double dropout = 0.1;  ///< Before the output layer.
+  /// Between the two texts of a pair. RoBERTa has two.
+  std::vector<Index> separator_ids = {102};
 };
 
 /// A Bert, pooling, any dense layer and a linear one. It puts [CLS] and [SEP] round each text
@@ -27,8 +29,13 @@ class BertClassifier {
   }
   Sequences embed(const Sequences& tokens) const { return bert_.embed(tokens); }
   ClassScores classify(const Sequences& words, Attention attention = Attention::skip) const;
+  /// For pairs of texts: `words` has each pair's first text and then its second. The second has
+  /// token type 1, if the encoder has types.
+  ClassScores classify_pairs(const Sequences& words, Attention attention = Attention::skip) const;
 
  private:
+  ClassScores classify_joined(const Sequences& words, Index texts_each, Attention attention) const;
+
   Bert bert_;
   Pooling pool_;
   std::optional<nn::Linear> dense_;

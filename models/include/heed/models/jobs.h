@@ -65,7 +65,8 @@ struct JobResult {
 JobResult train_on_files(const DataOptions& data, TrainOptions options,
                          const Observer& observer = {});
 
-/// The same for a small model, on data that needs no files. Only `data.limit` counts.
+/// The same for a small model, on data that needs no files. Only `data.limit` counts, and
+/// any `data.pair_column`, which asks for pairs of texts.
 JobResult run_demo(const DataOptions& data, TrainOptions options, const Observer& observer = {});
 
 /// Scores all of `data.test`; or else the test split of `data.data`, or its rows that the model has

@@ -36,6 +36,8 @@ struct ExplainedToken {
   /// deleted. Above 0, the word speaks for that label. In a very long text, words that matter
   /// little are deleted in runs, and share the run's effect.
   double saliency = 0;
+  /// Whether it is in the second text of a pair, where `begin` and `end` then count from.
+  bool in_pair = false;
 };
 
 struct ExplainedSentence {

@@ -15,7 +15,8 @@ namespace heed::models {
 class TextClassifier : public Model {
  public:
   /// Keeps the epoch that validates best; with no validation examples, the last. With a run folder,
-  /// it also saves the model there. Data with `label_sets` gives a multi-label model.
+  /// it also saves the model there. Data with `label_sets` gives a multi-label model, and data with
+  /// `pairs` needs the model "pretrained".
   static TextClassifier train(const datasets::TextDataset& train,
                               const datasets::TextDataset& validation,
                               const TrainOptions& options = {});
@@ -32,6 +33,11 @@ class TextClassifier : public Model {
   std::vector<Prediction> predict_all(const std::vector<std::string>& texts) const;
   /// The prediction, with the attention to each token and its saliency.
   Explanation explain(std::string_view text) const;
+  /// The same three for a pair of texts, by a model that trained on pairs or by a published one.
+  Prediction predict(std::string_view text, std::string_view pair) const;
+  std::vector<Prediction> predict_all(const std::vector<std::string>& texts,
+                                      const std::vector<std::string>& pairs) const;
+  Explanation explain(std::string_view text, std::string_view pair) const;
   /// Scores every row, even those that it has trained on. Labels are matched by name.
   Evaluation evaluate(const datasets::TextDataset& data,
                       const EvaluationOptions& options = {}) const;

@@ -69,6 +69,11 @@ class TextRegressor : public Model {
   std::vector<ValuePrediction> predict_all(const std::vector<std::string>& texts) const;
   /// The prediction, with the attention to each token and its saliency.
   ValueExplanation explain(std::string_view text) const;
+  /// The same three for a pair of texts, by a model that trained on pairs or by a published one.
+  ValuePrediction predict(std::string_view text, std::string_view pair) const;
+  std::vector<ValuePrediction> predict_all(const std::vector<std::string>& texts,
+                                           const std::vector<std::string>& pairs) const;
+  ValueExplanation explain(std::string_view text, std::string_view pair) const;
   /// Scores every row, even those that it has trained on.
   RegressionEvaluation evaluate(const datasets::TextDataset& data,
                                 const EvaluationOptions& options = {}) const;

@@ -43,6 +43,8 @@ Model pruned_text_model(const Model& model, double fraction, const datasets::Tex
   validate(train);
   if (train.empty()) throw Error("pruning needs examples, and there are none");
   const TextModel& own = TextModel::of(model);
+  own.architecture().check_input_form(train.has_pairs());
+  if (!validation.empty()) own.architecture().check_input_form(validation.has_pairs());
   return Model(own.architecture().pruned(own, {fraction, train, validation, options}));
 }
 

@@ -45,10 +45,14 @@ Measures measures_of(const std::filesystem::path& folder, const datasets::TextDa
   for (const auto& [name, weights] : model.parameters().state())
     measures.parameters += weights.numel();
   const Lines generated = datasets::generate_reviews(generated_texts_timed, 0).test.texts;
-  model.answer({generated[0]});  // The first answer also packs the weights.
+  const auto answer = [&](const Lines& texts) {
+    const bool needs_pairs = model.input_kind() == datasets::RowContent::text_pairs;
+    return needs_pairs ? model.answer_pairs(texts, texts) : model.answer(texts);
+  };
+  answer({generated[0]});  // The first answer also packs the weights.
   const auto start = std::chrono::steady_clock::now();
   if (test.empty()) {
-    model.answer(generated);
+    answer(generated);
   } else {
     measures.scores = score(model);
   }

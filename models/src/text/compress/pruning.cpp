@@ -43,14 +43,14 @@ std::vector<Tensor> importances(const TextModel& model, const std::vector<UnitGr
     Tape tape({.training = false});
     return tape.gradients(objective(batch).loss, weights, {.allow_unused = true});
   };
-  for (const datasets::TextBatch& batch :
-       datasets::TextLoader(sample(data, examples_for_importance, seed), model.vocabulary,
-                            {.batch_size = examples_per_estimate,
-                            .shuffle = true,
-                            .seed = seed,
-                            .max_length = model.architecture().max_length,
-                            .keep = model.architecture().keep,
-                            .sentences = model.architecture().reads_sentences})) {
+  for (const datasets::TextBatch& batch : datasets::TextLoader(
+           sample(data, examples_for_importance, seed), model.vocabulary,
+           {.batch_size = examples_per_estimate,
+           .shuffle = true,
+           .seed = seed,
+           .max_length = model.architecture().length_limit(model.vocabulary, data.has_pairs()),
+           .keep = model.architecture().keep,
+           .sentences = model.architecture().reads_sentences})) {
     std::vector<Tensor> effects = slopes(batch);
     for (std::size_t i = 0; i < effects.size(); ++i) effects[i] = effects[i] * weights[i];
     for (std::size_t i = 0; i < groups.size(); ++i) {

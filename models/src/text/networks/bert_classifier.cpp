@@ -10,27 +10,37 @@
 namespace heed::models {
 namespace {
 
-// Each text's `words` between the two rows of `markers`.
-Sequences between_markers(const Sequences& words, const Tensor& markers) {
-  std::vector<std::vector<Index>> rows(words.size(), {0});
-  for (Index text = 0; text < words.size(); ++text) {
-    for (Index row = words.offsets()[text]; row < words.offsets()[text + 1]; ++row)
-      rows[text].push_back(2 + row);
-    rows[text].push_back(1);
+// How the encoder's input is put together from the rows of the markers and, after them, those of
+// the words. The markers are the start, the end and any separators.
+struct MarkedTexts {
+  MarkedTexts(const Sequences& words, Index texts_each, Index markers) {
+    const auto add = [&](Index row, Index type) {
+      if (row >= markers) word_places.push_back(std::ssize(types));
+      rows.back().push_back(row);
+      types.push_back(type);
+    };
+    for (Index first = 0; first < words.size(); first += texts_each) {
+      rows.emplace_back();
+      add(0, 0);
+      for (Index side = 0; side < texts_each; ++side) {
+        for (Index row = 2; side == 1 && row < markers; ++row) add(row, 0);
+        for (Index row = words.offsets()[first + side]; row < words.offsets()[first + side + 1];
+             ++row)
+          add(markers + row, side);
+      }
+      add(1, texts_each - 1);
+      word_counts.push_back(std::ssize(rows.back()) - markers);
+    }
   }
-  const Sequences order = sequences(rows);
-  return order.with_values(index_select(cat({markers, words.values()}), 0, order.values()));
-}
 
-// The rows of `marked` [tokens, ...] that belong to `words`.
-Sequences without_markers(const Tensor& marked, const Sequences& words) {
-  std::vector<Index> rows;
-  for (Index text = 0; text < words.size(); ++text) {
-    for (Index row = words.offsets()[text]; row < words.offsets()[text + 1]; ++row)
-      rows.push_back(row + 2 * text + 1);
+  // The rows of `marked` [tokens, ...] that belong to words.
+  Sequences without_markers(const Tensor& marked) const {
+    return {index_select(marked, 0, tensor(word_places)), word_counts};
   }
-  return words.with_values(index_select(marked, 0, tensor(rows)));
-}
+
+  std::vector<std::vector<Index>> rows;
+  std::vector<Index> types, word_places, word_counts;
+};
 
 }  // namespace
 
@@ -45,9 +55,28 @@ BertClassifier::BertClassifier(const nn::Scope& scope, Index classes,
 }
 
 ClassScores BertClassifier::classify(const Sequences& words, Attention attention) const {
-  const Tensor markers = embed(sequences<Index>({{options_.start_id, options_.end_id}})).values();
+  return classify_joined(words, 1, attention);
+}
+
+ClassScores BertClassifier::classify_pairs(const Sequences& words, Attention attention) const {
+  if (words.size() % 2 != 0)
+    throw Error("classify_pairs: pairs need an even number of texts, not {}", words.size());
+  return classify_joined(words, 2, attention);
+}
+
+ClassScores BertClassifier::classify_joined(const Sequences& words, Index texts_each,
+                                            Attention attention) const {
+  std::vector<Index> marker_ids{options_.start_id, options_.end_id};
+  if (texts_each == 2)
+    marker_ids.insert(marker_ids.end(), options_.separator_ids.begin(),
+                      options_.separator_ids.end());
+  const Tensor markers = embed(sequences(std::vector<std::vector<Index>>{marker_ids})).values();
+  const MarkedTexts marked(words, texts_each, std::ssize(marker_ids));
+  const Sequences order = sequences(marked.rows);
+  const Sequences inputs =
+      order.with_values(index_select(cat({markers, words.values()}), 0, order.values()));
   const auto [states, layers] =
-      bert_.encode(between_markers(words, markers), weights_for(attention));
+      bert_.encode(bert_.with_types(inputs, tensor(marked.types)), weights_for(attention));
   auto [summary, weights, penalty] = pool_(states);
   if (dense_)
     summary =
@@ -57,10 +86,10 @@ ClassScores BertClassifier::classify(const Sequences& words, Attention attention
   for (const Sequences& layer : layers) {
     scores.attention.push_back(
         {fmt::format("layer {}", scores.attention.size() + 1),
-         without_markers(mean(layer.values(), -1, {.keepdim = true}), words)});
+         marked.without_markers(mean(layer.values(), -1, {.keepdim = true}))});
   }
   if (attention == Attention::keep && weights.defined())
-    scores.attention.push_back({"pooling", without_markers(weights.values(), words)});
+    scores.attention.push_back({"pooling", marked.without_markers(weights.values())});
   return scores;
 }
 

@@ -37,6 +37,19 @@ SentenceModules own_pooling(const PublishedBert& published) {
   return own;
 }
 
+// A pair comes as a document of two sentences.
+struct PairNetwork final : TextNetwork {
+  explicit PairNetwork(BertClassifier given) : own(std::move(given)) {}
+  Sequences embed(const Sequences& tokens) const override { return own.embed(tokens); }
+  ClassScores classify(const datasets::Documents& words, Attention attention) const override {
+    return words.sentences.size() == 2 * words.size()
+               ? own.classify_pairs(words.sentences, attention)
+               : own.classify(words.joined(), attention);
+  }
+
+  BertClassifier own;
+};
+
 struct PretrainedArchitecture : TextArchitecture {
   PretrainedArchitecture() {
     max_length = 510;
@@ -54,6 +67,15 @@ struct PretrainedArchitecture : TextArchitecture {
   void declare(SettingList& list) override {
     using enum BertDense;
     encoder.declare(list);
+    list.add_shape("inputs", inputs,
+                   one_of<InputForm>({{"texts", InputForm::texts},
+                                      {"pairs", InputForm::pairs},
+                                      {"both", InputForm::both}}),
+                   "what it takes; what its training data has")
+        .was("texts");
+    list.add_shape("token_types", token_types, off_or_on(),
+                   "a vector that marks a pair's second text; on if the model has one")
+        .was("off");
     list.add_shape("dense", dense,
                    one_of<BertDense>({{"none", none}, {"tanh", tanh}, {"relu", relu}}),
                    "any layer before the output; the model's own");
@@ -63,7 +85,12 @@ struct PretrainedArchitecture : TextArchitecture {
     TextArchitecture::declare(list);
   }
 
-  void check() const override { encoder.check(max_length); }
+  void check() const override {
+    encoder.check(max_length);
+    if (inputs && inputs != InputForm::texts && (augment.shuffles || augment.reverses))
+      throw SettingError("augment cannot shuffle or reverse the sentences of a model for pairs");
+  }
+  InputForm input_form() const override { return inputs.value_or(InputForm::both); }
 
   void check_with(const TrainOptions& options) const override {
     check();
@@ -89,6 +116,9 @@ struct PretrainedArchitecture : TextArchitecture {
     if (preparation.earlier == nullptr && !encoder.is_random())
       published = std::make_shared<PublishedBert>(read_bert(encoder.from, {options.on_download}));
     const bool resumes = published && options.run.resume && resume(*published, options.run.folder);
+    if (input_form() == InputForm::both)
+      inputs = preparation.train.has_pairs() ? InputForm::pairs : InputForm::texts;
+    adopt_token_types(published.get());
     encoder.adopt(published.get(), options.freeze);
     adopt_pooling(published.get());
     if (!resumes) adopt_truncation(published.get());
@@ -117,13 +147,17 @@ struct PretrainedArchitecture : TextArchitecture {
   std::unique_ptr<TextNetwork> build(const nn::Scope& scope, const datasets::Vocabulary& vocabulary,
                                      const TextHead& head) const override {
     const datasets::TokenTemplate markers = markers_of(vocabulary);
-    return as_network(BertClassifier(scope, head.outputs(),
-                                     {.encoder = encoder.options(vocabulary),
-                                      .start_id = markers.prefix.at(0),
-                                      .end_id = markers.suffix.at(0),
-                                      .pooling = pooling(),
-                                      .dense = *dense,
-                                      .dropout = dropout}));
+    BertClassifierOptions options{.encoder = encoder.options(vocabulary),
+                                  .start_id = markers.prefix.at(0),
+                                  .end_id = markers.suffix.at(0),
+                                  .pooling = pooling(),
+                                  .dense = *dense,
+                                  .dropout = dropout,
+                                  .separator_ids = markers.separator};
+    options.encoder.token_types = *token_types;
+    BertClassifier network(scope, head.outputs(), options);
+    if (inputs == InputForm::texts) return as_network(std::move(network));
+    return std::make_unique<PairNetwork>(std::move(network));
   }
 
   std::vector<ParameterGroup> parameter_groups() const override {
@@ -132,7 +166,7 @@ struct PretrainedArchitecture : TextArchitecture {
     return groups;
   }
   // Here the vectors are those that the whole encoder gives a word in its context.
-  Lines word_vector_scopes() const override { return encoder_scopes(); }
+  Lines word_vector_scopes() const override { return encoder_scopes(*token_types); }
   double largest_penalty() const override { return largest_penalty_of(pooling()); }
   // Most of what it knows came from elsewhere.
   bool can_relearn(const TextArchitecture&, const TrainOptions&) const override { return false; }
@@ -166,10 +200,12 @@ struct PretrainedArchitecture : TextArchitecture {
   }
 
   // Settles every setting for a model that will not be trained.
-  void take_as_it_is(const std::string& from, const PublishedBert& published) {
+  void take_as_it_is(const std::string& from, PublishedBert& published) {
     encoder.from = from;
     epochs = 0;
     adapt_to_size(1, epoch_scale);
+    inputs = InputForm::both;
+    adopt_token_types(&published);
     encoder.adopt(&published);
     adopt_pooling(&published);
     adopt_truncation(&published);
@@ -178,6 +214,8 @@ struct PretrainedArchitecture : TextArchitecture {
   }
 
   EncoderSettings encoder;
+  Auto<InputForm> inputs;
+  Auto<bool> token_types;
   Auto<BertDense> dense;
   Auto<Pool> pool;
   PoolingOptions hops;
@@ -201,6 +239,14 @@ struct PretrainedArchitecture : TextArchitecture {
     return true;
   }
 
+  void adopt_token_types(PublishedBert* published) {
+    const bool has_types = published == nullptr || published->second_text.defined();
+    if (!token_types) token_types = has_types && inputs != InputForm::texts;
+    if (*token_types && !has_types)
+      throw SettingError("{} has no token types, so token_types must be off", encoder.from);
+    if (*token_types && published != nullptr) published->use_token_types();
+  }
+
   void adopt_pooling(const PublishedBert* published) {
     const SentenceModules own = published != nullptr ? own_pooling(*published) : SentenceModules();
     if (!pool && published != nullptr && published->sentence &&
@@ -214,15 +260,16 @@ struct PretrainedArchitecture : TextArchitecture {
     if (!dense) dense = pool == own.pool ? own.dense : BertDense::none;
   }
 
-  // A model that is taken as it is cuts a text as transformers does. One that is trained keeps both
-  // ends, as every text model does, unless its makers asked for the end.
+  // A model that is taken as it is cuts a text as transformers does, and so does any model of
+  // pairs. Another keeps both ends, as every text model does, unless its makers asked for the end.
   void adopt_truncation(const PublishedBert* published) {
     const bool is_as_published = published != nullptr && epochs == 0;
     const Index most = (published != nullptr ? published->max_length : *encoder.max_positions) -
                        markers_round_a_text;
     if (!is_chosen(max_length)) max_length = is_as_published ? most : std::min(max_length, most);
     if (published == nullptr || is_chosen(keep)) return;
-    if (is_as_published || published->keep == datasets::Keep::end) keep = published->keep;
+    if (is_as_published || inputs == InputForm::pairs || published->keep == datasets::Keep::end)
+      keep = published->keep;
   }
 
   // Returns whether it could also copy the output layer.
@@ -254,7 +301,7 @@ struct PretrainedArchitecture : TextArchitecture {
 }  // namespace
 
 std::shared_ptr<TextModel> published_text_model(const std::string& task_id, const std::string& name,
-                                                const PublishedBert& published,
+                                                PublishedBert published,
                                                 std::shared_ptr<const TextHead> head) {
   const std::shared_ptr architecture = as<PretrainedArchitecture>(pretrained_model().make());
   architecture->take_as_it_is(name, published);
