@@ -96,6 +96,25 @@ void read_vocabulary(const std::string& bytes) {
   codecs.save(file);
 }
 
+void read_tokenizer_json(const std::string& bytes) {
+  const auto vocabulary = datasets::Vocabulary::of_tokenizer_json(bytes);
+  vocabulary.encode_with_offsets(any_text);
+  vocabulary.decode(vocabulary.token_template().apply(vocabulary.encode(any_text)));
+  datasets::Vocabulary::of_tokenizer_json(vocabulary.tokenizer_json());
+}
+
+std::vector<std::string> tokenizer_json_seeds() {
+  std::vector<std::string> seeds{R"({"normalizer": {"type": "Sequence", "normalizers": [
+      {"type": "Precompiled", "precompiled_charsmap": "CAAAAAAAAAAAAAAAYQA="}, {"type": "NFKC"},
+      {"type": "Replace", "pattern": {"Regex": " {2,}"}, "content": " "}, {"type": "Strip"}]},
+    "pre_tokenizer": {"type": "Metaspace", "replacement": "▁", "prepend_scheme": "first"},
+    "decoder": {"type": "Metaspace", "replacement": "▁"},
+    "model": {"type": "Unigram", "unk_id": 0, "vocab": [["<unk>", 0], ["▁", -1], ["a", -2]]}})"};
+  for (const char* sample : {"word-pieces-v2.json", "vocabulary-v3.json"})
+    seeds.push_back(datasets::Vocabulary::parse(sample_bytes(sample), sample).tokenizer_json());
+  return seeds;
+}
+
 // The first byte picks the file's name and the reader.
 void read_table(const std::string& bytes) {
   const auto choice = static_cast<unsigned char>(bytes[0]);
@@ -208,8 +227,9 @@ std::vector<FuzzTarget> fuzz_targets() {
                             answer_from),
           {"vocabulary",
            {sample_bytes("vocabulary-v1.json"), sample_bytes("word-pieces-v1.json"),
-            sample_bytes("codecs-v1.json")},
+            sample_bytes("vocabulary-v3.json"), sample_bytes("codecs-v1.json")},
            read_vocabulary},
+          {"tokenizer-json", tokenizer_json_seeds(), read_tokenizer_json},
           in_sample_folders("checkpoint", {{"run-v1/cnn", "checkpoint/state.safetensors"}},
                             resume_from),
           {"tables", table_seeds(), read_table},

@@ -72,6 +72,8 @@ TextLoader::TextLoader(const TextDataset& data, const TokenizerBase& tokenizer,
     throw Error("TextLoader: max_length must be 0 (no limit) or more, not {}", options.max_length);
   }
   heed::detail::check_fraction("TextLoader", "word_dropout", options.word_dropout);
+  if (options.word_dropout > 0 && unknown_id_ < 0)
+    throw Error("TextLoader: `word_dropout` must be 0, since the tokeniser has no unknown token");
   validate(data);
   Augmentation& augmentation = options_.augmentation;
   options_.sentences |= augmentation.shuffle_sentences > 0 || augmentation.reverse_sentences > 0;

@@ -10,6 +10,7 @@
 
 #include "core/kernels/parallel.h"
 #include "datasets/src/io/strings.h"
+#include "datasets/src/tokens/published/stored_tokenizer.h"
 #include "datasets/src/tokens/published/token_pipeline.h"
 #include "datasets/src/tokens/published/word_pieces.h"
 #include "datasets/src/tokens/token_table.h"
@@ -48,89 +49,9 @@ detail::TokenMap count_tokens(std::span<const std::string> texts, const Tokenize
   return total;
 }
 
-constexpr const char* word_piece_unit = "word-pieces";
-
-bool flag_in(nlohmann::json& file, const char* key) {
-  if (!file[key].is_boolean()) throw Error("\"{}\" is neither true nor false", key);
-  return file[key];
-}
-
-std::string text_in(nlohmann::json& file, const char* key) {
-  if (!file[key].is_string()) throw Error("\"{}\" is not a string", key);
-  return file[key];
-}
-
-WordPieceOptions word_piece_options_in(nlohmann::json& file) {
-  WordPieceOptions options{flag_in(file, "lower_case"), flag_in(file, "strip_accents"),
-                           flag_in(file, "split_ideographs")};
-  if (file["version"] == 1) return options;
-  options.unknown = text_in(file, "unknown");
-  options.start = text_in(file, "start");
-  options.end = text_in(file, "end");
-  options.prefix = text_in(file, "prefix");
-  if (!file["longest_word"].is_number_integer()) throw Error("\"longest_word\" is not an integer");
-  options.longest_word = file["longest_word"];
-  if (!file["added_tokens"].is_array()) throw Error("\"added_tokens\" is not a list");
-  for (nlohmann::json& token : file["added_tokens"]) {
-    if (!token.is_object()) throw Error("\"added_tokens\" is not a list of objects");
-    options.added_tokens.push_back({text_in(token, "text"), flag_in(token, "special"),
-                                    flag_in(token, "normalized"), flag_in(token, "single_word")});
-  }
-  return options;
-}
-
-void store_word_piece_options(const WordPieceOptions& options, nlohmann::json& file) {
-  file.update({{"unit", word_piece_unit},
-               {"lower_case", options.lower_case},
-               {"strip_accents", options.strip_accents},
-               {"split_ideographs", options.split_ideographs}});
-  if (options ==
-      WordPieceOptions{options.lower_case, options.strip_accents, options.split_ideographs})
-    return;
-  file.update({{"version", 2},
-               {"unknown", options.unknown},
-               {"start", options.start},
-               {"end", options.end},
-               {"prefix", options.prefix},
-               {"longest_word", options.longest_word},
-               {"added_tokens", nlohmann::json::array()}});
-  for (const AddedToken& token : options.added_tokens) {
-    file["added_tokens"].push_back({{"text", token.text},
-                                    {"special", token.special},
-                                    {"normalized", token.normalized},
-                                    {"single_word", token.single_word}});
-  }
-}
-
 void check_word_piece(const std::string& piece) {
   if (!detail::is_utf8(piece))
     throw Error("Vocabulary: the word piece {} is not valid UTF-8", detail::excerpt(piece));
-}
-
-constexpr const char* published_unit = "published";
-
-detail::TokenizerFile stored_tokenizer(nlohmann::json& json) {
-  const auto stored = detail::PublishedJson::of(std::move(json), "file");
-  detail::TokenizerFile file = detail::read_tokenizer_file(stored["tokenizer"], "tokenizer");
-  const auto id_of = [&](const char* key) -> std::optional<Index> {
-    const detail::PublishedJson field = stored["special_ids"][key];
-    if (field && field.whole(0) >= file.size()) field.refuse("a token's id");
-    return field ? std::optional(field.whole(0)) : std::nullopt;
-  };
-  file.special_ids = {id_of("unknown").value_or(detail::TokenizerFile::no_id), id_of("padding"),
-                      id_of("start"), id_of("end")};
-  return file;
-}
-
-void store_tokenizer(const detail::TokenizerFile& file, const std::filesystem::path& path) {
-  nlohmann::json json = {{"format", vocabulary_format}, {"version", 3}, {"unit", published_unit}};
-  json["tokenizer"] = detail::tokenizer_file_json(file);
-  const SpecialIds& ids = file.special_ids;
-  if (ids.unknown != detail::TokenizerFile::no_id) json["special_ids"]["unknown"] = ids.unknown;
-  if (ids.padding) json["special_ids"]["padding"] = *ids.padding;
-  if (ids.start) json["special_ids"]["start"] = *ids.start;
-  if (ids.end) json["special_ids"]["end"] = *ids.end;
-  heed::detail::write_file(path, json.dump() + '\n');
 }
 
 std::vector<std::string> tokens_of_file(const detail::TokenizerFile& file) {
@@ -276,17 +197,18 @@ Vocabulary Vocabulary::parse(std::string_view json, const std::string& name) {
   auto file =
       detail::parse_versioned_json(json, name, "vocabulary", vocabulary_format, vocabulary_version);
   try {
-    if (file["unit"] == published_unit) return Table::published(stored_tokenizer(file));
+    if (file["unit"] == detail::published_unit)
+      return Table::published(detail::stored_tokenizer(file));
     const nlohmann::json& list = file["tokens"];
     if (!list.is_array() ||
         !std::all_of(list.begin(), list.end(), [](const auto& item) { return item.is_string(); }))
       throw Error("\"tokens\" is not a list of non-empty strings");
     auto tokens = list.get<std::vector<std::string>>();
     const nlohmann::json unit = file["unit"];
-    if (unit == word_piece_unit)
-      return of_word_pieces(std::move(tokens), word_piece_options_in(file));
+    if (unit == detail::word_piece_unit)
+      return of_word_pieces(std::move(tokens), detail::stored_word_piece_options(file));
     if (unit != "words" && unit != "characters")
-      throw Error("\"unit\" is neither words nor characters nor {}", word_piece_unit);
+      throw Error("\"unit\" is neither words nor characters nor {}", detail::word_piece_unit);
     const nlohmann::json rules = file["version"] == 1 ? nlohmann::json(1) : file["rules"];
     if (rules != 1 && rules != 2) throw Error("\"rules\" is neither 1 nor 2");
     const Tokenizer tokenizer(unit == "words" ? TokenUnit::words : TokenUnit::characters,
@@ -303,7 +225,11 @@ Vocabulary Vocabulary::parse(std::string_view json, const std::string& name) {
 }
 
 void Vocabulary::save(const std::filesystem::path& path) const {
-  if (is_published() && !has_word_pieces()) return store_tokenizer(table().pipeline->file(), path);
+  if (is_published() && !has_word_pieces()) {
+    nlohmann::json file = {{"format", vocabulary_format}};
+    detail::store_tokenizer(table().pipeline->file(), file);
+    return heed::detail::write_file(path, file.dump() + '\n');
+  }
   nlohmann::json file = {
       {"format", vocabulary_format},
       {"version", 1},
@@ -311,7 +237,7 @@ void Vocabulary::save(const std::filesystem::path& path) const {
       {"unit", table().tokenizer.unit() == TokenUnit::words ? "words" : "characters"}};
   if (has_word_pieces()) {
     file["tokens"] = table().pipeline->file().pieces;
-    store_word_piece_options(word_piece_options(), file);
+    detail::store_word_piece_options(word_piece_options(), file);
   } else if (rules() != TokenRules::v1) {
     file.update({{"version", 2}, {"rules", static_cast<int>(rules())}});
   }

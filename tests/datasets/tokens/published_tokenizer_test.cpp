@@ -1,3 +1,4 @@
+#include <fmt/ranges.h>
 #include <heed/datasets/published_tokenizer.h>
 
 #include "tests/support/catch.h"
@@ -30,11 +31,9 @@ struct TokenizerFolder : testing::ScratchFolder {
     return read_tokenizer(files);
   }
   std::string encoded(std::string_view text) const {
-    const PublishedTokenizer tokenizer = read();
-    const auto vocabulary = Vocabulary::of_word_pieces(tokenizer.pieces, tokenizer.options);
-    std::string ids = std::to_string(vocabulary.id(tokenizer.options.start));
-    for (const Index id : vocabulary.encode(text)) ids += fmt::format(" {}", id);
-    return fmt::format("{} {}", ids, vocabulary.id(tokenizer.options.end));
+    const Vocabulary vocabulary = read().vocabulary;
+    return fmt::to_string(
+        fmt::join(vocabulary.token_template().apply(vocabulary.encode(text)), " "));
   }
   void configure(const char* json) const { write("tokenizer_config.json", json); }
 };
@@ -62,18 +61,21 @@ TEST_CASE_METHOD(TokenizerFolder, "A stage that heed lacks is refused by name", 
     write_tokenizer_json(old, replacement);
     CHECK_THROWS_WITH(read(), mentions(cause));
   };
-  check_refused("WordPiece", "BPE", "model.type in its tokenizer.json is \"BPE\"");
-  check_refused("BertNormalizer", "NFKC", "normalizer.type in its tokenizer.json is \"NFKC\"");
-  check_refused("BertPreTokenizer", "ByteLevel", "\"ByteLevel\"");
-  check_refused("TemplateProcessing", "RobertaProcessing", "\"RobertaProcessing\"");
-  check_refused("\"clean_text\": true", "\"clean_text\": false", "clean_text");
+  check_refused("WordPiece", "WordLevel", "model.type in its tokenizer.json is \"WordLevel\"");
+  check_refused("BertNormalizer", "Soundex", "normalizer.type in its tokenizer.json is \"Soundex");
+  check_refused("BertPreTokenizer", "UnicodeScripts", "\"UnicodeScripts\"");
+  check_refused("TemplateProcessing", "Brackets", "\"Brackets\"");
+  check_refused("\"truncation\": null", R"("decoder": {"type": "CTC"})", "\"CTC\"");
+  check_refused("\"unk_token\"", R"("dropout": 0.1, "unk_token")", "model.dropout");
+  check_refused("\"unk_token\"", R"("beam": 4, "unk_token")", "model.beam");
+  check_refused("\"unk_token\": \"[UNK]", "\"unk_token\": \"?", "model.unk_token");
   check_refused("\"type_id\": 0", "\"type_id\": 1", "type_id");
-  check_refused("[2]", "[2, 3]", "post_processor.single");
+  check_refused("\"A\", ", "\"B\", ", "post_processor.single");
   check_refused("[2]", "[99]", "a token's id");
   check_refused("\"A\": 4", "\"A\": 3", "each used once");
   check_refused("\"A\": 4", "\"A\": 4000000000000", "each used once");
   check_refused("\"id\": 7", "\"id\": 9", "has the id 9, where its vocabulary gives 7");
-  check_refused("{", "", "tokenizer.json is damaged");
+  check_refused("\"lowercase\":", "", "tokenizer.json is damaged: parse error at line 5");
 }
 
 TEST_CASE_METHOD(TokenizerFolder, "Added and special tokens come from the older files too",
@@ -83,11 +85,60 @@ TEST_CASE_METHOD(TokenizerFolder, "Added and special tokens come from the older 
   write("special_tokens_map.json",
         R"({"cls_token": {"content": "<s>"}, "additional_special_tokens": ["<e>"]})");
   CHECK(encoded("aCOVIDa <e>") == "4 3 6 3 0 0 0 2");
-  CHECK(read().options.added_tokens.size() == 2);
+  CHECK(read().vocabulary.word_piece_options().added_tokens.size() == 2);
   configure(R"({"added_tokens_decoder": {"5": {"content": "covid", "single_word": true}}})");
   CHECK(encoded("aCOVIDa covid") == "1 0 5 2");
   configure(R"({"sep_token": "</s>"})");
   CHECK_THROWS_WITH(read(), mentions("lacks </s>"));
+}
+
+TEST_CASE_METHOD(TokenizerFolder, "The type of model chooses the tokeniser's class", "[hub]") {
+  write("vocab.json", R"({"<s>": 0, "<pad>": 1, "</s>": 2, "<unk>": 3, "a": 4, "Ġ": 5, "Ġa": 6})");
+  write("merges.txt", "\uFEFF#version: 0.2\r\nĠ a\r\n\r\n");
+  CHECK(encoded("a a") == "4 6");
+  CHECK(read().vocabulary.unknown_id() == -1);
+  configure(R"({"bos_token": "</s>", "add_bos_token": true, "add_prefix_space": true})");
+  CHECK(encoded("a a") == "2 6 6");
+  configure("{}");
+  write("config.json", R"({"model_type": "roberta"})");
+  CHECK(encoded("a a") == "0 4 6 2");
+  const Vocabulary roberta = read().vocabulary;
+  CHECK(roberta.token_template().separator == std::vector<Index>{2, 2});
+  CHECK(roberta.special_ids().padding == 1);
+  CHECK(roberta.unknown_id() == 3);
+  CHECK(roberta.encode_with_offsets("a a")[1] == EncodedToken{6, 2, 3});
+  ModelFiles files(path());
+  CHECK(read_tokenizer(files, {.lower_case = true}).vocabulary.encode("A") ==
+        std::vector<Index>{4});
+
+  write("merges.txt", "#version: 0.2\nĠ a\na a\n");
+  CHECK_THROWS_WITH(read(), mentions("line 3 of its merges.txt needs 'aa'"));
+  write_tokenizer_json();
+  CHECK_THROWS_WITH(read(), mentions("BPE, for its RobertaTokenizer"));
+}
+
+TEST_CASE_METHOD(TokenizerFolder, "A tokeniser that is written or saved reads back", "[hub]") {
+  write("vocab.txt", "<s>\n<pad>\n</s>\n[UNK]\n[CLS]\n[SEP]\n[PAD]\na\n##a\na\n\n");
+  write("added_tokens.json", R"({"Zed": 11})");
+  for (const std::string type : {"bert", "mpnet"}) {
+    write("config.json", R"({"model_type": ")" + type + R"("})");
+    const Vocabulary original = read().vocabulary;
+    CHECK(original.has_word_pieces() == (type == "bert"));
+    const testing::ScratchFolder out;
+    write_tokenizer({original, 77, Keep::end}, out.path());
+    original.save(out / "saved.json");
+    ModelFiles files(out.path());
+    const PublishedTokenizer written = read_tokenizer(files);
+    CHECK((written.max_length == 77 && written.keep == Keep::end));
+    for (const Vocabulary& copy : {written.vocabulary, Vocabulary::load(out / "saved.json")}) {
+      const std::vector<Index> ids = copy.encode("Aa zed b");
+      CHECK(ids == std::vector<Index>{9, 8, 11, 3});
+      CHECK(copy.token_template().apply(ids, ids) == original.token_template().apply(ids, ids));
+      CHECK(copy.token_template().second_type == (type == "bert" ? 1 : 0));
+      CHECK(copy.special_ids().padding == (type == "bert" ? 6 : 1));
+      CHECK(copy.has_word_pieces() == original.has_word_pieces());
+    }
+  }
 }
 
 TEST_CASE_METHOD(TokenizerFolder, "A tokeniser says how it cuts a long text", "[hub]") {

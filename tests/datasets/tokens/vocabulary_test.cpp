@@ -111,7 +111,7 @@ TEST_CASE("a damaged vocabulary file is an error that names it") {
   check_refused(R"({"format": "other"})", "not a vocabulary");
   check_refused(R"({"format": "heed-vocabulary"})", "\"version\"");
   check_refused(file_with("0", "[]"), "\"version\"");
-  check_refused(file_with("3", "[]"), "version 3 needs a newer heed");
+  check_refused(file_with("4", "[]"), "version 4 needs a newer heed");
   check_refused(file_with("2", "[]"), "\"rules\"");
   check_refused(file_with("1", "{}"), "not a list");
   check_refused(file_with("1", R"(["<pad>", "<unk>", 3])"), "not a list");

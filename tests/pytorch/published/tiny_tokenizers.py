@@ -102,7 +102,7 @@ def tiny_tokenizers(texts):
         for invert in (False, True):
             splitters = [pre.Split(Regex(r"[\se]|\d*"), behavior, invert), pre.Punctuation(behavior)]
             tokenizer = Tokenizer.from_str(pieces.to_str())
-            tokenizer.pre_tokenizer = pre.Sequence(splitters)
+            tokenizer.normalizer, tokenizer.pre_tokenizer = None, pre.Sequence(splitters)
             yield f"split-{behavior}{'-inverted' * invert}", tokenizer, {}
 
 

@@ -16,7 +16,7 @@ from dataclasses import dataclass, field
 from itertools import accumulate
 from pathlib import Path
 
-from tokenizers import Tokenizer
+from tokenizers import Encoding, Tokenizer
 from transformers import AutoTokenizer
 
 if __package__:
@@ -30,18 +30,15 @@ else:
 @dataclass
 class TokenComparison:
     texts: int
-    seconds_to_read: float
     speedup: float  # Over the tokenizers library, on one thread.
     differences: list[str] = field(default_factory=list)
 
     def __str__(self) -> str:
-        return (
-            f"{len(self.differences)} differences on {self.texts} texts; read in "
-            f"{self.seconds_to_read:.2f} s, {self.speedup:.1f} times as fast"
-        ) + "".join(f"\n  {line[:400]}" for line in self.differences[:5])
+        summary = f"{len(self.differences)} differences on {self.texts} texts, {self.speedup:.1f}x as fast"
+        return "\n  ".join([summary, *(line[:200] for line in self.differences[:3])])
 
 
-def backend_of(tokenizer) -> Tokenizer:
+def with_hidden_specials(tokenizer) -> Tokenizer:
     """Its own, but that no text can spell a special token, which a Unigram has as a piece too."""
     backend = tokenizer.backend_tokenizer
     if type(backend.model).__name__ == "Unigram":
@@ -56,24 +53,29 @@ def backend_of(tokenizer) -> Tokenizer:
     return backend
 
 
-def offsets_agree(text: str, ours: list[list[int]], theirs: list[tuple[int, int]]) -> bool:
-    """heed's lie in order, between characters. Where both give a token characters of its own, those
-    are the same, but that heed gives a stripped accent to its letter."""
+def offsets_agree(text: str, ours: list[list[int]], theirs: Encoding, added: set[int]) -> bool:
+    """heed's lie in order, between characters. Where the library gives a token characters of its own,
+    heed's are the same, apart from what docs/reference/tokenisers.md lists."""
     starts = [0, *accumulate(len(character.encode()) for character in text)]
     position = {start: index for index, start in enumerate(starts)}
     flat = [position.get(offset, -1) for span in ours for offset in span]
     if flat != sorted(flat) or -1 in flat:
         return False
     # The library's own offsets drift where normalising changes the number of characters.
-    if unicodedata.normalize("NFKC", text) != text or not "".join(text.split()).isprintable():
+    is_plain = all(character.isprintable() or character in "\t\r\n" for character in text)
+    if not is_plain or unicodedata.normalize("NFKC", text) != text:
         return True
-    for index, (begin, end) in enumerate(theirs):
-        shares = (index > 0 and theirs[index - 1][1] > begin) or (
-            index + 1 < len(theirs) and theirs[index + 1][0] < end
-        )
-        spans = text[begin:end], text[flat[2 * index] : flat[2 * index + 1]]
-        letters = ["".join(c for c in span if unicodedata.category(c)[0] != "M") for span in spans]
-        if not shares and letters[0] != letters[1]:
+    spans = [(0, 0), *theirs.offsets, (len(text), len(text))]
+    for index, (id_, before, (begin, end), after) in enumerate(zip(theirs.ids, spans, spans[1:], spans[2:])):
+        if before[1] > begin or after[0] < end:
+            continue
+        both = [text[begin:end], text[flat[2 * index] : flat[2 * index + 1]]]
+        both = ["".join(c for c in span if unicodedata.category(c)[0] != "M") for span in both]
+        near = text[max(flat[2 * index] - 1, 0) : flat[2 * index] + 2]
+        merges_spaces = both[1].isspace() or sum(map(str.isspace, near)) > 1
+        if id_ in added or index == 0 or (merges_spaces and len(both[0]) < len(both[1])):
+            both = [span.strip() for span in both]
+        if both[0] != both[1]:
             return False
     return True
 
@@ -116,18 +118,18 @@ def compare_tokens(model: str, build: Path, count: int = 2000) -> TokenCompariso
     start = time.process_time()
     encodings = [backend.encode(text, add_special_tokens=False) for text in texts]
     speedup = (time.process_time() - start) / ours["seconds_to_encode"]
-    hidden = backend_of(tokenizer)
+    hidden, added = with_hidden_specials(tokenizer), set(tokenizer.added_tokens_decoder)
     for text, mine, ids, encoding in zip(texts, ours["texts"], theirs, encodings):
         if any(token in text for token in SPECIAL):
             encoding = hidden.encode(text, add_special_tokens=False)
             ids = encoding.ids
         if mine["ids"] != ids:
             differences.append(f"ids of {text!r}")
-        elif not offsets_agree(text, mine["offsets"], encoding.offsets):
+        elif not offsets_agree(text, mine["offsets"], encoding, added):
             differences.append(f"offsets of {text!r}")
         elif mine["text"] != backend.decode(ids, skip_special_tokens=False):
             differences.append(f"decoding of {text!r}")
-    return TokenComparison(len(texts), ours["seconds_to_read"], speedup, differences)
+    return TokenComparison(len(texts), speedup, sorted(differences))
 
 
 def compare_tiny_tokenizers(build: Path) -> dict[str, TokenComparison]:

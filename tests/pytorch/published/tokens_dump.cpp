@@ -21,11 +21,9 @@ datasets::PublishedTokenizer tokenizer_of(const std::string& model) {
 nlohmann::json dumped(const std::string& model, const std::vector<std::string>& texts,
                       const std::filesystem::path& folder) {
   nlohmann::json result;
-  double start = cpu_seconds();
   const datasets::PublishedTokenizer tokenizer = tokenizer_of(model);
-  result["seconds_to_read"] = cpu_seconds() - start;
   const datasets::Vocabulary& vocabulary = tokenizer.vocabulary;
-  start = cpu_seconds();
+  const double start = cpu_seconds();
   for (const std::string& text : texts) vocabulary.encode_with_offsets(text);
   result["seconds_to_encode"] = cpu_seconds() - start;
 

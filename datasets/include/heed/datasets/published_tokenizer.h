@@ -19,9 +19,9 @@ struct PublishedTokenizerOptions {
   bool lower_case = false;
 };
 
-/// From tokenizer.json or vocab.txt, with tokenizer_config.json, special_tokens_map.json,
-/// added_tokens.json and the `tokenizer_class` of config.json. Whatever would give other ids in
-/// transformers than in heed is an error that names the field.
+/// From tokenizer.json, or else from vocab.txt or from vocab.json and merges.txt, with
+/// tokenizer_config.json, special_tokens_map.json, added_tokens.json and config.json. Whatever
+/// would give other ids in transformers than in heed is an error that names the field.
 PublishedTokenizer read_tokenizer(ModelFiles& files, const PublishedTokenizerOptions& options = {});
 
 /// Writes tokenizer.json and tokenizer_config.json, from which transformers gets the same ids.

@@ -38,7 +38,7 @@ TokenPipeline::TokenPipeline(TokenizerFile file) : file_(std::move(file)) {
   build_model(stages["model"]);
   prepare_added_tokens();
   std::set<std::string> plain;
-  for (Index id = std::ssize(file_.pieces); id < file_.size(); ++id) plain.insert(file_.token(id));
+  for (Index id = std::ssize(file_.pieces); id < file_.size(); ++id) plain.insert(spelling(id));
   decoders_ = read_decoders(stages["decoder"], plain);
 }
 
@@ -107,11 +107,17 @@ void TokenPipeline::prepare_added_tokens() {
       token.spelling.clear();
       run_stages(normalizers_, {token.entry.text},
                  [&](const Passage& normal) { token.spelling = normal.text; });
+      if (!token.entry.special) normal_spellings_[token.id] = token.spelling;
     }
     (token.entry.normalized ? in_normal_form : as_written).push_back(token);
   }
   in_original_ = AddedTokenFinder(std::move(as_written));
   in_normal_form_ = AddedTokenFinder(std::move(in_normal_form));
+}
+
+const std::string& TokenPipeline::spelling(Index id) const {
+  const auto found = normal_spellings_.find(id);
+  return found == normal_spellings_.end() ? file_.token(id) : found->second;
 }
 
 void TokenPipeline::scan(std::string_view text, bool with_offsets, IdVisitor visit) const {
@@ -146,7 +152,7 @@ std::string TokenPipeline::decode(std::span<const Index> ids) const {
   for (const Index id : ids) {
     const bool is_gap =
         id == model_unknown_ && id != roles.padding && id != roles.start && id != roles.end;
-    if (is_gap || !is_special(id)) tokens.push_back(file_.token(id));
+    if (is_gap || !is_special(id)) tokens.push_back(spelling(id));
   }
   for (const DecoderStage& stage : decoders_) stage(tokens);
   std::string text;

@@ -27,11 +27,13 @@ class TokenPipeline {
   void find_special_tokens();
   void build_model(const PublishedJson& model);
   void prepare_added_tokens();
+  const std::string& spelling(Index id) const;
 
   TokenizerFile file_;
   std::int32_t model_unknown_ = PieceTrie::none;
   std::vector<bool> is_special_;
   AddedTokenFinder in_original_, in_normal_form_;
+  std::map<Index, std::string> normal_spellings_;  // Which decoding gives, as the library's does.
   std::vector<TextStage> normalizers_, pre_tokenizers_;
   PieceModel model_;
   PostProcessing post_processing_;
