@@ -21,7 +21,7 @@ TextStage character_normalizer(Rewrite rewrite) {
   };
 }
 
-const icu::Normalizer2& normal_form(const std::string& name) {
+const icu::Normalizer2& named_normal_form(const std::string& name) {
   UErrorCode status = U_ZERO_ERROR;
   const icu::Normalizer2* form = icu::Normalizer2::getInstance(
       nullptr, name.starts_with("NFK") ? "nfkc" : "nfc",
@@ -93,7 +93,7 @@ TextStage bert_normalizer(const PublishedJson& stage) {
   const bool splits_ideographs = stage["handle_chinese_chars"].flag_or(true);
   const bool lower_case = stage["lowercase"].flag_or(true);
   const auto* decomposer =
-      stage["strip_accents"].flag_or(lower_case) ? &normal_form("NFD") : nullptr;
+      stage["strip_accents"].flag_or(lower_case) ? &named_normal_form("NFD") : nullptr;
   return character_normalizer([=](UChar32 character, Index size, Rewriting& normal) {
     if (cleans && is_dropped_by_bert(character)) return normal.drop(size);
     if (cleans && u_isUWhiteSpace(character)) return normal.replace(size, " ");
@@ -130,7 +130,7 @@ TextStage read_normalizer(const PublishedJson& stage) {
   if (type == "BertNormalizer") return bert_normalizer(stage);
   if (type == "Precompiled") return read_character_map(stage["precompiled_charsmap"]);
   if (type == "Nmt") return character_normalizer(clean_for_nmt);
-  if (is_one_of(type, "NFC NFD NFKC NFKD")) return unicode_normalizer(normal_form(type));
+  if (is_one_of(type, "NFC NFD NFKC NFKD")) return unicode_normalizer(named_normal_form(type));
   if (type == "Strip")
     return strip_normalizer(stage["strip_left"].flag_or(true), stage["strip_right"].flag_or(true));
   if (type == "Lowercase") {
