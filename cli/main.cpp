@@ -79,11 +79,10 @@ class CommandLine {
         predict);
     add_folder_option();
     CLI::Option* texts = add_option("TEXT", arguments_.texts, "Texts, or the paths of sound files");
-    add_option("--input", arguments_.input,
-               "A table, JSON Lines or one text a line [standard input]")
-        ->type_name("FILE")
+    add_input_options(texts);
+    add_output_options(
+        "Write the rows with their answers as .csv, .tsv, .jsonl, .json, .xlsx or .parquet")
         ->excludes(texts);
-    add_row_options(texts);
     add_pair_option("A second text: give one, or one for each TEXT, or any number for one TEXT")
         ->needs(texts);
     add_text("--pair-column", "NAME|N", arguments_.data.pair_column,
@@ -101,6 +100,15 @@ class CommandLine {
     add_number("--n-best", arguments_.answering.n_best, "Give the N best outputs",
                whole_number(1, 1000));
     add_search_options();
+
+    add("embed", "Give each text a vector: those given, or each row of a file or a pipe", embed);
+    add_folder_option();
+    texts = add_option("TEXT", arguments_.texts, "Texts");
+    add_input_options(texts);
+    add_output_options("Write the vectors as .npy or .jsonl");
+    add_encoding_option();
+    add_option("--prefix", arguments_.prefix, "Put this before each text [the model's prompt]")
+        ->type_name("TEXT");
 
     add("explain", "Show what a model attends to in a text, and which words decide", explain);
     add_folder_option();
@@ -243,7 +251,11 @@ class CommandLine {
              "Such as gb18030 or cp1252 [a byte-order mark's, or UTF-8]");
   }
 
-  void add_row_options(CLI::Option* texts) {
+  void add_input_options(CLI::Option* texts) {
+    add_option("--input", arguments_.input,
+               "A table, JSON Lines or one text a line [standard input]")
+        ->type_name("FILE")
+        ->excludes(texts);
     CLI::Option* const column = add_text("--text-column", "NAME|N", arguments_.data.text_column,
                                          "The texts' column [found by its name]")
                                     ->excludes(texts);
@@ -253,12 +265,13 @@ class CommandLine {
     add_flag("--no-header", arguments_.no_header, "The table's first row is no header")
         ->needs(column)
         ->excludes(lines);
-    CLI::Option* const output =
-        add_text(
-            "--output", "FILE", arguments_.output,
-            "Write the rows with their answers as .csv, .tsv, .jsonl, .json, .xlsx or .parquet")
-            ->excludes(texts);
+  }
+
+  // Returns --output itself.
+  CLI::Option* add_output_options(const char* description) {
+    CLI::Option* const output = add_text("--output", "FILE", arguments_.output, description);
     add_flag("--overwrite", arguments_.overwrite, "Replace an existing --output")->needs(output);
+    return output;
   }
 
   CLI::Option* add_pair_option(const char* description) {

@@ -10,7 +10,7 @@ struct Arguments {
   models::TrainOptions training;
   models::AnswerOptions answering;
   std::string model, folder, init, vectors, html, output;
-  std::optional<std::string> text, out, input;
+  std::optional<std::string> text, out, input, prefix;
   std::optional<Index> epochs;
   std::optional<double> prune;
   std::optional<std::uint64_t> seed;
@@ -40,6 +40,7 @@ void demo(const Arguments& arguments);
 void train(const Arguments& arguments);
 void eval(const Arguments& arguments);
 void predict(const Arguments& arguments);
+void embed(const Arguments& arguments);
 void explain(const Arguments& arguments);
 void compress(const Arguments& arguments);
 void export_model(const Arguments& arguments);

@@ -50,6 +50,8 @@ class SampleModel {
     constexpr const char* text = "I saw it. The film was GREAT, zzqx.";
     if (model_.task() == models::regression_task)
       return {"", models::TextRegressor(model_).predict(text).value};
+    if (model_.task() == models::embedding_task)
+      return {"", models::Embedder(model_).embed(text).vector[0]};
     if (model_.task() == models::text_task) {
       const models::Prediction found = models::TextClassifier(model_).predict(text);
       return {found.label, std::log(found.probabilities[1] / found.probabilities[0])};

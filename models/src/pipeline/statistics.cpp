@@ -5,9 +5,7 @@
 #include <numeric>
 
 namespace heed::models {
-namespace {
 
-// Ties share their mean rank.
 std::vector<double> ranks_of(std::vector<double> values) {
   std::vector<double> sorted = values;
   std::ranges::sort(sorted);
@@ -17,8 +15,6 @@ std::vector<double> ranks_of(std::vector<double> values) {
   }
   return values;
 }
-
-}  // namespace
 
 double mean_of(const std::vector<double>& values) {
   return std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());

@@ -1,5 +1,6 @@
 // The table of tasks, and the catalogue that follows from it.
 #include "models/src/classify/classification.h"
+#include "models/src/embed/embedding_task.h"
 #include "models/src/regress/regression.h"
 #include "models/src/translate/translation_task.h"
 
@@ -8,10 +9,7 @@ namespace heed::models {
 const std::vector<const Task*>& tasks() {
   // A model's default task is the first that has it.
   static const std::vector<const Task*> table{
-      &classification(),
-      &regression(),
-      &translation(),
-      &speech_recognition(),
+      &classification(), &regression(), &translation(), &speech_recognition(), &text_embedding(),
   };
   return table;
 }

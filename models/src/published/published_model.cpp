@@ -73,11 +73,9 @@ bool is_published(const std::filesystem::path& path) {
          !path.filename().empty() && !exists(*path.begin(), absent);
 }
 
-std::shared_ptr<ModelState> open_published(const std::string& name,
-                                           const datasets::LocateOptions& options) {
-  std::optional<PublishedModel> model;
+PublishedModel find_published(const std::string& name, const datasets::LocateOptions& options) {
   try {
-    model.emplace(name, options);
+    return {name, options};
   } catch (const Error& error) {
     const bool is_callbacks = typeid(error) != typeid(Error) &&
                               dynamic_cast<const datasets::DataUnavailable*>(&error) == nullptr;
@@ -85,12 +83,17 @@ std::shared_ptr<ModelState> open_published(const std::string& name,
     throw datasets::DataUnavailable("{} is not a model's folder. As a published model: {}", name,
                                     error.what());
   }
-  return model->blamed([&] {
+}
+
+std::shared_ptr<ModelState> open_published(const std::string& name,
+                                           const datasets::LocateOptions& options) {
+  PublishedModel model = find_published(name, options);
+  return model.blamed([&] {
     for (const Task* task : tasks()) {
-      if (std::shared_ptr<ModelState> state = task->adopt(*model)) return state;
+      if (std::shared_ptr<ModelState> state = task->adopt(model)) return state;
     }
     const Lines types = mapped(encoder_families(), &EncoderFamily::type);
-    model->config["model_type"].refuse("one of " + detail::listed(types));
+    model.config["model_type"].refuse("one of " + detail::listed(types));
   });
 }
 

@@ -45,6 +45,10 @@ class PublishedModel {
 // Whether `Model::load` takes this for a published model, and not for one of heed's own.
 bool is_published(const std::filesystem::path& folder_or_name);
 
+// For a path that `is_published`. If there is no such model, the error allows for a mistyped
+// folder.
+PublishedModel find_published(const std::string& name, const datasets::LocateOptions& options);
+
 // As a model of the task that its head is for.
 std::shared_ptr<ModelState> open_published(const std::string& name,
                                            const datasets::LocateOptions& options);

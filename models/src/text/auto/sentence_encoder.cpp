@@ -1,10 +1,5 @@
 #include "models/src/text/auto/sentence_encoder.h"
 
-#include <heed/autograd/arithmetic.h>
-#include <heed/autograd/math.h>
-#include <heed/autograd/reductions.h>
-#include <heed/autograd/tape.h>
-
 #include <utility>
 
 namespace heed::models {
@@ -28,15 +23,18 @@ Json sentence_model_json(const PublishedBert& published) {
           {"feed_forward", sizes.feed_forward},
           {"max_positions", sizes.max_positions},
           {"norm_eps", sizes.norm_eps},
+          {"relative_buckets", sizes.relative_buckets},
           {"pool", published.sentence->pool},
           {"max_length", published.max_length},
           {"keeps_end", published.keep == datasets::Keep::end}};
 }
 
 PublishedBert sentence_model_from(const Json& json, datasets::Vocabulary pieces) {
-  const Index vocabulary_size = pieces.size();
-  return {.options = {vocabulary_size, json.at("embedding"), json.at("heads"), json.at("layers"),
-                      json.at("feed_forward"), json.at("max_positions"), json.at("norm_eps")},
+  BertOptions sizes{pieces.size(),      json.at("embedding"),    json.at("heads"),
+                    json.at("layers"),  json.at("feed_forward"), json.at("max_positions"),
+                    json.at("norm_eps")};
+  sizes.relative_buckets = json.value("relative_buckets", 0);
+  return {.options = sizes,
           .vocabulary = std::move(pieces),
           .weights = {},
           .max_length = json.at("max_length"),
@@ -47,17 +45,14 @@ PublishedBert sentence_model_from(const Json& json, datasets::Vocabulary pieces)
 SentenceEncoder::SentenceEncoder(const nn::Scope& scope,
                                  std::shared_ptr<const PublishedBert> published)
     : published_(std::move(published)),
-      bert_(scope, published_->options),
-      pool_(scope / "pool", published_->options.embedding, {.kind = published_->sentence->pool}) {}
+      network_(scope, published_->options, {.pool = published_->sentence->pool}) {}
 
 std::vector<float> SentenceEncoder::operator()(const std::vector<std::string>& texts) const {
-  const Tape inference({.record = false});
   std::vector<std::vector<Index>> ids;
   ids.reserve(texts.size());
   for (const std::string& text : texts)
     ids.push_back(published_->encode(text, published_->max_length));
-  const Tensor pooled = pool_(bert_(sequences(ids)).outputs).summary;
-  return (pooled / (sqrt(sum(pooled * pooled, -1, {.keepdim = true})) + 1e-12)).to_vector<float>();
+  return network_.infer(sequences(ids)).to_vector<float>();
 }
 
 }  // namespace heed::models

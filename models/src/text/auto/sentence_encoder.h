@@ -1,8 +1,7 @@
 // A published encoder that is never trained, and gives each text one vector.
 #pragma once
 
-#include <heed/models/bert.h>
-
+#include "models/src/published/sentence_network.h"
 #include "models/src/store/model_files.h"
 
 namespace heed::models {
@@ -19,12 +18,11 @@ class SentenceEncoder {
 
   // [texts, width], each of length 1.
   std::vector<float> operator()(const std::vector<std::string>& texts) const;
-  Index width() const { return pool_.width(); }
+  Index width() const { return network_.width(); }
 
  private:
   std::shared_ptr<const PublishedBert> published_;
-  Bert bert_;
-  Pooling pool_;
+  SentenceNetwork network_;
 };
 
 }  // namespace heed::models
