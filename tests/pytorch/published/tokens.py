@@ -66,7 +66,9 @@ def offsets_agree(text: str, ours: list[list[int]], theirs: Encoding, added: set
     if not is_plain or unicodedata.normalize("NFKC", text) != text:
         return True
     spans = [(0, 0), *theirs.offsets, (len(text), len(text))]
-    for index, (id_, before, (begin, end), after) in enumerate(zip(theirs.ids, spans, spans[1:], spans[2:])):
+    for index, (id_, before, (begin, end), after) in enumerate(
+        zip(theirs.ids, spans[:-2], spans[1:-1], spans[2:], strict=True)
+    ):
         if before[1] > begin or after[0] < end:
             continue
         both = [text[begin:end], text[flat[2 * index] : flat[2 * index + 1]]]
@@ -110,7 +112,7 @@ def compare_tokens(model: str, build: Path, count: int = 2000) -> TokenCompariso
     differences += [f"exported {name}" for name in template_differences(exported, ours)]
     theirs = tokenizer(texts, add_special_tokens=False, verbose=False)["input_ids"]
     again = exported(texts, add_special_tokens=False, verbose=False)["input_ids"]
-    differences += [f"exported ids of {t!r}" for t, a, b in zip(texts, theirs, again) if a != b]
+    differences += [f"exported ids of {t!r}" for t, a, b in zip(texts, theirs, again, strict=True) if a != b]
 
     backend = tokenizer.backend_tokenizer
     if type(backend.decoder).__name__ == "WordPiece":
@@ -119,7 +121,7 @@ def compare_tokens(model: str, build: Path, count: int = 2000) -> TokenCompariso
     encodings = [backend.encode(text, add_special_tokens=False) for text in texts]
     speedup = (time.process_time() - start) / ours["seconds_to_encode"]
     hidden, added = with_hidden_specials(tokenizer), set(tokenizer.added_tokens_decoder)
-    for text, mine, ids, encoding in zip(texts, ours["texts"], theirs, encodings):
+    for text, mine, ids, encoding in zip(texts, ours["texts"], theirs, encodings, strict=True):
         if any(token in text for token in SPECIAL):
             encoding = hidden.encode(text, add_special_tokens=False)
             ids = encoding.ids
