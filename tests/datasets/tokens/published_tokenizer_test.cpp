@@ -111,7 +111,9 @@ TEST_CASE_METHOD(TokenizerFolder, "The type of model chooses the tokeniser's cla
   CHECK(read_tokenizer(files, {.lower_case = true}).vocabulary.encode("A") ==
         std::vector<Index>{4});
 
-  write("merges.txt", "#version: 0.2\nĠ a\na a\n");
+  write("merges.txt", "");
+  CHECK_THROWS_WITH(read(), mentions("its merges.txt is empty"));
+  write("merges.txt", "#version: 0.2\rĠ a\ra a\r");
   CHECK_THROWS_WITH(read(), mentions("line 3 of its merges.txt needs 'aa'"));
   write_tokenizer_json();
   CHECK_THROWS_WITH(read(), mentions("BPE, for its RobertaTokenizer"));

@@ -65,6 +65,7 @@ def offsets_agree(text: str, ours: list[list[int]], theirs: Encoding, added: set
     is_plain = all(character.isprintable() or character in "\t\r\n" for character in text)
     if not is_plain or unicodedata.normalize("NFKC", text) != text:
         return True
+    text = text.replace("▁", " ")  # As Nmt does.
     spans = [(0, 0), *theirs.offsets, (len(text), len(text))]
     for index, (id_, before, (begin, end), after) in enumerate(
         zip(theirs.ids, spans[:-2], spans[1:-1], spans[2:], strict=True)

@@ -14,12 +14,13 @@ std::string token_text(const PublishedJson& token) {
   return token.json().is_object() ? token["content"].text() : token.text();
 }
 
-// Only a line feed ends a line, and white space before it is dropped.
+// Only a line feed ends a line, if there is one, and white space before it is dropped.
 std::vector<std::string> pieces_in_lines(const std::filesystem::path& path, const char* name) {
   std::string text = heed::detail::read_file(path);
   if (text.starts_with("\uFEFF")) text.erase(0, 3);
-  std::vector<std::string> lines = split_at(text, "\n");
+  std::vector<std::string> lines = split_at(text, text.find('\n') == text.npos ? "\r" : "\n");
   if (lines.back().empty()) lines.pop_back();
+  if (lines.empty()) throw Error("its {} is empty", name);
   for (std::string& line : lines) {
     if (!is_utf8(line))
       throw Error("line {} of its {} is not valid UTF-8", &line - lines.data() + 1, name);

@@ -198,8 +198,10 @@ TokenizerFile read_tokenizer_file(const PublishedJson& json, const std::string& 
     file.stages[key] = stage_json(json[key]);
   for (const PublishedJson& entry : json["added_tokens"].list())
     file.added[entry["id"].whole(0)] = read_added_token(entry);
-  if (const PublishedJson padding = json["padding"]["pad_token"])
-    file.special_ids.padding = file.find(padding.text());
+  if (const std::optional<Index> id = file.find(json["padding"]["pad_token"].text_or(""))) {
+    file.special_ids.padding = id;
+    file.added.emplace(*id, AddedEntry{{file.token(*id), true, false}});
+  }
   return file;
 }
 
