@@ -144,8 +144,8 @@ bool is_span_tag(std::string_view word) {
 
 void refuse_tagging(std::string_view name, std::string_view evidence) {
   throw WrongTask(
-      "{}: {}, which is data for tagging (token classification, as of named entities), a task that "
-      "heed lacks; its models need one label or one target for each whole text",
+      "{}: {}, which is data for tagging (token classification, as of named entities); train a "
+      "tagger on it with `task` tag",
       name, evidence);
 }
 

@@ -67,6 +67,10 @@ bool is_unlabelled(std::string_view path) {
 }
 
 Split split_named_in(std::string_view path) {
+  // The CoNLL shared tasks' names, as in "eng.testa".
+  const std::string extension = extension_key(without_compression(path));
+  if (extension == "testa") return Split::validation;
+  if (extension == "testb") return Split::test;
   Split found = Split::none;
   for (const std::string& word : split_at(last_part(path), "._- ")) {
     for (const auto& [split, names] : split_names) {

@@ -2,6 +2,7 @@
 #include "models/src/classify/classification.h"
 #include "models/src/embed/embedding_task.h"
 #include "models/src/regress/regression.h"
+#include "models/src/tag/tagging.h"
 #include "models/src/translate/translation_task.h"
 
 namespace heed::models {
@@ -9,7 +10,8 @@ namespace heed::models {
 const std::vector<const Task*>& tasks() {
   // A model's default task is the first that has it.
   static const std::vector<const Task*> table{
-      &classification(), &regression(), &translation(), &speech_recognition(), &text_embedding(),
+      &classification(), &regression(),         &tagging(),
+      &translation(),    &speech_recognition(), &text_embedding(),
   };
   return table;
 }

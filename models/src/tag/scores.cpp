@@ -1,0 +1,143 @@
+// How well tags agree with the right ones.
+#include "models/src/pipeline/checksum.h"
+#include "models/src/pipeline/overlap.h"
+#include "models/src/pipeline/rank_share.h"
+#include "models/src/tag/tag_model.h"
+
+namespace heed::datasets {
+
+// For the exchange among ranks.
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TokenSpan, label, first, end)
+
+}  // namespace heed::datasets
+
+namespace heed::models {
+namespace {
+
+using datasets::TaggedDataset;
+using datasets::TagScheme;
+
+double tag_share(double part, Index whole) {
+  return whole == 0 ? 0 : part / static_cast<double>(whole);
+}
+
+void fill_span_shares(ClassMetrics& counts) {
+  const auto correct = static_cast<double>(counts.correct);
+  counts.precision = tag_share(correct, counts.predicted);
+  counts.recall = tag_share(correct, counts.examples);
+  counts.f1 = tag_share(2 * correct, counts.predicted + counts.examples);
+}
+
+// Each example's predicted spans, and its summed loss.
+using SpanAnswers = std::vector<std::pair<TokenSpans, double>>;
+
+TagEvaluation span_scores(const TaggedDataset& data, const std::vector<TokenSpans>& expected,
+                          const SpanAnswers& answers, const std::vector<Index>& rows) {
+  TagEvaluation scores;
+  std::map<std::string, ClassMetrics> by_label;
+  double right_tags = 0, loss = 0;
+  for (const Index row : rows) {
+    const TokenSpans &right = expected[row],
+                     &given = scores.predictions.emplace_back(answers[row].first);
+    for (const datasets::TokenSpan& span : right) ++by_label[span.label].examples;
+    for (const datasets::TokenSpan& span : given) {
+      const auto same =
+          std::ranges::lower_bound(right, span.first, {}, &datasets::TokenSpan::first);
+      ++by_label[span.label].predicted;
+      by_label[span.label].correct += same != right.end() && *same == span ? 1 : 0;
+    }
+    const Index tokens = std::ssize(data.tokens[row]);
+    const Lines right_ones = iob2_tags(right, tokens), given_ones = iob2_tags(given, tokens);
+    for (Index i = 0; i < tokens; ++i) right_tags += right_ones[i] == given_ones[i] ? 1 : 0;
+    scores.tokens += tokens;
+    loss += answers[row].second;
+  }
+  ClassMetrics all;
+  for (auto& [label, counts] : by_label) {
+    counts.label = label;
+    fill_span_shares(counts);
+    scores.labels.push_back(counts);
+    all.examples += counts.examples;
+    all.predicted += counts.predicted;
+    all.correct += counts.correct;
+  }
+  fill_span_shares(all);
+  scores.examples = std::ssize(rows);
+  scores.precision = all.precision;
+  scores.recall = all.recall;
+  scores.f1 = all.f1;
+  scores.accuracy = tag_share(right_tags, scores.tokens);
+  scores.loss = tag_share(loss, scores.tokens);
+  return scores;
+}
+
+std::vector<TokenSpans> spans_of_all(const std::vector<Lines>& tags, TagScheme scheme) {
+  return mapped(tags, [&](const Lines& some) { return datasets::spans_of(some, scheme); });
+}
+
+}  // namespace
+
+std::vector<Metric> tag_metrics() {
+  return {{"precision", "precision", true}, {"recall", "recall", true}, {"f1", "F1", true}};
+}
+
+TagEvaluation tag_scores(const TaggedDataset& data, const std::vector<Lines>& predicted) {
+  validate(data);
+  if (!std::ranges::equal(data.tags, predicted, {}, &Lines::size, &Lines::size))
+    throw Error("tag_scores: there must be one predicted tag for each token of each example");
+  datasets::TagCounts counts = tag_counts(data);
+  for (const auto& [tag, count] : datasets::tag_counts({.tags = predicted})) counts[tag] += count;
+  const TagScheme scheme = datasets::tag_scheme(counts);
+  const auto without_loss = [](const TokenSpans& spans) { return std::pair(spans, 0.0); };
+  return span_scores(data, spans_of_all(data.tags, scheme),
+                     mapped(spans_of_all(predicted, scheme), without_loss),
+                     first_positions(data.size()));
+}
+
+std::vector<TokenSpans> TagModel::spans_in(const TaggedDataset& data) const {
+  validate(data);
+  const datasets::TagCounts counts = tag_counts(data);
+  const auto is_known = [&](const std::string& label) {
+    return std::ranges::binary_search(tags.labels(), label);
+  };
+  // A few examples may not show their scheme, but the model's labels do.
+  const bool has_bare_labels =
+      std::ranges::any_of(counts, [&](const auto& tag) { return is_known(tag.first); });
+  const TagScheme scheme = tags.is_plain()   ? TagScheme::plain
+                           : has_bare_labels ? TagScheme::runs
+                                             : datasets::tag_scheme(counts);
+  std::vector<TokenSpans> all = spans_of_all(data.tags, scheme);
+  std::set<std::string> labels;
+  for (const TokenSpans& spans : all) {
+    for (const datasets::TokenSpan& span : spans) labels.insert(span.label);
+  }
+  if (!labels.empty() && std::ranges::none_of(labels, is_known)) {
+    throw Error("the data has none of the model's labels: it has {}, and the model {}",
+                detail::quoted_list({labels.begin(), labels.end()}),
+                detail::quoted_list(tags.labels()));
+  }
+  return all;
+}
+
+TestScores<TagEvaluation> TagModel::evaluate(const TaggedDataset& data,
+                                             const EvaluationOptions& options,
+                                             const datasets::RowRecord* record) const {
+  if (data.empty()) throw Error("an evaluation needs examples, and there are none");
+  const std::vector<TokenSpans> expected = spans_in(data);
+  const RankShare share(data.size(), options.across_ranks, [&] {
+    return Metadata{{"the data", described(data)}, {"the model", checksum_of(parameters.state())}};
+  });
+  const SpanAnswers answers = share.gather<SpanAnswers::value_type>([&] {
+    std::vector<WordRun> runs;
+    for (Index i = share.first(); i < share.first() + share.size(); ++i)
+      runs.push_back({data.texts[i], data.tokens[i]});
+    return mapped(tag(runs, std::span(expected).subspan(share.first(), share.size()),
+                      [&](Index done) { share.report(options.on_progress, done); }),
+                  [](const TaggedWords& answer) { return std::pair(answer.spans, answer.loss); });
+  });
+  return scores_with_overlap(data, record, [&](const std::vector<Index>& rows) {
+    return span_scores(data, expected, answers, rows);
+  });
+}
+
+}  // namespace heed::models
