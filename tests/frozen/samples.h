@@ -52,6 +52,14 @@ class SampleModel {
       return {"", models::TextRegressor(model_).predict(text).value};
     if (model_.task() == models::embedding_task)
       return {"", models::Embedder(model_).embed(text).vector[0]};
+    if (model_.task() == models::tagging_task) {
+      SampleAnswer all{"", 0};
+      for (const models::Span& span : models::Tagger(model_).predict(text)) {
+        all.text += span.label + " " + span.text + ";";
+        all.score += span.probability;
+      }
+      return all;
+    }
     if (model_.task() == models::text_task) {
       const models::Prediction found = models::TextClassifier(model_).predict(text);
       return {found.label, std::log(found.probabilities[1] / found.probabilities[0])};

@@ -197,6 +197,32 @@ std::vector<std::string> document_seeds() {
   return seeds;
 }
 
+// The first byte picks the reader.
+void read_tagged_file(const std::string& bytes) {
+  if (bytes[0] % 2 == 1) {
+    const std::string text = bytes.substr(1);
+    const auto words = datasets::split_words(
+        text, {(bytes[0] & 2) != 0, (bytes[0] & 4) != 0, (bytes[0] & 8) != 0});
+    datasets::split_sentences(text, words);
+    return;
+  }
+  fuzz_folder().write("tagged/label.json", R"({"O": 0, "B-A": 1})");
+  const auto data = datasets::read_tagged(fuzz_folder().write("tagged/a", bytes.substr(1))).train;
+  if (!error_of([&] { validate(data); }).empty()) std::abort();
+  word_rules_of(data);
+}
+
+std::vector<std::string> tagged_seeds() {
+  return {
+      "0-DOCSTART- O O\n\nAda N I-PER\n# # O\n\t\nBob N B-PER\n",
+      "0# text = del\n1-2\tdel\t_\t_\t_\t_\t_\t_\t_\tSpaceAfter=No\n"
+      "1\tde\t_\tADP\t_\t_\t0\t_\t_\t_\n2\tel\t_\tDET\t_\t_\t1\t_\t_\t_\n",
+      "0sentence,word,tag\n1,Ada,PER\n,\",\",O\n",
+      R"(0{"tokens": ["Ada", "sings"], "tags": [1, 0]})",
+      R"(0{"text": "Zoë's café", "spans": [[0, 2, "A"], {"start": 6, "end": 10, "label": "B"}]})",
+      "1" + any_text + " @a https://b.example can't U.S. 👍🏽"};
+}
+
 void read_vectors(const std::string& bytes) {
   static const auto vocabulary = datasets::Vocabulary::build({{"café cat dog"}, {0}, {"a"}});
   datasets::read_word_vectors(fuzz_folder().write("vectors", bytes), vocabulary);
@@ -210,7 +236,8 @@ std::vector<FuzzTarget> fuzz_targets() {
     if (model.task != models::speech_task || datasets::can_read_audio())
       configs.emplace_back(first_sample(model.name), "config.json");
   }
-  for (const char* folder : {"model-v2/ngram-attention", "model-v2/auto-network"})
+  for (const char* folder :
+       {"model-v2/ngram-attention", "model-v2/auto-network", "model-v2/pretrained-tag"})
     configs.emplace_back(folder, "config.json");
   return {{"safetensors",
            {sample_bytes("weights-v1.safetensors"), sample_bytes("optimizer-v1.safetensors")},
@@ -234,6 +261,7 @@ std::vector<FuzzTarget> fuzz_targets() {
                             resume_from),
           {"tables", table_seeds(), read_table},
           {"documents", document_seeds(), read_document},
+          {"tagged", tagged_seeds(), read_tagged_file},
           {"word-vectors",
            {"cat 0.5 -1.25\n. . . 9 9\nCAFÉ 1e0 +2\n", "2 1\r\ncat 1\r\ndog 2\r\n",
             "2 1\ncat \x01\x02\x83\x3f\ndog \x01\x02\x83\xbf\n"},

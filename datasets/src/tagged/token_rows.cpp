@@ -68,10 +68,19 @@ class TokenRowReader {
       }
       lines_.drop(row.lines);
     }
+    if (2 * rows_with_spaces_ > rows_) refuse();  // These are texts with their labels.
   }
 
  private:
   Index width() const { return std::ssize(names_); }
+
+  [[noreturn]] void refuse() const {
+    throw Error(
+        "{}: this is no data for tagging, which has a token and its tag on each line (CoNLL), or "
+        "is "
+        "JSON with tokens and tags or with a text and its spans",
+        lines_.name());
+  }
 
   Row row_at(const std::string& line) const {
     if (separator_ == 0) return {conll_cells(line)};
@@ -128,12 +137,7 @@ class TokenRowReader {
       rows += alike.size();
       if (alike.size() >= commonest.size()) commonest = std::move(alike);
     }
-    if (commonest.empty() || commonest[0].size() < 2 || 2 * commonest.size() < rows) {
-      throw Error(
-          "{}: this is no data for tagging, which has a token and its tag on each line (CoNLL), or "
-          "is JSON with tokens and tags or with a text and its spans",
-          lines_.name());
-    }
+    if (commonest.empty() || commonest[0].size() < 2 || 2 * commonest.size() < rows) refuse();
     return commonest;
   }
 
@@ -195,6 +199,8 @@ class TokenRowReader {
         std::exchange(sentence_name_, cells[*sentence_]) != cells[*sentence_])
       list_.end_sentence();
     list_.add_token(cells[token_], cells[tag_], lines_.number());
+    ++rows_;
+    rows_with_spaces_ += trimmed(cells[token_]).find(' ') != std::string_view::npos ? 1 : 0;
   }
 
   // The words of a multiword token are tagged, and join without a space if they spell it.
@@ -229,6 +235,7 @@ class TokenRowReader {
   TokenCells names_;    // Blank if the file has none.
   char separator_ = 0;  // Of a table with a header.
   Index token_ = 0, tag_ = 0;
+  Index rows_ = 0, rows_with_spaces_ = 0;
   std::optional<Index> sentence_;  // A column that names each row's sentence.
   std::string sentence_name_;
   bool is_conllu_ = false, is_spaced_ = true;
