@@ -38,16 +38,14 @@ TagCounts tag_counts(const TaggedDataset& data) {
 }
 
 TagScheme tag_scheme(const TagCounts& counts) {
-  Index tokens = 0, outside = 0, commonest = 0, prefixed = 0, prefixed_kinds = 0, other_kinds = 0;
+  Index outside = 0, labelled = 0, bare = 0, others = 0, commonest = 0;
   for (const auto& [tag, count] : counts) {
     const char prefix = parts_of_tag(tag).prefix;
-    tokens += count;
+    (prefix == 'O' ? outside : prefix == 0 ? others : tag.size() == 1 ? bare : labelled) += count;
     commonest = std::max(commonest, count);
-    if (prefix != 0) (prefix == 'O' ? outside : prefixed) += count;
-    if (prefix != 'O') ++(prefix != 0 ? prefixed_kinds : other_kinds);
   }
-  if (prefixed_kinds >= other_kinds && 2 * (outside + prefixed) >= tokens)
-    return TagScheme::prefixed;
+  // Parts of speech may be single letters too, but not only those of prefixes.
+  if (others == 0 || labelled > bare + others) return TagScheme::prefixed;
   return outside >= commonest ? TagScheme::runs : TagScheme::plain;
 }
 

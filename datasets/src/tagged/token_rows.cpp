@@ -210,24 +210,24 @@ class TokenRowReader {
     const bool has_space = cells.back().find("SpaceAfter=No") == std::string::npos;
     if (id.find('.') != std::string::npos) return;  // An empty node.
     if (const auto dash = id.find('-'); dash != std::string::npos) {
-      multiword_ = {id.substr(dash + 1), cells[token_], has_space};
+      multiword_ = {id.substr(dash + 1), cells[token_], has_space, false};
       return;
     }
     if (!whole_number(id)) lines_.fail(fmt::format("{} is not a word's number", excerpt(id)));
     if (id == "1") list_.end_sentence();
     if (cells[tag_] == "_" && names_[tag_] == "UPOS")
       lines_.fail("the word has no UPOS; choose another column with `label_column`");
-    list_.add_token(cells[token_], cells[tag_], lines_.number(), is_spaced_ ? " " : "");
-    is_spaced_ = has_space;
-    if (multiword_.last_id.empty()) return;
-    is_spaced_ = !multiword_.rest.starts_with(cells[token_]);
-    multiword_.rest.erase(0, is_spaced_ ? std::string::npos : cells[token_].size());
-    if (id == multiword_.last_id) is_spaced_ = std::exchange(multiword_, {}).has_space;
+    const std::string& word = cells[token_];
+    const bool spells_on = multiword_.rest.starts_with(word);
+    if (std::exchange(multiword_.has_begun, !multiword_.last_id.empty())) is_spaced_ = !spells_on;
+    multiword_.rest.erase(0, spells_on ? word.size() : std::string::npos);
+    list_.add_token(word, cells[tag_], lines_.number(), is_spaced_ ? " " : "");
+    is_spaced_ = id == multiword_.last_id ? std::exchange(multiword_, {}).has_space : has_space;
   }
 
   struct Multiword {
     std::string last_id, rest;
-    bool has_space;
+    bool has_space, has_begun;
   };
 
   LineStream& lines_;

@@ -49,7 +49,7 @@ struct BiLstmCrfArchitecture : TagArchitecture {
     dropout = 0.5;
     lr = 0.004;
     clip = 5;
-    epoch_scale = 7;
+    epoch_scale = 3;
   }
 
   void declare(SettingList& list) override {

@@ -68,7 +68,7 @@ struct PretrainedTaggerArchitecture : TagArchitecture {
   void check() const override { encoder.check(max_length); }
 
   void check_with(const TrainOptions& options) const override {
-    check();
+    encoder.check(is_chosen(max_length) ? max_length : 1);  // Otherwise it will be made to fit.
     if (!options.vectors.empty())
       throw SettingError("{} has word vectors of its own, so it takes no `vectors`", name);
     if (options.freeze && options.init.empty() && encoder.is_random())

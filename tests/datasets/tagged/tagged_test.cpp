@@ -167,7 +167,7 @@ TEST_CASE_METHOD(TaggedFiles, "CoNLL-U gives its words, with their spacing") {
         "6\tmar\tmar\tNOUN\tNN\t_\t1\tx\t_\t_"})
     bytes += std::string(row) + "\n";
   CHECK(read(bytes) == "Do/AUX n't/PART ,/PUNCT de/ADP el/DET mar/NOUN");
-  CHECK(read_tagged(*this / "data").train.texts == TagList{"Don't, deel mar"});
+  CHECK(read_tagged(*this / "data").train.texts == TagList{"Don't, de el mar"});
   CHECK(read(bytes, {.label_column = "xpos"}).starts_with("Do/VB n't/RB"));
   CHECK_THROWS_WITH(read(bytes + "7\tx\n"), mentions("line 12: "));
 }

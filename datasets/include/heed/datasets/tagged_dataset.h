@@ -49,8 +49,7 @@ TagParts parts_of_tag(std::string_view tag);
 using TagCounts = std::map<std::string, Index>;
 
 TagCounts tag_counts(const TaggedDataset& data);
-/// `prefixed` if most tokens and most distinct tags fit it, or else `runs` if no tag is commoner
-/// than O.
+/// `prefixed` if most tags other than O fit it, or else `runs` if no tag is commoner than O.
 TagScheme tag_scheme(const TagCounts& counts);
 
 /// The tokens [first, end) of an example.
