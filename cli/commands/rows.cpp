@@ -69,7 +69,7 @@ datasets::RowReader open_rows(const models::Model& model, const Arguments& argum
       note("Answering the columns {} and {} of {}", title(reader.text_column()),
            title(reader.pair_column()), printable(reader.name()));
     }
-  } else if (reader.format() != datasets::RowFormat::lines && column.empty()) {
+  } else if (!are_pairs && reader.format() != datasets::RowFormat::lines && column.empty()) {
     note("Answering the column {} of {}", title(reader.text_column()), printable(reader.name()));
   }
   return reader;

@@ -48,6 +48,8 @@ class SampleModel {
 
   SampleAnswer answer() const {
     constexpr const char* text = "I saw it. The film was GREAT, zzqx.";
+    if (model_.input_kind() == datasets::RowContent::text_pairs)
+      return {"", models::TextRegressor(model_).predict(text, "It was awful.").value};
     if (model_.task() == models::regression_task)
       return {"", models::TextRegressor(model_).predict(text).value};
     if (model_.task() == models::embedding_task)

@@ -133,6 +133,34 @@ void read_table(const std::string& bytes) {
   }
 }
 
+// The first byte picks the file's name and the reader.
+void read_text_pair_table(const std::string& bytes) {
+  const auto choice = static_cast<unsigned char>(bytes[0]);
+  const fs::path file =
+      fuzz_folder().write(std::array{"a.csv", "a.txt"}[choice % 2], bytes.substr(1));
+  if (choice / 2 % 4 == 3) {
+    datasets::RowReader reader(file, {.content = datasets::RowContent::text_pairs});
+    while (!reader.next().empty()) continue;
+    return;
+  }
+  const std::array<datasets::TextReadOptions, 3> options{
+      {{.text_pairs = true},
+       {.no_labels = true, .text_pairs = true},
+       {.text_column = "2", .label_column = "1", .pair_column = "3"}}};
+  datasets::prepare_splits(datasets::read_texts(file, options[choice / 2 % 4]));
+}
+
+std::vector<std::string> text_pair_seeds() {
+  const std::string named = "premise,hypothesis,label\n\"a,\nb\",c,yes\nd,e,no\n";
+  const std::string ragged = "1\t\"a\tb\"\n2\tc\td\te\tf\n1\tg\th\ti\tj\n2\tk\tl\n1\tm\tn\n";
+  const std::string object = "{\"query\": \"a\", \"passage\": \"b\", \"label\": 1}\n";
+  std::vector<std::string> seeds{named,  object, named, "a\tb\nc\td\n",
+                                 ragged, ragged, named, "a\tb\nc\t\n"};
+  for (std::size_t choice = 0; choice < seeds.size(); ++choice)
+    seeds[choice].insert(0, 1, static_cast<char>(choice));
+  return seeds;
+}
+
 std::vector<std::string> table_seeds() {
   const std::array<std::string, 4> forms{
       "\xef\xbb\xbfsep=;\r\nMy title;\r\n\"text\";label\r\n\"a \"\"b\"\"\nc\";pos\r\n很好;neg\r\n",
@@ -260,6 +288,7 @@ std::vector<FuzzTarget> fuzz_targets() {
           in_sample_folders("checkpoint", {{"run-v1/cnn", "checkpoint/state.safetensors"}},
                             resume_from),
           {"tables", table_seeds(), read_table},
+          {"text-pairs", text_pair_seeds(), read_text_pair_table},
           {"documents", document_seeds(), read_document},
           {"tagged", tagged_seeds(), read_tagged_file},
           {"word-vectors",

@@ -37,14 +37,19 @@ class TinyBert : public ScratchFolder {
     save_safetensors(*this / "model.safetensors", weights);
   }
 
-  Tensor states(const Ids& tokens) {
+  // The tokens from `second_from` on, if that is above 0, are those of a pair's second text.
+  Tensor states(const Ids& tokens, Index second_from = 0) {
     const std::string model = (family_ == "xlm-roberta" ? "roberta" : family_) + ".";
     const Index length = std::ssize(tokens);
     Tensor x = embedding(tensor(tokens), at(model + "embeddings.word_embeddings.weight", {9, 4}));
     x = x + slice(at(model + "embeddings.position_embeddings.weight", {12 + skipped_, 4}), 0,
                   skipped_, skipped_ + length);
-    if (!distilled_ && !is_mpnet_)
-      x = x + at(model + "embeddings.token_type_embeddings.weight", {skipped_ > 0 ? 1 : 2, 4})[0];
+    Ids types(length);
+    if (second_from > 0 && skipped_ == 0) std::fill(types.begin() + second_from, types.end(), 1);
+    if (!distilled_ && !is_mpnet_) {
+      x = x + embedding(tensor(types), at(model + "embeddings.token_type_embeddings.weight",
+                                          {skipped_ > 0 ? 1 : 2, 4}));
+    }
     x = norm(model + "embeddings.LayerNorm", x);
     for (const int layer : {0, 1}) {
       const auto name = [&](const char* full, const char* distilled, const char* mpnet = nullptr) {
@@ -71,8 +76,8 @@ class TinyBert : public ScratchFolder {
     return x;
   }
 
-  Tensor logits(const Ids& tokens) {
-    const Tensor first = slice(states(tokens), 0, 0, 1);
+  Tensor logits(const Ids& tokens, Index second_from = 0) {
+    const Tensor first = slice(states(tokens, second_from), 0, 0, 1);
     if (skipped_ > 0)
       return dense("classifier.out_proj", tanh(dense("classifier.dense", first, 4)), 2)[0];
     return dense("classifier",

@@ -79,17 +79,16 @@ TextDataset draw_paraphrases(Index count, Generator random, bool scores,
 
 }  // namespace
 
-TextSplits generate_paraphrases(Index examples_per_split, std::uint64_t seed,
+TextSplits generate_paraphrases(Index examples, std::uint64_t seed,
                                 const ParaphraseOptions& options) {
-  if (examples_per_split < 0 || examples_per_split > most_paraphrases) {
-    throw Error("generate_paraphrases: examples_per_split must be from 0 to {}, not {}",
-                most_paraphrases, examples_per_split);
+  if (examples < 0 || examples > most_paraphrases) {
+    throw Error("generate_paraphrases: examples must be from 0 to {}, not {}", most_paraphrases,
+                examples);
   }
   const Generator random = Generator(seed).fork("generate_paraphrases");
   TextSplits splits;
-  splits.train = draw_paraphrases(examples_per_split, random.fork("train"), options.scores, {});
-  splits.test =
-      draw_paraphrases(examples_per_split, random.fork("test"), options.scores, splits.train);
+  splits.train = draw_paraphrases(examples, random.fork("train"), options.scores, {});
+  splits.test = draw_paraphrases(examples / 5, random.fork("test"), options.scores, splits.train);
   return splits;
 }
 

@@ -7,7 +7,7 @@
 namespace heed::models {
 namespace {
 
-constexpr Index demo_pairs_per_split = 25'000;
+constexpr Index pairs_in_demo = 40'000;
 
 // Pairs that an earlier row has too, with another answer.
 Index conflicting_pairs(const datasets::TextDataset& data) {
@@ -56,7 +56,7 @@ Lines describe_pairs(Job& job, const datasets::TextSplits& data) {
 
 std::pair<datasets::TextSplits, std::string> demo_pairs(Job& job, bool with_values) {
   job.data.data = "generated paraphrases";
-  return {datasets::generate_paraphrases(demo_pairs_per_split, job.seed, {.scores = with_values}),
+  return {datasets::generate_paraphrases(pairs_in_demo, job.seed, {.scores = with_values}),
           "generated-paraphrases"};
 }
 

@@ -19,8 +19,8 @@ struct ParaphraseOptions {
 ///     A child is running in the park.    In the park, a kid jogs.      same
 ///     A child is running in the park.    A kid jogs on the beach.      different
 ///
-/// Fills the train and test splits. No test pair occurs in train.
-TextSplits generate_paraphrases(Index examples_per_split, std::uint64_t seed,
+/// Fills the train split, and a test split of a fifth its size. No test pair occurs in train.
+TextSplits generate_paraphrases(Index examples, std::uint64_t seed,
                                 const ParaphraseOptions& options = {});
 
 }  // namespace heed::datasets

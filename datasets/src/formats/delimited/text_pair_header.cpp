@@ -83,6 +83,11 @@ TableLayout find_text_pair_layout(LineStream& lines, const TextColumnRequest& re
   std::optional<bool> has_header = is_named || (!is_numbered && !request.no_header);
   if (!*has_header && !request.no_header && !is_two_fields)
     has_header = is_text_header(row, below, columns.text, {class_request({.text_pairs = true})});
+  // Two columns such as text and label are no pair.
+  if (is_unasked && !is_named && !request.no_header &&
+      (has_header == true || named_roles(row.cells, class_request({})) == 2)) {
+    choose_text_pair(row.cells, request.columns, lines.place(top->ahead));  // Throws.
+  }
   TableLayout layout = layout_from(*top, below, columns, has_header.value_or(true));
   layout.is_header_guessed = !has_header;
   return layout;
