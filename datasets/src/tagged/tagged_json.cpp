@@ -260,12 +260,10 @@ class TaggedJsonReader {
 
 }  // namespace
 
-// A CoNLL file may start with the token "{".
 bool looks_like_tagged_json(LineStream& lines) {
-  if (lines.converted() != nullptr) return !lines.converted()->is_table;
+  if (looks_like_json_lines(lines)) return true;
   const std::string& first = *lines.peek();
-  return opens_json(first, '{', "\"'}") ||
-         (opens_json(first, '[', "\"") && trimmed(first).ends_with(']'));
+  return opens_json(first, '[', "\"") && trimmed(first).ends_with(']');
 }
 
 void read_tagged_json(LineStream& lines, TaggedList& list) { TaggedJsonReader(lines, list).read(); }

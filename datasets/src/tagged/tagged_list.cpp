@@ -71,6 +71,36 @@ void TaggedList::settle_tags(const std::map<Index, std::string>& names, const st
     fail(fmt::format("the tag {} is neither O nor such as B-PER, as the others are", excerpt(tag)),
          {line});
   }
+  if (!options.exact_labels) merge_cases();
+}
+
+// A label takes the commonest of its spellings in upper and lower case.
+void TaggedList::merge_cases() {
+  const auto folded = [](std::string_view label) {
+    std::string key(label);
+    for (char& letter : key) letter = letter >= 'A' && letter <= 'Z' ? letter | ' ' : letter;
+    return key;
+  };
+  TagCounts labels;
+  for (const auto& [tag, count] : tag_counts(data))
+    labels[std::string(parts_of_tag(tag).label)] += count;
+  std::map<std::string, std::string> usual;
+  for (const auto& [label, count] : labels) {
+    std::string& best = usual.try_emplace(folded(label), label).first->second;
+    if (count > labels.at(best)) best = label;
+  }
+  if (usual.size() == labels.size()) return;
+  for (const auto& [label, count] : labels) {
+    if (const std::string& best = usual.at(folded(label)); best != label)
+      report().respelled.emplace_back(label, best);
+  }
+  for (std::vector<std::string>& tags : data.tags) {
+    for (std::string& tag : tags) {
+      const std::string_view label = parts_of_tag(tag).label;
+      if (label.empty() || tag.size() == 1) continue;
+      tag.replace(label.data() - tag.data(), label.size(), usual.at(folded(label)));
+    }
+  }
 }
 
 }  // namespace heed::datasets::detail

@@ -28,6 +28,8 @@ class TaggedList : public ReadLog {
   TaggedDataset data;
 
  private:
+  void merge_cases();
+
   std::map<std::string, Index, std::less<>> first_lines_;  // Of each tag.
   bool is_in_sentence_ = false;
 };

@@ -9,6 +9,7 @@ namespace {
 using TokenCells = std::vector<std::string>;
 
 constexpr Index token_rows_sampled = 2000;
+constexpr Index most_title_rows = 10;
 constexpr std::string_view conllu_columns = "ID FORM LEMMA UPOS XPOS FEATS HEAD DEPREL DEPS MISC";
 constexpr ColumnRole row_token_role = {
     "token", "`text_column`", {"token tokens word words form", "text char character", ""}};
@@ -60,7 +61,7 @@ class TokenRowReader {
       Row row;
       if (!is_blank(*line) && !is_document_start(*line) && !is_fence(*line)) row = row_at(*line);
       if (row.filled_cells() == 0) {
-        list_.end_sentence();
+        if (!sentence_) list_.end_sentence();
       } else if (is_conllu_) {
         if (!line->starts_with('#')) add_conllu_row(row.cells);
       } else if (separator_ != 0 || !is_conll_comment(*line, row.cells, width())) {
@@ -104,22 +105,30 @@ class TokenRowReader {
       choose_by_name();
       return true;
     }
-    for (const char separator : {'\t', ',', ';', '\0'}) {
-      names_ = separator == 0 ? conll_cells(first) : parse_row(lines_, 0, separator).cells;
-      const auto names = [&](const ColumnRole& role, const std::string& request) {
-        return !candidate_columns(names_, role, whole_number(request) ? "" : request).empty();
-      };
-      if (width() < 2 || !names(row_token_role, list_.options.text_column) ||
-          !(names(row_tag_role, list_.options.label_column) || names(row_tag_role, "")))
-        continue;
-      separator_ = separator;
-      choose_by_name();
-      const std::vector<Index> numbering = candidate_columns(names_, row_sentence_role, "");
-      if (numbering.size() == 1) sentence_ = numbering[0];
-      lines_.drop();
-      return true;
+    if (take_header_at(0, '\t') || take_header_at(0, '\0')) return true;
+    for (Index ahead = 0; ahead < most_title_rows && lines_.peek(ahead) != nullptr; ++ahead) {
+      if (take_header_at(ahead, ',') || take_header_at(ahead, ';')) return true;
     }
     return false;
+  }
+
+  bool take_header_at(Index ahead, char separator) {
+    const std::string& line = *lines_.peek(ahead);
+    names_ = separator == 0 ? conll_cells(line) : split_at(line, {&separator, 1});
+    for (std::string& name : names_) std::erase(name, '"');
+    const auto names = [&](const ColumnRole& role, const std::string& request) {
+      return !candidate_columns(names_, role, whole_number(request) ? "" : request).empty();
+    };
+    if (width() < 2 || !names(row_token_role, list_.options.text_column) ||
+        !(names(row_tag_role, list_.options.label_column) || names(row_tag_role, "")))
+      return false;
+    separator_ = separator;
+    choose_by_name();
+    const std::vector<Index> numbering = candidate_columns(names_, row_sentence_role, "");
+    if (numbering.size() == 1) sentence_ = numbering[0];
+    for (; ahead > 0; --ahead, lines_.drop()) list_.skip("above the header", {lines_.number()});
+    lines_.drop();
+    return true;
   }
 
   // The first rows that have the commonest width.

@@ -12,7 +12,8 @@ struct TaggedReadOptions {
   std::string text_column = {};
   std::string label_column = {};  ///< The same, of the tags or the spans.
   std::string encoding = {};      ///< As in `TextReadOptions`.
-  /// Takes numbers without names for plain tags, and spans however many of them divide words.
+  /// Takes numbers without names for plain tags, labels that differ only in case for two, and spans
+  /// however many of them divide words.
   bool exact_labels = false;
 };
 
