@@ -100,6 +100,20 @@ class CommandLine {
     add_number("--n-best", arguments_.answering.n_best, "Give the N best outputs",
                whole_number(1, 1000));
     add_search_options();
+    add_generation_options();
+
+    add("generate", "Continue a text with a language model", generate);
+    add_folder_option();
+    add_option("PROMPT", arguments_.text, "The text to continue [all of a pipe, or else none]");
+    add_generation_options();
+    add_option("--temperature", arguments_.answering.temperature,
+               "Draw tokens from the logits over X; 0 is greedy [0.8]")
+        ->type_name("X")
+        ->check(CLI::Range(0.0, 1000.0).description(""));
+    add_number("--top-k", arguments_.answering.top_k,
+               "Draw only from the N likeliest tokens; 0 for all", whole_number(0));
+    add_number("--seed", arguments_.seed, "The seed of the draws [0]", whole_number(0));
+    add_encoding_option();
 
     add("embed", "Give each text a vector: those given, or each row of a file or a pipe", embed);
     add_folder_option();
@@ -331,6 +345,16 @@ class CommandLine {
         ->excludes("--beam");
     add_number("--seed", arguments_.seed, "The seed of those draws [0]", whole_number(0));
     add_text("--prefix", "TEXT", arguments_.answering.prefix, "Start every output with this");
+  }
+
+  void add_generation_options() {
+    add_number("--max-tokens", arguments_.answering.max_tokens,
+               "The most tokens that a language model writes [256]", whole_number(0));
+    add_option("--top-p", arguments_.answering.top_p,
+               "Draw only from the likeliest tokens that add up to P")
+        ->type_name("P");
+    add_flag("--chat", arguments_.answering.chat,
+             "Wrap the prompt as a user's message, by the model's chat template");
   }
 
   void add_sampling_options() {

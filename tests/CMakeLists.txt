@@ -107,6 +107,7 @@ if(HEED_BUILD_MODELS)
   heed_run_test(datasets COMMAND test_datasets)
 
   heed_add_test_program(bert_dump pytorch/bert_dump.cpp heed::models)
+  heed_add_test_program(language_dump pytorch/language_dump.cpp heed::models)
 
   find_package(nlohmann_json REQUIRED)
   heed_add_test_program(tokens_dump pytorch/published/tokens_dump.cpp "heed::datasets;nlohmann_json::nlohmann_json")

@@ -42,6 +42,7 @@ void eval(const Arguments& arguments);
 void predict(const Arguments& arguments);
 void embed(const Arguments& arguments);
 void explain(const Arguments& arguments);
+void generate(const Arguments& arguments);
 void compress(const Arguments& arguments);
 void export_model(const Arguments& arguments);
 void list_models(const Arguments& arguments);

@@ -93,6 +93,7 @@ std::string with_flags(std::string message) {
   for (const char* option : {"pair_column", "pairs"}) replace(option, option);
   replace("folder", "out");
   replace("settings", "set");
+  for (const char* option : {"chat", "max_tokens", "top_p"}) replace(option, option);
   for (const char* option : {"balance",        "beam",        "data",
                              "encoding",       "epochs",      "freeze",
                              "init",           "int8",        "label_column",

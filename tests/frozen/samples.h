@@ -66,6 +66,11 @@ class SampleModel {
       const models::Prediction found = models::TextClassifier(model_).predict(text);
       return {found.label, std::log(found.probabilities[1] / found.probabilities[0])};
     }
+    if (model_.model() == "gpt") {
+      const models::LanguageModel writer(model_);
+      return {writer.generate("gre", {.max_tokens = 8, .temperature = 0}).text,
+              writer.evaluate(datasets::Corpus::of_text(text)).loss};
+    }
     const models::Translator translator(model_);
     const models::Translation found = translator.takes_speech()
                                           ? translator.transcribe(sample_tone(1.4F, 800))

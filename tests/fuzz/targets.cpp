@@ -129,7 +129,9 @@ void read_table(const std::string& bytes) {
     case 2:
       datasets::Codec::build(datasets::read_pairs(file, {.encoding = encoding}).train.targets);
       break;
-    default: datasets::read_unlabelled(file, {.encoding = encoding});
+    default:
+      datasets::prepare_splits(datasets::read_corpus(file, {.encoding = encoding}));
+      datasets::read_unlabelled(file, {.encoding = encoding});
   }
 }
 

@@ -113,7 +113,7 @@ bool has_word_vectors(LineStream& sample) {
 [[noreturn]] void refuse_running_text(const std::string& name, DataKind kind) {
   throw RunningText(
       "{}: this is running text with no {}, which is data for language modelling (text "
-      "generation), a task that heed lacks; {}",
+      "generation), for which there is the model gpt; {}",
       name, kind == DataKind::labelled ? "labels" : "targets",
       kind == DataKind::labelled
           ? "a classifier needs a label for each text, and takes texts without one as `unlabelled`"

@@ -83,14 +83,13 @@ Lines read_lines(const std::vector<datasets::ReadReport>& reports, const ColumnN
     lines.push_back(fmt::format("Read {} from {}: {}", counted(report.examples, "example"),
                                 report.name, report.format));
     if (report.direction_assumed) lines.back() += " (direction assumed; set it with `source`)";
-    if (!report.pair_column.empty()) {
+    if (!report.text_column.empty()) {
       lines.back() +=
-          fmt::format(", pairs in '{}' and '{}'", report.text_column, report.pair_column);
+          report.pair_column.empty()
+              ? fmt::format(", {} in '{}'", columns.inputs, report.text_column)
+              : fmt::format(", pairs in '{}' and '{}'", report.text_column, report.pair_column);
       if (!report.label_column.empty())
         lines.back() += fmt::format(", {} in '{}'", columns.outputs, report.label_column);
-    } else if (!report.text_column.empty()) {
-      lines.back() += fmt::format(", {} in '{}', {} in '{}'", columns.inputs, report.text_column,
-                                  columns.outputs, report.label_column);
     }
     for (const datasets::Skipped& skipped : report.skipped) {
       lines.push_back(fmt::format("  Skipped {}: {} (first: {})", grouped(skipped.count),

@@ -1,6 +1,7 @@
 // The table of tasks, and the catalogue that follows from it.
 #include "models/src/classify/classification.h"
 #include "models/src/embed/embedding_task.h"
+#include "models/src/generate/generation_task.h"
 #include "models/src/regress/regression.h"
 #include "models/src/tag/tagging.h"
 #include "models/src/translate/translation_task.h"
@@ -10,8 +11,8 @@ namespace heed::models {
 const std::vector<const Task*>& tasks() {
   // A model's default task is the first that has it.
   static const std::vector<const Task*> table{
-      &classification(), &regression(),         &tagging(),
-      &translation(),    &speech_recognition(), &text_embedding(),
+      &classification(),     &regression(),     &tagging(),         &translation(),
+      &speech_recognition(), &text_embedding(), &text_generation(),
   };
   return table;
 }

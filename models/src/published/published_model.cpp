@@ -1,6 +1,7 @@
 #include "models/src/published/published_model.h"
 
 #include "models/src/pipeline/task.h"
+#include "models/src/published/decoder_family.h"
 #include "models/src/published/encoder_family.h"
 
 namespace heed::models {
@@ -92,7 +93,8 @@ std::shared_ptr<ModelState> open_published(const std::string& name,
     for (const Task* task : tasks()) {
       if (std::shared_ptr<ModelState> state = task->adopt(model)) return state;
     }
-    const Lines types = mapped(encoder_families(), &EncoderFamily::type);
+    Lines types = mapped(encoder_families(), &EncoderFamily::type);
+    for (const DecoderFamily& family : decoder_families()) types.push_back(family.type);
     model.config["model_type"].refuse("one of " + detail::listed(types));
   });
 }

@@ -1,0 +1,180 @@
+// Cutting text into rows, and dividing those.
+#include <heed/datasets/corpus.h>
+
+#include <algorithm>
+
+#include "datasets/src/io/strings.h"
+#include "datasets/src/splits/fingerprints.h"
+
+namespace heed::datasets {
+namespace {
+
+constexpr std::size_t longest_corpus_row = 120;
+// A line such as "ROMEO:" is no copy unless what leads up to it is one too.
+constexpr std::size_t fingerprinted_context = 100;
+constexpr std::size_t documents_to_shuffle = 50;
+constexpr double corpus_test_share = 0.1, corpus_validation_share = 0.05;
+constexpr double most_validation_bytes = 30'000;
+
+std::size_t first_row_length(std::string_view text) {
+  const std::string_view most = text.substr(0, longest_corpus_row);
+  if (const std::size_t end = most.find('\n'); end != most.npos) return end + 1;
+  if (most.size() == text.size()) return most.size();
+  if (const std::size_t space = most.rfind(' '); space != most.npos && space > 0) return space;
+  std::size_t length = most.size();
+  while (length > 1 && U8_IS_TRAIL(text[length])) --length;
+  return length;
+}
+
+void append_lines(Corpus& corpus, std::string_view text) {
+  for (std::size_t begin = 0, end = 0; begin < text.size(); begin = end) {
+    end = begin + first_row_length(text.substr(begin));
+    const std::size_t from = begin - std::min(begin, fingerprinted_context);
+    corpus.rows.push_back({std::string(text.substr(begin, end - begin)),
+                           detail::hash_of(text.substr(from, end - from)), corpus.size()});
+  }
+}
+
+Index first_held_out(const Corpus& data, double fraction) {
+  if (data.size() < 2) return data.size();
+  const auto length = [&](Index row) { return static_cast<double>(data.rows[row].text.size()); };
+  Index first = data.size() - 1;
+  double wanted = fraction * static_cast<double>(data.bytes()) - length(first);
+  while (first > 1 && wanted > length(first - 1) / 2) wanted -= length(--first);
+  Index first_copy = first;
+  while (first_copy > 0 && data.rows[first].ends_document &&
+         data.rows[first_copy - 1].fingerprint == data.rows[first].fingerprint)
+    --first_copy;
+  return first_copy > 0 ? first_copy : first;
+}
+
+Corpus take_rows_from(Corpus& data, Index first) {
+  Corpus taken;
+  std::move(data.rows.begin() + first, data.rows.end(), std::back_inserter(taken.rows));
+  data.rows.resize(first);
+  return taken;
+}
+
+bool ends_in_its_test(const Corpus& data, const RowRecord& record) {
+  return data.size() > 1 && std::all_of(data.rows.begin() + first_held_out(data, corpus_test_share),
+                                        data.rows.end(), [&](const Corpus::Row& row) {
+                                          return std::ranges::binary_search(
+                                              record.rows(RowUse::tested), row.fingerprint);
+                                        });
+}
+
+Corpus take_corpus_test(Corpus& data, const RowRecord& record) {
+  if (record.empty() || ends_in_its_test(data, record)) return hold_out(data, corpus_test_share);
+  const auto use = [&](const Corpus::Row& row) {
+    return record.use_of(row.fingerprint).value_or(RowUse::tested);
+  };
+  std::ranges::stable_sort(data.rows, {}, use);
+  const Index seen = data.size() - std::ranges::count(data.rows, RowUse::tested, use);
+  return take_rows_from(data, std::max(seen, first_held_out(data, corpus_test_share)));
+}
+
+}  // namespace
+
+Corpus Corpus::of_text(std::string_view text) {
+  Corpus corpus;
+  append_lines(corpus, text);
+  return corpus;
+}
+
+Corpus Corpus::of_documents(std::vector<std::string> documents) {
+  std::erase(documents, "");
+  Corpus corpus;
+  if (documents.size() < documents_to_shuffle) {
+    for (const std::string& text : documents) {
+      append_lines(corpus, text);
+      corpus.rows.back().ends_document = true;
+    }
+    return corpus;
+  }
+  for (std::string& text : documents) {
+    const Fingerprint fingerprint = detail::hash_of(text);
+    corpus.rows.push_back({std::move(text), fingerprint, corpus.size(), true});
+  }
+  std::ranges::stable_sort(corpus.rows, {}, &Row::fingerprint);
+  return corpus;
+}
+
+Index Corpus::bytes() const {
+  Index total = 0;
+  for (const Row& row : rows) total += std::ssize(row.text);
+  return total;
+}
+
+std::vector<Corpus::Piece> Corpus::pieces() const {
+  std::vector<Piece> all;
+  for (Index i = 0; i < size(); ++i) {
+    if (i == 0 || rows[i - 1].ends_document || rows[i].position != rows[i - 1].position + 1)
+      all.emplace_back();
+    all.back().text += rows[i].text;
+    all.back().ends_document = rows[i].ends_document;
+  }
+  return all;
+}
+
+CorpusSplits prepare_splits(CorpusSplits data, const SplitOptions& options) {
+  if (data.test.empty()) data.test = take_corpus_test(data.train, options.record);
+  if (data.validation.empty() && !data.train.empty()) {
+    const double most = most_validation_bytes / static_cast<double>(data.train.bytes());
+    data.validation = hold_out(data.train, std::min(corpus_validation_share, most));
+  }
+  for (Corpus* split : {&data.train, &data.validation, &data.test}) {
+    if (options.limit > 0) *split = sample(std::move(*split), options.limit);
+  }
+  return data;
+}
+
+Corpus hold_out(Corpus& from, double fraction, std::uint64_t /*seed*/, SplitMethod /*method*/) {
+  if (!(fraction > 0 && fraction < 1))
+    throw Error("hold_out: the fraction must be between 0 and 1, not {}", fraction);
+  return take_rows_from(from, first_held_out(from, fraction));
+}
+
+Corpus sample(Corpus data, Index count, std::uint64_t /*seed*/) {
+  if (count < 0) throw Error("sample: the count must be at least 0, not {}", count);
+  data.rows.resize(std::min(count, data.size()));
+  return data;
+}
+
+Corpus unseen_rows(Corpus data, const RowRecord& record) {
+  const auto was_seen = [&](const Corpus::Row& row) { return record.has_seen(row.fingerprint); };
+  if (ends_in_its_test(data, record) && was_seen(data.rows[0]))
+    return hold_out(data, corpus_test_share);
+  std::erase_if(data.rows, was_seen);
+  return data;
+}
+
+Corpus select_rows(const Corpus& data, std::span<const Index> rows) {
+  Corpus selected;
+  for (const Index row : rows) {
+    if (row < 0 || row >= data.size())
+      throw Error("select_rows: there is no row {} among {}", row, data.size());
+    selected.rows.push_back(data.rows[row]);
+  }
+  return selected;
+}
+
+std::vector<Fingerprint> fingerprints(const Corpus& data) {
+  std::vector<Fingerprint> all(data.rows.size());
+  std::ranges::transform(data.rows, all.begin(), &Corpus::Row::fingerprint);
+  return all;
+}
+
+RowUses recorded_uses(const Corpus& data, const RowRecord& record) {
+  RowUses uses;
+  for (const Corpus::Row& row : data.rows) uses.push_back(record.use_of(row.fingerprint));
+  return uses;
+}
+
+std::string described(const Corpus& data) {
+  std::uint64_t hash = 0;
+  for (const Corpus::Row& row : data.rows)
+    hash = detail::hash_of(row.text, hash + (row.ends_document ? 1 : 0));
+  return fmt::format("{} rows, checksum {:016x}", data.size(), hash);
+}
+
+}  // namespace heed::datasets

@@ -1,0 +1,158 @@
+#include "models/src/generate/generation_task.h"
+
+#include <heed/datasets/generated_reviews.h>
+
+#include "models/src/generate/sampling.h"
+#include "models/src/generate/scoring.h"
+#include "models/src/jobs/task_on.h"
+
+namespace heed::models {
+namespace {
+
+using datasets::Corpus;
+using datasets::CorpusSplits;
+
+constexpr Index prompts_at_once = 16;
+constexpr Index reviews_in_demo_text = 3000;
+constexpr Index few_training_bytes = 10'000;
+
+Answer generation_answer(const Generation& written, Index positions) {
+  Answer answer{written.json(), {{written.text}}, {written.text}};
+  if (written.tokens_cut > 0) {
+    answer.caveats.push_back(
+        {fmt::format("is cut to its last {} tokens, which is all that the model has positions for",
+                     positions),
+         "prompts were cut"});
+  }
+  return answer;
+}
+
+struct Generating final : TaskOn<CorpusSplits> {
+  Generating()
+      : TaskOn({"generate",
+                generation_task_id,
+                {{"gpt", "A Transformer language model, from scratch or fine-tuned",
+                  defaults_of<GptArchitecture>}},
+                {"text_column", "max_tokens", "temperature", "top_k", "top_p", "chat"}},
+               {"text_column", "label_column", "texts", "labels"}) {}
+
+  std::shared_ptr<ModelState> load(const StoredModel& stored) const override {
+    return GptModel::load(stored);
+  }
+  std::shared_ptr<ModelState> adopt(PublishedModel& published) const override {
+    return is_decoder(published) ? GptModel::adopt(published) : nullptr;
+  }
+
+  std::vector<Answer> answer(const Model& model, const Lines& prompts,
+                             const AnswerOptions& given) const override {
+    const GptModel& own = GptModel::of(model);
+    return mapped(continue_prompts(own, prompts, generate_options(given), given.first),
+                  [&](const Generation& written) {
+                    return generation_answer(written, own.options.max_positions);
+                  });
+  }
+
+  ExplainedAnswer explain(const Model& model, const std::string& text,
+                          const AnswerOptions& given) const override {
+    if (const GivenOptions extra = given_options(given); !extra.empty()) {
+      throw SettingError("`{}` is for generating, and an explanation only scores the text",
+                         extra.begin()->first);
+    }
+    return explain_surprises(LanguageModel(model), text);
+  }
+
+  Lines answer_columns(const Model& /*model*/, const AnswerOptions& /*given*/) const override {
+    return {"text"};
+  }
+  Index inputs_at_once(const Model& /*model*/) const override { return prompts_at_once; }
+
+  CorpusSplits read(Job& job, const std::string& path, const Model* earlier,
+                    bool /*is_new_training*/) const override {
+    const Reading before = earlier != nullptr ? earlier->reading() : Reading();
+    const datasets::TextReadOptions how{
+        .text_column = job.data.text_column,
+        .encoding = encoding_of(path, job.data.encoding, before, job),
+        .on_download = job.download(path)};
+    return datasets::read_corpus(path, how, before.input_column);
+  }
+
+  std::pair<CorpusSplits, std::string> demo_data(Job& job) const override {
+    job.data.data = "generated reviews";
+    return {{Corpus::of_documents(datasets::generate_reviews(reviews_in_demo_text, 0).train.texts)},
+            "generated"};
+  }
+
+  Lines describe(Job& job, const CorpusSplits& data) const override {
+    if (data.test.empty())
+      throw Error("{} is too short to hold any out for the test; give more text", job.data.data);
+    if (data.train.bytes() < few_training_bytes)
+      job.warn("with so little text, the model will learn little and the scores will say little");
+    return {fmt::format("Bytes: {} for training, {} for validation, {} for the test",
+                        grouped(data.train.bytes()), grouped(data.validation.bytes()),
+                        grouped(data.test.bytes()))};
+  }
+
+  std::shared_ptr<ModelState> fit(const Corpus& train, const Corpus& validation,
+                                  const Training& training, const Run& run) const override {
+    return fit_gpt(train, validation, training, run);
+  }
+
+  TestResult test(Job& job, const Model& model, const Corpus& data,
+                  const AnswerOptions& /*given*/) const override {
+    const auto scores = score_corpus(GptModel::of(model), data, true,
+                                     job.progress("testing", "windows"), &model.record());
+    return language_result(LanguageModel(model), scores, data);
+  }
+
+  DemoExamples demo_examples(const Model& model, const Corpus& test) const override {
+    const std::vector<Lines> samples = sample_continuations(LanguageModel(model), test);
+    DemoExamples examples{.sections = sample_sections(samples)};
+    for (const Lines& sample : samples)
+      examples.json.push_back({{"prompt", sample[0]}, {"text", sample[1]}});
+    return examples;
+  }
+
+  JobResult run_compression(Job& job, const Model& original,
+                            const CompressOptions& given) const override {
+    if (given.prune) throw SettingError("gpt cannot be pruned; it takes only `int8`");
+    Divided<CorpusSplits> data;
+    if (!job.data.data.empty() || !job.data.test.empty())
+      data = splitting_for(job, original.state().architecture(), &original, false).for_scoring();
+    const Model model(GptModel::of(original).quantized());
+    model.save(given.folder, {.overwrite = given.overwrite});
+
+    Json json{{"model", model.model()},
+              {"task", model.task()},
+              {"examples", {{"test", data.test.size()}}},
+              {"left_out", data.left_out}};
+    Table sizes{{{"", "weights, bytes"}}};
+    Lines scores(data.test.empty() ? 1 : 0, "For the scores, give `data`");
+    const auto measure = [&](const std::string& when, const Model& one,
+                             const std::filesystem::path& folder) {
+      Index parameters = 0;
+      for (const auto& [name, weights] : one.parameters().state()) parameters += weights.numel();
+      std::error_code is_published;
+      auto bytes = static_cast<Index>(file_size(folder / weights_file, is_published));
+      if (is_published) bytes = 4 * parameters;
+      json[when] = {{"bytes", bytes}, {"parameters", parameters}};
+      sizes.rows.push_back({when, grouped(bytes)});
+      if (data.test.empty()) return;
+      const TestResult result = test_aloud(job, one, data.test);
+      json[when].update(result.json);
+      std::ranges::move(result.lines("Test loss " + when), std::back_inserter(scores));
+    };
+    measure("before", original, original.state().folder);
+    measure("after", model, given.folder);
+    json.update({{"seconds", job.seconds()}, {"warnings", job.warnings}});
+    return {model, dumped(json), {{"", sizes}, {"", scores}}, {}, {}, job.warnings};
+  }
+};
+
+}  // namespace
+
+const Task& text_generation() {
+  static const Generating task;
+  return task;
+}
+
+}  // namespace heed::models

@@ -1,0 +1,89 @@
+#include "models/src/generate/gpt.h"
+
+#include <heed/autograd/checkpoint.h>
+#include <heed/autograd/losses.h>
+#include <heed/autograd/math.h>
+#include <heed/autograd/shaping.h>
+#include <heed/models/detail/format.h>
+
+#include <cmath>
+
+#include "core/kernels/machine_limits.h"
+#include "models/src/published/decoder_family.h"
+
+namespace heed::models {
+
+Gpt::Gpt(const nn::Scope& scope, const GptOptions& options, double dropout, bool draws_weights)
+    : dropout_(dropout) {
+  const Index width = options.embedding;
+  // The "small init" of Nguyen and Salazar (2019), which is GPT-2's 0.02 at a width of 1,000.
+  const nn::Initializer first_values =
+      draws_weights ? nn::normal(0, std::sqrt(0.4 / static_cast<double>(width))) : nn::constant(0);
+  nn::CausalTransformerOptions layer = decoder_family(options.family).layer(options);
+  layer.feed_forward = options.feed_forward;
+  layer.kv_heads = options.kv_heads;
+  layer.head_width = options.head_width;
+  layer.eps = options.norm_eps;
+  layer.dropout = dropout;
+  layer.weight_init = first_values;
+
+  const nn::Scope model = scope / "model";
+  embed_.emplace(model / "embed_tokens", options.vocabulary_size, width,
+                 nn::EmbeddingOptions{.weight_init = first_values});
+  if (!layer.rotary) {
+    positions_.emplace(model / "embed_positions", options.max_positions, width,
+                       nn::LearnedPositionsOptions{first_values});
+  }
+  for (Index i = 0; i < options.layers; ++i)
+    layers_.emplace_back(model / "layers" / i, width, options.heads, layer);
+  norm_.emplace(model / "norm", width,
+                nn::TransformerOptions{.eps = layer.eps, .norm = layer.norm});
+  // No Linear, so that LoRA leaves it alone.
+  output_ = options.ties_output
+                ? embed_->weight()
+                : (scope / "lm_head").parameter("weight", embed_->weight().shape(), first_values);
+}
+
+Sequences Gpt::embedded(const Sequences& ids, const std::vector<Index>& first) const {
+  const Sequences words = (*embed_)(ids);
+  return dropout(positions_ ? (*positions_)(words, first) : words, dropout_);
+}
+
+Sequences Gpt::states(const Sequences& ids, bool recomputes) const {
+  Sequences x = embedded(ids, {});
+  for (const nn::CausalTransformerLayer& layer : layers_)
+    x = (recomputes ? checkpoint(layer, x) : layer(x)).outputs;
+  return (*norm_)(x);
+}
+
+Sequences Gpt::states(const Sequences& ids, nn::KeyValueCache& cache) const {
+  Sequences x = embedded(ids, cache.lengths());
+  for (const nn::CausalTransformerLayer& layer : layers_) x = layer(x, cache).outputs;
+  return (*norm_)(x);
+}
+
+Tensor Gpt::losses(const Tensor& states, const Tensor& targets) const {
+  const auto of_chunk = [this](const Tensor& some, const Tensor& theirs) {
+    return cross_entropy(logits(some), theirs, {.reduction = Reduction::none});
+  };
+  const Index rows = std::max<Index>(512, (1 << 22) / output_.size(0));
+  if (states.size(0) <= rows) return of_chunk(states, targets);
+  std::vector<Tensor> chunks;
+  for (Index top = 0; top < states.size(0); top += rows) {
+    chunks.push_back(checkpoint(of_chunk, slice(states, 0, top, top + rows),
+                                slice(targets, 0, top, top + rows)));
+  }
+  return cat(chunks);
+}
+
+void check_gpt_fits(const GptOptions& options, Index copies, std::string_view advice) {
+  const Index count =
+      nn::count_parameters([&](const nn::Scope& scope) { Gpt(scope, options, 0, false); });
+  const double needed = static_cast<double>(count) * static_cast<double>(copies * sizeof(float));
+  if (const auto memory = static_cast<double>(kernels::available_memory()); needed > memory) {
+    throw Error("its {} parameters need about {:.1f} GB of memory, and there is {:.1f} GB; {}",
+                detail::grouped(count), needed / 1e9, memory / 1e9, advice);
+  }
+}
+
+}  // namespace heed::models
