@@ -1,5 +1,7 @@
 #include "models/src/text/auto/sentence_encoder.h"
 
+#include <heed/core/creation.h>
+
 #include <utility>
 
 namespace heed::models {
