@@ -40,13 +40,13 @@ std::string LineStream::take_rest(Index max_bytes) {
   std::string text;
   for (; ready() > 0; lines_.pop_front()) text.append(lines_.front().text).append("\n");
   text += std::exchange(partial_, {});
-  if (text.starts_with(byte_order_mark)) text.erase(0, byte_order_mark.size());
   if (fault_ == long_line_message()) fault_.clear();
   while (fault_.empty() && !has_ended_ && std::ssize(text) <= max_bytes) {
     decode_block();
     text += decoded_;
   }
   if (!fault_.empty()) fail(fault_, std::ranges::count(text, '\n'));
+  if (text.starts_with(byte_order_mark)) text.erase(0, byte_order_mark.size());
   return text;
 }
 
