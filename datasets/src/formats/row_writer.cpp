@@ -100,6 +100,7 @@ std::string table_line(const std::vector<std::string>& cells, char separator) {
 // A list is written so that `read_texts` would read the same labels.
 std::string answer_text(const RowJson& answer) {
   if (answer.is_string()) return answer;
+  if (answer.is_number_integer()) return answer.dump();
   if (answer.is_number()) return fmt::format("{:.4f}", answer.get<double>());
   std::string joined;
   if (!answer.is_array()) return joined;

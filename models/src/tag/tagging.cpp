@@ -50,8 +50,7 @@ Answer tagger_answer(const std::vector<Span>& spans, Index number) {
   if (spans.empty()) answer.lines.push_back({"(no spans)"});
   for (Lines& fields : answer.lines) fields.insert(fields.begin(), std::to_string(number));
   answer.cells = {mapped(spans, &Span::text), mapped(spans, &Span::label),
-                  mapped(spans, [](const Span& span) { return static_cast<double>(span.begin); }),
-                  mapped(spans, [](const Span& span) { return static_cast<double>(span.end); }),
+                  mapped(spans, &Span::begin), mapped(spans, &Span::end),
                   mapped(spans, &Span::probability)};
   return answer;
 }

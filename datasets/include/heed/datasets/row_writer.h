@@ -8,7 +8,8 @@
 namespace heed::datasets {
 
 /// In CSV and TSV, `|` joins the items of a list.
-using AnswerCell = std::variant<std::string, double, std::vector<std::string>, std::vector<double>>;
+using AnswerCell = std::variant<std::string, double, std::vector<std::string>, std::vector<double>,
+                                std::vector<Index>>;
 
 struct RowWriterOptions {
   bool overwrite = false;  ///< Replaces an existing file, though never the input.
