@@ -45,7 +45,7 @@ void check_all_are_matches(Job& job, const std::string& path, TextReadOptions ho
   how.text_column = found.text_column;
   how.pair_column = found.pair_column;
   how.no_labels = false;
-  how.exact_labels = how.labels_are_classes = true;
+  how.exact_labels = true;
   const auto refuse = [&](const TextSplits& data, const std::string& content, const char* remedy) {
     throw Error(
         "{}: the column '{}' has {}, but without `label_column` every pair counts as a match; {}. "
@@ -59,12 +59,13 @@ void check_all_are_matches(Job& job, const std::string& path, TextReadOptions ho
     how.label_column = std::to_string(column);
     try {
       how.numeric_labels = true;
+      how.labels_are_classes = false;
       if (const auto data = read_if_labels(path, how)) {
         if (look_like_scores(any_split_of(*data).values))
           refuse(*data, "numbers that may be scores", "name it, if they are");
         continue;
       }
-      how.numeric_labels = false;
+      std::swap(how.numeric_labels, how.labels_are_classes);
       auto data = read_if_labels(path, how);
       const std::size_t count = data ? data->train.classes.size() : 0;
       if (!classes && count > 1 && count <= most_verdicts &&
