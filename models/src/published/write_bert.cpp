@@ -12,13 +12,14 @@
 namespace heed::models {
 namespace {
 
-// Where positions start after it, the padding id must be one that no text has.
-Index padding_id(const PublishedBert& encoder) {
+// Where positions start after it, the padding id must be one that no text has. MPNet's is built in.
+Index padding_id(const PublishedBert& encoder, const EncoderFamily& family) {
+  if (family.relative_bias != nullptr) return 1;
   return encoder.vocabulary.special_ids().padding.value_or(0);
 }
 
 Index positions_skipped(const PublishedBert& encoder, const EncoderFamily& family) {
-  return family.skips_positions ? padding_id(encoder) + 1 : 0;
+  return family.skips_positions ? padding_id(encoder, family) + 1 : 0;
 }
 
 // Type 0 is part of the positions already.
@@ -70,7 +71,7 @@ Json their_config(const PublishedBert& encoder, const EncoderFamily& family) {
               {"model_type", family.type},
               {"dtype", "float32"},
               {"vocab_size", encoder.vocabulary.size()},
-              {"pad_token_id", padding_id(encoder)},
+              {"pad_token_id", padding_id(encoder, family)},
               {"max_position_embeddings", sizes.max_positions + positions_skipped(encoder, family)},
               {family.keys.embedding, sizes.embedding},
               {family.keys.heads, sizes.heads},
