@@ -132,7 +132,7 @@ TEST_CASE("Ranks compare the pairs of a whole batch, as one process does", "[emb
 TEST_CASE("The embedding demo learns to find paraphrases", "[embed]") {
   const auto demo = Workplace().heed("demo --task embed --limit 400 --epochs 6 --json").json();
   CHECK(demo["data"] == "generated-paraphrases");
-  CHECK(demo["test"]["before"]["accuracy"] < 0.05);
-  CHECK(demo["test"]["accuracy"] > 0.5);
+  CHECK(demo["test"]["before"]["spearman"] < 0.5);
+  CHECK(demo["test"]["spearman"] > 0.7);
   CHECK(demo["predictions"].size() == 4);
 }

@@ -238,7 +238,11 @@ void read_tagged_file(const std::string& bytes) {
   }
   fuzz_folder().write("tagged/label.json", R"({"O": 0, "B-A": 1})");
   const auto data = datasets::read_tagged(fuzz_folder().write("tagged/a", bytes.substr(1))).train;
-  if (!error_of([&] { validate(data); }).empty()) std::abort();
+  try {
+    validate(data);
+  } catch (const Error&) {
+    std::abort();  // The reader has let a fault through.
+  }
   word_rules_of(data);
 }
 

@@ -41,6 +41,7 @@ inline const std::vector<Variant> variants{
     {"ngram-attention", {{"hidden", "3"}}, 1},
     {"pretrained",
      {{"from", "none"},
+      {"inputs", "texts"},
       {"heads", "2"},
       {"layers", "1"},
       {"feed_forward", "5"},
