@@ -106,11 +106,12 @@ if(HEED_BUILD_MODELS)
   endforeach()
   heed_run_test(datasets COMMAND test_datasets)
 
-  heed_add_test_program(bert_dump pytorch/bert_dump.cpp heed::models)
-  heed_add_test_program(language_dump pytorch/language_dump.cpp heed::models)
+  heed_add_test_program(bert_dump pytorch/published/bert_dump.cpp heed::models)
+  heed_add_test_program(language_dump pytorch/published/language_dump.cpp heed::models)
 
   find_package(nlohmann_json REQUIRED)
   heed_add_test_program(tokens_dump pytorch/published/tokens_dump.cpp "heed::datasets;nlohmann_json::nlohmann_json")
+  add_custom_target(published_dumps DEPENDS heed_cli bert_dump language_dump tokens_dump)
   heed_add_tests(models FOLDERS models models/* cli frozen fuzz
                  LIBRARIES heed::heed nlohmann_json::nlohmann_json)
   target_compile_definitions(test_models PRIVATE HEED_PROGRAM="$<TARGET_FILE:heed_cli>")

@@ -18,7 +18,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 from huggingface_hub import scan_cache_dir
-from tiny_berts import save
+from published.tiny_encoders import save
 
 BUILD = Path(sys.argv[1]) if len(sys.argv) > 1 else Path(__file__).resolve().parents[2] / "build"
 COMMIT = "c" * 40
@@ -77,8 +77,7 @@ context.load_cert_chain(certificate, key)
 server = ThreadingHTTPServer(("127.0.0.1", 0), Hub)
 server.socket = context.wrap_socket(server.socket, server_side=True)
 threading.Thread(target=server.serve_forever, daemon=True).start()
-(root / "texts.txt").write_text("abc\n")
-HEED = [str(BUILD / "tests/bert_dump"), "us/tiny", str(root / "texts.txt"), "1", str(root / "dump")]
+HEED = [str(BUILD / "tests/bert_dump"), "us/tiny", str(root / "dump"), "abc"]
 PYTHON = [sys.executable, "-c", LOAD]
 
 

@@ -1,22 +1,15 @@
-"""Compares heed's tagging with seqeval and transformers.
+"""Tagging: span scores against seqeval, and a tagger's spans and F1 against transformers."""
 
-    python3 tests/pytorch/published/tagging.py BUILD [MODEL [CONLL_FILE]]
-
-It compares the scores of random tags in every scheme; then a published tagger's spans and their
-probabilities; and then that tagger's F1 on a CoNLL file.
-"""
-
-import json
 import random
-import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
 import torch
 from seqeval import metrics
 from seqeval.metrics.sequence_labeling import get_entities
-from transformers import AutoModelForTokenClassification, AutoTokenizer, BertConfig, BertForTokenClassification
+from transformers import AutoModelForTokenClassification, BertConfig, BertForTokenClassification
+
+from .checks import Check, close, their_tokenizer
 
 SCHEMES = {"IOB1 and IOB2": "BI", "IOE": "IE", "IO": "I", "BIOES": "BIES", "BILOU": "BILU", "BMES": "BMES", "plain": ""}
 SCORES = {
@@ -33,11 +26,6 @@ TEXTS = [
 ]
 
 Tags = list[list[str]]
-
-
-def heed_json(build: Path, *arguments: object) -> list[dict]:
-    command = [str(build / "heed"), *map(str, arguments), "--json"]
-    return [json.loads(line) for line in subprocess.check_output(command, stderr=subprocess.DEVNULL).splitlines()]
 
 
 def save_echo_tagger(folder: Path, tags: list[str]) -> None:
@@ -78,10 +66,9 @@ def as_iob2(tags: list[str]) -> list[str]:
     return written
 
 
-def compare_span_scores(build: Path, sentences: int = 1000) -> dict[str, float]:
-    """For each scheme, the largest difference from seqeval's scores, on tags that are mostly invalid."""
+def compare_span_scores(build, sentences=1000):
+    """In each scheme, on tags that are mostly invalid."""
     draw = random.Random(0)
-    differences = {}
     for scheme, prefixes in SCHEMES.items():
         labels = ["PER", "LOC", "creative-work"] if prefixes else ["NOUN", "VERB", "ADJ"]
         tags = ["O"] + [f"{prefix}-{label}" for label in labels for prefix in prefixes] if prefixes else labels
@@ -92,19 +79,18 @@ def compare_span_scores(build: Path, sentences: int = 1000) -> dict[str, float]:
             save_echo_tagger(folder, tags)
             rows = (zip(*pair, strict=True) for pair in zip(given, right, strict=True))
             file.write_text("\n".join("".join(f"w{tags.index(word)} {tag}\n" for word, tag in row) for row in rows))
-            ours = heed_json(build, "eval", folder, "--test", file)[0]["test"]
+            ours = build.heed("eval", folder, "--test", file)[0]["test"]
         right, given = as_seqeval_reads(right), as_seqeval_reads(given)
         gaps = [abs(ours[key] - score(right, given)) for key, score in SCORES.items()]
         gaps.append(abs(ours["accuracy"] - metrics.accuracy_score([*map(as_iob2, right)], [*map(as_iob2, given)])))
         by_label = metrics.classification_report(right, given, output_dict=True)
         gaps += [abs(one["f1"] - by_label[one["label"]]["f1-score"]) for one in ours["labels"]]
-        differences[scheme] = float(max(gaps))
-    return differences
+        yield Check(f"{scheme} within {max(gaps):.1e}", max(gaps) < 1e-12)
 
 
 def their_tags(model: str, sentences: Tags) -> list[list[tuple[str, float]]]:
     """Each word's likeliest tag, from its first subword, with its probability."""
-    tokenizer = AutoTokenizer.from_pretrained(model)
+    tokenizer = their_tokenizer(model)
     network = AutoModelForTokenClassification.from_pretrained(model).eval()
     order = sorted(range(len(sentences)), key=lambda row: len(" ".join(sentences[row])))
     answers: list[list[tuple[str, float]]] = [[] for _ in sentences]
@@ -114,58 +100,38 @@ def their_tags(model: str, sentences: Tags) -> list[list[tuple[str, float]]]:
             [" ".join(sentences[row]) for row in rows], padding=True, return_offsets_mapping=True, return_tensors="pt"
         )
         ends = batch.pop("offset_mapping")[:, :, 1].tolist()
-        with torch.no_grad():
-            probabilities, best = network(**batch).logits.softmax(-1).max(-1)
+        probabilities, best = network(**batch).logits.softmax(-1).max(-1)
         for index, row in enumerate(rows):
             token, begin = 1, 0
             for word in sentences[row]:
                 while ends[index][token] < begin:
                     token += 1
-                answers[row].append((network.config.id2label[int(best[index, token])], float(probabilities[index, token])))
+                answers[row].append(
+                    (network.config.id2label[int(best[index, token])], float(probabilities[index, token]))
+                )
                 begin += len(word) + 1
     return answers
 
 
-def compare_spans(build: Path, model: str) -> float:
-    """The largest difference in a span's probability; infinite if the spans differ. `model` may be an export."""
+def compare_spans(build, ours, theirs):
+    """heed opens `ours` and transformers `theirs`, each a folder or a published name."""
     sentences = [text.split() for text in TEXTS]
-    gaps = [0.0]
-    answers = heed_json(build, "predict", model, *TEXTS)
-    for words, tagged, ours in zip(sentences, their_tags(model, sentences), answers, strict=True):
-        theirs = get_entities(as_seqeval_reads([[tag for tag, _ in tagged]])[0])
-        if [(label, " ".join(words[first : last + 1])) for label, first, last in theirs] != [
-            (span["label"], span["text"]) for span in ours["spans"]
-        ]:
-            return float("inf")
-        for (_, first, last), span in zip(theirs, ours["spans"], strict=True):
-            gaps.append(abs(span["probability"] - min(sure for _, sure in tagged[first : last + 1])))
-    return max(gaps)
+    spans = [span for answer in build.heed("predict", ours, *TEXTS) for span in answer["spans"]]
+    expected, probabilities = [], []
+    for words, tagged in zip(sentences, their_tags(theirs, sentences), strict=True):
+        for label, first, last in get_entities(as_seqeval_reads([[tag for tag, _ in tagged]])[0]):
+            expected.append((label, " ".join(words[first : last + 1])))
+            probabilities.append(min(sure for _, sure in tagged[first : last + 1]))
+    found = [(span["label"], span["text"]) for span in spans]
+    if found != expected or not found:
+        return Check(f"spans: {found} in heed, {expected} in transformers", False)
+    return close(f"{len(spans)} spans, with probabilities", [span["probability"] for span in spans], probabilities)
 
 
-def compare_f1(build: Path, model: str, conll: Path) -> tuple[float, float]:
-    """The span F1 of heed, and that of transformers with seqeval."""
+def compare_f1(build, model, conll):
     blocks = [block for block in conll.read_text().split("\n\n") if block.strip() and "-DOCSTART-" not in block]
     rows = [[line.split() for line in block.strip().splitlines()] for block in blocks]
     given = [[tag for tag, _ in row] for row in their_tags(model, [[cells[0] for cells in row] for row in rows])]
     theirs = metrics.f1_score([[cells[-1] for cells in row] for row in rows], given)
-    return heed_json(build, "eval", model, "--test", conll)[0]["test"]["f1"], float(theirs)
-
-
-def main() -> int:
-    build = Path(sys.argv[1])
-    differences = compare_span_scores(build)
-    print("Largest differences from seqeval:", differences)
-    agrees = max(differences.values()) < 1e-12
-    if len(sys.argv) > 2:
-        gap = compare_spans(build, sys.argv[2])
-        print(f"Largest difference in a span's probability: {gap:.1e}")
-        agrees = agrees and gap < 1e-4
-    if len(sys.argv) > 3:
-        ours, theirs = compare_f1(build, sys.argv[2], Path(sys.argv[3]))
-        print(f"F1: {100 * ours:.2f} in heed, {100 * theirs:.2f} in transformers")
-        agrees = agrees and abs(ours - theirs) < 0.005
-    return 0 if agrees else 1
-
-
-if __name__ == "__main__":
-    sys.exit(main())
+    ours = build.heed("eval", model, "--test", conll)[0]["test"]["f1"]
+    return Check(f"F1 {100 * ours:.2f} in heed, {100 * theirs:.2f} in transformers", abs(ours - theirs) < 0.005)

@@ -43,6 +43,8 @@ SPECIAL = "[CLS] [SEP] [MASK] [PAD] [UNK] <s> </s> <pad> <mask> <unk> <|endoftex
 # Unicode has not changed these since before the oldest tables that either side uses.
 BLOCKS = [(0x21, 0x24F), (0x391, 0x3A1), (0x400, 0x486), (0x2010, 0x205E), (0x2190, 0x22FF),
           (0x3041, 0x3096), (0x4E00, 0x9FA5), (0xAC00, 0xD7A3), (0x1F600, 0x1F64F)]  # fmt: skip
+# Without white space at their ends, which heed drops from a table's cells.
+SHORT_TEXTS = [*SENTENCES[::4], CODE[0].strip(), "a [SEP] b " + "".join(EMOJI[:3])]
 
 
 def fragment(rng: random.Random) -> str:

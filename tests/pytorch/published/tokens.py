@@ -1,41 +1,16 @@
-"""Compares heed's published tokenisers with those of transformers.
-
-    python3 tests/pytorch/published/tokens.py BUILD [MODEL ...]
-
-With no MODEL, it compares small ones that it trains, which have the components that well-known
-models lack. It needs the target `tokens_dump`.
-"""
+"""Published tokenisers: ids, offsets, decoding and templates."""
 
 import json
-import subprocess
-import sys
 import tempfile
 import time
 import unicodedata
-from dataclasses import dataclass, field
 from itertools import accumulate
 from pathlib import Path
 
 from tokenizers import Encoding, Tokenizer
-from transformers import AutoTokenizer
 
-if __package__:
-    from .texts import SPECIAL, generate_texts
-    from .tiny_tokenizers import save_tiny_tokenizers
-else:
-    from texts import SPECIAL, generate_texts
-    from tiny_tokenizers import save_tiny_tokenizers
-
-
-@dataclass
-class TokenComparison:
-    texts: int
-    speedup: float  # Over the tokenizers library, on one thread.
-    differences: list[str] = field(default_factory=list)
-
-    def __str__(self) -> str:
-        summary = f"{len(self.differences)} differences on {self.texts} texts, {self.speedup:.1f}x as fast"
-        return "\n  ".join([summary, *(line[:200] for line in self.differences[:3])])
+from .checks import same, their_tokenizer
+from .texts import SPECIAL
 
 
 def with_hidden_specials(tokenizer) -> Tokenizer:
@@ -99,16 +74,12 @@ def template_differences(tokenizer, ours: dict) -> list[str]:
     return [name for name, agrees in checks.items() if not agrees]
 
 
-def compare_tokens(model: str, build: Path, count: int = 2000) -> TokenComparison:
-    """Ids, offsets, decoding and templates of a name or a folder, and of heed's export of it."""
-    texts = generate_texts(count)
+def compare_tokens(build, model, texts):
+    """Of a name or a folder, and of heed's export of it. The speed is against the tokenizers library, on one thread."""
     with tempfile.TemporaryDirectory() as folder:
         (Path(folder) / "texts.json").write_text(json.dumps(texts))
-        command = [build / "tests" / "tokens_dump", model, Path(folder) / "texts.json", folder]
-        ours = json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
-        tokenizer, exported = (
-            AutoTokenizer.from_pretrained(source, split_special_tokens=True) for source in (model, folder)
-        )
+        ours = json.loads(build.run("tests/tokens_dump", model, Path(folder) / "texts.json", folder))
+        tokenizer, exported = their_tokenizer(model), their_tokenizer(folder)
     differences = template_differences(tokenizer, ours)
     differences += [f"exported {name}" for name in template_differences(exported, ours)]
     theirs = tokenizer(texts, add_special_tokens=False, verbose=False)["input_ids"]
@@ -132,18 +103,4 @@ def compare_tokens(model: str, build: Path, count: int = 2000) -> TokenCompariso
             differences.append(f"offsets of {text!r}")
         elif mine["text"] != backend.decode(ids, skip_special_tokens=False):
             differences.append(f"decoding of {text!r}")
-    return TokenComparison(len(texts), speedup, sorted(differences))
-
-
-def compare_tiny_tokenizers(build: Path) -> dict[str, TokenComparison]:
-    with tempfile.TemporaryDirectory() as root:
-        folders = save_tiny_tokenizers(Path(root), generate_texts(300, seed=1))
-        return {folder.name: compare_tokens(str(folder), build, 400) for folder in folders}
-
-
-if __name__ == "__main__":
-    results = {model: compare_tokens(model, Path(sys.argv[1])) for model in sys.argv[2:]}
-    results = results or compare_tiny_tokenizers(Path(sys.argv[1]))
-    for name, result in results.items():
-        print(f"{name}: {result}")
-    sys.exit(any(result.differences for result in results.values()))
+    return same(f"tokens of {len(texts)} texts, {speedup:.1f} times as fast", sorted(differences))

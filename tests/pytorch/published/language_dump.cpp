@@ -1,5 +1,5 @@
 // Writes a language model's ids, logits, greedy tokens and their seconds for some prompts, and
-// prints the texts, for published/language.py and bench/pytorch/generate.py.
+// prints the texts, for language.py and bench/pytorch/generate.py.
 //   language_dump MODEL OUT.safetensors MAX_TOKENS PROMPT...    ("chat:" before a prompt wraps it)
 #include <heed/core/creation.h>
 #include <heed/core/safetensors.h>

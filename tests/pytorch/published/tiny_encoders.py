@@ -1,4 +1,4 @@
-"""Tiny random models, saved by transformers and sentence-transformers, for agree_bert.py."""
+"""Tiny random models, saved by transformers and sentence-transformers."""
 
 import json
 import random
@@ -12,6 +12,14 @@ import transformers
 from sentence_transformers import SentenceTransformer
 from sentence_transformers.sentence_transformer import modules
 
+# Each family, and a published model with a tokeniser for it.
+TOKENIZERS = {
+    "bert": "sentence-transformers/all-MiniLM-L6-v2",
+    "distilbert": "sentence-transformers/all-MiniLM-L6-v2",
+    "roberta": "FacebookAI/roberta-base",
+    "xlm-roberta": "FacebookAI/xlm-roberta-base",
+    "mpnet": "sentence-transformers/all-mpnet-base-v2",
+}
 LETTERS = "abcAéÉ中文ᄒ\u1161\u11ab_1ßσ"
 PIECES = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "<s>", "</s>", "ab", "abc", "##bc", "e", "##e", *"[]<>-.$"]
 PIECES += [prefix + letter for prefix in ("", "##", "@@") for letter in LETTERS]
@@ -70,7 +78,7 @@ def save_sentence_model(folder: Path, base: Path, mode: str, *later: torch.nn.Mo
     return folder
 
 
-def save_tiny_models(root: Path) -> Iterator[Path]:
+def save_tiny_encoders(root: Path) -> Iterator[Path]:
     torch.manual_seed(0)
     yield save(root / "plain", layer_norm_eps=0.1)
     yield save(root / "sharded", shard="2KB", num_labels=1)
@@ -101,9 +109,28 @@ def save_tiny_models(root: Path) -> Iterator[Path]:
     edit(disagreeing / "tokenizer_config.json", tokenizer_class="BertTokenizer")
     yield disagreeing
 
+
+def save_tiny_embedders(root: Path) -> Iterator[Path]:
+    """From the folders of `save_tiny_encoders`."""
     yield save_sentence_model(root / "cls-dense", root / "left", "cls", modules.Dense(8, 8), modules.Normalize())
     yield save_sentence_model(root / "max-relu", root / "plain", "max", modules.Dense(8, 8, False, torch.nn.ReLU()))
     cased = save(root / "only-cased", transformers.BertTokenizer(IDS, do_lower_case=False))
     shorter = save_sentence_model(root / "mean-shorter", cased, "mean")
     edit(shorter / "sentence_bert_config.json", max_seq_length=6, do_lower_case=True)
     yield shorter
+    yield save_sentence_model(root / "narrower", root / "plain", "mean", modules.Dense(8, 5, True, torch.nn.Identity()))
+    prompted = save_sentence_model(root / "prompted", root / "plain", "mean", modules.Normalize())
+    edit(prompted / "config_sentence_transformers.json", prompts={"q": "abc "}, default_prompt_name="q", truncate_dim=6)
+    yield prompted
+
+
+def save_tiny_family(folder: Path, family: str) -> Path:
+    """A bare encoder with a published tokeniser."""
+    tokenizer = transformers.AutoTokenizer.from_pretrained(TOKENIZERS[family], model_max_length=64)
+    sizes = {"hidden_size": 16, "num_attention_heads": 2, "num_hidden_layers": 2, "max_position_embeddings": 66}
+    sizes["hidden_dim" if family == "distilbert" else "intermediate_size"] = 24
+    config = transformers.AutoConfig.for_model(family, vocab_size=len(tokenizer), initializer_range=0.2, **sizes)
+    torch.manual_seed(0)
+    transformers.AutoModel.from_config(config).save_pretrained(folder)
+    tokenizer.save_pretrained(folder)
+    return folder
