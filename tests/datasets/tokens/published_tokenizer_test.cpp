@@ -110,6 +110,13 @@ TEST_CASE_METHOD(TokenizerFolder, "The type of model chooses the tokeniser's cla
   ModelFiles files(path());
   CHECK(read_tokenizer(files, {.lower_case = true}).vocabulary.encode("A") ==
         std::vector<Index>{4});
+  configure(R"({"tokenizer_class": "RobertaTokenizer"})");
+  write("config.json", R"({"model_type": "gpt2"})");
+  CHECK(encoded("a a") == "0 4 6 2");
+  write("config.json", R"({"model_type": "qwen2"})");  // Only this type outranks the class.
+  CHECK(encoded("a a") == "4 6");
+  write("config.json", R"({"model_type": "roberta"})");
+  configure("{}");
 
   write("merges.txt", "");
   CHECK_THROWS_WITH(read(), mentions("its merges.txt is empty"));

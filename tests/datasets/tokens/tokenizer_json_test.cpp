@@ -186,8 +186,10 @@ TEST_CASE("BPE by windows equals merging a whole word, a pair at a time") {
 TEST_CASE("Added tokens may take in the white space beside them") {
   const auto vocabulary = tokenizer_with(metaspace_stages + R"("added_tokens": [
       {"id": 12, "content": "L", "lstrip": true}, {"id": 13, "content": "R", "rstrip": true},
-      {"id": 14, "content": "<L>", "special": true, "normalized": true}],)",
+      {"id": 14, "content": "<L>", "special": true, "normalized": true},
+      {"id": 15, "content": " S"}],)",
                                          unigram_of_abc);
+  CHECK(spelt_tokens(vocabulary, "R  S") == "R| S");
   CHECK(spelt_tokens(vocabulary, "a \tL a R\u3000 a") == "▁a|L|▁a|▁|R|▁a");
   CHECK(spelt_tokens(vocabulary, "<L>") == "▁|<|<unk>|>");
 }

@@ -68,7 +68,11 @@ def compare_exports(build, scratch):
         yield f"MiniLM as {kind}", compare_encoder(build, scratch, kind, f"from={TOKENIZERS['bert']}")
     for family in TOKENIZERS:
         start = [f"from={save_tiny_family(scratch / family, family)}", "lr=0.003"]
-        cases = [("classifier", "pool=first", "dense=tanh", "keep=start"), ("regressor of pairs", "pool=first"), ("tagger",)]
+        cases = [
+            ("classifier", "pool=first", "dense=tanh", "keep=start"),
+            ("regressor of pairs", "pool=first"),
+            ("tagger",),
+        ]
         cases += [("embedder",)] if family == "mpnet" else [("embedder",), ("classifier of pairs", "pool=mean")]
         for kind, *settings in cases:
             name = " ".join([f"A tiny {family} as {kind}", *settings])

@@ -51,6 +51,8 @@ def offsets_agree(text: str, ours: list[list[int]], theirs: Encoding, added: set
         both = ["".join(c for c in span if unicodedata.category(c)[0] != "M") for span in both]
         near = text[max(flat[2 * index] - 1, 0) : flat[2 * index] + 2]
         merges_spaces = both[1].isspace() or sum(map(str.isspace, near)) > 1
+        if id_ in added:  # BERT drops U+FFFD, so the white space that is stripped may lie beyond one.
+            both = [span.replace("\ufffd", " ") for span in both]
         if id_ in added or index == 0 or (merges_spaces and len(both[0]) < len(both[1])):
             both = [span.strip() for span in both]
         if both[0] != both[1]:

@@ -42,10 +42,11 @@ class AddedTokenFinder {
         continue;
       Index gap = first;
       while (entry.strips_left && gap > done && u_isUWhiteSpace(at(text, gap - 1))) --gap;
-      on_text(passage.part(done, gap));
+      on_text(passage.part(std::min(done, gap), gap));
       on_token(wanted_[index].id, passage.part(first, last));
-      while (entry.strips_right && u_isUWhiteSpace(at(text, last))) ++last;
-      done = last;
+      // The search goes on from `last`, since the next token may begin with what is stripped.
+      done = entry.strips_right ? std::max(done, last) : last;
+      while (entry.strips_right && u_isUWhiteSpace(at(text, done))) ++done;
     }
     on_text(passage.part(done, passage.size()));
   }

@@ -82,7 +82,8 @@ class TokenizerReader {
         (config_["tokenizer_class"] ? config_ : model_config_)["tokenizer_class"];
     const std::string model_type = model_config_["model_type"].text_or("none");
     const auto usual = std::ranges::find(all, model_type, &TokenizerClass::model_type);
-    if (!field && usual != all.end()) return *usual;
+    // transformers distrusts the class that a Qwen2 names.
+    if ((!field || model_type == "qwen2") && usual != all.end()) return *usual;
     const bool has_merges = !field && !json_ && files_.find_optional("merges.txt");
     const bool has_word_pieces = !json_ || json_["model"]["type"].json() == "WordPiece";
     std::string name = field.text_or(has_merges        ? "GPT2Tokenizer"
