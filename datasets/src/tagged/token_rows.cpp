@@ -78,14 +78,17 @@ class TokenRowReader {
   [[noreturn]] void refuse() const {
     throw Error(
         "{}: this is no data for tagging, which has a token and its tag on each line (CoNLL), or "
-        "is "
-        "JSON with tokens and tags or with a text and its spans",
+        "is JSON with tokens and tags or with a text and its spans",
         lines_.name());
   }
 
   Row row_at(const std::string& line) const {
     if (separator_ == 0) return {conll_cells(line)};
-    if (separator_ == '\t') return {split_at(line, "\t")};
+    if (separator_ == '\t') {  // A lone quote is a token, and no token spans lines.
+      Row row =
+          std::ranges::count(line, '"') % 2 == 0 ? parse_row(lines_, 0, '\t', width()) : Row();
+      return row.lines == 1 && !row.cells.empty() ? row : Row{split_at(line, "\t")};
+    }
     Row row = parse_row(lines_, 0, separator_);
     if (!row.fault.empty()) lines_.fail(row.fault);
     return row;
@@ -105,11 +108,11 @@ class TokenRowReader {
       choose_by_name();
       return true;
     }
-    if (take_header_at(0, '\t') || take_header_at(0, '\0')) return true;
+    if (take_header_at(0, '\t')) return true;
     for (Index ahead = 0; ahead < most_title_rows && lines_.peek(ahead) != nullptr; ++ahead) {
       if (take_header_at(ahead, ',') || take_header_at(ahead, ';')) return true;
     }
-    return false;
+    return take_header_at(0, '\0');
   }
 
   bool take_header_at(Index ahead, char separator) {

@@ -139,6 +139,8 @@ TEST_CASE_METHOD(TaggedFiles, "CoNLL files are read in their many dialects") {
         "B-PER\tAda\nO\t#\n\nO\t#go\nI-PER\tBob\n", "Ada  B-PER\n  O\n#  O\n\n#go O\nBob I-PER\n",
         "#\tsource\t[2009]\n1\tAda\tB-PER\tO\n2\t#\tO\tO\n\n1\t#go\tO\tO\n2\tBob\tI-PER\tO\n",
         "word\tlabel\nAda\tB-PER\n#\tO\n\n#go\tO\nBob\tI-PER\n",
+        "\"word\"\t\"tag\"\n\"Ada\"\t\"B-PER\"\n#\tO\n\n#go\tO\nBob\tI-PER\n",
+        "sentence, word, tag\n1, Ada, B-PER\n1, #, O\n2, #go, O\n2, Bob, I-PER\n",
         "Names\nSentence "
         "#,Word,POS,Tag\n1,Ada,N,B-PER\n,,,\n,\"#\",\",\",O\n2,#go,N,O\n2,Bob,N,I-PER\n"}) {
     CAPTURE(bytes);
@@ -147,6 +149,7 @@ TEST_CASE_METHOD(TaggedFiles, "CoNLL files are read in their many dialects") {
   CHECK(read("Ada N B-PER\nsings V O\n", {.label_column = "2"}) == "Ada/N sings/V");
   CHECK(read("a B-per\nb B-PER\nc I-PER\n") == "a/B-PER b/B-PER c/I-PER");
   CHECK(read("New York\tB-LOC\n\"\tO\n") == "New York/B-LOC \"/O");
+  CHECK(read("word\tpos\ttag\n\"\t\"\tO\n\"\"\"\"\tx\tO\n\"\tx\tB-X\n") == "\"/O \"/O \"/B-X");
 
   CHECK_THROWS_WITH(read("a O\nb O\nc B-X O\nd O\n"),
                     mentions("data, line 3: there are more tags"));
