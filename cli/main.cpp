@@ -306,8 +306,8 @@ class CommandLine {
     CLI::Option* const data =
         add_text("--data", "NAME|PATH", arguments_.data.data,
                  "imdb, dates, multi30k, cmudict, fsdd or tones; a table, .xlsx, JSON, Parquet, "
-                 "fastText lines, "
-                 "a folder or an archive; or aligned files as SOURCES,TARGETS");
+                 "CoNLL, fastText lines, running text, a folder or an archive; or aligned files as "
+                 "SOURCES,TARGETS");
     add_text("--text-column", "NAME|N", arguments_.data.text_column,
              "The texts' column [found by its name]");
     add_text("--pair-column", "NAME|N", arguments_.data.pair_column,

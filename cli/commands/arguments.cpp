@@ -14,6 +14,17 @@ void refuse_file_as_text(const std::string& text) {
       text);
 }
 
+std::string read_one_text(datasets::LineReader reader) {
+  constexpr std::size_t most_bytes = 16 << 20;
+  std::string text;
+  for (auto lines = reader.next(); !lines.empty(); lines = reader.next()) {
+    for (const std::string& line : lines) text += line + "\n";
+    if (text.size() > most_bytes) throw Error("{}: a text is at most 16 MB", reader.name());
+  }
+  if (!text.empty()) text.pop_back();
+  return text;
+}
+
 models::Model open_model(const Arguments& arguments) {
   ProgressBar progress("downloading " + printable(arguments.folder), "MB", 1e6);
   return models::Model::load(

@@ -1,6 +1,7 @@
 // Each command, and the arguments that they draw on. None of them knows a task.
 #pragma once
 
+#include <heed/datasets/line_reader.h>
 #include <heed/models/jobs.h>
 
 namespace heed::cli {
@@ -29,6 +30,9 @@ class UsageError : public Error {
 
 // Throws if a TEXT argument is surely meant as a file, which would be answered by its name.
 void refuse_file_as_text(const std::string& text);
+
+// All that is left of it, without the last line break.
+std::string read_one_text(datasets::LineReader reader);
 
 // That of DIR, with a progress bar for any download.
 models::Model open_model(const Arguments& arguments);

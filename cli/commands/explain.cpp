@@ -1,4 +1,3 @@
-#include <heed/datasets/line_reader.h>
 #include <unistd.h>
 
 #include "commands/commands.h"
@@ -8,8 +7,6 @@
 
 namespace heed::cli {
 namespace {
-
-constexpr std::size_t longest_text_explained = 16 << 20;
 
 // The one given, or else all of the file or of standard input.
 std::string input_to_explain(const models::Model& model, const Arguments& arguments) {
@@ -28,17 +25,9 @@ std::string input_to_explain(const models::Model& model, const Arguments& argume
         "explain takes one text, but {} holds rows; give one of its texts, or use predict", path);
   }
   if (!arguments.input && isatty(STDIN_FILENO) == 1) note("Type the text; Ctrl-D ends it.");
-  datasets::LineReader reader(
-      path, {input_options(model, path, {.encoding = arguments.data.encoding}, Narrator().observer)
-                 .encoding});
-  std::string text;
-  for (auto lines = reader.next(); !lines.empty(); lines = reader.next()) {
-    for (const std::string& line : lines) text += line + "\n";
-    if (text.size() > longest_text_explained)
-      throw Error("{}: a text is at most 16 MB", reader.name());
-  }
-  if (!text.empty()) text.pop_back();
-  return text;
+  const datasets::RowReaderOptions how =
+      input_options(model, path, {.encoding = arguments.data.encoding}, Narrator().observer);
+  return read_one_text(datasets::LineReader(path, {how.encoding}));
 }
 
 }  // namespace

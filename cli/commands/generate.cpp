@@ -1,4 +1,3 @@
-#include <heed/datasets/line_reader.h>
 #include <heed/models/language_model.h>
 #include <unistd.h>
 
@@ -8,20 +7,9 @@
 namespace heed::cli {
 namespace {
 
-constexpr std::size_t longest_prompt_bytes = 16 << 20;
-
-// The one given, or else all of a pipe but for its last line break.
 std::string prompt_of(const Arguments& arguments) {
   if (arguments.text || isatty(STDIN_FILENO) == 1) return arguments.text.value_or("");
-  datasets::LineReader reader("-", {arguments.data.encoding});
-  std::string text;
-  for (auto lines = reader.next(); !lines.empty(); lines = reader.next()) {
-    for (const std::string& line : lines) text += line + "\n";
-    if (text.size() > longest_prompt_bytes)
-      throw Error("{}: a prompt is at most 16 MB", reader.name());
-  }
-  if (!text.empty()) text.pop_back();
-  return text;
+  return read_one_text(datasets::LineReader("-", {arguments.data.encoding}));
 }
 
 // Of all control characters, only line breaks and tabs stay as they are.

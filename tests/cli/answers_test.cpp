@@ -132,3 +132,26 @@ TEST_CASE("train names the task that its data is for, if heed lacks it") {
     place.check_refusal("train " + model + " --data names.conll", 1, "tagging");
   }
 }
+
+TEST_CASE("Taggers, embedders and language models answer each line in order, whatever it holds") {
+  const Workplace place;
+  std::string words;
+  for (int i = 0; i < 20'000; ++i) words += "word ";
+  for (const std::string model : {"bilstm-crf", "pretrained-tag", "pretrained-embed", "gpt"}) {
+    CAPTURE(model);
+    const std::string predict =
+        fmt::format("predict '{}/tests/samples/model-v2/{}' --json {}", HEED_SOURCE_DIR, model,
+                    model == "gpt" ? "--temperature 0 --max-tokens 3 " : "");
+    const Outcome all = place.heed(predict, "good\n" + words + "\n\na </s> b <unk> <pad>\nzzqx\n");
+    const std::vector<std::string> answers = lines_of(all.out);
+    REQUIRE(answers.size() == 5);
+    const bool tags = answers[0].starts_with(R"({"spans")");  // Which reads windows, and cuts none.
+    CHECK((all.err.find("line 2 is cut") == std::string::npos) == tags);
+    if (tags) {
+      CHECK(nlohmann::json::parse(answers[1])["spans"].back()["end"] > 99'000);
+      CHECK(answers[2] == R"({"spans":[]})");
+    } else {
+      CHECK(answers[4] + "\n" == place.heed(predict + "zzqx").out);
+    }
+  }
+}

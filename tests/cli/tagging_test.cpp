@@ -33,6 +33,10 @@ TEST_CASE("The commands train, score, run, explain and compress a tagger") {
   place.write("in.csv", "id,text\n1,Ada saw Oslo\n");
   REQUIRE(place.heed("predict run --input in.csv --output out.csv").code == 0);
   CHECK_THAT(detail::read_file(place / "out.csv"), mentions("Ada|Oslo,PER|LOC,0|8,3|12,"));
+  place.write("in.jsonl", R"({"text": "  Ada\r\nsaw Oslo"})");
+  const auto in_cell = place.heed("predict run --input in.jsonl --json").json()["spans"];
+  CHECK(in_cell.front()["begin"] == 2);
+  CHECK(in_cell.back()["end"] == 15);
   CHECK_THAT(place.heed("explain run 'Ada saw Rome' --html why.html").out,
              mentions("[Ada](PER) saw [Rome](LOC)"));
   CHECK_THAT(detail::read_file(place / "why.html"), mentions("Ada<small>PER</small>"));

@@ -8,6 +8,7 @@
 #include "models/src/store/model_files.h"
 #include "tests/datasets/workbooks.h"
 #include "tests/frozen/samples.h"
+#include "tests/support/numbers.h"
 #include "tests/support/scratch.h"
 
 namespace heed::testing {

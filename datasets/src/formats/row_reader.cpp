@@ -77,7 +77,8 @@ struct RowSource {
       : path(without_part(given)),
         file(open_rows(given)),
         lines(open_lines(options)),
-        content(options.content) {}
+        content(options.content),
+        is_verbatim(options.verbatim) {}
 
   LineStream& open_lines(const RowReaderOptions& options) {
     if (options.lines) {
@@ -252,9 +253,9 @@ struct RowSource {
     return entry->second;
   }
 
-  // As training reads the same cell.
+  // Unless it is verbatim, as training reads the same cell.
   std::string text_in(std::string_view cell) const {
-    std::string text = with_plain_line_ends(trimmed(cell));
+    std::string text = is_verbatim ? std::string(cell) : with_plain_line_ends(trimmed(cell));
     if (content != RowContent::recordings || text.empty()) return text;
     std::ranges::replace(text, '\\', '/');  // A table made on Windows has backslashes.
     const bool has_folder = can_read_twice(path) && path != "/dev/stdin";
@@ -268,6 +269,7 @@ struct RowSource {
   std::optional<LineStream> plain_lines;
   LineStream& lines;
   RowContent content;
+  bool is_verbatim;
   RowFormat format = RowFormat::lines;
   TableLayout layout{.names = {"text"}};
   std::optional<RowChecker> checker;

@@ -29,8 +29,7 @@ std::string_view trimmed(std::string_view text) {
     text.remove_prefix(end);
   }
   while (!text.empty()) {
-    Index begin = std::ssize(text) - 1;
-    while (begin > 0 && U8_IS_TRAIL(text[begin])) --begin;
+    const Index begin = character_start(text, std::ssize(text) - 1);
     if (Index end = begin; !is_padding(next_character(text, end))) break;
     text = text.substr(0, begin);
   }

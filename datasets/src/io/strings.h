@@ -23,6 +23,23 @@ inline UChar32 next_character(std::string_view text, Index& offset) {
   return character;
 }
 
+// A space past the end.
+inline UChar32 character_at(std::string_view text, Index at) {
+  return at < std::ssize(text) ? next_character(text, at) : ' ';
+}
+
+// The size of the character that starts with this byte.
+inline Index utf8_size(char lead) {
+  const auto byte = static_cast<unsigned char>(lead);
+  return 1 + (byte >= 0xC0) + (byte >= 0xE0) + (byte >= 0xF0);
+}
+
+// The start of the character that `position` lies in.
+inline Index character_start(std::string_view text, Index position) {
+  while (position > 0 && position < std::ssize(text) && U8_IS_TRAIL(text[position])) --position;
+  return position;
+}
+
 inline bool is_utf8(std::string_view text) {
   for (Index offset = 0; offset < std::ssize(text);) {
     if (next_character(text, offset) < 0) return false;

@@ -26,15 +26,8 @@ bool is_of_class(UChar32 character, LetterClass letters) {
   return letters == LetterClass::spaced && character > 0 && u_isalnum(character);
 }
 
-UChar32 character_at(std::string_view text, Index at) {
-  return at < std::ssize(text) ? next_character(text, at) : 0;
-}
-
 UChar32 character_before(std::string_view text, Index at) {
-  if (at == 0) return 0;
-  do --at;
-  while (at > 0 && U8_IS_TRAIL(text[at]));
-  return character_at(text, at);
+  return at == 0 ? ' ' : character_at(text, character_start(text, at - 1));
 }
 
 bool is_listed_word(std::string_view word, std::string_view list) {

@@ -23,9 +23,7 @@ std::string_view first_character(std::string_view word) {
 }
 
 std::string_view last_character(std::string_view word) {
-  Index begin = std::ssize(word) - 1;
-  while (begin > 0 && U8_IS_TRAIL(word[begin])) --begin;
-  return word.substr(begin);
+  return word.substr(character_start(word, std::ssize(word) - 1));
 }
 
 bool is_punctuation_character(std::string_view character) {

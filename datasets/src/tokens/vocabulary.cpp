@@ -62,8 +62,6 @@ std::vector<std::string> tokens_of_file(const detail::TokenizerFile& file) {
 
 }  // namespace
 
-Vocabulary vocabulary_of_file(detail::TokenizerFile file);
-
 struct Vocabulary::Table final : detail::TokenTable {
   Table(Tokenizer its_tokenizer, std::vector<std::string> all)
       : TokenTable(std::move(all), special_count), tokenizer(its_tokenizer) {
@@ -77,14 +75,6 @@ struct Vocabulary::Table final : detail::TokenTable {
         word_pieces(std::move(options)) {
     special_ids = pipeline->file().special_ids;
     token_template = pipeline->token_template();
-  }
-
-  // For the reader of published folders, which cannot name this class.
-  static Vocabulary published(detail::TokenizerFile file) {
-    return Vocabulary(std::make_shared<Table>(detail::TokenPipeline(std::move(file))));
-  }
-  friend Vocabulary vocabulary_of_file(detail::TokenizerFile file) {
-    return published(std::move(file));
   }
 
   void scan(std::string_view text, detail::TokenVisitor visit) const override {
@@ -122,7 +112,7 @@ struct Vocabulary::Table final : detail::TokenTable {
 };
 
 Vocabulary detail::published_vocabulary(TokenizerFile file) {
-  return vocabulary_of_file(std::move(file));
+  return Vocabulary(std::make_shared<Vocabulary::Table>(TokenPipeline(std::move(file))));
 }
 
 Vocabulary::Vocabulary(const std::shared_ptr<const Table>& table) : TokenizerBase(table) {}
@@ -144,7 +134,7 @@ Vocabulary Vocabulary::of_tokenizer_json(std::string_view json, const std::strin
   try {
     detail::TokenizerFile file =
         detail::read_tokenizer_file(detail::PublishedJson::parsed(json, name), name);
-    return Table::published(std::move(file));
+    return detail::published_vocabulary(std::move(file));
   } catch (const Error& error) {
     throw Error("Vocabulary: {}", error.what());
   }
@@ -198,7 +188,7 @@ Vocabulary Vocabulary::parse(std::string_view json, const std::string& name) {
       detail::parse_versioned_json(json, name, "vocabulary", vocabulary_format, vocabulary_version);
   try {
     if (file["unit"] == detail::published_unit)
-      return Table::published(detail::stored_tokenizer(file));
+      return detail::published_vocabulary(detail::stored_tokenizer(file));
     const nlohmann::json& list = file["tokens"];
     if (!list.is_array() ||
         !std::all_of(list.begin(), list.end(), [](const auto& item) { return item.is_string(); }))

@@ -150,11 +150,10 @@ struct Classification final : TextTask {
 
   std::vector<Answer> answers(const TextHead& head, const ScoredTexts& scored,
                               const AnswerOptions& given) const override {
-    if (const double least = given.min_probability.value_or(0); !(least >= 0 && least <= 1))
-      throw SettingError("`min_probability` must be from 0 to 1, not {}", least);
     // No probability is enough for a text that the model cannot read.
     AnswerOptions unread = given;
-    if (given.min_probability > 0) unread.min_probability = std::numeric_limits<double>::infinity();
+    if (least_probability(given) > 0)
+      unread.min_probability = std::numeric_limits<double>::infinity();
     std::vector<Answer> all;
     for (const Prediction& one : Classes::of(head).predictions(scored.outputs))
       all.push_back(classifier_answer(Classes::of(head), one,

@@ -17,15 +17,7 @@ EmbedOptions embed_options_of(const AnswerOptions& options) {
 
 std::vector<Caveat> cut_caveats(const Model& model, Index tokens_cut, const char* of_many) {
   if (tokens_cut == 0) return {};
-  return {{fmt::format("is cut to the model's max_length of {} tokens",
-                       model.settings().at("max_length")),
-           of_many}};
-}
-
-Lines cut_notes(Index tokens_cut) {
-  if (tokens_cut == 0) return {};
-  return {fmt::format("The input is cut to the model's max_length: {} not read",
-                      counted(tokens_cut, "token"))};
+  return {cut_caveat(*EmbedModel::of(model).architecture().max_length, of_many)};
 }
 
 struct TextEmbedding final : TaskOn<datasets::TextSplits> {
@@ -84,7 +76,7 @@ struct TextEmbedding final : TaskOn<datasets::TextSplits> {
     return {dumped(json),
             {"A vector of " + counted(std::ssize(whole.vector), "dimension"),
              attribution_views(input, reasons, "its direction")},
-            cut_notes(whole.tokens_cut)};
+            cut_notes("text", whole.tokens_cut)};
   }
 
   ExplainedAnswer explain_pair(const Model& model, const std::string& text, const std::string& pair,
@@ -102,7 +94,7 @@ struct TextEmbedding final : TaskOn<datasets::TextSplits> {
     return {dumped(json),
             {fmt::format("Cosine {:.4f}", value),
              attribution_views(text, reasons, "a higher cosine", pair)},
-            cut_notes(tokens_cut)};
+            cut_notes("pair", tokens_cut)};
   }
 
   Lines answer_columns(const Model&, const AnswerOptions&) const override { return {"vector"}; }

@@ -78,9 +78,7 @@ std::shared_ptr<EmbedModel> starting_embedder(const datasets::TextDataset& train
   if (settled->encoder.is_random()) {
     settled->adopt(nullptr, {});
     auto model = built(vocabulary_of_pairs(train, *settled->encoder.vocabulary_size));
-    model->report.plan.summary.emplace_back(
-        "With from=none, the encoder is not pretrained: it starts from random weights. Name one "
-        "with `settings` from=NAME");
+    model->report.plan.summary.emplace_back(random_encoder_note);
     return model;
   }
 
@@ -115,16 +113,9 @@ void plan_pairs(EmbedModel& model, const EncodedPairs& train, const EncodedPairs
   plan.train = train.statistics;
   plan.validation = validation.statistics;
   plan.metrics = pair_metrics(!train.scores.empty());
-  std::string lengths = fmt::format("Length in tokens: median {}, longest {}",
-                                    grouped(plan.train.median_length), grouped(plan.train.longest));
-  if (plan.train.too_long > 0) {
-    lengths += fmt::format("; {} cut to max_length={}", counted(plan.train.too_long, "text"),
-                           *model.architecture().max_length);
-  }
-  plan.summary.insert(
-      plan.summary.begin(),
-      {lengths, fmt::format("Vocabulary of {}; unknown tokens: {} in training",
-                            grouped(plan.vocabulary_size), unknown_share(plan.train))});
+  plan.summary.insert(plan.summary.begin(), {length_summary(plan, "tokens", "text", "cut to",
+                                                            *model.architecture().max_length),
+                                             vocabulary_summary(plan, "tokens")});
 }
 
 }  // namespace

@@ -65,6 +65,8 @@ struct Generating final : TaskOn<CorpusSplits> {
     return {"text"};
   }
   Index inputs_at_once(const Model& /*model*/) const override { return prompts_at_once; }
+  // A line break at a prompt's end changes what follows.
+  bool takes_verbatim_inputs() const override { return true; }
 
   CorpusSplits read(Job& job, const std::string& path, const Model* earlier,
                     bool /*is_new_training*/) const override {

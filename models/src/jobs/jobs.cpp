@@ -68,6 +68,7 @@ datasets::RowReaderOptions input_options(const Model& model, const std::string& 
                                          datasets::RowReaderOptions options,
                                          const Observer& observer) {
   options.preferred_column = model.state().task.input_column(model);
+  options.verbatim = model.state().task.takes_verbatim_inputs();
   options.preferred_pair_column = model.reading().pair_column;
   options.encoding = encoding_of(path, options.encoding, model.reading(), Job({}, 0, observer));
   if (options.content != datasets::RowContent::text_pairs) options.content = model.input_kind();

@@ -78,6 +78,23 @@ JobResult Task::run_compression(Job& /*job*/, const Model& model,
   throw SettingError("{} is for {}, and cannot be compressed", model.model(), id);
 }
 
+Caveat cut_caveat(Index max_length, const char* of_many, std::string_view unit) {
+  return {fmt::format("is cut to the model's max_length of {} {}s", max_length, unit), of_many};
+}
+
+Lines cut_notes(const char* what, Index count, std::string_view unit) {
+  if (count == 0) return {};
+  return {fmt::format("The {} is cut to the model's max_length: {} not read", what,
+                      detail::counted(count, unit))};
+}
+
+double least_probability(const AnswerOptions& options) {
+  const double least = options.min_probability.value_or(0);
+  if (!(least >= 0 && least <= 1))
+    throw SettingError("`min_probability` must be from 0 to 1, not {}", least);
+  return least;
+}
+
 std::vector<std::string> ranked_columns(std::string_view answer, std::string_view score,
                                         Index ranks) {
   std::vector<std::string> columns;

@@ -51,6 +51,8 @@ class Task : public TaskInfo {
   virtual std::string input_column(const Model& model) const {
     return model.reading().input_column;
   }
+  // Whether an answer depends on every byte of a cell, so that none may be trimmed.
+  virtual bool takes_verbatim_inputs() const { return false; }
 
   // Before a training reads `data`: a SettingError if the architecture cannot learn from its like.
   virtual void check_data(const DataOptions& /*data*/, const Architecture& /*architecture*/) const {
@@ -78,6 +80,14 @@ const BundledModel& bundled_model(const std::string& name, const std::string& ta
 GivenOptions given_options(const TrainOptions& options);
 GivenOptions given_options(const DataOptions& options);
 GivenOptions given_options(const AnswerOptions& options);
+
+// For an input that was cut to so many `unit`s. `of_many` is as in Caveat.
+Caveat cut_caveat(Index max_length, const char* of_many, std::string_view unit = "token");
+// The same for an explanation, or nothing if `count` is 0. `what` is a noun, such as "text".
+Lines cut_notes(const char* what, Index count, std::string_view unit = "token");
+
+// `min_probability`, or else 0. A SettingError unless it is a probability.
+double least_probability(const AnswerOptions& options);
 
 // As in label, probability, label_2, probability_2.
 std::vector<std::string> ranked_columns(std::string_view answer, std::string_view score,

@@ -85,6 +85,37 @@ void inherit_rows(const Tensor& target, const Tensor& old) {
   slice(target, 0, 0, rows).assign(slice(old, 0, 0, rows));
 }
 
+void check_vector_options(const TrainOptions& options) {
+  if (options.freeze && options.vectors.empty() && options.init.empty())
+    throw SettingError("freeze needs word vectors to keep: give `vectors` or `init`");
+  if (std::error_code error; !options.vectors.empty() && !exists(status(options.vectors, error)))
+    throw Error("cannot read {}: {}", options.vectors.string(), error.message());
+}
+
+datasets::WordVectors read_first_vectors(const TrainOptions& options,
+                                         const datasets::Vocabulary& vocabulary,
+                                         Auto<Index> width) {
+  const std::string file = options.vectors;
+  datasets::WordVectors words = datasets::read_word_vectors(file, vocabulary);
+  if (width && width != words.vectors.size(1)) {
+    throw SettingError("embedding is {}, but the vectors in {} are {} wide", *width, file,
+                       words.vectors.size(1));
+  }
+  if (std::count(words.found.begin(), words.found.end(), true) == 0)
+    throw Error("{} has a vector for none of the training data's tokens", file);
+  return words;
+}
+
+void copy_found_vectors(const datasets::WordVectors& words, Tensor table, Index first_row) {
+  const std::span<const float> values = words.vectors.data<float>();
+  const Index width = words.vectors.size(1);
+  table.write<float>([&](std::span<float> rows) {
+    for (Index row = first_row; row < std::ssize(words.found); ++row) {
+      if (words.found[row]) std::copy_n(&values[row * width], width, &rows[row * width]);
+    }
+  });
+}
+
 void announce_plan(ModelState& model, const TrainOptions& options) {
   TrainingPlan& plan = model.report.plan;
   plan.settings = model.config.settings;
@@ -173,6 +204,24 @@ void record_history(TrainingReport& report, optim::History history) {
 std::string unknown_share(const datasets::TokenStatistics& statistics) {
   return detail::percent(static_cast<double>(statistics.unknown_tokens) /
                          static_cast<double>(std::max<Index>(1, statistics.tokens)));
+}
+
+std::string length_summary(const TrainingPlan& plan, std::string_view unit,
+                           std::string_view example, std::string_view fate, Index max_length) {
+  std::string line =
+      fmt::format("Length in {}: median {}, longest {}", unit,
+                  detail::grouped(plan.train.median_length), detail::grouped(plan.train.longest));
+  if (plan.train.too_long == 0) return line;
+  return fmt::format("{}; {} {} max_length={}", line, detail::counted(plan.train.too_long, example),
+                     fate, max_length);
+}
+
+std::string vocabulary_summary(const TrainingPlan& plan, std::string_view unit) {
+  std::string line =
+      fmt::format("Vocabulary of {}; unknown {}: {} in training",
+                  detail::grouped(plan.vocabulary_size), unit, unknown_share(plan.train));
+  if (plan.validation.tokens == 0) return line;
+  return fmt::format("{}, {} in validation", line, unknown_share(plan.validation));
 }
 
 }  // namespace heed::models

@@ -1,6 +1,8 @@
 // The training recipe that every bundled model shares, whatever its task.
 #pragma once
 
+#include <heed/datasets/word_vectors.h>
+
 #include "models/src/pipeline/run.h"
 #include "models/src/pipeline/task.h"
 
@@ -41,6 +43,15 @@ Model fit_in_folder(const TrainOptions& options,
 // From the model of `init`. A table that has grown keeps its old rows in front.
 void inherit_rows(const Tensor& target, const Tensor& old);
 
+// For an architecture with a table of word vectors: refuses a file of `vectors` that is missing,
+// and `freeze` with nothing to keep.
+void check_vector_options(const TrainOptions& options);
+// Those of the options' file, which must have some. `width` is the table's, if that is settled.
+datasets::WordVectors read_first_vectors(const TrainOptions& options,
+                                         const datasets::Vocabulary& vocabulary, Auto<Index> width);
+// Overwrites the rows that were found, from `first_row` on.
+void copy_found_vectors(const datasets::WordVectors& words, Tensor table, Index first_row);
+
 // Completes the model's plan from its architecture and weights, and tells the options.
 void announce_plan(ModelState& model, const TrainOptions& options);
 
@@ -71,5 +82,11 @@ void record_history(TrainingReport& report, optim::History history);
 
 // As in "1.20%".
 std::string unknown_share(const datasets::TokenStatistics& statistics);
+
+// Lines for a plan's summary. `unit` is a plural, such as "words". Where some `example`s are too
+// long, `fate` says what becomes of them, as in "cut to".
+std::string length_summary(const TrainingPlan& plan, std::string_view unit,
+                           std::string_view example, std::string_view fate, Index max_length);
+std::string vocabulary_summary(const TrainingPlan& plan, std::string_view unit);
 
 }  // namespace heed::models

@@ -57,6 +57,13 @@ void EncoderSettings::check(Index max_length) const {
     throw SettingError("max_length must be from 1 to {}, which is all that it has room for", most);
 }
 
+void EncoderSettings::check_with(const TrainOptions& options) const {
+  if (!options.vectors.empty())
+    throw SettingError("{} has word vectors of its own, so it takes no `vectors`", options.model);
+  if (options.freeze && options.init.empty() && is_random())
+    throw SettingError("freeze needs word vectors to keep: name a model in from, or give `init`");
+}
+
 void EncoderSettings::use_demo_sizes() {
   from = "none";
   vocabulary_size = 10'000;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <heed/models/bert.h>
+#include <heed/models/train_options.h>
 #include <heed/nn/parameters.h>
 
 #include "models/src/pipeline/settings.h"
@@ -11,6 +12,10 @@ namespace heed::models {
 
 // [CLS] and [SEP], or their like.
 inline constexpr Index markers_round_a_text = 2;
+
+inline constexpr const char* random_encoder_note =
+    "With from=none, the encoder is not pretrained: it starts from random weights. Name one with "
+    "`settings` from=NAME";
 
 // The vocabulary's template. One that was learnt has none, and marks with its padding id.
 datasets::TokenTemplate markers_of(const datasets::Vocabulary& vocabulary);
@@ -26,6 +31,8 @@ struct EncoderSettings {
   void declare(SettingList& list);
   // `max_length` counts a text's tokens without the markers.
   void check(Index max_length) const;
+  // Refuses `vectors`, and `freeze` with nothing to keep.
+  void check_with(const TrainOptions& options) const;
   void use_demo_sizes();
   bool is_random() const { return from == "none"; }
 

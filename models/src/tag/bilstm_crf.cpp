@@ -4,7 +4,6 @@
 #include <heed/autograd/sequence_ops.h>
 #include <heed/autograd/shaping.h>
 #include <heed/core/creation.h>
-#include <heed/datasets/word_vectors.h>
 #include <heed/nn/conv1d.h>
 #include <heed/nn/embedding.h>
 #include <heed/nn/linear.h>
@@ -72,12 +71,7 @@ struct BiLstmCrfArchitecture : TagArchitecture {
     TagArchitecture::declare(list);
   }
 
-  void check_with(const TrainOptions& options) const override {
-    if (options.freeze && options.vectors.empty() && options.init.empty())
-      throw SettingError("freeze needs word vectors to keep: give `vectors` or `init`");
-    if (std::error_code error; !options.vectors.empty() && !exists(status(options.vectors, error)))
-      throw Error("cannot read {}: {}", options.vectors.string(), error.message());
-  }
+  void check_with(const TrainOptions& options) const override { check_vector_options(options); }
 
   void use_demo_sizes() override {
     embedding = filters = hidden = 32;
@@ -97,7 +91,7 @@ struct BiLstmCrfArchitecture : TagArchitecture {
     }
     const auto own = datasets::Vocabulary::build(texts, {.max_size = vocabulary_size});
     TagStart start{earlier != nullptr ? earlier->vocabulary.extended(own) : own};
-    if (!options.vectors.empty()) add_vectors(start, options.vectors, earlier);
+    if (!options.vectors.empty()) add_vectors(start, options, earlier);
     return start;
   }
 
@@ -117,26 +111,17 @@ struct BiLstmCrfArchitecture : TagArchitecture {
 
  private:
   // An earlier model's tokens keep the vectors that they have.
-  void add_vectors(TagStart& start, const std::filesystem::path& file, const TagModel* earlier) {
-    const datasets::WordVectors words = datasets::read_word_vectors(file, start.vocabulary);
+  void add_vectors(TagStart& start, const TrainOptions& options, const TagModel* earlier) {
+    const bool is_settled = is_chosen(embedding) || earlier != nullptr;
+    const datasets::WordVectors words = read_first_vectors(
+        options, start.vocabulary, is_settled ? Auto<Index>(embedding) : std::nullopt);
     const Index width = words.vectors.size(1);
     const Index found = std::count(words.found.begin(), words.found.end(), true);
-    if (found == 0)
-      throw Error("{} has a vector for none of the training data's tokens", file.string());
-    if ((is_chosen(embedding) || earlier != nullptr) && embedding != width) {
-      throw SettingError("embedding is {}, but the vectors in {} are {} wide", embedding,
-                         file.string(), width);
-    }
     embedding = width;
     start.identity[identity_keys::vectors] = checksum_of({{"vectors", words.vectors}});
     start.adopt_weights = [=](TagModel& model) {
-      const std::span<const float> values = words.vectors.data<float>();
-      model.parameters.at("embed.weight").write<float>([&](std::span<float> rows) {
-        for (Index row = earlier != nullptr ? earlier->vocabulary.size() : 0;
-             row < std::ssize(words.found); ++row) {
-          if (words.found[row]) std::copy_n(&values[row * width], width, &rows[row * width]);
-        }
-      });
+      copy_found_vectors(words, model.parameters.at("embed.weight"),
+                         earlier != nullptr ? earlier->vocabulary.size() : 0);
       model.report.plan.summary.push_back(
           fmt::format("Vectors: {} of the file's {} are in the vocabulary; embedding={}",
                       detail::grouped(found), detail::grouped(words.words_in_file), width));

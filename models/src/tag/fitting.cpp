@@ -197,20 +197,10 @@ void summarise_tagging(TagModel& model) {
   TrainingPlan& plan = model.report.plan;
   plan.vocabulary_size = model.vocabulary.size();
   plan.metrics = tag_metrics();
-  std::string lengths =
-      fmt::format("Length in words: median {}, longest {}",
-                  detail::grouped(plan.train.median_length), detail::grouped(plan.train.longest));
-  if (plan.train.too_long > 0) {
-    lengths += fmt::format("; {} in several windows of max_length={}",
-                           detail::counted(plan.train.too_long, "example"),
-                           model.architecture().max_length);
-  }
-  std::string tokens =
-      fmt::format("Vocabulary of {}; unknown tokens: {} in training",
-                  detail::grouped(plan.vocabulary_size), unknown_share(plan.train));
-  if (plan.validation.tokens > 0)
-    tokens += fmt::format(", {} in validation", unknown_share(plan.validation));
-  plan.summary.insert(plan.summary.begin(), {lengths, tokens});
+  plan.summary.insert(plan.summary.begin(),
+                      {length_summary(plan, "words", "example", "in several windows of",
+                                      model.architecture().max_length),
+                       vocabulary_summary(plan, "tokens")});
   if (plan.new_tokens > 0)
     plan.summary.push_back("Added to the first model: " +
                            detail::counted(plan.new_tokens, "new token"));

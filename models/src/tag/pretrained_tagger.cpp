@@ -69,10 +69,7 @@ struct PretrainedTaggerArchitecture : TagArchitecture {
 
   void check_with(const TrainOptions& options) const override {
     encoder.check(is_chosen(max_length) ? max_length : 1);  // Otherwise it will be made to fit.
-    if (!options.vectors.empty())
-      throw SettingError("{} has word vectors of its own, so it takes no `vectors`", name);
-    if (options.freeze && options.init.empty() && encoder.is_random())
-      throw SettingError("freeze needs word vectors to keep: name a model in from, or give `init`");
+    encoder.check_with(options);
   }
 
   void use_demo_sizes() override {
@@ -94,9 +91,7 @@ struct PretrainedTaggerArchitecture : TagArchitecture {
         datasets::Vocabulary::build(train.texts, {.max_size = *encoder.vocabulary_size});
     if (earlier != nullptr) return {earlier->vocabulary.extended(own)};
     return {.vocabulary = own, .adopt_weights = [](TagModel& model) {
-              model.report.plan.summary.emplace_back(
-                  "With from=none, the encoder is not pretrained: it starts from random weights. "
-                  "Name one with `settings` from=NAME");
+              model.report.plan.summary.emplace_back(random_encoder_note);
             }};
   }
 

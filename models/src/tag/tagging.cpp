@@ -17,9 +17,7 @@ constexpr Index texts_tagged_at_once = 128;
 
 std::vector<std::vector<Span>> likely_spans(const Model& model, const Lines& texts,
                                             const AnswerOptions& options) {
-  const double least = options.min_probability.value_or(0);
-  if (!(least >= 0 && least <= 1))
-    throw SettingError("`min_probability` must be from 0 to 1, not {}", least);
+  const double least = least_probability(options);
   std::vector<std::vector<Span>> all = TagModel::of(model).predict(texts);
   for (std::vector<Span>& spans : all)
     std::erase_if(spans, [&](const Span& span) { return span.probability < least; });
@@ -107,6 +105,8 @@ struct Tagging final : TaskOn<TaggedSplits> {
     return {"spans", "labels", "begins", "ends", "probabilities"};
   }
   Index inputs_at_once(const Model& /*model*/) const override { return texts_tagged_at_once; }
+  // Offsets count from the cell's first byte.
+  bool takes_verbatim_inputs() const override { return true; }
   // A column of tokens holds no raw text.
   std::string input_column(const Model& /*model*/) const override { return {}; }
 

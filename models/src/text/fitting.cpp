@@ -8,25 +8,16 @@ namespace heed::models {
 namespace {
 
 using datasets::TextDataset;
-using detail::counted, detail::grouped;
+using detail::counted;
 
 // Puts the plan in words, around whatever the architecture and the head have said.
 void summarise(TrainingPlan& plan, const TextArchitecture& architecture) {
   const std::string unit = architecture.token_name();
-  std::string lengths = fmt::format("Length in {}: median {}, longest {}", unit,
-                                    grouped(plan.train.median_length), grouped(plan.train.longest));
-  if (plan.train.too_long > 0) {
-    lengths += fmt::format("; {} cut to max_length={}",
-                           counted(plan.train.too_long,
-                                   architecture.input_form() == InputForm::pairs ? "pair" : "text"),
-                           architecture.max_length);
-  }
-  std::string tokens = fmt::format("Vocabulary of {}; unknown {}: {} in training",
-                                   grouped(plan.vocabulary_size), unit, unknown_share(plan.train));
-  if (plan.validation.tokens > 0)
-    tokens += fmt::format(", {} in validation", unknown_share(plan.validation));
+  const char* const example = architecture.input_form() == InputForm::pairs ? "pair" : "text";
   Lines& lines = plan.summary;
-  lines.insert(lines.begin(), {lengths, tokens});
+  lines.insert(lines.begin(),
+               {length_summary(plan, unit, example, "cut to", architecture.max_length),
+                vocabulary_summary(plan, unit)});
   if (plan.model_labelled > 0)
     lines.push_back("A second model also learns from " +
                     counted(plan.model_labelled, "model-labelled text"));

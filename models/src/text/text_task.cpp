@@ -79,11 +79,7 @@ struct Explained {
 };
 
 ExplainedAnswer explained_answer(const Explained& found, const std::string& text) {
-  Lines notes;
-  if (found.tokens_cut > 0) {
-    notes.push_back(fmt::format("The {} is cut to the model's max_length: {} not read",
-                                found.pair ? "pair" : "text", counted(found.tokens_cut, "token")));
-  }
+  Lines notes = cut_notes(found.pair ? "pair" : "text", found.tokens_cut);
   const std::vector<ExplainedToken>& tokens = found.reasons.tokens;
   if (const auto unknown = std::ranges::count(tokens, false, &ExplainedToken::known); unknown > 0) {
     notes.push_back(fmt::format("The model does not know {} of the {}", grouped(unknown),
@@ -97,9 +93,8 @@ ExplainedAnswer explained_answer(const Explained& found, const std::string& text
 
 std::vector<Answer> answers_to(const TextTask& task, const TextModel& model, const TextRows& rows,
                                const AnswerOptions& given) {
-  const Caveat cut{
-      fmt::format("is cut to the model's max_length of {} tokens", model.architecture().max_length),
-      rows.pairs.empty() ? "texts were cut" : "pairs were cut"};
+  const Caveat cut = cut_caveat(model.architecture().max_length,
+                                rows.pairs.empty() ? "texts were cut" : "pairs were cut");
   const Caveat joined{"has a tab, and is read as one text; for two, give `pairs`",
                       "texts with a tab were read as one"};
   const bool may_hide_pairs =

@@ -51,9 +51,8 @@ Answer translator_answer(const Seq2SeqModel& model, const Translation& translati
   answer.cells.resize(2 * n_best.value_or(1));  // A search may find fewer.
   const Seq2SeqArchitecture& limits = model.architecture();
   if (translation.tokens_cut > 0) {
-    answer.caveats.push_back({fmt::format("is cut to the model's max_length of {} {}s",
-                                          limits.max_length, model.source_unit()),
-                              "sources were cut"});
+    answer.caveats.push_back(
+        cut_caveat(limits.max_length, "sources were cut", model.source_unit()));
   }
   if (!translation.candidates[0].ended) {
     answer.caveats.push_back(
@@ -159,11 +158,8 @@ struct Translating final : TaskOn<PairSplits> {
     json["weights"] = matrix_json(alignment.weights);
     ExplainedAnswer explained{dumped(json),
                               {alignment.translation.text, {{"", heat_map_of(alignment)}}}};
-    if (const Index cut = alignment.translation.tokens_cut; cut > 0) {
-      explained.notes.push_back(
-          fmt::format("The source is cut to the model's max_length: {} not read",
-                      counted(cut, Seq2SeqModel::of(model).source_unit())));
-    }
+    explained.notes = cut_notes("source", alignment.translation.tokens_cut,
+                                Seq2SeqModel::of(model).source_unit());
     if (listens()) return explained;
     for (const Caveat& caveat : caveats_of(translator.losses(input, alignment.translation.text)))
       explained.notes.push_back("The source " + caveat.of_one);

@@ -198,6 +198,9 @@ TEST_CASE("The commands train a language model, and work with it") {
   CHECK(written["stop"] == "max_tokens");
   CHECK(place.heed("generate run" + greedy, "the old dog na\n").out == "ps\nthe\n");
   CHECK(place.heed("predict run 'the old dog na' --json" + greedy).json() == written);
+  CHECK(place.heed("predict run --json" + greedy, R"({"text": "the cat\n"})")
+            .json()["prompt_tokens"] ==
+        place.heed("generate run 'the cat ' --json" + greedy).json()["prompt_tokens"]);
   CHECK_THAT(place.heed("generate run" + greedy, text).err, mentions("prompt is cut"));
   const std::string wild = place.heed("generate run --temperature 100 --max-tokens 300").out;
   CHECK_THAT(wild, mentions("\\x") && mentions("\uFFFD") && !mentions("\x1b"));

@@ -32,6 +32,8 @@ struct RowReaderOptions {
   /// The column of each row's second text: a name, or a number from 1. It implies `text_pairs`.
   std::string pair_column = {};
   std::string preferred_pair_column = {};  ///< As `preferred_column`, for the second text.
+  /// Keeps the white space at a cell's ends, and its kinds of line break.
+  bool verbatim = false;
 };
 
 struct InputRow {

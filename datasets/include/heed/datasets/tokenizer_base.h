@@ -22,7 +22,7 @@ struct EncodedToken {
   bool operator==(const EncodedToken&) const = default;
 };
 
-/// The ids that stand for no text. One that a tokeniser lacks is empty.
+/// The ids that stand for no text. One that a tokeniser lacks is empty, or -1 for `unknown`.
 struct SpecialIds {
   Index unknown = 0;
   std::optional<Index> padding = {};
@@ -52,7 +52,7 @@ class TokenizerBase {
  public:
   /// The number of ids, the special ones included.
   Index size() const;
-  /// The id of a token as the tokeniser spells it, or else the unknown id.
+  /// The id of a token as the tokeniser spells it, or else the unknown id, which may be -1.
   Index id(std::string_view token) const;
   /// The id of a special token, such as "<|im_start|>", which no text gets by spelling it.
   std::optional<Index> special_id(std::string_view token) const;
@@ -69,7 +69,8 @@ class TokenizerBase {
   Document encode_sentences(std::string_view text) const;
   /// The same tokens as normalised text, with their bytes.
   std::vector<Token> tokenize(std::string_view text) const;
-  /// The normalised text of `ids`, without the special tokens other than the unknown one.
+  /// The normalised text of `ids`, without the special tokens other than the unknown one. With
+  /// tokens that are bytes, it may begin or end inside a character.
   std::string decode(std::span<const Index> ids) const;
 
  protected:

@@ -12,6 +12,13 @@
 
 namespace heed::datasets {
 
+class Vocabulary;
+
+namespace detail {
+struct TokenizerFile;
+Vocabulary published_vocabulary(TokenizerFile file);
+}  // namespace detail
+
 struct VocabularyOptions {
   Index max_size = 0;   ///< Counts the two special ids. 0 is no limit.
   Index min_count = 1;  ///< Rarer tokens are left out.
@@ -88,6 +95,7 @@ class Vocabulary : public TokenizerBase {
 
  private:
   struct Table;
+  friend Vocabulary detail::published_vocabulary(detail::TokenizerFile file);
 
   explicit Vocabulary(const std::shared_ptr<const Table>& table);
   const Table& table() const;

@@ -7,10 +7,6 @@
 namespace heed::datasets::detail {
 namespace {
 
-UChar32 character_at(std::string_view text, Index at) {
-  return at < std::ssize(text) ? next_character(text, at) : ' ';
-}
-
 bool is_address_at(std::string_view text, Index at) {
   constexpr Index far_enough = 64;
   std::string_view rest = text.substr(at, far_enough);

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "core/kernels/function_ref.h"
+#include "datasets/src/io/strings.h"
 
 namespace heed::datasets::detail {
 
@@ -71,18 +72,6 @@ inline void prepend_to(const Passage& passage, std::string_view prefix, PassageV
   longer.insert(prefix);
   longer.keep(passage.size());
   next(longer.result());
-}
-
-// The size of the character that starts with this byte.
-inline Index utf8_size(char lead) {
-  const auto byte = static_cast<unsigned char>(lead);
-  return 1 + (byte >= 0xC0) + (byte >= 0xE0) + (byte >= 0xF0);
-}
-
-// The start of the character that `position` lies in.
-inline Index character_start(std::string_view text, Index position) {
-  while (position > 0 && position < std::ssize(text) && (text[position] & 0xC0) == 0x80) --position;
-  return position;
 }
 
 }  // namespace heed::datasets::detail

@@ -56,6 +56,4 @@ nlohmann::json tokenizer_file_json(const TokenizerFile& file);
 // The post-processor that does this.
 nlohmann::json template_stage(const TokenTemplate& markers, const TokenizerFile& file);
 
-Vocabulary published_vocabulary(TokenizerFile file);
-
 }  // namespace heed::datasets::detail

@@ -94,10 +94,7 @@ struct PretrainedArchitecture : TextArchitecture {
 
   void check_with(const TrainOptions& options) const override {
     check();
-    if (!options.vectors.empty())
-      throw SettingError("{} has word vectors of its own, so it takes no `vectors`", name);
-    if (options.freeze && options.init.empty() && encoder.is_random())
-      throw SettingError("freeze needs word vectors to keep: name a model in from, or give `init`");
+    encoder.check_with(options);
   }
 
   void use_demo_sizes() override {
@@ -134,11 +131,7 @@ struct PretrainedArchitecture : TextArchitecture {
     if (published)
       preparation.identity[identity_keys::pretrained] = checksum_of(published->weights);
     preparation.adopt_weights.emplace_back([this, published](TextModel& model) {
-      if (encoder.is_random()) {
-        model.report.plan.summary.emplace_back(
-            "With from=none, the encoder is not pretrained: it starts from random weights. Name "
-            "one with `settings` from=NAME");
-      }
+      if (encoder.is_random()) model.report.plan.summary.emplace_back(random_encoder_note);
       if (!(published && copy_weights(model, *published)) && epochs == 0)
         refuse_no_training(published.get());
     });
@@ -186,8 +179,7 @@ struct PretrainedArchitecture : TextArchitecture {
     if (use_standard_head(published, *pool)) {
       notes.emplace_back(
           "Its mean pooling is one more encoder layer there. Keep that layer in float32, and do "
-          "not "
-          "train it");
+          "not train it");
     }
     if (keep == datasets::Keep::both) {
       notes.push_back(fmt::format(

@@ -40,24 +40,14 @@ VectorCoverage coverage(const datasets::WordVectors& words, const datasets::Voca
 void adopt_vectors(TextModel& model, const Preparation& from) {
   const datasets::WordVectors& words = *from.vectors;
   const VectorCoverage found = coverage(words, model.vocabulary, from.train);
-  if (found.words_found == 0) {
-    throw Error("{} has a vector for none of the training data's tokens",
-                from.options.vectors.string());
-  }
   model.report.plan.vectors = found;
   model.report.plan.summary.push_back(fmt::format(
       "Vectors: {} of the file's {} are in the vocabulary, and cover {} of the training text; "
       "embedding={}",
       detail::grouped(found.words_found), detail::grouped(found.words_in_file),
       detail::percent(found.token_share), found.width));
-  const std::span<const float> values = words.vectors.data<float>();
-  model.parameters.at(embedding_weight).write<float>([&](std::span<float> rows) {
-    for (Index row = from.earlier != nullptr ? from.earlier->vocabulary.size() : 0;
-         row < std::ssize(words.found); ++row) {
-      if (words.found[row])
-        std::copy_n(&values[row * found.width], found.width, &rows[row * found.width]);
-    }
-  });
+  copy_found_vectors(words, model.parameters.at(embedding_weight),
+                     from.earlier != nullptr ? from.earlier->vocabulary.size() : 0);
 }
 
 }  // namespace
@@ -81,29 +71,22 @@ void WordArchitecture::declare(SettingList& list) {
 void WordArchitecture::check_with(const TrainOptions& options) const {
   // Otherwise the checks must wait for the vectors' width.
   if (options.vectors.empty() || !options.init.empty() || is_chosen(embedding)) check();
-  if (options.freeze && options.vectors.empty() && options.init.empty())
-    throw SettingError("freeze needs word vectors to keep: give `vectors` or `init`");
-  if (std::error_code error; !options.vectors.empty() && !exists(status(options.vectors, error)))
-    throw Error("cannot read {}: {}", options.vectors.string(), error.message());
+  check_vector_options(options);
 }
 
 void WordArchitecture::prepare(Preparation& preparation) {
   preparation.vocabulary = learnt_vocabulary(preparation, vocabulary_size, tokens);
-  const std::filesystem::path& file = preparation.options.vectors;
-  if (file.empty()) {
+  if (preparation.options.vectors.empty()) {
     if (starts_from_cooccurrence)
       preparation.initialise = [&](TextModel& model) {
         add_cooccurrence(model, preparation.train);
       };
     return;
   }
-  const Tensor vectors =
-      preparation.vectors.emplace(datasets::read_word_vectors(file, *preparation.vocabulary))
-          .vectors;
-  if ((is_chosen(embedding) || preparation.earlier != nullptr) && embedding != vectors.size(1)) {
-    throw SettingError("embedding is {}, but the vectors in {} are {} wide", embedding,
-                       file.string(), vectors.size(1));
-  }
+  const bool is_settled = is_chosen(embedding) || preparation.earlier != nullptr;
+  preparation.vectors = read_first_vectors(preparation.options, *preparation.vocabulary,
+                                           is_settled ? Auto<Index>(embedding) : std::nullopt);
+  const Tensor vectors = preparation.vectors->vectors;
   embedding = vectors.size(1);
   choose(settings());  // So the width is checked like a typed one.
   check();

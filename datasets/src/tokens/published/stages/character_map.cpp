@@ -3,6 +3,7 @@
 // and so not quite as SentencePiece does.
 #include <unicode/brkiter.h>
 
+#include "datasets/src/tokens/folding.h"
 #include "datasets/src/tokens/published/stages/stages.h"
 
 namespace heed::datasets::detail {
@@ -75,8 +76,7 @@ class CharacterMap {
     const icu::LocalUTextPointer input(
         utext_openUTF8(nullptr, text.data(), std::ssize(text), &status));
     if (breaks) breaks->setText(input.getAlias(), status);
-    if (!breaks || U_FAILURE(status))
-      throw Error("tokenizer: ICU failed with {}", u_errorName(status));
+    check_icu(breaks ? status : U_MISSING_RESOURCE_ERROR);
     for (int begin = 0, end = 0; (end = breaks->next()) != icu::BreakIterator::DONE; begin = end)
       visit(text.substr(begin, end - begin));
   }

@@ -3,6 +3,7 @@
 #include <unicode/normalizer2.h>
 #include <unicode/uchar.h>
 
+#include "datasets/src/tokens/folding.h"
 #include "datasets/src/tokens/published/stages/pattern.h"
 
 namespace heed::datasets::detail {
@@ -26,7 +27,7 @@ const icu::Normalizer2& named_normal_form(const std::string& name) {
   const icu::Normalizer2* form = icu::Normalizer2::getInstance(
       nullptr, name.starts_with("NFK") ? "nfkc" : "nfc",
       name.ends_with('C') ? UNORM2_COMPOSE : UNORM2_DECOMPOSE, status);
-  if (U_FAILURE(status)) throw Error("tokenizer: ICU failed with {}", u_errorName(status));
+  check_icu(status);
   return *form;
 }
 
@@ -47,7 +48,7 @@ TextStage unicode_normalizer(const icu::Normalizer2& form) {
       icu::StringByteSink<std::string> sink(&replacement);
       UErrorCode status = U_ZERO_ERROR;
       form.normalizeUTF8(0, segment, sink, nullptr, status);
-      if (U_FAILURE(status)) throw Error("tokenizer: ICU failed with {}", u_errorName(status));
+      check_icu(status);
       replacement == segment ? normal.keep(end - begin) : normal.replace(end - begin, replacement);
     }
     next(normal.result());
