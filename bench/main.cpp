@@ -35,13 +35,24 @@ long peak_megabytes() {
   return usage.ru_maxrss / 1024;
 }
 
+void report(const Workload& workload, double seconds, bool profiles) {
+  const Step step = workload.prepare();
+  std::optional<Profile> profile;
+  if (profiles) profile.emplace();
+  const double milliseconds = milliseconds_per_step(step, seconds);
+  if (profile) fmt::print(stderr, "{}\n", *profile);
+  fmt::print("{{\"name\": \"{}\", \"ms\": {:.4f}, \"gflop\": {:.3f}, \"peak_mb\": {}}}\n",
+             workload.name, milliseconds, step.gflop, peak_megabytes());
+  std::fflush(stdout);
+}
+
 int run(int argc, char** argv) {
-  std::map<std::string, Step (*)()> workloads;
+  std::map<std::string, Workload> workloads;
   std::vector<std::string> all;
   for (const auto& list : {model_workloads(), decoder_workloads(), language_workloads(),
                            image_workloads(), derivative_workloads(), kernel_workloads()}) {
     for (const Workload& workload : list) {
-      workloads[workload.name] = workload.prepare;
+      workloads[workload.name] = workload;
       all.push_back(workload.name);
     }
   }
@@ -49,11 +60,17 @@ int run(int argc, char** argv) {
   CLI::App app("Times heed's workloads.", "heed-bench");
   std::vector<std::string> names = all;
   int thread_count = threads();
-  double seconds = 3;
-  app.add_option("WORKLOAD", names, "By default, all")->check(CLI::IsMember(all));
+  std::optional<double> seconds;
+  const std::map<std::string, std::vector<Workload> (*)()> sets{{"ops", op_cases},
+                                                                {"other_ops", other_op_cases}};
+  for (const auto& set : sets) all.push_back(set.first);
+  app.add_option("WORKLOAD", names, "By default, all but the two sets of plain ops")
+      ->check(CLI::IsMember(all));
+  std::string only;
+  app.add_option("--only", only, "Only the cases whose names contain this");
   app.add_option("--threads", thread_count, "By default, every available CPU")
       ->check(CLI::Range(1, 1024));
-  app.add_option("--seconds", seconds, "How long to time each for [3]")
+  app.add_option("--seconds", seconds, "How long to time each for [3, or 0.1 for a plain op]")
       ->check(CLI::Range(0.0, 3600.0));
   bool profiles = false;
   app.add_flag("--profile", profiles, "Also print each op's time, on standard error");
@@ -66,14 +83,11 @@ int run(int argc, char** argv) {
 
   set_threads(thread_count);
   for (const std::string& name : names) {
-    const Step step = workloads.at(name)();
-    std::optional<Profile> profile;
-    if (profiles) profile.emplace();
-    const double milliseconds = milliseconds_per_step(step, seconds);
-    if (profile) fmt::print(stderr, "{}\n", *profile);
-    fmt::print("{{\"name\": \"{}\", \"ms\": {:.3f}, \"gflop\": {:.3f}, \"peak_mb\": {}}}\n", name,
-               milliseconds, step.gflop, peak_megabytes());
-    std::fflush(stdout);
+    const bool is_set = sets.contains(name);
+    for (const Workload& workload : is_set ? sets.at(name)() : std::vector{workloads.at(name)}) {
+      if (workload.name.find(only) != std::string::npos)
+        report(workload, seconds.value_or(is_set ? 0.1 : 3), profiles);
+    }
   }
   return 0;
 }

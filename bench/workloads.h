@@ -15,7 +15,7 @@ struct Step {
 
 struct Workload {
   std::string name;
-  Step (*prepare)();
+  std::function<Step()> prepare;
 };
 
 // Through the public layers, as bench/pytorch/workloads.py does through PyTorch's.
@@ -24,6 +24,9 @@ std::vector<Workload> decoder_workloads();
 std::vector<Workload> language_workloads();
 std::vector<Workload> image_workloads();
 std::vector<Workload> derivative_workloads();
+// The plain ops of bench/pytorch/ops.py, under the same names.
+std::vector<Workload> op_cases();
+std::vector<Workload> other_op_cases();
 // The machine's limits.
 std::vector<Workload> kernel_workloads();
 
