@@ -219,15 +219,4 @@ Tensor nll_loss(const Tensor& log_probs, const Tensor& targets, const NLLOptions
   return reduce_examples("nll_loss", losses, shares, options);
 }
 
-Tensor cross_entropy(const Sequences& logits, const Sequences& targets,
-                     const CrossEntropyOptions& options) {
-  check_same_lengths("cross_entropy", logits, targets);
-  return cross_entropy(logits.values(), targets.values(), options);
-}
-
-Tensor nll_loss(const Sequences& log_probs, const Sequences& targets, const NLLOptions& options) {
-  check_same_lengths("nll_loss", log_probs, targets);
-  return nll_loss(log_probs.values(), targets.values(), options);
-}
-
 }  // namespace heed

@@ -1,4 +1,4 @@
-// The losses that compare element with element.
+// The losses that compare element with element, and every loss on Sequences.
 #include <heed/autograd/losses.h>
 #include <heed/autograd/math.h>
 
@@ -45,31 +45,18 @@ Tensor huber_loss(const Tensor& predictions, const Tensor& targets, const HuberO
   return reduce_losses(slope * (error - slope / 2), options.reduction);
 }
 
-Tensor binary_cross_entropy_with_logits(const Sequences& logits, const Sequences& targets,
-                                        const BinaryCrossEntropyOptions& options) {
-  check_same_lengths("binary_cross_entropy_with_logits", logits, targets);
-  return binary_cross_entropy_with_logits(logits.values(), targets.values(), options);
-}
-
-Tensor mse_loss(const Sequences& predictions, const Sequences& targets, const MseOptions& options) {
-  check_same_lengths("mse_loss", predictions, targets);
-  return mse_loss(predictions.values(), targets.values(), options);
-}
-
-Tensor l1_loss(const Sequences& predictions, const Sequences& targets, const L1Options& options) {
-  check_same_lengths("l1_loss", predictions, targets);
-  return l1_loss(predictions.values(), targets.values(), options);
-}
-
-Tensor kl_div(const Sequences& log_probs, const Sequences& targets, const KLDivOptions& options) {
-  check_same_lengths("kl_div", log_probs, targets);
-  return kl_div(log_probs.values(), targets.values(), options);
-}
-
-Tensor huber_loss(const Sequences& predictions, const Sequences& targets,
-                  const HuberOptions& options) {
-  check_same_lengths("huber_loss", predictions, targets);
-  return huber_loss(predictions.values(), targets.values(), options);
-}
+#define HEED_LOSS_ON_SEQUENCES(name, Options)                                         \
+  Tensor name(const Sequences& x, const Sequences& targets, const Options& options) { \
+    check_same_lengths(#name, x, targets);                                            \
+    return name(x.values(), targets.values(), options);                               \
+  }
+HEED_LOSS_ON_SEQUENCES(binary_cross_entropy_with_logits, BinaryCrossEntropyOptions)
+HEED_LOSS_ON_SEQUENCES(cross_entropy, CrossEntropyOptions)
+HEED_LOSS_ON_SEQUENCES(huber_loss, HuberOptions)
+HEED_LOSS_ON_SEQUENCES(kl_div, KLDivOptions)
+HEED_LOSS_ON_SEQUENCES(l1_loss, L1Options)
+HEED_LOSS_ON_SEQUENCES(mse_loss, MseOptions)
+HEED_LOSS_ON_SEQUENCES(nll_loss, NLLOptions)
+#undef HEED_LOSS_ON_SEQUENCES
 
 }  // namespace heed

@@ -76,6 +76,36 @@ HEED_TOKEN_AXIS_OP(Sequences, squeeze)
 HEED_TOKEN_AXIS_OP(std::vector<Sequences>, unbind)
 #undef HEED_TOKEN_AXIS_OP
 
+// Any other: the axes that it works along, the arguments after `x`, and their declarations.
+#define HEED_UNBRACKETED(...) __VA_ARGS__
+#define HEED_TOKEN_CALL(Result, name, axes, arguments, ...)            \
+  Result name(const Sequences& x, __VA_ARGS__) {                       \
+    return HEED_WITHIN_TOKENS(name, axes, HEED_UNBRACKETED arguments); \
+  }
+HEED_TOKEN_CALL(TokenTopK, topk, axis, (k, axis), WholeNumber k, Axis axis)
+HEED_TOKEN_CALL(Sequences, index_select, axis, (axis, indices), Axis axis, const Tensor& indices)
+HEED_TOKEN_CALL(Sequences, multinomial, Axis(-1), (samples, options, random), WholeNumber samples,
+                const MultinomialOptions& options, Generator& random)
+HEED_TOKEN_CALL(Sequences, flatten, first, (first, last), Axis first, Axis last)
+HEED_TOKEN_CALL(Sequences, slice, axis, (axis, start, stop, step), Axis axis, Index start,
+                Index stop, Index step)
+HEED_TOKEN_CALL(Sequences, select, axis, (axis, position), Axis axis, WholeNumber position)
+HEED_TOKEN_CALL(std::vector<Sequences>, split, axis, (size, axis), Index size, Axis axis)
+HEED_TOKEN_CALL(std::vector<Sequences>, split, axis, (sizes, axis), const std::vector<Index>& sizes,
+                Axis axis)
+HEED_TOKEN_CALL(std::vector<Sequences>, chunk, axis, (count, axis), WholeNumber count, Axis axis)
+HEED_TOKEN_CALL(Sequences, unfold, axis, (axis, size, step), Axis axis, Index size, Index step)
+HEED_TOKEN_CALL(Sequences, flip, axes, (axes), const Axes& axes)
+HEED_TOKEN_CALL(Sequences, pad, axis, (axis, before, after, value), Axis axis, WholeNumber before,
+                WholeNumber after, double value)
+HEED_TOKEN_CALL(Sequences, repeat_interleave, axis, (count, axis), WholeNumber count, Axis axis)
+HEED_TOKEN_CALL(Sequences, repeat_interleave, axis, (counts, axis), const Tensor& counts, Axis axis)
+HEED_TOKEN_CALL(Sequences, roll, axes, (shifts, axes), const Shape& shifts, const Axes& axes)
+HEED_TOKEN_CALL(Sequences, tril, Axis(-2), (diagonal), WholeNumber diagonal)
+HEED_TOKEN_CALL(Sequences, triu, Axis(-2), (diagonal), WholeNumber diagonal)
+#undef HEED_TOKEN_CALL
+#undef HEED_UNBRACKETED
+
 Sequences cosine_similarity(const Sequences& x, const Tensor& b, Axis axis,
                             const CosineSimilarityOptions& options) {
   if (b.rank() > x.values().rank()) check_token_axis("cosine_similarity", x, b);
@@ -92,14 +122,6 @@ Sequences cosine_similarity(const Sequences& a, const Sequences& b, Axis axis,
   check_same_lengths("cosine_similarity", a, b);
   if (a.values().rank() > b.values().rank()) check_token_axis("cosine_similarity", b, a.values());
   return cosine_similarity(a, b.values(), axis, options);
-}
-
-TokenTopK topk(const Sequences& x, WholeNumber k, Axis axis) {
-  return HEED_WITHIN_TOKENS(topk, axis, k, axis);
-}
-
-Sequences index_select(const Sequences& x, Axis axis, const Tensor& indices) {
-  return HEED_WITHIN_TOKENS(index_select, axis, axis, indices);
 }
 
 Sequences gather(const Sequences& x, Axis axis, const Sequences& indices) {
@@ -121,20 +143,11 @@ Sequences embedding(const Sequences& ids, const Tensor& table, std::optional<Ind
   return ids.with_values(embedding(ids.values(), table, padding_index));
 }
 
-Sequences multinomial(const Sequences& x, WholeNumber samples, const MultinomialOptions& options,
-                      Generator& random) {
-  return HEED_WITHIN_TOKENS(multinomial, Axis(-1), samples, options, random);
-}
-
 Sequences reshape(const Sequences& x, const Shape& shape) {
   const Index tokens = x.offsets().back();
   if (shape.rank() == 0 || (shape[0] != -1 && shape[0] != tokens))
     throw Error("reshape: the shape {} does not start with the {} tokens, or -1", shape, tokens);
   return x.with_values(reshape(x.values(), shape.with(0, tokens)));
-}
-
-Sequences flatten(const Sequences& x, Axis first, Axis last) {
-  return HEED_WITHIN_TOKENS(flatten, first, first, last);
 }
 
 Sequences transpose(const Sequences& x, Axis axis, Axis other) {
@@ -145,34 +158,6 @@ Sequences transpose(const Sequences& x, Axis axis, Axis other) {
 Sequences unsqueeze(const Sequences& x, Axis axis) {
   check_new_token_axis("unsqueeze", x, axis);
   return x.with_values(unsqueeze(x.values(), axis));
-}
-
-Sequences slice(const Sequences& x, Axis axis, Index start, Index stop, Index step) {
-  return HEED_WITHIN_TOKENS(slice, axis, axis, start, stop, step);
-}
-
-Sequences select(const Sequences& x, Axis axis, WholeNumber position) {
-  return HEED_WITHIN_TOKENS(select, axis, axis, position);
-}
-
-std::vector<Sequences> split(const Sequences& x, Index size, Axis axis) {
-  return HEED_WITHIN_TOKENS(split, axis, size, axis);
-}
-
-std::vector<Sequences> split(const Sequences& x, const std::vector<Index>& sizes, Axis axis) {
-  return HEED_WITHIN_TOKENS(split, axis, sizes, axis);
-}
-
-std::vector<Sequences> chunk(const Sequences& x, WholeNumber count, Axis axis) {
-  return HEED_WITHIN_TOKENS(chunk, axis, count, axis);
-}
-
-Sequences unfold(const Sequences& x, Axis axis, Index size, Index step) {
-  return HEED_WITHIN_TOKENS(unfold, axis, axis, size, step);
-}
-
-Sequences flip(const Sequences& x, const Axes& axes) {
-  return HEED_WITHIN_TOKENS(flip, axes, axes);
 }
 
 Sequences stack(const std::vector<Sequences>& parts, Axis axis) {
@@ -186,35 +171,11 @@ Sequences stack(const std::vector<Sequences>& parts, Axis axis) {
   return parts[0].with_values(stack(values, axis));
 }
 
-Sequences pad(const Sequences& x, Axis axis, WholeNumber before, WholeNumber after, double value) {
-  return HEED_WITHIN_TOKENS(pad, axis, axis, before, after, value);
-}
-
 Sequences repeat(const Sequences& x, const Shape& counts) {
   check_defined("repeat", x.values());
   if (counts.rank() != x.values().rank() || counts[0] != 1)
     throw Error("repeat: the counts {} would repeat the tokens of {}", counts, x.values().shape());
   return x.with_values(repeat(x.values(), counts));
-}
-
-Sequences repeat_interleave(const Sequences& x, WholeNumber count, Axis axis) {
-  return HEED_WITHIN_TOKENS(repeat_interleave, axis, count, axis);
-}
-
-Sequences repeat_interleave(const Sequences& x, const Tensor& counts, Axis axis) {
-  return HEED_WITHIN_TOKENS(repeat_interleave, axis, counts, axis);
-}
-
-Sequences roll(const Sequences& x, const Shape& shifts, const Axes& axes) {
-  return HEED_WITHIN_TOKENS(roll, axes, shifts, axes);
-}
-
-Sequences tril(const Sequences& x, WholeNumber diagonal) {
-  return HEED_WITHIN_TOKENS(tril, Axis(-2), diagonal);
-}
-
-Sequences triu(const Sequences& x, WholeNumber diagonal) {
-  return HEED_WITHIN_TOKENS(triu, Axis(-2), diagonal);
 }
 
 #undef HEED_WITHIN_TOKENS
