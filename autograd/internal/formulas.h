@@ -21,11 +21,7 @@ namespace heed::detail {
 Tensor times(const Tensor& a, const Tensor& b);
 
 // The ops that formulas use, for numbers.
-using std::cos, std::exp, std::log, std::sin, std::sqrt;
-template <std::floating_point T>
-T pow(T base, T exponent) {
-  return std::pow(base, exponent);
-}
+using std::exp;
 template <std::floating_point T>
 T times(T a, T b) {
   const T product = a * b;
@@ -84,13 +80,18 @@ Tensor from_input(const char* name, const Tensor& x, Tensor& y, Derivative deriv
   return std::move(y);
 }
 
-// or (grad, x, helper(x)), for an op `helper` that has a vector kernel.
+// or (grad, x, helper(x)), for an op `helper` whose vector kernel is `function`.
 template <class Derivative>
 Tensor from_input(const char* name, const Tensor& x, Tensor& y, Tensor (*helper)(const Tensor&),
-                  Derivative derivative) {
+                  kernels::Function function, Derivative derivative) {
   if (Op op{name, x}) {
-    op.record_formula(y, [x = op.save(x), helper, derivative](const Tensor& grad) {
-      x.add(chain_rule(derivative, grad, x.value(), helper(x.value())));
+    op.record_formula(y, [x = op.save(x), helper, function, derivative](const Tensor& grad) {
+      if (creates_graph()) return x.add(chain_rule(derivative, grad, x.value(), helper(x.value())));
+      const auto kernel = [=]<class T>(T* dx, Index count, const T* g, const T* known) {
+        kernels::apply(function, dx, known, count);
+        kernels::map_run(dx, count, gated(derivative), g, known, dx);
+      };
+      x.add(map_runs(kernel, grad, x.value()));
     });
   }
   return std::move(y);

@@ -23,16 +23,28 @@ Tensor map_floats(F f, const Tensor& x, const Tensors&... others) {
   return y;
 }
 
-// derivative(grad, others...), but 0 wherever `grad` is, even if the slope there is NaN or
-// infinite.
+// derivative(grad, known...), but 0 wherever `grad` is, even if the slope there is NaN or infinite.
+template <class Derivative>
+auto gated(Derivative derivative) {
+  return [derivative](auto g, auto... known) {
+    const decltype(g) term = derivative(g, known...);
+    return g == 0 ? 0 : term;
+  };
+}
+
 template <class Derivative, class... Tensors>
 Tensor map_gradient(Derivative derivative, const Tensor& grad, const Tensors&... others) {
-  return map_floats(
-      [derivative](auto g, auto... known) {
-        const decltype(g) term = derivative(g, known...);
-        return g == 0 ? 0 : term;
-      },
-      grad, others...);
+  return map_floats(gated(derivative), grad, others...);
+}
+
+// Like `map_floats`, for a kernel that takes whole runs: kernel(y, count, x, others...).
+template <class Kernel, class... Tensors>
+Tensor map_runs(Kernel kernel, const Tensor& x, const Tensors&... others) {
+  Tensor y = empty_like(x);
+  kernels::with_float(x.dtype(), [&]<class T>() {
+    kernels::map_runs<T, T, Same<T, Tensors>...>(view(y), kernel, view(x), view(others)...);
+  });
+  return y;
 }
 
 Tensor map_function(kernels::Function function, const Tensor& x);

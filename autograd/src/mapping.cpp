@@ -15,14 +15,8 @@ Shape broadcast_shape(const char* op, const Shape& a, const Shape& b) {
 }
 
 Tensor map_function(kernels::Function function, const Tensor& x) {
-  Tensor y = empty_like(x);
-  const kernels::View input = view(x);
-  kernels::with_float(x.dtype(), [&]<class T>() {
-    kernels::elementwise(view(y), {&input}, [&](void* out, const void* const* in, Index count) {
-      kernels::apply(function, static_cast<T*>(out), static_cast<const T*>(in[0]), count);
-    });
-  });
-  return y;
+  return map_runs(
+      [=](auto* y, Index count, const auto* x) { kernels::apply(function, y, x, count); }, x);
 }
 
 }  // namespace heed::detail

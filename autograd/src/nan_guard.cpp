@@ -52,7 +52,8 @@ bool looks_finite(const Tensor& x) {
 }
 
 bool product_looks_finite(const Tensor& products) {
-  if (products.rank() < 2 || products.numel() == 0) return looks_finite(products);
+  if (products.rank() < 2 || products.numel() == 0 || products.size(-1) <= 16)
+    return looks_finite(products);
   const Index columns = products.size(-1), area = products.size(-2) * columns;
   return kernels::with_float(products.dtype(), [&]<class T>() {
     const T* values = elements<T>(products);

@@ -82,6 +82,7 @@ std::vector<Tensor> find_gradients(Recording& tape, const Tensor& y,
   pass.aim_at(targets);
   pass.run(start, gradient != nullptr ? *gradient : ones_like(y));
 
+  const kernels::Profiler::Scope timed("gradients", true);
   std::vector<Tensor> results;
   for (const int target : targets) {
     const bool reached = target >= 0 && pass.has_gradient(target);

@@ -5,6 +5,7 @@
 #include "core/internal/checks.h"
 #include "core/internal/tensor_watch.h"
 #include "core/kernels/elementwise.h"
+#include "core/kernels/profiler.h"
 #include "core/kernels/rows.h"
 
 namespace heed::detail {
@@ -21,6 +22,7 @@ Shape contiguous_strides(const Shape& shape) {
 
 Tensor TensorAccess::empty(const Shape& shape, DType dtype) {
   check_sizes("tensor", shape);
+  kernels::Profiler::start();
   Tensor x;
   x.shape_ = shape;
   x.strides_ = shape;
@@ -106,15 +108,18 @@ Tensor reshaped(const Tensor& x, const Shape& shape) {
 
 Tensor pick_rows(const char* op, const Tensor& source, std::vector<Index> rows, Index width,
                  const Shape& shape, double fill) {
-  const Tensor from = dense(source);
+  const bool is_matrix = source.rank() == 2 && source.size(1) == width;  // Then it is not copied.
+  const Tensor from = is_matrix ? source : dense(source);
   Tensor result = empty(shape, source.dtype());
   kernels::with_element(source.dtype(), [&]<class T>() {
-    kernels::gather_rows<T>({elements<T>(result), std::ssize(rows), width},
-                            {elements<T>(from), 0, width}, rows, static_cast<T>(fill));
+    kernels::gather_rows<T>(
+        {elements<T>(result), std::ssize(rows), width},
+        is_matrix ? matrix<T>(from) : kernels::Matrix<T>{elements<T>(from), 0, width}, rows,
+        static_cast<T>(fill));
   });
-  if (const auto& tracker = TensorAccess::slot(source).tracker) {
-    tracker->record_rows(op, source, result, std::move(rows), width);
-  }
+  const auto& tracker = TensorAccess::slot(source).tracker;
+  tracker ? tracker->record_rows(op, source, result, std::move(rows), width)
+          : kernels::Profiler::charge(op);
   return result;
 }
 

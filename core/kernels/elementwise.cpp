@@ -3,100 +3,158 @@
 #include <array>
 #include <cmath>
 #include <cstring>
+#include <functional>
 #include <limits>
 
 #include "core/kernels/denormals.h"
+#include "core/kernels/loop_nest.h"
 #include "core/kernels/parallel.h"
+#include "core/kernels/vector_math.h"
 
 namespace heed::kernels {
 namespace {
 
 constexpr int max_operands = 1 + max_elementwise_inputs;
-constexpr Index staged_run = 512;  // Strided runs pass through buffers that stay in the L1 cache.
+constexpr Index staged_area = 2048;  // A tile that passes through buffers stays in the L1 cache.
+constexpr Index shortest_run = 64;   // Shorter rows are joined, since each run costs a call.
 
-template <class Word>
-void copy_words(std::byte* to, Index to_stride, const std::byte* from, Index from_stride,
-                Index count) {
-  for (Index i = 0; i < count; ++i) {
-    std::memcpy(to + i * to_stride, from + i * from_stride, sizeof(Word));
+using Block = Matrix<std::byte>;  // Its strides count elements.
+using Tile = std::array<Block, max_operands>;
+
+void copy_block(Block to, Block from, DType dtype) {
+  if (to.columns < 8 ? to.rows > to.columns : to.row_stride == 1 && to.rows >= 8) {
+    to = to.transposed();
+    from = from.transposed();
   }
+  const Index count = to.columns, step = from.column_stride, to_step = to.column_stride;
+  if (dtype == DType::f32 && to_step == 1 && step > 1 && from.row_stride == 1 &&
+      std::min(to.rows, count) >= 16) {
+    return copy_transposed<float>(
+        {reinterpret_cast<float*>(to.data), to.rows, count, to.row_stride},
+        reinterpret_cast<float*>(from.data), step);
+  }
+  with_element(dtype, [=]<class T>() {
+    for (Index i = 0; i < to.rows; ++i) {
+      auto* out = reinterpret_cast<Lane<T>*>(to.data) + i * to.row_stride;
+      const auto* in = reinterpret_cast<Lane<T>*>(from.data) + i * from.row_stride;
+      if (to_step != 1 || std::abs(step) > 1) {
+#pragma GCC unroll 4
+        for (Index j = 0; j < count; ++j) out[j * to_step] = in[j * step];
+      } else if (step == 0) {
+        std::fill_n(out, count, +*in);
+      } else {
+        step == 1 ? std::copy_n(in, count, out) : std::reverse_copy(in + 1 - count, in + 1, out);
+      }
+    }
+  });
 }
 
-// Strides are in bytes.
-void copy_strided(std::byte* to, Index to_stride, const std::byte* from, Index from_stride,
-                  Index count, Index size) {
-  if (size == 4) return copy_words<std::uint32_t>(to, to_stride, from, from_stride, count);
-  if (size == 8) return copy_words<std::uint64_t>(to, to_stride, from, from_stride, count);
-  copy_words<std::uint8_t>(to, to_stride, from, from_stride, count);
-}
-
-// The operands' shared index space, innermost axis first, with as few axes as strides allow.
-class LoopNest {
+// Cuts the operands into tiles, whose rows lie along the innermost axis. Operand 0 is the result.
+class Tiling {
  public:
-  LoopNest(const View& out, std::initializer_list<const View*> inputs) {
+  Tiling(const View& out, std::initializer_list<const View*> inputs) {
     views_[operands_++] = &out;
     for (const View* input : inputs) views_[operands_++] = input;
     for (int axis = -1; axis >= -out.shape.rank(); --axis) {
-      if (out.shape[axis] != 1) add_axis(axis, out.shape[axis]);
+      Offsets steps{};
+      for (int k = 0; k < operands_; ++k) {
+        const View& view = *views_[k];
+        if (-axis <= view.shape.rank() && view.shape[axis] != 1) steps[k] = view.strides[axis];
+      }
+      tiles_.add_axis(out.shape[axis], steps);
     }
-    if (rank_ == 0) sizes_[rank_++] = 1;
+    choose_tile();
   }
 
-  // Runs the elements [begin, end) in row-major order.
-  void run_range(Index begin, Index end, Run run) const {
-    alignas(64) std::array<std::array<std::byte, staged_run * 8>, max_operands> staging;
-    std::array<std::byte*, max_operands> places{};
-    std::array<const void*, max_operands> sources{};
-    while (begin < end) {
-      const Index count = std::min({end - begin, sizes_[0] - begin % sizes_[0], staged_run});
-      locate(begin, places);
-      for (int k = 1; k < operands_; ++k) {
-        sources[k] = is_staged(k) ? staging[k].data() : places[k];
-        if (is_staged(k)) {
-          copy_strided(staging[k].data(), size(k), places[k], strides_[0][k], count, size(k));
-        }
+  // Calls `run` on every run, or without one copies the input.
+  void for_each(const Run* run) const {
+    Index count = 1;
+    for (const Index size : tiles_.sizes) count *= size;
+    parallel_blocks(count, items_per_grain(rows_ * columns_), [&](Index begin, Index end) {
+      if (run != nullptr) return run_tiles(begin, end, *run);
+      for (Index i = begin; i < end; ++i) {
+        const Tile tile = blocks(i);
+        copy_block(tile[0], tile[1], views_[0]->dtype);
       }
-      run(is_staged(0) ? staging[0].data() : places[0], &sources[1], count);
-      if (is_staged(0)) {
-        copy_strided(places[0], strides_[0][0], staging[0].data(), size(0), count, size(0));
-      }
-      begin += count;
-    }
+    });
   }
 
  private:
-  Index size(int operand) const { return element_size(views_[operand]->dtype); }
-  bool is_staged(int operand) const { return strides_[0][operand] != size(operand); }
+  // After the operands come a tile's first column and row, as if they were arrays too.
+  static constexpr int left = max_operands, top = left + 1;
+  using Offsets = LoopNest<top + 1>::Offsets;
 
-  void add_axis(int axis, Index length) {
-    bool continues_last = rank_ > 0;
-    for (int k = 0; k < operands_; ++k) {
-      const View& view = *views_[k];
-      const bool broadcast = -axis > view.shape.rank() || view.shape[axis] == 1;
-      strides_[rank_][k] = broadcast ? 0 : view.strides[axis] * size(k);
-      continues_last =
-          continues_last && strides_[rank_][k] == strides_[rank_ - 1][k] * sizes_[rank_ - 1];
+  Index size(int k) const { return element_size(views_[k]->dtype); }
+  bool is_staged(int k) const {
+    return across_[k] != 1 || (width_ < shortest_run && height_ > 1 && down_[k] != width_);
+  }
+
+  // A tile goes down the axis along which a transposed operand lies, and else down the first that
+  // is long enough.
+  void choose_tile() {
+    width_ = tiles_.sizes[0];
+    across_ = tiles_.strides[0];
+    int down = 1;
+    bool transposes = false, stages = false;
+    for (int axis = 1; axis < tiles_.rank && !transposes; ++axis) {
+      for (int k = 0; k < operands_ && width_ * tiles_.sizes[axis] >= shortest_run; ++k)
+        transposes = transposes || (std::abs(across_[k]) > 1 && tiles_.strides[axis][k] == 1);
+      const bool is_small = width_ * tiles_.sizes[down] < shortest_run;
+      if (transposes || (is_small && tiles_.sizes[axis] > tiles_.sizes[down])) down = axis;
     }
-    if (continues_last) {
-      sizes_[rank_ - 1] *= length;
-    } else {
-      sizes_[rank_++] = length;
+    height_ = tiles_.sizes[down];
+    down_ = tiles_.strides[down];
+    for (int k = 0; k < operands_; ++k) stages = stages || is_staged(k);
+    const Index area = stages ? staged_area : parallel_grain;
+    columns_ = std::min(width_, transposes ? std::max(shortest_run, area / height_) : area);
+    rows_ = std::min(height_, area / columns_);
+    tiles_.strides[0][left] = tiles_.strides[down][top] = 1;
+    for (const auto& [axis, step] : {std::pair{0, columns_}, {down, rows_}}) {
+      tiles_.sizes[axis] = ceil_div(tiles_.sizes[axis], step);
+      for (Index& stride : tiles_.strides[axis]) stride *= step;
     }
   }
 
-  void locate(Index element, std::array<std::byte*, max_operands>& places) const {
-    for (int k = 0; k < operands_; ++k) places[k] = views_[k]->data;
-    for (int axis = 0; element > 0; element /= sizes_[axis++]) {
-      const Index position = element % sizes_[axis];
-      for (int k = 0; k < operands_; ++k) places[k] += position * strides_[axis][k];
+  Tile blocks(Index number) const {
+    const Offsets at = tiles_.locate(number);
+    Tile tile;
+    for (int k = 0; k < operands_; ++k) {
+      tile[k] = {views_[k]->data + at[k] * size(k), std::min(rows_, height_ - at[top]),
+                 std::min(columns_, width_ - at[left]), down_[k], across_[k]};
+    }
+    return tile;
+  }
+
+  void run_tiles(Index begin, Index end, Run run) const {
+    alignas(64) std::array<std::array<std::byte, staged_area * 8>, max_operands> buffers;
+    Tile held{};  // What each has, so that a broadcast is copied once.
+    for (Index number = begin; number < end; ++number) {
+      const Tile tile = blocks(number);
+      Tile packed = tile;
+      for (int k = 0; k < operands_; ++k) {
+        if (!is_staged(k)) continue;
+        packed[k] = {buffers[k].data(), tile[k].rows, tile[k].columns, columns_};
+        const Block last = std::exchange(held[k], tile[k]);
+        if (k > 0 && (last.data != tile[k].data || last.rows < tile[k].rows ||
+                      last.columns < tile[k].columns))
+          copy_block(packed[k], tile[k], views_[k]->dtype);
+      }
+      const Index joined = width_ < shortest_run ? tile[0].rows : 1;
+      for (Index i = 0; i < tile[0].rows; i += joined) {
+        std::array<void*, max_operands> rows{};
+        for (int k = 0; k < operands_; ++k)
+          rows[k] = packed[k].data + i * packed[k].row_stride * size(k);
+        run(rows[0], &rows[1], joined * tile[0].columns);
+      }
+      if (is_staged(0)) copy_block(tile[0], packed[0], views_[0]->dtype);
     }
   }
 
   std::array<const View*, max_operands> views_{};
   int operands_ = 0;
-  int rank_ = 0;
-  std::array<Index, Shape::max_rank> sizes_{};
-  std::array<std::array<Index, max_operands>, Shape::max_rank> strides_{};  // In bytes.
+  LoopNest<top + 1> tiles_;
+  Index height_, width_, rows_, columns_;  // Of the two axes, and of a whole tile.
+  Offsets down_, across_;
 };
 
 template <class To, class From>
@@ -115,11 +173,7 @@ void elementwise(const View& out, std::initializer_list<const View*> inputs, Run
   if (out.count == 0) return;
   bool flat = out.contiguous;
   for (const View* input : inputs) flat = flat && input->contiguous && input->count == out.count;
-  if (!flat) {
-    const LoopNest nest(out, inputs);
-    return parallel_blocks(out.count, parallel_grain,
-                           [&](Index begin, Index end) { nest.run_range(begin, end, run); });
-  }
+  if (!flat) return Tiling(out, inputs).for_each(&run);
   const auto run_flat = [&](Index begin, Index end) {
     std::array<const void*, max_elementwise_inputs> sources{};
     auto* source = sources.begin();
@@ -132,15 +186,15 @@ void elementwise(const View& out, std::initializer_list<const View*> inputs, Run
 }
 
 void copy(const View& to, const View& from) {
-  if (to.dtype == from.dtype) {
-    return elementwise(to, {&from}, [&](void* out, const void* const* in, Index count) {
-      std::memmove(out, in[0], count * element_size(to.dtype));
-    });
-  }
+  if (to.count == 0) return;
+  if (to.dtype == from.dtype && to.contiguous && from.contiguous && to.count == from.count &&
+      to.count <= parallel_grain)
+    return void(std::memmove(to.data, from.data, to.count * element_size(to.dtype)));
+  if (to.dtype == from.dtype) return Tiling(to, {&from}).for_each(nullptr);
   with_element(to.dtype, [&]<class To>() {
     with_element(from.dtype, [&]<class From>() {
-      map<To, From>(
-          to, [](From value) { return convert<To>(value); }, from);
+      [[maybe_unused]] const auto converted = [](Lane<From> value) { return convert<To>(value); };
+      if constexpr (!std::same_as<To, From>) map<To, From>(to, converted, from);
     });
   });
 }
@@ -154,10 +208,7 @@ void fill(const View& to, double value) {
 }
 
 void add_to(const View& to, const View& from) {
-  with_float(to.dtype, [&]<class T>() {
-    map<T, T, T>(
-        to, [](T a, T b) { return a + b; }, to, from);
-  });
+  with_float(to.dtype, [&]<class T>() { map<T, T, T>(to, std::plus(), to, from); });
 }
 
 }  // namespace heed::kernels

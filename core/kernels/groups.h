@@ -20,16 +20,15 @@ struct Groups {
 enum class Divide { no, by_size };
 
 // y [count, width] from x [rows, width], summed in double precision. An empty group gives zeros.
+// Integers wrap around, and booleans are counted.
 template <class T>
-void sum_groups(T* y, const T* x, const Groups& groups, Divide divide = Divide::no);
+using Sum = std::conditional_t<std::same_as<T, bool>, Index, T>;
+template <class T>
+void sum_groups(Sum<T>* y, const T* x, const Groups& groups, Divide divide);
 
-// y [rows, width] from x [count, width].
+// y [rows, width]: the running totals of each group's columns, from its top or its bottom.
 template <class T>
-void spread_groups(T* y, const T* x, const Groups& groups, Divide divide = Divide::no);
-
-// Replaces each element of x [rows, width] with the total of its column of the group so far.
-template <class T>
-void accumulate_groups(T* x, const Groups& groups);
+void accumulate_groups(T* y, const T* x, const Groups& groups, bool upwards);
 
 enum class Extreme { largest, smallest };
 
@@ -47,5 +46,9 @@ enum class Softmax { plain, log };
 // y [rows, width]; and, unless null, each group's logsumexp [count, width].
 template <class T>
 void softmax_groups(T* y, T* logsumexp, const T* x, const Groups& groups, Softmax kind);
+
+// The gradient of its x, from its result y and the gradient of that.
+template <class T>
+void softmax_groups_backward(T* dx, const T* grad, const T* y, const Groups& groups, Softmax kind);
 
 }  // namespace heed::kernels

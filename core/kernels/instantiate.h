@@ -5,3 +5,11 @@
 #define HEED_FOR_FLOATS(name) \
   HEED_FOR_TYPE(name, float); \
   HEED_FOR_TYPE(name, double)
+
+// Defines the function template `name`, for floats, as a call of this CPU's copy (simd/dispatch.h).
+#define HEED_DISPATCHED(Result, name, parameters, arguments) \
+  template <class T>                                         \
+  Result name parameters {                                   \
+    return HEED_KERNEL(name, T) arguments;                   \
+  }                                                          \
+  HEED_FOR_FLOATS(name)

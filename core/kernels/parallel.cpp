@@ -13,6 +13,7 @@
 
 #include "core/kernels/denormals.h"
 #include "core/kernels/machine_limits.h"
+#include "core/kernels/profiler.h"
 
 namespace heed::kernels {
 namespace {
@@ -162,6 +163,7 @@ class Pool {
 }  // namespace
 
 void parallel_for(Index count, FunctionRef<void(Index)> task) {
+  Profiler::start();
   const FlushDenormals flush;
   if (count > 1 && Pool::instance().try_run(count, task)) return;
   for (Index index = 0; index < count; ++index) task(index);

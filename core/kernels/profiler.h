@@ -1,4 +1,5 @@
-// The profiler behind Profile. Each piece of work, as it ends, is charged the time since the last.
+// The profiler behind Profile. A piece of work starts when it first allocates a tensor or runs a
+// kernel, and gives its name when it ends. The time in between pieces is outside ops.
 #pragma once
 
 #include <heed/core/profile.h>
@@ -20,9 +21,20 @@ class Profiler {
   Profiler& operator=(const Profiler&) = delete;
   ~Profiler();
 
-  // These three cost next to nothing without a Profile.
+  // These cost next to nothing without a Profile.
+  static void start() {
+    if (active_ != nullptr && !std::exchange(active_->has_started_, true))
+      active_->add(outside_ops, false, 0);
+  }
   static void charge(const char* name, bool backward = false) {
-    if (active_ != nullptr) active_->add(name, backward);
+    if (active_ == nullptr || name == nullptr) return;
+    start();
+    active_->add(name, backward, 1);
+    active_->has_started_ = false;
+  }
+  // For a step that ops take too, such as `zeros`: no name, if it is part of other work.
+  static const char* if_alone(const char* name) {
+    return active_ != nullptr && active_->has_started_ ? nullptr : name;
   }
   static void count_product(Index rows, Index columns, Index depth) {
     if (is_counting_.load(std::memory_order_relaxed))
@@ -31,7 +43,10 @@ class Profiler {
   // Work that is charged to one name, whichever ops it calls.
   class Scope {
    public:
-    explicit Scope(const char* name, bool backward = false) : name_(name), backward_(backward) {}
+    explicit Scope(const char* name, bool backward = false) : name_(name), backward_(backward) {
+      start();
+      paused_ = std::exchange(active_, nullptr);
+    }
     Scope(const Scope&) = delete;
     Scope& operator=(const Scope&) = delete;
     ~Scope() {
@@ -42,18 +57,19 @@ class Profiler {
    private:
     const char* name_;
     bool backward_;
-    Profiler* paused_ = std::exchange(active_, nullptr);
+    Profiler* paused_;
   };
 
   std::vector<ProfileRow> rows() const;
 
  private:
-  void add(std::string_view name, bool backward);
+  void add(std::string_view name, bool backward, int calls);
 
   static inline thread_local Profiler* active_ = nullptr;
   static inline std::atomic<bool> is_counting_ = false;
   static inline std::atomic<Index> multiply_adds_ = 0;
 
+  bool has_started_ = false;
   std::map<std::string, ProfileRow, std::less<>> forward_, backward_;
   std::chrono::steady_clock::time_point last_ = std::chrono::steady_clock::now();
 };

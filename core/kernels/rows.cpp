@@ -6,7 +6,9 @@
 #include <array>
 #include <numeric>
 
+#include "core/kernels/elementwise.h"
 #include "core/kernels/instantiate.h"
+#include "core/kernels/loop_nest.h"
 #include "core/kernels/parallel.h"
 #include "core/kernels/vector_math.h"
 
@@ -40,7 +42,73 @@ std::vector<Index> sorted_positions(std::span<const Index> values) {
   return order;
 }
 
+template <class T, Indexing kind>
+void index_lines(const char* op, const View& table, int axis, const View& indices,
+                 const View& values) {
+  using Steps = LoopNest<3>::Offsets;  // Through the table, the indices and the values.
+  const bool is_list = indices.shape.rank() == 1;
+  const Steps along{0, indices.strides[is_list ? 0 : axis], values.strides[axis]};
+  LoopNest<3> lines;  // Each runs along the axis.
+  bool is_last = false;
+  for (int i = values.shape.rank() - 1; i >= 0; --i) {
+    if (i == axis) is_last = lines.rank == 0;
+    if (i != axis)
+      lines.add_axis(values.shape[i],
+                     {table.strides[i], is_list ? 0 : indices.strides[i], values.strides[i]});
+  }
+  const Index size = table.shape[axis], stride = table.strides[axis];
+  const auto pair = [](T& cell, T& value) {
+    kind == Indexing::take ? value = cell : cell += value;
+  };
+  const auto run = [=, &table](Steps at, Index rows, Steps down, Index count, Steps across) {
+    for (Index i = 0; i < rows; ++i) {
+      T* cells = reinterpret_cast<T*>(table.data) + at[0] + i * down[0];
+      const Index* index = reinterpret_cast<Index*>(indices.data) + at[1] + i * down[1];
+      T* value = reinterpret_cast<T*>(values.data) + at[2] + i * down[2];
+      const auto cell = [&](Index j) {
+        const Index k = index[j * across[1]];
+        if (k >= 0 && k < size) return cells + j * across[0] + k * stride;
+        throw Error("{}: index {} is outside axis {} of {}", op, +k, axis, table.shape);
+      };
+      if (across[0] == 1 && across[1] == 0 && across[2] == 1) {
+        T* row = cell(0);
+#pragma omp simd
+        for (Index j = 0; j < count; ++j) pair(row[j], value[j]);
+      } else {
+        for (Index j = 0; j < count; ++j) pair(*cell(j), value[j * across[2]]);
+      }
+    }
+  };
+  // A task adds along whole lines, so that each sum has one order however the lines are shared.
+  const Index length = values.shape[axis], count = values.count / length;
+  const Index fewest = is_last ? 1 : std::clamp<Index>(round_up(count / threads(), 16), 64, 2048);
+  const Index span = std::min(count, std::max(fewest, items_per_grain(length)));
+  const Index part = kind == Indexing::add ? length : items_per_grain(span);
+  parallel_for(ceil_div(count, span) * ceil_div(length, part), [&](Index task) {
+    const Index left = task / ceil_div(length, part) * span,
+                top = task % ceil_div(length, part) * part;
+    const Index right = std::min(count, left + span), rows = std::min(part, length - top);
+    for (Index line = left, next = 0; line < right; line = next) {
+      next = std::min(right, round_up(line + 1, lines.sizes[0]));
+      Steps at = lines.locate(line);
+      for (int k = 0; k < 3; ++k) at[k] += top * along[k];
+      (is_last ? rows >= 4 : next - line < 4) ? run(at, next - line, lines.strides[0], rows, along)
+                                              : run(at, rows, along, next - line, lines.strides[0]);
+    }
+  });
+}
+
 }  // namespace
+
+void index_along(const char* op, Indexing kind, const View& table, int axis, const View& indices,
+                 const View& values) {
+  if (values.count == 0) return;
+  with_element(table.dtype, [&]<class T>() {
+    using U = std::conditional_t<std::same_as<T, Index>, std::uint64_t, Lane<T>>;  // It may wrap.
+    kind == Indexing::take ? index_lines<U, Indexing::take>(op, table, axis, indices, values)
+                           : index_lines<U, Indexing::add>(op, table, axis, indices, values);
+  });
+}
 
 template <class T>
 void gather_rows(Matrix<T> out, Matrix<const T> source, std::span<const Index> rows, T fill) {
@@ -49,8 +117,10 @@ void gather_rows(Matrix<T> out, Matrix<const T> source, std::span<const Index> r
       prefetch_row(source, rows, i + rows_ahead);
       if (rows[i] < 0) {
         std::fill_n(out.row(i), out.columns, fill);
-      } else {
+      } else if (source.column_stride == 1) {
         std::copy_n(source.row(rows[i]), out.columns, out.row(i));
+      } else {
+        for (Index j = 0; j < out.columns; ++j) out(i, j) = source(rows[i], j);
       }
     }
   });

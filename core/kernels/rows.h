@@ -1,4 +1,4 @@
-// Picking rows out of a matrix, and its derivative. Rows are contiguous.
+// Picking rows out of a matrix or elements along an axis, and the derivatives. Rows are contiguous.
 #pragma once
 
 #include <span>
@@ -8,7 +8,7 @@
 
 namespace heed::kernels {
 
-// out[i] = source[rows[i]], or `fill` where rows[i] is -1.
+// out[i] = source[rows[i]], or `fill` where rows[i] is -1. This `source` has any strides.
 template <class T>
 void gather_rows(Matrix<T> out, Matrix<const T> source, std::span<const Index> rows, T fill = {});
 
@@ -22,6 +22,15 @@ void scatter_add_rows(Matrix<T> out, Matrix<const T> source, std::span<const Ind
 template <class T>
 void gather_sum_rows(Matrix<T> out, Matrix<const T> source, std::span<const Index> rows,
                      const T* start);
+
+enum class Indexing { take, add };
+
+// Pairs values[..., i, ...] with table[..., indices[..., i, ...], ...], along `axis` and at any
+// strides. It takes each value from the table, or adds it there in the order of i. `indices` has
+// the shape of `values`, or that one axis alone. An index outside the table is an error that names
+// `op`.
+void index_along(const char* op, Indexing kind, const View& table, int axis, const View& indices,
+                 const View& values);
 
 struct Distinct {
   std::vector<Index> values;     // Ascending.

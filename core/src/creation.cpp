@@ -5,11 +5,15 @@
 #include "core/internal/checks.h"
 #include "core/internal/tensor_access.h"
 #include "core/kernels/elementwise.h"
+#include "core/kernels/profiler.h"
 
 namespace heed {
+using kernels::Profiler;
+
 namespace {
 
 Tensor filled(const char* op, const Shape& shape, double value, DType dtype) {
+  const Profiler::Scope timed(Profiler::if_alone(op));
   detail::check_sizes(op, shape);
   detail::check_representable(op, value, dtype);
   Tensor result = detail::empty(shape, dtype);
@@ -73,6 +77,7 @@ Tensor eye(Index size, DType dtype) {
 }
 
 Tensor detail::arange(double start, double stop, double step, DType dtype) {
+  const Profiler::Scope timed(Profiler::if_alone("arange"));
   const double count = std::ceil((stop - start) / step);
   if (!(std::abs(count) < 0x1p48) || dtype == DType::boolean) {
     throw Error("arange: cannot count from {} to {} in {} steps of {}", start, stop, dtype, step);
@@ -91,6 +96,7 @@ Tensor detail::arange(double start, double stop, double step, DType dtype) {
 }
 
 Tensor detail::tensor_for(const Shape& shape, DType dtype, std::size_t count) {
+  const Profiler::Scope timed(Profiler::if_alone("tensor"));
   check_sizes("tensor", shape);
   if (shape.numel() != static_cast<Index>(count)) {
     throw Error("tensor: {} values do not fill the shape {}", count, shape);

@@ -16,14 +16,14 @@ Profiler::~Profiler() {
   is_counting_ = false;
 }
 
-void Profiler::add(std::string_view name, bool backward) {
+void Profiler::add(std::string_view name, bool backward, int calls) {
   auto& rows = backward ? backward_ : forward_;
   auto found = rows.find(name);
   if (found == rows.end())
     found = rows.emplace(name, ProfileRow{std::string(name), backward}).first;
   const auto now = std::chrono::steady_clock::now();
   ProfileRow& row = found->second;
-  ++row.calls;
+  row.calls += calls;
   row.seconds += std::chrono::duration<double>(now - std::exchange(last_, now)).count();
   row.gflop += 2e-9 * static_cast<double>(multiply_adds_.exchange(0));
 }

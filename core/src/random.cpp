@@ -1,6 +1,7 @@
 #include <heed/core/creation.h>
 #include <heed/core/random.h>
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
 #include <numbers>
@@ -8,20 +9,27 @@
 #include "core/internal/checks.h"
 #include "core/internal/tensor_access.h"
 #include "core/kernels/parallel.h"
+#include "core/kernels/profiler.h"
+#include "core/kernels/vector_math.h"
 
 namespace heed {
 namespace {
 
+constexpr Index drawn_run = 256;
+
 // Element i takes draws [i * draws, (i + 1) * draws), so threads can start anywhere in the stream.
+// `draw(generator, values, count)` fills a run of at most `drawn_run`.
 template <class T, class Draw>
 Tensor drawn(const char* op, const Shape& shape, Generator& random, int draws, const Draw& draw) {
+  const kernels::Profiler::Scope timed(op);
   detail::check_sizes(op, shape);
   Tensor result = detail::empty(shape, dtype_of<T>);
   T* values = detail::elements<T>(result);
   kernels::parallel_blocks(result.numel(), kernels::parallel_grain, [&](Index begin, Index end) {
     Generator local = random;
     local.skip(begin * draws);
-    for (Index i = begin; i < end; ++i) values[i] = static_cast<T>(draw(local));
+    for (Index i = begin; i < end; i += drawn_run)
+      draw(local, values + i, std::min(drawn_run, end - i));
   });
   random.skip(result.numel() * draws);
   return result;
@@ -67,15 +75,22 @@ Tensor rand(const Shape& shape, DType dtype, Generator& random) {
   return kernels::with_float(dtype, [&]<class T>() {
     // Rounding to f32 could otherwise reach 1.
     constexpr double largest = 1 - std::numeric_limits<T>::epsilon() / 2;
-    return drawn<T>("rand", shape, random, 1,
-                    [&](Generator& from) { return std::min(from.uniform(), largest); });
+    return drawn<T>("rand", shape, random, 1, [&](Generator& from, T* y, Index count) {
+      for (Index i = 0; i < count; ++i) y[i] = static_cast<T>(std::min(from.uniform(), largest));
+    });
   });
 }
 
 Tensor randn(const Shape& shape, DType dtype, Generator& random) {
   check_random_dtype("randn", dtype);
   return kernels::with_float(dtype, [&]<class T>() {
-    return drawn<T>("randn", shape, random, 2, [](Generator& from) { return from.normal(); });
+    return drawn<T>("randn", shape, random, 2, [](Generator& from, T* y, Index count) {
+      if (std::same_as<T, double>)
+        return std::generate(y, y + count, [&] { return from.normal(); });
+      std::array<double, drawn_run> u, v;
+      for (Index i = 0; i < count; ++i) u[i] = from.uniform(), v[i] = from.uniform();
+      kernels::box_muller(y, u.data(), v.data(), count);
+    });
   });
 }
 
@@ -84,8 +99,9 @@ Tensor randint(Index low, Index high, const Shape& shape, Generator& random) {
   if (low >= high || __builtin_sub_overflow(high, low, &span)) {
     throw Error("randint: cannot draw from [{}, {})", low, high);
   }
-  return drawn<Index>("randint", shape, random, 1,
-                      [&](Generator& from) { return low + from.below(span); });
+  return drawn<Index>("randint", shape, random, 1, [&](Generator& from, Index* y, Index count) {
+    for (Index i = 0; i < count; ++i) y[i] = low + from.below(span);
+  });
 }
 
 Tensor rand_like(const Tensor& other, Generator& random) {

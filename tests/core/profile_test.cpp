@@ -1,3 +1,6 @@
+#include <chrono>
+#include <thread>
+
 #include "tests/support/numbers.h"
 
 TEST_CASE("A profile counts each op's calls and products, on any number of threads", "[threads]") {
@@ -22,4 +25,27 @@ TEST_CASE("A profile counts each op's calls and products, on any number of threa
   CHECK(std::ranges::is_sorted(profile.rows(), std::greater(), &ProfileRow::seconds));
   CHECK_THAT(to_string(profile), mentions("GFLOP/s") && mentions("\nall "));
   CHECK_ERROR(Profile(), "only one");
+}
+
+TEST_CASE("A profile charges each op its own time, and none of the caller's") {
+  const Tensor x = randn({50, 40});
+  const Profile profile;
+  const std::vector<std::pair<std::string, std::function<void()>>> ops{
+      {"lt", [&] { lt(x, 0); }},
+      {"topk", [&] { topk(x, 3); }},
+      {"randn", [] { randn({9}); }},
+      {"zeros", [] { zeros({9}); }},
+      {"tensor", [] { tensor({1}); }},
+      {"transpose", [&] { transpose(x); }},
+      {"cast", [&] { cast(x, DType::i64); }},
+      {"exp", [&] { exp(x); }}};
+  const auto pause = std::chrono::milliseconds(2);
+  for (const auto& op : ops) {
+    std::this_thread::sleep_for(pause);
+    op.second();
+  }
+  std::map<std::string, ProfileRow> rows;
+  for (const ProfileRow& row : profile.rows()) rows[row.name] = row;
+  for (const auto& op : ops) CHECK(rows[op.first].calls == 1);
+  CHECK(rows["outside ops"].seconds >= 0.002 * static_cast<double>(ops.size()));
 }

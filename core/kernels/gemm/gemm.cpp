@@ -6,6 +6,10 @@
 #include "core/kernels/gemm/row_independence.h"
 #include "core/kernels/instantiate.h"
 #include "core/kernels/instruction_set.h"
+#include "core/kernels/loop_nest.h"
+#include "core/kernels/parallel.h"
+#include "core/kernels/profiler.h"
+#include "core/kernels/vector_math.h"
 
 namespace heed::kernels {
 namespace {
@@ -41,6 +45,16 @@ void write_base(const Product<T>& product) {
   }
 }
 
+// Whether b is used too little to repay packing, and lies as `multiply_unpacked` needs.
+template <class T>
+bool suits_unpacked(Product<T>& p) {
+  const Index m = p.c.rows, n = p.c.columns, k = p.a.columns;
+  const bool has_dots = p.a.column_stride == 1 && p.b.row_stride == 1 && k >= 8;
+  if (n == 1) p.b.column_stride = has_dots ? k : 1;  // Any stride will do: it picks the form.
+  if (p.b.column_stride != 1) return has_dots && (m <= 2 || n <= 2);
+  return m <= 2 || k == 1 || m * k * ceil_div(n, 16) <= 64;
+}
+
 }  // namespace
 
 IndependentRows::IndependentRows() { ++independent_rows_alive; }
@@ -73,6 +87,54 @@ void gemm(std::span<const Product<T>> products) {
   if (!for_packed.empty()) gemm_packed<T>(for_packed);
 }
 
+template <class T>
+void gemm_batched(const View& c, const View& a, const View& b) {
+  if (c.count == 0) return;
+  // A column is computed as a row, b^T a^T, where that lets vectors run along a.
+  const bool turns = c.shape[-1] == 1 && a.strides[-2] == 1;
+  const View &left = turns ? b : a, &right = turns ? a : b;
+  const auto matrix = [=](const View& x) {
+    const Matrix<T> m{reinterpret_cast<T*>(x.data), x.shape[-2], x.shape[-1], x.strides[-2],
+                      x.strides[-1]};
+    return turns ? m.transposed() : m;
+  };
+  Product<T> first{matrix(c), matrix(left), matrix(right)};
+  LoopNest<3> batch;
+  for (int axis = c.shape.rank() - 3; axis >= 0; --axis)
+    batch.add_axis(c.shape[axis], {c.strides[axis], left.strides[axis], right.strides[axis]});
+  const auto aim = [&](Product<T>& p, Index entry) {
+    const auto [in_c, in_a, in_b] = batch.locate(entry);
+    p.c.data = first.c.data + in_c;
+    p.a.data = first.a.data + in_a;
+    p.b.data = first.b.data + in_b;
+  };
+  // A small product is not worth an engine's plan. f64 has no vector code, so only a tiny one.
+  const Index area = c.shape[-2] * c.shape[-1], depth = a.shape[-1], count = c.count / area;
+  const Index most_work = std::is_same_v<T, float> ? 1 << 17 : 512;
+  if (depth == 0 || depth > deepest_unpacked || area * depth > most_work) {
+    std::vector<Product<T>> products(count, first);
+    for (Index i = 0; i < count; ++i) aim(products[i], i);
+    return gemm<T>(products);
+  }
+  const Index width = suits_unpacked(first) ? 0 : panel_width<T>();
+  if (width == 0) Profiler::count_product(count, area, depth);
+  parallel_blocks(count, items_per_grain(32 + area * depth / 4), [&](Index begin, Index end) {
+    const Scratch<T> panels(width == 0 ? 0 : depth * round_up(first.c.columns, width));
+    Product<T> p = first;
+    for (Index i = begin; i < end; ++i) {
+      aim(p, i);
+      if (width == 0) {
+        multiply_unpacked(p.c, p.a, p.b);
+        continue;
+      }
+      pack_panels(panels.data(), depth * width, p.b);
+      multiply_panels<T>(
+          {p.c, p.a, p.a.row_stride * tile_rows, {panels.data(), depth * width}, {}});
+    }
+  });
+}
+
+HEED_FOR_FLOATS(gemm_batched);
 HEED_FOR_FLOATS(engine_for);
 template void gemm(std::span<const Product<float>>);
 template void gemm(std::span<const Product<double>>);

@@ -60,6 +60,10 @@ void gemm(const Product<T>& product) {
   gemm<T>({&product, 1});
 }
 
+// c [batch..., m, n] = a [batch..., m, k] b [batch..., k, n], where c is contiguous.
+template <class T>
+void gemm_batched(const View& c, const View& a, const View& b);
+
 // The engines themselves. No size is 0.
 template <class T>
 void gemm_packed(std::span<const Product<T>> products);

@@ -9,6 +9,8 @@
 #include "core/kernels/instantiate.h"
 #include "core/kernels/machine_limits.h"
 #include "core/kernels/parallel.h"
+#include "core/kernels/profiler.h"
+#include "core/kernels/vector_math.h"
 
 namespace heed::kernels {
 namespace {
@@ -50,6 +52,13 @@ void run_packed_task(const PackedTask<T>& task) {
   const Matrix<const T> a = p.a.row_range(task.top, task.rows);
   const Matrix<const T> b = p.b.column_range(task.left, task.columns);
   const Matrix<T> c = p.c.row_range(task.top, task.rows).column_range(task.left, task.columns);
+  // A matrix by a vector would fill one lane of each tile, so vectors run along the matrix.
+  if (p.c.columns == 1 && c.row_stride == 1 && !p.accumulate && p.bias == nullptr &&
+      a.columns <= deepest_unpacked && p.packed_b == nullptr &&
+      (a.row_stride == 1 || (a.column_stride == 1 && b.row_stride == 1))) {
+    Profiler::count_product(c.rows, 1, a.columns);
+    return multiply_unpacked<T>(c.transposed(), b.transposed(), a.transposed());
+  }
   const Index width = panel_width<T>();
   const Index step = block_depth(a.columns);
   // A block of b this size, with a strip of a and of c, stays in the L2 cache.

@@ -5,6 +5,7 @@
 #include <numeric>
 #include <vector>
 
+#include "core/kernels/elementwise.h"
 #include "core/kernels/gemm/gemm.h"
 #include "core/kernels/gemm/indirect_gemm.h"
 #include "core/kernels/instantiate.h"
@@ -226,26 +227,12 @@ void correlate(const Convolution& c, T* weight, const T* x, const T* y) {
       for (Index i = begin; i < end; ++i) total[i] += total[part * size + i];
     }
   });
-  copy_transposed<T>(weight, {sums.data(), u.window.size(), c.out});
-}
-
-template <class T>
-void copy_transposed(T* to, Matrix<const T> from) {
-  constexpr Index side = 16;  // Of a square whose cache lines are used whole.
-  parallel_blocks(from.rows, side * items_per_grain(side * from.columns),
-                  [&](Index top, Index end) {
-                    for (; top < end; top += side) {
-                      const Index bottom = std::min(end, top + side);
-                      for (Index j = 0; j < from.columns; ++j) {
-                        for (Index i = top; i < bottom; ++i) to[j * from.rows + i] = from(i, j);
-                      }
-                    }
-                  });
+  const Shape shape{c.out, u.window.size()};
+  copy(view_of(weight, shape, {shape[1], 1}), view_of(sums.data(), shape, {1, c.out}));
 }
 
 HEED_FOR_FLOATS(convolve);
 HEED_FOR_FLOATS(convolve_transposed);
 HEED_FOR_FLOATS(correlate);
-HEED_FOR_FLOATS(copy_transposed);
 
 }  // namespace heed::kernels

@@ -37,8 +37,4 @@ void convolve_transposed(const Convolution& c, T* x, const T* y, const T* filter
 template <class T>
 void correlate(const Convolution& c, T* weight, const T* x, const T* y);
 
-// A contiguous copy of the transpose of `from`.
-template <class T>
-void copy_transposed(T* to, Matrix<const T> from);
-
 }  // namespace heed::kernels

@@ -115,8 +115,6 @@ void lstm_backward(Index width, const CellStepGradient<T> s) {
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-#include "core/kernels/simd/dispatch.h"
-
 namespace heed::kernels {
 
 template <class T>

@@ -15,7 +15,7 @@ void pool_row(const PoolRow<T>& row) {
   for (const PoolSpan columns : p.columns) {
     T* const corner = p.x + (p.rows.first * p.width + columns.first) * p.channels;
     const Index down = p.rows.step * p.width * p.channels, across = columns.step * p.channels;
-    const auto for_each_pixel = [&](const auto& visit) HWY_ATTR __attribute__((always_inline)) {
+    const auto for_each_pixel = [&](const auto& visit) HEED_INLINED {
       Vec<T> number = splat<T>(0);
       for (Index i = 0; i < p.rows.count; ++i) {
         for (Index j = 0; j < columns.count; ++j, number = number + splat<T>(1))
@@ -24,33 +24,32 @@ void pool_row(const PoolRow<T>& row) {
     };
     const Vec<T> divisor = splat(static_cast<T>(p.rows.divisor * columns.divisor));
     const bool averages = p.choices == nullptr;
-    for_each_vector<T>(
-        p.channels, [&](auto at) HWY_ATTR __attribute__((always_inline)) {
-          Vec<T> y = splat<T>(0), choice = y;
-          if (p.kind == Pooling::largest) {
-            y = splat(-std::numeric_limits<T>::infinity());
-            for_each_pixel([&](const T* pixel, Vec<T> number) HWY_ATTR {
-              const Vec<T> x = at.load(pixel);
-              const auto stays = hn::Or(x <= y, hn::IsNaN(y));
-              y = hn::IfThenElse(stays, y, x);
-              choice = hn::IfThenElse(stays, choice, number);
-            });
-            at.store(p.choices, choice);
-            return at.store(p.y, y);
-          }
-          if (!averages) choice = at.load(p.choices);
-          const auto if_chosen = [&](Vec<T> x, Vec<T> number) HWY_ATTR {
-            return averages ? x : hn::IfThenElseZero(number == choice, x);
-          };
-          if (p.kind == Pooling::gather) {
-            for_each_pixel([&](const T* pixel, Vec<T> number)
-                               HWY_ATTR { y = y + if_chosen(at.load(pixel), number); });
-            return at.store(p.y, averages ? y / divisor : y);
-          }
-          y = averages ? at.load(p.y) / divisor : at.load(p.y);
-          for_each_pixel([&](T* pixel, Vec<T> number)
-                             HWY_ATTR { at.add(pixel, if_chosen(y, number)); });
+    for_each_vector<T>(p.channels, [&](auto at) HEED_INLINED {
+      Vec<T> y = splat<T>(0), choice = y;
+      if (p.kind == Pooling::largest) {
+        y = splat(-std::numeric_limits<T>::infinity());
+        for_each_pixel([&](const T* pixel, Vec<T> number) HWY_ATTR {
+          const Vec<T> x = at.load(pixel);
+          const auto stays = hn::Or(x <= y, hn::IsNaN(y));
+          y = hn::IfThenElse(stays, y, x);
+          choice = hn::IfThenElse(stays, choice, number);
         });
+        at.store(p.choices, choice);
+        return at.store(p.y, y);
+      }
+      if (!averages) choice = at.load(p.choices);
+      const auto if_chosen = [&](Vec<T> x, Vec<T> number) HWY_ATTR {
+        return averages ? x : hn::IfThenElseZero(number == choice, x);
+      };
+      if (p.kind == Pooling::gather) {
+        for_each_pixel([&](const T* pixel, Vec<T> number)
+                           HWY_ATTR { y = y + if_chosen(at.load(pixel), number); });
+        return at.store(p.y, averages ? y / divisor : y);
+      }
+      y = averages ? at.load(p.y) / divisor : at.load(p.y);
+      for_each_pixel([&](T* pixel, Vec<T> number)
+                         HWY_ATTR { at.add(pixel, if_chosen(y, number)); });
+    });
     p.y += p.channels;
     if (!averages) p.choices += p.channels;
   }
@@ -91,28 +90,14 @@ void map_channels(T* y, Matrix<const T> x, const T* grad, ChannelMap<T> map) {
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-#include "core/kernels/simd/dispatch.h"
-
 namespace heed::kernels {
 
-template <class T>
-void pool_row(const PoolRow<T>& row) {
-  HEED_KERNEL(pool_row, T)(row);
-}
-
-template <class T>
-void add_channel_sums(T* sums, T* products, Matrix<const T> x, const T* centre, const T* grad) {
-  HEED_KERNEL(add_channel_sums, T)(sums, products, x, centre, grad);
-}
-
-template <class T>
-void map_channels(T* y, Matrix<const T> x, const T* grad, ChannelMap<T> map) {
-  HEED_KERNEL(map_channels, T)(y, x, grad, map);
-}
-
-HEED_FOR_FLOATS(pool_row);
-HEED_FOR_FLOATS(add_channel_sums);
-HEED_FOR_FLOATS(map_channels);
+HEED_DISPATCHED(void, pool_row, (const PoolRow<T>& row), (row));
+HEED_DISPATCHED(void, add_channel_sums,
+                (T * sums, T* products, Matrix<const T> x, const T* centre, const T* grad),
+                (sums, products, x, centre, grad));
+HEED_DISPATCHED(void, map_channels, (T * y, Matrix<const T> x, const T* grad, ChannelMap<T> map),
+                (y, x, grad, map));
 
 }  // namespace heed::kernels
 #endif

@@ -48,7 +48,7 @@ HWY_NOINLINE void multiply_strip(const OffsetProduct<T>& p, const T* panel, Inde
       if (top + i > last_row) break;
       T* to = p.c + p.c_rows[top + i] + left;
       const T* base = p.accumulate ? to : p.bias != nullptr ? p.bias + left : nullptr;
-      const auto store = [&](auto at, Vec<T> sum) HWY_ATTR __attribute__((always_inline)) {
+      const auto store = [&](auto at, Vec<T> sum) HEED_INLINED {
         at.store(to, base != nullptr ? at.load(base) + sum : sum);
       };
 #pragma GCC unroll 4
@@ -82,6 +82,7 @@ void multiply_strips(const OffsetProduct<T>& p, T* panel, Index left) {
 
 template <class T>
 void multiply_at_offsets(const OffsetProduct<T>& p) {
+  Profiler::count_product(std::ssize(p.c_rows), p.columns, std::ssize(p.a_steps));
   // As many as the packed kernel keeps in registers.
   constexpr int vectors = HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_NEON ? 4 : 2;
   alignas(64) T panel[OffsetProduct<T>::most_steps * vectors * lanes<T>];
@@ -92,17 +93,9 @@ void multiply_at_offsets(const OffsetProduct<T>& p) {
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-#include "core/kernels/simd/dispatch.h"
-
 namespace heed::kernels {
 
-template <class T>
-void multiply_at_offsets(const OffsetProduct<T>& product) {
-  Profiler::count_product(std::ssize(product.c_rows), product.columns, std::ssize(product.a_steps));
-  HEED_KERNEL(multiply_at_offsets, T)(product);
-}
-
-HEED_FOR_FLOATS(multiply_at_offsets);
+HEED_DISPATCHED(void, multiply_at_offsets, (const OffsetProduct<T>& product), (product));
 
 }  // namespace heed::kernels
 #endif

@@ -12,9 +12,16 @@
 
 #include <hwy/contrib/math/math-inl.h>
 
+#include <bit>
 #include <cmath>
 #include <cstring>
+#include <limits>
 #include <numbers>
+
+#include "core/kernels/simd/dispatch.h"
+
+// For a lambda whose vectors must stay in registers.
+#define HEED_INLINED HWY_ATTR __attribute__((always_inline))
 
 HWY_BEFORE_NAMESPACE();
 namespace heed::kernels::HWY_NAMESPACE {
@@ -66,6 +73,11 @@ struct Place {
   }
 
   HWY_INLINE void add(T* array, Vec<T> value) const { store(array, load(array) + value); }
+
+  // `value`, with `other` in the lanes past the end.
+  HWY_INLINE Vec<T> or_else(Vec<T> value, Vec<T> other) const {
+    return partial ? hn::IfThenElse(hn::FirstN(Tag<T>(), count), value, other) : value;
+  }
 };
 
 // Calls body(place) for each vector of `count` elements.
@@ -74,6 +86,32 @@ HWY_INLINE void for_each_vector(Index count, const Body& body) {
   Index first = 0;
   for (; first + lanes<T> <= count; first += lanes<T>) body(Place<T, false>{first, lanes<T>});
   if (first < count) body(Place<T, true>{first, count - first});
+}
+
+// Copies a square of a column-major matrix, one vector wide, into rows.
+template <class T>
+HWY_INLINE void transpose_square(T* to, Index row_stride, const T* from, Index column_stride) {
+  constexpr int size = lanes<T>;
+  Vec<T> rows[size];
+#pragma GCC unroll 16
+  for (int i = 0; i < size; ++i) rows[i] = hn::LoadU(Tag<T>(), from + i * column_stride);
+#if HWY_TARGET != HWY_SCALAR
+  // Each round moves one bit of an element's lane number into its vector's number.
+  constexpr int rounds = std::countr_zero<unsigned>(size);
+#pragma GCC unroll 4
+  for (int round = 0; round < rounds; ++round) {
+    Vec<T> next[size];
+#pragma GCC unroll 8
+    for (int i = 0; i < size / 2; ++i) {
+      next[i] = hn::ConcatEven(Tag<T>(), rows[2 * i + 1], rows[2 * i]);
+      next[i + size / 2] = hn::ConcatOdd(Tag<T>(), rows[2 * i + 1], rows[2 * i]);
+    }
+#pragma GCC unroll 16
+    for (int i = 0; i < size; ++i) rows[i] = next[i];
+  }
+#endif
+#pragma GCC unroll 16
+  for (int i = 0; i < size; ++i) hn::StoreU(rows[i], Tag<T>(), to + i * row_stride);
 }
 
 template <class V>
@@ -87,10 +125,11 @@ inline constexpr bool is_f64 = std::is_same_v<hn::TFromV<V>, double>;
 // f64 takes the C library's functions, lane by lane: they hold over the whole range.
 template <class V>
 HWY_INLINE V each_lane(V x, double (*function)(double)) {
-  HWY_ALIGN double values[lanes<double>];
-  hn::Store(x, Tag<double>(), values);
-  for (double& value : values) value = function(value);
-  return hn::Load(Tag<double>(), values);
+  using T = hn::TFromV<V>;
+  HWY_ALIGN T values[lanes<T>];
+  hn::Store(x, Tag<T>(), values);
+  for (T& value : values) value = static_cast<T>(function(value));
+  return hn::Load(Tag<T>(), values);
 }
 
 template <class V>
@@ -112,6 +151,20 @@ HWY_INLINE V exp_of(V x) {
   } else {
     // Highway's Exp holds within ±104, which is already 0 or infinity in f32.
     return keeping_nan(x, hn::Exp(Tag<float>(), within(x, -104.f, 104.f)));
+  }
+}
+
+template <class V>
+HWY_INLINE V log_of(V x) {
+  if constexpr (is_f64<V>) {
+    return each_lane(x, std::log);
+  } else {
+    // Highway's Log covers only positive, finite numbers.
+    using Limits = std::numeric_limits<float>;
+    const V inside = hn::Log(Tag<float>(), within(x, Limits::min(), Limits::max()));
+    const V edge = hn::IfThenElse(x == splat(0.f), splat(-Limits::infinity()),
+                                  hn::IfThenElse(x > splat(0.f), x, splat(Limits::quiet_NaN())));
+    return hn::IfThenElse(hn::And(x > splat(0.f), x <= splat(Limits::max())), inside, edge);
   }
 }
 

@@ -55,25 +55,16 @@ void normalize_row_backward(RowNorm kind, T* dx, T* d_weight, T* d_bias, const T
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-#include "core/kernels/simd/dispatch.h"
-
 namespace heed::kernels {
 
-template <class T>
-RowMoments<T> normalize_row(RowNorm kind, T* y, const T* x, const T* weight, const T* bias,
-                            Index width, T eps) {
-  return HEED_KERNEL(normalize_row, T)(kind, y, x, weight, bias, width, eps);
-}
-
-template <class T>
-void normalize_row_backward(RowNorm kind, T* dx, T* d_weight, T* d_bias, const T* grad, const T* x,
-                            const T* weight, Index width, RowMoments<T> moments) {
-  HEED_KERNEL(normalize_row_backward, T)
-  (kind, dx, d_weight, d_bias, grad, x, weight, width, moments);
-}
-
-HEED_FOR_FLOATS(normalize_row);
-HEED_FOR_FLOATS(normalize_row_backward);
+HEED_DISPATCHED(RowMoments<T>, normalize_row,
+                (RowNorm kind, T* y, const T* x, const T* weight, const T* bias, Index width,
+                 T eps),
+                (kind, y, x, weight, bias, width, eps));
+HEED_DISPATCHED(void, normalize_row_backward,
+                (RowNorm kind, T* dx, T* d_weight, T* d_bias, const T* grad, const T* x,
+                 const T* weight, Index width, RowMoments<T> moments),
+                (kind, dx, d_weight, d_bias, grad, x, weight, width, moments));
 
 }  // namespace heed::kernels
 #endif

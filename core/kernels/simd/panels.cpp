@@ -1,7 +1,5 @@
 #include "core/kernels/gemm/panels.h"
 
-#include <bit>
-
 #include "core/kernels/profiler.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -25,32 +23,6 @@ Index panel_width() {
   return width<T>;
 }
 
-// Copies a square of a column-major b, one vector wide, into rows of a panel.
-template <class T>
-HWY_INLINE void transpose_square(T* to, const T* from, Index column_stride) {
-  constexpr int size = lanes<T>;
-  Vec<T> rows[size];
-#pragma GCC unroll 16
-  for (int i = 0; i < size; ++i) rows[i] = hn::LoadU(Tag<T>(), from + i * column_stride);
-#if HWY_TARGET != HWY_SCALAR
-  // Each round moves one bit of an element's lane number into its vector's number.
-  constexpr int rounds = std::countr_zero<unsigned>(size);
-#pragma GCC unroll 4
-  for (int round = 0; round < rounds; ++round) {
-    Vec<T> next[size];
-#pragma GCC unroll 8
-    for (int i = 0; i < size / 2; ++i) {
-      next[i] = hn::ConcatEven(Tag<T>(), rows[2 * i + 1], rows[2 * i]);
-      next[i + size / 2] = hn::ConcatOdd(Tag<T>(), rows[2 * i + 1], rows[2 * i]);
-    }
-#pragma GCC unroll 16
-    for (int i = 0; i < size; ++i) rows[i] = next[i];
-  }
-#endif
-#pragma GCC unroll 16
-  for (int i = 0; i < size; ++i) hn::StoreU(rows[i], Tag<T>(), to + i * width<T>);
-}
-
 template <class T>
 void pack_panels(T* panels, Index panel_stride, Matrix<const T> b) {
   constexpr Index strip = 16;  // A cache line of a column-major b.
@@ -70,7 +42,7 @@ void pack_panels(T* panels, Index panel_stride, Matrix<const T> b) {
       Index j = 0;
       for (; b.row_stride == 1 && depth == strip && j + lanes<T> <= columns; j += lanes<T>) {
         for (Index k = 0; k < strip; k += lanes<T>)
-          transpose_square(to + k * width<T> + j, &b(top + k, left + j), b.column_stride);
+          transpose_square(to + k * width<T> + j, width<T>, &b(top + k, left + j), b.column_stride);
       }
       for (Index k = 0; k < depth && columns % lanes<T> != 0; ++k)
         hn::StoreU(splat<T>(0), Tag<T>(), to + k * width<T> + columns - columns % lanes<T>);
@@ -111,7 +83,7 @@ HWY_NOINLINE void multiply_tile(const PanelProduct<T>& p, Index top, Index left)
 #pragma GCC unroll 24
   for (int i = 0; i < rows * vectors; ++i) sums[i / vectors][i % vectors] = splat<T>(0);
 
-  const auto step = [&]() HWY_ATTR __attribute__((always_inline)) {
+  const auto step = [&]() HEED_INLINED {
     Vec<T> right[vectors];
 #pragma GCC unroll 4
     for (int j = 0; j < vectors; ++j) right[j] = hn::Load(Tag<T>(), b + j * lanes<T>);
@@ -145,8 +117,8 @@ HWY_NOINLINE void multiply_tile(const PanelProduct<T>& p, Index top, Index left)
   T* to = &p.c(top, left);
   const T* base = p.base.data != nullptr ? &p.base(top, left) : nullptr;
   const Index to_stride = p.c.row_stride, base_stride = p.base.row_stride;
-  const auto store = [&](auto last) HWY_ATTR __attribute__((always_inline)) {
-    const auto for_each_sum = [&](const auto& visit) HWY_ATTR __attribute__((always_inline)) {
+  const auto store = [&](auto last) HEED_INLINED {
+    const auto for_each_sum = [&](const auto& visit) HEED_INLINED {
 #pragma GCC unroll 6
       for (int i = 0; i < rows; ++i) {
 #pragma GCC unroll 4
@@ -156,11 +128,11 @@ HWY_NOINLINE void multiply_tile(const PanelProduct<T>& p, Index top, Index left)
       }
     };
     if (base != nullptr) {
-      for_each_sum([&](int i, auto at, Vec<T>& sum) HWY_ATTR
-                   __attribute__((always_inline)) { sum = at.load(base + i * base_stride) + sum; });
+      for_each_sum([&](int i, auto at, Vec<T>& sum)
+                       HEED_INLINED { sum = at.load(base + i * base_stride) + sum; });
     }
-    for_each_sum([&](int i, auto at, Vec<T> sum) HWY_ATTR
-                 __attribute__((always_inline)) { at.store(to + i * to_stride, sum); });
+    for_each_sum([&](int i, auto at, Vec<T> sum)
+                     HEED_INLINED { at.store(to + i * to_stride, sum); });
   };
   constexpr Index last = (vectors - 1) * lanes<T>;
   const Index in_last = p.c.columns - left - last;
@@ -180,6 +152,7 @@ constexpr std::array<TileKernel<T>, sizeof...(index)> tile_kernels(
 
 template <class T>
 void multiply_panels(const PanelProduct<T>& p) {
+  Profiler::count_product(p.c.rows, p.c.columns, p.a.columns);
   static constexpr auto kernels =
       tile_kernels<T>(std::make_integer_sequence<int, tile_rows * tile_vectors>());
   const auto multiply = [&](Index top, Index left) {
@@ -216,41 +189,14 @@ double burn_multiply_adds(Index rounds) {
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-#include "core/kernels/simd/dispatch.h"
-
 namespace heed::kernels {
 
-template <class T>
-Index panel_width() {
-  return HEED_KERNEL(panel_width, T)();
-}
-
-template <class T>
-void pack_panels(T* panels, Index panel_stride, Matrix<const T> b) {
-  HEED_KERNEL(pack_panels, T)(panels, panel_stride, b);
-}
-
-template <class T>
-void pack_tiles(T* tiles, Matrix<const T> a) {
-  HEED_KERNEL(pack_tiles, T)(tiles, a);
-}
-
-template <class T>
-void multiply_panels(const PanelProduct<T>& product) {
-  Profiler::count_product(product.c.rows, product.c.columns, product.a.columns);
-  HEED_KERNEL(multiply_panels, T)(product);
-}
-
-template <class T>
-double burn_multiply_adds(Index rounds) {
-  return HEED_KERNEL(burn_multiply_adds, T)(rounds);
-}
-
-HEED_FOR_FLOATS(panel_width);
-HEED_FOR_FLOATS(pack_panels);
-HEED_FOR_FLOATS(pack_tiles);
-HEED_FOR_FLOATS(multiply_panels);
-HEED_FOR_TYPE(burn_multiply_adds, float);
+HEED_DISPATCHED(Index, panel_width, (), ());
+HEED_DISPATCHED(void, pack_panels, (T * panels, Index panel_stride, Matrix<const T> b),
+                (panels, panel_stride, b));
+HEED_DISPATCHED(void, pack_tiles, (T * tiles, Matrix<const T> a), (tiles, a));
+HEED_DISPATCHED(void, multiply_panels, (const PanelProduct<T>& product), (product));
+HEED_DISPATCHED(double, burn_multiply_adds, (Index rounds), (rounds));
 
 }  // namespace heed::kernels
 #endif

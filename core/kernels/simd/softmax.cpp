@@ -122,46 +122,18 @@ void scaled_softmax(T* y, const T* logits, Index count, LogitTotals<T> totals, T
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-#include "core/kernels/simd/dispatch.h"
-
 namespace heed::kernels {
 
-template <class T>
-void softmax_row(T* row, Index count, T scale) {
-  HEED_KERNEL(softmax_row, T)(row, count, scale);
-}
-
-template <class T>
-void softmax_row_backward(T* grad, const T* result, Index count, T scale) {
-  HEED_KERNEL(softmax_row_backward, T)(grad, result, count, scale);
-}
-
-template <class T>
-void dot_rows(T* y, Matrix<const T> rows, const T* x) {
-  HEED_KERNEL(dot_rows, T)(y, rows, x);
-}
-
-template <class T>
-void add_weighted_rows(T* y, Matrix<const T> rows, const T* weights) {
-  HEED_KERNEL(add_weighted_rows, T)(y, rows, weights);
-}
-
-template <class T>
-LogitTotals<T> logit_totals(const T* logits, Index count) {
-  return HEED_KERNEL(logit_totals, T)(logits, count);
-}
-
-template <class T>
-void scaled_softmax(T* y, const T* logits, Index count, LogitTotals<T> totals, T scale, T offset) {
-  HEED_KERNEL(scaled_softmax, T)(y, logits, count, totals, scale, offset);
-}
-
-HEED_FOR_FLOATS(add_weighted_rows);
-HEED_FOR_FLOATS(dot_rows);
-HEED_FOR_FLOATS(logit_totals);
-HEED_FOR_FLOATS(scaled_softmax);
-HEED_FOR_FLOATS(softmax_row);
-HEED_FOR_FLOATS(softmax_row_backward);
+HEED_DISPATCHED(void, softmax_row, (T * row, Index count, T scale), (row, count, scale));
+HEED_DISPATCHED(void, softmax_row_backward, (T * grad, const T* result, Index count, T scale),
+                (grad, result, count, scale));
+HEED_DISPATCHED(void, dot_rows, (T * y, Matrix<const T> rows, const T* x), (y, rows, x));
+HEED_DISPATCHED(void, add_weighted_rows, (T * y, Matrix<const T> rows, const T* weights),
+                (y, rows, weights));
+HEED_DISPATCHED(LogitTotals<T>, logit_totals, (const T* logits, Index count), (logits, count));
+HEED_DISPATCHED(void, scaled_softmax,
+                (T * y, const T* logits, Index count, LogitTotals<T> totals, T scale, T offset),
+                (y, logits, count, totals, scale, offset));
 
 }  // namespace heed::kernels
 #endif

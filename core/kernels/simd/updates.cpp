@@ -91,16 +91,9 @@ void update(const UpdateRule& rule, const UpdateRun<T>& run) {
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-#include "core/kernels/simd/dispatch.h"
-
 namespace heed::kernels {
 
-template <class T>
-void update(const UpdateRule& rule, const UpdateRun<T>& run) {
-  HEED_KERNEL(update, T)(rule, run);
-}
-
-HEED_FOR_FLOATS(update);
+HEED_DISPATCHED(void, update, (const UpdateRule& rule, const UpdateRun<T>& run), (rule, run));
 
 }  // namespace heed::kernels
 #endif

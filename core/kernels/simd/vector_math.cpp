@@ -1,6 +1,6 @@
 #include "core/kernels/vector_math.h"
 
-#include <limits>
+#include <algorithm>
 #include <numbers>
 
 #undef HWY_TARGET_INCLUDE
@@ -11,20 +11,6 @@
 
 HWY_BEFORE_NAMESPACE();
 namespace heed::kernels::HWY_NAMESPACE {
-
-template <class V>
-HWY_INLINE V log_of(V x) {
-  if constexpr (is_f64<V>) {
-    return each_lane(x, std::log);
-  } else {
-    // Highway's Log covers only positive, finite numbers.
-    using Limits = std::numeric_limits<float>;
-    const V inside = hn::Log(Tag<float>(), within(x, Limits::min(), Limits::max()));
-    const V edge = hn::IfThenElse(x == splat(0.f), splat(-Limits::infinity()),
-                                  hn::IfThenElse(x > splat(0.f), x, splat(Limits::quiet_NaN())));
-    return hn::IfThenElse(hn::And(x > splat(0.f), x <= splat(Limits::max())), inside, edge);
-  }
-}
 
 template <class V>
 HWY_INLINE V log1p_of(V x) {
@@ -114,6 +100,56 @@ HWY_INLINE V gelu_tanh_slope(V x) {
          hn::IfThenZeroElse(hn::Abs(x) > splat<T>(30), x * gate * (splat<T>(1) - gate) * inner);
 }
 
+// Highway's Sin and Cos hold within ±39,000. The C library takes the rest.
+template <bool sine, class V>
+HWY_INLINE V wave_of(V x) {
+  double (*const exact)(double) = [](double v) { return sine ? std::sin(v) : std::cos(v); };
+  if constexpr (is_f64<V>) {
+    return each_lane(x, exact);
+  } else {
+    const auto inside = hn::Abs(x) < splat(39000.f);
+    const V safe = hn::IfThenElseZero(inside, x);
+    const V y = sine ? hn::Sin(Tag<float>(), safe) : hn::Cos(Tag<float>(), safe);
+    return hn::AllTrue(Tag<float>(), inside) ? y : hn::IfThenElse(inside, y, each_lane(x, exact));
+  }
+}
+
+// a^b for f32 numbers, with the C library's special cases. In f32, exp(b * log(a)) would lose up
+// to 7 bits.
+HWY_INLINE Vec<double> power_of(Vec<double> a, Vec<double> b) {
+  const Tag<double> tag;
+  const Vec<double> size = hn::Abs(a), zero = splat(0.0), huge = splat(1e300);
+  const Vec<double> log = hn::IfThenElse(size == zero, hn::Neg(huge),
+                                         hn::IfThenElse(size < huge, hn::Log(tag, size), size));
+  const Vec<double> product = hn::IfThenZeroElse(hn::Or(size == splat(1.0), b == zero), b * log);
+  const Vec<double> y = hn::IfThenElse(product < splat(89.0),
+                                       hn::Exp(tag, hn::Clamp(product, splat(-200.0), splat(89.0))),
+                                       product * splat<double>(INFINITY));
+  const auto whole = hn::Floor(b) == b, even = hn::Floor(b * splat(0.5)) == b * splat(0.5);
+  const Vec<double> sign = hn::IfThenElseZero(hn::AndNot(even, whole), hn::And(a, splat(-0.0)));
+  return hn::IfThenElse(hn::AndNot(whole, hn::And(a < zero, size < huge)), splat<double>(NAN),
+                        hn::Or(y, sign));
+}
+
+template <class T>
+void power(T* y, const T* a, const T* b, Index count) {
+#if HWY_TARGET != HWY_SCALAR && HWY_TARGET != HWY_EMU128
+  if constexpr (std::is_same_v<T, float>) {
+    const hn::Half<Tag<T>> half;
+    const auto raise = [&](auto u, auto v) HWY_ATTR {
+      return hn::DemoteTo(
+          half, power_of(hn::PromoteTo(Tag<double>(), u), hn::PromoteTo(Tag<double>(), v)));
+    };
+    return for_each_vector<T>(count, [&](auto at) HWY_ATTR {
+      const Vec<T> u = at.load(a), v = at.load(b);
+      at.store(y, hn::Combine(Tag<T>(), raise(hn::UpperHalf(half, u), hn::UpperHalf(half, v)),
+                              raise(hn::LowerHalf(u), hn::LowerHalf(v))));
+    });
+  }
+#endif
+  for (Index i = 0; i < count; ++i) y[i] = std::pow(a[i], b[i]);
+}
+
 template <class T>
 void apply(Function function, T* y, const T* x, Index count) {
   const auto run = [&](const auto& f) HWY_ATTR {
@@ -126,6 +162,9 @@ void apply(Function function, T* y, const T* x, Index count) {
     case Function::log1p: return run([](Vec<T> v) HWY_ATTR { return log1p_of(v); });
     case Function::sqrt: return run([](Vec<T> v) HWY_ATTR { return hn::Sqrt(v); });
     case Function::erf: return run([](Vec<T> v) HWY_ATTR { return erf_of(v); });
+    case Function::bell: return run([](Vec<T> v) HWY_ATTR { return exp_of(hn::Neg(v * v)); });
+    case Function::sin: return run([](Vec<T> v) HWY_ATTR { return wave_of<true>(v); });
+    case Function::cos: return run([](Vec<T> v) HWY_ATTR { return wave_of<false>(v); });
     case Function::floor: return run([](Vec<T> v) HWY_ATTR { return hn::Floor(v); });
     case Function::ceil: return run([](Vec<T> v) HWY_ATTR { return hn::Ceil(v); });
     case Function::round: return run([](Vec<T> v) HWY_ATTR { return hn::Round(v); });
@@ -188,6 +227,58 @@ void tanh_dot_backward(T* dx, T* du, const T* x, const T* u, T grad, Index count
 }
 
 template <class T>
+void copy_transposed(Matrix<T> to, const T* from, Index stride) {
+  for (Index left = 0; left < to.columns; left += lanes<T>) {
+    for (Index top = 0; top < to.rows; top += lanes<T>) {
+      // A square at the edge overlaps the one before.
+      const Index i = std::min(top, to.rows - lanes<T>), j = std::min(left, to.columns - lanes<T>);
+      transpose_square(to.row(i) + j, to.row_stride, from + i + j * stride, stride);
+    }
+  }
+}
+
+template <class T>
+void multiply_unpacked(const Matrix<T>& c, const Matrix<const T>& a, const Matrix<const T>& b) {
+  const bool by_dots = b.column_stride != 1;
+  for (Index i = 0; i < c.rows; ++i) {
+    for (Index j = 0; j < c.columns && by_dots; ++j) c(i, j) = dot(a.row(i), &b(0, j), a.columns);
+    for_each_vector<T>(by_dots ? 0 : c.columns, [&](auto at) HWY_ATTR {
+      Vec<T> sum = splat<T>(0);
+      for (Index k = 0; k < a.columns; ++k)
+        sum = hn::MulAdd(splat(a(i, k)), at.load(b.row(k)), sum);
+      at.store(c.row(i), sum);
+    });
+  }
+}
+
+template <class T>
+void box_muller(T* y, double* u, const double* v, Index count) {
+  const Tag<double> tag;
+  for_each_vector<double>(count, [&](auto at) HWY_ATTR {
+    at.store(u, hn::Sqrt(splat(-2.0) * hn::Log(tag, splat(1.0) - at.load(u))) *
+                    hn::Cos(tag, splat(2 * std::numbers::pi) * at.load(v)));
+  });
+  std::copy_n(u, count, y);
+}
+
+template <class T>
+void drop_at_random(T* y, const T* x, Index count, double rate, std::uint64_t key) {
+  const auto threshold = static_cast<std::uint32_t>(rate * 0x1p31);
+  const T scale = rate < 1 ? static_cast<T>(1 / (1 - rate)) : 0;
+  const auto start = static_cast<std::uint32_t>(key), salt = static_cast<std::uint32_t>(key >> 32);
+  const auto size = static_cast<int>(count);
+#pragma omp simd
+  for (int i = 0; i < size; ++i) {
+    // MurmurHash3's finaliser: vectors have no 64-bit product before AVX-512.
+    std::uint32_t bits = (start + 0x9e3779b9U * static_cast<std::uint32_t>(i)) ^ salt;
+    bits = (bits ^ (bits >> 16)) * 0x85ebca6bU;
+    bits = (bits ^ (bits >> 13)) * 0xc2b2ae35U;
+    const T kept = x[i] * scale;
+    y[i] = bits >> 1 >= threshold ? kept : 0;  // A product with 0 would let infinity through.
+  }
+}
+
+template <class T>
 T additive_score(AdditiveParts<const T> x, Index count) {
   Vec<T> sum = splat<T>(0);
   for_each_vector<T>(count, [&](auto at) HWY_ATTR {
@@ -212,65 +303,33 @@ void additive_score_backward(AdditiveParts<T> gradients, AdditiveParts<const T> 
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-#include "core/kernels/simd/dispatch.h"
-
 namespace heed::kernels {
 
-template <class T>
-void apply(Function function, T* y, const T* x, Index count) {
-  HEED_KERNEL(apply, T)(function, y, x, count);
-}
-
-template <class T>
-void add_scaled(T* y, const T* x, T scale, Index count) {
-  HEED_KERNEL(add_scaled, T)(y, x, scale, count);
-}
-
-template <class T>
-void set_scaled(T* y, const T* x, T scale, Index count) {
-  HEED_KERNEL(set_scaled, T)(y, x, scale, count);
-}
-
-template <class T>
-void keep_where_positive(T* y, const T* x, Index count) {
-  HEED_KERNEL(keep_where_positive, T)(y, x, count);
-}
-
-template <class T>
-T dot(const T* a, const T* b, Index count) {
-  return HEED_KERNEL(dot, T)(a, b, count);
-}
-
-template <class T>
-T tanh_dot(const T* x, const T* u, Index count) {
-  return HEED_KERNEL(tanh_dot, T)(x, u, count);
-}
-
-template <class T>
-void tanh_dot_backward(T* dx, T* du, const T* x, const T* u, T grad, Index count) {
-  HEED_KERNEL(tanh_dot_backward, T)(dx, du, x, u, grad, count);
-}
-
-template <class T>
-T additive_score(AdditiveParts<const T> x, Index count) {
-  return HEED_KERNEL(additive_score, T)(x, count);
-}
-
-template <class T>
-void additive_score_backward(AdditiveParts<T> gradients, AdditiveParts<const T> x, T grad,
-                             Index count) {
-  HEED_KERNEL(additive_score_backward, T)(gradients, x, grad, count);
-}
-
-HEED_FOR_FLOATS(additive_score);
-HEED_FOR_FLOATS(additive_score_backward);
-HEED_FOR_FLOATS(apply);
-HEED_FOR_FLOATS(add_scaled);
-HEED_FOR_FLOATS(set_scaled);
-HEED_FOR_FLOATS(keep_where_positive);
-HEED_FOR_FLOATS(dot);
-HEED_FOR_FLOATS(tanh_dot);
-HEED_FOR_FLOATS(tanh_dot_backward);
+HEED_DISPATCHED(void, apply, (Function function, T* y, const T* x, Index count),
+                (function, y, x, count));
+HEED_DISPATCHED(void, add_scaled, (T * y, const T* x, T scale, Index count), (y, x, scale, count));
+HEED_DISPATCHED(void, set_scaled, (T * y, const T* x, T scale, Index count), (y, x, scale, count));
+HEED_DISPATCHED(void, keep_where_positive, (T * y, const T* x, Index count), (y, x, count));
+HEED_DISPATCHED(T, dot, (const T* a, const T* b, Index count), (a, b, count));
+HEED_DISPATCHED(T, tanh_dot, (const T* x, const T* u, Index count), (x, u, count));
+HEED_DISPATCHED(void, tanh_dot_backward,
+                (T * dx, T* du, const T* x, const T* u, T grad, Index count),
+                (dx, du, x, u, grad, count));
+HEED_DISPATCHED(T, additive_score, (AdditiveParts<const T> x, Index count), (x, count));
+HEED_DISPATCHED(void, additive_score_backward,
+                (AdditiveParts<T> gradients, AdditiveParts<const T> x, T grad, Index count),
+                (gradients, x, grad, count));
+HEED_DISPATCHED(void, power, (T * y, const T* a, const T* b, Index count), (y, a, b, count));
+HEED_DISPATCHED(void, copy_transposed, (Matrix<T> to, const T* from, Index stride),
+                (to, from, stride));
+HEED_DISPATCHED(void, multiply_unpacked,
+                (const Matrix<T>& c, const Matrix<const T>& a, const Matrix<const T>& b),
+                (c, a, b));
+HEED_DISPATCHED(void, box_muller, (T * y, double* u, const double* v, Index count),
+                (y, u, v, count));
+HEED_DISPATCHED(void, drop_at_random,
+                (T * y, const T* x, Index count, double rate, std::uint64_t key),
+                (y, x, count, rate, key));
 
 }  // namespace heed::kernels
 #endif

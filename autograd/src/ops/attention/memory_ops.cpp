@@ -39,13 +39,14 @@ class Pairing {
   void for_each(Index cost, const Visit& visit) const {
     const Index sequences = std::ssize(memory_) - 1;
     const Index block = kernels::items_per_grain(count() * cost / std::max<Index>(1, sequences));
-    kernels::parallel_blocks(sequences, block, [&](Index begin, Index end) {
-      for (Index query = 0; query < std::ssize(sources_); ++query) {
-        const Index source = sources_[query];
-        for (Index j = 0; source >= begin && source < end && j < lengths_[query]; ++j)
-          visit(query, memory_[source] + j, pairs_[query] + j);
-      }
-    });
+    kernels::parallel_blocks(
+        sequences, std::max(block, sequences / 64), [&](Index begin, Index end) {
+          for (Index query = 0; query < std::ssize(sources_); ++query) {
+            const Index source = sources_[query];
+            for (Index j = 0; source >= begin && source < end && j < lengths_[query]; ++j)
+              visit(query, memory_[source] + j, pairs_[query] + j);
+          }
+        });
   }
 
   // For the twins: a row for each pair, from `queries` [rows, width] or `memory` [tokens, width].
@@ -73,27 +74,27 @@ void check_queries(const char* op, const Tensor& queries, const Sequences& keys,
   check_shape(op, "the queries", queries, {rows, keys.values().size(1)});
 }
 
-// The memory's gradient is added to in place: T steps must not cost T full-size gradients.
-template <class T>
-kernels::Matrix<T> running_gradient(const Input& memory) {
-  return memory.wanted() ? matrix<T>(memory.destination()) : kernels::Matrix<T>();
-}
-
-template <class T>
-void differentiate_dot_scores(const Pairing& pairing, const Tensor& grad, const Saved& queries,
-                              const Saved& keys) {
-  const Tensor g = dense(grad), q = dense(queries.value()), k = dense(keys.value());
-  const Tensor dq = zeros_like(q);
-  const auto dk = running_gradient<T>(keys);
-  const Index width = q.size(1);
-  pairing.for_each(2 * width, [&](Index query, Index token, Index pair) {
-    const T slope = elements<T>(g)[pair];
-    kernels::add_scaled(elements<T>(dq) + query * width, elements<T>(k) + token * width, slope,
-                        width);
-    if (dk.data != nullptr)
-      kernels::add_scaled(dk.row(token), elements<T>(q) + query * width, slope, width);
+// Scoring and reading are each other's derivatives. For the results that are defined,
+//   scores[pair] = rows[query] . memory[token]
+//   sums[query] += weights[pair] * memory[token]
+//   gradient of `source`[token] += weights[pair] * rows[query]
+// The last is in place, since T steps must not cost T full-size gradients.
+void multiply_pairs(const Pairing& pairing, const Tensor& memory, const Tensor& rows,
+                    const Tensor& weights, const Tensor& scores, const Tensor& sums,
+                    const Input& source = {}) {
+  const Tensor m = dense(memory), r = dense(rows), w = dense(weights);
+  const Index width = m.size(1);
+  kernels::with_float(m.dtype(), [&]<class T>() {
+    const T *token_0 = elements<T>(m), *row_0 = elements<T>(r), *weight = elements<T>(w);
+    T *score = elements<T>(scores), *sum_0 = elements<T>(sums);
+    T* d_0 = source.wanted() ? elements<T>(source.destination()) : nullptr;
+    pairing.for_each(2 * width, [&](Index query, Index token, Index pair) {
+      const Index i = query * width, j = token * width;
+      if (score != nullptr) score[pair] = kernels::dot(row_0 + i, token_0 + j, width);
+      if (sum_0 != nullptr) kernels::add_scaled(sum_0 + i, token_0 + j, weight[pair], width);
+      if (d_0 != nullptr) kernels::add_scaled(d_0 + j, row_0 + i, weight[pair], width);
+    });
   });
-  queries.add(dq);
 }
 
 template <class T>
@@ -113,48 +114,28 @@ void differentiate_additive_scores(const Pairing& pairing, const Tensor& grad, c
   v.add(dv);
 }
 
-template <class T>
-void differentiate_read(const Pairing& pairing, const Tensor& grad, const Saved& values,
-                        const Saved& weights) {
-  const Tensor g = dense(grad), v = dense(values.value()), w = dense(weights.value());
-  const Tensor dw = empty_like(w);
-  const auto dv = running_gradient<T>(values);
-  const Index width = v.size(1);
-  pairing.for_each(2 * width, [&](Index query, Index token, Index pair) {
-    const T* d_sum = elements<T>(g) + query * width;
-    elements<T>(dw)[pair] = kernels::dot<T>(d_sum, elements<T>(v) + token * width, width);
-    if (dv.data != nullptr) kernels::add_scaled(dv.row(token), d_sum, elements<T>(w)[pair], width);
-  });
-  weights.add(dw);
-}
-
 }  // namespace
 
 Sequences dot_scores(const Tensor& queries, const Sequences& keys,
                      const std::vector<Index>& sources) {
   check_queries("dot_scores", queries, keys, std::ssize(sources));
   const Pairing pairing("dot_scores", keys, sources);
-  const Tensor q = dense(queries), k = dense(keys.values());
-  const Index width = q.size(1);
-  Tensor scores = empty({pairing.count(), 1}, q.dtype());
-  kernels::with_float(q.dtype(), [&]<class T>() {
-    pairing.for_each(width, [&](Index query, Index token, Index pair) {
-      elements<T>(scores)[pair] =
-          kernels::dot<T>(elements<T>(q) + query * width, elements<T>(k) + token * width, width);
-    });
-    if (Op op{"dot_scores", queries, keys.values()}) {
-      op.guard_nans_unless(looks_finite(scores));
-      op.fall_back_on(
-          [pairing](const Tensor& q, const Tensor& k) {
-            return sum(pairing.of_queries(q) * pairing.of_tokens(k), 1, {.keepdim = true});
-          },
-          queries, keys.values());
-      op.record(scores,
-                [pairing, q = op.save(queries), k = op.save(keys.values())](const Tensor& grad) {
-                  differentiate_dot_scores<T>(pairing, grad, q, k);
-                });
-    }
-  });
+  Tensor scores = empty({pairing.count(), 1}, queries.dtype());
+  multiply_pairs(pairing, keys.values(), queries, {}, scores, {});
+  if (Op op{"dot_scores", queries, keys.values()}) {
+    op.guard_nans_unless(looks_finite(scores));
+    op.fall_back_on(
+        [pairing](const Tensor& q, const Tensor& k) {
+          return sum(pairing.of_queries(q) * pairing.of_tokens(k), 1, {.keepdim = true});
+        },
+        queries, keys.values());
+    op.record(scores,
+              [pairing, q = op.save(queries), k = op.save(keys.values())](const Tensor& grad) {
+                const Tensor dq = zeros_like(q.value());
+                multiply_pairs(pairing, k.value(), q.value(), grad, {}, dq, k);
+                q.add(dq);
+              });
+  }
   return {scores, pairing.lengths()};
 }
 
@@ -200,27 +181,29 @@ Tensor weighted_sum(const Sequences& values, const Sequences& weights,
     throw Error("{}: needs one weight for each token of each query's sequence, {} in all, not {}",
                 name, pairing.count(), weights.values().shape());
   }
-  const Tensor v = dense(values.values()), w = dense(weights.values());
-  const Index width = v.size(1);
-  Tensor sums = zeros({sources.size(), width}, v.dtype());
-  kernels::with_float(v.dtype(), [&]<class T>() {
-    pairing.for_each(width, [&](Index query, Index token, Index pair) {
-      kernels::add_scaled(elements<T>(sums) + query * width, elements<T>(v) + token * width,
-                          elements<T>(w)[pair], width);
+  Tensor sums = zeros({sources.size(), values.values().size(1)}, values.values().dtype());
+  multiply_pairs(pairing, values.values(), {}, weights.values(), {}, sums);
+  if (Op op{name, values.values(), weights.values()}) {
+    op.guard_nans_unless(looks_finite(sums));
+    op.fall_back_on(
+        [pairing](const Tensor& v, const Tensor& w) {
+          return sum(Sequences(pairing.of_tokens(v) * reshape(w, {pairing.count(), 1}),
+                               pairing.lengths()));
+        },
+        values.values(), weights.values());
+    op.record(sums, [pairing, v = op.save(values.values()),
+                     w = op.save(weights.values())](const Tensor& grad) {
+      const Tensor dw = empty_like(w.value());
+      multiply_pairs(pairing, v.value(), grad, w.value(), dw, {}, v);
+      w.add(dw);
     });
-    if (Op op{name, values.values(), weights.values()}) {
-      op.guard_nans_unless(looks_finite(sums));
-      op.fall_back_on(
-          [pairing](const Tensor& v, const Tensor& w) {
-            return sum(Sequences(pairing.of_tokens(v) * reshape(w, {pairing.count(), 1}),
-                                 pairing.lengths()));
-          },
-          values.values(), weights.values());
-      op.record(sums, [pairing, v = op.save(values.values()), w = op.save(weights.values())](
-                          const Tensor& grad) { differentiate_read<T>(pairing, grad, v, w); });
-    }
-  });
+  }
   return sums;
+}
+
+Tensor weighted_sum(const Sequences& values, const Sequences& weights) {
+  check_same_lengths("weighted_sum", values, weights);
+  return weighted_sum(values, weights, arange(values.size()).to_vector<Index>());
 }
 
 }  // namespace heed

@@ -25,7 +25,6 @@ Tensor gelu_slope(const Tensor& x) {
 }
 
 Tensor gelu_tanh_slope(const Tensor& x) {
-  if (!creates_graph()) return map_function(Function::gelu_tanh_slope, x);
   const double linear = kernels::gelu_tanh_linear, cubic = kernels::gelu_tanh_cubic;
   const Tensor near = clamp(x, -30, 30);  // Beyond that it is flat.
   const Tensor gate = sigmoid(near * (linear + cubic * near * near));
@@ -66,20 +65,21 @@ Tensor elu(const Tensor& x, double alpha) {
   check_activation("elu", x, "alpha", alpha);
   Tensor y = map_floats([=](auto x, auto below) { return x > 0 ? x : below * like(x, alpha); }, x,
                         map_function(Function::expm1, x));
-  return from_input("elu", x, y, exp, [=](auto g, auto x, auto e) {
+  return from_input("elu", x, y, exp, Function::exp, [=](auto g, auto x, auto e) {
     return where(x > 0, g, g * e * like(g, alpha));
   });
 }
 
 Tensor gelu(const Tensor& x) {
   Tensor y = computed("gelu", Function::gelu, x);
-  return from_input("gelu", x, y, gelu_slope, [](auto g, auto, auto slope) { return g * slope; });
+  return from_input("gelu", x, y, gelu_slope, Function::gelu_slope,
+                    [](auto g, auto, auto slope) { return g * slope; });
 }
 
 Tensor gelu(const Tensor& x, const GeluOptions& options) {
   if (options.approximate == Approximate::none) return gelu(x);
   Tensor y = computed("gelu", Function::gelu_tanh, x);
-  return from_input("gelu", x, y, gelu_tanh_slope,
+  return from_input("gelu", x, y, gelu_tanh_slope, Function::gelu_tanh_slope,
                     [](auto g, auto, auto slope) { return g * slope; });
 }
 
@@ -89,13 +89,14 @@ Sequences gelu(const Sequences& x, const GeluOptions& options) {
 
 Tensor silu(const Tensor& x) {
   Tensor y = computed("silu", Function::silu, x);
-  return from_input("silu", x, y, sigmoid,
+  return from_input("silu", x, y, sigmoid, Function::sigmoid,
                     [](auto g, auto x, auto s) { return g * s * (1 + x * (1 - s)); });
 }
 
 Tensor softplus(const Tensor& x) {
   Tensor y = computed("softplus", Function::softplus, x);
-  return from_input("softplus", x, y, sigmoid, [](auto g, auto, auto s) { return g * s; });
+  return from_input("softplus", x, y, sigmoid, Function::sigmoid,
+                    [](auto g, auto, auto s) { return g * s; });
 }
 
 }  // namespace heed

@@ -27,7 +27,9 @@ Tensor combine(const char* op, const Pair& x, F f) {
 }
 
 template <class F>
-Tensor compare(const Pair& x, F f) {
+Tensor compare(const char* op, const Operand& left, const Operand& right, F f) {
+  const kernels::Profiler::Scope timed(op);
+  const Pair x(op, left, right);
   Tensor y = empty(x.shape, DType::boolean);
   kernels::with_element(
       x.a.dtype(), [&]<class T>() { kernels::map<bool, T, T>(view(y), f, view(x.a), view(x.b)); });
@@ -56,8 +58,8 @@ Tensor select_where(const char* name, const Tensor& condition, const Pair& x) {
   Tensor y = empty(broadcast_shape(name, condition.shape(), x.shape), x.a.dtype());
   kernels::with_element(y.dtype(), [&]<class T>() {
     kernels::map<T, bool, T, T>(
-        view(y), [](bool first, T a, T b) { return first ? a : b; }, view(condition), view(x.a),
-        view(x.b));
+        view(y), [](auto first, auto a, auto b) { return first != 0 ? a : b; }, view(condition),
+        view(x.a), view(x.b));
   });
   if (Op op{name, x.a, x.b}) {
     op.record_formula(y, [condition = op.save(condition), a = op.input(x.a),
@@ -69,9 +71,14 @@ Tensor select_where(const char* name, const Tensor& condition, const Pair& x) {
   return y;
 }
 
-Pair boolean_pair(const char* op, const Tensor& left, const Tensor& right) {
+template <class F>
+Tensor combine_booleans(const char* op, const Tensor& left, const Tensor& right, F f) {
+  const kernels::Profiler::Scope timed(op);
   check_dtype(op, "its arguments", left, DType::boolean);
-  return {op, left, right};
+  const Pair x(op, left, right);
+  Tensor y = empty(x.shape, DType::boolean);
+  kernels::map<bool, bool, bool>(view(y), f, view(x.a), view(x.b));
+  return y;
 }
 
 }  // namespace
@@ -102,7 +109,8 @@ Tensor sub(const Operand& left, const Operand& right) {
   if (Op op{"sub", x.a, x.b}) {
     op.record_formula(y, [a = op.input(x.a), b = op.input(x.b)](const Tensor& grad) {
       a.add(grad);
-      if (b.wanted()) b.add(chain_rule(std::negate(), grad));
+      if (!b.wanted()) return;
+      b.add(chain_rule(std::negate(), grad.shape() == b.shape() ? grad : sum_to(grad, b.shape())));
     });
   }
   return y;
@@ -115,6 +123,8 @@ Tensor mul(const Operand& left, const Operand& right) {
   if (Op op{"mul", x.a, x.b}) {
     op.record_formula(y, [a = op.save(x.a), b = op.save(x.b)](const Tensor& grad) {
       // A factor of 0, as in a mask, lets nothing through, not even the infinite slope of sqrt(0).
+      if (a == b && !creates_graph())
+        return a.add(map_floats([](auto g, auto x) { return 2 * times(g, x); }, grad, a.value()));
       if (a.wanted()) a.add(times(grad, b.value()));
       if (b.wanted()) b.add(times(grad, a.value()));
     });
@@ -157,18 +167,34 @@ Tensor div(const Operand& left, const Operand& right) {
 Tensor pow(const Operand& base, const Operand& exponent) {
   const Pair x("pow", base, exponent);
   check_floating("pow", x.a);
-  if (OperandAccess::tensor(exponent) == nullptr && x.b.item<double>() == 2) return mul(x.a, x.a);
-  Tensor y = map_floats([](auto a, auto b) { return std::pow(a, b); }, expanded(x.a, x.shape), x.b);
+  const double p = OperandAccess::tensor(exponent) == nullptr ? x.b.item<double>() : NAN;
+  const auto simply = [&](auto function, auto derivative) {
+    Tensor y = map_floats(function, x.a);
+    return from_input("pow", x.a, y, derivative);
+  };
+  if (p == 2) return mul(x.a, x.a);
+  if (p == 3)
+    return simply([](auto a) { return a * a * a; },
+                  [](auto g, auto a) { return times(g * 3, a * a); });
+  if (p == -1)
+    return simply([](auto a) { return 1 / a; }, [](auto g, auto a) { return -g / a / a; });
+  if (std::abs(p) == 0.5) return p > 0 ? sqrt(x.a) : rsqrt(x.a);
+  Tensor y =
+      map_runs([](auto* y, Index count, auto* a, auto* b) { kernels::power(y, a, b, count); },
+               expanded(x.a, x.shape), x.b);
   if (Op op{"pow", x.a, x.b}) {
-    op.record_formula(y, [a = op.save(x.a), b = op.save(x.b)](const Tensor& grad) {
-      // The special cases are the limits of 0 times infinity.
-      const auto by_base = [](auto g, auto a, auto b) { return times(g * b, pow(a, b - 1)); };
-      const auto by_exponent = [](auto g, auto a, auto b) {
-        return where(logical_and(eq(a, 0), b >= 0), 0, g * pow(a, b) * log(a));
-      };
-      if (a.wanted()) a.add(chain_rule(by_base, grad, a.value(), b.value()));
-      if (b.wanted()) b.add(chain_rule(by_exponent, grad, a.value(), b.value()));
-    });
+    op.record_formula(
+        y, [a = op.save(x.a), b = op.save(x.b), y = op.save_result(y)](const Tensor& grad) {
+          // The special cases are the limits of 0 times infinity.
+          const auto by_base = [](auto g, auto b, auto lower) { return times(g * b, lower); };
+          const auto by_exponent = [](auto g, auto b, auto y, auto log_a) {
+            return where(logical_and(log_a <= -INFINITY, b >= 0), 0, g * y * log_a);
+          };
+          if (a.wanted())
+            a.add(chain_rule(by_base, grad, b.value(), pow(a.value(), b.value() - 1)));
+          if (b.wanted())
+            b.add(chain_rule(by_exponent, grad, b.value(), y.value(), log(a.value())));
+        });
   }
   return y;
 }
@@ -184,46 +210,49 @@ Tensor minimum(const Operand& left, const Operand& right) {
 Tensor clamp(const Tensor& x, double low, double high) {
   check_numeric("clamp", x);
   if (!(low <= high)) throw Error("clamp: the bounds {} and {} are out of order", low, high);
-  Tensor y = x;
-  if (low > -INFINITY)
-    y = select_where("clamp", compare({"clamp", x, low}, std::less()), {"clamp", low, y});
-  if (high < INFINITY)
-    y = select_where("clamp", compare({"clamp", high, x}, std::less()), {"clamp", high, y});
-  return y;
+  if (x.dtype() == DType::i64) {
+    const Tensor y = low > -INFINITY ? choose("clamp", {"clamp", x, low}, std::greater()) : x;
+    return high < INFINITY ? choose("clamp", {"clamp", y, high}, std::less()) : y;
+  }
+  const auto bounded = [=](auto v) {
+    return v < like(v, low) ? like(v, low) : v > like(v, high) ? like(v, high) : v;
+  };
+  Tensor y = map_floats(bounded, x);
+  return from_input("clamp", x, y, [=](auto g, auto v) {
+    return where(v < like(g, low), 0, where(v > like(g, high), 0, g));
+  });
 }
 
 Tensor eq(const Operand& left, const Operand& right) {
-  return compare({"eq", left, right}, std::equal_to());
+  return compare("eq", left, right, std::equal_to());
 }
 Tensor ne(const Operand& left, const Operand& right) {
-  return logical_not(compare({"ne", left, right}, std::equal_to()));
+  return compare("ne", left, right, std::not_equal_to());
 }
 Tensor lt(const Operand& left, const Operand& right) {
-  return compare({"lt", left, right}, std::less());
+  return compare("lt", left, right, std::less());
 }
 Tensor le(const Operand& left, const Operand& right) {
-  return compare({"le", left, right}, std::less_equal());
+  return compare("le", left, right, std::less_equal());
 }
 Tensor gt(const Operand& left, const Operand& right) {
-  return compare({"gt", right, left}, std::less());
+  return compare("gt", right, left, std::less());
 }
 Tensor ge(const Operand& left, const Operand& right) {
-  return compare({"ge", right, left}, std::less_equal());
+  return compare("ge", right, left, std::less_equal());
 }
 
 Tensor logical_and(const Tensor& left, const Tensor& right) {
-  const Pair x = boolean_pair("logical_and", left, right);
-  return where(x.a, x.b, false);
+  return combine_booleans("logical_and", left, right, std::bit_and());
 }
 
 Tensor logical_or(const Tensor& left, const Tensor& right) {
-  const Pair x = boolean_pair("logical_or", left, right);
-  return where(x.a, true, x.b);
+  return combine_booleans("logical_or", left, right, std::bit_or());
 }
 
 Tensor logical_not(const Tensor& x) {
   check_dtype("logical_not", "its argument", x, DType::boolean);
-  return eq(x, false);
+  return compare("logical_not", x, false, std::equal_to());
 }
 
 Tensor where(const Tensor& condition, const Operand& if_true, const Operand& if_false) {

@@ -7,7 +7,6 @@
 
 #include "autograd/internal/formulas.h"
 #include "core/kernels/parallel.h"
-#include "core/kernels/streams.h"
 
 namespace heed {
 using namespace detail;
@@ -28,6 +27,7 @@ Tensor rounded_by(const char* name, Function function, const Tensor& x) {
 
 template <class Test>
 Tensor tested_by(const char* name, const Tensor& x, Test test) {
+  const kernels::Profiler::Scope timed(name);
   check_defined(name, x);
   if (!is_floating(x.dtype())) return full(x.shape(), test(0.0), DType::boolean);
   Tensor y = empty(x.shape(), DType::boolean);
@@ -63,7 +63,7 @@ Tensor log(const Tensor& x) {
 
 Tensor expm1(const Tensor& x) {
   Tensor y = computed("expm1", Function::expm1, x);
-  return from_input("expm1", x, y, exp, [](auto g, auto, auto e) { return g * e; });
+  return from_input("expm1", x, y, exp, Function::exp, [](auto g, auto, auto e) { return g * e; });
 }
 
 Tensor log1p(const Tensor& x) {
@@ -84,33 +84,26 @@ Tensor rsqrt(const Tensor& x) {
 
 Tensor abs(const Tensor& x) {
   check_numeric("abs", x);
-  if (x.dtype() == DType::i64) {
-    Tensor y = empty_like(x);
-    kernels::map<Index, Index>(
-        view(y), [](Index i) { return i < 0 ? -static_cast<std::uint64_t>(i) : i; }, view(x));
-    return y;
-  }
+  if (x.dtype() == DType::i64) return maximum(x, -x);
   Tensor y = map_floats([](auto x) { return std::abs(x); }, x);
   return from_input("abs", x, y,
                     [](auto g, auto x) { return where(x > 0, g, where(x < 0, -g, 0)); });
 }
 
 Tensor sin(const Tensor& x) {
-  check_floating("sin", x);
-  Tensor y = map_floats([](auto x) { return std::sin(x); }, x);
-  return from_input("sin", x, y, [](auto g, auto x) { return g * cos(x); });
+  Tensor y = computed("sin", Function::sin, x);
+  return from_input("sin", x, y, cos, Function::cos, [](auto g, auto, auto c) { return g * c; });
 }
 
 Tensor cos(const Tensor& x) {
-  check_floating("cos", x);
-  Tensor y = map_floats([](auto x) { return std::cos(x); }, x);
-  return from_input("cos", x, y, [](auto g, auto x) { return -g * sin(x); });
+  Tensor y = computed("cos", Function::cos, x);
+  return from_input("cos", x, y, sin, Function::sin, [](auto g, auto, auto s) { return -g * s; });
 }
 
 Tensor erf(const Tensor& x) {
   Tensor y = computed("erf", Function::erf, x);
   return from_input(
-      "erf", x, y, [](const Tensor& x) { return exp(-x * x); },
+      "erf", x, y, [](const Tensor& x) { return exp(-x * x); }, Function::bell,
       [](auto g, auto, auto bell) { return g * bell * like(g, 2 * std::numbers::inv_sqrtpi); });
 }
 
@@ -149,6 +142,7 @@ Tensor isfinite(const Tensor& x) {
 Tensor cast(const Tensor& x, DType dtype) {
   check_defined("cast", x);
   if (dtype == x.dtype()) return x;
+  const kernels::Profiler::Scope timed("cast");
   Tensor y = copied(x, dtype);
   if (!is_floating(dtype)) return y;
   if (auto* divisors = DivisorTracker::active()) divisors->on_join({&x, 1}, y);

@@ -12,16 +12,6 @@ using namespace detail;
 
 namespace {
 
-// Entry i, in row-major order, of a batch of matrices.
-Tensor batch_entry(Tensor x, Index i) {
-  for (int axis = x.rank() - 3; axis >= 0; --axis) {
-    const Index size = x.size(axis);
-    x = selected(x, axis, i % size);
-    i /= size;
-  }
-  return x;
-}
-
 // [batch..., m, k] by [batch..., k, n], where both broadcast to `batch`.
 Tensor batched_product(const Shape& batch, const Tensor& a, const Tensor& b) {
   const auto matrices = [&](Index rows, Index columns) {
@@ -30,14 +20,8 @@ Tensor batched_product(const Shape& batch, const Tensor& a, const Tensor& b) {
   const Tensor left = expanded(a, matrices(a.size(-2), a.size(-1)));
   const Tensor right = expanded(b, matrices(b.size(-2), b.size(-1)));
   Tensor y = empty(matrices(a.size(-2), b.size(-1)), a.dtype());
-  kernels::with_float(y.dtype(), [&]<class T>() {
-    Products<T> products;
-    for (Index i = 0; i < batch.numel(); ++i) {
-      products.set(batch_entry(y, i), batch_entry(left, i), batch_entry(right, i),
-                   Right::activation);
-    }
-    products.run();
-  });
+  kernels::with_float(
+      y.dtype(), [&]<class T>() { kernels::gemm_batched<T>(view(y), view(left), view(right)); });
   return y;
 }
 

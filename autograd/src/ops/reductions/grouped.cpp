@@ -1,5 +1,7 @@
 #include "autograd/src/ops/reductions/grouped.h"
 
+#include <heed/autograd/shaping.h>
+
 #include "autograd/internal/formulas.h"
 
 namespace heed::detail {
@@ -8,25 +10,34 @@ using kernels::Softmax;
 
 namespace {
 
-// Each group's total, at every one of its rows.
-Tensor totals_everywhere(const Tensor& x, const Grouping& grouping) {
-  return grouped_spread("sum", grouped_sum("sum", x, grouping, Divide::no), grouping, Divide::no);
-}
-
 void record_softmax(const char* name, const Tensor& x, Tensor& y, const Grouping& grouping,
                     Softmax kind) {
   if (Op op{name, x}) {
     op.record_formula(
         y, [x = op.input(x), y = op.save_result(y), grouping, kind](const Tensor& grad) {
+          if (!creates_graph()) {
+            Tensor dx = empty_like(grad);
+            kernels::with_float(dx.dtype(), [&]<class T>() {
+              kernels::softmax_groups_backward<T>(elements<T>(dx), elements<T>(dense(grad)),
+                                                  elements<T>(y.value()), grouping.groups(), kind);
+            });
+            return x.add(std::move(dx));
+          }
           // Both are u - p * sum(u), where u is the gradient of log p.
-          const bool is_log = kind == Softmax::log;
-          const Tensor p = is_log ? exp(y.value()) : y.value();
-          const Tensor u = is_log ? grad : chain_rule(std::multiplies(), grad, p);
-          const Tensor totals = totals_everywhere(u, grouping);
-          const auto slope = [](auto u, auto p, auto total) { return u - times(p, total); };
-          x.add(creates_graph() ? slope(u, p, totals) : map_floats(slope, u, p, totals));
+          const Tensor p = kind == Softmax::log ? exp(y.value()) : y.value();
+          const Tensor u = kind == Softmax::log ? grad : chain_rule(std::multiplies(), grad, p);
+          x.add(u - times(p, grouping.spread("sum", grouped_sum("sum", u, grouping, Divide::no))));
         });
   }
+}
+
+// One over each group's size, to broadcast against its `result`.
+Tensor shares(const kernels::Groups& groups, const Tensor& result) {
+  if (groups.offsets == nullptr) return like(result, 1.0 / groups.length);
+  std::vector<double> all(groups.count);
+  for (Index i = 0; i < groups.count; ++i) all[i] = 1.0 / std::max<Index>(1, groups.size(i));
+  Shape shape(std::vector(result.rank(), 1));
+  return copied(tensor(all, shape.with(0, groups.count)), result.dtype());
 }
 
 // Where each group's winners are among all the elements, or -1.
@@ -45,7 +56,10 @@ Grouping::Grouping(const Shape& shape, int first, int last, const Shape& reduced
     : groups_{extent(shape, 0, first), extent(shape, last, shape.rank()),
               extent(shape, first, last)},
       full_shape_(shape),
-      reduced_shape_(reduced_shape) {}
+      reduced_shape_(reduced_shape),
+      kept_shape_(shape) {
+  for (int axis = first; axis < last; ++axis) kept_shape_[axis] = 1;
+}
 
 Grouping::Grouping(const Sequences& sequences, const Shape& shape)
     : groups_{sequences.size(), extent(shape, 1, shape.rank())},
@@ -59,29 +73,25 @@ kernels::Groups Grouping::groups() const {
   return groups;
 }
 
-Tensor grouped_sum(const char* name, const Tensor& x, const Grouping& grouping, Divide divide) {
-  const Tensor rows = x.dtype() == DType::boolean ? copied(x, DType::i64) : dense(x);
-  Tensor y = empty(grouping.reduced_shape(), rows.dtype());
-  kernels::with_number(y.dtype(), [&]<class T>() {
-    kernels::sum_groups<T>(elements<T>(y), elements<T>(rows), grouping.groups(), divide);
-  });
-  if (Op op{name, x}) {
-    op.record_formula(y, [=, x = op.input(x)](const Tensor& grad) {
-      x.add(grouped_spread(name, grad, grouping, divide));
-    });
-  }
-  return y;
+Tensor Grouping::spread(const char* name, const Tensor& x) const {
+  if (offsets_.empty()) return expand(reshape(x, kept_shape_), full_shape_);
+  std::vector<Index> owners;
+  for (Index i = 0; i < groups_.count; ++i) owners.resize(offsets_[i + 1], i);
+  return pick_rows(name, x, std::move(owners), groups_.width, full_shape_);
 }
 
-Tensor grouped_spread(const char* name, const Tensor& x, const Grouping& grouping, Divide divide) {
+Tensor grouped_sum(const char* name, const Tensor& x, const Grouping& grouping, Divide divide) {
   const Tensor rows = dense(x);
-  Tensor y = empty(grouping.full_shape(), x.dtype());
-  kernels::with_float(y.dtype(), [&]<class T>() {
-    kernels::spread_groups<T>(elements<T>(y), elements<T>(rows), grouping.groups(), divide);
+  Tensor y = empty(grouping.reduced_shape(), x.dtype() == DType::boolean ? DType::i64 : x.dtype());
+  kernels::with_element(x.dtype(), [&]<class T>() {
+    kernels::sum_groups<T>(elements<kernels::Sum<T>>(y), elements<T>(rows), grouping.groups(),
+                           divide);
   });
   if (Op op{name, x}) {
     op.record_formula(y, [=, x = op.input(x)](const Tensor& grad) {
-      x.add(grouped_sum(name, grad, grouping, divide));
+      const Tensor each =
+          divide == Divide::no ? grad : times(grad, shares(grouping.groups(), grad));
+      x.add(grouping.spread(name, each));
     });
   }
   return y;
@@ -112,8 +122,7 @@ Tensor grouped_logsumexp(const Tensor& x, const Grouping& grouping) {
       // The softmax was saved in the place of x, whose own elements its derivative does not need.
       Tensor p = x.value().detach();
       record_softmax("logsumexp", x.value(), p, grouping, Softmax::plain);
-      x.add(chain_rule(std::multiplies(), grouped_spread("logsumexp", grad, grouping, Divide::no),
-                       p));
+      x.add(chain_rule(std::multiplies(), grouping.spread("logsumexp", grad), p));
     });
   }
   return y;

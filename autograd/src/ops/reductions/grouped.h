@@ -16,19 +16,18 @@ class Grouping {
   Grouping(const Sequences& sequences, const Shape& shape);
 
   kernels::Groups groups() const;
-  const Shape& full_shape() const { return full_shape_; }
   const Shape& reduced_shape() const { return reduced_shape_; }
+  // Each group's row of `x` at all of its rows. Along axes, that is a view.
+  Tensor spread(const char* name, const Tensor& x) const;
 
  private:
   kernels::Groups groups_;
   std::vector<Index> offsets_;
-  Shape full_shape_, reduced_shape_;
+  Shape full_shape_, reduced_shape_, kept_shape_;
 };
 
 Tensor grouped_sum(const char* name, const Tensor& x, const Grouping& grouping,
                    kernels::Divide divide);
-Tensor grouped_spread(const char* name, const Tensor& x, const Grouping& grouping,
-                      kernels::Divide divide);
 Tensor grouped_softmax(const char* name, const Tensor& x, const Grouping& grouping,
                        kernels::Softmax kind);
 Tensor grouped_logsumexp(const Tensor& x, const Grouping& grouping);

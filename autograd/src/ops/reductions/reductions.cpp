@@ -6,6 +6,9 @@
 #include <heed/autograd/shaping.h>
 #include <heed/core/creation.h>
 
+#include <algorithm>
+#include <numeric>
+
 #include "autograd/internal/op.h"
 #include "autograd/src/ops/axes.h"
 #include "autograd/src/ops/reductions/grouped.h"
@@ -26,19 +29,21 @@ struct Reducible {
 Reducible arrange(const char* op, const Tensor& x, const Axes& axes, bool keepdim) {
   const auto reduced = check_axes(op, x, axes);
   Shape result;
-  Axes kept, gone;
+  int last = 0;
   for (int axis = 0; axis < x.rank(); ++axis) {
-    (reduced[axis] ? gone : kept).push_back(axis);
+    if (reduced[axis]) last = axis + 1;
     if (keepdim || !reduced[axis]) result.push_back(reduced[axis] ? 1 : x.size(axis));
   }
-  const int count = gone.rank();
-  if (count == 0 || gone[-1] - gone[0] == count - 1) {
-    const int first = count == 0 ? 0 : static_cast<int>(gone[0]);
-    return {x, {x.shape(), first, first + count, result}};
+  // They gather at the last of them, so that the rows after it stay whole.
+  Axes order;
+  for (const bool is_reduced : {false, true}) {
+    for (int axis = 0; axis < last; ++axis) {
+      if (reduced[axis] == is_reduced) order.push_back(axis);
+    }
   }
-  for (const Index axis : gone) kept.push_back(axis);
-  const Tensor moved = permute(x, kept);
-  return {moved, {moved.shape(), x.rank() - count, x.rank(), result}};
+  for (int axis = last; axis < x.rank(); ++axis) order.push_back(axis);
+  const Tensor moved = std::is_sorted(order.begin(), order.end()) ? x : permute(x, order);
+  return {moved, {moved.shape(), last - axes.rank(), last, result}};
 }
 
 Reducible arrange_nonempty(const char* op, const Tensor& x, const Axes& axes, bool keepdim) {
@@ -67,23 +72,39 @@ std::pair<Tensor, Index> deviations(const char* op, const Tensor& x, const Axes&
   return {x - mean(x, axes, {.keepdim = true}), count - correction};
 }
 
-// Whether any of the elements along `axes` has the truth value `wanted`.
-Tensor has_truth_value(const char* op, const Tensor& x, const Axes& axes, bool keepdim,
-                       bool wanted) {
-  const Reducible r = arrange(op, x.detach(), axes, keepdim);
-  const Tensor flags = dense(cast(r.x, DType::boolean));
-  Tensor y = zeros(r.grouping.reduced_shape(), DType::boolean);
-  const kernels::Groups groups = r.grouping.groups();
-  for (Index row = 0; row < groups.count; ++row) {
-    const bool* first = elements<bool>(flags) + groups.first(row) * groups.width;
-    bool* found = elements<bool>(y) + row * groups.width;
-    for (Index j = 0; j < groups.width; ++j) {
-      Index i = 0;
-      while (i < groups.length && first[i * groups.width + j] != wanted) ++i;
-      found[j] = i < groups.length;
+// Scattered axes are not copied together. The innermost of them are first summed where they lie.
+Tensor summed(const char* op, const Tensor& x, const Axes& axes, bool keepdim, Divide divide) {
+  Reducible r = (divide == Divide::no ? arrange : arrange_nonempty)(op, x, axes, keepdim);
+  if (!r.x.is_contiguous()) {
+    std::vector<int> order(x.rank()), back(x.rank()), run;
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::stable_sort(order, std::greater(), [&](int axis) { return strides(x)[axis]; });
+    const auto reduced = check_axes(op, x, axes);
+    for (int i = x.rank() - 1; i >= 0; --i) {
+      back[order[i]] = i;
+      if (reduced[order[i]] && (run.empty() || run.back() == i + 1)) run.push_back(i);
     }
+    r = arrange(op, permute(x, order), run, true);
+    r = arrange(op, permute(grouped_sum(op, r.x, r.grouping, divide), back), axes, keepdim);
   }
-  return y;
+  return grouped_sum(op, r.x, r.grouping, divide);
+}
+
+// How many of the elements along `axes` have the truth value `wanted`.
+Tensor count_of(const char* op, const Tensor& x, const Axes& axes, bool keepdim, bool wanted) {
+  check_defined(op, x);
+  const Tensor flags = cast(x.detach(), DType::boolean);
+  return summed(op, wanted ? flags : logical_not(flags), axes, keepdim, Divide::no);
+}
+
+Tensor running_sum(const Tensor& x, const kernels::Groups& groups, bool upwards) {
+  const Tensor terms = x.dtype() == DType::boolean ? copied(x, DType::i64) : dense(x);
+  Tensor y = empty_like(terms);
+  kernels::with_number(y.dtype(), [&]<class T>() {
+    kernels::accumulate_groups(elements<T>(y), elements<T>(terms), groups, upwards);
+  });
+  return record_linear("cumsum", x, std::move(y),
+                       [=](const Tensor& grad) { return running_sum(grad, groups, !upwards); });
 }
 
 Tensor as_numbers(const Tensor& x) { return x.dtype() == DType::boolean ? cast(x, DType::i64) : x; }
@@ -97,16 +118,14 @@ Axes detail::all_axes(const Tensor& x) {
 }
 
 Tensor sum(const Tensor& x, const Axes& axes, const ReduceOptions& options) {
-  const Reducible r = arrange("sum", x, axes, options.keepdim);
-  Tensor y = grouped_sum("sum", r.x, r.grouping, Divide::no);
+  Tensor y = summed("sum", x, axes, options.keepdim, Divide::no);
   if (auto* divisors = DivisorTracker::active()) divisors->on_sum(x, y);
   return y;
 }
 
 Tensor mean(const Tensor& x, const Axes& axes, const ReduceOptions& options) {
   if (!is_floating(x.dtype())) throw Error("mean: needs f32 or f64, not {}; cast first", x.dtype());
-  const Reducible r = arrange_nonempty("mean", x, axes, options.keepdim);
-  Tensor y = grouped_sum("mean", r.x, r.grouping, Divide::by_size);
+  Tensor y = summed("mean", x, axes, options.keepdim, Divide::by_size);
   if (auto* divisors = DivisorTracker::active()) divisors->on_mean(x, y);
   return y;
 }
@@ -120,21 +139,22 @@ Tensor logsumexp(const Tensor& x, const Axes& axes, const ReduceOptions& options
 Tensor prod(const Tensor& x, const Axes& axes, const ReduceOptions& options) {
   const Reducible r = arrange("prod", x, axes, options.keepdim);
   const kernels::Groups groups = r.grouping.groups();
-  Tensor y = reshape(as_numbers(r.x), {groups.count, groups.length, groups.width});
-  do {
-    const Index half = std::max<Index>(1, (y.size(1) + 1) / 2);
-    if (y.size(1) < 2 * half) y = pad(y, 1, 0, 2 * half - y.size(1), 1);
-    y = slice(y, 1, 0, half) * slice(y, 1, half);
-  } while (y.size(1) > 1);
+  const Tensor lines = reshape(as_numbers(r.x), {groups.count, groups.length, groups.width});
+  Tensor y = clone(transpose(lines, 0, 1));
+  while (y.size(0) != 1) {
+    const Index half = std::max<Index>(1, (y.size(0) + 1) / 2);
+    if (y.size(0) < 2 * half) y = pad(y, 0, 0, 2 * half - y.size(0), 1);
+    y = slice(y, 0, 0, half) * slice(y, 0, half);
+  }
   return reshape(y, r.grouping.reduced_shape());
 }
 
 Tensor any(const Tensor& x, const Axes& axes, const ReduceOptions& options) {
-  return has_truth_value("any", x, axes, options.keepdim, true);
+  return count_of("any", x, axes, options.keepdim, true) > 0;
 }
 
 Tensor all(const Tensor& x, const Axes& axes, const ReduceOptions& options) {
-  return logical_not(has_truth_value("all", x, axes, options.keepdim, false));
+  return eq(count_of("all", x, axes, options.keepdim, false), 0);
 }
 
 Tensor var(const Tensor& x, const Axes& axes, const VarianceOptions& options) {
@@ -193,13 +213,7 @@ Tensor log_softmax(const Tensor& x, Axis axis) {
 }
 
 Tensor cumsum(const Tensor& x, Axis axis) {
-  const kernels::Groups groups = arrange("cumsum", x, Index{axis}, true).grouping.groups();
-  Tensor y = copied(x, x.dtype() == DType::boolean ? DType::i64 : x.dtype());
-  kernels::with_number(y.dtype(),
-                       [&]<class T>() { kernels::accumulate_groups(elements<T>(y), groups); });
-  return record_linear("cumsum", x, std::move(y), [axis = Index{axis}](const Tensor& grad) {
-    return flip(cumsum(flip(grad, axis), axis), axis);
-  });
+  return running_sum(x, arrange("cumsum", x, Index{axis}, true).grouping.groups(), false);
 }
 
 // Each round doubles the number of factors in every product (Hillis and Steele 1986).

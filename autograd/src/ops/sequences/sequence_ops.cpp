@@ -1,15 +1,9 @@
-#include <heed/autograd/arithmetic.h>
 #include <heed/autograd/detail/on_sequences.h>
 #include <heed/autograd/sequence_ops.h>
 #include <heed/autograd/shaping.h>
-#include <heed/core/creation.h>
-
-#include <algorithm>
 
 #include "autograd/internal/op.h"
 #include "autograd/src/ops/reductions/grouped.h"
-#include "core/kernels/parallel.h"
-#include "core/kernels/vector_math.h"
 
 namespace heed {
 using namespace detail;
@@ -28,37 +22,6 @@ Tensor one_token_each(const char* op, const Sequences& x, Index shift, Index bac
   for (Index i = 0; i < x.size(); ++i)
     rows[i] = x.lengths()[i] > 0 ? x.offsets()[i + shift] - back : -1;
   return pick_rows(op, x.values(), std::move(rows), row_width(x.values()), shape);
-}
-
-// Calls body(sequence, token) for every token, each sequence's in order on one thread.
-template <class Body>
-void for_each_token(const std::vector<Index>& offsets, Index width, const Body& body) {
-  const Index batch = std::ssize(offsets) - 1;
-  const Index cost = offsets.back() * width / std::max<Index>(1, batch);
-  kernels::parallel_blocks(batch, kernels::items_per_grain(cost), [&](Index begin, Index end) {
-    for (Index i = begin; i < end; ++i) {
-      for (Index token = offsets[i]; token < offsets[i + 1]; ++token) body(i, token);
-    }
-  });
-}
-
-// Each token has one reader, so unlike in memory_ops.cpp its gradient is written without a sum.
-template <class T>
-void weighted_sum_backward(const Tensor& grad, const Saved& values, const Saved& weights,
-                           const std::vector<Index>& offsets) {
-  const Tensor g = dense(grad), v = dense(values.value()), w = dense(weights.value());
-  const Index width = v.size(1);
-  const Tensor d_values = values.wanted() ? empty_like(v) : Tensor();
-  const Tensor d_weights = empty_like(w);
-  for_each_token(offsets, width, [&](Index i, Index token) {
-    const T* d_sum = matrix<T>(g).row(i);
-    elements<T>(d_weights)[token] = kernels::dot<T>(d_sum, matrix<T>(v).row(token), width);
-    if (d_values.defined()) {
-      kernels::set_scaled<T>(matrix<T>(d_values).row(token), d_sum, elements<T>(w)[token], width);
-    }
-  });
-  values.add(d_values);
-  weights.add(d_weights);
 }
 
 }  // namespace
@@ -120,39 +83,6 @@ Tensor max(const Sequences& x) {
 Tensor first(const Sequences& x) { return one_token_each("first", x, 0, 0); }
 Tensor last(const Sequences& x) { return one_token_each("last", x, 1, 1); }
 
-Tensor weighted_sum(const Sequences& values, const Sequences& weights) {
-  check_floating("weighted_sum", values.values());
-  check_same_dtype("weighted_sum", values.values(), weights.values());
-  check_same_lengths("weighted_sum", values, weights);
-  check_rank("weighted_sum", "the values", values.values(), 2);
-  if (row_width(weights.values()) != 1) {
-    throw Error("weighted_sum: needs one weight per token, not {}", weights.values().shape());
-  }
-  const Tensor v = dense(values.values()), w = dense(weights.values());
-  Tensor y = zeros({values.size(), v.size(1)}, v.dtype());
-  kernels::with_float(y.dtype(), [&]<class T>() {
-    for_each_token(values.offsets(), v.size(1), [&](Index i, Index token) {
-      kernels::add_scaled<T>(matrix<T>(y).row(i), matrix<T>(v).row(token), elements<T>(w)[token],
-                             v.size(1));
-    });
-  });
-  if (Op op{"weighted_sum", values.values(), weights.values()}) {
-    op.guard_nans_unless(looks_finite(y));
-    op.fall_back_on(
-        [lengths = values.lengths()](const Tensor& v, const Tensor& w) {
-          return sum(Sequences(v * reshape(w, {v.size(0), 1}), lengths));
-        },
-        values.values(), weights.values());
-    op.record(y, [values = op.save(values.values()), weights = op.save(weights.values()),
-                  offsets = values.offsets()](const Tensor& grad) {
-      kernels::with_float(grad.dtype(), [&]<class T>() {
-        weighted_sum_backward<T>(grad, values, weights, offsets);
-      });
-    });
-  }
-  return y;
-}
-
 Sequences softmax(const Sequences& x) {
   return x.with_values(
       grouped_softmax("softmax", x.values(), by_sequence("softmax", x), kernels::Softmax::plain));
@@ -168,10 +98,7 @@ Sequences broadcast(const Tensor& rows, const Sequences& like) {
   if (rows.rank() == 0 || rows.size(0) != like.size()) {
     throw Error("broadcast: {} sequences need a row each, not {}", like.size(), rows.shape());
   }
-  std::vector<Index> owners;
-  for (Index i = 0; i < like.size(); ++i) owners.insert(owners.end(), like.lengths()[i], i);
-  const Shape shape = rows.shape().with(0, std::ssize(owners));
-  return like.with_values(pick_rows("broadcast", rows, std::move(owners), row_width(rows), shape));
+  return like.with_values(Grouping(like, rows.shape()).spread("broadcast", rows));
 }
 
 Sequences cat(const std::vector<Sequences>& parts, Axis axis) {

@@ -13,6 +13,8 @@
 
 namespace heed {
 using namespace detail;
+using kernels::Indexing;
+using kernels::Profiler;
 
 namespace {
 
@@ -28,59 +30,53 @@ std::vector<Index> checked_indices(const char* op, const Tensor& indices, const 
   return values;
 }
 
-// The row-major position in `x` that each element of `indices` stands for.
-std::vector<Index> flat_positions(const char* op, const Tensor& x, int axis,
-                                  const Tensor& indices) {
-  std::vector<Index> positions = checked_indices(op, indices, x, axis);
+// A copy, which the caller may then change.
+Tensor checked_list(const char* op, const Tensor& indices, const Tensor& x, int axis) {
+  Profiler::start();
+  check_rank(op, "the indices", indices, 1);
+  return tensor(checked_indices(op, indices, x, axis));
+}
+
+void check_fits(const char* op, const Tensor& indices, const Tensor& x, int axis) {
+  check_dtype(op, "the indices", indices, DType::i64);
   bool fits = indices.rank() == x.rank();
-  for (int other = 0; fits && other < x.rank(); ++other) {
+  for (int other = 0; fits && other < x.rank(); ++other)
     fits = other == axis || indices.size(other) <= x.size(other);
-  }
   if (!fits) {
     throw Error("{}: the indices {} do not fit {} along axis {}", op, indices.shape(), x.shape(),
                 axis);
   }
-  const Shape steps = contiguous_strides(x.shape());
-  for (Index i = 0; i < std::ssize(positions); ++i) {
-    positions[i] *= steps[axis];
-    Index rest = i;
-    for (int other = x.rank() - 1; other >= 0; rest /= indices.size(other--)) {
-      if (other != axis) positions[i] += rest % indices.size(other) * steps[other];
-    }
-  }
-  return positions;
 }
 
-// The slices along `axis` at `indices`, as rows of all the later axes.
-std::vector<Index> slice_rows(const char* op, const Tensor& x, int axis, const Tensor& indices) {
-  check_rank(op, "the indices", indices, 1);
-  const std::vector<Index> chosen = checked_indices(op, indices, x, axis);
-  std::vector<Index> rows;
-  for (Index outer = 0; outer < extent(x.shape(), 0, axis); ++outer) {
-    for (const Index index : chosen) rows.push_back(outer * x.size(axis) + index);
+// The elements of `x` at `indices`, which have the result's `shape` or only its `axis`.
+Tensor taken(const char* name, const Tensor& x, int axis, const Tensor& indices,
+             const Shape& shape) {
+  Tensor y = empty(shape, x.dtype());
+  kernels::index_along(name, Indexing::take, view(x), axis, view(indices), view(y));
+  if (Op op{name, x}) {
+    op.record_formula(y, [=, x = op.input(x), saved = op.save(indices)](const Tensor& grad) {
+      const auto scatter = [=, at = saved.value()](const Tensor& to, const Tensor& g) {
+        kernels::index_along(name, Indexing::add, view(to), axis, view(at), view(g));
+      };
+      x.add_part(grad, scatter, [=, at = saved.value()](const Tensor& whole) {
+        return taken(name, whole, axis, at, shape);
+      });
+    });
   }
-  return rows;
+  return y;
 }
 
-// `x`, read as rows of `width`, with those of `source` added at `rows`.
-Tensor with_rows_added(const char* name, const Tensor& x, std::vector<Index> rows, Index width,
-                       const Tensor& source) {
+// `x` with the elements of `source` added at such indices.
+Tensor with_added(const char* name, const Tensor& x, int axis, const Tensor& indices,
+                  const Tensor& source) {
   check_numeric(name, x);
   check_same_dtype(name, x, source);
   Tensor y = copied(x);
-  const Tensor terms = dense(source);
-  kernels::with_number(x.dtype(), [&]<class T>() {
-    using U = std::conditional_t<std::integral<T>, std::uint64_t, T>;  // Integers wrap around.
-    const U* term = elements<U>(terms);
-    for (const Index row : rows) {
-      U* sums = elements<U>(y) + row * width;
-      for (Index i = 0; i < width; ++i) sums[i] += *term++;
-    }
-  });
+  kernels::index_along(name, Indexing::add, view(y), axis, view(indices), view(source));
   if (Op op{name, x, source}) {
-    op.record_formula(y, [name, x = op.input(x), source = op.input(source), rows = std::move(rows),
-                          width](const Tensor& grad) {
-      if (source.wanted()) source.add(pick_rows(name, grad, rows, width, source.shape()));
+    op.record_formula(y, [=, x = op.input(x), source = op.input(source),
+                          at = op.save(indices)](const Tensor& grad) {
+      if (source.wanted()) source.add(taken(name, grad, axis, at.value(), source.shape()));
       x.add(grad);
     });
   }
@@ -89,10 +85,9 @@ Tensor with_rows_added(const char* name, const Tensor& x, std::vector<Index> row
 
 std::vector<Index> true_positions(const Tensor& mask) {
   const Tensor flags = dense(mask);
-  std::vector<Index> positions;
-  for (Index i = 0; i < flags.numel(); ++i) {
-    if (elements<bool>(flags)[i]) positions.push_back(i);
-  }
+  const std::span<const bool> all(elements<bool>(flags), flags.numel());
+  std::vector<Index> positions(std::ranges::count(all, true));
+  for (Index i = 0, n = 0; n < std::ssize(positions); n += all[i++]) positions[n] = i;
   return positions;
 }
 
@@ -135,32 +130,32 @@ Tensor look_up_distinct(const Tensor& table, std::vector<Index> ids,
 
 Tensor index_select(const Tensor& x, Axis along, const Tensor& indices) {
   const int axis = checked_axis("index_select", x, along);
-  std::vector<Index> rows = slice_rows("index_select", x, axis, indices);
-  return pick_rows("index_select", x, std::move(rows), extent(x.shape(), axis + 1, x.rank()),
-                   x.shape().with(axis, indices.numel()));
+  const Tensor list = checked_list("index_select", indices, x, axis);
+  return taken("index_select", x, axis, list, x.shape().with(axis, list.numel()));
 }
 
 Tensor index_add(const Tensor& x, Axis along, const Tensor& indices, const Tensor& source) {
   const int axis = checked_axis("index_add", x, along);
-  std::vector<Index> rows = slice_rows("index_add", x, axis, indices);
-  check_shape("index_add", "the source", source, x.shape().with(axis, indices.numel()));
-  return with_rows_added("index_add", x, std::move(rows), extent(x.shape(), axis + 1, x.rank()),
-                         source);
+  const Tensor list = checked_list("index_add", indices, x, axis);
+  check_shape("index_add", "the source", source, x.shape().with(axis, list.numel()));
+  return with_added("index_add", x, axis, list, source);
 }
 
 Tensor gather(const Tensor& x, Axis along, const Tensor& indices) {
   const int axis = checked_axis("gather", x, along);
-  return pick_rows("gather", x, flat_positions("gather", x, axis, indices), 1, indices.shape());
+  check_fits("gather", indices, x, axis);
+  return taken("gather", x, axis, indices, indices.shape());
 }
 
 Tensor scatter_add(const Tensor& x, Axis along, const Tensor& indices, const Tensor& source) {
   const int axis = checked_axis("scatter_add", x, along);
-  std::vector<Index> positions = flat_positions("scatter_add", x, axis, indices);
+  check_fits("scatter_add", indices, x, axis);
   check_shape("scatter_add", "the source", source, indices.shape());
-  return with_rows_added("scatter_add", x, std::move(positions), 1, source);
+  return with_added("scatter_add", x, axis, indices, source);
 }
 
 Tensor one_hot(const Tensor& indices, Index classes, DType dtype) {
+  const Profiler::Scope timed("one_hot");
   check_dtype("one_hot", "the indices", indices, DType::i64);
   check_positive("one_hot", "the number of classes", classes);
   Tensor y = zeros(indices.shape().with_inserted(-1, classes), dtype);
@@ -172,6 +167,7 @@ Tensor one_hot(const Tensor& indices, Index classes, DType dtype) {
 }
 
 Tensor nonzero(const Tensor& x) {
+  const Profiler::Scope timed("nonzero");
   check_defined("nonzero", x);
   const std::vector<Index> positions = true_positions(ne(x, 0));
   Tensor y = empty({positions.size(), x.rank()}, DType::i64);
@@ -184,16 +180,17 @@ Tensor nonzero(const Tensor& x) {
 }
 
 Tensor masked_select(const Tensor& x, const Tensor& mask) {
+  const Profiler::Scope timed("masked_select");
   check_defined("masked_select", x);
   check_dtype("masked_select", "the mask", mask, DType::boolean);
   const Shape shape = broadcast_shape("masked_select", x.shape(), mask.shape());
-  std::vector<Index> positions = true_positions(expanded(mask, shape));
-  const Index count = std::ssize(positions);
-  return pick_rows("masked_select", expand(x, shape), std::move(positions), 1, count);
+  const Tensor positions = tensor(true_positions(expanded(mask, shape)));
+  return taken("masked_select", flatten(clone(expand(x, shape))), 0, positions, positions.shape());
 }
 
 Tensor multinomial(const Tensor& weights, WholeNumber draws, const MultinomialOptions& options,
                    Generator& random) {
+  const Profiler::Scope timed("multinomial");
   const Index samples = draws;
   check_floating("multinomial", weights);
   const Index count = weights.size(checked_axis("multinomial", weights, -1));
@@ -216,6 +213,7 @@ Tensor multinomial(const Tensor& weights, WholeNumber draws, const MultinomialOp
 }
 
 Tensor embedding(const Tensor& ids, const Tensor& table, std::optional<Index> padding_index) {
+  Profiler::start();
   check_floating("embedding", table);
   check_rank("embedding", "the table", table, 2);
   check_dtype("embedding", "the token ids", ids, DType::i64);

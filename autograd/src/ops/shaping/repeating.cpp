@@ -17,10 +17,7 @@ Tensor with_copies(const char* op, const Tensor& x, int axis, int block, Index c
   const Index before = extent(x.shape(), 0, block), after = extent(x.shape(), block, x.rank());
   check_sizes(op, {std::max(x.numel(), x.size(axis)), count});
   const Tensor blocks = reshape(x, {before, 1, after});
-  // A few copies of single elements are faster one copy at a time, in long strided runs.
-  const Tensor copies = after == 1 && count > 0 && count <= 8
-                            ? cat(std::vector(count, blocks), 1)
-                            : clone(expand(blocks, {before, count, after}));
+  const Tensor copies = clone(expand(blocks, {before, count, after}));
   return reshape(copies, x.shape().with(axis, x.size(axis) * count));
 }
 

@@ -27,11 +27,7 @@ Tensor arranged(const Convolution& c, const Tensor& weight, Filters layout) {
   const auto arrange = [&] {
     if (layout == Filters::by_output)
       return copied(permute(reshaped(w, {c.groups, out, in, c.taps()}), {1, 3, 0, 2}));
-    Tensor filters = empty_like(w);
-    kernels::with_float(w.dtype(), [&]<class T>() {
-      kernels::copy_transposed<T>(elements<T>(filters), {elements<T>(w), c.out, in * c.taps()});
-    });
-    return filters;
+    return copied(transposed(reshaped(w, {c.out, in * c.taps()})));
   };
   const ViewKey key{TensorAccess::first(w) - storage(w).data(), c.out, in, c.taps(),
                     layout == Filters::by_output ? c.groups : 0};
@@ -40,50 +36,32 @@ Tensor arranged(const Convolution& c, const Tensor& weight, Filters layout) {
       ->filters;
 }
 
-Tensor convolution_input(const Convolution& c, const Tensor& y, const Tensor& weight,
-                         const Tensor& bias = {});
 Tensor convolution_weight(const Convolution& c, const Tensor& x, const Tensor& y);
 
-Tensor convolution_output(const Convolution& c, const Tensor& x, const Tensor& weight,
-                          const Tensor& bias = {}) {
-  const Tensor images = dense(x), filters = arranged(c, weight, Filters::by_input),
+// The output from the input, or else the input's gradient from the output's.
+Tensor convolved(const Convolution& c, Filters layout, const Tensor& from, const Tensor& weight,
+                 const Tensor& bias = {}) {
+  const bool forward = layout == Filters::by_input;
+  const Tensor images = dense(from), filters = arranged(c, weight, layout),
                start = bias.defined() ? dense(bias) : Tensor();
-  Tensor y = empty(c.output_shape(), x.dtype());
-  kernels::with_float(x.dtype(), [&]<class T>() {
-    kernels::convolve<T>(c, elements<T>(y), elements<T>(images), elements<T>(filters),
-                         elements<T>(start));
+  Tensor to = empty(forward ? c.output_shape() : c.input_shape(), from.dtype());
+  kernels::with_float(from.dtype(), [&]<class T>() {
+    const auto kernel = forward ? kernels::convolve<T> : kernels::convolve_transposed<T>;
+    kernel(c, elements<T>(to), elements<T>(images), elements<T>(filters), elements<T>(start));
   });
-  if (Op op{"conv2d", x, weight, bias}) {
+  if (Op op{forward ? "conv2d" : "conv_transpose2d", from, weight, bias}) {
     op.guard_nans_unless(looks_finite(images) && looks_finite(filters));
-    op.record_formula(y, [c, x = op.save(x), weight = op.save(weight),
-                          bias = op.input(bias)](const Tensor& grad) {
+    op.record_formula(to, [c, forward, from = op.save(from), weight = op.save(weight),
+                           bias = op.input(bias)](const Tensor& grad) {
       bias.add(grad);
-      if (weight.wanted()) weight.add(convolution_weight(c, x.value(), grad));
-      if (x.wanted()) x.add(convolution_input(c, grad, weight.value()));
+      if (weight.wanted())
+        weight.add(
+            convolution_weight(c, forward ? from.value() : grad, forward ? grad : from.value()));
+      const Filters back = forward ? Filters::by_output : Filters::by_input;
+      if (from.wanted()) from.add(convolved(c, back, grad, weight.value()));
     });
   }
-  return y;
-}
-
-Tensor convolution_input(const Convolution& c, const Tensor& y, const Tensor& weight,
-                         const Tensor& bias) {
-  const Tensor images = dense(y), filters = arranged(c, weight, Filters::by_output),
-               start = bias.defined() ? dense(bias) : Tensor();
-  Tensor x = empty(c.input_shape(), y.dtype());
-  kernels::with_float(y.dtype(), [&]<class T>() {
-    kernels::convolve_transposed<T>(c, elements<T>(x), elements<T>(images), elements<T>(filters),
-                                    elements<T>(start));
-  });
-  if (Op op{"conv_transpose2d", y, weight, bias}) {
-    op.guard_nans_unless(looks_finite(images) && looks_finite(filters));
-    op.record_formula(x, [c, y = op.save(y), weight = op.save(weight),
-                          bias = op.input(bias)](const Tensor& grad) {
-      bias.add(grad);
-      if (weight.wanted()) weight.add(convolution_weight(c, grad, y.value()));
-      if (y.wanted()) y.add(convolution_output(c, grad, weight.value()));
-    });
-  }
-  return x;
+  return to;
 }
 
 Tensor convolution_weight(const Convolution& c, const Tensor& x, const Tensor& y) {
@@ -95,8 +73,8 @@ Tensor convolution_weight(const Convolution& c, const Tensor& x, const Tensor& y
   if (Op op{"conv2d_weight", x, y}) {
     op.guard_nans_unless(looks_finite(weight));
     op.record_formula(weight, [c, x = op.save(x), y = op.save(y)](const Tensor& grad) {
-      if (x.wanted()) x.add(convolution_input(c, y.value(), grad));
-      if (y.wanted()) y.add(convolution_output(c, x.value(), grad));
+      if (x.wanted()) x.add(convolved(c, Filters::by_output, y.value(), grad));
+      if (y.wanted()) y.add(convolved(c, Filters::by_input, x.value(), grad));
     });
   }
   return weight;
@@ -154,11 +132,11 @@ Tensor conv2d(const Tensor& x, const Tensor& weight, const Tensor& bias,
   measure(c.across, x.size(2));
   check_convolution_fits("conv2d", c, x, bias, c.out);
   if (c.groups == 1 || c.groups < c.in || c.out == c.in)
-    return convolution_output(c, x, weight, bias);
+    return convolved(c, Filters::by_input, x, weight, bias);
   // With a copy of its channel for each filter, this too is depthwise.
   const Tensor copies = expand(unsqueeze(x, -1), {-1, -1, -1, -1, c.out / c.in});
   c.in = c.groups = c.out;
-  return convolution_output(c, reshape(copies, c.input_shape()), weight, bias);
+  return convolved(c, Filters::by_input, reshape(copies, c.input_shape()), weight, bias);
 }
 
 Tensor conv_transpose2d(const Tensor& x, const Tensor& weight, const Tensor& bias,
@@ -179,7 +157,7 @@ Tensor conv_transpose2d(const Tensor& x, const Tensor& weight, const Tensor& bia
   measure(c.down, x.size(1), extra.height);
   measure(c.across, x.size(2), extra.width);
   check_convolution_fits(op, c, x, bias, c.in);
-  return convolution_input(c, x, weight, bias);
+  return convolved(c, Filters::by_output, x, weight, bias);
 }
 
 }  // namespace heed

@@ -18,7 +18,7 @@ class Profiler;
 }
 
 struct ProfileRow {
-  /// An op, an optimiser, or "outside ops": the time before each tape, as for making a batch.
+  /// An op, an optimiser, or "outside ops": the time between ops, as for making a batch.
   std::string name;
   bool backward = false;
   Index calls = 0;
@@ -27,8 +27,8 @@ struct ProfileRow {
   double gflop = 0;
 };
 
-/// Times the ops that this thread runs while it lives. An op's time starts where the one before it
-/// ended, or its tape began. A process can have one at a time.
+/// Times the ops that this thread runs while it lives. An op's time starts when it first allocates
+/// a tensor or runs a kernel. A process can have one at a time.
 class Profile {
  public:
   Profile();
