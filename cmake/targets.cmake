@@ -35,6 +35,20 @@ function(heed_optimise_lightly target level)
   target_compile_options(${target} PRIVATE $<$<NOT:$<CONFIG:Debug>>:${level}>)
 endfunction()
 
+# For TARGET's vector kernels, which are the sources in FOLDER.
+function(heed_use_highway target folder)
+  find_package(hwy 1.0 REQUIRED)
+  target_link_libraries(${target} PRIVATE hwy::hwy)
+  # AVX-512, AVX2, NEON and one fallback: each further target would only add build time and size.
+  target_compile_definitions(${target} PRIVATE
+    "HWY_DISABLED_TARGETS=(~(HWY_AVX3|HWY_AVX2|HWY_NEON|HWY_EMU128|HWY_SCALAR))")
+  file(GLOB kernels CONFIGURE_DEPENDS ${folder}/*.cpp)
+  # Highway compiles these once per instruction set by having each include itself.
+  set_source_files_properties(${kernels} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+  # Otherwise an inner loop's speed moves by a tenth with wherever the linker puts it.
+  set_source_files_properties(${kernels} PROPERTIES COMPILE_OPTIONS -falign-loops=64)
+endfunction()
+
 # Defines heed::LIBRARY from the current folder's src/ and include/, plus any further sources.
 function(heed_add_library library)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)

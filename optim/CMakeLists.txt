@@ -1,6 +1,7 @@
 find_package(nlohmann_json 3.11 REQUIRED)
 
 heed_add_library(optim)
+heed_use_highway(heed_optim src/kernels)
 target_link_libraries(heed_optim
   PUBLIC heed::nn
   PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)

@@ -2,7 +2,7 @@
 
 #include <heed/optim/update_rule.h>
 
-#include "core/kernels/updates.h"
+#include "optim/src/kernels/updates.h"
 
 namespace heed::detail {
 

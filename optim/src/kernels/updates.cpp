@@ -1,7 +1,7 @@
-#include "core/kernels/updates.h"
+#include "optim/src/kernels/updates.h"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "core/kernels/simd/updates.cpp"
+#define HWY_TARGET_INCLUDE "optim/src/kernels/updates.cpp"
 #include <hwy/foreach_target.h>
 
 #include "core/kernels/simd/lanes-inl.h"
