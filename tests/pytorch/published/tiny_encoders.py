@@ -66,7 +66,9 @@ def generic_tokenizer() -> Any:
     stages.normalizer = tokenizers.normalizers.BertNormalizer(lowercase=False, strip_accents=True)
     stages.pre_tokenizer = tokenizers.pre_tokenizers.BertPreTokenizer()
     stages.post_processor = tokenizers.processors.TemplateProcessing(
-        single="<s> $A </s>", special_tokens=[(token, IDS[token]) for token in ("<s>", "</s>")]
+        single="<s> $A </s>",
+        pair="<s> $A </s> </s> $B </s>",
+        special_tokens=[(token, IDS[token]) for token in ("<s>", "</s>")],
     )
     stages.add_tokens(ADDED)
     stages.enable_truncation(7, direction="left")
