@@ -73,6 +73,18 @@ Corpus take_corpus_test(Corpus& data, const RowRecord& record) {
   return take_rows_from(data, std::max(seen, first_held_out(data, corpus_test_share)));
 }
 
+// A text drifts, so its latest part says most about what follows, and should be learnt. So the
+// start validates, unless an earlier model has trained on that.
+Corpus take_corpus_validation(Corpus& data, const RowRecord& record) {
+  const double share =
+      std::min(corpus_validation_share, most_validation_bytes / static_cast<double>(data.bytes()));
+  if (record.use_of(data.rows[0].fingerprint) == RowUse::trained) return hold_out(data, share);
+  std::ranges::reverse(data.rows);
+  Corpus start = hold_out(data, share);
+  for (Corpus* part : {&data, &start}) std::ranges::reverse(part->rows);
+  return start;
+}
+
 }  // namespace
 
 Corpus Corpus::of_text(std::string_view text) {
@@ -118,10 +130,8 @@ std::vector<Corpus::Piece> Corpus::pieces() const {
 
 CorpusSplits prepare_splits(CorpusSplits data, const SplitOptions& options) {
   if (data.test.empty()) data.test = take_corpus_test(data.train, options.record);
-  if (data.validation.empty() && !data.train.empty()) {
-    const double most = most_validation_bytes / static_cast<double>(data.train.bytes());
-    data.validation = hold_out(data.train, std::min(corpus_validation_share, most));
-  }
+  if (data.validation.empty() && !data.train.empty())
+    data.validation = take_corpus_validation(data.train, options.record);
   for (Corpus* split : {&data.train, &data.validation, &data.test}) {
     if (options.limit > 0) *split = sample(std::move(*split), options.limit);
   }

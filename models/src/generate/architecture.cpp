@@ -137,10 +137,10 @@ void GptArchitecture::choose_recipe(Index training_tokens, Index windows,
     batch_size =
         std::max<Index>(1, std::llround(step_tokens * static_cast<double>(windows) / count));
   if (!epochs) {
-    epochs =
-        is_from_scratch()
-            ? std::clamp<Index>(std::llround((fine_tunes ? 2000 : 4000) / std::sqrt(count)), 1, 30)
-            : std::clamp<Index>(std::llround(300 / std::sqrt(count)), 1, 3);
+    epochs = is_from_scratch()
+                 ? std::clamp<Index>(std::llround((fine_tunes ? 5000 : 10'000) / std::sqrt(count)),
+                                     1, 30)
+                 : std::clamp<Index>(std::llround(300 / std::sqrt(count)), 1, 3);
   }
   if (!dropout) dropout = is_from_scratch() && *epochs > 8 ? 0.1 : 0;
   const bool keeps_rate = earlier != nullptr && (earlier->lora > 0) == (lora > 0);

@@ -43,7 +43,7 @@ TEST_CASE("The last tenth of a running text is its test, in one piece") {
     const CorpusSplits data =
         prepare_splits(CorpusSplits{Corpus::of_text(text)}, {.seed = random.bits()});
     std::string joined;
-    for (const Corpus* split : {&data.train, &data.validation, &data.test}) {
+    for (const Corpus* split : {&data.validation, &data.train, &data.test}) {
       REQUIRE(split->pieces().size() == 1);
       CHECK((split->rows[0].text[0] & 0xc0) != 0x80);
       joined += piece_texts(*split)[0];
@@ -58,6 +58,7 @@ TEST_CASE("The last tenth of a running text is its test, in one piece") {
     const CorpusSplits later =
         prepare_splits(CorpusSplits{Corpus::of_text(grown)}, {.record = record});
     CHECK(std::ranges::none_of(recorded_uses(later.test, record), is_seen));
+    CHECK(std::ranges::count(recorded_uses(later.validation, record), RowUse::trained) <= 1);
     CHECK(later.train.bytes() + later.validation.bytes() + later.test.bytes() == std::ssize(grown));
   }
   const Corpus long_text = Corpus::of_text(random_running_text(random, 1'000'000));

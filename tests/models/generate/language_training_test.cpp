@@ -1,4 +1,6 @@
 // Training and fine-tuning language models, in C++ and from the command line.
+#include <set>
+
 #include "models/src/generate/windows.h"
 #include "tests/cli/workplace.h"
 #include "tests/models/generate/tiny_decoder.h"

@@ -50,8 +50,8 @@ CorpusSplits read_corpus(const std::string& name_or_path, const TextReadOptions&
                          const std::string& preferred_column = {});
 
 /// Fills an empty test split with the last tenth of the training data, and an empty validation
-/// split with the twentieth before that, or 30 KB if that is less. The seed plays no part. Rows
-/// that the `record` has seen are never the test, and a `limit` keeps each split's first rows.
+/// split with the first twentieth of the rest, or 30 KB if that is less. The seed plays no part.
+/// Rows that the `record` has seen are never the test. A `limit` keeps each split's first rows.
 CorpusSplits prepare_splits(CorpusSplits data, const SplitOptions& options = {});
 
 /// Removes the rows that hold the last `fraction` of the bytes, and returns them. Each side gets a
