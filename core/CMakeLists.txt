@@ -13,3 +13,9 @@ target_link_libraries(heed_core
           $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 # Unity files tie unrelated code together, so a program keeps only the functions that it reaches.
 target_link_options(heed_core INTERFACE LINKER:--gc-sections)
+# With Clang's sanitizers these take minutes to compile, unless Highway's inlining is not forced.
+if(HEED_SANITIZE AND CMAKE_CXX_COMPILER_ID STREQUAL Clang)
+  set_property(SOURCE kernels/simd/groups.cpp kernels/simd/vector_math.cpp
+               APPEND PROPERTY COMPILE_OPTIONS -U__OPTIMIZE__)
+  set_property(SOURCE kernels/simd/groups.cpp APPEND PROPERTY COMPILE_OPTIONS -fno-inline)
+endif()
