@@ -64,8 +64,8 @@ def other_cases() -> Iterator[Case]:
     for shape, axis in (((100_000, 10), 1), ((3000, 77), 1), ((16, 50_257), 1), ((5000, 40, 3), 1), ((20_000, 50), 0)):
         for name in "sum var amax logsumexp softmax cumsum".split():
             yield f"{name} {list(shape)} {axis}", lambda x, name=name, axis=axis: getattr(x, name)(axis), [shape]
-    for a, b in (((100_000, 3, 3), (100_000, 1, 3)), ((300_000, 3), (300_000, 1)), ((1000, 1), (1000,))):
-        yield f"add {list(a)} {list(b)}", torch.add, [a, b]
+    for pair in (((100_000, 3, 3), (100_000, 1, 3)), ((300_000, 3), (300_000, 1)), ((1000, 1), (1000,))):
+        yield f"add {list(pair[0])} {list(pair[1])}", torch.add, list(pair)
     small, image, square = (200, 300), (32, 3, 100, 100), (1001, 1001)
     for function in (torch.relu, torch.sigmoid, torch.cos, torch.erf, torch.rsqrt, torch.abs, F.softplus, F.elu):
         yield f"small {function.__name__}", function, [small]

@@ -88,11 +88,11 @@ std::string mismatch(const Tensor& actual, const Values& expected, double tolera
   return "";
 }
 
-#define CHECK_MATCHES(...) CHECK(mismatch(__VA_ARGS__) == "")
+#define CHECK_MATCHES(...) CHECK_THAT(mismatch(__VA_ARGS__), Catch::Equals(""))
 
 Tensor on_any_threads(const std::function<Tensor()>& op) {
   const ScopedThreads one(1);
-  const Tensor alone = op();
+  Tensor alone = op();
   const ScopedThreads three(3);
   CHECK_MATCHES(op(), read_naively(alone));
   return alone;
@@ -229,8 +229,8 @@ TEST_CASE("Sums over several axes match a naive loop") {
     for (std::size_t i = 0; i < terms.size(); ++i)
       totals[static_cast<Index>(owners[i])] += terms[i];
     CHECK_MATCHES(sum(x, axes), totals);
-    CHECK_MATCHES(mean(x, axes) * (x.numel() / kept.numel()), totals, 1e-6,
-                  x.numel() / kept.numel());
+    const Index count = x.numel() / kept.numel();
+    CHECK_MATCHES(mean(x, axes) * count, totals, 1e-6, count);
   }
 }
 

@@ -230,14 +230,14 @@ void find_peaks(T* peaks, Index* positions, const T* x, Strip strip, Extreme ext
   Sweep<T, Leader, along> sweep(strip, {lowest, splat<Row>(0)});
   sweep.each_element([&](Leader& best, auto at, Index row) HEED_INLINED {
     const Vec<T> value = at.or_else(hn::Xor(at.load(x), flip), lowest);
-    const auto wins =
-        hn::Or(value > best.value, hn::AndNot(value == value, best.value == best.value));
+    const auto wins = hn::Or(value > best.value,
+                             hn::AndNot(hn::Eq(value, value), hn::Eq(best.value, best.value)));
     best = {hn::IfThenElse(wins, value, best.value),
             hn::IfThenElse(hn::RebindMask(rows, wins), splat(static_cast<Row>(row)), best.row)};
   });
   sweep.each_result([&](Leader& best, auto at) HEED_INLINED {
     if constexpr (along) {
-      const auto is_number = best.value == best.value;
+      const auto is_number = hn::Eq(best.value, best.value);
       const auto ties = hn::AllTrue(Tag<T>(), is_number)
                             ? best.value == hn::MaxOfLanes(Tag<T>(), best.value)
                             : hn::Not(is_number);
