@@ -2,7 +2,7 @@
 """Checks that heed gives the answers of transformers, for published models and for those that it exports.
 
     cmake --build build --target published_dumps
-    python3 tests/pytorch/agree_published.py                 everything; it downloads nine models, 3.7 GB
+    python3 tests/pytorch/agree_published.py                 everything; it downloads nine models, 3.6 GB
     python3 tests/pytorch/agree_published.py MODEL ...       only these published models, by name or folder
     python3 tests/pytorch/agree_published.py --only exports
 
