@@ -5,7 +5,7 @@
 #include <heed/nn/detail/fused.h>
 
 #include "autograd/internal/op.h"
-#include "core/kernels/layers/cells.h"
+#include "nn/src/kernels/cells.h"
 
 namespace heed::detail {
 

@@ -9,8 +9,8 @@
 
 #include "autograd/internal/products.h"
 #include "autograd/internal/time_major.h"
-#include "core/kernels/layers/recurrence.h"
 #include "nn/src/functional/cells.h"
+#include "nn/src/kernels/recurrence.h"
 
 namespace heed::detail {
 namespace {

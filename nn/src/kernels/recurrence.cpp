@@ -1,4 +1,4 @@
-#include "core/kernels/layers/recurrence.h"
+#include "nn/src/kernels/recurrence.h"
 
 #include <heed/core/runtime.h>
 

@@ -6,7 +6,7 @@
 #include <span>
 
 #include "core/kernels/gemm/gemm.h"
-#include "core/kernels/layers/cells.h"
+#include "nn/src/kernels/cells.h"
 
 namespace heed::kernels {
 

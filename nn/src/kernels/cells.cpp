@@ -1,7 +1,7 @@
-#include "core/kernels/layers/cells.h"
+#include "nn/src/kernels/cells.h"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "core/kernels/simd/cells.cpp"
+#define HWY_TARGET_INCLUDE "nn/src/kernels/cells.cpp"
 #include <hwy/foreach_target.h>
 
 #include "core/kernels/simd/lanes-inl.h"
