@@ -7,6 +7,7 @@
 
 #include "autograd/internal/op.h"
 #include "autograd/internal/repeated_rows.h"
+#include "core/internal/element_source.h"
 #include "core/kernels/gemm/gemm.h"
 
 namespace heed::detail {
@@ -19,9 +20,8 @@ inline Tensor as_rows(const Tensor& x) {
 // The packed copy of a matrix, kept with its elements until they change.
 template <class T>
 std::shared_ptr<const kernels::Packed<T>> packed_copy(const Tensor& b) {
-  const Index offset = TensorAccess::first(b) - storage(b).data();
   return storage(b).cached<kernels::Packed<T>>(
-      {offset, b.size(0), b.size(1), strides(b)[0], strides(b)[1]},
+      {element_offset(b), b.size(0), b.size(1), strides(b)[0], strides(b)[1]},
       [&] { return kernels::Packed<T>(matrix<T>(b)); });
 }
 
@@ -41,6 +41,16 @@ struct Destination {
 // Whether the right operand will be used again before it changes, so that packing it once pays.
 enum class Right { activation, weight };
 
+// c = a b + bias, if b is some rows of a quantised weight, transposed.
+inline bool multiplied_in_int8(const Tensor& c, const Tensor& a, const Tensor& b,
+                               const Tensor& bias) {
+  const QuantizedSource* const weight = quantized_source(b);
+  if (weight == nullptr || !transposed(b).is_contiguous()) return false;
+  const Tensor x = dense(a), shifts = bias.defined() ? dense(bias) : bias;
+  return weight->multiply({elements<float>(c), a.size(0), b.size(1)}, matrix<float>(x),
+                          element_offset(b), elements<float>(shifts));
+}
+
 // Products of matrices, gathered so that the threads can share them out together.
 template <class T>
 class Products {
@@ -48,6 +58,7 @@ class Products {
   // c = a b + bias, where c is contiguous and has room for the result.
   void set(const Tensor& c, const Tensor& a, const Tensor& b, Right right,
            const Tensor& bias = {}) {
+    if (multiplied_in_int8(c, a, b, bias)) return;
     queue(elements<T>(c), a, b, right, false);
     if (bias.defined()) queued_.back().bias = elements<T>(operands_.emplace_back(dense(bias)));
   }

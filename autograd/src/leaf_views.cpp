@@ -101,9 +101,7 @@ void enter_view(const char* op, const Tensor& view) {
   }
   const ScopedValue none(tape.segment, nullptr);  // A second run would find the view there.
   Tensor recorded = view.detach();
-  record_placement(
-      leaf, recorded,
-      (TensorAccess::first(view) - TensorAccess::first(leaf)) / element_size(leaf.dtype()));
+  record_placement(leaf, recorded, element_offset(view) - element_offset(leaf));
   tape.place_view(TensorAccess::slot(view).tracker, TensorAccess::slot(recorded).value);
 }
 

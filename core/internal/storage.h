@@ -13,6 +13,7 @@ class Packed;
 namespace heed::detail {
 
 struct ArrangedFilters;
+class ElementSource;
 struct RepeatedRows;
 
 // The elements that tensors share, and whatever was derived from their current version.
@@ -31,12 +32,24 @@ class Storage {
         read_only_(read_only) {}
 
   std::byte* data() { return data_; }
+  std::size_t size() const { return bytes_; }
   bool is_borrowed() const { return borrowed_; }
   bool is_read_only() const { return read_only_; }
+
+  // From now until the next write, the elements are those of `source`. See element_source.h.
+  void defer(std::shared_ptr<const ElementSource> source);
+  const std::shared_ptr<const ElementSource>& source() const { return source_; }
+  bool is_deferred() const { return is_deferred_.load(std::memory_order_acquire); }
+  void materialize() {
+    if (is_deferred()) [[unlikely]]
+      read_source();
+  }
 
   // Counts heed's own writes. A Stamp sees other people's too.
   std::uint64_t version() const { return version_; }
   void raise_version() {
+    materialize();
+    source_.reset();
     ++version_;
     repeated_rows_.reset();
     std::apply([](auto&... slots) { (slots.clear(), ...); }, caches_);
@@ -67,12 +80,14 @@ class Storage {
 
  private:
   friend class Stamp;
+  void read_source();
 
   alignas(16) std::array<std::byte, 64> small_;  // Saves tiny tensors a second allocation.
   kernels::Buffer large_;
   std::byte* data_;
   std::size_t bytes_;
   std::shared_ptr<const void> owner_;
+  std::shared_ptr<const ElementSource> source_;
   std::uint64_t version_ = 0;
   std::shared_ptr<const RepeatedRows> repeated_rows_;
   std::tuple<CacheSlot<kernels::Packed<float>>, CacheSlot<kernels::Packed<double>>,
@@ -83,6 +98,7 @@ class Storage {
   std::atomic<Index> outside_writers_ = 0, loans_ = 0;   // Now, and ever.
   // Whether this version has had an outside writer, and whether it has a Stamp.
   std::atomic<bool> exposed_ = false, stamped_ = false;
+  std::atomic<bool> is_deferred_ = false;
   const bool borrowed_ = false, read_only_ = false;
 };
 

@@ -74,7 +74,8 @@ void restore(const NamedTensors& targets, const NamedTensors& given, const std::
 
   for (const auto& [name, target] : targets) {
     const Tensor value = given.at(name).detach();
-    if (elements<char>(value) == elements<char>(target) && strides(value) == strides(target))
+    if (&storage(value) == &storage(target) && element_offset(value) == element_offset(target) &&
+        strides(value) == strides(target))
       continue;
     Tensor(target).assign(value.dtype() == target.dtype() ? value : copied(value, target.dtype()));
   }

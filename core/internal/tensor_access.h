@@ -14,7 +14,11 @@ struct TensorAccess {
   // The first element of `storage`, to take views of.
   static Tensor over(std::shared_ptr<Storage> storage, DType dtype);
   static Tensor strided(const Tensor& base, const Shape& shape, const Shape& strides, Index offset);
-  static std::byte* first(const Tensor& x) { return x.first_; }
+  static std::byte* first(const Tensor& x) {
+    if (x.storage_) x.storage_->materialize();
+    return x.first_;
+  }
+  static Index byte_offset(const Tensor& x) { return x.first_ - x.storage_->data(); }
   static const Shape& strides(const Tensor& x) { return x.strides_; }
   static const std::shared_ptr<Storage>& storage(const Tensor& x) { return x.storage_; }
   static const Slot& slot(const Tensor& x) { return x.slot_; }
@@ -27,6 +31,10 @@ inline Tensor empty_like(const Tensor& x) { return empty(x.shape(), x.dtype()); 
 
 inline const Shape& strides(const Tensor& x) { return TensorAccess::strides(x); }
 inline Storage& storage(const Tensor& x) { return *TensorAccess::storage(x); }
+// Of its first element, in its storage.
+inline Index element_offset(const Tensor& x) {
+  return TensorAccess::byte_offset(x) / element_size(x.dtype());
+}
 Shape contiguous_strides(const Shape& shape);
 
 // Constant views of `x`. `offset` counts elements from its first; axes are not negative.

@@ -2,6 +2,7 @@
 
 #include <heed/core/error.h>
 #include <hwy/detect_targets.h>
+#include <sys/auxv.h>
 
 #include <cstdlib>
 
@@ -44,6 +45,16 @@ InstructionSet choose_instruction_set() {
 InstructionSet instruction_set() {
   static const InstructionSet chosen = choose_instruction_set();
   return chosen;
+}
+
+bool has_int8_dot() {
+#if defined(__x86_64__)
+  return instruction_set() == InstructionSet::avx512 && __builtin_cpu_supports("avx512vnni");
+#elif defined(__aarch64__)
+  return instruction_set() == InstructionSet::neon && (getauxval(AT_HWCAP) & HWCAP_ASIMDDP) != 0;
+#else
+  return false;
+#endif
 }
 
 std::string to_string(InstructionSet set) {

@@ -12,8 +12,8 @@ namespace {
 // A cache line each, so that threads with different locks do not slow each other.
 struct alignas(64) SpacedMutex : std::mutex {};
 
-constexpr std::size_t gradient_stripes = 13, blas_turns = 32;
-constexpr std::size_t memory_place = gradient_stripes, first_blas_turn = memory_place + 1,
+constexpr std::size_t stripes = 13, blas_turns = 32;
+constexpr std::size_t memory_place = 2 * stripes, first_blas_turn = memory_place + 1,
                       blas_threads_place = first_blas_turn + blas_turns;
 
 constinit std::array<SpacedMutex, blas_threads_place + 1> all_locks;
@@ -31,7 +31,11 @@ void unlock_all() {
 }  // namespace
 
 std::mutex& gradient_lock(const void* leaf) {
-  return all_locks[reinterpret_cast<std::uintptr_t>(leaf) % gradient_stripes];
+  return all_locks[reinterpret_cast<std::uintptr_t>(leaf) % stripes];
+}
+
+std::mutex& source_lock(const void* owner) {
+  return all_locks[stripes + reinterpret_cast<std::uintptr_t>(owner) % stripes];
 }
 
 std::mutex& memory_lock() { return all_locks[memory_place]; }

@@ -10,6 +10,8 @@ namespace heed::kernels {
 
 // For the gradient of the leaf at this address.
 std::mutex& gradient_lock(const void* leaf);
+// For making what the deferred elements at this address stand for.
+std::mutex& source_lock(const void* owner);
 std::mutex& memory_lock();
 // One of 32 turns: OpenBLAS keeps buffers for as many callers as it was built for (64 in Debian).
 std::unique_lock<std::mutex> take_blas_turn();

@@ -145,6 +145,10 @@ void Buffer::release() {
   BlockCache::instance().give(data_, capacity_);
 }
 
+void Buffer::discard_contents() {
+  if (capacity_ >= smallest_cached) madvise(data_, capacity_, MADV_DONTNEED);
+}
+
 MemoryUse memory_use() { return BlockCache::instance().use(); }
 
 }  // namespace heed::kernels

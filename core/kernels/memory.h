@@ -24,6 +24,8 @@ class Buffer {
   }
 
   std::byte* data() const { return data_; }
+  // A large buffer then takes no memory until it is written again.
+  void discard_contents();
 
  private:
   void release();

@@ -73,6 +73,7 @@ class Pool {
   }
 
   int size() const { return size_; }
+  int free_size() const { return in_task_ ? 1 : size(); }
 
   void resize(int size) {
     const std::lock_guard turn(turn_);
@@ -168,6 +169,8 @@ void parallel_for(Index count, FunctionRef<void(Index)> task) {
   if (count > 1 && Pool::instance().try_run(count, task)) return;
   for (Index index = 0; index < count; ++index) task(index);
 }
+
+int free_threads() { return Pool::instance().free_size(); }
 
 }  // namespace heed::kernels
 

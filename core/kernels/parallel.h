@@ -12,6 +12,8 @@ namespace heed::kernels {
 // Calls task(0) ... task(count - 1) in any order, and rethrows the lowest failed task's exception.
 // While the pool is busy, as with an enclosing call or another thread's, the tasks run inline.
 void parallel_for(Index count, FunctionRef<void(Index)> task);
+// The threads that such a call can count on: 1 inside a task.
+int free_threads();
 
 constexpr Index ceil_div(Index a, Index b) { return (a + b - 1) / b; }
 constexpr Index round_up(Index a, Index b) { return ceil_div(a, b) * b; }

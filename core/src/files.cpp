@@ -2,6 +2,7 @@
 #include <heed/core/detail/files.h>
 #include <heed/core/error.h>
 #include <sys/file.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -14,6 +15,10 @@ namespace heed::detail {
 namespace {
 
 std::string last_system_error() { return std::generic_category().message(errno); }
+
+std::int64_t nanoseconds_of(const timespec& time) {
+  return time.tv_sec * 1'000'000'000 + time.tv_nsec;
+}
 
 }  // namespace
 
@@ -34,9 +39,40 @@ InputFile::InputFile(const std::filesystem::path& path)
   }
   size_ = status.st_size;
   identity_ = {status.st_dev, status.st_ino};
+  written_at_ = nanoseconds_of(status.st_mtim);
+}
+
+InputFile::InputFile(const InputFile& other)
+    : path_(other.path_),
+      size_(other.size_),
+      identity_(other.identity_),
+      written_at_(other.written_at_),
+      descriptor_(fcntl(other.descriptor_, F_DUPFD_CLOEXEC, 0)) {
+  if (descriptor_ < 0) throw Error("cannot read {}: {}", path_.string(), last_system_error());
 }
 
 InputFile::~InputFile() { close(descriptor_); }
+
+std::shared_ptr<const InputFile> InputFile::shared() const {
+  return std::shared_ptr<const InputFile>(new InputFile(*this));
+}
+
+std::shared_ptr<const std::int8_t> InputFile::mapped() const {
+  void* const first = mmap(nullptr, size_, PROT_READ, MAP_PRIVATE, descriptor_, 0);
+  if (first == MAP_FAILED) throw Error("cannot map {}: {}", path_.string(), last_system_error());
+  return {static_cast<std::int8_t*>(first), [size = size_](void* bytes) { munmap(bytes, size); }};
+}
+
+void InputFile::check_unchanged() const {
+  timespec now{};
+  clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
+  if (checked_at_ == nanoseconds_of(now)) return;
+  if (struct stat status{};
+      fstat(descriptor_, &status) == 0 &&
+      (std::cmp_not_equal(status.st_size, size_) || nanoseconds_of(status.st_mtim) != written_at_))
+    throw Error("{} was written over while its model was in use; load it again", path_.string());
+  checked_at_ = nanoseconds_of(now);
+}
 
 void InputFile::read(std::uint64_t offset, void* destination, std::size_t bytes) const {
   for (std::size_t done = 0; done < bytes;) {

@@ -11,7 +11,8 @@ RuntimeInfo runtime_info() {
           .instruction_set = to_string(kernels::instruction_set()),
           .gemm_engine = choice.engine == kernels::Engine::packed ? "packed" : "openblas",
           .gemm_reason = choice.reason,
-          .openblas = kernels::openblas_version()};
+          .openblas = kernels::openblas_version(),
+          .int8_dot = kernels::has_int8_dot()};
 }
 
 }  // namespace heed

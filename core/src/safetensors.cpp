@@ -12,8 +12,8 @@
 #include <utility>
 
 #include "core/internal/checks.h"
+#include "core/internal/element_source.h"
 #include "core/internal/safetensors_file.h"
-#include "core/internal/tensor_access.h"
 
 namespace heed {
 namespace {
@@ -30,8 +30,8 @@ float from_f16(std::uint16_t bits) {
   const int exponent = (bits >> 10) & 31;
   const auto fraction = static_cast<float>(bits & 1023);
   const float size = exponent == 31  ? (fraction == 0 ? INFINITY : NAN)
-                     : exponent == 0 ? std::ldexp(fraction, -24)
-                                     : std::ldexp(1024 + fraction, exponent - 25);
+                     : exponent == 0 ? fraction * 0x1p-24F
+                                     : std::bit_cast<float>(((bits & 0x7fff) << 13) + (112 << 23));
   return (bits & 0x8000) != 0 ? -size : size;
 }
 
@@ -43,11 +43,11 @@ Stored unchanged(Stored value) {
 }
 
 template <class Stored, class T, auto convert = unchanged<Stored>>
-void widen(const char* bytes, const Tensor& out) {
-  for (Index i = 0; i < out.numel(); ++i) {
+void widen(const char* bytes, Index count, void* out) {
+  for (Index i = 0; i < count; ++i) {
     Stored stored;
     std::memcpy(&stored, bytes + i * sizeof stored, sizeof stored);
-    detail::elements<T>(out)[i] = static_cast<T>(+convert(stored));
+    static_cast<T*>(out)[i] = static_cast<T>(+convert(stored));
   }
 }
 
@@ -55,7 +55,7 @@ struct StoredType {
   std::string_view name;
   std::uint64_t size;
   DType dtype;
-  void (*widen)(const char*, const Tensor&);  // Null where the bytes are already ours.
+  void (*widen)(const char*, Index, void*);  // Null where the bytes are already ours.
 };
 
 // Each dtype is saved as the first row that has it.
@@ -184,11 +184,13 @@ Header read_header(const detail::InputFile& file) {
   }
 }
 
+const StoredType& byte_type() { return *std::ranges::find(stored_types, "I8", &StoredType::name); }
+
 const StoredType& type_to_store(const Tensor& tensor, const SafetensorsOptions& options) {
   if (options.narrow_integers && tensor.dtype() == DType::i64) {
     const Tensor values = detail::dense(tensor);
     if (std::ranges::all_of(values.data<Index>(), std::in_range<std::int8_t, Index>))
-      return *std::ranges::find(stored_types, "I8", &StoredType::name);
+      return byte_type();
   }
   const auto found = std::ranges::find(stored_types, tensor.dtype(), &StoredType::dtype);
   if (found == stored_types.end()) throw Error("save_safetensors: cannot store {}", tensor.dtype());
@@ -197,21 +199,29 @@ const StoredType& type_to_store(const Tensor& tensor, const SafetensorsOptions& 
 
 struct TensorToStore {
   std::string name;
-  Tensor tensor;
+  Shape shape;
   StoredType type;
+  Tensor tensor;
+  const std::int8_t* bytes = nullptr;  // In place of the tensor.
+
+  Index size() const { return shape.numel() * static_cast<Index>(type.size); }
+  std::uint64_t alignment() const { return bytes != nullptr && size() % 64 == 0 ? 64 : type.size; }
 };
 
-// The widest elements first, so that each tensor is aligned for readers that map the file.
+// The widest alignment first, so that each tensor has its own for readers that map the file.
 std::vector<TensorToStore> in_stored_order(const NamedTensors& tensors,
+                                           const detail::NamedBytes& bytes,
                                            const SafetensorsOptions& options) {
   std::vector<TensorToStore> all;
   for (const auto& [name, tensor] : tensors) {
     if (!tensor.defined()) throw Error("save_safetensors: '{}' is undefined", name);
-    if (name == metadata_key) throw Error("save_safetensors: the name '{}' is reserved", name);
-    all.push_back({name, tensor, type_to_store(tensor, options)});
+    all.push_back({name, tensor.shape(), type_to_store(tensor, options), tensor});
   }
-  std::stable_sort(all.begin(), all.end(),
-                   [](const auto& a, const auto& b) { return a.type.size > b.type.size; });
+  for (const auto& [name, raw] : bytes)
+    all.push_back({name, raw.shape, byte_type(), {}, raw.bytes.get()});
+  if (tensors.contains(metadata_key) || bytes.contains(metadata_key))
+    throw Error("save_safetensors: the name '{}' is reserved", metadata_key);
+  std::ranges::stable_sort(all, std::greater(), &TensorToStore::alignment);
   return all;
 }
 
@@ -219,58 +229,101 @@ std::string header_text(const std::vector<TensorToStore>& tensors, const Metadat
   Json header = Json::object();
   if (!metadata.empty()) header[metadata_key] = metadata;
   Index offset = 0;
-  for (const auto& [name, tensor, type] : tensors) {
-    const Index begin = offset;
-    offset += tensor.numel() * static_cast<Index>(type.size);
-    header[name] = {{"dtype", type.name},
-                    {"shape", std::vector(tensor.shape().begin(), tensor.shape().end())},
-                    {"data_offsets", {begin, offset}}};
+  for (const TensorToStore& one : tensors) {
+    header[one.name] = {{"dtype", one.type.name},
+                        {"shape", std::vector(one.shape.begin(), one.shape.end())},
+                        {"data_offsets", {offset, offset + one.size()}}};
+    offset += one.size();
   }
   try {
     std::string text = header.dump();
-    text.append(-text.size() % 8, ' ');  // Aligns the first tensor.
+    const std::size_t alignment = tensors.empty() ? 8 : std::max(tensors[0].alignment(), 8UL);
+    text.append(-(text.size() + 8) % alignment, ' ');
     return text;
   } catch (const Json::type_error&) {
     throw Error("save_safetensors: a name or a metadata value is not valid UTF-8");
   }
 }
 
+void read_stored(const detail::InputFile& file, const StoredType& type, std::uint64_t offset,
+                 Index count, void* to) {
+  if (type.widen == nullptr) return file.read(offset, to, count * type.size);
+  const kernels::Scratch<char> narrow(count * static_cast<Index>(type.size));
+  file.read(offset, narrow.data(), count * type.size);
+  type.widen(narrow.data(), count, to);
+}
+
+Tensor read_tensor(const detail::InputFile& file, const Header& header,
+                   const StoredTensor& stored) {
+  Tensor tensor = detail::empty(stored.shape, stored.type->dtype);
+  read_stored(file, *stored.type, header.data_start + stored.begin, tensor.numel(),
+              detail::elements<char>(tensor));
+  return tensor;
+}
+
+struct FloatsInFile final : detail::ElementSource {
+  void read(Index first, Index count, float* to) const override {
+    read_stored(*file, *type, start + first * type->size, count, to);
+  }
+
+  std::shared_ptr<const detail::InputFile> file;
+  const StoredType* type = nullptr;
+  std::uint64_t start = 0;
+};
+
 }  // namespace
+
+void detail::write_safetensors(const std::filesystem::path& path, const SafetensorsFile& contents,
+                               const NamedBytes& bytes, const SafetensorsOptions& options) {
+  const std::vector<TensorToStore> ordered = in_stored_order(contents.tensors, bytes, options);
+  const std::string header = header_text(ordered, contents.metadata);
+  const std::uint64_t length = header.size();
+  AtomicFile file(path);
+  file.write({reinterpret_cast<const char*>(&length), sizeof length});
+  file.write(header);
+  for (const TensorToStore& one : ordered) {
+    const auto size = static_cast<std::size_t>(one.size());
+    if (one.bytes != nullptr) {
+      file.write({reinterpret_cast<const char*>(one.bytes), size});
+    } else if (const Tensor values = dense(one.tensor); one.type.name == "I8") {
+      file.write(std::string(values.data<Index>().begin(), values.data<Index>().end()));
+    } else {
+      file.write({elements<char>(values), size});
+    }
+  }
+  file.commit();
+}
 
 void save_safetensors(const std::filesystem::path& path, const NamedTensors& tensors,
                       const Metadata& metadata, const SafetensorsOptions& options) {
-  const std::vector<TensorToStore> ordered = in_stored_order(tensors, options);
-  const std::string header = header_text(ordered, metadata);
-  const std::uint64_t length = header.size();
-  detail::AtomicFile file(path);
-  file.write({reinterpret_cast<const char*>(&length), sizeof length});
-  file.write(header);
-  for (const auto& [name, tensor, type] : ordered) {
-    const Tensor values = detail::dense(tensor);
-    if (type.name == "I8") {
-      file.write(std::string(values.data<Index>().begin(), values.data<Index>().end()));
-      continue;
-    }
-    file.write({detail::elements<char>(values),
-                static_cast<std::size_t>(values.numel() * element_size(values.dtype()))});
-  }
-  file.commit();
+  detail::write_safetensors(path, {tensors, metadata}, {}, options);
 }
 
 detail::SafetensorsFile detail::read_safetensors(const InputFile& file) {
   Header header = read_header(file);
   NamedTensors tensors;
+  for (const StoredTensor& stored : header.tensors)
+    tensors[stored.name] = read_tensor(file, header, stored);
+  return {std::move(tensors), std::move(header.metadata)};
+}
+
+detail::SafetensorsFile detail::open_safetensors(const InputFile& file, NamedBytes& mapped) {
+  Header header = read_header(file);
+  const std::shared_ptr<const InputFile> kept = file.shared();
+  std::shared_ptr<const std::int8_t> bytes;
+  NamedTensors tensors;
   for (const StoredTensor& stored : header.tensors) {
-    const Tensor tensor = detail::empty(stored.shape, stored.type->dtype);
-    const std::size_t bytes = stored.end - stored.begin;
-    if (stored.type->widen == nullptr) {
-      file.read(header.data_start + stored.begin, detail::elements<char>(tensor), bytes);
+    const std::uint64_t start = header.data_start + stored.begin;
+    if (stored.type == &byte_type()) {
+      if (!bytes) bytes = kept->mapped();
+      mapped[stored.name] = {stored.shape, {bytes, bytes.get() + start}, kept};
+    } else if (stored.type->dtype == DType::f32) {
+      const auto source = std::make_shared<FloatsInFile>();
+      std::tie(source->file, source->type, source->start) = std::tie(kept, stored.type, start);
+      tensors[stored.name] = deferred(stored.shape, source);
     } else {
-      std::string narrow(bytes, '\0');
-      file.read(header.data_start + stored.begin, narrow.data(), bytes);
-      stored.type->widen(narrow.data(), tensor);
+      tensors[stored.name] = read_tensor(*kept, header, stored);
     }
-    tensors.emplace(stored.name, tensor);
   }
   return {std::move(tensors), std::move(header.metadata)};
 }

@@ -52,7 +52,7 @@ void* Tensor::bytes(const char* op, DType dtype) const {
   if (dtype != dtype_) throw Error("{}: the tensor holds {}, not {}", op, dtype_, dtype);
   if (!contiguous_) throw Error("{}: this view of shape {} is not contiguous", op, shape_);
   if (slot_.tracker) slot_.tracker->on_elements_read(*this);
-  return first_;
+  return detail::TensorAccess::first(*this);
 }
 
 // The version rises at both ends, so that nothing derived from half-written values survives.

@@ -87,8 +87,8 @@ TEST_CASE("Weights that do not fit are refused whole") {
 
   const ScratchFolder folder;
   save_safetensors(folder / "newer", model.parameters.state(),
-                   {{"heed_format", "heed-weights"}, {"heed_format_version", "2"}});
-  CHECK_ERROR(model.parameters.load(folder / "newer"), "format version '2'");
+                   {{"heed_format", "heed-weights"}, {"heed_format_version", "3"}});
+  CHECK_ERROR(model.parameters.load(folder / "newer"), "format version '3'");
   optim::Adam(model.parameters.all()).save(folder / "adam");
   CHECK_ERROR(model.parameters.load(folder / "adam"),
               "is not a heed-weights file but heed-optimizer");

@@ -24,13 +24,17 @@ Function choose_kernel(std::type_identity_t<Function> avx512, std::type_identity
 
 }  // namespace heed::kernels
 
-// The function `name<T>` for this CPU. f64 is for checking, and has only the fallback.
-#define HEED_KERNEL(name, T)                                                         \
-  [] {                                                                               \
-    if constexpr (std::is_same_v<T, float>) {                                        \
-      return choose_kernel(HWY_CHOOSE_AVX3(name<T>), HWY_CHOOSE_AVX2(name<T>),       \
-                           HWY_CHOOSE_NEON(name<T>), &HWY_STATIC_DISPATCH(name<T>)); \
-    } else {                                                                         \
-      return &HWY_STATIC_DISPATCH(name<T>);                                          \
-    }                                                                                \
+// The function `name` for this CPU.
+#define HEED_F32_KERNEL(name)                                                        \
+  choose_kernel(HWY_CHOOSE_AVX3(name), HWY_CHOOSE_AVX2(name), HWY_CHOOSE_NEON(name), \
+                &HWY_STATIC_DISPATCH(name))
+
+// Likewise `name<T>`. f64 is for checking, and has only the fallback.
+#define HEED_KERNEL(name, T)                  \
+  [] {                                        \
+    if constexpr (std::is_same_v<T, float>) { \
+      return HEED_F32_KERNEL(name<T>);        \
+    } else {                                  \
+      return &HWY_STATIC_DISPATCH(name<T>);   \
+    }                                         \
   }()

@@ -64,7 +64,9 @@ void differentiate_feed_forward(const Tensor& grad, const Saved& x, const Tensor
 }  // namespace
 
 Tensor relu_feed_forward(const Tensor& x, const LinearWeights& first, const LinearWeights& second) {
-  if (!RowBlocks::suit(x.size(0), first.weight))
+  const bool is_int8 =
+      quantized_source(first.weight) != nullptr || quantized_source(second.weight) != nullptr;
+  if (is_int8 || !RowBlocks::suit(x.size(0), first.weight))
     return composed_feed_forward(x, first.weight, first.bias, second.weight, second.bias);
 
   Op op{"feed-forward", x, first.weight, first.bias, second.weight, second.bias};

@@ -6,16 +6,17 @@
 
 #include <cstring>
 
-#include "core/internal/safetensors_file.h"
+#include "core/internal/element_source.h"
 #include "core/internal/stored_state.h"
-#include "core/internal/tensor_access.h"
-#include "nn/src/parameters/int8.h"
+#include "nn/src/int8/int8_weights.h"
 #include "nn/src/parameters/parameter_store.h"
 
 namespace heed::nn {
 namespace {
 
-constexpr detail::StoredFormat weights_format{"heed-weights", 1};
+// A file is of version 2 only if it needs to be, because it has int8 blocks.
+constexpr detail::StoredFormat weights_format{"heed-weights", 2},
+    plain_weights_format{"heed-weights", 1};
 constexpr std::string_view alias_prefix = "alias:", lora_prefix = "lora_scale:";
 
 bool same_bytes(const Tensor& a, const Tensor& b) {
@@ -40,11 +41,12 @@ struct StoredWeights {
 };
 
 StoredWeights weights_in(const detail::InputFile& file) {
-  detail::SafetensorsFile stored = detail::read_safetensors(file);
+  detail::NamedBytes steps;
+  detail::SafetensorsFile stored = detail::open_safetensors(file, steps);
   const bool is_heeds = detail::StoredFormat::is_heeds(stored.metadata);
   if (is_heeds) weights_format.check(stored.metadata, file.path());
-  return {detail::from_int8(std::move(stored.tensors), stored.metadata, file.path()),
-          is_heeds ? stored.metadata : Metadata()};
+  detail::from_int8(stored, std::move(steps), file.path());
+  return {std::move(stored.tensors), is_heeds ? stored.metadata : Metadata()};
 }
 
 // One load. It matches the file's tensors to the model's, and only then writes.
@@ -204,11 +206,31 @@ class WeightLoad {
   std::set<std::string> wanted_, used_;
 };
 
+// The parameters take over the tensors that `read` gives.
+Parameters built_on(const std::function<StoredWeights()>& read, const std::string& source,
+                    const std::function<void(const Scope&)>& build) {
+  StoredWeights stored = read();
+  Parameters parameters;
+  detail::store_of(parameters).loaded = stored.tensors;
+  const auto writes = [&] {
+    std::uint64_t count = 0;
+    for (const auto& [name, tensor] : stored.tensors) count += detail::storage(tensor).version();
+    return count;
+  };
+  const std::uint64_t before = writes();
+  build(parameters.root());
+  detail::store_of(parameters).loaded.reset();
+  // A layer that adjusts its first values has written over what was read.
+  if (writes() != before) stored = read();
+  WeightLoad(parameters, stored, {}, source).run();
+  return parameters;
+}
+
 }  // namespace
 
 void Parameters::save(const std::filesystem::path& path, const WeightFileOptions& options) const {
-  Metadata metadata = weights_format.metadata();
-  NamedTensors tensors;
+  detail::SafetensorsFile file;
+  auto& [tensors, metadata] = file;
   for (const auto& [tensor, names] : store().entries()) {
     if (options.trainable_only && detail::leaf_of(tensor) != nullptr && !tensor.requires_grad()) {
       const std::string signature = detail::frozen_signature(tensor);
@@ -222,41 +244,26 @@ void Parameters::save(const std::filesystem::path& path, const WeightFileOptions
   }
   for (const auto& [name, settings] : detail::lora_settings(*this))
     metadata[std::string(lora_prefix) + name] = fmt::format("{}", settings.scale);
-  if (options.int8) tensors = detail::to_int8(tensors, metadata);
-  save_safetensors(path, tensors, metadata, {.narrow_integers = options.int8});
+  const detail::NamedBytes steps = options.int8 ? detail::to_int8(file) : detail::NamedBytes();
+  metadata.merge(
+      (detail::has_int8_blocks(metadata) ? weights_format : plain_weights_format).metadata());
+  detail::write_safetensors(path, file, steps);
 }
 
-void Parameters::round_to_int8() {
-  Metadata metadata;
-  NamedTensors rounded = detail::to_int8(state(), metadata);
-  load_state(detail::from_int8(std::move(rounded), metadata, "round_to_int8"));
-}
+void Parameters::round_to_int8() { detail::round_to_int8(state()); }
+void Parameters::quantize() { detail::quantize_in_place(state()); }
 
+// All is read before anything is written, so that a failed read changes nothing.
 LoadReport Parameters::load(const std::filesystem::path& path, const LoadOptions& options) {
-  return WeightLoad(*this, weights_in(detail::InputFile(path)), options, path).run();
+  const StoredWeights stored = weights_in(detail::InputFile(path));
+  detail::read_deferred(stored.tensors);
+  return WeightLoad(*this, stored, options, path).run();
 }
 
 Parameters load_parameters(const std::filesystem::path& path,
                            const std::function<void(const Scope&)>& build) {
-  return load_parameters(detail::InputFile(path), build);
-}
-
-Parameters load_parameters(const detail::InputFile& file,
-                           const std::function<void(const Scope&)>& build) {
-  StoredWeights stored = weights_in(file);
-  Parameters parameters;
-  parameters.store().loaded = stored.tensors;
-  const auto writes = [&] {
-    std::uint64_t count = 0;
-    for (const auto& [name, tensor] : stored.tensors) count += detail::storage(tensor).version();
-    return count;
-  };
-  const std::uint64_t before = writes();
-  build(parameters.root());
-  parameters.store().loaded.reset();
-  // A layer that adjusts its first values has written over what was read.
-  if (writes() != before) stored = weights_in(file);
-  WeightLoad(parameters, stored, {}, file.path()).run();
+  Parameters parameters = detail::open_parameters(detail::InputFile(path), build);
+  detail::read_deferred(parameters.state());
   return parameters;
 }
 
@@ -267,3 +274,22 @@ LoadReport Parameters::load_state(const NamedTensors& state, const LoadOptions& 
 }
 
 }  // namespace heed::nn
+
+namespace heed::detail {
+
+nn::Parameters open_parameters(const InputFile& file,
+                               const std::function<void(const nn::Scope&)>& build) {
+  return nn::built_on([&] { return nn::weights_in(file); }, file.path(), build);
+}
+
+nn::Parameters copy_parameters(const NamedTensors& given,
+                               const std::function<void(const nn::Scope&)>& build) {
+  const auto copies = [&] {
+    nn::StoredWeights all;
+    for (const auto& [name, tensor] : given) all.tensors[name] = deferred_copy(tensor);
+    return all;
+  };
+  return nn::built_on(copies, "load_state: the state", build);
+}
+
+}  // namespace heed::detail

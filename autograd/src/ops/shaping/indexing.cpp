@@ -9,6 +9,7 @@
 #include "autograd/internal/mapping.h"
 #include "autograd/internal/op.h"
 #include "autograd/internal/repeated_rows.h"
+#include "core/internal/element_source.h"
 #include "core/kernels/rows.h"
 
 namespace heed {
@@ -101,11 +102,20 @@ Index draw_position(std::span<const double> weights, Generator& random) {
   return drawn;
 }
 
+Tensor table_rows(const Tensor& table, const std::vector<Index>& ids) {
+  const Index width = table.size(1);
+  if (quantized_source(table) == nullptr || !table.is_contiguous())
+    return pick_rows("embedding", table.detach(), ids, width, {ids.size(), width});
+  Tensor rows = empty({ids.size(), width}, DType::f32);
+  for (Index i = 0; i < rows.size(0); ++i)
+    read_elements(table, ids[i] * width, width, elements<float>(rows) + i * width);
+  return rows;
+}
+
 // The rows of `table` at ascending, distinct `ids`, with a row-sparse gradient.
 Tensor look_up_distinct(const Tensor& table, std::vector<Index> ids,
                         std::optional<Index> padding_index) {
-  Tensor rows =
-      pick_rows("embedding", table.detach(), ids, table.size(1), {ids.size(), table.size(1)});
+  Tensor rows = table_rows(table, ids);
   if (Op op{"embedding", table}) {
     op.record_formula(
         rows, [table = op.input(table), ids = std::move(ids), padding_index](const Tensor& grad) {

@@ -29,7 +29,7 @@ Tensor arranged(const Convolution& c, const Tensor& weight, Filters layout) {
       return copied(permute(reshaped(w, {c.groups, out, in, c.taps()}), {1, 3, 0, 2}));
     return copied(transposed(reshaped(w, {c.out, in * c.taps()})));
   };
-  const ViewKey key{TensorAccess::first(w) - storage(w).data(), c.out, in, c.taps(),
+  const ViewKey key{element_offset(w), c.out, in, c.taps(),
                     layout == Filters::by_output ? c.groups : 0};
   return storage(w)
       .cached<ArrangedFilters>(key, [&] { return ArrangedFilters{arrange()}; })

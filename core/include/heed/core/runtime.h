@@ -16,7 +16,8 @@ struct RuntimeInfo {
   std::string instruction_set;  ///< "avx512", "avx2", "neon" or "portable".
   std::string gemm_engine;      ///< For large f32 products: "openblas" or "packed".
   std::string gemm_reason;
-  std::string openblas;  ///< Its version and build, in its own words.
+  std::string openblas;   ///< Its version and build, in its own words.
+  bool int8_dot = false;  ///< Whether int8 products use AVX-512 VNNI, or Arm's dot product.
 };
 
 RuntimeInfo runtime_info();

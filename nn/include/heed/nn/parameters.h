@@ -21,12 +21,20 @@
 
 namespace heed::nn {
 class Parameters;
-}
+class Scope;
+}  // namespace heed::nn
 
 namespace heed::detail {
 class InputFile;
 class ParameterStore;
 ParameterStore& store_of(const nn::Parameters& parameters);
+
+/// As `load_parameters`, but each tensor is read only when it is first used.
+nn::Parameters open_parameters(const InputFile& file,
+                               const std::function<void(const nn::Scope&)>& build);
+/// The same from copies of `given`, which are never quantised.
+nn::Parameters copy_parameters(const NamedTensors& given,
+                               const std::function<void(const nn::Scope&)>& build);
 }  // namespace heed::detail
 
 namespace heed::nn {
@@ -80,7 +88,7 @@ struct ParametersOptions {
 
 struct WeightFileOptions {
   /// Stores matrices as whole numbers within ±127, with a scale for each row: about a quarter of
-  /// the bytes. They load as floats again.
+  /// the bytes. `load` makes them floats again.
   bool int8 = false;
   /// Leaves out the frozen parameters, and keeps a hash of each. `load` then checks that the model
   /// already has those very values.
@@ -146,6 +154,11 @@ class Parameters {
   void save(const std::filesystem::path& path, const WeightFileOptions& options = {}) const;
   /// Rounds the weights to what an int8 file would give back.
   void round_to_int8();
+  /// For inference: keeps the f32 matrices of at least 16 rows and 32 columns as int8, in a quarter
+  /// of the memory, and rounds the other weights. `linear` and the layers built on it then multiply
+  /// in integers, and `embedding` reads the int8 rows. Any other use of such a weight sees its
+  /// rounded floats, and a write to it makes it an ordinary weight again.
+  void quantize();
   /// Overwrites the tensors in place from a file of `save`'s, or a PyTorch `state_dict` saved as
   /// safetensors. If anything is missing, extra or misshapen, the error lists it and nothing
   /// changes. `options` allow less, but loading nothing at all is always an error.
@@ -159,8 +172,6 @@ class Parameters {
   friend detail::ParameterStore& detail::store_of(const Parameters& parameters);
   friend std::string to_string(const Parameters& parameters);
   friend Index count_parameters(const std::function<void(const Scope&)>& build);
-  friend Parameters load_parameters(const detail::InputFile& file,
-                                    const std::function<void(const Scope&)>& build);
   detail::ParameterStore& store() const;
 
   std::shared_ptr<detail::ParameterStore> store_;
@@ -173,10 +184,9 @@ class Parameters {
 Index count_parameters(const std::function<void(const Scope&)>& build);
 
 /// What building a model in f32 and then calling `load` would give, but sooner: no first values are
-/// drawn, and nothing is copied.
+/// drawn, and nothing is copied. Weights that were saved after `quantize`, with `int8`, stay
+/// quantised, and are mapped from the file.
 Parameters load_parameters(const std::filesystem::path& path,
-                           const std::function<void(const Scope&)>& build);
-Parameters load_parameters(const detail::InputFile& file,
                            const std::function<void(const Scope&)>& build);
 
 /// A table of the names, shapes and sizes, in the order of creation.

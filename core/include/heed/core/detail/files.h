@@ -3,8 +3,10 @@
 
 #include <heed/core/error.h>
 
+#include <atomic>
 #include <cstdint>
 #include <filesystem>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -20,7 +22,6 @@ class MissingFile : public Error {
 class InputFile {
  public:
   explicit InputFile(const std::filesystem::path& path);
-  InputFile(const InputFile&) = delete;
   InputFile& operator=(const InputFile&) = delete;
   virtual ~InputFile();
 
@@ -29,11 +30,21 @@ class InputFile {
   bool is_same_file(const InputFile& other) const { return identity_ == other.identity_; }
   virtual void read(std::uint64_t offset, void* destination, std::size_t bytes) const;
   std::string read_all() const;
+  /// The same file, to keep, and to read in any order from any thread.
+  virtual std::shared_ptr<const InputFile> shared() const;
+  /// All its bytes, mapped into memory. They change if the file does: see `check_unchanged`.
+  std::shared_ptr<const std::int8_t> mapped() const;
+  /// An error if the file has been written to since it was opened. It looks every few milliseconds.
+  void check_unchanged() const;
 
  private:
+  InputFile(const InputFile& other);
+
   std::filesystem::path path_;
   std::uint64_t size_ = 0;
   std::pair<std::uint64_t, std::uint64_t> identity_;  // The device and the inode.
+  std::int64_t written_at_ = 0;
+  mutable std::atomic<std::int64_t> checked_at_ = 0;
   int descriptor_ = -1;
 };
 

@@ -1,0 +1,319 @@
+#include "nn/src/kernels/int8_products.h"
+
+#include <array>
+#include <limits>
+#include <vector>
+
+#include "core/kernels/memory.h"
+#include "core/kernels/parallel.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "nn/src/kernels/int8_products.cpp"
+#include <hwy/foreach_target.h>
+
+#include "core/kernels/simd/lanes-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace heed::kernels::HWY_NAMESPACE {
+
+// Each lane holds a sum, or four bytes. In Highway's type, whose lanes are 64 bits to the compiler,
+// GCC copies every sum at every step.
+inline constexpr Index word_lanes = std::max<Index>(4, lanes<float>);
+using Words = std::int32_t __attribute__((vector_size(4 * word_lanes)));
+inline constexpr Index line_bytes = int8_group * int8_step;
+inline constexpr bool may_have_dot = HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_NEON;
+
+// VNNI takes one side without sign, so its activations are stored this much higher.
+template <bool dot>
+inline constexpr int stored_offset = HWY_TARGET == HWY_AVX3&& dot ? 128 : 0;
+
+// Adds the dot product of each lane's bytes. As assembly, the dot instructions need no target of
+// their own. Without them, x takes the sign of w: pairs of |w| * x then never saturate 16 bits.
+template <bool dot>
+HWY_INLINE Words add_dots(Words sums, Words x, Words w) {
+#if HWY_TARGET == HWY_AVX3
+  if constexpr (dot) {
+    asm("vpdpbusd %2, %1, %0" : "+v"(sums) : "v"(x), "v"(w));
+    return sums;
+  }
+  const auto a = reinterpret_cast<__m512i>(x), b = reinterpret_cast<__m512i>(w);
+  const __m512i turned = _mm512_mask_sub_epi8(a, _mm512_movepi8_mask(b), _mm512_setzero_si512(), a);
+  const __m512i pairs = _mm512_maddubs_epi16(_mm512_abs_epi8(b), turned);
+  return sums + reinterpret_cast<Words>(_mm512_madd_epi16(pairs, _mm512_set1_epi16(1)));
+#elif HWY_TARGET == HWY_AVX2
+  const auto a = reinterpret_cast<__m256i>(x), b = reinterpret_cast<__m256i>(w);
+  const __m256i pairs = _mm256_maddubs_epi16(_mm256_abs_epi8(b), _mm256_sign_epi8(a, b));
+  return sums + reinterpret_cast<Words>(_mm256_madd_epi16(pairs, _mm256_set1_epi16(1)));
+#elif HWY_TARGET == HWY_NEON
+  if constexpr (dot) {
+    asm(
+#ifndef __ARM_FEATURE_DOTPROD
+        ".arch armv8.2-a+crypto+dotprod\n"
+#endif
+        "sdot %0.4s, %1.16b, %2.16b"
+        : "+w"(sums)
+        : "w"(x), "w"(w));
+    return sums;
+  }
+  const auto a = reinterpret_cast<int8x16_t>(x), b = reinterpret_cast<int8x16_t>(w);
+  const int16x8_t low = vmull_s8(vget_low_s8(a), vget_low_s8(b));
+  return vpadalq_s16(sums, vpaddq_s16(low, vmull_high_s8(a, b)));
+#else
+  // Every CPU can multiply 16-bit lanes: those of the even bytes, and those of the odd.
+  using Halves = std::int16_t __attribute__((vector_size(sizeof(Words))));
+  const auto a = reinterpret_cast<Halves>(x), b = reinterpret_cast<Halves>(w);
+  const auto pairs = reinterpret_cast<Words>((a << 8 >> 8) * (b << 8 >> 8) + (a >> 8) * (b >> 8));
+  return sums + (pairs << 16 >> 16) + (pairs >> 16);
+#endif
+}
+
+HWY_INLINE Words load_words(const std::int8_t* bytes) {
+  Words loaded;
+  std::memcpy(&loaded, bytes, sizeof loaded);
+  return loaded;
+}
+
+// The lowest byte of each lane.
+HWY_INLINE void store_bytes(std::int8_t* to, Vec<std::int32_t> values) {
+  const hn::Rebind<std::uint8_t, Tag<std::int32_t>> bytes;
+  hn::StoreU(hn::TruncateTo(bytes, hn::BitCast(Tag<std::uint32_t>(), values)), bytes,
+             reinterpret_cast<std::uint8_t*>(to));
+}
+
+// Adding this to a float of under 2^22 rounds it, and leaves the whole number in its lowest bits.
+inline constexpr float rounder = 0x1.8p23F;
+
+HWY_INLINE Vec<std::int32_t> bits_of(Vec<float> x) { return hn::BitCast(Tag<std::int32_t>(), x); }
+
+// The extremes include 0. `total`, the sum of magnitudes, shows any value that is not finite.
+struct RowRange {
+  HWY_INLINE RowRange(const float* values, Index count) {
+    Vec<float> least = splat(0.F), most = least, sum = least;
+    for_each_vector<float>(count, [&](auto at) HWY_ATTR {
+      const Vec<float> x = at.load(values);
+      least = hn::Min(least, x);
+      most = hn::Max(most, x);
+      sum = sum + hn::Abs(x);
+    });
+    low = hn::GetLane(hn::MinOfLanes(Tag<float>(), least));
+    high = hn::GetLane(hn::MaxOfLanes(Tag<float>(), most));
+    total = sum_lanes(sum);
+  }
+
+  // A scale must have a reciprocal, so a row too small for one counts as zeros.
+  float scale_for(float step) const {
+    if (!std::isfinite(total)) return NAN;
+    return step < std::numeric_limits<float>::min() ? 0 : step;
+  }
+
+  float low, high, total;
+};
+
+float quantize_weights(std::int8_t* steps, const float* values, Index count) {
+  const RowRange range(values, count);
+  const float scale = range.scale_for(std::max(range.high, -range.low) / 127);
+  const Vec<float> factor = splat(scale > 0 ? 1 / scale : 0);
+  for_each_vector<float>(count, [&](auto at) HWY_ATTR {
+    std::array<std::int8_t, lanes<float>> rounded;
+    store_bytes(rounded.data(), bits_of(at.load(values) * factor + splat(rounder)));
+    std::memcpy(steps + at.first, rounded.data(), at.count);
+  });
+  return scale;
+}
+
+// One row of activations, which are scale * (stored step + zero), and its row of results.
+struct RoundedRow {
+  float scale;
+  std::int32_t zero;
+  float* y;
+  bool adds;
+};
+
+struct RoundedRows {
+  RoundedRows(Index rows, Index depth)
+      : stride(round_up(depth, line_bytes) | line_bytes), steps(2 * rows * stride) {
+    all.reserve(2 * rows);
+  }
+
+  // A normal distribution's range is about 8 times its mean magnitude. Over 64 times, most values
+  // would get at most four levels.
+  template <bool dot>
+  void add(const float* x, Index depth, float* y) {
+    const RowRange range(x, depth);
+    // Rounding the zero point may cost half a level at either end.
+    const float scale = range.scale_for((range.high - range.low) / 253);
+    const float factor = scale > 0 ? 1 / scale : 0;
+    const int middle = scale > 0 ? std::lrint((range.high + range.low) / 2 * factor) : 0;
+    const auto levels = [&](auto at) HWY_ATTR { return at.load(x) * splat(factor); };
+    append({scale, middle - stored_offset<dot>, y, false}, depth, levels);
+    if (!(range.high - range.low > range.total * (64.F / static_cast<float>(depth)))) return;
+    append({scale / 254, -stored_offset<dot>, y, true}, depth, [&](auto at) HWY_ATTR {
+      return (levels(at) - ((levels(at) + splat(rounder)) - splat(rounder))) * splat(254.F);
+    });
+  }
+
+  template <class Levels>
+  HWY_INLINE void append(RoundedRow row, Index depth, const Levels& levels) {
+    std::int8_t* const to = steps.data() + std::ssize(all) * stride;
+    std::memset(to + round_up(depth, int8_step) - int8_step, -row.zero, int8_step);
+    for_each_vector<float>(depth, [&](auto at) HWY_ATTR {
+      store_bytes(to + at.first, bits_of(levels(at) + splat(rounder)) - splat(row.zero));
+    });
+    all.push_back(row);
+  }
+
+  Index stride;  // An odd number of cache lines, which keeps the rows out of each other's sets.
+  Scratch<std::int8_t> steps;
+  std::vector<RoundedRow> all;
+};
+
+// Without a dot instruction, the magnitudes of the weights need registers too.
+inline constexpr int int8_tile_vectors = may_have_dot ? 4 : 2;
+template <bool dot>
+inline constexpr int int8_tile_rows = dot ? 6 : 4;
+
+struct Int8Tile {
+  const std::int8_t *x, *w;
+  Index x_stride, group_bytes;
+  // Weights seldom fit the cache, so each step asks for a line of those that come next, or for one
+  // a vector, and moves so many bytes on.
+  const std::int8_t* upcoming;
+  Index ahead;
+};
+
+// Sets sums [rows, vectors].
+template <bool dot, int rows, int vectors>
+HWY_NOINLINE void multiply_int8_tile(std::int32_t* to, const Int8Tile& tile) {
+  auto [x, w, stride, group_bytes, upcoming, ahead] = tile;
+  const Index next_vector = word_lanes == int8_group ? group_bytes : sizeof(Words);
+  Words sums[rows * vectors] = {};
+  const std::int8_t* const end = w + group_bytes;
+  do {
+    __builtin_prefetch(upcoming, 0, 2);
+    if (word_lanes == int8_group && ahead > line_bytes) {
+#pragma GCC unroll 3
+      for (int i = 1; i < vectors; ++i) __builtin_prefetch(upcoming + i * line_bytes, 0, 2);
+    }
+    upcoming += ahead;
+    Words right[vectors];
+#pragma GCC unroll 4
+    for (int j = 0; j < vectors; ++j) right[j] = load_words(w + j * next_vector);
+#pragma GCC unroll 6
+    for (int i = 0; i < rows; ++i) {
+      std::int32_t four = 0;
+      std::memcpy(&four, x + i * stride, sizeof four);
+#pragma GCC unroll 4
+      for (int j = 0; j < vectors; ++j)
+        sums[i * vectors + j] = add_dots<dot>(sums[i * vectors + j], Words{} + four, right[j]);
+    }
+    x += int8_step;
+    w += line_bytes;
+  } while (w != end);
+#pragma GCC unroll 24
+  for (int i = 0; i < rows * vectors; ++i) reinterpret_cast<Words*>(to)[i] = sums[i];
+}
+
+template <bool dot, int vectors, int... index>
+constexpr auto int8_tile_kernels(std::integer_sequence<int, index...>) {
+  return std::array{&multiply_int8_tile<dot, index + 1, vectors>...};
+}
+
+// From a tile's sums to its results, which start at column `left`.
+template <Index columns>
+HWY_INLINE void scale_sums(std::span<const RoundedRow> rows, const std::int32_t* sums,
+                           const Int8Weights weights, Index left) {
+  const Tag<std::int32_t> words;
+  const Tag<float> floats;
+  for (const RoundedRow row : rows) {
+    const float* const base = row.adds ? row.y : weights.bias;
+#pragma GCC unroll 4
+    for (Index j = 0; j < columns; j += lanes<float>) {
+      const auto total =
+          hn::Load(words, sums + j) + splat(row.zero) * hn::LoadU(words, weights.sums + left + j);
+      const Vec<float> scale = splat(row.scale) * hn::LoadU(floats, weights.scales + left + j);
+      const Vec<float> rest = base != nullptr ? hn::LoadU(floats, base + left + j) : splat(0.F);
+      hn::StoreU(hn::MulAdd(hn::ConvertTo(floats, total), scale, rest), floats, row.y + left + j);
+    }
+    sums += columns;
+  }
+}
+
+// A panel of weights stays in the nearest cache while all the rows pass it.
+template <bool dot, int vectors>
+void multiply_int8_panel(const RoundedRows& rows, const Int8Weights& weights, Index group_bytes,
+                         Index left) {
+  constexpr Index height = int8_tile_rows<dot>, columns = vectors * word_lanes;
+  constexpr Index groups = ceil_div(columns, int8_group);
+  static constexpr auto kernels =
+      int8_tile_kernels<dot, vectors>(std::make_integer_sequence<int, height>());
+  const Index count = std::ssize(rows.all);
+  const std::int8_t* const group = weights.steps + left / int8_group * group_bytes;
+  const Index groups_a_tile = ceil_div(count, height) >= groups ? 1 : groups;
+  alignas(line_bytes) std::int32_t sums[height * columns];
+  for (Index top = 0; top < count; top += height) {
+    const Index asked = top / height * groups_a_tile, size = std::min(height, count - top);
+    const bool asks = asked < groups;
+    kernels[size - 1](
+        sums, {rows.steps.data() + top * rows.stride, group + left % int8_group * int8_step,
+               rows.stride, group_bytes, asks ? group + (groups + asked) * group_bytes : group,
+               asks ? groups_a_tile * line_bytes : 0});
+    scale_sums<columns>(std::span(rows.all).subspan(top, size), sums, weights, left);
+  }
+}
+
+template <bool dot>
+void multiply_int8_with(Matrix<float> y, Matrix<const float> x, const Int8Weights& weights) {
+  RoundedRows rows(x.rows, x.columns);
+  for (Index i = 0; i < x.rows; ++i) rows.add<dot>(x.row(i), x.columns, y.row(i));
+  const Index group_bytes = ceil_div(x.columns, int8_step) * line_bytes;
+  constexpr Index panel = int8_tile_vectors * word_lanes;
+  Index left = 0;
+  for (; left + panel <= y.columns; left += panel)
+    multiply_int8_panel<dot, int8_tile_vectors>(rows, weights, group_bytes, left);
+  if constexpr (panel > int8_group) {
+    for (; left < y.columns; left += int8_group)
+      multiply_int8_panel<dot, 1>(rows, weights, group_bytes, left);
+  }
+}
+
+void multiply_int8(Matrix<float> y, Matrix<const float> x, const Int8Weights& weights,
+                   bool uses_dot) {
+  if (uses_dot) return multiply_int8_with<may_have_dot>(y, x, weights);
+  multiply_int8_with<false>(y, x, weights);
+}
+
+void sum_int8_weights(std::int32_t* sums, const std::int8_t* steps, Index groups, Index depth) {
+  const Index group_bytes = ceil_div(depth, int8_step) * line_bytes;
+  for (Index left = 0; left < groups * int8_group; left += word_lanes) {
+    const std::int8_t* const w =
+        steps + left / int8_group * group_bytes + left % int8_group * int8_step;
+    Words sum = {};
+    for (Index k = 0; k < group_bytes; k += line_bytes)
+      sum = add_dots<false>(sum, Words{} + 0x01010101, load_words(w + k));
+    std::memcpy(sums + left, &sum, sizeof sum);
+  }
+}
+
+}  // namespace heed::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+#include "core/kernels/simd/dispatch.h"
+
+namespace heed::kernels {
+
+float quantize_weights(std::int8_t* steps, const float* values, Index count) {
+  return HEED_F32_KERNEL(quantize_weights)(steps, values, count);
+}
+
+void sum_int8_weights(std::int32_t* sums, const std::int8_t* steps, Index groups, Index depth) {
+  HEED_F32_KERNEL(sum_int8_weights)(sums, steps, groups, depth);
+}
+
+void multiply_int8(Matrix<float> y, Matrix<const float> x, const Int8Weights& weights,
+                   bool uses_dot) {
+  HEED_F32_KERNEL(multiply_int8)(y, x, weights, uses_dot);
+}
+
+}  // namespace heed::kernels
+#endif
