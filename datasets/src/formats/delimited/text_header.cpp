@@ -225,13 +225,18 @@ LayoutGuess guess_layout(LineStream& lines, const TextColumnRequest& request) {
         2 * (count_of_width(below, row.width()) + count_of_width(below, row.width() + 1)) >=
         std::ssize(below);
     const bool is_bare = could_be_name(row.cells[text_candidates(row.cells, request)[0]]);
+    const bool are_names = std::ranges::all_of(row.cells, could_be_name);
+    const auto is_spaced = [](const std::string& cell) { return cell.starts_with(' '); };
+    const bool is_prose =
+        is_divided_like_prose(line, top->separator) ||
+        (!are_names && top->separator == ',' && std::ranges::any_of(row.cells, is_spaced));
     if (row.width() == 1) {
       if (top->ahead == 0 && is_bare && !below.empty()) return LayoutGuess::unclear;
-    } else if (!is_divided_like_prose(line, top->separator)) {
+    } else if (!is_prose) {
       if (is_bare && is_regular && (top->ahead == 0 || !below.empty())) return LayoutGuess::table;
       if (is_bare && has_companion_name(row, request)) return LayoutGuess::table;
     } else if (!below.empty() && count_of_width(below, row.width()) == std::ssize(below) &&
-               std::ranges::all_of(row.cells, could_be_name)) {
+               are_names) {
       return has_companion_name(row, request) ? LayoutGuess::table : LayoutGuess::unclear;
     }
   }
