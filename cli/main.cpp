@@ -1,3 +1,4 @@
+#include <dlfcn.h>
 #include <heed/core/profile.h>
 #include <heed/core/runtime.h>
 #include <heed/models/catalog.h>
@@ -68,7 +69,7 @@ class CommandLine {
     add_training_options();
 
     add("eval", "Score a saved model on rows that it has not seen, or on a test split", eval);
-    add_folder_option();
+    add_running_options();
     add_data_option();
     add_text("--test", "PATH", arguments_.data.test,
              "In place of --data: score every row, even those that the model has seen");
@@ -77,7 +78,7 @@ class CommandLine {
 
     add("predict", "Answer texts or sound files: those given, or each row of a file or a pipe",
         predict);
-    add_folder_option();
+    add_running_options();
     CLI::Option* texts = add_option("TEXT", arguments_.texts, "Texts, or the paths of sound files");
     add_input_options(texts);
     add_output_options(
@@ -103,7 +104,7 @@ class CommandLine {
     add_generation_options();
 
     add("generate", "Continue a text with a language model", generate);
-    add_folder_option();
+    add_running_options();
     add_option("PROMPT", arguments_.text, "The text to continue [all of a pipe, or else none]");
     add_generation_options();
     add_option("--temperature", arguments_.answering.temperature,
@@ -116,7 +117,7 @@ class CommandLine {
     add_encoding_option();
 
     add("embed", "Give each text a vector: those given, or each row of a file or a pipe", embed);
-    add_folder_option();
+    add_running_options();
     texts = add_option("TEXT", arguments_.texts, "Texts");
     add_input_options(texts);
     add_output_options("Write the vectors as .npy or .jsonl");
@@ -125,7 +126,7 @@ class CommandLine {
         ->type_name("TEXT");
 
     add("explain", "Show what a model attends to in a text, and which words decide", explain);
-    add_folder_option();
+    add_running_options();
     texts =
         add_option("TEXT", arguments_.text, "The text, or a sound file [all of standard input]");
     add_option("--input", arguments_.input, "A file that holds the text")
@@ -139,7 +140,8 @@ class CommandLine {
     add("compress", "Write a smaller copy of a model, and compare the two", compress);
     add_folder_option();
     add_out_options("Where to save the copy")->required();
-    add_flag("--int8", arguments_.int8, "Store the weights in a quarter of the bytes");
+    add_flag("--int8", arguments_.int8,
+             "Keep the weights in a quarter of the bytes, and multiply in int8");
     add_option("--prune", arguments_.prune,
                "Remove this share of the units, and then fine-tune on --data")
         ->type_name("FRACTION");
@@ -170,6 +172,11 @@ class CommandLine {
       if (!speaks()) return 0;
       const auto chosen = app_.get_subcommands();
       if (chosen.empty()) throw UsageError("{}; the commands are {}", error.what(), names_);
+      for (const std::string& extra : chosen.front()->remaining()) {
+        if (extra.starts_with("--") && extra.size() > 2 && error.get_name() == "ExcludesError")
+          throw UsageError("there is no option {}; see 'heed {} --help'", extra,
+                           chosen.front()->get_name());
+      }
       const bool takes_settings = chosen.front()->get_option_no_throw("--set") != nullptr;
       const bool is_extra = error.get_exit_code() == static_cast<int>(CLI::ExitCodes::ExtrasError);
       throw UsageError("{}; {}see 'heed {} --help'", error.what(),
@@ -252,6 +259,11 @@ class CommandLine {
   void add_folder_option() {
     add_option("DIR", arguments_.folder, "A model's folder, or its name on huggingface.co")
         ->required();
+  }
+
+  void add_running_options() {
+    add_folder_option();
+    add_flag("--int8", arguments_.int8, "Multiply in int8: faster, in less memory, and less exact");
   }
 
   CLI::Option* add_text(const char* name, const char* kind, std::string& value,
@@ -401,6 +413,13 @@ class CommandLine {
   std::string names_;
 };
 
+// OpenBLAS starts a pool as it loads, which heed never uses, and which takes every other core for
+// the first tenth of a second. This is how OpenBLAS itself ends that pool before a fork.
+void stop_openblas_pool() {
+  if (void* const stop = dlsym(RTLD_DEFAULT, "blas_thread_shutdown_"))
+    reinterpret_cast<int (*)()>(stop)();
+}
+
 int report_failure(std::string_view message, int code) {
   note("heed: {}", printable(with_flags(std::string(message))));
   return code;
@@ -412,6 +431,7 @@ int report_failure(std::string_view message, int code) {
 int main(int argc, char** argv) {
   using namespace heed::cli;
   try {
+    stop_openblas_pool();
     guard_standard_streams();
     handle_interrupts();
     return CommandLine().run(argc, argv);

@@ -42,6 +42,7 @@ void info(const Arguments& arguments) {
   const Json facts{{"version", runtime.version},
                    {"threads", threads()},
                    {"instruction_set", runtime.instruction_set},
+                   {"int8_dot", runtime.int8_dot},
                    {"gemm_engine", runtime.gemm_engine},
                    {"gemm_reason", runtime.gemm_reason},
                    {"openblas", runtime.openblas},

@@ -28,7 +28,8 @@ std::string read_one_text(datasets::LineReader reader) {
 models::Model open_model(const Arguments& arguments) {
   ProgressBar progress("downloading " + printable(arguments.folder), "MB", 1e6);
   return models::Model::load(
-      arguments.folder, {[&](Index received, Index total) { progress.update(received, total); }});
+      arguments.folder,
+      {[&](Index received, Index total) { progress.update(received, total); }, arguments.int8});
 }
 
 models::TrainOptions training_options(const Arguments& arguments) {

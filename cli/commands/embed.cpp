@@ -17,21 +17,18 @@ struct EmbeddedRow {
 models::Embedder open_embedder(const Arguments& arguments) {
   ProgressBar progress("downloading " + printable(arguments.folder), "MB", 1e6);
   return models::Embedder::load(
-      arguments.folder, {[&](Index received, Index total) { progress.update(received, total); }});
+      arguments.folder,
+      {[&](Index received, Index total) { progress.update(received, total); }, arguments.int8});
 }
 
 Answerer<EmbeddedRow> row_embedder(const models::Embedder& model, const Arguments& arguments) {
-  const models::Caveat cut{fmt::format("is cut to the model's max_length of {} tokens",
-                                       model.settings().at("max_length")),
-                           "texts were cut"};
-  return {model, [&model, &arguments, cut](std::span<const datasets::InputRow> rows, Index) {
-            std::vector<EmbeddedRow> all;
-            for (models::TextVector& one : model.embed_all(texts_of(rows), {arguments.prefix})) {
-              all.push_back({std::move(one.vector), {}});
-              if (one.tokens_cut > 0) all.back().caveats = {cut};
-            }
-            return all;
-          }};
+  return {
+      model, [&model, &arguments](std::span<const datasets::InputRow> rows, Index) {
+        std::vector<EmbeddedRow> all;
+        for (const models::TextVector& one : model.embed_all(texts_of(rows), {arguments.prefix}))
+          all.push_back({one.vector, model.caveats(one)});
+        return all;
+      }};
 }
 
 }  // namespace

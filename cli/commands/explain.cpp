@@ -60,7 +60,9 @@ void explain(const Arguments& arguments) {
   print_line("{}{}", printable(page.title), page.sections.empty() ? "" : "\n");
   print_sections(page.sections);
   if (has_highlights(page) && !shows_colour())
-    print_line("\nThe strongest are marked: *attended to, or for the answer* and ~against it~.");
+    print_line(
+        "\nThe strongest are marked: *attended to, surprising, or for the answer* and ~against "
+        "it~.");
 }
 
 }  // namespace heed::cli

@@ -77,7 +77,9 @@ void predict(const Arguments& arguments) {
   } else if (datasets::RowReader reader = open_rows(model, arguments); arguments.output.empty()) {
     answerer.answer(reader, print);
   } else {
-    write_answers(answerer, reader, model.answer_columns(arguments.answering), arguments);
+    write_answers(answerer, reader,
+                  are_pairs ? model.pair_columns(options) : model.answer_columns(options),
+                  arguments);
   }
   answerer.finish();
 }

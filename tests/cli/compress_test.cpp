@@ -28,9 +28,11 @@ TEST_CASE("compress writes a smaller model that the other commands read") {
   place.check_refusal("compress big --out x --prune 50 --data data", 2, "below 1");
   place.check_refusal("compress big --out big/. --int8 --overwrite", 2, "leaves the original");
   place.check_refusal("compress big --out small --int8", 1, "already holds a model");
-  place.check_refusal("compress '" HEED_SOURCE_DIR
-                      "/tests/samples/model-v1/bahdanau' --out x --int8",
-                      2, "is for sequence-to-sequence, and cannot be compressed");
+  const std::string translator = "'" HEED_SOURCE_DIR "/tests/samples/model-v1/bahdanau'";
+  place.check_refusal("compress " + translator + " --out x --prune 0.5 --data data", 2,
+                      "takes --int8, but not --prune");
+  CHECK(place.heed("compress " + translator + " --out letters --int8").code == 0);
+  CHECK(models::Model::load(place / "letters").is_quantized());
   CHECK_FALSE(exists(place / "x"));
 
   REQUIRE(place.heed(train_tiny + "--epochs 1 --out small --overwrite").code == 0);
@@ -69,4 +71,36 @@ TEST_CASE("What --limit leaves out of training does not come back as unlabelled"
   const Workplace place;
   place.check_refusal("train cnn --data data --validation data --unlabelled data/train --limit 10",
                       1, "also among the labelled ones");
+}
+
+TEST_CASE("--int8 answers as the compressed model does, in any batch and at any thread count") {
+  const Workplace place;
+  REQUIRE(place
+              .heed("train pretrained --data data --epochs 1 --out whole --set from=none heads=2 "
+                    "layers=1 embedding=32 feed_forward=48")
+              .code == 0);
+  REQUIRE(place.heed("compress whole --int8 --out small").code == 0);
+  std::string texts;
+  for (int i = 0; i < 90; ++i)
+    texts += fmt::format("Not bad at all, I say{}\n", std::string(i % 9, '!'));
+  place.write("texts.txt", texts);
+  for (const std::string command : {"predict", "embed"}) {
+    const auto answers = [&](const char* model) {
+      return lines_of(place.heed(command + model + " --json --lines --input texts.txt").out);
+    };
+    const auto small = answers(" small --threads 2");
+    REQUIRE(small.size() == 90);
+    CHECK(small == answers(" small --threads 5"));
+    CHECK(small != answers(" whole"));
+    CHECK(small == answers(" whole --int8"));
+    CHECK(small[0] + "\n" == place.heed(command + " small --json 'Not bad at all, I say'").out);
+  }
+  CHECK(place.heed("explain small 'Not bad at all'").code == 0);
+  CHECK(place.heed("train --init small --data data --epochs 1 --out more").code == 0);
+  CHECK_FALSE(models::Model::load(place / "more").is_quantized());
+
+  std::string bytes = detail::read_file(place / "small/model.safetensors");
+  bytes[bytes.size() / 2] ^= 1;
+  place.write("small/model.safetensors", bytes);
+  place.check_refusal("predict small text", 1, "model.safetensors is damaged");
 }

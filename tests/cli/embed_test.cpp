@@ -129,6 +129,14 @@ TEST_CASE("Ranks compare the pairs of a whole batch, as one process does", "[emb
               tensors_of(load_safetensors(place / "one/model.safetensors")), 1e-5);
 }
 
+TEST_CASE("embed says when it cannot read a text", "[embed]") {
+  const auto warning = [](const std::string& text) {
+    return Workplace().heed("embed '" + std::string(sample_embedder) + "' " + text).err;
+  };
+  CHECK_THAT(warning("😀"), mentions("tokens that the model does not know"));
+  CHECK(warning("great").empty());
+}
+
 TEST_CASE("The embedding demo learns to find paraphrases", "[embed]") {
   const auto demo = Workplace().heed("demo --task embed --limit 400 --epochs 6 --json").json();
   CHECK(demo["data"] == "generated-paraphrases");

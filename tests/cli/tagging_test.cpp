@@ -32,7 +32,8 @@ TEST_CASE("The commands train, score, run, explain and compress a tagger") {
   CHECK(place.heed("predict run 'Ada saw' --min-probability 1 --json").json()["spans"].empty());
   place.write("in.csv", "id,text\n1,Ada saw Oslo\n");
   REQUIRE(place.heed("predict run --input in.csv --output out.csv").code == 0);
-  CHECK_THAT(detail::read_file(place / "out.csv"), mentions("Ada|Oslo,PER|LOC,0|8,3|12,"));
+  CHECK_THAT(detail::read_file(place / "out.csv"),
+             mentions(R"("Ada|Oslo","PER|LOC","0|8","3|12",)"));
   place.write("in.jsonl", R"({"text": "  Ada\r\nsaw Oslo"})");
   const auto in_cell = place.heed("predict run --input in.jsonl --json").json()["spans"];
   CHECK(in_cell.front()["begin"] == 2);

@@ -281,6 +281,7 @@ std::vector<FuzzTarget> fuzz_targets() {
           in_sample_folders("weights",
                             {{"model-v1/ngram-attention-int8", "model.safetensors"},
                              {"model-v1/ngram-attention-int8", "ngrams.safetensors"},
+                             {"model-v2/transformer-int8", "model.safetensors"},
                              {"model-v1/transformer-seq2seq", "model.safetensors"}},
                             answer_from),
           in_sample_folders("features",

@@ -197,7 +197,7 @@ TEST_CASE("The jobs train and test a translator, and refuse to compress it") {
   CHECK(nlohmann::json::parse(tested.json)["test"]["accuracy"] == 0.5);
   CHECK_ERROR(models::test_on_files(trained.model, {.test = test, .text_column = "de"}),
               "`text_column` does not apply");
-  CHECK_THROWS_AS(models::compress_model(job / "run", {}, {.folder = job / "small", .int8 = true}),
-                  models::SettingError);
-  CHECK_FALSE(exists(job / "small"));
+  const auto smaller =
+      models::compress_model(job / "run", {.test = test}, {.folder = job / "small", .int8 = true});
+  CHECK(nlohmann::json::parse(smaller.json)["after"]["accuracy"] == 0.5);
 }

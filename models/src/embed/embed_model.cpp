@@ -37,12 +37,8 @@ EmbedModel::EmbedModel(ModelConfig its_config,
 
 std::shared_ptr<EmbedModel> EmbedModel::load(const StoredModel& stored) {
   const std::shared_ptr settled = as<EmbedArchitecture>(stored_architecture(stored));
-  bool is_int8 = false;
-  stored.check_config([&] { stored.json().at("int8").get_to(is_int8); });
-  auto model = std::make_shared<EmbedModel>(stored.config(), settled, embedder_vocabulary(stored),
-                                            &stored.file(weights_file));
-  model->int8 = is_int8;
-  return model;
+  return std::make_shared<EmbedModel>(stored.config(), settled, embedder_vocabulary(stored),
+                                      &stored.file(weights_file));
 }
 
 std::shared_ptr<EmbedModel> EmbedModel::adopt(PublishedModel& published) {
@@ -80,7 +76,7 @@ std::shared_ptr<EmbedModel> EmbedModel::encoder_of(const Model& other) {
 
 Json EmbedModel::save_parts(const std::filesystem::path& staging) const {
   vocabulary.save(staging / vocabulary_file);
-  return {{"int8", int8}};
+  return Json::object();
 }
 
 Lines EmbedModel::export_files(const std::filesystem::path& staging) const {
@@ -126,8 +122,11 @@ void EmbedModel::embed(Index count, const std::function<EmbedInput(Index)>& inpu
       tokens += std::ssize(batch.emplace_back(input(next)).ids);
     const Tensor vectors = network->infer(sequences(mapped(batch, &EmbedInput::ids)));
     check_sound(vectors);
-    for (Index i = 0; i < std::ssize(batch); ++i)
-      visit({vectors[i].to_vector<float>(), batch[i].tokens_cut});
+    for (Index i = 0; i < std::ssize(batch); ++i) {
+      const Index unknown = std::ranges::count(batch[i].ids, vocabulary.unknown_id());
+      visit({vectors[i].to_vector<float>(), batch[i].tokens_cut,
+             2 * unknown > std::ssize(batch[i].ids) - markers_round_a_text});
+    }
   }
 }
 

@@ -23,18 +23,19 @@ Embedder Embedder::train(const datasets::TextDataset& train,
       TaskOn<datasets::TextSplits>::train(text_embedding().name, train, validation, options));
 }
 
-Embedder Embedder::load(const std::filesystem::path& folder,
-                        const datasets::LocateOptions& options) {
+Embedder Embedder::load(const std::filesystem::path& folder, const LoadOptions& options) {
+  bool as_int8 = options.int8;
   std::shared_ptr<ModelState> state;
   if (is_published(folder)) {
-    PublishedModel published = find_published(folder, options);
+    PublishedModel published = find_published(folder, {options.on_download});
     state = published.blamed([&] { return EmbedModel::adopt(published); });
   } else {
     const Model model = Model::load(folder, options);
     if (model.task() == embedding_task) return Embedder(model);
     state = EmbedModel::encoder_of(model);
+    as_int8 = model.is_quantized();
   }
-  state->folder = folder;
+  state->finish_loading(folder, as_int8);
   return Embedder(Model(state));
 }
 
@@ -72,10 +73,20 @@ TestScores<EmbeddingEvaluation> Embedder::test(const datasets::TextDataset& data
   return score_pairs(own, data, {own, data}, options, &record());
 }
 
+std::vector<Caveat> Embedder::caveats(const TextVector& embedded) const {
+  std::vector<Caveat> all;
+  if (embedded.tokens_cut > 0)
+    all.push_back(cut_caveat(*EmbedModel::of(*this).architecture().max_length, "inputs were cut"));
+  if (embedded.is_mostly_unknown) {
+    all.push_back({"is mostly of tokens that the model does not know; is it for this language?",
+                   "inputs were mostly of unknown tokens"});
+  }
+  return all;
+}
+
 Embedder Embedder::quantized() const {
   const std::shared_ptr<EmbedModel> copy = EmbedModel::of(*this).copy();
-  copy->parameters.round_to_int8();
-  copy->int8 = true;
+  copy->quantize();
   return Embedder(Model(copy));
 }
 

@@ -15,11 +15,6 @@ EmbedOptions embed_options_of(const AnswerOptions& options) {
   return {options.prefix.empty() ? std::nullopt : std::optional(options.prefix)};
 }
 
-std::vector<Caveat> cut_caveats(const Model& model, Index tokens_cut, const char* of_many) {
-  if (tokens_cut == 0) return {};
-  return {cut_caveat(*EmbedModel::of(model).architecture().max_length, of_many)};
-}
-
 struct TextEmbedding final : TaskOn<datasets::TextSplits> {
   TextEmbedding()
       : TaskOn({"embed",
@@ -36,6 +31,10 @@ struct TextEmbedding final : TaskOn<datasets::TextSplits> {
     if (!is_encoder(published) || published.has_head("ForSequenceClassification") ||
         published.has_head("ForTokenClassification"))
       return nullptr;
+    for (const char* head : {"ForQuestionAnswering", "ForMultipleChoice"}) {
+      if (published.has_head(head))
+        throw Error("heed has no head {}; its encoder alone can be fine-tuned, or can embed", head);
+    }
     return EmbedModel::adopt(published);
   }
 
@@ -47,7 +46,7 @@ struct TextEmbedding final : TaskOn<datasets::TextSplits> {
                     return Answer{datasets::vector_json(vector),
                                   {mapped(vector, [](float x) { return fmt::format("{}", x); })},
                                   {std::vector<double>(vector.begin(), vector.end())},
-                                  cut_caveats(model, one.tokens_cut, "texts were cut")};
+                                  Embedder(model).caveats(one)};
                   });
   }
 
@@ -61,7 +60,9 @@ struct TextEmbedding final : TaskOn<datasets::TextSplits> {
       return Answer{dumped({{"cosine", value}}),
                     {{fmt::format("{:.4f}", value)}},
                     {value},
-                    cut_caveats(model, a[i].tokens_cut + b[i].tokens_cut, "pairs were cut")};
+                    embedder.caveats({{},
+                                      a[i].tokens_cut + b[i].tokens_cut,
+                                      a[i].is_mostly_unknown || b[i].is_mostly_unknown})};
     });
   }
 
@@ -98,6 +99,7 @@ struct TextEmbedding final : TaskOn<datasets::TextSplits> {
   }
 
   Lines answer_columns(const Model&, const AnswerOptions&) const override { return {"vector"}; }
+  Lines pair_columns(const Model&, const AnswerOptions&) const override { return {"cosine"}; }
   Index inputs_at_once(const Model&) const override { return 512; }
 
   datasets::TextSplits read(Job& job, const std::string& path, const Model* earlier,
@@ -152,41 +154,6 @@ struct TextEmbedding final : TaskOn<datasets::TextSplits> {
     examples.sections = {
         {fmt::format("New texts, and the nearest of {} others", grouped(test.size())), table}};
     return examples;
-  }
-
-  JobResult run_compression(Job& job, const Model& original,
-                            const CompressOptions& given) const override {
-    if (given.prune) {
-      throw SettingError(
-          "`prune` does not apply to an embedder; train one with fewer layers, as in `settings` "
-          "layers=3");
-    }
-    Divided<datasets::TextSplits> data;
-    if (!job.data.data.empty() || !job.data.test.empty())
-      data = splitting_for(job, original.state().architecture(), &original, false).for_scoring();
-    const Model model = Embedder(original).quantized();
-    model.save(given.folder, {.overwrite = given.overwrite});
-
-    Json json{{"model", model.model()},
-              {"task", model.task()},
-              {"examples", {{"test", data.test.size()}}},
-              {"left_out", data.left_out},
-              {"before", Json::object()},
-              {"after", Json::object()}};
-    const auto bytes = static_cast<Index>(file_size(given.folder / weights_file));
-    Lines lines{fmt::format("The weights take {} bytes", grouped(bytes))};
-    for (const auto& [when, one] : {std::pair{"before", original}, {"after", model}}) {
-      json[when]["parameters"] = one.parameters().count();
-      if (data.test.empty()) continue;
-      const TestResult scores = test_aloud(job, one, data.test);
-      json[when].update(scores.json);
-      std::ranges::move(scores.lines("Test " + scores.name + " " + when),
-                        std::back_inserter(lines));
-    }
-    if (data.test.empty()) lines.emplace_back("For the scores, give `data`");
-    json["after"]["bytes"] = bytes;
-    json.update({{"seconds", job.seconds()}, {"warnings", job.warnings}});
-    return {model, dumped(json), {{"", lines}}, {}, {}, job.warnings};
   }
 };
 

@@ -9,7 +9,7 @@ namespace {
 constexpr Index cosines_plotted = 1000;
 constexpr Index pairs_listed = 20;
 constexpr std::size_t letters_of_a_listed_text = 400;
-// Below this, even a poor encoder's correlation is hardly chance.
+// Below this, even a poor encoder's correlation is hardly chance, if it is 3 standard errors.
 constexpr double reversed_correlation = -0.2;
 
 std::string embedding_score_text(const EmbeddingEvaluation& scores) {
@@ -96,7 +96,7 @@ TestResult test_embedder(Job& job, const EmbedModel& model, const datasets::Text
 
   const EmbeddingEvaluation before =
       model.untrained ? scored(*model.untrained, "testing the first model", nullptr).all : all;
-  if (before.spearman < reversed_correlation) {
+  if (before.spearman < std::min(reversed_correlation, -3 / std::sqrt(data.size()))) {
     job.warn(
         "the scores are lower for texts that {} finds more alike; they should be higher, "
         "unlike distances or the class numbers of entailment",

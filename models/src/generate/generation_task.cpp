@@ -113,41 +113,6 @@ struct Generating final : TaskOn<CorpusSplits> {
       examples.json.push_back({{"prompt", sample[0]}, {"text", sample[1]}});
     return examples;
   }
-
-  JobResult run_compression(Job& job, const Model& original,
-                            const CompressOptions& given) const override {
-    if (given.prune) throw SettingError("gpt cannot be pruned; it takes only `int8`");
-    Divided<CorpusSplits> data;
-    if (!job.data.data.empty() || !job.data.test.empty())
-      data = splitting_for(job, original.state().architecture(), &original, false).for_scoring();
-    const Model model(GptModel::of(original).quantized());
-    model.save(given.folder, {.overwrite = given.overwrite});
-
-    Json json{{"model", model.model()},
-              {"task", model.task()},
-              {"examples", {{"test", data.test.size()}}},
-              {"left_out", data.left_out}};
-    Table sizes{{{"", "weights, bytes"}}};
-    Lines scores(data.test.empty() ? 1 : 0, "For the scores, give `data`");
-    const auto measure = [&](const std::string& when, const Model& one,
-                             const std::filesystem::path& folder) {
-      Index parameters = 0;
-      for (const auto& [name, weights] : one.parameters().state()) parameters += weights.numel();
-      std::error_code is_published;
-      auto bytes = static_cast<Index>(file_size(folder / weights_file, is_published));
-      if (is_published) bytes = 4 * parameters;
-      json[when] = {{"bytes", bytes}, {"parameters", parameters}};
-      sizes.rows.push_back({when, grouped(bytes)});
-      if (data.test.empty()) return;
-      const TestResult result = test_aloud(job, one, data.test);
-      json[when].update(result.json);
-      std::ranges::move(result.lines("Test loss " + when), std::back_inserter(scores));
-    };
-    measure("before", original, original.state().folder);
-    measure("after", model, given.folder);
-    json.update({{"seconds", job.seconds()}, {"warnings", job.warnings}});
-    return {model, dumped(json), {{"", sizes}, {"", scores}}, {}, {}, job.warnings};
-  }
 };
 
 }  // namespace

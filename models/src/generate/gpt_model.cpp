@@ -59,7 +59,6 @@ std::shared_ptr<GptModel> GptModel::load(const StoredModel& stored) {
                   .feed_forward = *settings->feed_forward},
                  datasets::Vocabulary::parse(tokens.read_all(), tokens.path()),
                  {}};
-  bool is_int8 = false;
   stored.check_config([&] {
     const Json& json = stored.json();
     for_each_stored_field(parts.options, [&](const char* key, auto& field) {
@@ -68,13 +67,10 @@ std::shared_ptr<GptModel> GptModel::load(const StoredModel& stored) {
     json.at("start_id").get_to(parts.markers.start);
     json.at("end_ids").get_to(parts.markers.ends);
     json.at("chat_template").get_to(parts.markers.chat_template);
-    json.at("int8").get_to(is_int8);
     check_stored_parts(parts);
   });
-  auto model = std::make_shared<GptModel>(stored.config(), settings, std::move(parts),
-                                          &stored.file(weights_file));
-  model->int8 = is_int8;
-  return model;
+  return std::make_shared<GptModel>(stored.config(), settings, std::move(parts),
+                                    &stored.file(weights_file));
 }
 
 std::shared_ptr<GptModel> GptModel::adopt(PublishedModel& published) {
@@ -88,14 +84,6 @@ std::shared_ptr<GptModel> GptModel::adopt(PublishedModel& published) {
                                     std::move(decoder.parts), std::move(decoder.weights));
 }
 
-std::shared_ptr<GptModel> GptModel::quantized() const {
-  auto copy = std::make_shared<GptModel>(config, as<GptArchitecture>(architecture().clone()), *this,
-                                         parameters.state());
-  copy->parameters.round_to_int8();
-  copy->int8 = true;
-  return copy;
-}
-
 Json GptModel::save_parts(const std::filesystem::path& staging) const {
   vocabulary.save(staging / vocabulary_file);
   Json sizes;
@@ -103,8 +91,7 @@ Json GptModel::save_parts(const std::filesystem::path& staging) const {
   return {{"network", sizes},
           {"start_id", markers.start},
           {"end_ids", markers.ends},
-          {"chat_template", markers.chat_template},
-          {"int8", int8}};
+          {"chat_template", markers.chat_template}};
 }
 
 Lines GptModel::export_files(const std::filesystem::path& out) const {

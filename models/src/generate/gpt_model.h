@@ -19,8 +19,6 @@ struct GptModel : ModelState, GptParts {
   }
   static std::shared_ptr<GptModel> load(const StoredModel& stored);
   static std::shared_ptr<GptModel> adopt(PublishedModel& published);
-  // A copy that saves its weights as int8.
-  std::shared_ptr<GptModel> quantized() const;
 
   const GptArchitecture& architecture() const {
     return static_cast<const GptArchitecture&>(ModelState::architecture());

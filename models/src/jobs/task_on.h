@@ -115,6 +115,17 @@ class TaskOn : public Task {
     return {model, dumped(json), scores.tables, {}, {}, job.warnings};
   }
 
+  JobResult run_compression(Job& job, const Model& model,
+                            const CompressOptions& options) const override {
+    if (options.prune)
+      throw SettingError("a model for {} takes `int8`, but not `prune`", model.task());
+    Divided<Splits> data;
+    if (!job.data.data.empty() || !job.data.test.empty())
+      data = splitting_for(job, model.state().architecture(), &model, false).for_scoring();
+    return run_quantization(job, model, options, summary_of(data),
+                            [&](const Model& one) { return test_aloud(job, one, data.test); });
+  }
+
  protected:
   Splitting<Splits> splitting_for(Job& job, const Architecture& architecture, const Model* earlier,
                                   bool trains) const {

@@ -61,24 +61,27 @@ ModelInfo saved_model(const std::filesystem::path& folder) {
   return model_info(name, find_task(stored.config().task)->name);
 }
 
-Model Model::load(const std::filesystem::path& folder, const datasets::LocateOptions& options) {
+Model Model::load(const std::filesystem::path& folder, const LoadOptions& options) {
   std::shared_ptr<ModelState> state;
   if (is_published(folder)) {
-    state = open_published(folder, options);
+    state = open_published(folder, {options.on_download});
   } else {
     const StoredModel stored(folder);
     const Task* const task = find_task(stored.config().task);
     if (task == nullptr) stored_architecture(stored);  // Says what is wrong.
     state = task->load(stored);
+    stored.check_config([&] { state->int8 = stored.json().value("int8", false); });
   }
-  state->folder = folder;
+  state->finish_loading(folder, options.int8);
   return Model(state);
 }
 
 void Model::save(const std::filesystem::path& folder, const SaveOptions& options) const {
   write_model_folder(folder, options, state().config, [&](const std::filesystem::path& staging) {
     parameters().save(staging / weights_file, {.int8 = is_quantized()});
-    return state().save_parts(staging);
+    Json own = state().save_parts(staging);
+    own["int8"] = is_quantized();
+    return own;
   });
 }
 
@@ -119,6 +122,10 @@ ExplainedAnswer Model::explain_pair(const std::string& text, const std::string& 
 
 std::vector<std::string> Model::answer_columns(const AnswerOptions& options) const {
   return state().task.answer_columns(*this, options);
+}
+
+std::vector<std::string> Model::pair_columns(const AnswerOptions& options) const {
+  return state().task.pair_columns(*this, options);
 }
 
 const ModelState& Model::state() const {

@@ -26,6 +26,11 @@ class ModelState {
   // Fills an empty folder for `Model::export_to`, and returns its notes.
   virtual Lines export_files(const std::filesystem::path& folder) const;
 
+  // As `Parameters::quantize`, and from then on it saves its weights as int8.
+  void quantize();
+  // Reads the weights that are still in files, as floats or else as int8, and checks them.
+  void finish_loading(const std::filesystem::path& from, bool as_int8);
+
   const Architecture& architecture() const { return *architecture_; }
 
   ModelConfig config;
@@ -42,8 +47,8 @@ class ModelState {
 // The seed of a model that will be trained, the file of a saved one, or weights to copy.
 using WeightSource = std::variant<std::uint64_t, const detail::InputFile*, NamedTensors>;
 
-// What `build` creates; it is called twice. An error if the weights are not finite, or would not
-// fit in memory with the copies that training or prediction makes.
+// What `build` creates; it is called twice. An error if the weights would not fit in memory with
+// the copies that training or prediction makes. Those in a file are read when they are first used.
 nn::Parameters build_weights(const WeightSource& source,
                              const std::function<void(const nn::Scope&)>& build);
 

@@ -73,11 +73,6 @@ ExplainedAnswer Task::explain_pair(const Model& model, const std::string& /*text
   throw SettingError("{} is for {}, and explains no pairs of texts", model.model(), id);
 }
 
-JobResult Task::run_compression(Job& /*job*/, const Model& model,
-                                const CompressOptions& /*options*/) const {
-  throw SettingError("{} is for {}, and cannot be compressed", model.model(), id);
-}
-
 Caveat cut_caveat(Index max_length, const char* of_many, std::string_view unit) {
   return {fmt::format("is cut to the model's max_length of {} {}s", max_length, unit), of_many};
 }

@@ -46,6 +46,9 @@ class Task : public TaskInfo {
   virtual bool needs_pairs(const Model& /*model*/) const { return false; }
   virtual std::vector<std::string> answer_columns(const Model& model,
                                                   const AnswerOptions& options) const = 0;
+  virtual Lines pair_columns(const Model& model, const AnswerOptions& options) const {
+    return answer_columns(model, options);
+  }
   virtual Index inputs_at_once(const Model& model) const = 0;
   // The column of the training data that held the model's inputs.
   virtual std::string input_column(const Model& model) const {
@@ -61,9 +64,8 @@ class Task : public TaskInfo {
   virtual JobResult run_training(Job& job, TrainOptions& options, const Training& training,
                                  bool is_demo) const = 0;
   virtual JobResult run_test(Job& job, const Model& model, const AnswerOptions& options) const = 0;
-  // Only for a task that takes the options "int8" and "prune".
   virtual JobResult run_compression(Job& job, const Model& model,
-                                    const CompressOptions& options) const;
+                                    const CompressOptions& options) const = 0;
 
   // A SettingError if `model`, of this task, does not take one of them.
   void check_takes(const GivenOptions& given, const std::string& model) const;

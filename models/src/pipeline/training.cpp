@@ -33,7 +33,7 @@ const Task& chosen_task(const TrainOptions& options, std::string name,
   const Task& task = task_for(options.model, name);
   if (!earlier) return task;
   if (earlier->model() != options.model) {
-    throw SettingError("{} holds a {} model, not a {}", options.init.string(), earlier->model(),
+    throw SettingError("{} holds the model {}, not {}", options.init.string(), earlier->model(),
                        options.model);
   }
   if (!name.empty() && earlier->task() != task.id)
@@ -220,8 +220,13 @@ std::string vocabulary_summary(const TrainingPlan& plan, std::string_view unit) 
   std::string line =
       fmt::format("Vocabulary of {}; unknown {}: {} in training",
                   detail::grouped(plan.vocabulary_size), unit, unknown_share(plan.train));
-  if (plan.validation.tokens == 0) return line;
-  return fmt::format("{}, {} in validation", line, unknown_share(plan.validation));
+  if (plan.validation.tokens > 0)
+    line += fmt::format(", {} in validation", unknown_share(plan.validation));
+  if (2 * plan.train.unknown_tokens > plan.train.tokens)
+    line +=
+        ". The model cannot read most of this text; if it is pretrained, choose one for the "
+        "language";
+  return line;
 }
 
 }  // namespace heed::models

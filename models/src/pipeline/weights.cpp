@@ -3,6 +3,7 @@
 
 #include <cmath>
 
+#include "core/internal/element_source.h"
 #include "core/kernels/machine_limits.h"
 #include "models/src/pipeline/model_state.h"
 
@@ -26,30 +27,39 @@ void check_fits_memory(const std::function<void(const nn::Scope&)>& build, Index
   }
 }
 
-void check_finite(const nn::Parameters& parameters, const std::filesystem::path& file) {
-  const Tape unrecorded({.record = false});
-  for (const auto& [name, weights] : parameters.state()) {
-    if (!std::isfinite(sum(weights).item<double>()))
-      throw Error("{} is damaged: {} is not finite", file.string(), name);
-  }
-}
-
 }  // namespace
 
 nn::Parameters build_weights(const WeightSource& source,
                              const std::function<void(const nn::Scope&)>& build) {
-  if (const auto* file = std::get_if<const detail::InputFile*>(&source)) {
-    check_fits_memory(build, copies_in_prediction);
-    nn::Parameters parameters = nn::load_parameters(**file, build);
-    check_finite(parameters, (*file)->path());
-    return parameters;
-  }
-  const auto* const given = std::get_if<NamedTensors>(&source);
-  check_fits_memory(build, given != nullptr ? copies_in_prediction : copies_in_training);
-  nn::Parameters parameters({.seed = given != nullptr ? 0 : std::get<std::uint64_t>(source)});
+  const auto* const seed = std::get_if<std::uint64_t>(&source);
+  check_fits_memory(build, seed != nullptr ? copies_in_training : copies_in_prediction);
+  if (const auto* file = std::get_if<const detail::InputFile*>(&source))
+    return detail::open_parameters(**file, build);
+  if (seed == nullptr) return detail::copy_parameters(std::get<NamedTensors>(source), build);
+  nn::Parameters parameters({.seed = *seed});
   build(parameters.root());
-  if (given != nullptr) parameters.load_state(*given);
   return parameters;
+}
+
+void ModelState::quantize() {
+  parameters.quantize();
+  int8 = true;
+}
+
+void ModelState::finish_loading(const std::filesystem::path& from, bool as_int8) {
+  folder = from;
+  const std::string file = from / weights_file;
+  try {
+    if (as_int8) quantize();
+  } catch (const Error& error) {
+    throw Error("{} cannot be used: {}", file, error.what());
+  }
+  detail::read_deferred(parameters.state());
+  const Tape unrecorded({.record = false});
+  for (const auto& [name, weights] : parameters.state()) {
+    if (detail::quantized_source(weights) == nullptr && !std::isfinite(sum(weights).item<double>()))
+      throw Error("{} is damaged: {} is not finite", file, name);
+  }
 }
 
 }  // namespace heed::models

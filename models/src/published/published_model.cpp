@@ -24,7 +24,7 @@ PublishedModel::PublishedModel(const std::string& its_name, const datasets::Loca
       }()) {
   blamed([&] {
     if (config["format"].json() == config_format)
-      throw Error("it is one of heed's own models; go on from it with `init`");
+      throw Error("it is one of heed's own models; go on from it with `init`, or export it first");
   });
 }
 

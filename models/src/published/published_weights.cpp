@@ -1,12 +1,30 @@
 #include "models/src/published/published_weights.h"
 
-#include <heed/core/safetensors.h>
+#include <heed/autograd/shaping.h>
 
 #include <set>
 
+#include "core/internal/element_source.h"
 #include "core/internal/published_json.h"
+#include "core/internal/safetensors_file.h"
 
 namespace heed::models {
+namespace {
+
+struct StackedTensors final : detail::ElementSource {
+  void read(Index first, Index count, float* to) const override {
+    const Index size = parts[0].numel();
+    for (Index done = 0; done < count;) {
+      const Index at = first + done, some = std::min(count - done, size - at % size);
+      detail::read_elements(parts[at / size], at % size, some, to + done);
+      done += some;
+    }
+  }
+
+  std::vector<Tensor> parts;
+};
+
+}  // namespace
 
 PublishedWeights::PublishedWeights(datasets::ModelFiles& files, const std::string& file,
                                    const std::string& prefix)
@@ -40,7 +58,10 @@ PublishedWeights::PublishedWeights(datasets::ModelFiles& files, const std::strin
 }
 
 void PublishedWeights::add_file(const std::filesystem::path& path, const std::string& prefix) {
-  for (const auto& [stored, tensor] : load_safetensors(path)) {
+  detail::NamedBytes integers;
+  NamedTensors all = detail::open_safetensors(detail::InputFile(path), integers).tensors;
+  for (const auto& [stored, bytes] : integers) all[stored] = {};
+  for (const auto& [stored, tensor] : all) {
     std::string name = stored.starts_with(prefix) ? stored.substr(prefix.size()) : stored;
     if (name.ends_with(".gamma")) name.replace(name.size() - 5, 5, "weight");
     if (name.ends_with(".beta")) name.replace(name.size() - 4, 4, "bias");
@@ -51,7 +72,7 @@ void PublishedWeights::add_file(const std::filesystem::path& path, const std::st
 const Tensor& PublishedWeights::at(const std::string& name) const {
   if (!has(name)) throw Error("its {} lacks {}", file_, name);
   const Tensor& tensor = tensors_.at(name);
-  if (!is_floating(tensor.dtype()))
+  if (!tensor.defined() || !is_floating(tensor.dtype()))
     throw Error("{} in its {} is quantised, which heed does not support", name, file_);
   return tensor;
 }
@@ -61,6 +82,17 @@ const Tensor& PublishedWeights::matrix(const std::string& name) const {
   if (tensor.rank() != 2 || tensor.numel() == 0)
     throw Error("{} in its {} is not a matrix", name, file_);
   return tensor;
+}
+
+Tensor PublishedWeights::stacked(const std::vector<std::string>& names) const {
+  const auto source = std::make_shared<StackedTensors>();
+  for (const std::string& name : names) source->parts.push_back(at(name));
+  const Shape shape = source->parts.at(0).shape();
+  const auto is_alike = [&](const Tensor& x) {
+    return x.shape() == shape && x.dtype() == DType::f32;
+  };
+  if (shape.rank() == 0 || !std::ranges::all_of(source->parts, is_alike)) return cat(source->parts);
+  return detail::deferred(shape.with(0, shape[0] * std::ssize(names)), source);
 }
 
 void PublishedWeights::copy_layer(const std::string& theirs, NamedTensors& into,

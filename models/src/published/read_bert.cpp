@@ -3,6 +3,7 @@
 #include <heed/autograd/shaping.h>
 #include <heed/autograd/tape.h>
 
+#include "core/internal/element_source.h"
 #include "models/src/pipeline/settings.h"
 #include "models/src/published/encoder_family.h"
 #include "models/src/published/published_model.h"
@@ -81,7 +82,7 @@ void add_layers(PublishedBert& published, const PublishedWeights& stored,
   NamedTensors& weights = published.weights;
   const Index layers = published.options.layers;
   for_each_projection(family, layers, [&](const auto& theirs, const std::string& ours) {
-    weights[ours] = cat({stored.at(theirs[0]), stored.at(theirs[1]), stored.at(theirs[2])});
+    weights[ours] = stored.stacked({theirs[0], theirs[1], theirs[2]});
   });
   for_each_module(family, layers, [&](const std::string& theirs, const std::string& ours) {
     stored.copy_layer(theirs, weights, ours);
@@ -174,7 +175,11 @@ void PublishedBert::use_token_types() {
 
 PublishedBert read_bert(const std::string& model, const datasets::LocateOptions& options) {
   PublishedModel published(model, options);
-  return published.blamed([&] { return read_encoder(published); });
+  PublishedBert bert = published.blamed([&] { return read_encoder(published); });
+  detail::read_deferred(bert.weights);
+  detail::read_deferred(bert.head_weights);
+  if (bert.sentence) detail::read_deferred(bert.sentence->weights);
+  return bert;
 }
 
 }  // namespace heed::models

@@ -47,6 +47,14 @@ class CheckedFile : public detail::InputFile {
     }
   }
 
+  // Only after one pass that checks it.
+  std::shared_ptr<const InputFile> shared() const override {
+    std::string piece(hashed_piece_bytes, '\0');
+    for (std::uint64_t done = 0; done < size(); done += piece.size())
+      read(done, piece.data(), std::min<std::uint64_t>(piece.size(), size() - done));
+    return InputFile::shared();
+  }
+
  private:
   std::string checksum_;
   mutable RunningHash hash_;

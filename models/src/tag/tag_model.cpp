@@ -44,7 +44,6 @@ std::shared_ptr<TagModel> TagModel::load(const StoredModel& stored) {
   const std::shared_ptr architecture = as<TagArchitecture>(stored_architecture(stored));
   std::optional<TagSet> tags;
   datasets::WordRules rules;
-  bool int8 = false;
   stored.check_config([&] {
     const Json &json = stored.json(), &words = json.at("words");
     const auto scheme = tag_schemes().parse(json.at("scheme"));
@@ -52,15 +51,11 @@ std::shared_ptr<TagModel> TagModel::load(const StoredModel& stored) {
     if (std::ssize(json.at("tags")) > most_tags) throw Error("it has over {} tags", most_tags);
     tags.emplace(json.at("tags").get<Lines>(), *scheme);
     rules = {words.at("keeps_hyphens"), words.at("keeps_clitics"), words.at("uses_dictionary")};
-    int8 = json.at("int8");
   });
   const detail::InputFile& tokens = stored.file(vocabulary_file);
-  auto model =
-      std::make_shared<TagModel>(stored.config(), architecture, std::move(*tags),
-                                 datasets::Vocabulary::parse(tokens.read_all(), tokens.path()),
-                                 rules, &stored.file(weights_file));
-  model->int8 = int8;
-  return model;
+  return std::make_shared<TagModel>(stored.config(), architecture, std::move(*tags),
+                                    datasets::Vocabulary::parse(tokens.read_all(), tokens.path()),
+                                    rules, &stored.file(weights_file));
 }
 
 Json TagModel::save_parts(const std::filesystem::path& staging) const {
@@ -70,8 +65,7 @@ Json TagModel::save_parts(const std::filesystem::path& staging) const {
           {"words",
            {{"keeps_hyphens", rules.keeps_hyphens},
             {"keeps_clitics", rules.keeps_clitics},
-            {"uses_dictionary", rules.uses_dictionary}}},
-          {"int8", int8}};
+            {"uses_dictionary", rules.uses_dictionary}}}};
 }
 
 Lines TagModel::export_files(const std::filesystem::path& staging) const {

@@ -42,8 +42,7 @@ Tagger Tagger::quantized() const {
   const auto copy =
       std::make_shared<TagModel>(own.config, as<TagArchitecture>(own.architecture().clone()),
                                  own.tags, own.vocabulary, own.rules, own.parameters.state());
-  copy->parameters.round_to_int8();
-  copy->int8 = true;
+  copy->quantize();
   return Tagger(Model(copy));
 }
 

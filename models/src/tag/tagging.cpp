@@ -193,36 +193,6 @@ struct Tagging final : TaskOn<TaggedSplits> {
     examples.sections = {{"", texts}};
     return examples;
   }
-
-  JobResult run_compression(Job& job, const Model& original,
-                            const CompressOptions& given) const override {
-    if (given.prune) throw SettingError("a tagger takes `int8`, but not `prune`");
-    Divided<TaggedSplits> data;
-    if (!job.data.data.empty() || !job.data.test.empty())
-      data = splitting_for(job, original.state().architecture(), &original, false).for_scoring();
-    const Tagger smaller = Tagger(original).quantized();
-    smaller.save(given.folder, {.overwrite = given.overwrite});
-    Json json{{"model", smaller.model()},
-              {"task", id},
-              {"examples", {{"test", data.test.size()}}},
-              {"left_out", data.left_out}};
-    Lines lines;
-    const auto measure = [&](const char* when, const Model& model,
-                             const std::filesystem::path& folder) {
-      std::error_code published;
-      const auto bytes = static_cast<Index>(file_size(folder / weights_file, published));
-      json[when]["bytes"] = published ? Json() : Json(bytes);
-      if (!published) lines.push_back(fmt::format("Weights {}: {}", when, counted(bytes, "byte")));
-      if (data.test.empty()) return;
-      const TestResult scores = test_aloud(job, model, data.test);
-      json[when].update(Json(scores.metrics));
-      lines.push_back(fmt::format("Test {} {}: {}", scores.name, when, scores.text));
-    };
-    measure("before", original, original.state().folder);
-    measure("after", smaller, given.folder);
-    json.update({{"seconds", job.seconds()}, {"warnings", job.warnings}});
-    return {smaller, dumped(json), {{"", lines}}, {}, {}, job.warnings};
-  }
 };
 
 }  // namespace

@@ -28,7 +28,7 @@ Json TextModel::save_parts(const std::filesystem::path& staging) const {
   architecture().save_files(staging);
   vocabulary.save(staging / vocabulary_file);
   Json json = head->json();
-  json.update({{"int8", int8}, {"vectors", has_vectors}});
+  json["vectors"] = has_vectors;
   return json;
 }
 

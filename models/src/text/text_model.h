@@ -84,7 +84,7 @@ class TextModel : public ModelState {
 // Throws unless there are as many of each.
 TextRows pair_rows(const Lines& texts, const Lines& pairs);
 
-// A copy that saves its weights as int8.
+// A copy with int8 weights.
 Model quantized_text_model(const Model& model);
 // As `TextClassifier::pruned`.
 Model pruned_text_model(const Model& model, double fraction, const datasets::TextDataset& train,

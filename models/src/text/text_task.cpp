@@ -95,7 +95,7 @@ std::vector<Answer> answers_to(const TextTask& task, const TextModel& model, con
                                const AnswerOptions& given) {
   const Caveat cut = cut_caveat(model.architecture().max_length,
                                 rows.pairs.empty() ? "texts were cut" : "pairs were cut");
-  const Caveat joined{"has a tab, and is read as one text; for two, give `pairs`",
+  const Caveat joined{"has a tab, and is read as one text; for two a line, give `pairs`",
                       "texts with a tab were read as one"};
   const bool may_hide_pairs =
       rows.pairs.empty() && model.architecture().input_form() == InputForm::both;
@@ -122,10 +122,9 @@ TextTask::TextTask(std::string its_name, std::string its_id, std::set<std::strin
 std::shared_ptr<ModelState> TextTask::load(const StoredModel& stored) const {
   const std::shared_ptr architecture = as<TextArchitecture>(stored_architecture(stored));
   std::shared_ptr<const TextHead> head;
-  bool int8 = false, has_vectors = false;
+  bool has_vectors = false;
   stored.check_config([&] {
     head = stored_head(stored.json());
-    stored.json().at("int8").get_to(int8);
     has_vectors = stored.json().at("version") >= 2 && stored.json().at("vectors");
   });
   architecture->load_files(stored);
@@ -133,7 +132,6 @@ std::shared_ptr<ModelState> TextTask::load(const StoredModel& stored) const {
   auto model = std::make_shared<TextModel>(
       stored.config(), architecture, head,
       datasets::Vocabulary::parse(words.read_all(), words.path()), &stored.file(weights_file));
-  model->int8 = int8;
   model->has_vectors = has_vectors;
   return model;
 }

@@ -253,8 +253,8 @@ TEST_CASE("A published tagger tags each word by its first subword, as it is and 
                                {{"from", published.path()}, {"lr", "1e-9"}, {"epochs", "1"}}};
   CHECK(difference(emissions_for(Tagger::train(data, {}, options), "So awful, great"), logits) <
         1e-4);
-  options.settings["lr"] = "0.02";
-  options.settings["epochs"] = "150";
+  options.settings["lr"] = "0.01";
+  options.settings["epochs"] = "300";
   options.settings["layer_dropout"] = options.settings["dropout"] = "0";
   const Tagger tuned = Tagger::train(data, {}, options);
   CHECK(labelled_texts(tuned.predict("so awful great so")) == Lines{"X awful great"});

@@ -15,6 +15,8 @@ struct TextVector {
   std::vector<float> vector;
   /// Tokens that were not read, because the text is longer than `max_length`.
   Index tokens_cut = 0;
+  /// Whether most of its tokens are unknown to the model, so that the vector says little of it.
+  bool is_mostly_unknown = false;
 };
 
 /// The dot product of the two, from -1 to 1. Vectors of different widths are an error.
@@ -65,8 +67,7 @@ class Embedder : public Model {
   explicit Embedder(Model model);
   /// Opens what `Model::load` does. Of a classifier, regressor or tagger that is published or is a
   /// `pretrained` one of heed's, it takes the encoder and leaves the head.
-  static Embedder load(const std::filesystem::path& folder,
-                       const datasets::LocateOptions& options = {});
+  static Embedder load(const std::filesystem::path& folder, const LoadOptions& options = {});
 
   /// The width of its vectors.
   Index dimensions() const;
@@ -82,6 +83,9 @@ class Embedder : public Model {
   /// The same, and also the scores without those pairs.
   TestScores<EmbeddingEvaluation> test(const datasets::TextDataset& data,
                                        const EvaluationOptions& options = {}) const;
+
+  /// The limits that a text reached, in words.
+  std::vector<Caveat> caveats(const TextVector& embedded) const;
 
   /// As `TextClassifier::quantized`.
   Embedder quantized() const;

@@ -71,8 +71,7 @@ class LanguageModel : public Model {
   /// A model of another task is an error.
   explicit LanguageModel(Model model);
   /// Opens a folder that `save` or a run wrote, or a published model.
-  static LanguageModel load(const std::filesystem::path& folder,
-                            const datasets::LocateOptions& options = {}) {
+  static LanguageModel load(const std::filesystem::path& folder, const LoadOptions& options = {}) {
     return LanguageModel(Model::load(folder, options));
   }
 

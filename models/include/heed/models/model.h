@@ -71,6 +71,14 @@ struct TestScores {
   std::optional<Scores> without_overlap = {};
 };
 
+struct LoadOptions {
+  /// As in `datasets::LocateOptions`.
+  std::function<void(Index received, Index total)> on_download = {};
+  /// Quantises the weights as they are read, so that the model multiplies in int8. A model that was
+  /// saved so needs no option.
+  bool int8 = false;
+};
+
 class ModelState;
 
 /// A trained model. Copies are cheap, and any number of threads may use one at once.
@@ -78,8 +86,7 @@ class Model {
  public:
   /// Opens a model's folder, whatever its task. It also takes a published model's folder, or its
   /// name on huggingface.co, and then the model's own head decides the task.
-  static Model load(const std::filesystem::path& folder,
-                    const datasets::LocateOptions& options = {});
+  static Model load(const std::filesystem::path& folder, const LoadOptions& options = {});
   /// Writes config.json, model.safetensors, vocabulary.json, rows.safetensors and any files of the
   /// architecture's own.
   void save(const std::filesystem::path& folder, const SaveOptions& options = {}) const;
@@ -102,6 +109,8 @@ class Model {
                                const AnswerOptions& options = {}) const;
   /// The names of an Answer's cells, such as "label" and "probability".
   std::vector<std::string> answer_columns(const AnswerOptions& options = {}) const;
+  /// The same for `answer_pairs`.
+  std::vector<std::string> pair_columns(const AnswerOptions& options = {}) const;
   /// What the inputs are. A published classifier of `texts` also takes pairs.
   datasets::RowContent input_kind() const;
   /// How many inputs to give `answer` at once, for full speed in little memory.
@@ -121,7 +130,7 @@ class Model {
   const datasets::RowRecord& record() const;
   /// Its weights.
   const nn::Parameters& parameters() const;
-  /// Whether it saves them as int8.
+  /// Whether they are int8.
   bool is_quantized() const;
   /// Empty for a model that was loaded.
   const TrainingReport& training_report() const;

@@ -65,7 +65,9 @@ class Tagger : public Model {
   /// A model of another task is an error.
   explicit Tagger(Model model);
   /// As `Model::load`, so it also opens a published model such as "dslim/bert-base-NER".
-  static Tagger load(const std::filesystem::path& folder) { return Tagger(Model::load(folder)); }
+  static Tagger load(const std::filesystem::path& folder, const LoadOptions& options = {}) {
+    return Tagger(Model::load(folder, options));
+  }
 
   /// Those that a span may have, such as "PER".
   const std::vector<std::string>& labels() const;

@@ -23,8 +23,8 @@ class TextClassifier : public Model {
   /// A model of another task is an error.
   explicit TextClassifier(Model model);
   /// Opens a folder that `save` or a run wrote.
-  static TextClassifier load(const std::filesystem::path& folder) {
-    return TextClassifier(Model::load(folder));
+  static TextClassifier load(const std::filesystem::path& folder, const LoadOptions& options = {}) {
+    return TextClassifier(Model::load(folder, options));
   }
 
   /// The likeliest label, and the probabilities of all.
@@ -45,8 +45,8 @@ class TextClassifier : public Model {
   TestScores<Evaluation> test(const datasets::TextDataset& data,
                               const EvaluationOptions& options = {}) const;
 
-  /// A copy that saves its weights as int8, in about a quarter of the bytes, and answers as the
-  /// saved one will.
+  /// A copy with int8 weights, in about a quarter of the bytes, which multiplies in integers. It
+  /// answers the same after it is saved and loaded.
   TextClassifier quantized() const;
   /// A copy without the `fraction` of its heads, filters, hidden units, attention units and n-grams
   /// that do least for the loss on `train`, and then fine-tuned on it.

@@ -59,8 +59,8 @@ class TextRegressor : public Model {
   /// A model of another task is an error.
   explicit TextRegressor(Model model);
   /// Opens a folder that `save` or a run wrote.
-  static TextRegressor load(const std::filesystem::path& folder) {
-    return TextRegressor(Model::load(folder));
+  static TextRegressor load(const std::filesystem::path& folder, const LoadOptions& options = {}) {
+    return TextRegressor(Model::load(folder, options));
   }
 
   /// The value is not clamped to the range of the training data.

@@ -22,8 +22,8 @@ class Translator : public Model {
   /// A model of another task is an error.
   explicit Translator(Model model);
   /// Opens a folder that `save` or a run wrote.
-  static Translator load(const std::filesystem::path& folder) {
-    return Translator(Model::load(folder));
+  static Translator load(const std::filesystem::path& folder, const LoadOptions& options = {}) {
+    return Translator(Model::load(folder, options));
   }
 
   /// A text without tokens gives an empty one. One with more sentences than the training sources

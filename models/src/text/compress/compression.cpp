@@ -31,8 +31,7 @@ std::unique_ptr<TextArchitecture> for_fine_tuning(const TextArchitecture& traine
 Model quantized_text_model(const Model& model) {
   const TextModel& own = TextModel::of(model);
   const auto copy = own.rebuilt(own.architecture().clone(), own.parameters.state());
-  copy->parameters.round_to_int8();
-  copy->int8 = true;
+  copy->quantize();
   return Model(copy);
 }
 

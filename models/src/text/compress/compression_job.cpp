@@ -37,13 +37,8 @@ struct Measures {
 Measures measures_of(const std::filesystem::path& folder, const datasets::TextDataset& test,
                      const std::function<TestResult(const Model&)>& score) {
   const Model model = Model::load(folder);
-  Measures measures{TextModel::of(model).head->metrics()};
-  Lines files = bundled_model(model.model()).extra_files;
-  files.emplace_back(weights_file);
-  for (const std::string& name : files)
-    measures.bytes += exists(folder / name) ? static_cast<Index>(file_size(folder / name)) : 0;
-  for (const auto& [name, weights] : model.parameters().state())
-    measures.parameters += weights.numel();
+  const ModelSize size = size_of(model, folder);
+  Measures measures{TextModel::of(model).head->metrics(), size.bytes, size.parameters};
   const Lines generated = datasets::generate_reviews(generated_texts_timed, 0).test.texts;
   const auto answer = [&](const Lines& texts) {
     const bool needs_pairs = model.input_kind() == datasets::RowContent::text_pairs;
