@@ -9,3 +9,12 @@ set_target_properties(heed_bench PROPERTIES
 heed_optimise_lightly(heed_bench -Og)
 target_include_directories(heed_bench PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(heed_bench PRIVATE heed::optim CLI11::CLI11)
+
+if(HEED_BUILD_MODELS)
+  add_executable(heed_bench_inference inference/main.cpp)
+  heed_configure(heed_bench_inference)
+  set_target_properties(heed_bench_inference PROPERTIES
+    OUTPUT_NAME heed-bench-inference RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+  heed_optimise_lightly(heed_bench_inference -Og)
+  target_link_libraries(heed_bench_inference PRIVATE heed::models)
+endif()
