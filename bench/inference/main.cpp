@@ -1,4 +1,4 @@
-// Times a whole model from text to answer, for compare.py, and prints one JSON line.
+// Times a whole model from text to answer, for compare_int8.py, and prints one JSON line.
 //
 //     heed-bench-inference embed MODEL f32|int8 TEXTS BATCH VECTORS.npy
 //     heed-bench-inference generate MODEL f32|int8 TOKENS

@@ -29,7 +29,7 @@ struct WordRules {
 };
 
 /// Words and punctuation marks, in linear time. Numbers, abbreviations, web and e-mail addresses,
-/// @names and #topics stay whole. Invalid UTF-8 is an error that gives the byte offset.
+/// `@names` and `#topics` stay whole. Invalid UTF-8 is an error that gives the byte offset.
 ///
 ///     split_words("Dr. Lee's in the U.S.!");  // Dr., Lee, 's, in, the, U.S., !
 std::vector<ByteRange> split_words(std::string_view text, const WordRules& rules = {});

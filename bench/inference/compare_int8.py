@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Compares heed's int8 inference with ONNX Runtime, CTranslate2 and llama.cpp.
 
-    compare.py embed TEXTS [--batch 32] [--max-length 256] [--model NAME]
-    compare.py generate [--llama-bench PROGRAM] [--model NAME]
+    compare_int8.py embed TEXTS [--batch 32] [--max-length 256] [--model NAME]
+    compare_int8.py generate [--llama-bench PROGRAM] [--model NAME]
 
 The programs take turns, and the best round of each counts. `embed` needs what encoders.py does, and `generate` needs
 the package gguf.
