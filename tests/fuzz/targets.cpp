@@ -250,8 +250,8 @@ void read_tagged_file(const std::string& bytes) {
 std::vector<std::string> tagged_seeds() {
   return {
       "0-DOCSTART- O O\n\nAda N I-PER\n# # O\n\t\nBob N B-PER\n",
-      "0# text = del\n1-2\tdel\t_\t_\t_\t_\t_\t_\t_\tSpaceAfter=No\n"
-      "1\tde\t_\tADP\t_\t_\t0\t_\t_\t_\n2\tel\t_\tDET\t_\t_\t1\t_\t_\t_\n",
+      ("0# text = del\n1-2\tdel\t_\t_\t_\t_\t_\t_\t_\tSpaceAfter=No\n"
+       "1\tde\t_\tADP\t_\t_\t0\t_\t_\t_\n2\tel\t_\tDET\t_\t_\t1\t_\t_\t_\n"),
       "0sentence,word,tag\n1,Ada,PER\n,\",\",O\n",
       R"(0{"tokens": ["Ada", "sings"], "tags": [1, 0]})",
       R"(0{"text": "Zoë's café", "spans": [[0, 2, "A"], {"start": 6, "end": 10, "label": "B"}]})",

@@ -42,6 +42,8 @@ inline const std::vector<Variant> variants{
     {"pretrained",
      {{"from", "none"},
       {"inputs", "texts"},
+      {"token_types", "off"},
+      {"relative_buckets", "0"},
       {"heads", "2"},
       {"layers", "1"},
       {"feed_forward", "5"},

@@ -35,7 +35,7 @@ TEST_CASE("Integer products are exact for rows that need no rounding, at any siz
     CAPTURE(rows, outputs, depth, first, end);
     // Whole numbers, whose extremes make every scale 1.
     const auto whole = [&](const Shape& shape, double low, double high) {
-      const Tensor x = round(rand(shape, DType::f32, random) * (high - low) + low);
+      Tensor x = round(rand(shape, DType::f32, random) * (high - low) + low);
       slice(x, 1, 0, 1).assign(full({shape[0], 1}, low));
       slice(x, 1, depth - 1, depth).assign(full({shape[0], 1}, high));
       return x;

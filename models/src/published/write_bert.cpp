@@ -25,7 +25,7 @@ Index positions_skipped(const PublishedBert& encoder, const EncoderFamily& famil
 // Type 0 is part of the positions already.
 Tensor type_table(const PublishedBert& encoder, const EncoderFamily& family) {
   const Index second = encoder.vocabulary.token_template().second_type;
-  const Tensor table = zeros({std::max(family.token_types, second + 1), encoder.options.embedding});
+  Tensor table = zeros({std::max(family.token_types, second + 1), encoder.options.embedding});
   if (encoder.options.token_types) table[second].assign(encoder.weights.at("second_text"));
   return table;
 }

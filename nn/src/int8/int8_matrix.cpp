@@ -71,8 +71,10 @@ void Int8Matrix::read(Index first, Index count, float* to) const {
     const std::int8_t* const own = all + row_start(row);
     const float scale = scales_[row];
     const auto end = static_cast<std::size_t>(std::min(width_, k + count));
-    for (std::size_t i = k; i < end; ++i)
-      *to++ = scale * static_cast<float>(own[i / int8_step * int8_line + i % int8_step]);
+    for (std::size_t i = k; i < end; ++i) {
+      const std::size_t place = i / int8_step * int8_line + i % int8_step;
+      *to++ = scale * static_cast<float>(own[place]);
+    }
     count -= width_ - k;
   }
 }

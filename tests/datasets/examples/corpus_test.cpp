@@ -66,8 +66,8 @@ TEST_CASE("The last tenth of a running text is its test, in one piece") {
 }
 
 TEST_CASE("Many documents are divided whole, whatever their order, with copies on one side") {
-  std::vector<std::string> documents;
-  for (int i = 0; i < 600; ++i) documents.push_back(fmt::format("text\n{:03}", i / 3));
+  std::vector<std::string> documents(600);
+  for (int i = 0; i < 600; ++i) documents[i] = fmt::format("text\n{:03}", i / 3);
   const CorpusSplits data = prepare_splits(CorpusSplits{Corpus::of_documents(documents)});
   CHECK(data.test.size() == 60);
   const std::vector<std::string> tested = piece_texts(data.test);

@@ -157,7 +157,7 @@ TEST_CASE("A pair's fingerprint is of both texts, in either order") {
 TEST_CASE("Pairs that share a text stay on one side, as far as a split allows") {
   const std::uint64_t seed = GENERATE(0, 1, 2);
   const auto split = [&](const TextDataset& data) {
-    const TextSplits splits = prepare_splits({data}, {.seed = seed});
+    TextSplits splits = prepare_splits({data}, {.seed = seed});
     CHECK(splits.train.size() + splits.validation.size() + splits.test.size() == data.size());
     CHECK(std::abs(10 * splits.test.size() - data.size()) <= data.size() / 2);
     return splits;

@@ -74,8 +74,7 @@ TEST_CASE_METHOD(RowFiles, "sentences with commas are plain lines") {
            "Question, please\nWhere is my card?\n", "好吃,很快\n难吃,太慢\n还行,一般\n",
            "1,000 dollars\n2,500\n3,250\n", "\"Open quote, and\n\nmore\n", "text\n",
            "good\nmessage\nbad\n", "\n\n{sigh} so dull\n", "[1] a note\na\tb\n",
-           "It gives each author, title, category, and year,but no price.\nA dull book\nA fine "
-           "book\n",
+           "It gives each author, title, category, and year,but no price.\nDull\nFine\n",
            "I checked the author, title, and year,but found nothing.\n"}) {
     std::string expected = "[";
     for (const char byte : bytes) expected += byte == '\n' ? "][" : std::string(1, byte);

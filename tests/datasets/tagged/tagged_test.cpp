@@ -132,8 +132,7 @@ TEST_CASE_METHOD(TaggedFiles, "CoNLL files are read in their many dialects") {
   const std::string expected = "Ada/B-PER #/O | #go/O Bob/I-PER";
   for (const char* bytes :
        {"Ada B-PER\n# O\n\n#go O\nBob I-PER",
-        "\xef\xbb\xbf"
-        "Ada\tB-PER \r\n#\tO\r\n\t\r\n#go\tO\r\nBob\tI-PER\r\n",
+        "\uFEFFAda\tB-PER \r\n#\tO\r\n\t\r\n#go\tO\r\nBob\tI-PER\r\n",
         "-DOCSTART- -X- O O\n\nAda N I-NP B-PER\n# # O O\n\n\n#go N I-NP O\nBob N I-NP I-PER\n",
         "# id 7\tdomain=en\nAda _ _ B-PER\n# _ _ O\n\n# text = #go Bob\n#go _ _ O\nBob _ _ I-PER\n",
         "B-PER\tAda\nO\t#\n\nO\t#go\nI-PER\tBob\n", "Ada  B-PER\n  O\n#  O\n\n#go O\nBob I-PER\n",
@@ -141,8 +140,8 @@ TEST_CASE_METHOD(TaggedFiles, "CoNLL files are read in their many dialects") {
         "word\tlabel\nAda\tB-PER\n#\tO\n\n#go\tO\nBob\tI-PER\n",
         "\"word\"\t\"tag\"\n\"Ada\"\t\"B-PER\"\n#\tO\n\n#go\tO\nBob\tI-PER\n",
         "sentence, word, tag\n1, Ada, B-PER\n1, #, O\n2, #go, O\n2, Bob, I-PER\n",
-        "Names\nSentence "
-        "#,Word,POS,Tag\n1,Ada,N,B-PER\n,,,\n,\"#\",\",\",O\n2,#go,N,O\n2,Bob,N,I-PER\n"}) {
+        ("Names\nSentence #,Word,POS,Tag\n"
+         "1,Ada,N,B-PER\n,,,\n,\"#\",\",\",O\n2,#go,N,O\n2,Bob,N,I-PER\n")}) {
     CAPTURE(bytes);
     CHECK(read(bytes) == expected);
   }

@@ -101,8 +101,8 @@ TEST_CASE("A language model's own tokens give back any text") {
 }
 
 TEST_CASE("From documents, a language model learns to begin and to end") {
-  std::vector<std::string> words;
-  for (int i = 0; i < 120; ++i) words.emplace_back(i % 2 == 0 ? "apple" : "fig");
+  std::vector<std::string> words(120);
+  for (int i = 0; i < 120; ++i) words[i] = i % 2 == 0 ? "apple" : "fig";
   const auto model = models::LanguageModel::train(Corpus::of_documents(words), {},
                                                   tiny_gpt({{"epochs", "4"}, {"batch_size", "8"}}));
   const auto written = model.generate("ap", {.temperature = 0});

@@ -167,7 +167,7 @@ class TinyDecoder : public ScratchFolder {
                mlp_bias = config.value("mlp_bias", false);
     for (const std::string layer : {"model.layers.0.", "model.layers.1."}) {
       const auto heads = [&](const std::string& part, Index count) {
-        const std::string name = layer + "self_attn." + part;
+        const std::string name = fmt::format("{}self_attn.{}", layer, part);
         const Tensor y = by_head(dense(name + "_proj", norm(layer + "input_layernorm", x),
                                        6 * count, bias || config["model_type"] == "qwen2"),
                                  count);

@@ -32,10 +32,10 @@ const nlohmann::json& stage_json(const PublishedJson& stage) {
 // The oldest files name none.
 std::string piece_model_type(const PublishedJson& model) {
   if (!model) model.refuse("an object");
-  const std::string type = model["type"].text_or(model["merges"]                     ? "BPE"
-                                                 : model["max_input_chars_per_word"] ? "WordPiece"
-                                                 : model["vocab"].json().is_array()  ? "Unigram"
-                                                                                     : "");
+  std::string type = model["type"].text_or(model["merges"]                     ? "BPE"
+                                           : model["max_input_chars_per_word"] ? "WordPiece"
+                                           : model["vocab"].json().is_array()  ? "Unigram"
+                                                                               : "");
   if (!is_one_of(type, "BPE Unigram WordPiece")) model["type"].refuse("BPE, Unigram or WordPiece");
   return type;
 }
