@@ -182,7 +182,7 @@ TEST_CASE("A job that its observer interrupts resumes to the same model") {
         whole.train().model.answer({"great"})[0].json);
 }
 
-TEST_CASE("The jobs train and test a translator, and refuse to compress it") {
+TEST_CASE("The jobs train, test and compress a translator") {
   const TranslatorJob job;
   const models::JobResult trained = job.train();
   const auto json = nlohmann::json::parse(trained.json);
