@@ -238,9 +238,11 @@ void find_peaks(T* peaks, Index* positions, const T* x, Strip strip, Extreme ext
   sweep.each_result([&](Leader& best, auto at) HEED_INLINED {
     if constexpr (along) {
       const auto is_number = hn::Eq(best.value, best.value);
-      const auto ties = hn::AllTrue(Tag<T>(), is_number)
-                            ? best.value == hn::MaxOfLanes(Tag<T>(), best.value)
-                            : hn::Not(is_number);
+      // Highway's portable MaxOfLanes never gives less than the lowest finite number.
+      const Vec<T> top = hn::AllTrue(Tag<T>(), best.value == lowest)
+                             ? lowest
+                             : hn::MaxOfLanes(Tag<T>(), best.value);
+      const auto ties = hn::AllTrue(Tag<T>(), is_number) ? best.value == top : hn::Not(is_number);
       best.row = hn::MinOfLanes(
           rows, hn::IfThenElse(hn::RebindMask(rows, ties), best.row + hn::Iota(rows, 0),
                                splat(std::numeric_limits<Row>::max())));
