@@ -1,7 +1,6 @@
 #include <unistd.h>
 
 #include "commands/commands.h"
-#include "html/page.h"
 #include "terminal/narrator.h"
 #include "terminal/sections.h"
 
@@ -59,7 +58,7 @@ void explain(const Arguments& arguments) {
   if (arguments.json) return print_line("{}", answer.json);
   print_line("{}{}", printable(page.title), page.sections.empty() ? "" : "\n");
   print_sections(page.sections);
-  if (has_highlights(page) && !shows_colour())
+  if (detail::has_highlights(page) && !shows_colour())
     print_line(
         "\nThe strongest are marked: *attended to, surprising, or for the answer* and ~against "
         "it~.");

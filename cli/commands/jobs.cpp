@@ -8,7 +8,6 @@
 #include <string>
 
 #include "commands/commands.h"
-#include "html/page.h"
 #include "terminal/narrator.h"
 #include "terminal/sections.h"
 

@@ -68,22 +68,6 @@ bool is_terminal(std::FILE* stream) {
   return isatty(fileno(stream)) == 1 && (term == nullptr || std::string_view(term) != "dumb");
 }
 
-std::string printable(std::string_view text) {
-  std::string result;
-  for (std::size_t i = 0; i < text.size(); ++i) {
-    const auto code = static_cast<unsigned char>(text[i]);
-    const auto next = i + 1 < text.size() ? static_cast<unsigned char>(text[i + 1]) : 0;
-    if (code == 0xc2 && next >= 0x80 && next < 0xa0) {  // U+0080 to U+009F
-      result += fmt::format("\\u{:04x}", next);
-      ++i;
-    } else {
-      result +=
-          code < ' ' || code == 0x7f ? fmt::format("\\x{:02x}", code) : std::string(1, text[i]);
-    }
-  }
-  return result;
-}
-
 std::string with_flags(std::string message) {
   const auto replace = [&](const std::string& option, std::string flag) {
     std::ranges::replace(flag, '_', '-');

@@ -3,6 +3,7 @@
 
 #include <fmt/format.h>
 #include <heed/core/error.h>
+#include <heed/models/detail/drawing.h>
 #include <heed/models/detail/format.h>
 
 #include <cstdio>
@@ -13,7 +14,7 @@
 namespace heed::cli {
 
 using Json = nlohmann::ordered_json;
-using detail::counted, detail::grouped, detail::shortened;
+using detail::counted, detail::grouped, detail::printable, detail::shortened;
 
 // Standard output is a pipe that nothing reads any more, as after `| head`.
 class ReaderGone : public Error {
@@ -45,8 +46,6 @@ void note(fmt::format_string<Args...> format, Args&&... args) {
 
 // Whether `stream` is a terminal that understands escape codes.
 bool is_terminal(std::FILE* stream);
-// Control characters spelt out, so that users' text stays on its line and cannot steer a terminal.
-std::string printable(std::string_view text);
 // A message of the library, with a flag in place of each option that it names in backticks.
 std::string with_flags(std::string message);
 

@@ -1,15 +1,20 @@
 #include "terminal/sections.h"
 
+#include <heed/core/detail/files.h>
+#include <heed/models/html.h>
+
 #include <algorithm>
 #include <array>
 #include <cmath>
 #include <cstdlib>
 
-#include "heat_grid.h"
 #include "terminal/output.h"
 
 namespace heed::cli {
 namespace {
+
+using detail::frame_weights, detail::Grid, detail::label_numbers, detail::loudness, detail::rows_of,
+    detail::token_label;
 
 void print_content(const auto& /*only_for_pages*/) {}
 
@@ -139,14 +144,8 @@ void print_content(const models::Highlights& highlights) {
 
 bool shows_colour() { return is_terminal(stdout) && std::getenv("NO_COLOR") == nullptr; }
 
-std::map<std::string, std::size_t> label_numbers(const std::vector<models::TaggedText>& texts) {
-  std::map<std::string, std::size_t> numbers;
-  for (const models::TaggedText& text : texts) {
-    for (const models::TaggedPiece& piece : text) {
-      if (!piece.label.empty()) numbers.emplace(piece.label, numbers.size());
-    }
-  }
-  return numbers;
+void write_page(const std::filesystem::path& path, const models::Page& page) {
+  detail::write_file(path, html_document(page, {.reword = with_flags}));
 }
 
 void print_sections(const std::vector<models::Section>& sections) {

@@ -1,15 +1,17 @@
-// What a task has to show, on standard output.
+// What a task has to show, on standard output or in a file.
 #pragma once
 
 #include <heed/models/display.h>
 
-namespace heed::cli {
+#include <filesystem>
 
-// From 0, in the order in which the labels first occur. They choose the labels' colours.
-std::map<std::string, std::size_t> label_numbers(const std::vector<models::TaggedText>& texts);
+namespace heed::cli {
 
 // Charts and figures are for pages, and are left out.
 void print_sections(const std::vector<models::Section>& sections);
+
+// All of it, as an HTML file.
+void write_page(const std::filesystem::path& path, const models::Page& page);
 
 // Whether standard output takes colours, and the user wants them.
 bool shows_colour();

@@ -1,10 +1,11 @@
-// A HeatMap as grids of shades from 0 to 1, for a terminal or a page.
+// What a terminal and a page share in drawing a Section.
 #pragma once
 
 #include <heed/models/display.h>
 
-namespace heed::cli {
+namespace heed::detail {
 
+// Shades from 0 to 1.
 using Grid = std::vector<std::vector<double>>;
 
 Grid rows_of(const Tensor& matrix);
@@ -14,5 +15,12 @@ Grid frame_weights(const models::HeatMap& map, Index most);
 Grid loudness(const models::HeatMap& map, Index bands, Index frames);
 // Short and printable, with a leading space made visible.
 std::string token_label(const std::string& token);
+// Control characters spelt out, so that users' text stays on its line and cannot steer a terminal.
+std::string printable(std::string_view text);
 
-}  // namespace heed::cli
+// From 0, in the order in which the labels first occur. They choose the labels' colours.
+std::map<std::string, std::size_t> label_numbers(const std::vector<models::TaggedText>& texts);
+
+bool has_highlights(const models::Page& page);
+
+}  // namespace heed::detail

@@ -3,9 +3,9 @@
 #include <array>
 #include <cmath>
 
-#include "html/page.h"
+#include "models/src/view/markup.h"
 
-namespace heed::cli {
+namespace heed::models::view {
 namespace {
 
 // The plotted area, in a picture of 464 by 280.
@@ -36,9 +36,9 @@ struct Axis {
 
 }  // namespace
 
-Html markup_of(const models::Chart& chart) {
+Html markup_of(const Chart& chart) {
   std::vector<double> xs, ys;
-  for (const models::Series& series : chart.series) {
+  for (const Series& series : chart.series) {
     for (const auto& [across, up] : series.points) {
       xs.push_back(across);
       ys.push_back(up);
@@ -58,7 +58,7 @@ Html markup_of(const models::Chart& chart) {
   for (const double tick : x.ticks)
     svg += html(R"(<text x="{:.1f}" y="257" text-anchor="middle">{:.6g}</text>)", x(tick), tick);
   for (std::size_t i = 0; i < chart.series.size(); ++i) {
-    const models::Series& series = chart.series[i];
+    const Series& series = chart.series[i];
     if (series.points.empty()) continue;
     const char* colour = series_colours.at(i);
     std::string line;
@@ -76,4 +76,4 @@ Html markup_of(const models::Chart& chart) {
   return svg += html("</svg>\n");
 }
 
-}  // namespace heed::cli
+}  // namespace heed::models::view

@@ -1,18 +1,14 @@
-// What a task has to show, as one self-contained file.
+// Markup. Whatever is not already Html is escaped on its way in, so users' text stays text.
 #pragma once
 
 #include <fmt/format.h>
 #include <heed/models/display.h>
 
-#include <filesystem>
 #include <string>
 #include <string_view>
 #include <type_traits>
 
-namespace heed::cli {
-
-// Markup. Whatever is not already Html is escaped on its way in, so users' text stays
-// text.
+namespace heed::models::view {
 
 struct Html {
   std::string markup;
@@ -43,12 +39,7 @@ Html html(fmt::format_string<decltype(as_markup(std::declval<Args>()))...> forma
   return {fmt::format(format, as_markup(args)...)};
 }
 
-// The page has no script, and forbids loading anything.
-void write_page(const std::filesystem::path& path, const models::Page& page);
+Html markup_of(const Chart& chart);
+Html markup_of(const HeatMap& map);
 
-bool has_highlights(const models::Page& page);
-
-Html markup_of(const models::Chart& chart);
-Html markup_of(const models::HeatMap& map);
-
-}  // namespace heed::cli
+}  // namespace heed::models::view

@@ -1,17 +1,20 @@
 // A row for each output token. Speech has its spectrogram below, on the same axis.
 #include <heed/datasets/audio.h>
+#include <heed/models/detail/drawing.h>
+#include <heed/models/detail/format.h>
 
-#include "heat_grid.h"
-#include "html/page.h"
-#include "terminal/output.h"
+#include "models/src/view/markup.h"
 
-namespace heed::cli {
+namespace heed::models::view {
 namespace {
+
+using detail::frame_weights, detail::Grid, detail::loudness, detail::rows_of, detail::shortened,
+    detail::token_label;
 
 constexpr Index frames_on_page = 300;
 constexpr double seconds_per_frame = datasets::speech_log_mel.hop_seconds;
 
-Html token_table(const models::HeatMap& map) {
+Html token_table(const HeatMap& map) {
   Html body = html("<tr><th></th>");
   for (const std::string& token : map.input_tokens) {
     const bool is_short = shortened(token, 1) == token;
@@ -30,7 +33,7 @@ Html token_table(const models::HeatMap& map) {
   return html("<div class=\"wide\"><table class=\"heat\">\n{}</tr></table></div>\n", body);
 }
 
-Html sound_picture(const models::HeatMap& map) {
+Html sound_picture(const HeatMap& map) {
   constexpr double left = 70, width = 700, row_height = 18, band_height = 4;
   Html body;
   double y = 0;
@@ -65,7 +68,7 @@ Html sound_picture(const models::HeatMap& map) {
 
 }  // namespace
 
-Html markup_of(const models::HeatMap& map) {
+Html markup_of(const HeatMap& map) {
   const bool is_speech = map.spectrogram.defined();
   return html(
       "<p class=\"note\">Each row is a token that was written. Orange shows {} it attended "
@@ -74,4 +77,4 @@ Html markup_of(const models::HeatMap& map) {
       is_speech ? sound_picture(map) : token_table(map));
 }
 
-}  // namespace heed::cli
+}  // namespace heed::models::view
