@@ -8,5 +8,7 @@ set_target_properties(heed_cli PROPERTIES
   OUTPUT_NAME heed RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR} UNITY_BUILD_BATCH_SIZE 0)
 # Nothing here is hot, and CLI11 and the JSON library are slow to optimise.
 heed_optimise_lightly(heed_cli -Og)
+# The Python package links these same objects.
+target_compile_options(heed_cli PRIVATE -fPIC)
 target_include_directories(heed_cli PRIVATE .)
 target_link_libraries(heed_cli PRIVATE heed::models CLI11::CLI11 nlohmann_json::nlohmann_json)

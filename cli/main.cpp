@@ -12,6 +12,7 @@
 #include <sstream>
 
 #include "commands/commands.h"
+#include "program.h"
 #include "terminal/interrupt.h"
 #include "terminal/output.h"
 
@@ -426,10 +427,8 @@ int report_failure(std::string_view message, int code) {
 }
 
 }  // namespace
-}  // namespace heed::cli
 
-int main(int argc, char** argv) {
-  using namespace heed::cli;
+int run_program(int argc, char** argv) {
   try {
     stop_openblas_pool();
     guard_standard_streams();
@@ -449,3 +448,7 @@ int main(int argc, char** argv) {
     return report_failure(error.what(), exit_error);
   }
 }
+
+}  // namespace heed::cli
+
+int main(int argc, char** argv) { return heed::cli::run_program(argc, argv); }
