@@ -19,18 +19,35 @@ struct SourceFrom final : ElementSource {
 }  // namespace
 
 void Storage::defer(std::shared_ptr<const ElementSource> source) {
-  is_deferred_ = false;
+  if (postponed_) materialize();  // They write to an optimiser's state too.
+  is_incomplete_ = false;
   raise_version();
   large_.discard_contents();
   source_ = std::move(source);
-  is_deferred_ = true;
+  is_incomplete_ = true;
 }
 
-void Storage::read_source() {
+void Storage::postpone(std::shared_ptr<PostponedWrites> writes) {
+  if (writes == postponed_) is_incomplete_ = false;
+  raise_version();
+  postponed_ = std::move(writes);
+  is_incomplete_ = true;
+}
+
+void Storage::complete() {
   const std::lock_guard lock(kernels::source_lock(this));
-  if (is_deferred_)
+  if (is_deferred()) {
     source_->read(0, static_cast<Index>(bytes_ / 4), reinterpret_cast<float*>(data_));
-  is_deferred_ = false;
+  } else if (is_incomplete_) {
+    postponed_->finish();
+  }
+  is_incomplete_ = false;
+}
+
+void Storage::materialize_rows(std::span<const Index> rows, Index width) {
+  if (!is_incomplete_ || !postponed_ || postponed_->row_width != width) return materialize();
+  const std::lock_guard lock(kernels::source_lock(this));
+  postponed_->finish_rows(rows);
 }
 
 Tensor deferred(const Shape& shape, std::shared_ptr<const ElementSource> source) {

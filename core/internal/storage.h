@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <tuple>
 
 #include "core/internal/cache_slot.h"
@@ -15,6 +16,15 @@ namespace heed::detail {
 struct ArrangedFilters;
 class ElementSource;
 struct RepeatedRows;
+
+// An optimiser's writes to a table, which wait until their rows are read.
+class PostponedWrites {
+ public:
+  virtual ~PostponedWrites() = default;
+  virtual void finish_rows(std::span<const Index> rows) = 0;  // Which are distinct.
+  virtual void finish() = 0;
+  Index row_width = 0;
+};
 
 // The elements that tensors share, and whatever was derived from their current version.
 class Storage {
@@ -39,17 +49,27 @@ class Storage {
   // From now until the next write, the elements are those of `source`. See element_source.h.
   void defer(std::shared_ptr<const ElementSource> source);
   const std::shared_ptr<const ElementSource>& source() const { return source_; }
-  bool is_deferred() const { return is_deferred_.load(std::memory_order_acquire); }
+  bool is_deferred() const { return is_incomplete_.load(std::memory_order_acquire) && source_; }
   void materialize() {
-    if (is_deferred()) [[unlikely]]
-      read_source();
+    if (is_incomplete_.load(std::memory_order_acquire)) [[unlikely]]
+      complete();
   }
+
+  // A write, of which `writes` has the rest. Not where a pointer to the elements may be held.
+  void postpone(std::shared_ptr<PostponedWrites> writes);
+  bool may_postpone() const { return !borrowed_ && !has_outside_writer() && !has_outside_reader_; }
+  void note_outside_reader() { has_outside_reader_.store(true, std::memory_order_relaxed); }
+  // Those since the last other write, finished or not.
+  const std::shared_ptr<PostponedWrites>& postponed() const { return postponed_; }
+  // Brings only these rows up to date, unless the postponed ones have another width.
+  void materialize_rows(std::span<const Index> rows, Index width);
 
   // Counts heed's own writes. A Stamp sees other people's too.
   std::uint64_t version() const { return version_; }
   void raise_version() {
     materialize();
     source_.reset();
+    postponed_.reset();
     ++version_;
     repeated_rows_.reset();
     std::apply([](auto&... slots) { (slots.clear(), ...); }, caches_);
@@ -80,7 +100,7 @@ class Storage {
 
  private:
   friend class Stamp;
-  void read_source();
+  void complete();
 
   alignas(16) std::array<std::byte, 64> small_;  // Saves tiny tensors a second allocation.
   kernels::Buffer large_;
@@ -88,6 +108,7 @@ class Storage {
   std::size_t bytes_;
   std::shared_ptr<const void> owner_;
   std::shared_ptr<const ElementSource> source_;
+  std::shared_ptr<PostponedWrites> postponed_;
   std::uint64_t version_ = 0;
   std::shared_ptr<const RepeatedRows> repeated_rows_;
   std::tuple<CacheSlot<kernels::Packed<float>>, CacheSlot<kernels::Packed<double>>,
@@ -98,7 +119,7 @@ class Storage {
   std::atomic<Index> outside_writers_ = 0, loans_ = 0;   // Now, and ever.
   // Whether this version has had an outside writer, and whether it has a Stamp.
   std::atomic<bool> exposed_ = false, stamped_ = false;
-  std::atomic<bool> is_deferred_ = false;
+  std::atomic<bool> is_incomplete_ = false, has_outside_reader_ = false;
   const bool borrowed_ = false, read_only_ = false;
 };
 

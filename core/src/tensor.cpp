@@ -52,6 +52,7 @@ void* Tensor::bytes(const char* op, DType dtype) const {
   if (dtype != dtype_) throw Error("{}: the tensor holds {}, not {}", op, dtype_, dtype);
   if (!contiguous_) throw Error("{}: this view of shape {} is not contiguous", op, shape_);
   if (slot_.tracker) slot_.tracker->on_elements_read(*this);
+  if (std::string_view(op) == "data") storage_->note_outside_reader();  // Its span may be kept.
   return detail::TensorAccess::first(*this);
 }
 

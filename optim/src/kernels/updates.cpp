@@ -50,10 +50,35 @@ void follow(const SgdRule& rule, const UpdateRun<T>& run) {
 template <class T>
 void follow(const AdamRule& rule, const UpdateRun<T>& run) {
   const Averager<T> first(rule.beta1), second(rule.beta2);
-  const Vec<T> unbias = splat<T>(1 / std::sqrt(rule.second_correction)), eps = splat<T>(rule.eps);
+  const Vec<T> unbias = splat(AdamStep<T>(rule).unbias), eps = splat<T>(rule.eps);
   descend(run, rule.decay, rule.lr / rule.first_correction, [&, run](auto at, Vec<T> g) HWY_ATTR {
     return first(at, run.first, g) /
            hn::MulAdd(hn::Sqrt(second(at, run.second, g * g)), unbias, eps);
+  });
+}
+
+template <class T>
+void coast(const AdamRule& rule, std::span<const AdamStep<T>> steps, const UpdateRun<T>& run) {
+  const Vec<T> beta1 = splat<T>(rule.beta1), beta2 = splat<T>(rule.beta2), eps = splat<T>(rule.eps);
+  const Vec<T> zero = splat<T>(0);
+  // A change this many times smaller than a weight rounds away.
+  const Vec<T> negligible = splat<T>(16 / std::numeric_limits<T>::epsilon());
+  for_each_vector<T>(run.count, [&](auto at) HWY_ATTR {
+    Vec<T> weight = at.load(run.weights), first = at.load(run.first), second = at.load(run.second);
+    for (const AdamStep<T>& step : steps) {
+      first = hn::MulAdd(beta1, first, zero);
+      second = hn::MulAdd(beta2, second, zero);
+      weight = splat(step.shrink) * weight;
+      // The momentum soon dies away, and the slow square root and division can then be skipped.
+      const Vec<T> change = splat(step.rate) * negligible * first;
+      if (hn::AllTrue(Tag<T>(), hn::Or(first == zero, change * change < weight * second * weight)))
+        continue;
+      const Vec<T> size = hn::MulAdd(hn::Sqrt(second), splat(step.unbias), eps);
+      weight = hn::NegMulAdd(splat(step.rate), first / size, weight);
+    }
+    at.store(run.weights, weight);
+    at.store(run.first, first);
+    at.store(run.second, second);
   });
 }
 
@@ -94,6 +119,9 @@ HWY_AFTER_NAMESPACE();
 namespace heed::kernels {
 
 HEED_DISPATCHED(void, update, (const UpdateRule& rule, const UpdateRun<T>& run), (rule, run));
+HEED_DISPATCHED(void, coast,
+                (const AdamRule& rule, std::span<const AdamStep<T>> steps, const UpdateRun<T>& run),
+                (rule, steps, run));
 
 }  // namespace heed::kernels
 #endif

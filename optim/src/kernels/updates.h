@@ -4,6 +4,8 @@
 
 #include <heed/core/dtype.h>
 
+#include <cmath>
+#include <span>
 #include <variant>
 
 namespace heed::kernels {
@@ -49,6 +51,22 @@ using UpdateRule = std::variant<SgdRule, AdamRule, RmspropRule, AdadeltaRule>;
 
 template <class T>
 void update(const UpdateRule& rule, const UpdateRun<T>& run);
+
+// What differs from one of Adam's steps to the next.
+template <class T>
+struct AdamStep {
+  explicit AdamStep(const AdamRule& rule)
+      : rate(static_cast<T>(rule.lr / rule.first_correction)),
+        unbias(static_cast<T>(1 / std::sqrt(rule.second_correction))),
+        shrink(static_cast<T>(rule.decay.shrink)) {}
+
+  T rate, unbias, shrink;
+};
+
+// Gives the bits of `update` for each of `steps` with a gradient of zeros, in one pass over memory.
+// `rule` has the betas and eps, and no l2.
+template <class T>
+void coast(const AdamRule& rule, std::span<const AdamStep<T>> steps, const UpdateRun<T>& run);
 
 // For a gradient's norm. In double precision, where no finite f32 overflows.
 template <class T>

@@ -4,6 +4,7 @@
 
 #include "core/internal/tensor_access.h"
 #include "core/kernels/parallel.h"
+#include "optim/src/optimizers/lazy_adam.h"
 
 namespace heed::detail {
 namespace {
@@ -56,14 +57,20 @@ void update_rows(const kernels::UpdateRule& rule, const UpdateTarget<T>& target,
 void apply_update(const kernels::UpdateRule& rule, const optim::Update& update,
                   const std::vector<std::string>& averages, bool sparse_rows) {
   const Tensor& weights = update.weights;
+  const auto sparse = update.sparse_gradient();
+  if (const auto* adam = std::get_if<kernels::AdamRule>(&rule);
+      adam != nullptr && sparse && !sparse_rows &&
+      stepped_lazily(*adam, weights, update.state.at(averages[0]), update.state.at(averages[1]),
+                     *sparse)) {
+    return;
+  }
   storage(weights).raise_version();
   kernels::with_float(weights.dtype(), [&]<class T>() {
     const auto average = [&](std::size_t i) {
       return i < averages.size() ? elements<T>(update.state.at(averages[i])) : nullptr;
     };
     const UpdateTarget<T> target{elements<T>(weights), average(0), average(1)};
-    if (const auto sparse = update.sparse_gradient())
-      return update_rows<T>(rule, target, weights.size(0), *sparse, sparse_rows);
+    if (sparse) return update_rows<T>(rule, target, weights.size(0), *sparse, sparse_rows);
     const Tensor& gradient = update.gradient();
     kernels::parallel_blocks(weights.numel(), kernels::parallel_grain, [&](Index begin, Index end) {
       update_range(rule, target, begin, end - begin, elements<T>(gradient) + begin);

@@ -1,6 +1,7 @@
 // Saving and loading an optimiser. Version 1 of the state had no options, groups or schedule
 // factor, and so loads unchecked.
 #include "core/internal/stored_state.h"
+#include "core/internal/tensor_access.h"
 #include "optim/src/optimizers/optimizer_core.h"
 
 namespace heed::detail {
@@ -20,6 +21,7 @@ std::optional<double> take_number(NamedTensors& state, const std::string& key) {
 NamedTensors OptimizerCore::running_state() const {
   NamedTensors tensors{{key("steps"), steps}, {key("lr_scale"), lr_scale}};
   for (const auto& [name, member] : members) {
+    if (Storage& table = storage(member.weights); table.postponed()) table.materialize();
     tensors[name + ":steps"] = member.steps;
     for (const auto& [part, tensor] : member.state)
       tensors[fmt::format("{}:{}", name, part)] = tensor;

@@ -105,6 +105,7 @@ void OptimizerCore::run_rule(const std::string& name, Member& member, double fac
   optim::Update update(
       name, member.weights, member.state, factor * member.group.lr.value_or(options.lr),
       member.group.weight_decay.value_or(options.weight_decay), ++*elements<Index>(member.steps));
+  const std::uint64_t version = storage(member.weights).version();
   rule.update(update);
   if (!has_layout(member.state, member.layout)) {
     const std::string found = layout_text(layout_of_state(member.state));
@@ -112,7 +113,10 @@ void OptimizerCore::run_rule(const std::string& name, Member& member, double fac
     throw Error("{}: the state of '{}' began as {}, and became {}; give all of it in initial_state",
                 rule.name, name, layout_text(member.layout), found);
   }
-  make_state_its_own(member.state);
+  // A lazy step shares the state with the writes that it has postponed.
+  if (const Storage& table = storage(member.weights);
+      !table.postponed() || table.version() == version)
+    make_state_its_own(member.state);
 
   const Tensor& result = update.weights;
   Tensor& weights = member.weights;
@@ -120,8 +124,9 @@ void OptimizerCore::run_rule(const std::string& name, Member& member, double fac
     throw Error("{}: the new weights of '{}' are {} {}, not {} {}", rule.name, name, result.dtype(),
                 result.shape(), weights.dtype(), weights.shape());
   }
-  if (elements<char>(result) != elements<char>(weights) || !result.is_contiguous())
-    weights.assign(result);
+  const bool is_in_place = &storage(result) == &storage(weights) && result.is_contiguous() &&
+                           element_offset(result) == element_offset(weights);
+  if (!is_in_place) weights.assign(result);
 }
 
 }  // namespace heed::detail

@@ -104,6 +104,16 @@ Index draw_position(std::span<const double> weights, Generator& random) {
 
 Tensor table_rows(const Tensor& table, const std::vector<Index>& ids) {
   const Index width = table.size(1);
+  if (Storage& all = storage(table);
+      all.postponed() && table.is_contiguous() && element_offset(table) == 0) {
+    all.materialize_rows(ids, width);
+    Tensor rows = empty({ids.size(), width}, table.dtype());
+    kernels::with_float(table.dtype(), [&]<class T>() {
+      kernels::gather_rows<T>(matrix<T>(rows),
+                              {reinterpret_cast<T*>(all.data()), table.size(0), width}, ids, 0);
+    });
+    return rows;
+  }
   if (quantized_source(table) == nullptr || !table.is_contiguous())
     return pick_rows("embedding", table.detach(), ids, width, {ids.size(), width});
   Tensor rows = empty({ids.size(), width}, DType::f32);
