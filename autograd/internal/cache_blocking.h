@@ -1,5 +1,5 @@
 // Cache blocking, for many tokens through a small weight. Whole-matrix passes would wait for main
-// memory, so each block of 192 rows gets all its work at once, while it is in the cache.
+// memory, so each block of up to 192 rows gets all its work at once, while it is in the cache.
 #pragma once
 
 #include <heed/core/creation.h>
@@ -16,7 +16,9 @@ struct RowBlock {
   Index chunk;  // A run of blocks on one thread, with a partial sum of each gradient.
   Index top, rows;
   bool starts_chunk;
+  Index next_rows;  // Of the chunk's next block, or 0.
 
+  RowBlock next() const { return {chunk, top + rows, next_rows, false, 0}; }
   template <class T>
   kernels::Matrix<T> of(const Tensor& x) const {
     return matrix<T>(x).row_range(top, rows);
@@ -43,8 +45,13 @@ class RowBlocks {
   void for_each(const Visit& visit) const {
     kernels::parallel_for(chunks_, [&](Index chunk) {
       const Index first = rows_ * chunk / chunks_, end = rows_ * (chunk + 1) / chunks_;
-      for (Index top = first; top < end; top += most_rows)
-        visit(RowBlock{chunk, top, std::min(most_rows, end - top), top == first});
+      const Index blocks = std::max<Index>(1, kernels::ceil_div(end - first, most_rows));
+      const Index height =
+          kernels::round_up(kernels::ceil_div(end - first, blocks), kernels::tile_rows);
+      for (Index top = first; top < end; top += height) {
+        visit(RowBlock{chunk, top, std::min(height, end - top), top == first,
+                       std::clamp<Index>(end - top - height, 0, height)});
+      }
     });
   }
 
@@ -63,18 +70,28 @@ class BlockedProjection {
     if (bias.wanted()) d_bias_ = zeros({blocks.chunks(), shape[0]}, dtype_of<T>);
   }
 
-  void to_input(kernels::Matrix<T> dx, kernels::Matrix<const T> grad, bool accumulate) const {
-    kernels::gemm<T>({dx, grad, matrix<T>(right_), accumulate, nullptr, packed_.get()});
+  void to_input(kernels::Matrix<T> dx, kernels::Matrix<const T> grad, bool accumulate,
+                kernels::Prefetcher& later) const {
+    kernels::gemm<T>({dx, grad, matrix<T>(right_), accumulate, nullptr, packed_.get(), &later});
   }
 
   void to_parameters(const RowBlock& block, kernels::Matrix<const T> grad,
-                     kernels::Matrix<const T> x) const {
+                     kernels::Matrix<const T> x, kernels::Prefetcher& later) const {
     if (d_weight_.defined()) {
-      kernels::gemm<T>({matrix<T>(selected(d_weight_, 0, block.chunk)), grad.transposed(), x,
-                        !block.starts_chunk});
+      kernels::gemm<T>({partial_sum(block), grad.transposed(), x, !block.starts_chunk, nullptr,
+                        nullptr, &later});
     }
     for (Index i = 0; d_bias_.defined() && i < block.rows; ++i)
       kernels::add_scaled<T>(matrix<T>(d_bias_).row(block.chunk), grad.row(i), 1, grad.columns);
+  }
+
+  // What those two read, beside their arguments.
+  kernels::Matrix<const T> packed_weight() const {
+    return packed_->block(0, right_.size(0), 0, right_.size(1));
+  }
+  kernels::Matrix<T> partial_sum(const RowBlock& block) const {
+    return d_weight_.defined() ? matrix<T>(selected(d_weight_, 0, block.chunk))
+                               : kernels::Matrix<T>{};
   }
 
   void finish() const {

@@ -133,10 +133,14 @@ void scatter_add_rows(Matrix<T> out, Matrix<const T> source, std::span<const Ind
   const Index owners =
       std::clamp<Index>(source.rows * source.columns / parallel_grain, 1, threads());
   parallel_for(owners, [&](Index owner) {
+    // Runs of 16 rows, so that two threads seldom write to one cache line.
+    const auto owns = [=](Index row) { return row >= 0 && (row / 16) % owners == owner; };
     for (Index i = 0; i < source.rows; ++i) {
+      if (const Index soon = (i + 2 * rows_ahead) * each;
+          soon < std::ssize(rows) && owns(rows[soon]))
+        prefetch_row(out, rows, soon);
       for (const Index row : rows.subspan(i * each, each)) {
-        if (row >= 0 && row % owners == owner)
-          add_scaled<T>(out.row(row), source.row(i), 1, out.columns);
+        if (owns(row)) add_scaled<T>(out.row(row), source.row(i), 1, out.columns);
       }
     }
   });

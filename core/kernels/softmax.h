@@ -1,4 +1,4 @@
-// The softmax of one contiguous row, and the products on either side of it, on the calling thread.
+// The softmax of contiguous rows, and the products on either side of it, on the calling thread.
 #pragma once
 
 #include "core/kernels/view.h"
@@ -8,13 +8,13 @@ namespace heed::kernels {
 // A row's length is a multiple of this, so that there is no tail. Scores of -inf fill it out.
 inline constexpr Index softmax_row_unit = 16;
 
-// row = softmax(scale * row), for a positive scale. A row that is all -inf gives zeros.
+// Each row = softmax(scale * row), for a positive scale. A row that is all -inf gives zeros.
 template <class T>
-void softmax_row(T* row, Index count, T scale);
+void softmax_rows(Matrix<T> rows, T scale);
 
 // Turns the gradient of that softmax's `result` into the gradient of its input.
 template <class T>
-void softmax_row_backward(T* grad, const T* result, Index count, T scale);
+void softmax_rows_backward(Matrix<T> grad, Matrix<const T> result, T scale);
 
 // y[i] = rows[i] . x, for contiguous rows.
 template <class T>

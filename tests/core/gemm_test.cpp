@@ -63,6 +63,17 @@ TEST_CASE("Both engines multiply any shapes and strides, to the same bits on any
   }
 }
 
+TEST_CASE("A weight's gradient is right whether its operands are packed or read in place") {
+  for (const Shape& size :
+       std::vector<Shape>{{20, 80, 30}, {1030, 16, 9}, {8, 528, 7}, {260, 48, 390}, {7, 64, 390}}) {
+    CAPTURE(size);
+    const GemmCase product{transpose(randn({size[2], size[0]})), randn({size[2], size[1]}),
+                           randn({size[0], size[1]}), static_cast<int>(size[0] % 3)};
+    CHECK(difference(product.run(kernels::gemm_packed<float>),
+                     product.run(kernels::gemm_openblas<float>)) < 3e-6);
+  }
+}
+
 TEST_CASE("The environment picks the engine and limits the instruction set") {
   const RuntimeInfo info = runtime_info();
   if (const char* engine = std::getenv("HEED_GEMM")) CHECK(info.gemm_engine == engine);

@@ -20,6 +20,11 @@ class Packed {
   Panels<T> panels(Index top = 0, Index left = 0) const {
     return {buffer_.data() + left * depth_ + top * width_, depth_ * width_};
   }
+  // The memory of those, for some rows and columns.
+  Matrix<const T> block(Index top, Index rows, Index left, Index columns) const {
+    return {panels(top, left).data, (columns + width_ - 1) / width_, rows * width_,
+            depth_ * width_};
+  }
 
  private:
   Index depth_;
@@ -36,6 +41,7 @@ struct Product {
   bool accumulate = false;
   const T* bias = nullptr;              // [columns]; not with `accumulate`.
   const Packed<T>* packed_b = nullptr;  // Saves the packed engine from packing b again.
+  Prefetcher* later = nullptr;          // What the calling thread will want after this product.
 };
 
 enum class Engine { openblas, packed };

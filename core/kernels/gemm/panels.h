@@ -3,11 +3,7 @@
 // cache while a tile of the result stays in registers.
 #pragma once
 
-#include <algorithm>
-#include <array>
-#include <span>
-
-#include "core/kernels/view.h"
+#include "core/kernels/prefetcher.h"
 
 namespace heed::kernels {
 
@@ -20,8 +16,15 @@ Index panel_width();
 template <class T>
 struct Panels {
   const T* data;
-  Index stride;  // From one panel to the next.
+  Index stride;    // From one panel to the next.
+  Index step = 0;  // From one row to the next, if that is not the panel's width.
 };
+
+// A matrix as panels, where it lies. Its rows are contiguous, and are read in whole vectors.
+template <class T>
+Panels<T> unpacked(Matrix<const T> b) {
+  return {b.data, panel_width<T>(), b.row_stride};
+}
 
 // Copies b [depth, columns] into panels, padding the last to whole vectors with zeros.
 template <class T>
@@ -30,39 +33,6 @@ void pack_panels(T* panels, Index panel_stride, Matrix<const T> b);
 // Copies a column-major a [rows, depth] into [ceil(rows / tile_rows), depth, tile_rows].
 template <class T>
 void pack_tiles(T* tiles, Matrix<const T> a);
-
-// Memory that the caller will want next. The kernel asks for a line of it now and then, so that
-// the wait for main memory hides behind the arithmetic.
-class Prefetcher {
- public:
-  void clear() { count_ = next_ = 0; }
-  void add(const void* first, Index bytes) {
-    const Index added = std::min((bytes + 63) / 64, capacity - count_);
-    const char** lines = lines_.data() + count_;
-    for (Index i = 0; i < added; ++i) lines[i] = static_cast<const char*>(first) + 64 * i;
-    count_ += added;
-  }
-  template <class T>
-  void add(Matrix<T> block) {
-    if (block.column_stride != 1) block = block.transposed();
-    if (block.column_stride != 1) return;
-    for (Index i = 0; i < block.rows && count_ < capacity; ++i)
-      add(block.row(i), block.columns * sizeof(T));
-  }
-
-  // The next lines, at most `count` of them.
-  std::span<const char* const> take(Index count) {
-    const Index first = next_;
-    next_ = std::min(count_, next_ + count);
-    return {lines_.data() + first, lines_.data() + next_};
-  }
-
- private:
-  static constexpr Index capacity = 6144;
-  std::array<const char*, capacity> lines_;
-  Index count_ = 0;
-  Index next_ = 0;
-};
 
 template <class T>
 struct PanelProduct {

@@ -13,9 +13,53 @@ namespace {
 constexpr Index queries_per_block = 48;
 
 template <class T>
-void add_product(Matrix<T> c, std::type_identity_t<Matrix<const T>> a, const Packed<T>& b) {
-  multiply_panels<T>({c, a, a.row_stride * tile_rows, b.panels(), c});
+void multiply(const AttentionHead<T>& head, Matrix<T> c, std::type_identity_t<Matrix<const T>> a,
+              Panels<T> b, bool adds = false) {
+  multiply_panels<T>({c, a, a.row_stride * tile_rows, b, adds ? c : Matrix<T>{}, head.upcoming});
 }
+
+// The rows of queries that see no key, which come first.
+template <class T>
+void clear_blind_rows(const AttentionHead<T>& head, Matrix<T> x) {
+  for (Index i = 0; i < x.rows && head.reach.visible(i, x.rows, head.keys.rows).size() <= 0; ++i)
+    std::fill_n(x.row(i), x.columns, 0);
+}
+
+// An odd number of cache lines a row keeps the rows out of each other's cache sets.
+Index spread_stride(Index keys) { return round_up(keys, softmax_row_unit) | softmax_row_unit; }
+
+// The gradient of the keys or values, summed as [width, keys]. That way a block of scores is the
+// right operand as it lies, and a narrow head still fills the kernel's tiles.
+template <class T>
+class KeyGradient {
+ public:
+  explicit KeyGradient(Matrix<T> result)
+      : result_(result),
+        buffer_(result.columns * spread_stride(result.rows)),
+        sums_{buffer_.data(), result.columns, result.rows, spread_stride(result.rows)} {
+    std::fill_n(sums_.data, sums_.rows * sums_.row_stride, 0);
+  }
+
+  // scores^T by_query
+  void add(const AttentionHead<T>& head, KeyRange keys, Matrix<const T> scores,
+           Matrix<const T> by_query) const {
+    multiply(head, sums_.column_range(keys.begin, keys.size()), by_query.transposed(),
+             unpacked(scores), true);
+  }
+
+  void finish() const {
+    if (std::min(sums_.rows, sums_.columns) >= 16)
+      return copy_transposed(result_, sums_.data, sums_.row_stride);
+    for (Index i = 0; i < result_.rows; ++i) {
+      for (Index j = 0; j < result_.columns; ++j) result_(i, j) = sums_(j, i);
+    }
+  }
+
+ private:
+  Matrix<T> result_;
+  Scratch<T> buffer_;
+  Matrix<T> sums_;
+};
 
 // Some consecutive queries, against every key that one of them sees.
 struct QueryBlock {
@@ -84,17 +128,14 @@ void bias_backward(const AttentionHead<T>& head, Index query, const T* d_scores,
 template <class T>
 class ScoreBlock {
  public:
-  // An odd number of cache lines a row keeps the rows out of each other's cache sets.
   explicit ScoreBlock(KeyRange widest)
-      : stride_(round_up(widest.size(), softmax_row_unit) | softmax_row_unit),
-        buffer_(queries_per_block * stride_) {}
+      : stride_(spread_stride(widest.size())), buffer_(queries_per_block * stride_) {}
 
   // a b, with `fill` wherever a query does not see the key, and in the padding.
   Matrix<T> set(const AttentionHead<T>& head, const QueryBlock& block, Matrix<const T> a,
                 const Packed<T>& b, T fill) const {
     const Matrix<T> c{buffer_.data(), block.count, block.keys.size(), stride_};
-    multiply_panels<T>(
-        {c, a.row_range(block.first, block.count), a.row_stride * tile_rows, b.panels(), {}});
+    multiply(head, c, a.row_range(block.first, block.count), b.panels());
     for (Index i = 0; i < block.count; ++i) {
       const KeyRange seen = columns_seen(head, block, i);
       std::fill(c.row(i), c.row(i) + seen.begin, fill);
@@ -106,10 +147,9 @@ class ScoreBlock {
   Matrix<T> set_weights(const AttentionHead<T>& head, const QueryBlock& block,
                         const Packed<T>& keys_transposed) const {
     const Matrix<T> weights = set(head, block, head.queries, keys_transposed, -INFINITY);
-    for (Index i = 0; i < block.count; ++i) {
+    for (Index i = 0; i < block.count; ++i)
       bias_and_mask(head, block.first + i, weights.row(i) + columns_seen(head, block, i).begin);
-      softmax_row(weights.row(i), padded(block), head.scale);
-    }
+    softmax_rows(weights.column_range(0, padded(block)), head.scale);
     return weights;
   }
 
@@ -160,13 +200,14 @@ template <class T>
 void attend_alone(const AttentionHead<T>& head, T* output, const HeadWeights<T>& weights) {
   const QueryBlock block{0, 1, head.reach.visible(0, 1, head.keys.rows)};
   const Index count = block.keys.size(), padded = ScoreBlock<T>::padded(block);
+  std::fill_n(output, head.values.columns, 0);
   if (count == 0) return;
   const Scratch<T> buffer(padded);
   const Matrix<T> p{buffer.data(), 1, count};
   dot_rows(p.data, head.keys.row_range(block.keys.begin, count), head.queries.data);
   std::fill(p.data + count, p.data + padded, -INFINITY);
   bias_and_mask(head, 0, p.data);
-  softmax_row(p.data, padded, head.scale);
+  softmax_rows(p.column_range(0, padded), head.scale);
   Index next_weight = 0;
   for_each_stored(head, block, p, weights, next_weight,
                   [](T weight, T& stored, T) { stored += weight; });
@@ -179,6 +220,7 @@ void attend_alone(const AttentionHead<T>& head, T* output, const HeadWeights<T>&
 template <class T>
 void attend(const AttentionHead<T>& head, Matrix<T> outputs, const HeadWeights<T>& weights) {
   if (head.queries.rows == 1) return attend_alone(head, outputs.data, weights);
+  clear_blind_rows(head, outputs);
   Index next_weight = 0;
   for_each_span(head, [&](KeyRange span, const std::vector<QueryBlock>& blocks) {
     const Packed<T> keys_transposed(head.keys.row_range(span.begin, span.size()).transposed());
@@ -189,7 +231,7 @@ void attend(const AttentionHead<T>& head, Matrix<T> outputs, const HeadWeights<T
       for_each_stored(head, block, p, weights, next_weight,
                       [](T weight, T& stored, T factor) { stored += factor * weight; });
       drop_weights(head, block, p);
-      add_product(outputs.row_range(block.first, block.count), p, values);
+      multiply(head, outputs.row_range(block.first, block.count), p, values.panels());
     }
   });
 }
@@ -197,6 +239,8 @@ void attend(const AttentionHead<T>& head, Matrix<T> outputs, const HeadWeights<T
 template <class T>
 void attend_backward(const AttentionHead<T>& head, Matrix<const T> d_outputs,
                      const HeadWeights<const T>& d_weights, const HeadGradients<T>& gradients) {
+  clear_blind_rows(head, gradients.queries);
+  const KeyGradient<T> d_keys(gradients.keys), d_values(gradients.values);
   Index next_weight = 0;
   for_each_span(head, [&](KeyRange span, const std::vector<QueryBlock>& blocks) {
     const Packed<T> keys(head.keys.row_range(span.begin, span.size()));
@@ -210,20 +254,20 @@ void attend_backward(const AttentionHead<T>& head, Matrix<const T> d_outputs,
       drop_weights(head, block, d);
       for_each_stored(head, block, d, d_weights, next_weight,
                       [](T& slope, T stored, T factor) { slope += factor * stored; });
+      softmax_rows_backward<T>(d.column_range(0, ScoreBlock<T>::padded(block)), p, head.scale);
       for (Index i = 0; i < block.count; ++i) {
-        softmax_row_backward(d.row(i), p.row(i), ScoreBlock<T>::padded(block), head.scale);
         bias_backward(head, block.first + i,
                       d.row(i) + ScoreBlock<T>::columns_seen(head, block, i).begin, gradients);
       }
       drop_weights(head, block, p);
 
-      add_product(gradients.queries.row_range(block.first, block.count), d, keys);
-      add_product(gradients.keys.row_range(block.keys.begin, block.keys.size()), d.transposed(),
-                  Packed<T>(head.queries.row_range(block.first, block.count)));
-      add_product(gradients.values.row_range(block.keys.begin, block.keys.size()), p.transposed(),
-                  Packed<T>(d_outputs.row_range(block.first, block.count)));
+      multiply(head, gradients.queries.row_range(block.first, block.count), d, keys.panels());
+      d_keys.add(head, block.keys, d, head.queries.row_range(block.first, block.count));
+      d_values.add(head, block.keys, p, d_outputs.row_range(block.first, block.count));
     }
   });
+  d_keys.finish();
+  d_values.finish();
 }
 
 HEED_FOR_FLOATS(attend);

@@ -7,7 +7,7 @@
 #include <algorithm>
 #include <limits>
 
-#include "core/kernels/view.h"
+#include "core/kernels/prefetcher.h"
 
 namespace heed::kernels {
 
@@ -43,6 +43,7 @@ struct AttentionHead {
   Matrix<const bool> mask;
   Matrix<const T> bias;
   const T* by_distance;  // A bias, indexed by the key's position less the query's.
+  Prefetcher* upcoming = nullptr;
 };
 
 // Calls visit(key, factor) with what dropout multiplies each of a query's weights by.
@@ -61,7 +62,7 @@ struct HeadWeights {
   Matrix<T> received;  // For each key, the mean over queries.
 };
 
-// Adds to `outputs` and `weights`.
+// Sets `outputs`, and adds to `weights`.
 template <class T>
 void attend(const AttentionHead<T>& head, Matrix<T> outputs, const HeadWeights<T>& weights);
 
@@ -72,7 +73,8 @@ struct HeadGradients {
   T* by_distance;
 };
 
-// Adds to `gradients`. It computes the weights again, which is faster than reading them back.
+// Sets the first three `gradients`, and adds to the biases'. It computes the weights again, which
+// is faster than reading them back.
 template <class T>
 void attend_backward(const AttentionHead<T>& head, Matrix<const T> d_outputs,
                      const HeadWeights<const T>& d_weights, const HeadGradients<T>& gradients);

@@ -14,6 +14,7 @@ namespace heed::kernels::HWY_NAMESPACE {
 // 6 x 4 sums and their operands fill 32 registers; with 16 there is room for 6 x 2.
 inline constexpr int tile_vectors = HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_NEON ? 4 : 2;
 inline constexpr Index steps_per_prefetch = 4;
+inline constexpr Index steps_ahead = 8;  // Of a, whose column-major form the CPU does not follow.
 
 template <class T>
 inline constexpr Index width = Index{tile_vectors} * lanes<T>;
@@ -71,22 +72,35 @@ void pack_tiles(T* tiles, Matrix<const T> a) {
   }
 }
 
-// The tile of c whose corner is (top, left).
-template <class T, int rows, int vectors>
-HWY_NOINLINE void multiply_tile(const PanelProduct<T>& p, Index top, Index left) {
-  const T* a = p.a.data + top / tile_rows * p.a_tile_stride;
-  const T* b = p.b.data + left / width<T> * p.b.stride;
-  const Index a_row = p.a.row_stride;
-  const Index a_step = p.a.column_stride;
+// What is known of the operands when the kernel is compiled. Every constant stride saves
+// instructions, which a core that runs two threads is short of.
+enum class Layout { any, rows, tiles };
 
-  Vec<T> sums[rows][vectors];
+template <class T>
+Layout layout_of(const PanelProduct<T>& p) {
+  if (p.b.step != 0) return Layout::any;
+  if (p.a.column_stride == 1) return Layout::rows;
+  return p.a.row_stride == 1 && p.a.column_stride == tile_rows ? Layout::tiles : Layout::any;
+}
+
+// sums = a b, for one tile.
+template <Layout layout, class T, int rows, int vectors>
+HWY_INLINE void sum_tile(Vec<T> (&sums)[rows][vectors], const PanelProduct<T>& p, const T* a,
+                         const T* b, const char* next_panel) {
+  const Index a_row = layout == Layout::tiles ? 1 : p.a.row_stride;
+  const Index a_step = layout == Layout::any    ? p.a.column_stride
+                       : layout == Layout::rows ? 1
+                                                : tile_rows;
+  const Index b_step = layout == Layout::any && p.b.step != 0 ? p.b.step : width<T>;
 #pragma GCC unroll 24
   for (int i = 0; i < rows * vectors; ++i) sums[i / vectors][i % vectors] = splat<T>(0);
 
   const auto step = [&]() HEED_INLINED {
     Vec<T> right[vectors];
 #pragma GCC unroll 4
-    for (int j = 0; j < vectors; ++j) right[j] = hn::Load(Tag<T>(), b + j * lanes<T>);
+    for (int j = 0; j < vectors; ++j) right[j] = hn::LoadU(Tag<T>(), b + j * lanes<T>);
+    if constexpr (layout == Layout::any && vectors > 2)
+      __builtin_prefetch(a + steps_ahead * a_step);
 #pragma GCC unroll 6
     for (int i = 0; i < rows; ++i) {
       const Vec<T> factor = splat(a[i * a_row]);
@@ -94,76 +108,130 @@ HWY_NOINLINE void multiply_tile(const PanelProduct<T>& p, Index top, Index left)
       for (int j = 0; j < vectors; ++j) sums[i][j] = hn::MulAdd(factor, right[j], sums[i][j]);
     }
     a += a_step;
-    b += width<T>;
+    b += b_step;
+  };
+  const auto steps = [&]() HEED_INLINED {
+    constexpr int unrolled = layout == Layout::any ? 1 : steps_per_prefetch;
+#pragma GCC unroll 1
+    for (int k = 0; k < steps_per_prefetch; k += unrolled) {
+#pragma GCC unroll 4
+      for (int i = 0; i < unrolled; ++i) step();
+    }
   };
   Index depth = p.a.columns;
-  if (p.streams_b && top / tile_rows * 64 < width<T> * Index{sizeof(T)}) {
-    const char* next = reinterpret_cast<const char*>(b + p.b.stride) + top / tile_rows * depth * 64;
-    for (; depth > 0; --depth, next += 64) {
-      __builtin_prefetch(next, 0, 2);
-      step();
-    }
-  } else if (p.upcoming != nullptr) {
-    for (const char* line : p.upcoming->take(depth / steps_per_prefetch)) {
-      __builtin_prefetch(line, 0, 2);
+  for (; next_panel != nullptr && depth > 0; --depth, next_panel += Prefetcher::line_bytes) {
+    __builtin_prefetch(next_panel, 0, 2);
+    step();
+  }
+  while (depth >= steps_per_prefetch) {
+    const Index rounds = depth / steps_per_prefetch;
+    Prefetcher::Lines lines =
+        p.upcoming != nullptr ? p.upcoming->take(rounds) : Prefetcher::Lines{};
+    // With nothing to fetch, the same loop asks for what it reads anyway.
+    if (lines.count == 0) lines = {reinterpret_cast<const char*>(b), rounds};
+    depth -= lines.count * steps_per_prefetch;
+    const char* const end = lines.first + lines.count * Prefetcher::line_bytes;
 #pragma GCC unroll 1
-      for (Index k = 0; k < steps_per_prefetch; ++k) step();
-      depth -= steps_per_prefetch;
+    for (const char* line = lines.first; line != end; line += Prefetcher::line_bytes) {
+      __builtin_prefetch(line, 0, 2);
+      steps();
     }
   }
+#pragma GCC unroll 1
   for (; depth > 0; --depth) step();
+}
 
-  // The test is outside the loops, because a shallow product spends much of its time here.
-  T* to = &p.c(top, left);
-  const T* base = p.base.data != nullptr ? &p.base(top, left) : nullptr;
-  const Index to_stride = p.c.row_stride, base_stride = p.base.row_stride;
-  const auto store = [&](auto last) HEED_INLINED {
-    const auto for_each_sum = [&](const auto& visit) HEED_INLINED {
-#pragma GCC unroll 6
-      for (int i = 0; i < rows; ++i) {
+// The tiles of c from column `left` up to `right`, of which only a lone one may be partial.
+template <class T, int rows, int vectors, Layout layout = Layout::any>
+HWY_NOINLINE void multiply_tiles(const PanelProduct<T>& p, Index top, Index left, Index right) {
+  const T* a = p.a.data + top / tile_rows * p.a_tile_stride + top % tile_rows * p.a.row_stride;
+  const T* b = p.b.data + left / width<T> * p.b.stride;
+  T* const c = p.c.row(top);
+  const T* const base = p.base.data != nullptr ? p.base.row(top) : nullptr;
+  // The first few tiles under a streamed panel each fetch a share of the next.
+  const Index share = ceil_div(top, tile_rows) * Prefetcher::line_bytes;
+  const char* next_panel = p.streams_b && share < width<T> * Index{sizeof(T)}
+                               ? reinterpret_cast<const char*>(b + p.b.stride) + share * p.a.columns
+                               : nullptr;
+  for (; left < right; left += width<T>, b += p.b.stride) {
+    const T* soon = c + left;
+#pragma GCC unroll 1
+    for (int i = 0; i < rows; ++i, soon += p.c.row_stride) {
 #pragma GCC unroll 4
-        for (int j = 0; j + 1 < vectors; ++j)
-          visit(i, Place<T, false>{j * lanes<T>, lanes<T>}, sums[i][j]);
-        visit(i, last, sums[i][vectors - 1]);
-      }
-    };
-    if (base != nullptr) {
-      for_each_sum([&](int i, auto at, Vec<T>& sum)
-                       HEED_INLINED { sum = at.load(base + i * base_stride) + sum; });
+      for (int j = 0; j < vectors; ++j) __builtin_prefetch(soon + j * lanes<T>);
     }
-    for_each_sum([&](int i, auto at, Vec<T> sum)
-                     HEED_INLINED { at.store(to + i * to_stride, sum); });
-  };
-  constexpr Index last = (vectors - 1) * lanes<T>;
-  const Index in_last = p.c.columns - left - last;
-  in_last < lanes<T> ? store(Place<T, true>{last, in_last})
-                     : store(Place<T, false>{last, lanes<T>});
+    Vec<T> sums[rows][vectors];
+    sum_tile<layout, T, rows, vectors>(sums, p, a, b, next_panel);
+
+    // The tests are outside the loops, because a shallow product spends much of its time here.
+    const auto store = [&](auto last) HEED_INLINED {
+      const auto for_each_sum = [&](auto* row, Index stride, const auto& visit) HEED_INLINED {
+#pragma GCC unroll 6
+        for (int i = 0; i < rows; ++i, row += stride) {
+#pragma GCC unroll 4
+          for (int j = 0; j + 1 < vectors; ++j)
+            visit(row, Place<T, false>{j * lanes<T>, lanes<T>}, sums[i][j]);
+          visit(row, last, sums[i][vectors - 1]);
+        }
+      };
+      if (base != nullptr) {
+        for_each_sum(base + left, p.base.row_stride,
+                     [](const T* row, auto at, Vec<T>& sum)
+                         HEED_INLINED { sum = at.load(row) + sum; });
+      }
+      for_each_sum(c + left, p.c.row_stride,
+                   [](T* row, auto at, Vec<T> sum) HEED_INLINED { at.store(row, sum); });
+    };
+    constexpr Index last = (vectors - 1) * lanes<T>;
+    const Index in_last = right - left - last;
+    in_last < lanes<T> ? store(Place<T, true>{last, in_last})
+                       : store(Place<T, false>{last, lanes<T>});
+  }
 }
 
 template <class T>
-using TileKernel = void (*)(const PanelProduct<T>&, Index, Index);
+using TileKernel = void (*)(const PanelProduct<T>&, Index, Index, Index);
 
 // Indexed by (rows - 1) * tile_vectors + (vectors - 1).
 template <class T, int... index>
 constexpr std::array<TileKernel<T>, sizeof...(index)> tile_kernels(
     std::integer_sequence<int, index...>) {
-  return {&multiply_tile<T, index / tile_vectors + 1, index % tile_vectors + 1>...};
+  return {&multiply_tiles<T, index / tile_vectors + 1, index % tile_vectors + 1>...};
+}
+
+template <class T>
+HWY_INLINE TileKernel<T> kernel_for(Layout layout, Index rows, Index vectors) {
+  static constexpr auto kernels =
+      tile_kernels<T>(std::make_integer_sequence<int, tile_rows * tile_vectors>());
+  if constexpr (lanes<T> >= 4 && std::is_same_v<T, float>) {  // The tiles that do most of the work.
+    constexpr int all = tile_vectors;
+    if (layout == Layout::tiles && rows == 6 && vectors == all)
+      return multiply_tiles<T, 6, all, Layout::tiles>;
+    if (layout == Layout::rows && rows == 6 && vectors == all)
+      return multiply_tiles<T, 6, all, Layout::rows>;
+    if (layout == Layout::rows && rows == 4 && vectors == all)
+      return multiply_tiles<T, 4, all, Layout::rows>;
+    if (layout == Layout::rows && rows == 6 && vectors == 2)
+      return multiply_tiles<T, 6, 2, Layout::rows>;
+  }
+  return kernels[(rows - 1) * tile_vectors + vectors - 1];
 }
 
 template <class T>
 void multiply_panels(const PanelProduct<T>& p) {
   Profiler::count_product(p.c.rows, p.c.columns, p.a.columns);
-  static constexpr auto kernels =
-      tile_kernels<T>(std::make_integer_sequence<int, tile_rows * tile_vectors>());
-  const auto multiply = [&](Index top, Index left) {
-    const Index rows = std::min(tile_rows, p.c.rows - top);
-    const Index last_vector = (std::min(width<T>, p.c.columns - left) - 1) / lanes<T>;
-    kernels[(rows - 1) * tile_vectors + last_vector](p, top, left);
-  };
+  const Layout layout = layout_of(p);
+  // A tile of one or two rows would wait for its operands, so it shares with the tile before it.
+  const bool has_even_rows = p.a_tile_stride == tile_rows * p.a.row_stride;
   const Index span = p.streams_b ? width<T> : p.c.columns;
-  for (Index first = 0; first < p.c.columns; first += span) {
-    for (Index top = 0; top < p.c.rows; top += tile_rows) {
-      for (Index left = first; left < first + span; left += width<T>) multiply(top, left);
+  for (Index left = 0; left < p.c.columns; left += span) {
+    const Index right = std::min(left + span, p.c.columns), whole = right - right % width<T>;
+    for (Index top = 0, rows = 0; top < p.c.rows; top += rows) {
+      const Index rest = p.c.rows - top;
+      rows = has_even_rows && (rest == 7 || rest == 8) ? 4 : std::min(tile_rows, rest);
+      if (left < whole) kernel_for<T>(layout, rows, tile_vectors)(p, top, left, whole);
+      if (whole < right)
+        kernel_for<T>(layout, rows, ceil_div(right - whole, lanes<T>))(p, top, whole, right);
     }
   }
 }

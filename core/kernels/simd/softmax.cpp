@@ -30,37 +30,66 @@ HWY_INLINE V power_of_two(V x) {
   }
 }
 
+// A pass over a row waits for the one before it, so each pass takes a few rows, which overlap.
+inline constexpr Index rows_together = 4;
+
 template <class T>
-void softmax_row(T* row, Index count, T scale) {
+void softmax_rows(Matrix<T> rows, T scale) {
   static_assert(softmax_row_unit % lanes<T> == 0);
   const Tag<T> tag;
-  Vec<T> largest = splat(std::numeric_limits<T>::lowest());
-  for (Index i = 0; i < count; i += lanes<T>) largest = hn::Max(largest, hn::LoadU(tag, row + i));
-  largest = hn::MaxOfLanes(tag, largest);
-
   const Vec<T> rate = splat(scale * std::numbers::log2e_v<T>);
-  Vec<T> total = splat<T>(0);
-  for (Index i = 0; i < count; i += lanes<T>) {
-    const Vec<T> term = power_of_two((hn::LoadU(tag, row + i) - largest) * rate);
-    total = total + term;
-    hn::StoreU(term, tag, row + i);
+  const Index count = rows.columns;
+  for (Index top = 0; top < rows.rows; top += rows_together) {
+    const Index height = std::min(rows_together, rows.rows - top);
+    Vec<T> largest[rows_together], factors[rows_together];
+    for (Index r = 0; r < height; ++r) {
+      const T* row = rows.row(top + r);
+      Vec<T> most = splat(std::numeric_limits<T>::lowest());
+      for (Index i = 0; i < count; i += lanes<T>) most = hn::Max(most, hn::LoadU(tag, row + i));
+      largest[r] = hn::MaxOfLanes(tag, most);
+    }
+    for (Index r = 0; r < height; ++r) {
+      T* row = rows.row(top + r);
+      const Vec<T> most = largest[r];
+      Vec<T> total = splat<T>(0);
+      for (Index i = 0; i < count; i += lanes<T>) {
+        const Vec<T> term = power_of_two((hn::LoadU(tag, row + i) - most) * rate);
+        total = total + term;
+        hn::StoreU(term, tag, row + i);
+      }
+      factors[r] = splat<T>(sum_lanes(total) == 0 ? 0 : 1 / sum_lanes(total));
+    }
+    for (Index r = 0; r < height; ++r) {
+      T* row = rows.row(top + r);
+      const Vec<T> factor = factors[r];
+      for (Index i = 0; i < count; i += lanes<T>)
+        hn::StoreU(hn::LoadU(tag, row + i) * factor, tag, row + i);
+    }
   }
-  const Vec<T> factor = splat<T>(sum_lanes(total) == 0 ? 0 : 1 / sum_lanes(total));
-  for (Index i = 0; i < count; i += lanes<T>)
-    hn::StoreU(hn::LoadU(tag, row + i) * factor, tag, row + i);
 }
 
 // With p the result and g its gradient, the input's is scale * p * (g - p . g).
 template <class T>
-void softmax_row_backward(T* grad, const T* result, Index count, T scale) {
+void softmax_rows_backward(Matrix<T> grad, Matrix<const T> result, T scale) {
   const Tag<T> tag;
-  Vec<T> total = splat<T>(0);
-  for (Index i = 0; i < count; i += lanes<T>)
-    total = hn::MulAdd(hn::LoadU(tag, grad + i), hn::LoadU(tag, result + i), total);
-  const Vec<T> mean = splat<T>(sum_lanes(total));
-  for (Index i = 0; i < count; i += lanes<T>) {
-    hn::StoreU(splat(scale) * hn::LoadU(tag, result + i) * (hn::LoadU(tag, grad + i) - mean), tag,
-               grad + i);
+  for (Index top = 0; top < grad.rows; top += rows_together) {
+    const Index height = std::min(rows_together, grad.rows - top);
+    T means[rows_together];
+    for (Index r = 0; r < height; ++r) {
+      const T *g = grad.row(top + r), *p = result.row(top + r);
+      Vec<T> total = splat<T>(0);
+      for (Index i = 0; i < grad.columns; i += lanes<T>)
+        total = hn::MulAdd(hn::LoadU(tag, g + i), hn::LoadU(tag, p + i), total);
+      means[r] = sum_lanes(total);
+    }
+    for (Index r = 0; r < height; ++r) {
+      T* g = grad.row(top + r);
+      const T* p = result.row(top + r);
+      const Vec<T> mean = splat(means[r]);
+      for (Index i = 0; i < grad.columns; i += lanes<T>)
+        hn::StoreU(splat(scale) * hn::LoadU(tag, p + i) * (hn::LoadU(tag, g + i) - mean), tag,
+                   g + i);
+    }
   }
 }
 
@@ -124,9 +153,9 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace heed::kernels {
 
-HEED_DISPATCHED(void, softmax_row, (T * row, Index count, T scale), (row, count, scale));
-HEED_DISPATCHED(void, softmax_row_backward, (T * grad, const T* result, Index count, T scale),
-                (grad, result, count, scale));
+HEED_DISPATCHED(void, softmax_rows, (Matrix<T> rows, T scale), (rows, scale));
+HEED_DISPATCHED(void, softmax_rows_backward, (Matrix<T> grad, Matrix<const T> result, T scale),
+                (grad, result, scale));
 HEED_DISPATCHED(void, dot_rows, (T * y, Matrix<const T> rows, const T* x), (y, rows, x));
 HEED_DISPATCHED(void, add_weighted_rows, (T * y, Matrix<const T> rows, const T* weights),
                 (y, rows, weights));

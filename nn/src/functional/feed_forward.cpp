@@ -51,11 +51,17 @@ void differentiate_feed_forward(const Tensor& grad, const Saved& x, const Tensor
     const kernels::Matrix<const T> h = block.of<T>(units);
     const kernels::Scratch<T> buffer(h.rows * h.columns);
     const kernels::Matrix<T> dh{buffer.data(), h.rows, h.columns};
-    contract.to_parameters(block, block.of<T>(dy), h);
-    contract.to_input(dh, block.of<T>(dy), false);
+    // These four outgrow the cache, so each fetches for the next.
+    kernels::Prefetcher later;
+    contract.to_input(dh, block.of<T>(dy), false, later.want(h, contract.partial_sum(block)));
+    contract.to_parameters(block, block.of<T>(dy), h,
+                           later.want(block.of<T>(rows), expand.partial_sum(block)));
     kernels::keep_where_positive<T>(dh.data, h.data, h.rows * h.columns);
-    expand.to_parameters(block, dh, block.of<T>(rows));
-    if (dx.rows.defined()) expand.to_input(block.of<T>(dx.rows), dh, dx.accumulate);
+    expand.to_parameters(block, dh, block.of<T>(rows), later.want(expand.packed_weight()));
+    if (dx.rows.defined()) {
+      expand.to_input(block.of<T>(dx.rows), dh, dx.accumulate,
+                      later.want(block.next().of<T>(dy), contract.packed_weight()));
+    }
   });
   expand.finish();
   contract.finish();

@@ -20,6 +20,7 @@ void for_each_sigmoid(const T* gate, Index count, const Visit& visit) {
     for (Index first = begin; first < end; first += std::ssize(sigmoids)) {
       const Index size = std::min<Index>(std::ssize(sigmoids), end - first);
       kernels::apply<T>(kernels::Function::sigmoid, sigmoids.data(), gate + first, size);
+#pragma omp simd
       for (Index i = 0; i < size; ++i) visit(first + i, sigmoids[i]);
     }
   });

@@ -116,10 +116,10 @@ void run_forward(Cell cell, const Sweep<T>& s, const Shard& shard) {
     upcoming.clear();
     for (Index i = 0; i < rows; ++i) {
       const Index token = shard.token(i, step);
-      upcoming.add(input_of(token), gates * sizeof(T));
-      upcoming.add(s.outputs.row(token), width * sizeof(T));
-      if (saving) upcoming.add(s.extra.row(token), width * sizeof(T));
-      if (saving && s.input_rows != nullptr) upcoming.add(s.gates.row(token), gates * sizeof(T));
+      upcoming.add(input_of(token), gates);
+      upcoming.add(s.outputs.row(token), width);
+      if (saving) upcoming.add(s.extra.row(token), width);
+      if (saving && s.input_rows != nullptr) upcoming.add(s.gates.row(token), gates);
     }
     const Matrix<T> from_hidden{products.data(), rows, gates};
     multiply_panels<T>({from_hidden,
@@ -165,11 +165,11 @@ void run_backward(Cell cell, const SweepGradient<T>& s, const Shard& shard) {
     upcoming.clear();
     for (Index i = 0, next_rows = shard.running(step - 1); i < next_rows; ++i) {
       const Index token = shard.token(i, step - 1);
-      upcoming.add(s.gates.row(token), gates * sizeof(T));
+      upcoming.add(s.gates.row(token), gates);
       for (const T* row :
            std::initializer_list<const T*>{s.d_outputs.row(token), s.extra.row(token),
                                            previous_of(i, step - 1), s.previous.row(token)})
-        upcoming.add(row, width * sizeof(T));
+        upcoming.add(row, width);
     }
     multiply_panels<T>({d_hidden.top(rows), d_from_hidden, gates * tile_rows, s.weight->panels(),
                         d_hidden.top(rows), &upcoming, outgrows_cache(gates, width)});

@@ -58,21 +58,26 @@ struct AttentionTask {
   }
 };
 
-// The longest first, so that the threads finish together.
-template <class Visit>
-void for_each_attention_task(const AttentionPlan& plan, const Visit& visit) {
+// Calls visit(task, upcoming), the longest first, so that the threads finish together. Meanwhile
+// the thread fetches what wants(next task, upcoming) names.
+template <class Wants, class Visit>
+void for_each_attention_task(const AttentionPlan& plan, const Wants& wants, const Visit& visit) {
   std::vector<Index> order(plan.batch());
   std::iota(order.begin(), order.end(), 0);
   std::sort(order.begin(), order.end(),
             [&](Index a, Index b) { return plan.key_lengths[a] > plan.key_lengths[b]; });
+  const auto task = [&](Index i) {
+    return AttentionTask{plan, order[i / plan.heads], i % plan.heads};
+  };
   // A short step of decoding does not repay waking another thread.
   const bool is_small =
       plan.key_rows.back() * plan.scores[2] * plan.output_width < kernels::parallel_grain;
-  const Index tasks = plan.batch() * plan.heads;
-  kernels::parallel_blocks(tasks, is_small ? tasks + 1 : 1, [&](Index begin, Index end) {
-    for (Index task = begin; task < end; ++task)
-      visit(AttentionTask{plan, order[task / plan.heads], task % plan.heads});
-  });
+  kernels::prefetching_for(
+      plan.batch() * plan.heads, is_small ? 1 : kernels::free_threads(),
+      [&](Index i, kernels::Prefetcher& upcoming) {
+        if (plan.scores[2] > 1) wants(task(i), upcoming);
+      },
+      [&](Index i, kernels::Prefetcher& upcoming) { visit(task(i), upcoming); });
 }
 
 // The operands as the kernel reads them. Keys and values are in one tensor, or one a sequence.
@@ -90,7 +95,7 @@ class AttentionReader {
       : AttentionReader(x, {&x.keys, 1}, {&x.values, 1}) {}
 
   template <class T>
-  kernels::AttentionHead<T> head(const AttentionTask& at) const {
+  kernels::AttentionHead<T> head(const AttentionTask& at, kernels::Prefetcher& upcoming) const {
     const AttentionPlan& plan = at.plan;
     const auto by_key = [&](const std::vector<Tensor>& x) {
       return x.size() == 1 ? at.part<const T>(x[0], plan.key_rows, plan.kv_heads)
@@ -105,7 +110,14 @@ class AttentionReader {
             plan.random_for(at.sequence, at.head),
             at.of_scores<const bool>(plan.mask),
             at.of_scores<const T>(bias_),
-            at.of_distances<const T>(by_distance_, at.head)};
+            at.of_distances<const T>(by_distance_, at.head),
+            &upcoming};
+  }
+
+  template <class T>
+  void fetch(const AttentionTask& at, kernels::Prefetcher& upcoming) const {
+    const kernels::AttentionHead<T> next = head<T>(at, upcoming);
+    for (const auto& part : {next.keys, next.values, next.queries}) upcoming.add(part);
   }
 
  private:
@@ -129,14 +141,19 @@ AttentionOperands attention_operands(AttentionPlan& plan, const Tensor& queries,
 
 struct AttentionResults {
   AttentionResults(const AttentionPlan& plan, const AttentionReader& reader, DType dtype)
-      : outputs(zeros({plan.query_rows.back(), plan.output_width}, dtype)) {
+      : outputs(empty({plan.query_rows.back(), plan.output_width}, dtype)) {
     if (plan.weights != AttentionWeights::none)
       weights = zeros({plan.weight_rows.back(), plan.heads}, dtype);
     kernels::with_float(dtype, [&]<class T>() {
-      for_each_attention_task(plan, [&](const AttentionTask& at) {
-        kernels::attend<T>(reader.head<T>(at), at.part<T>(outputs, plan.query_rows, plan.heads),
-                           at.of_weights<T>(weights));
-      });
+      const auto wants = [&](const AttentionTask& at, kernels::Prefetcher& upcoming) {
+        reader.fetch<T>(at, upcoming);
+      };
+      for_each_attention_task(plan, wants,
+                              [&](const AttentionTask& at, kernels::Prefetcher& upcoming) {
+                                kernels::attend<T>(reader.head<T>(at, upcoming),
+                                                   at.part<T>(outputs, plan.query_rows, plan.heads),
+                                                   at.of_weights<T>(weights));
+                              });
     });
   }
 
@@ -158,7 +175,7 @@ struct SavedAttention {
   Saved queries, keys, values, bias, by_distance;
 };
 
-// Each task adds to a part of its own, and what tasks share is summed afterwards.
+// Each task writes a part of its own, and what tasks share is summed afterwards.
 void differentiate_attention(const AttentionPlan& plan, std::span<const Tensor> grads,
                              const SavedAttention& saved) {
   AttentionOperands x{saved.queries.value(), saved.keys.value(), saved.values.value(),
@@ -168,9 +185,9 @@ void differentiate_attention(const AttentionPlan& plan, std::span<const Tensor> 
   const Tensor d_outputs =
       grads[0].defined() ? dense(grads[0]) : zeros({x.queries.size(0), plan.output_width}, dtype);
   const Tensor d_weights = grads[1].defined() ? dense(grads[1]) : Tensor();
-  AttentionOperands d{zeros_like(x.queries),
-                      zeros({tokens, x.queries.size(1)}, dtype),
-                      zeros({tokens, plan.output_width}, dtype),
+  AttentionOperands d{empty_like(x.queries),
+                      empty({tokens, x.queries.size(1)}, dtype),
+                      empty({tokens, plan.output_width}, dtype),
                       {},
                       {}};
   if (saved.bias.wanted())
@@ -180,15 +197,23 @@ void differentiate_attention(const AttentionPlan& plan, std::span<const Tensor> 
 
   const AttentionReader reader(x);
   kernels::with_float(dtype, [&]<class T>() {
-    for_each_attention_task(plan, [&](const AttentionTask& at) {
-      kernels::attend_backward<T>(
-          reader.head<T>(at), at.part<const T>(d_outputs, plan.query_rows, plan.heads),
-          at.of_weights<const T>(d_weights),
-          {at.part<T>(d.queries, plan.query_rows, plan.heads),
-           at.part<T>(d.keys, plan.key_rows, plan.heads),
-           at.part<T>(d.values, plan.key_rows, plan.heads), at.of_scores<T>(d.bias),
-           at.of_distances<T>(d.by_distance, at.sequence * plan.heads + at.head)});
-    });
+    const auto wants = [&](const AttentionTask& at, kernels::Prefetcher& upcoming) {
+      reader.fetch<T>(at, upcoming);
+      upcoming.add(at.part<T>(d_outputs, plan.query_rows, plan.heads));
+      for (const Tensor* x : {&d.keys, &d.values})
+        upcoming.add(at.part<T>(*x, plan.key_rows, plan.heads));
+    };
+    for_each_attention_task(
+        plan, wants, [&](const AttentionTask& at, kernels::Prefetcher& upcoming) {
+          kernels::attend_backward<T>(
+              reader.head<T>(at, upcoming),
+              at.part<const T>(d_outputs, plan.query_rows, plan.heads),
+              at.of_weights<const T>(d_weights),
+              {at.part<T>(d.queries, plan.query_rows, plan.heads),
+               at.part<T>(d.keys, plan.key_rows, plan.heads),
+               at.part<T>(d.values, plan.key_rows, plan.heads), at.of_scores<T>(d.bias),
+               at.of_distances<T>(d.by_distance, at.sequence * plan.heads + at.head)});
+        });
   });
   const auto summed_over_groups = [&](const Tensor& all) {
     const Shape shape{tokens, plan.kv_heads, group, all.size(1) / plan.heads};

@@ -88,8 +88,13 @@ void differentiate_linear(const Tensor& grad, const SavedProjection& projection,
   const BlockedProjection<T> blocked(blocks, weight, bias);
   const Destination dx(projection.input(), dtype_of<T>);
   blocks.for_each([&](const RowBlock& block) {
-    if (dx.rows.defined()) blocked.to_input(block.of<T>(dx.rows), block.of<T>(dy), dx.accumulate);
-    blocked.to_parameters(block, block.of<T>(dy), block.of<T>(x));
+    kernels::Prefetcher later;
+    if (dx.rows.defined()) {
+      blocked.to_input(block.of<T>(dx.rows), block.of<T>(dy), dx.accumulate,
+                       later.want(block.of<T>(x), blocked.partial_sum(block)));
+    }
+    blocked.to_parameters(block, block.of<T>(dy), block.of<T>(x),
+                          later.want(block.next().of<T>(dy)));
   });
   blocked.finish();
 }
