@@ -49,19 +49,12 @@ class Search {
   std::vector<Index> advance(const Tensor& logits) {
     check(logits);
     const Tensor scores = detail::dense(logits);
-    std::vector<std::vector<Extension>> by_row(live_.size());
-    kernels::with_float(scores.dtype(), [&]<class T>() {
-      kernels::parallel_blocks(
-          scores.size(0), kernels::items_per_grain(scores.size(1)), [&](Index begin, Index end) {
-            for (Index row = begin; row < end; ++row)
-              by_row[row] = extensions<T>(row, {detail::matrix<T>(scores).row(row),
-                                                static_cast<std::size_t>(scores.size(1))});
-          });
-    });
+    const std::vector<Extension> extensions = kernels::with_float(
+        scores.dtype(), [&]<class T>() { return chosen<T>(detail::matrix<T>(scores)); });
 
     std::vector<Row> next;
     std::vector<Index> parents;
-    for (const Extension& extension : chosen(by_row)) {
+    for (const Extension& extension : extensions) {
       Row row = live_[extension.row];
       row.output.log_probability = extension.log_probability;
       row.output.ended = extension.token == options_.end_id;
@@ -113,35 +106,38 @@ class Search {
     return output;
   }
 
+  // Adds the row's extensions to `best`: a heap of at most `most`, with the worst on top. The rows
+  // of a beam share one, so that most of a row's tokens cost one comparison however wide it is.
   template <class T>
-  std::vector<Extension> extensions(Index row, std::span<const T> logits) {
-    const kernels::LogitTotals<T> totals = kernels::logit_totals(logits.data(), std::ssize(logits));
-    if (std::isnan(totals.log_total)) throw Error("search: the model's scores are not finite");
+  void offer(std::vector<Extension>& best, Index most, Index row, std::span<const T> logits,
+             const kernels::LogitTotals<T>& totals) const {
     const Hypothesis& output = live_[row].output;
-    const auto with = [&](Index token) {
-      return Extension{output.log_probability + totals.log_probability(logits[token]), row, token};
-    };
-    if (output.tokens.size() < options_.prefix.size())
-      return {with(options_.prefix[output.tokens.size()])};
-
-    // A heap of the best so far, with the worst of them on top.
-    const Index most = !samples()           ? options_.beam
-                       : options_.top_k > 0 ? options_.top_k
-                                            : std::ssize(logits);
-    std::vector<Extension> best;
     T threshold = -INFINITY;
-    for (Index token = 0; token < std::ssize(logits); ++token) {
-      if (logits[token] <= threshold || std::ranges::count(options_.banned, token) > 0) continue;
-      best.push_back(with(token));
+    const auto raise_threshold = [&] {
+      if (std::ssize(best) < most) return;
+      const double gap = best.front().log_probability - output.log_probability + totals.log_total;
+      // A little low, for the rounding: the heap has the last word.
+      threshold = static_cast<T>(totals.largest + gap -
+                                 1e-5 * (1 + std::abs(gap) + std::abs(totals.largest)));
+    };
+    const auto add = [&](Index token) {
+      const Extension next{output.log_probability + totals.log_probability(logits[token]), row,
+                           token};
+      if (std::ssize(best) == most && best.front() < next) return;
+      best.push_back(next);
       std::push_heap(best.begin(), best.end());
       if (std::ssize(best) > most) {
         std::pop_heap(best.begin(), best.end());
         best.pop_back();
       }
-      if (std::ssize(best) == most) threshold = logits[best.front().token];
+      raise_threshold();
+    };
+    if (output.tokens.size() < options_.prefix.size())
+      return add(options_.prefix[output.tokens.size()]);
+    raise_threshold();
+    for (Index token = 0; token < std::ssize(logits); ++token) {
+      if (logits[token] > threshold && std::ranges::count(options_.banned, token) == 0) add(token);
     }
-    if (samples() && !best.empty()) return {drawn(best, live_[row].random)};
-    return best;
   }
 
   Extension drawn(const std::vector<Extension>& choices, Generator& random) const {
@@ -159,17 +155,48 @@ class Search {
   }
 
   // Each source's best, as many as its beam still has room for.
-  std::vector<Extension> chosen(const std::vector<std::vector<Extension>>& by_row) const {
-    std::vector<Extension> all, own;
-    for (std::size_t row = 0; row < live_.size(); ++row) {
-      own.insert(own.end(), by_row[row].begin(), by_row[row].end());
-      const Index owner = live_[row].owner;
-      if (row + 1 < live_.size() && live_[row + 1].owner == owner) continue;
-      const Index room = std::min(std::ssize(own), options_.beam - std::ssize(finished_[owner]));
-      std::partial_sort(own.begin(), own.begin() + room, own.end());
-      all.insert(all.end(), own.begin(), own.begin() + room);
-      own.clear();
+  template <class T>
+  std::vector<Extension> chosen(kernels::Matrix<const T> logits) {
+    const auto row_of = [&](Index row) { return std::span(logits.row(row), logits.columns); };
+    std::vector<kernels::LogitTotals<T>> totals(logits.rows);
+    std::vector<Extension> draws(samples() ? logits.rows : 0, {0, 0, -1});
+    kernels::parallel_blocks(
+        logits.rows, kernels::items_per_grain(logits.columns), [&](Index begin, Index end) {
+          for (Index row = begin; row < end; ++row) {
+            totals[row] = kernels::logit_totals(logits.row(row), logits.columns);
+            if (std::isnan(totals[row].log_total))
+              throw Error("search: the model's scores are not finite");
+            if (!samples()) continue;
+            std::vector<Extension> choices;
+            offer(choices, options_.top_k > 0 ? options_.top_k : logits.columns, row, row_of(row),
+                  totals[row]);
+            const bool is_forced = live_[row].output.tokens.size() < options_.prefix.size();
+            if (!choices.empty())
+              draws[row] = is_forced ? choices[0] : drawn(choices, live_[row].random);
+          }
+        });
+
+    std::vector<Index> starts;
+    for (Index row = 0; row <= logits.rows; ++row) {
+      if (row == 0 || row == logits.rows || live_[row].owner != live_[row - 1].owner)
+        starts.push_back(row);
     }
+    std::vector<std::vector<Extension>> by_source(starts.size() - 1);
+    kernels::parallel_blocks(
+        std::ssize(by_source), kernels::items_per_grain(options_.beam * logits.columns),
+        [&](Index begin, Index end) {
+          for (Index i = begin; i < end; ++i) {
+            const Index room = options_.beam - std::ssize(finished_[live_[starts[i]].owner]);
+            for (Index row = starts[i]; row < starts[i + 1]; ++row) {
+              if (!samples()) offer(by_source[i], room, row, row_of(row), totals[row]);
+              if (samples() && draws[row].token >= 0) by_source[i].push_back(draws[row]);
+            }
+            std::sort(by_source[i].begin(), by_source[i].end());
+          }
+        });
+    std::vector<Extension> all;
+    for (const std::vector<Extension>& own : by_source)
+      all.insert(all.end(), own.begin(), own.end());
     return all;
   }
 
