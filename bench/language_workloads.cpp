@@ -2,6 +2,7 @@
 #include <heed/autograd/shaping.h>
 #include <heed/nn/causal_transformer.h>
 #include <heed/nn/embedding.h>
+#include <heed/nn/functional/linear_cross_entropy.h>
 
 #include "bench/training_step.h"
 
@@ -28,8 +29,8 @@ Step llama_training() {
   const auto run = [=] {
     Tape tape;
     const Tensor ids = randint(0, Llama::tokens, {8, 256});
-    tape.backward(cross_entropy(llama->out(llama->model(llama->embed(ids)).outputs),
-                                randint(0, Llama::tokens, ids.shape())));
+    tape.backward(linear_cross_entropy(llama->model(llama->embed(ids)).outputs, llama->out.weight(),
+                                       randint(0, Llama::tokens, ids.shape())));
     adam->step();
   };
   return {run, 6e-9 * 8 * 256 * Llama::multiply_adds};

@@ -62,6 +62,18 @@ const Family<OpCase> attention_ops{
      OP(rotary_at(x[0], i64s({7, 0, 7, 2, 9, 1}, {2, 3}), {.frequencies = {0.5, 0.125}}))},
     {"rms_norm", {{2, 3, 37}}, OP(rms_norm(x[0]))},
     {"swiglu", {{9, 33}, {9, 33}}, OP(swiglu(uneven(x[0]), uneven(x[1])).values())},
+    {"linear_cross_entropy",
+     {{2, 3, 5}, {19, 5}},
+     OP(linear_cross_entropy(x[0], x[1], i64s({7, 0, -100, 2, 18, 1}, {2, 3})))},
+    {"linear_cross_entropy, smoothed and summed",
+     {{4, 5}, {19, 5}, {19}},
+     OP(linear_cross_entropy(
+         x[0], x[1], i64s({7, 0, 3, 18}, {4}),
+         {.bias = x[2], .label_smoothing = 0.2, .ignore_index = 3, .reduction = Reduction::sum}))},
+    {"linear_cross_entropy, of each row",
+     {{2, 2, 5}, {19, 5}, {19}},
+     OP(linear_cross_entropy(x[0], x[1], i64s({7, -100, 3, 18}, {2, 2}),
+                             {.bias = x[2], .reduction = Reduction::none}))},
     {"swiglu, of halves", {{2, 3, 10}}, OP(swiglu(x[0]))},
 };
 

@@ -62,18 +62,8 @@ Sequences Gpt::states(const Sequences& ids, nn::KeyValueCache& cache) const {
   return (*norm_)(x);
 }
 
-Tensor Gpt::losses(const Tensor& states, const Tensor& targets) const {
-  const auto of_chunk = [this](const Tensor& some, const Tensor& theirs) {
-    return cross_entropy(logits(some), theirs, {.reduction = Reduction::none});
-  };
-  const Index rows = std::max<Index>(512, (1 << 22) / output_.size(0));
-  if (states.size(0) <= rows) return of_chunk(states, targets);
-  std::vector<Tensor> chunks;
-  for (Index top = 0; top < states.size(0); top += rows) {
-    chunks.push_back(checkpoint(of_chunk, slice(states, 0, top, top + rows),
-                                slice(targets, 0, top, top + rows)));
-  }
-  return cat(chunks);
+Tensor Gpt::losses(const Tensor& states, const Tensor& targets, Reduction reduction) const {
+  return linear_cross_entropy(states, output_, targets, {.reduction = reduction});
 }
 
 void check_gpt_fits(const GptOptions& options, Index copies, std::string_view advice) {

@@ -4,6 +4,7 @@
 #include <heed/autograd/products.h>
 #include <heed/nn/causal_transformer.h>
 #include <heed/nn/embedding.h>
+#include <heed/nn/functional/linear_cross_entropy.h>
 #include <heed/nn/positions.h>
 
 namespace heed::models {
@@ -38,8 +39,9 @@ class Gpt {
   Sequences states(const Sequences& ids, nn::KeyValueCache& cache) const;
   // [rows, embedding] to [rows, vocabulary]
   Tensor logits(const Tensor& states) const { return linear(states, output_); }
-  // [rows]: the cross-entropy of each of `targets`. Only a chunk of the logits exists at a time.
-  Tensor losses(const Tensor& states, const Tensor& targets) const;
+  // The cross-entropy of each of `targets`. Only a chunk of the logits exists at a time.
+  Tensor losses(const Tensor& states, const Tensor& targets,
+                Reduction reduction = Reduction::none) const;
 
  private:
   Sequences embedded(const Sequences& ids, const std::vector<Index>& first) const;

@@ -110,7 +110,7 @@ optim::BatchResult windows_loss(const Gpt& network, std::span<const TokenWindow>
   std::vector<Index> targets;
   const auto share_of_part = [&] {
     const Sequences states = network.states(sequences(inputs), std::ssize(targets) > room);
-    return sum(network.losses(states.values(), tensor(targets))) / total;
+    return network.losses(states.values(), tensor(targets), Reduction::sum) / total;
   };
   double earlier_shares = 0;
   for (const TokenWindow& window : windows) {

@@ -83,6 +83,13 @@ OPS = {
     "rotary_at": lambda x: turned(x, t([[7, 0, 7], [2, 9, 1]])[..., None] * t([0.5, 0.125])),
     "rms_norm": lambda x: F.rms_norm(x, [37]),
     "swiglu": lambda gate, value: F.silu(gate) * value,
+    "linear_cross_entropy": lambda x, w: F.cross_entropy(F.linear(x, w).flatten(0, 1), t([7, 0, -100, 2, 18, 1])),
+    "linear_cross_entropy, smoothed and summed": lambda x, w, b: F.cross_entropy(
+        F.linear(x, w, b), t([7, 0, 3, 18]), label_smoothing=0.2, ignore_index=3, reduction="sum"
+    ),
+    "linear_cross_entropy, of each row": lambda x, w, b: F.cross_entropy(
+        F.linear(x, w, b).mT, t([[7, -100], [3, 18]]), reduction="none"
+    ),
     "swiglu, of halves": lambda x: F.silu(x[..., :5]) * x[..., 5:],
 }
 
