@@ -50,20 +50,8 @@ void add_scaled(T* y, const T* x, T scale, Index count);
 template <class T>
 void set_scaled(T* y, const T* x, T scale, Index count);
 
-// y = 0 where x <= 0: a ReLU, or its derivative. NaN is kept.
-template <class T>
-void keep_where_positive(T* y, const T* x, Index count);
-
 template <class T>
 T dot(const T* a, const T* b, Index count);
-
-// u . tanh(x)
-template <class T>
-T tanh_dot(const T* x, const T* u, Index count);
-
-// Sets dx and adds to du, for the gradient `grad` of tanh_dot(x, u).
-template <class T>
-void tanh_dot_backward(T* dx, T* du, const T* x, const T* u, T grad, Index count);
 
 // to(i, j) = from[i + j * stride]. Its rows are contiguous, and both sides are at least 16 long.
 template <class T>

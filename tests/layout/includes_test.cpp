@@ -31,6 +31,7 @@ bool may_include(const std::string& folder, bool is_public, const std::string& h
   if (header.starts_with("core/kernels/") || header.starts_with("core/internal/"))
     return folder != "cli";
   if (header.starts_with("autograd/internal/")) return folder == "autograd" || folder == "nn";
+  if (header.starts_with("nn/internal/")) return reaches("nn") && folder != "cli";
   if (first == "hwy") return folder == "core" || folder == "nn" || folder == "optim";
   if (header == "cblas.h") return folder == "core";
   return !dependencies.contains(first) || first == folder;

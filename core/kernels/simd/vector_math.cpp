@@ -195,35 +195,11 @@ void set_scaled(T* y, const T* x, T scale, Index count) {
 }
 
 template <class T>
-void keep_where_positive(T* y, const T* x, Index count) {
-  for_each_vector<T>(count, [&](auto at) HWY_ATTR {
-    at.store(y, hn::IfThenZeroElse(at.load(x) <= splat<T>(0), at.load(y)));
-  });
-}
-
-template <class T>
 T dot(const T* a, const T* b, Index count) {
   Vec<T> sum = splat<T>(0);
   for_each_vector<T>(count,
                      [&](auto at) HWY_ATTR { sum = hn::MulAdd(at.load(a), at.load(b), sum); });
   return sum_lanes(sum);
-}
-
-template <class T>
-T tanh_dot(const T* x, const T* u, Index count) {
-  Vec<T> sum = splat<T>(0);
-  for_each_vector<T>(
-      count, [&](auto at) HWY_ATTR { sum = hn::MulAdd(tanh_of(at.load(x)), at.load(u), sum); });
-  return sum_lanes(sum);
-}
-
-template <class T>
-void tanh_dot_backward(T* dx, T* du, const T* x, const T* u, T grad, Index count) {
-  for_each_vector<T>(count, [&](auto at) HWY_ATTR {
-    const Vec<T> y = tanh_of(at.load(x));
-    at.add(du, splat(grad) * y);
-    at.store(dx, splat(grad) * at.load(u) * hn::NegMulAdd(y, y, splat<T>(1)));
-  });
 }
 
 template <class T>
@@ -309,12 +285,7 @@ HEED_DISPATCHED(void, apply, (Function function, T* y, const T* x, Index count),
                 (function, y, x, count));
 HEED_DISPATCHED(void, add_scaled, (T * y, const T* x, T scale, Index count), (y, x, scale, count));
 HEED_DISPATCHED(void, set_scaled, (T * y, const T* x, T scale, Index count), (y, x, scale, count));
-HEED_DISPATCHED(void, keep_where_positive, (T * y, const T* x, Index count), (y, x, count));
 HEED_DISPATCHED(T, dot, (const T* a, const T* b, Index count), (a, b, count));
-HEED_DISPATCHED(T, tanh_dot, (const T* x, const T* u, Index count), (x, u, count));
-HEED_DISPATCHED(void, tanh_dot_backward,
-                (T * dx, T* du, const T* x, const T* u, T grad, Index count),
-                (dx, du, x, u, grad, count));
 HEED_DISPATCHED(T, additive_score, (AdditiveParts<const T> x, Index count), (x, count));
 HEED_DISPATCHED(void, additive_score_backward,
                 (AdditiveParts<T> gradients, AdditiveParts<const T> x, T grad, Index count),

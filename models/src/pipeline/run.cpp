@@ -2,8 +2,8 @@
 
 #include <heed/optim/ranks.h>
 
-#include "core/internal/stored_state.h"
 #include "models/src/pipeline/training.h"
+#include "nn/internal/stored_state.h"
 
 namespace heed::models {
 namespace {

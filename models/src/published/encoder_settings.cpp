@@ -1,8 +1,8 @@
 #include "models/src/published/encoder_settings.h"
 
-#include "core/internal/stored_state.h"
 #include "models/src/pipeline/architecture.h"
 #include "models/src/published/encoder_family.h"
+#include "nn/internal/stored_state.h"
 
 namespace heed::models {
 

@@ -2,8 +2,8 @@
 #include <heed/core/creation.h>
 
 #include "core/internal/safetensors_file.h"
-#include "core/internal/stored_state.h"
 #include "models/src/store/model_files.h"
+#include "nn/internal/stored_state.h"
 
 namespace heed::models {
 

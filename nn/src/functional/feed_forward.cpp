@@ -3,6 +3,7 @@
 #include <heed/nn/detail/fused.h>
 
 #include "autograd/internal/cache_blocking.h"
+#include "nn/src/kernels/layer_loops.h"
 
 namespace heed::detail {
 namespace {

@@ -8,8 +8,8 @@
 #include <heed/core/creation.h>
 
 #include "autograd/internal/op.h"
-#include "core/kernels/layers/channels.h"
 #include "core/kernels/parallel.h"
+#include "nn/src/kernels/layer_loops.h"
 
 namespace heed::detail {
 namespace {

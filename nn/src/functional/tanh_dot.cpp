@@ -6,6 +6,7 @@
 #include "autograd/internal/op.h"
 #include "core/kernels/parallel.h"
 #include "core/kernels/vector_math.h"
+#include "nn/src/kernels/layer_loops.h"
 
 namespace heed::detail {
 namespace {

@@ -7,8 +7,8 @@
 #include <cmath>
 #include <limits>
 
-#include "core/internal/stored_state.h"
 #include "core/kernels/parallel.h"
+#include "nn/internal/stored_state.h"
 #include "nn/src/int8/int8_matrix.h"
 
 namespace heed::detail {

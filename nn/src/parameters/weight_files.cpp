@@ -7,7 +7,7 @@
 #include <cstring>
 
 #include "core/internal/element_source.h"
-#include "core/internal/stored_state.h"
+#include "nn/internal/stored_state.h"
 #include "nn/src/int8/int8_weights.h"
 #include "nn/src/parameters/parameter_store.h"
 

@@ -2,7 +2,7 @@
 
 #include <heed/nn/lora.h>
 
-#include "core/internal/stored_state.h"
+#include "nn/internal/stored_state.h"
 
 namespace heed::detail {
 namespace {

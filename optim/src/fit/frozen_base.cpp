@@ -3,7 +3,7 @@
 #include <heed/autograd/detail/leaf.h>
 #include <heed/nn/lora.h>
 
-#include "core/internal/stored_state.h"
+#include "nn/internal/stored_state.h"
 
 namespace heed::detail {
 

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "core/internal/stored_state.h"
+#include "nn/internal/stored_state.h"
 #include "optim/src/fit/fit_ranks.h"
 #include "optim/src/ranks/shared_buffers.h"
 

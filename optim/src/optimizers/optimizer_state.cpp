@@ -1,7 +1,7 @@
 // Saving and loading an optimiser. Version 1 of the state had no options, groups or schedule
 // factor, and so loads unchecked.
-#include "core/internal/stored_state.h"
 #include "core/internal/tensor_access.h"
+#include "nn/internal/stored_state.h"
 #include "optim/src/optimizers/optimizer_core.h"
 
 namespace heed::detail {

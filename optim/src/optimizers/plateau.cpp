@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "core/internal/checks.h"
-#include "core/internal/stored_state.h"
+#include "nn/internal/stored_state.h"
 
 namespace heed::optim {
 

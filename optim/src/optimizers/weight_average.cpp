@@ -2,9 +2,9 @@
 #include <heed/optim/weight_average.h>
 
 #include "core/internal/checks.h"
-#include "core/internal/stored_state.h"
 #include "core/internal/tensor_access.h"
 #include "core/kernels/elementwise.h"
+#include "nn/internal/stored_state.h"
 
 namespace heed::optim {
 

@@ -1,6 +1,7 @@
 // sum(y * conv2d(x, weight)) is linear in each of x, weight and y. The three ops here are its
 // gradients for those, so the derivatives of each are the other two.
 #include <heed/autograd/images.h>
+#include <heed/autograd/products.h>
 #include <heed/autograd/shaping.h>
 
 #include "autograd/internal/op.h"
@@ -131,6 +132,10 @@ Tensor conv2d(const Tensor& x, const Tensor& weight, const Tensor& bias,
   measure(c.down, x.size(1));
   measure(c.across, x.size(2));
   check_convolution_fits("conv2d", c, x, bias, c.out);
+  if (c.groups == 1 && c.taps() == 1 && c.down.stride * c.across.stride == 1 &&
+      c.down.before + c.across.before == 0) {
+    return linear(x, reshape(weight, {c.out, c.in}), bias);
+  }
   if (c.groups == 1 || c.groups < c.in || c.out == c.in)
     return convolved(c, Filters::by_input, x, weight, bias);
   // With a copy of its channel for each filter, this too is depthwise.

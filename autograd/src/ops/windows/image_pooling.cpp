@@ -5,7 +5,7 @@
 
 #include "autograd/internal/op.h"
 #include "core/internal/window_checks.h"
-#include "core/kernels/layers/channels.h"
+#include "core/kernels/layers/pooling.h"
 #include "core/kernels/parallel.h"
 
 namespace heed {

@@ -4,8 +4,8 @@
 #include <numeric>
 
 #include "core/internal/safetensors_file.h"
-#include "core/internal/stored_state.h"
 #include "models/src/text/auto/auto.h"
+#include "nn/internal/stored_state.h"
 
 namespace heed::models {
 namespace {

@@ -7,8 +7,8 @@
 #include <numeric>
 
 #include "core/internal/safetensors_file.h"
-#include "core/internal/stored_state.h"
 #include "core/kernels/parallel.h"
+#include "nn/internal/stored_state.h"
 
 namespace heed::models {
 namespace {

@@ -1,7 +1,7 @@
-#include "core/kernels/layers/channels.h"
+#include "core/kernels/layers/pooling.h"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "core/kernels/simd/channels.cpp"
+#define HWY_TARGET_INCLUDE "core/kernels/simd/pooling.cpp"
 #include <hwy/foreach_target.h>
 
 #include "core/kernels/simd/lanes-inl.h"
@@ -55,37 +55,6 @@ void pool_row(const PoolRow<T>& row) {
   }
 }
 
-template <class T>
-void add_channel_sums(T* sums, T* products, Matrix<const T> x, const T* centre, const T* grad) {
-  constexpr Index strip = 8;  // Summing in two levels is more accurate, and overlaps the additions.
-  for (Index top = 0; top < x.rows; top += strip) {
-    const Index end = std::min(x.rows, top + strip) * x.columns;
-    for_each_vector<T>(x.columns, [&](auto at) HWY_ATTR {
-      Vec<T> sum = splat<T>(0), product = sum;
-      for (Index i = top * x.columns; i < end; i += x.columns) {
-        const Vec<T> centred = at.load(x.data + i) - at.load(centre);
-        const Vec<T> u = grad != nullptr ? at.load(grad + i) : centred;
-        sum = sum + u;
-        product = hn::MulAdd(u, centred, product);
-      }
-      at.add(sums, sum);
-      at.add(products, product);
-    });
-  }
-}
-
-template <class T>
-void map_channels(T* y, Matrix<const T> x, const T* grad, ChannelMap<T> map) {
-  for (Index i = 0; i < x.rows * x.columns; i += x.columns) {
-    for_each_vector<T>(x.columns, [=](auto at) HWY_ATTR {
-      Vec<T> shift = at.load(map.shift);
-      if (grad != nullptr) shift = hn::MulAdd(at.load(grad + i), at.load(map.grad_scale), shift);
-      const Vec<T> centred = at.load(x.data + i) - at.load(map.centre);
-      at.store(y + i, hn::MulAdd(centred, at.load(map.scale), shift));
-    });
-  }
-}
-
 }  // namespace heed::kernels::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -93,11 +62,6 @@ HWY_AFTER_NAMESPACE();
 namespace heed::kernels {
 
 HEED_DISPATCHED(void, pool_row, (const PoolRow<T>& row), (row));
-HEED_DISPATCHED(void, add_channel_sums,
-                (T * sums, T* products, Matrix<const T> x, const T* centre, const T* grad),
-                (sums, products, x, centre, grad));
-HEED_DISPATCHED(void, map_channels, (T * y, Matrix<const T> x, const T* grad, ChannelMap<T> map),
-                (y, x, grad, map));
 
 }  // namespace heed::kernels
 #endif

@@ -1,4 +1,4 @@
-#include "core/internal/stored_state.h"
+#include "nn/internal/stored_state.h"
 
 #include <charconv>
 

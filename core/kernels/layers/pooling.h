@@ -1,5 +1,4 @@
-// Vector code that treats each channel of contiguous channels-last data alike: pooling, and the
-// sums and affine maps of batch and group normalisation.
+// Pooling of contiguous channels-last images, a vector of channels at a time.
 #pragma once
 
 #include <span>
@@ -34,20 +33,5 @@ struct PoolRow {
 
 template <class T>
 void pool_row(const PoolRow<T>& row);
-
-// Down each column, adds u to `sums` and u * (x - centre) to `products`, where u is `grad`, which
-// is laid out like x, or x - centre if that is null.
-template <class T>
-void add_channel_sums(T* sums, T* products, Matrix<const T> x, const T* centre, const T* grad);
-
-// One value for each column.
-template <class T>
-struct ChannelMap {
-  const T *centre, *scale, *shift, *grad_scale;
-};
-
-// y = (x - centre) * scale + shift, plus grad * grad_scale unless `grad` is null.
-template <class T>
-void map_channels(T* y, Matrix<const T> x, const T* grad, ChannelMap<T> map);
 
 }  // namespace heed::kernels
