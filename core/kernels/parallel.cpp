@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "core/kernels/denormals.h"
+#include "core/kernels/gemm/row_independence.h"
 #include "core/kernels/machine_limits.h"
 #include "core/kernels/profiler.h"
 
@@ -166,7 +167,13 @@ class Pool {
 void parallel_for(Index count, FunctionRef<void(Index)> task) {
   Profiler::start();
   const FlushDenormals flush;
-  if (count > 1 && Pool::instance().try_run(count, task)) return;
+  const auto with_independent_rows = [&](Index index) {
+    const IndependentRows as_on_the_caller;
+    task(index);
+  };
+  if (count > 1 && Pool::instance().try_run(
+                       count, IndependentRows::is_asked_for() ? with_independent_rows : task))
+    return;
   for (Index index = 0; index < count; ++index) task(index);
 }
 

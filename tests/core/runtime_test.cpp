@@ -1,6 +1,8 @@
 #include <atomic>
 #include <future>
+#include <latch>
 
+#include "core/kernels/gemm/row_independence.h"
 #include "core/kernels/machine_limits.h"
 #include "core/kernels/memory.h"
 #include "core/kernels/parallel.h"
@@ -27,6 +29,24 @@ TEST_CASE("The pool runs every task once: nested, from many callers, and after a
               "task 20");
   CHECK(count_tasks() == 100 * 210);
   CHECK_ERROR(set_threads(0), "set_threads: 0");
+}
+
+TEST_CASE("The pool's tasks keep rows independent while their caller does") {
+  const ScopedThreads two(2);
+  const auto count_asking = [] {
+    std::latch on_two_threads(2);
+    std::atomic<int> asking = 0;
+    kernels::parallel_for(2, [&](Index) {
+      on_two_threads.arrive_and_wait();
+      if (kernels::IndependentRows::is_asked_for()) ++asking;
+    });
+    return asking.load();
+  };
+  {
+    const kernels::IndependentRows same_bits;
+    CHECK(count_asking() == 2);
+  }
+  CHECK(count_asking() == 0);
 }
 
 TEST_CASE("Kernels flush denormals, and leave the caller's mode alone") {

@@ -59,6 +59,7 @@ bool suits_unpacked(Product<T>& p) {
 
 IndependentRows::IndependentRows() { ++independent_rows_alive; }
 IndependentRows::~IndependentRows() { --independent_rows_alive; }
+bool IndependentRows::is_asked_for() { return independent_rows_alive > 0; }
 
 const EngineChoice& large_f32_engine() {
   static const EngineChoice choice = choose_engine();

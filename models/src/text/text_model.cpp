@@ -4,6 +4,8 @@
 #include <heed/autograd/math.h>
 #include <heed/autograd/tape.h>
 
+#include "core/kernels/gemm/row_independence.h"
+
 namespace heed::models {
 
 // Enough for full speed, in little memory.
@@ -63,6 +65,7 @@ TextInput TextModel::read(std::string_view text, SecondText pair) const {
 
 Tensor TextModel::outputs(const std::vector<TextInput>& inputs) const {
   const Tape inference({.record = false});
+  const kernels::IndependentRows same_bits_in_any_batch;
   return head->calibrated(
       cast(network->predict(inputs, Attention::skip).logits.detach(), DType::f64));
 }

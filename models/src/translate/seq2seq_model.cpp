@@ -12,6 +12,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/kernels/gemm/row_independence.h"
 #include "models/src/pipeline/overlap.h"
 #include "models/src/pipeline/rank_share.h"
 #include "models/src/translate/joining.h"
@@ -222,6 +223,7 @@ Translation Seq2SeqModel::translation(const Source& source, const std::vector<Hy
 
 std::vector<Translation> Seq2SeqModel::translate(const std::vector<Source>& batch, Index first,
                                                  const DecodeOptions& options) const {
+  const kernels::IndependentRows same_bits_in_any_batch;
   SearchOptions searching = search_options(options);
   searching.first_source += first;
   const auto found = search(*network, packed(batch), searching);
@@ -251,6 +253,7 @@ std::vector<Translation> Seq2SeqModel::translate_all(Index count,
 
 Alignment Seq2SeqModel::align(const Source& source, const DecodeOptions& options) const {
   const Tape inference({.record = false});
+  const kernels::IndependentRows same_bits_in_any_batch;
   const std::vector<Hypothesis> found =
       search(*network, packed({source}), search_options(options)).front();
   const Hypothesis best = source.is_blank ? Hypothesis{.tokens = {}, .ended = true} : found.front();

@@ -10,6 +10,7 @@
 #include "autograd/internal/op.h"
 #include "autograd/internal/repeated_rows.h"
 #include "core/internal/element_source.h"
+#include "core/kernels/gemm/row_independence.h"
 #include "core/kernels/rows.h"
 
 namespace heed {
@@ -251,8 +252,10 @@ Tensor embedding(const Tensor& ids, const Tensor& table, std::optional<Index> pa
   const Tensor rows = look_up_distinct(table, std::move(distinct.values), padding_index);
   Tensor y =
       pick_rows("embedding", rows, distinct.positions, width, ids.shape().with_inserted(-1, width));
-  // With few repeats, copying the product's rows out again would cost more than it saves.
-  if (rows.size(0) * 10 < ids.numel() * 9) {
+  // With few repeats, copying the product's rows out again would cost more than it saves. But
+  // a convolution sums in another order for them, which must not depend on the batch.
+  if (rows.size(0) * 10 < ids.numel() * 9 ||
+      (ids.numel() > 0 && kernels::IndependentRows::is_asked_for())) {
     storage(y).set_repeated_rows(std::make_shared<RepeatedRows>(
         RepeatedRows{rows, std::move(distinct.positions), TensorAccess::slot(y)}));
   }

@@ -10,6 +10,7 @@
 #include "autograd/internal/products.h"
 #include "autograd/src/ops/reductions/grouped.h"
 #include "core/internal/window_checks.h"
+#include "core/kernels/gemm/row_independence.h"
 #include "core/kernels/parallel.h"
 #include "core/kernels/rows.h"
 
@@ -188,7 +189,8 @@ Sequences conv1d(const Sequences& x, const Tensor& weight, const Tensor& bias,
   }
   if (options.groups > 1) return convolve_groups(x, weight, bias, options, before, lengths);
   if (const auto repeats = find_repeated_rows(x.values());
-      repeats && repeats->distinct.size(0) < steps) {
+      repeats && steps > 0 &&
+      (repeats->distinct.size(0) < steps || kernels::IndependentRows::is_asked_for())) {
     const Tensor taps = reshape(permute(weight, {2, 0, 1}), {size * out, in});
     return {kernels::with_float(weight.dtype(),
                                 [&]<class T>() {
