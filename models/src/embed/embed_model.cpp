@@ -125,7 +125,8 @@ void EmbedModel::embed(Index count, const std::function<EmbedInput(Index)>& inpu
     for (Index i = 0; i < std::ssize(batch); ++i) {
       const Index unknown = std::ranges::count(batch[i].ids, vocabulary.unknown_id());
       visit({vectors[i].to_vector<float>(), batch[i].tokens_cut,
-             2 * unknown > std::ssize(batch[i].ids) - markers_round_a_text});
+             2 * unknown > std::ssize(batch[i].ids) - markers_round_a_text,
+             std::ssize(batch[i].ids)});
     }
   }
 }

@@ -27,7 +27,7 @@ Answer generation_answer(const Generation& written, Index positions) {
   return answer;
 }
 
-struct Generating final : TaskOn<CorpusSplits> {
+struct Generating final : TaskOn<CorpusSplits>, TakesOwnDraws {
   Generating()
       : TaskOn({"generate",
                 generation_task_id,
@@ -45,8 +45,14 @@ struct Generating final : TaskOn<CorpusSplits> {
 
   std::vector<Answer> answer(const Model& model, const Lines& prompts,
                              const AnswerOptions& given) const override {
+    return answer_with(model, prompts, draws_in_order(given.seed, given.first, prompts.size()),
+                       given);
+  }
+  std::vector<Answer> answer_with(const Model& model, const Lines& prompts,
+                                  const std::vector<Draws>& draws,
+                                  const AnswerOptions& given) const override {
     const GptModel& own = GptModel::of(model);
-    return mapped(continue_prompts(own, prompts, generate_options(given), given.first),
+    return mapped(continue_prompts(own, prompts, generate_options(given), draws),
                   [&](const Generation& written) {
                     return generation_answer(written, own.options.max_positions);
                   });

@@ -6,6 +6,8 @@
 
 #include <cmath>
 
+#include "core/kernels/gemm/row_independence.h"
+
 namespace heed::models {
 namespace {
 
@@ -144,14 +146,16 @@ Index draw_token(std::span<const float> logits, const GenerateOptions& options, 
 }
 
 std::vector<Generation> continue_prompts(const GptModel& model, const Lines& prompts,
-                                         const GenerateOptions& options, Index first) {
+                                         const GenerateOptions& options, std::vector<Draws> draws) {
   check_generate_options(options);
   if (options.chat) prompt_ids(model, "", true);
   const Tape unrecorded({.record = false});
+  const kernels::IndependentRows same_bits_in_any_batch;
+  if (draws.empty()) draws = draws_in_order(options.seed, 0, prompts.size());
   std::vector<Writing> texts;
-  for (const std::string& prompt : prompts) {
-    texts.emplace_back(model, prompt_ids(model, prompt, options.chat), options,
-                       Generator(options.seed).fork("generate").fork(first + std::ssize(texts)));
+  for (std::size_t i = 0; i < prompts.size(); ++i) {
+    texts.emplace_back(model, prompt_ids(model, prompts[i], options.chat), options,
+                       Generator(draws[i].seed).fork("generate").fork(draws[i].position));
   }
   for (auto oldest = texts.begin(); oldest != texts.end(); ++oldest) {
     while (!oldest->is_done()) {

@@ -4,6 +4,7 @@
 #include <heed/core/random.h>
 
 #include "models/src/generate/gpt_model.h"
+#include "models/src/pipeline/own_draws.h"
 
 namespace heed::models {
 
@@ -14,10 +15,11 @@ std::vector<Index> prompt_ids(const GptParts& model, std::string_view prompt, bo
 // One token, from the logits of all. The options must be valid.
 Index draw_token(std::span<const float> logits, const GenerateOptions& options, Generator& random);
 
-// Prompt i draws from stream `first + i` of the seed. It never records, and with no prompts it
-// only checks the options.
+// Each prompt has its `draws`, or with none, the options' seed and its own position. It never
+// records, and with no prompts it only checks the options.
 std::vector<Generation> continue_prompts(const GptModel& model, const Lines& prompts,
-                                         const GenerateOptions& options, Index first = 0);
+                                         const GenerateOptions& options,
+                                         std::vector<Draws> draws = {});
 
 // Turns tokens into text as they come. A token may end inside a character, and its spaces may
 // depend on the tokens before it.

@@ -17,6 +17,8 @@ struct TextVector {
   Index tokens_cut = 0;
   /// Whether most of its tokens are unknown to the model, so that the vector says little of it.
   bool is_mostly_unknown = false;
+  /// Tokens that were read, with the special ones.
+  Index tokens = 0;
 };
 
 /// The dot product of the two, from -1 to 1. Vectors of different widths are an error.
