@@ -113,7 +113,7 @@ if(HEED_BUILD_MODELS)
   heed_add_test_program(tokens_dump pytorch/published/tokens_dump.cpp "heed::datasets;nlohmann_json::nlohmann_json")
   add_custom_target(published_dumps DEPENDS heed_cli bert_dump language_dump tokens_dump)
   heed_add_tests(models FOLDERS models models/* cli frozen fuzz
-                 LIBRARIES heed::heed nlohmann_json::nlohmann_json)
+                 LIBRARIES heed::heed nlohmann_json::nlohmann_json $<TARGET_NAME_IF_EXISTS:heed_server>)
   target_compile_definitions(test_models PRIVATE HEED_PROGRAM="$<TARGET_FILE:heed_cli>")
   add_dependencies(test_models heed_cli)
   heed_run_test(models COMMAND test_models)
@@ -128,7 +128,8 @@ if(HEED_BUILD_MODELS)
   add_subdirectory(docs)
 
   if(HEED_SANITIZE MATCHES fuzzer-no-link)
-    heed_add_test_program(fuzz "fuzz/libfuzzer/main.cpp;fuzz/targets.cpp" heed::heed)
+    heed_add_test_program(fuzz "fuzz/libfuzzer/main.cpp;fuzz/requests.cpp;fuzz/targets.cpp"
+                          heed::heed $<TARGET_NAME_IF_EXISTS:heed_server>)
     target_link_options(fuzz PRIVATE -fsanitize=fuzzer)
   endif()
 endif()

@@ -39,6 +39,11 @@ void list_models(const Arguments& arguments) {
 
 void info(const Arguments& arguments) {
   const RuntimeInfo runtime = runtime_info();
+#ifdef HEED_HAS_SERVER
+  constexpr bool has_server = true;
+#else
+  constexpr bool has_server = false;
+#endif
   const Json facts{{"version", runtime.version},
                    {"threads", threads()},
                    {"instruction_set", runtime.instruction_set},
@@ -50,6 +55,7 @@ void info(const Arguments& arguments) {
                    {"subwords", datasets::can_learn_subwords()},
                    {"audio", datasets::can_read_audio()},
                    {"mpi", optim::has_mpi()},
+                   {"server", has_server},
                    {"cache", datasets::cache_folder().string()}};
   if (arguments.json) return print_json(facts);
   for (const auto& fact : facts.items()) {

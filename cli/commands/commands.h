@@ -4,12 +4,15 @@
 #include <heed/datasets/line_reader.h>
 #include <heed/models/jobs.h>
 
+#include "server/options.h"
+
 namespace heed::cli {
 
 struct Arguments {
   models::DataOptions data;
   models::TrainOptions training;
   models::AnswerOptions answering;
+  server::ServerOptions serving;
   std::string model, folder, init, vectors, html, output;
   std::optional<std::string> text, out, input, prefix;
   std::optional<Index> epochs;
@@ -18,7 +21,7 @@ struct Arguments {
   std::vector<std::string> settings;  // KEY=VALUE
   std::vector<std::string> texts;
   std::vector<std::string> pairs;  // Second texts.
-  bool are_pairs = false;
+  bool are_pairs = false, allow_no_token = false, logs = false;
   bool lines = false, no_header = false, int8 = false, overwrite = false, json = false;
 };
 
@@ -47,6 +50,7 @@ void predict(const Arguments& arguments);
 void embed(const Arguments& arguments);
 void explain(const Arguments& arguments);
 void generate(const Arguments& arguments);
+void serve(const Arguments& arguments);
 void compress(const Arguments& arguments);
 void export_model(const Arguments& arguments);
 void list_models(const Arguments& arguments);

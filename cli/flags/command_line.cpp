@@ -32,6 +32,7 @@ CommandLine::CommandLine() {
   app_.require_subcommand(0, 1);
   add_training_commands();
   add_answering_commands();
+  add_serve_command();
   add_other_commands();
 }
 
@@ -41,7 +42,7 @@ void CommandLine::add(const std::string& name, const std::string& description, C
   latest_->callback([this, action] { command_ = action; });
   add_number("--threads", threads_, "Threads to use [every available CPU]", whole_number(1, 1024));
   add_flag("--json", arguments_.json, "Print results as JSON");
-  if (action != list_models && action != info)
+  if (action != list_models && action != info && action != serve)
     add_flag("--profile", profiles_, "End with each op's time and GFLOP/s");
 }
 

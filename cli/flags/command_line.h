@@ -31,6 +31,7 @@ class CommandLine {
   // Each command with its flags, in commands.cpp.
   void add_training_commands();
   void add_answering_commands();
+  void add_serve_command();
   void add_other_commands();
 
   // The options that are added next are this command's.

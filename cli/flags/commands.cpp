@@ -98,6 +98,36 @@ void CommandLine::add_answering_commands() {
   add_search_options();
 }
 
+void CommandLine::add_serve_command() {
+  server::ServerOptions& serving = arguments_.serving;
+  add("serve", "Answer HTTP requests; set HEED_TOKEN to require a bearer token", serve);
+  add_running_options();
+  add_text("--host", "HOST", serving.host, "The address to listen on [127.0.0.1]");
+  add_number("--port", serving.port, "The port; 0 for any free one [8000]", whole_number(0, 65535));
+  add_flag("--allow-no-token", arguments_.allow_no_token,
+           "Let other machines in without HEED_TOKEN");
+  add_option("--allow-host", serving.allowed_hosts,
+             "Another name by which clients call this server")
+      ->type_name("NAME")
+      ->allow_extra_args(false);
+  add_option("--allow-origin", serving.allowed_origins, "A site whose pages may call this server")
+      ->type_name("URL")
+      ->allow_extra_args(false);
+  add_flag("--log", arguments_.logs, "Print each request's status, route and time, but no text");
+  const auto add_limit = [&](const char* name, Index& limit, const char* what, Index most) {
+    add_number(name, limit, fmt::format("{} [{}]", what, limit).c_str(), whole_number(1, most));
+  };
+  server::Limits& limits = serving.limits;
+  add_limit("--max-body-bytes", limits.body_bytes, "The most bytes in a request's body", 1 << 30);
+  add_limit("--max-texts", limits.texts, "The most texts in a request", 1 << 30);
+  add_limit("--max-text-bytes", limits.text_bytes, "The most bytes in one text", 1 << 30);
+  add_limit("--max-tokens", limits.tokens, "The most tokens that a language model may be asked for",
+            1 << 30);
+  add_limit("--max-queue", limits.queue, "The most texts that wait for the model", 1 << 30);
+  add_limit("--max-connections", limits.connections, "The most open connections", 20'000);
+  add_limit("--timeout", limits.seconds, "Seconds to send a request, or to take a reply", 86'400);
+}
+
 void CommandLine::add_other_commands() {
   add("compress", "Write a smaller copy of a model, and compare the two", compress);
   add_folder_option();

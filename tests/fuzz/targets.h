@@ -14,5 +14,7 @@ struct FuzzTarget {
 };
 
 std::vector<FuzzTarget> fuzz_targets();
+// Those of them that are the server's, if it is built.
+std::vector<FuzzTarget> request_targets();
 
 }  // namespace heed::testing

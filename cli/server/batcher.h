@@ -1,0 +1,87 @@
+// The queue between the connections' threads and the one thread that runs the model.
+//
+// Whatever arrives during one batch is the next, and a lone client never waits for company. A long
+// job is cut into several batches, and goes to the back of the queue after each.
+#pragma once
+
+#include <heed/models/batching.h>
+
+#include <condition_variable>
+#include <list>
+#include <mutex>
+#include <thread>
+
+namespace heed::server {
+
+struct Input {
+  std::string text;
+  std::string pair = {};
+  models::Draws draws = {};
+};
+
+struct Output {
+  std::string json = {};
+  std::vector<models::Caveat> caveats = {};
+  // Of an embedding:
+  std::vector<float> vector = {};
+  Index tokens = 0;
+};
+
+using Batch = std::vector<const Input*>;
+
+// What one request asks of the model.
+struct Job {
+  // Jobs of one kind share batches, so the `work` of any must do for all.
+  std::string kind;
+  // An output for each input. It may still be running when its job has been given up.
+  std::function<std::vector<Output>(const Batch&)> work;
+  std::vector<Input> inputs;
+  std::string field;  // Names the inputs in a message.
+};
+
+struct BatcherOptions {
+  Index batch_inputs;
+  Index queued_inputs;
+  Index queued_jobs;
+  // Enough text for full speed, and little enough that other jobs soon get their turn.
+  Index batch_bytes = 32 << 10;
+};
+
+struct BatcherCounts {
+  Index waiting = 0;  // Inputs, now.
+  Index answered = 0;
+  Index batches = 0;
+};
+
+class Batcher {
+ public:
+  explicit Batcher(const BatcherOptions& options);
+  ~Batcher();
+
+  // Waits for the job's outputs. It throws a Refusal at once if the queue is full, and later if an
+  // input fails, or if `is_wanted`, which it calls now and then, turns false.
+  std::vector<Output> run(Job job, const std::function<bool()>& is_wanted);
+
+  BatcherCounts counts() const;
+
+ private:
+  struct Ticket;
+  struct Item;
+
+  void serve();
+  std::vector<Item> take_batch();
+  void await_returns(Index jobs, std::chrono::nanoseconds batch_time);
+  void answer(std::vector<Item> items);
+  void end(const std::shared_ptr<Ticket>& ticket);
+
+  const BatcherOptions options_;
+  mutable std::mutex mutex_;
+  std::condition_variable has_work_;
+  std::list<std::shared_ptr<Ticket>> queue_;
+  BatcherCounts counts_;
+  Index queued_at_last_answer_ = 0;  // Jobs.
+  bool is_stopping_ = false;
+  std::thread thread_;
+};
+
+}  // namespace heed::server
