@@ -167,14 +167,13 @@ class ScoreBlock {
   Scratch<T> buffer_;
 };
 
-// The same mask on every call for one block.
 template <class T>
 void drop_weights(const AttentionHead<T>& head, const QueryBlock& block, Matrix<T> weights) {
   if (head.dropout == 0) return;
   for (Index i = 0; i < block.count; ++i) {
-    for_each_dropout_factor(
-        head.random, head.dropout, block.first + i, ScoreBlock<T>::columns_seen(head, block, i),
-        [&](Index j, double factor) { weights(i, j) *= static_cast<T>(factor); });
+    const KeyRange seen = ScoreBlock<T>::columns_seen(head, block, i);
+    kernels::drop_weights(weights.row(i) + seen.begin, seen.size(), head.dropout, head.random,
+                          block.first + i);
   }
 }
 

@@ -8,6 +8,7 @@
 #include <limits>
 
 #include "core/kernels/prefetcher.h"
+#include "core/kernels/vector_math.h"
 
 namespace heed::kernels {
 
@@ -46,13 +47,10 @@ struct AttentionHead {
   Prefetcher* upcoming = nullptr;
 };
 
-// Calls visit(key, factor) with what dropout multiplies each of a query's weights by.
-template <class Visit>
-void for_each_dropout_factor(const Generator& head_random, double rate, Index query, KeyRange seen,
-                             const Visit& visit) {
-  Generator random = head_random.fork(query);
-  const double kept = rate < 1 ? 1 / (1 - rate) : 0;
-  for (Index key = seen.begin; key < seen.end; ++key) visit(key, kept * (random.uniform() >= rate));
+// Dropout on a query's `count` visible weights, with the same mask on every call.
+template <class T>
+void drop_weights(T* weights, Index count, double rate, const Generator& head_random, Index query) {
+  drop_at_random(weights, weights, count, rate, head_random.fork(query).bits());
 }
 
 // The weights or their gradient. Each is one column, and may be absent.

@@ -12,23 +12,26 @@ using namespace detail;
 
 namespace {
 
+struct RotaryPlaces {
+  std::vector<Index> positions;
+  std::vector<double> frequencies;
+  double offset;
+  bool operator==(const RotaryPlaces&) const = default;
+};
+
 // The angles of one call, worked out once for each distinct position.
 template <class T>
 struct RotaryAngles {
-  RotaryAngles(std::vector<Index> positions, const std::vector<double>& frequencies,
-               const RotaryOptions& options)
-      : heads(options.heads),
-        pairs(std::ssize(frequencies)),
-        interleaved(options.interleaved),
-        rows(std::move(positions)) {
+  explicit RotaryAngles(RotaryPlaces given)
+      : places(std::move(given)), pairs(std::ssize(places.frequencies)), rows(places.positions) {
     std::vector<Index> distinct = rows;
     std::sort(distinct.begin(), distinct.end());
     distinct.erase(std::unique(distinct.begin(), distinct.end()), distinct.end());
     for (Index& row : rows)
       row = std::lower_bound(distinct.begin(), distinct.end(), row) - distinct.begin();
     for (const Index position : distinct) {
-      for (const double frequency : frequencies) {
-        const double angle = (static_cast<double>(position) + options.offset) * frequency;
+      for (const double frequency : places.frequencies) {
+        const double angle = (static_cast<double>(position) + places.offset) * frequency;
         cosines.push_back(std::cos(angle));
         sines.push_back(std::sin(angle));
       }
@@ -47,32 +50,43 @@ struct RotaryAngles {
     }
   }
 
-  Index heads, pairs;
-  bool interleaved;
+  RotaryPlaces places;
+  Index pairs;
   std::vector<Index> rows;        // Each row of the input's row of these two:
   std::vector<T> cosines, sines;  // [distinct positions, pairs]
 };
 
+// Every layer of a model turns its queries and keys by the same angles, which the tape keeps alive.
+template <class T>
+std::shared_ptr<const RotaryAngles<T>> shared_angles(RotaryPlaces places) {
+  thread_local std::weak_ptr<const RotaryAngles<T>> last;
+  auto angles = last.lock();
+  if (!angles || angles->places != places)
+    last = angles = std::make_shared<const RotaryAngles<T>>(std::move(places));
+  return angles;
+}
+
 // A rotation is linear, and its derivative is the opposite rotation.
 template <class T>
-Tensor rotated(const Tensor& x, const std::shared_ptr<const RotaryAngles<T>>& angles, T sign) {
+Tensor rotated(const Tensor& x, const std::shared_ptr<const RotaryAngles<T>>& angles, Index heads,
+               bool interleaved, T sign) {
   const Tensor input = dense(x);
-  const Index width = x.size(-1) / angles->heads;
+  const Index width = x.size(-1) / heads;
   Tensor y = 2 * angles->pairs == width ? empty_like(x) : copied(x);
-  kernels::parallel_blocks(
-      std::ssize(angles->rows), kernels::items_per_grain(x.size(-1)), [&](Index begin, Index end) {
-        for (Index row = begin, at = begin * x.size(-1); row < end; ++row) {
-          for (Index head = 0; head < angles->heads; ++head, at += width) {
-            T* to = elements<T>(y) + at;
-            const T* from = elements<T>(input) + at;
-            angles->interleaved ? angles->template turn<2>(to, from, row, sign)
-                                : angles->template turn<1>(to, from, row, sign);
-          }
-        }
-      });
+  kernels::parallel_blocks(std::ssize(angles->rows), kernels::items_per_grain(x.size(-1)),
+                           [&](Index begin, Index end) {
+                             for (Index row = begin, at = begin * x.size(-1); row < end; ++row) {
+                               for (Index head = 0; head < heads; ++head, at += width) {
+                                 T* to = elements<T>(y) + at;
+                                 const T* from = elements<T>(input) + at;
+                                 interleaved ? angles->template turn<2>(to, from, row, sign)
+                                             : angles->template turn<1>(to, from, row, sign);
+                               }
+                             }
+                           });
   if (Op op{"rotary", x}) {
-    op.record_formula(y, [x = op.input(x), angles, sign](const Tensor& grad) {
-      x.add(rotated<T>(grad, angles, -sign));
+    op.record_formula(y, [x = op.input(x), angles, heads, interleaved, sign](const Tensor& grad) {
+      x.add(rotated<T>(grad, angles, heads, interleaved, -sign));
     });
   }
   return y;
@@ -108,10 +122,9 @@ Tensor rotary_at(const Tensor& x, const Tensor& positions, const RotaryOptions& 
     throw Error("rotary: the positions {} do not fit the input {}", positions.shape(), x.shape());
   const std::vector<double> frequencies = rotary_frequencies(x, options);
   return kernels::with_float(x.dtype(), [&]<class T>() {
-    return rotated<T>(x,
-                      std::make_shared<RotaryAngles<T>>(
-                          expanded(positions, rows).to_vector<Index>(), frequencies, options),
-                      1);
+    const auto angles = shared_angles<T>({expanded(positions, rows).to_vector<Index>(), frequencies,
+                                          static_cast<double>(options.offset)});
+    return rotated<T>(x, angles, options.heads, options.interleaved, 1);
   });
 }
 

@@ -5,26 +5,12 @@
 
 #include "autograd/internal/op.h"
 #include "core/kernels/parallel.h"
-#include "core/kernels/vector_math.h"
+#include "nn/src/kernels/layer_loops.h"
 
 namespace heed {
 using namespace detail;
 
 namespace {
-
-// Calls visit(i, sigmoid(gate[i])) for each element. The sigmoids stay in the L1 cache.
-template <class T, class Visit>
-void for_each_sigmoid(const T* gate, Index count, const Visit& visit) {
-  kernels::parallel_blocks(count, kernels::parallel_grain, [&](Index begin, Index end) {
-    std::array<T, 256> sigmoids;
-    for (Index first = begin; first < end; first += std::ssize(sigmoids)) {
-      const Index size = std::min<Index>(std::ssize(sigmoids), end - first);
-      kernels::apply<T>(kernels::Function::sigmoid, sigmoids.data(), gate + first, size);
-#pragma omp simd
-      for (Index i = 0; i < size; ++i) visit(first + i, sigmoids[i]);
-    }
-  });
-}
 
 template <class T>
 void differentiate_swiglu(const Tensor& grad, const Saved& gate, const Saved& value) {
@@ -32,11 +18,8 @@ void differentiate_swiglu(const Tensor& grad, const Saved& gate, const Saved& va
   const Tensor d_gate = empty_like(grads), d_value = empty_like(grads);
   const T *g = elements<T>(grads), *x = elements<T>(gates), *v = elements<T>(values);
   T *dx = elements<T>(d_gate), *dv = elements<T>(d_value);
-  for_each_sigmoid(x, grads.numel(), [=](Index i, T s) {
-    const T arrived = g[i], silu = x[i] * s;
-    const T to_gate = arrived * v[i] * (s + silu * (1 - s)), to_value = arrived * silu;
-    dx[i] = arrived == 0 ? 0 : to_gate;
-    dv[i] = arrived == 0 ? 0 : to_value;
+  kernels::parallel_blocks(grads.numel(), kernels::parallel_grain, [=](Index i, Index end) {
+    kernels::swiglu_backward(dx + i, dv + i, g + i, x + i, v + i, end - i);
   });
   gate.add(d_gate);
   value.add(d_value);
@@ -52,8 +35,9 @@ Tensor swiglu(const Tensor& gate, const Tensor& value) {
   Tensor y = empty_like(gate);
   kernels::with_float(y.dtype(), [&]<class T>() {
     const T *x = elements<T>(gates), *v = elements<T>(values);
-    for_each_sigmoid(x, y.numel(),
-                     [=, to = elements<T>(y)](Index i, T s) { to[i] = x[i] * s * v[i]; });
+    kernels::parallel_blocks(y.numel(), kernels::parallel_grain, [&](Index i, Index end) {
+      kernels::swiglu(elements<T>(y) + i, x + i, v + i, end - i);
+    });
     if (Op op{"swiglu", gate, value}) {
       op.fall_back_on([](const Tensor& g, const Tensor& v) { return silu(g) * v; }, gate, value);
       op.record(y, [gate = op.save(gate), value = op.save(value)](const Tensor& grad) {

@@ -17,6 +17,26 @@ void keep_where_positive(T* y, const T* x, Index count) {
 }
 
 template <class T>
+void swiglu(T* y, const T* gate, const T* value, Index count) {
+  for_each_vector<T>(count, [&](auto at) HWY_ATTR {
+    const Vec<T> x = at.load(gate);
+    at.store(y, x * sigmoid_of(x) * at.load(value));
+  });
+}
+
+template <class T>
+void swiglu_backward(T* d_gate, T* d_value, const T* grad, const T* gate, const T* value,
+                     Index count) {
+  for_each_vector<T>(count, [&](auto at) HWY_ATTR {
+    const Vec<T> g = at.load(grad), x = at.load(gate), s = sigmoid_of(x), silu = x * s;
+    const auto is_unused = g == splat<T>(0);
+    at.store(d_gate,
+             hn::IfThenZeroElse(is_unused, g * at.load(value) * (s + silu * (splat<T>(1) - s))));
+    at.store(d_value, hn::IfThenZeroElse(is_unused, g * silu));
+  });
+}
+
+template <class T>
 T tanh_dot(const T* x, const T* u, Index count) {
   Vec<T> sum = splat<T>(0);
   for_each_vector<T>(
@@ -71,6 +91,11 @@ HWY_AFTER_NAMESPACE();
 namespace heed::kernels {
 
 HEED_DISPATCHED(void, keep_where_positive, (T * y, const T* x, Index count), (y, x, count));
+HEED_DISPATCHED(void, swiglu, (T * y, const T* gate, const T* value, Index count),
+                (y, gate, value, count));
+HEED_DISPATCHED(void, swiglu_backward,
+                (T * d_gate, T* d_value, const T* grad, const T* gate, const T* value, Index count),
+                (d_gate, d_value, grad, gate, value, count));
 HEED_DISPATCHED(T, tanh_dot, (const T* x, const T* u, Index count), (x, u, count));
 HEED_DISPATCHED(void, tanh_dot_backward,
                 (T * dx, T* du, const T* x, const T* u, T grad, Index count),

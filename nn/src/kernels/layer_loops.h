@@ -1,4 +1,4 @@
-// The vector loops of the fused feed-forward network, attention pooling, and batch and group
+// The vector loops of the fused feed-forward networks, attention pooling, and batch and group
 // normalisation. Arrays are contiguous, and each runs on the calling thread.
 #pragma once
 
@@ -9,6 +9,15 @@ namespace heed::kernels {
 // y = 0 where x <= 0: a ReLU, or its derivative. NaN is kept.
 template <class T>
 void keep_where_positive(T* y, const T* x, Index count);
+
+// y = silu(gate) * value
+template <class T>
+void swiglu(T* y, const T* gate, const T* value, Index count);
+
+// Where `grad` is 0, so are both results.
+template <class T>
+void swiglu_backward(T* d_gate, T* d_value, const T* grad, const T* gate, const T* value,
+                     Index count);
 
 // u . tanh(x)
 template <class T>

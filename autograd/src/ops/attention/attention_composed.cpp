@@ -21,12 +21,12 @@ Tensor corner_of_scores(const AttentionPlan& plan, Index i, const Tensor& x) {
 }
 
 Tensor attention_dropout_factors(const AttentionPlan& plan, Index i, const Shape& shape) {
-  std::vector<double> factors(shape.numel());
+  std::vector<double> factors(shape.numel(), 1);
   for (Index row = 0; row < plan.heads * shape[1]; ++row) {
     const Index head = row / shape[1], query = row % shape[1];
-    kernels::for_each_dropout_factor(
-        plan.random_for(i, head), plan.dropout, query, plan.visible(i, query),
-        [&](Index key, double factor) { factors[row * shape[2] + key] = factor; });
+    const kernels::KeyRange seen = plan.visible(i, query);
+    double* const first = factors.data() + row * shape[2] + seen.begin;
+    kernels::drop_weights(first, seen.size(), plan.dropout, plan.random_for(i, head), query);
   }
   return tensor(factors, shape);
 }
