@@ -6,6 +6,7 @@
 #include <sys/socket.h>
 
 #include <array>
+#include <csignal>
 #include <nlohmann/json.hpp>
 
 #include "cli/server/http.h"
@@ -41,7 +42,10 @@ void read_connection(const std::string& bytes) {
     for (ssize_t count = 0; (count = recv(client.get(), block.data(), block.size(), 0)) > 0;)
       replies.append(block.data(), count);
   });
+  // cpp-httplib ignores SIGPIPE for good, which the programs that other tests start would inherit.
+  const auto on_broken_pipe = std::signal(SIGPIPE, SIG_IGN);
   converse(connection, embedding_service());
+  std::signal(SIGPIPE, on_broken_pipe);
   connection.cut_off();
   talking.join();
   const bool says_nothing = bytes.find("\r\n\r\n", bytes.find_first_not_of("\r\n")) == bytes.npos;
