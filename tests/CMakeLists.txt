@@ -129,7 +129,7 @@ if(HEED_BUILD_MODELS)
 
   if(HEED_SANITIZE MATCHES fuzzer-no-link)
     heed_add_test_program(fuzz "fuzz/libfuzzer/main.cpp;fuzz/requests.cpp;fuzz/targets.cpp"
-                          heed::heed $<TARGET_NAME_IF_EXISTS:heed_server>)
+                          heed::heed nlohmann_json::nlohmann_json $<TARGET_NAME_IF_EXISTS:heed_server>)
     target_link_options(fuzz PRIVATE -fsanitize=fuzzer)
   endif()
 endif()

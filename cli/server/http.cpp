@@ -172,6 +172,9 @@ class Conversation {
     head.headers.erase("Content-Type");
     head.headers.erase("Content-Encoding");
     if (now_.refusal) head.headers.erase("Expect");
+    // Or else later versions would look for a POST's body in the next request.
+    if (!now_.has_unread_body && !request.header("content-length"))
+      head.set_header("Content-Length", "0");
   }
 
   void read_body(const httplib::ContentReader& reader) {
