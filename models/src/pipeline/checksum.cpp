@@ -12,8 +12,8 @@ void Checksum::add(std::string_view bytes) {
 std::string checksum_of(const NamedTensors& tensors) {
   Checksum checksum;
   for (const auto& [name, tensor] : tensors) {
-    const Tensor constant = tensor.detach();
-    checksum.add_floats(constant.data<float>());
+    // Not through `data`, whose span would keep Adam from ever being lazy with this tensor.
+    checksum.add_floats(tensor.detach().to_vector<float>());
   }
   return checksum.text();
 }
