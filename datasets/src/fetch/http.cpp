@@ -80,7 +80,14 @@ struct Curl {
     return library != nullptr ? reinterpret_cast<Function*>(dlsym(library, name)) : nullptr;
   }
 
-  void* library = dlopen("libcurl.so.4", RTLD_NOW);
+  // The system's knows where its certificates are, and gets its updates. The Python package brings
+  // one for machines that have none.
+  static void* load() {
+    void* const own = dlopen("libcurl.so.4", RTLD_NOW);
+    return own != nullptr ? own : dlopen("libheed-curl.so", RTLD_NOW);
+  }
+
+  void* library = load();
   decltype(&curl_global_init) start = find<decltype(curl_global_init)>("curl_global_init");
   decltype(&curl_easy_init) open = find<decltype(curl_easy_init)>("curl_easy_init");
   decltype(&curl_easy_cleanup) close = find<decltype(curl_easy_cleanup)>("curl_easy_cleanup");
