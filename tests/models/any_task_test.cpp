@@ -201,3 +201,46 @@ TEST_CASE("The jobs train, test and compress a translator") {
       models::compress_model(job / "run", {.test = test}, {.folder = job / "small", .int8 = true});
   CHECK(nlohmann::json::parse(smaller.json)["after"]["accuracy"] == 0.5);
 }
+
+TEST_CASE("Examples in memory train as a file's do, with no test held out") {
+  const ClassifierJob job;
+  datasets::Examples examples;
+  for (Index i = 0; i < 100; ++i) {
+    examples.texts.push_back(fmt::format(" {} {}\r\n", i % 2 == 0 ? "awful" : "great", i));
+    examples.labels.emplace_back(i % 2 == 0 ? "neg" : "pos");
+  }
+  examples.texts.emplace_back(" ");
+  examples.labels.emplace_back("pos");
+  models::TrainOptions options = options_for(variant_of("cnn"));
+  options.reading.label_types = R"({"version":1})";
+  const models::JobResult result = models::train_on_examples(examples, {}, options);
+  CHECK(nlohmann::json::parse(result.json)["examples"] ==
+        nlohmann::json{{"train", 90}, {"validation", 10}, {"test", 0}});
+  CHECK(result.warnings ==
+        Strings{"skipped 1 of the examples: no text (first: row 101, counting from 1)"});
+
+  models::DataOptions files = job.data;
+  files.test = job.write("b.csv", "say,mark\nso great,pos\n");
+  CHECK(result.model.answer({"great"})[0].json ==
+        models::train_on_files(files, options).model.answer({"great"})[0].json);
+  result.model.save(job / "saved");
+  CHECK(models::Model::load(job / "saved").reading().label_types == R"({"version":1})");
+
+  const models::JobResult tested = models::test_on_examples(
+      result.model, {.texts = {"so great", "so awful"}, .labels = {"pos", "pos"}});
+  CHECK(nlohmann::json::parse(tested.json)["test"]["accuracy"] == 0.5);
+  CHECK_ERROR(models::train_on_examples({}, {}, options), "there are none");
+  CHECK_ERROR(models::train_on_examples({.texts = {"a"}, .values = {1}}, {}, options),
+              "the examples are texts + values, but this task takes one of: 'texts + labels'");
+}
+
+TEST_CASE("A page is a document or an element, and its text stays text") {
+  const models::Page page{"<b>", {{"", models::Lines{"give `data`"}}}};
+  const std::string element = html_fragment(page);
+  CHECK(element.starts_with("<div class=\"heed"));
+  CHECK_THAT(element, mentions("<h1>&#60;b&#62;</h1>") && mentions("give `data`"));
+  const std::string document =
+      html_document(page, {.reword = [](const std::string& line) { return line + " <now>"; }});
+  CHECK(document.starts_with("<!doctype html>"));
+  CHECK_THAT(document, mentions("give `data` &#60;now&#62;"));
+}

@@ -10,8 +10,8 @@ namespace heed::datasets::detail {
 // The pairs of one source. Every format ends here, so that all are cleaned and counted alike.
 class PairList : public RecordSink {
  public:
-  PairList(const std::string& name, const PairReadOptions& options)
-      : RecordSink(name), options_(options) {}
+  PairList(const std::string& name, const PairReadOptions& options, std::string_view unit = "line")
+      : RecordSink(name, unit), options_(options) {}
 
   // From a file of any format: a list for `split`, or with none, for each split that it names.
   static std::vector<std::pair<Split, PairList>> read(ByteStream& bytes, Index max_bytes,

@@ -26,7 +26,8 @@ constexpr Format formats[] = {
 
 }  // namespace
 
-ReadLog::ReadLog(const std::string& name) : report_{.name = printable(name)} {}
+ReadLog::ReadLog(const std::string& name, std::string_view unit)
+    : report_{.name = printable(name)}, unit_(unit) {}
 
 void ReadLog::begin(const RecordTable& table) {
   LineStream& lines = table.lines;

@@ -19,7 +19,8 @@ struct Place {
 // Keeps the report of one source while it is read.
 class ReadLog {
  public:
-  explicit ReadLog(const std::string& name);
+  // `unit` is what a message calls a record's place.
+  explicit ReadLog(const std::string& name, std::string_view unit = "line");
 
   ReadReport& report() { return report_; }
   const ReadReport& report() const { return report_; }
@@ -36,7 +37,7 @@ class ReadLog {
   std::string name_of(Place place) const;
 
   ReadReport report_;
-  std::string_view unit_ = "line";
+  std::string_view unit_;
 };
 
 // The chosen fields of one record. Each label is null where the record lacks it.

@@ -97,6 +97,11 @@ struct Classification final : TextTask {
     return published_text_model(id, model.name, published, Classes::from_published(published));
   }
 
+  datasets::TextSplits take(const datasets::Examples& examples,
+                            const std::string& name) const override {
+    return as_texts(examples, name, datasets::TextTargets::classes);
+  }
+
   datasets::TextReadOptions read_options(const DataOptions& data, const TextHead* earlier,
                                          bool is_new_training) const override {
     return {.multi_label = data.multi_label || (earlier != nullptr && !earlier->is_softmax()),

@@ -68,7 +68,7 @@ void warn_of_odd_labels(Job& job, const std::map<std::string, Index>& labels, bo
 }  // namespace
 
 Lines describe_labels(Job& job, const datasets::TextSplits& data) {
-  if (data.test.empty()) {
+  if (job.lacks_test(data)) {
     throw Error(
         "no label has two different texts, so none can be held out for the test; check the "
         "columns (`text_column`, `label_column`), or give a `test` file");

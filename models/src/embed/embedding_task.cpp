@@ -107,12 +107,17 @@ struct TextEmbedding final : TaskOn<datasets::TextSplits> {
     return read_embedding_pairs(job, path, earlier != nullptr ? earlier->reading() : Reading());
   }
 
+  datasets::TextSplits take(const datasets::Examples& examples,
+                            const std::string& name) const override {
+    return as_texts(examples, name, datasets::TextTargets::similarity);
+  }
+
   std::pair<datasets::TextSplits, std::string> demo_data(Job& job) const override {
     return demo_pairs(job, true);
   }
 
   Lines describe(Job& job, const datasets::TextSplits& data) const override {
-    if (data.test.empty())
+    if (job.lacks_test(data))
       throw Error(
           "there are too few different pairs to hold any out for the test; give a `test` file");
     Lines lines{"Every pair is a match, and the other second texts of its batch are negatives"};

@@ -84,6 +84,10 @@ struct Generating final : TaskOn<CorpusSplits>, TakesOwnDraws {
     return datasets::read_corpus(path, how, before.input_column);
   }
 
+  CorpusSplits take(const datasets::Examples& examples, const std::string& name) const override {
+    return as_corpus(examples, name);
+  }
+
   std::pair<CorpusSplits, std::string> demo_data(Job& job) const override {
     job.data.data = "generated reviews";
     return {{Corpus::of_documents(datasets::generate_reviews(reviews_in_demo_text, 0).train.texts)},
@@ -91,7 +95,7 @@ struct Generating final : TaskOn<CorpusSplits>, TakesOwnDraws {
   }
 
   Lines describe(Job& job, const CorpusSplits& data) const override {
-    if (data.test.empty())
+    if (job.lacks_test(data))
       throw Error("{} is too short to hold any out for the test; give more text", job.data.data);
     if (data.train.bytes() < few_training_bytes)
       job.warn("with so little text, the model will learn little and the scores will say little");

@@ -52,7 +52,19 @@ void Job::warn_of_overlap(Index overlap, Index examples, std::string_view split)
 }
 
 void Job::warn_if_few(Index training_examples) {
-  if (training_examples < few_examples) warn("with so few examples, the scores will say little");
+  if (training_examples < few_examples && holds_out_test())
+    warn("with so few examples, the scores will say little");
+}
+
+void Job::warn_of_changes(const datasets::ReadReport& report) {
+  for (const datasets::Skipped& skipped : report.skipped) {
+    warn("skipped {} of {}: {} (first: {}, counting from 1)", grouped(skipped.count), report.name,
+         skipped.reason, skipped.first);
+  }
+  for (const auto& [given, usual] : report.respelled) {
+    warn("the label '{}' counts as '{}'; `exact_labels` keeps spellings apart", shortened(given),
+         shortened(usual));
+  }
 }
 
 void Job::check_interrupt() const {

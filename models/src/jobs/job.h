@@ -31,6 +31,8 @@ class Job {
   // Warns if so many of a split's examples were seen before that it matters.
   void warn_of_overlap(Index overlap, Index examples, std::string_view split);
   void warn_if_few(Index training_examples);
+  // Of rows that gave no example, and of labels that were respelled.
+  void warn_of_changes(const datasets::ReadReport& report);
 
   // These also check for an interrupt.
   OnProgress progress(std::string stage, std::string unit) const;
@@ -40,6 +42,10 @@ class Job {
   // Adds callbacks that tell the observer about the training.
   void narrate(TrainOptions& options);
 
+  bool holds_out_test() const { return examples.empty(); }
+  // Whether `splits` should have a test, and were too small to give one.
+  bool lacks_test(const auto& splits) const { return holds_out_test() && splits.test.empty(); }
+
   // Since the job began, to milliseconds.
   double seconds() const;
 
@@ -47,6 +53,8 @@ class Job {
   std::uint64_t seed;
   Observer observer;
   Lines warnings;
+  // What the names in `data` stand for, in a job that reads no files. Its training has no test.
+  std::map<std::string, const datasets::Examples*> examples;
 
  private:
   void add_warning(const std::string& sentence);

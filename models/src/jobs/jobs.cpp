@@ -21,6 +21,16 @@ JobResult train_on_files(const DataOptions& data, TrainOptions options, const Ob
   return training_job(data, options, observer, false);
 }
 
+JobResult train_on_examples(const datasets::Examples& train, const datasets::Examples& validation,
+                            TrainOptions options, const Observer& observer) {
+  Job job(
+      {.data = "the examples", .validation = validation.empty() ? "" : "the validation examples"},
+      options.seed, observer);
+  job.examples = {{job.data.data, &train}, {job.data.validation, &validation}};
+  const Training training(options);
+  return training.task.run_training(job, options, training, false);
+}
+
 JobResult run_demo(const DataOptions& data, TrainOptions options, const Observer& observer) {
   const std::unique_ptr<Architecture> chosen = bundled_model(options.model, options.task).make();
   chosen->choose(options.settings);
@@ -37,6 +47,15 @@ JobResult test_on_files(const Model& model, const DataOptions& data, const Answe
   Job job(data, options.seed, observer);
   const Task& task = model.state().task;
   task.check_takes(given_options(data), model.model());
+  task.check_takes(given_options(options), model.model());
+  return task.run_test(job, model, options);
+}
+
+JobResult test_on_examples(const Model& model, const datasets::Examples& test,
+                           const AnswerOptions& options, const Observer& observer) {
+  Job job({.test = "the examples"}, options.seed, observer);
+  job.examples = {{job.data.test, &test}};
+  const Task& task = model.state().task;
   task.check_takes(given_options(options), model.model());
   return task.run_test(job, model, options);
 }

@@ -67,8 +67,9 @@ Lines TestResult::lines(const std::string& heading) const {
 }
 
 Lines DataSummary::size_lines() const {
-  Lines lines{fmt::format("Examples: {} for training, {} for validation, {} for the test",
-                          grouped(train), grouped(validation), grouped(test))};
+  Lines lines{fmt::format("Examples: {} for training, {} for validation", grouped(train),
+                          grouped(validation))};
+  if (test > 0) lines[0] += fmt::format(", {} for the test", grouped(test));
   if (left_out > 0) {
     lines.push_back(
         fmt::format("Left out of the test: {} that the first model trained or validated on",
@@ -145,10 +146,7 @@ Page training_page(const Job& job, const Model& model, const TrainOptions& optio
                                   : "epoch kept, by validation " + report.chosen_by});
   figures.push_back({detail::duration(report.seconds), "of training"});
 
-  GivenOptions settings;
-  for (const Setting& setting : model.state().architecture().list()) {
-    if (setting.unmet_condition.empty()) settings[setting.name] = setting.value;
-  }
+  GivenOptions settings = model.settings_in_effect();
   settings.merge(given_options(job.data));
   settings.merge(given_options(options));
   settings["seed"] = std::to_string(options.seed);

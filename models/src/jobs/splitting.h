@@ -91,7 +91,7 @@ struct Splitting {
   // rows, since what the limit leaves out is still held out.
   Divided<Splits> for_training(Splits data, SplitMethod method = SplitMethod::by_content,
                                const std::function<void(const Splits&)>& before_limit = {}) const {
-    const bool draws_test = data.test.empty(), has_validation = !data.validation.empty();
+    const bool draws_test = job.lacks_test(data), has_validation = !data.validation.empty();
     RowRecord record;
     if (earlier) record = method == SplitMethod::by_content ? known_rows(data) : earlier->record();
     datasets::SplitOptions options{.seed = job.seed, .record = record, .method = method};
@@ -104,7 +104,11 @@ struct Splitting {
     }
 
     const Index left_out = earlier && draws_test ? count_seen(data.train, record) : 0;
+    // The splitter leaves a test that has any row as it is, so a stand-in keeps it from drawing
+    // one.
+    if (!job.holds_out_test()) data.test = select_rows(data.train, first_positions(1));
     data = divide(std::move(data), options);
+    if (!job.holds_out_test()) data.test = select_rows(data.train, {});
     if (data.test.empty() && left_out > 0) refuse_all_seen();
     if (before_limit) before_limit(data);
     options.limit = job.data.limit;

@@ -28,6 +28,8 @@ class TaskOn : public Task {
   // is data to learn from, and not for a model that is already settled.
   virtual Splits read(Job& job, const std::string& path, const Model* earlier,
                       bool is_new_training) const = 0;
+  // The same for examples in memory.
+  virtual Splits take(const datasets::Examples& examples, const std::string& name) const = 0;
   // Data that needs no files. It sets `job.data.data` to its name, and returns one for JSON too.
   virtual std::pair<Splits, std::string> demo_data(Job& job) const = 0;
   // Whether the model reads examples the other way round, and how to put them so, or back again.
@@ -76,16 +78,19 @@ class TaskOn : public Task {
       if (!job.data.unlabelled.empty()) options.unlabelled = read_unlabelled(job, all, method);
     });
     const DataSummary summary = summary_of(data);
-    if (!data.test.empty()) job.note_lines(summary.size_lines());
+    if (!job.lacks_test(data)) job.note_lines(summary.size_lines());
     const Lines description = describe(job, data);
 
     std::filesystem::path& folder = options.run.folder;
     if (folder.empty() && job.observer.new_run_folder) folder = job.observer.new_run_folder();
     options.record = std::move(data.record);
+    const std::string label_types = options.reading.label_types;
     options.reading =
         reading_of(data.read_reports, job.data.encoding, earlier ? earlier->reading() : Reading());
+    options.reading.label_types = label_types;
     const auto [model, scores] = fit_and_test(job, options, training, data);
-    if (!folder.empty() && optim::this_rank() == 0) log_test_metrics(folder, scores.metrics);
+    if (!folder.empty() && !data.test.empty() && optim::this_rank() == 0)
+      log_test_metrics(folder, scores.metrics);
 
     Json json = result_json(job, model, summary, scores);
     json.update(training_json(model.training_report()));
@@ -98,7 +103,7 @@ class TaskOn : public Task {
     }
     return {model,
             dumped(json),
-            {{"", scores.lines(heading)}},
+            {{"", data.test.empty() ? Lines() : scores.lines(heading)}},
             examples.sections,
             training_page(job, model, options, summary, description, scores),
             job.warnings,
@@ -131,7 +136,10 @@ class TaskOn : public Task {
                                   bool trains) const {
     return {job, earlier,
             [=, this, &job](const std::string& path) {
-              Splits data = read(job, path, earlier, trains && path == job.data.data);
+              const bool is_file = !job.examples.contains(path);
+              Splits data = is_file ? read(job, path, earlier, trains && path == job.data.data)
+                                    : take(*job.examples.at(path), path);
+              if (!is_file) job.warn_of_changes(data.read_reports.at(0));
               job.check_interrupt();
               job.note_lines(read_lines(data.read_reports, columns_));
               return data;
@@ -170,12 +178,13 @@ class TaskOn : public Task {
       job.check_interrupt();
       job.note_lines(report.choices);
       const Index kept = report.history.best_epoch;
-      job.note("Kept {}{}; now testing",
+      job.note("Kept {}{}{}",
                !report.choices.empty() ? "that model"
                : kept == 0             ? "the model as it is"
                                        : fmt::format("epoch {}", kept),
-               folder.empty() ? "" : ", and saved it in " + folder);
-      return {model, test_aloud(job, model, data.test)};
+               folder.empty() ? "" : ", and saved it in " + folder,
+               data.test.empty() ? "" : "; now testing");
+      return {model, data.test.empty() ? TestResult{} : test_aloud(job, model, data.test)};
     } catch (const optim::Interrupted&) {
       if (!folder.empty() && has_checkpoint(folder))
         job.note("The run is saved in {}. To go on, repeat the command with `resume`", folder);

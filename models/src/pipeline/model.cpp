@@ -165,6 +165,14 @@ datasets::RowContent Model::input_kind() const {
   return own.needs_pairs(*this) ? datasets::RowContent::text_pairs : own.input_kind;
 }
 
+Settings Model::settings_in_effect() const {
+  Settings all;
+  for (const Setting& setting : state().architecture().list()) {
+    if (setting.unmet_condition.empty()) all[setting.name] = setting.value;
+  }
+  return all;
+}
+
 Index Model::inputs_at_once() const { return state().task.inputs_at_once(*this); }
 const std::string& Model::model() const { return state().config.model; }
 const std::string& Model::task() const { return state().config.task; }

@@ -83,6 +83,11 @@ struct Regression final : TextTask {
     return published_text_model(id, model.name, published, std::make_shared<Values>(0, 1));
   }
 
+  datasets::TextSplits take(const datasets::Examples& examples,
+                            const std::string& name) const override {
+    return as_texts(examples, name, datasets::TextTargets::values);
+  }
+
   datasets::TextReadOptions read_options(const DataOptions&, const TextHead*, bool) const override {
     return {.numeric_labels = true};
   }
@@ -98,7 +103,7 @@ struct Regression final : TextTask {
   }
 
   Lines describe(Job& job, const datasets::TextSplits& data) const override {
-    if (data.test.empty())
+    if (job.lacks_test(data))
       throw Error(
           "there are too few different texts to hold any out for the test; give a `test` file");
     std::vector<double> values = data.train.values;

@@ -26,6 +26,7 @@ ModelConfig config_in(const Json& json) {
     const Json& reading = json.at("reading");
     config.reading = {reading.at("input_column"), reading.at("output_column"),
                       reading.at("encoding"), reading.value("pair_column", "")};
+    if (reading.contains("label_types")) config.reading.label_types = reading["label_types"].dump();
     json.at("checksums").get_to(config.checksums);
     if (config.checksums.empty()) throw Error("it has no checksums");
   }
@@ -55,6 +56,11 @@ std::string config_text(const ModelConfig& config, const Json& own) {
                      {"encoding", config.reading.encoding}};
   if (!config.reading.pair_column.empty())
     json["reading"]["pair_column"] = config.reading.pair_column;
+  if (!config.reading.label_types.empty()) {
+    const Json types = Json::parse(config.reading.label_types, nullptr, false);
+    if (!types.is_object()) throw Error("`label_types` must be a JSON object");
+    json["reading"]["label_types"] = types;
+  }
   json["checksums"] = config.checksums;
   try {
     return json.dump(2) + "\n";

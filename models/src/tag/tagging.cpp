@@ -130,13 +130,17 @@ struct Tagging final : TaskOn<TaggedSplits> {
     }
   }
 
+  TaggedSplits take(const datasets::Examples& examples, const std::string& name) const override {
+    return as_tagged(examples, name);
+  }
+
   std::pair<TaggedSplits, std::string> demo_data(Job& job) const override {
     job.data.data = "generated sentences";
     return {datasets::generate_entities(sentences_in_demo, job.seed), "generated-entities"};
   }
 
   Lines describe(Job& job, const TaggedSplits& data) const override {
-    if (data.test.empty()) {
+    if (job.lacks_test(data)) {
       throw Error(
           "there are too few different sentences to hold any out for the test; give a `test` file. "
           "In a CoNLL file, a blank line ends each sentence");

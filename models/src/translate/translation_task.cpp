@@ -195,6 +195,10 @@ struct Translating final : TaskOn<PairSplits> {
     return data;
   }
 
+  PairSplits take(const datasets::Examples& examples, const std::string& name) const override {
+    return as_pairs(examples, name, listens());
+  }
+
   std::pair<PairSplits, std::string> demo_data(Job& job) const override {
     const std::string set = listens() ? "tones" : "dates";
     job.data.data = "generated " + set;
@@ -208,8 +212,8 @@ struct Translating final : TaskOn<PairSplits> {
   }
   void turn(Data& data) const override { data = reversed(std::move(data)); }
 
-  Lines describe(Job& /*job*/, const PairSplits& data) const override {
-    if (!data.test.empty()) return {};
+  Lines describe(Job& job, const PairSplits& data) const override {
+    if (!job.lacks_test(data)) return {};
     throw Error(
         "there are too few different sources to hold any out for the test; give a `test` file");
   }

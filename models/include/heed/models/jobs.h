@@ -5,6 +5,7 @@
 //     result.model.save("runs/reviews");
 #pragma once
 
+#include <heed/datasets/examples.h>
 #include <heed/models/model.h>
 
 namespace heed::models {
@@ -65,14 +66,23 @@ struct JobResult {
 JobResult train_on_files(const DataOptions& data, TrainOptions options,
                          const Observer& observer = {});
 
-/// The same for a small model, on data that needs no files. Only `data.limit` counts, and
-/// any `data.pair_column`, which asks for pairs of texts.
+/// The same for examples in memory, with no test. Unless there is `validation`, it holds some out
+/// as for files.
+JobResult train_on_examples(const datasets::Examples& train, const datasets::Examples& validation,
+                            TrainOptions options, const Observer& observer = {});
+
+/// As `train_on_files`, for a small model, on data that needs no files. Only `data.limit` counts,
+/// and any `data.pair_column`, which asks for pairs of texts.
 JobResult run_demo(const DataOptions& data, TrainOptions options, const Observer& observer = {});
 
 /// Scores all of `data.test`; or else the test split of `data.data`, or its rows that the model has
 /// not seen.
 JobResult test_on_files(const Model& model, const DataOptions& data,
                         const AnswerOptions& options = {}, const Observer& observer = {});
+
+/// Scores all of `test`.
+JobResult test_on_examples(const Model& model, const datasets::Examples& test,
+                           const AnswerOptions& options = {}, const Observer& observer = {});
 
 /// What `compress_model` does, and where the copy goes.
 struct CompressOptions {

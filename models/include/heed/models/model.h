@@ -122,6 +122,8 @@ class Model {
   const std::string& task() const;
   /// Every setting, with none left at "auto".
   const Settings& settings() const;
+  /// Without those that others switch off. As `TrainOptions::settings`, they train its like again.
+  Settings settings_in_effect() const;
   /// The seed that it was trained with.
   std::uint64_t seed() const;
   /// How its training data was read.

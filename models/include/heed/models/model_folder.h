@@ -14,6 +14,9 @@ struct Reading {
   std::string output_column = {};
   std::string encoding = {};  ///< Empty for UTF-8.
   std::string pair_column = {};
+  /// Empty, or a JSON object in which a front end notes the types that its labels had, since a
+  /// model knows only their names.
+  std::string label_types = {};
 };
 
 struct SaveOptions {
