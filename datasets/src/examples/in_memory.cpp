@@ -116,6 +116,8 @@ PairSplits as_pairs(const Examples& examples, const std::string& name, bool spee
   using namespace detail;
   check_lists(examples, name, {"texts + labels"});
   const PairReadOptions options{.speech = speech};
+  if (!speech && std::ranges::all_of(examples.texts, is_sound_file))
+    check_medium(name, true, options);
   PairList list(name, options, "row");
   list.report().format = in_memory_format;
   for (Index row = 0; row < examples.size(); ++row)
