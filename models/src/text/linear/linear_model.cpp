@@ -247,10 +247,17 @@ LinearFit fit_linear(const TokenSource& tokens_of, const Targets& targets,
                      const LinearOptions& options) {
   const Index texts = targets.rows(), units = targets.units();
   const Generator random(options.seed);
-  if (options.on_progress) options.on_progress("counting n-grams", 0, 1);
+  // A pass over long texts takes many seconds, so it tells its progress, and can be interrupted.
+  const auto in_stage = [&, caller = std::this_thread::get_id()](const char* stage) {
+    return [&, caller, stage](Index i) {
+      if (options.on_progress && std::this_thread::get_id() == caller)
+        options.on_progress(stage, i, texts);
+      return tokens_of(i);
+    };
+  };
   FeatureOptions features = choose_features(texts, tokens_of, targets.is_multiclass());
   const Index size = features.vector_size = std::ssize(options.vectors) / texts;
-  LinearFit fit{{Vectorizer::fit(texts, tokens_of, features)}};
+  LinearFit fit{{Vectorizer::fit(texts, in_stage("counting n-grams"), features)}};
   const Vectorizer& vectorizer = fit.model.vectorizer;
 
   // Folds are fifths, or smaller if a fifth's scores would not fit in memory.
@@ -258,9 +265,10 @@ LinearFit fit_linear(const TokenSource& tokens_of, const Targets& targets,
   Problem problem{std::vector<SparseRow>(texts), vectorizer.columns(), vectorizer.first_ngram(),
                   targets,
                   assign_folds(tokens_of, targets, static_cast<int>(parts), random.fork("split"))};
+  const auto tokens_to_weigh = in_stage("weighting n-grams");
   kernels::parallel_blocks(texts, 64, [&](Index begin, Index end) {
     for (Index i = begin; i < end; ++i)
-      problem.rows[i] = vectorizer.row(tokens_of(i), options.vectors.subspan(i * size, size));
+      problem.rows[i] = vectorizer.row(tokens_to_weigh(i), options.vectors.subspan(i * size, size));
   });
 
   for (const SparseRow& row : problem.rows) {
