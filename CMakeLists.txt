@@ -11,6 +11,7 @@ heed_optional_part(HEED_BUILD_MODELS "data sets and models" ON
 heed_optional_part(HEED_BUILD_PROGRAMS "heed and heed-bench" ${PROJECT_IS_TOP_LEVEL} libcli11-dev CLI11)
 heed_optional_part(HEED_BUILD_TESTS "the tests and examples" ${PROJECT_IS_TOP_LEVEL}
                    "catch2 libcli11-dev" Catch2 CLI11)
+option(HEED_BUILD_PYTHON "Build the Python package's module, as pip does" OFF)
 option(HEED_INSTALL "Install heed with the project" ${PROJECT_IS_TOP_LEVEL})
 option(HEED_WERROR "Treat warnings as errors" OFF)
 set(HEED_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
@@ -39,6 +40,10 @@ if(HEED_BUILD_PROGRAMS OR HEED_BUILD_TESTS)
   if(HEED_BUILD_MODELS)
     add_subdirectory(cli)
   endif()
+endif()
+
+if(HEED_BUILD_PYTHON)
+  add_subdirectory(python)
 endif()
 
 if(HEED_BUILD_TESTS)

@@ -19,3 +19,8 @@ heed_optimise_lightly(heed_cli -Og)
 target_compile_options(heed_cli PRIVATE -fPIC)
 target_include_directories(heed_cli PRIVATE .)
 target_link_libraries(heed_cli PRIVATE heed::models CLI11::CLI11 nlohmann_json::nlohmann_json)
+
+# What a target in another folder must link, if it has the program's objects.
+get_target_property(libraries heed_cli LINK_LIBRARIES)
+add_library(heed_cli_libraries INTERFACE)
+target_link_libraries(heed_cli_libraries INTERFACE ${libraries})

@@ -18,6 +18,7 @@ const std::map<std::string, std::set<std::string>> dependencies{
     {"datasets", {"core"}},
     {"models", {"core", "autograd", "nn", "optim", "datasets"}},
     {"cli", {"core", "autograd", "nn", "optim", "datasets", "models"}},
+    {"python", {"core", "autograd", "nn", "optim", "datasets", "models"}},
 };
 
 bool may_include(const std::string& folder, bool is_public, const std::string& header) {
@@ -29,7 +30,8 @@ bool may_include(const std::string& folder, bool is_public, const std::string& h
   if (first == "dlpack") return folder == "core";
   if (is_public) return first == "fmt" || header.find('.') == std::string::npos;
   if (header.starts_with("core/kernels/") || header.starts_with("core/internal/"))
-    return folder != "cli";
+    return folder != "cli" && folder != "python";
+  if (header == "cli/program.h") return folder == "python";
   if (header.starts_with("autograd/internal/")) return folder == "autograd" || folder == "nn";
   if (header.starts_with("nn/internal/")) return reaches("nn") && folder != "cli";
   if (first == "hwy") return folder == "core" || folder == "nn" || folder == "optim";

@@ -1,0 +1,50 @@
+"""A model's settings as Python values, and as the strings that the library takes."""
+
+import functools
+import os
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from . import _core
+
+
+def parameter_name(setting: str) -> str:
+    return "from_" if setting == "from" else setting
+
+
+@functools.cache
+def setting_names(task: str) -> frozenset[str]:
+    """Those of all the task's models, so that one search can vary both the model and its settings."""
+    models = [name for name in _core.model_names() if task in _core.model_info(name, "")["tasks"]]
+    return frozenset(parameter_name(name) for model in models for name in _core.model_info(model, task)["settings"])
+
+
+def _spelt(value: object) -> str:
+    if isinstance(value, bool | np.bool_):
+        return "on" if value else "off"
+    if isinstance(value, float | np.floating) and float(value).is_integer():
+        return str(int(value))  # A grid from np.linspace has 3.0 for 3.
+    if isinstance(value, list | tuple):
+        return ",".join(map(_spelt, value)) or "none"
+    return os.fspath(value) if isinstance(value, os.PathLike) else str(value)
+
+
+def as_strings(settings: Mapping[str, Any]) -> dict[str, str]:
+    return {name.removesuffix("_"): _spelt(value) for name, value in settings.items() if value is not None}
+
+
+def _parsed(text: str) -> Any:
+    for number in (int, float):
+        try:
+            return number(text)
+        except ValueError:
+            continue
+    return {"on": True, "off": False}.get(text, text)
+
+
+def as_values(settings: Mapping[str, str]) -> dict[str, Any]:
+    return {
+        parameter_name(name): text if name in ("from", "prompt") else _parsed(text) for name, text in settings.items()
+    }
