@@ -33,7 +33,8 @@ bool may_include(const std::string& folder, bool is_public, const std::string& h
     return folder != "cli" && folder != "python";
   if (header == "cli/program.h") return folder == "python";
   if (header.starts_with("autograd/internal/")) return folder == "autograd" || folder == "nn";
-  if (header.starts_with("nn/internal/")) return reaches("nn") && folder != "cli";
+  if (header.starts_with("nn/internal/"))
+    return reaches("nn") && folder != "cli" && folder != "python";
   if (first == "hwy") return folder == "core" || folder == "nn" || folder == "optim";
   if (header == "cblas.h") return folder == "core";
   return !dependencies.contains(first) || first == folder;

@@ -2,7 +2,9 @@
 
 import ast
 import contextlib
+import http.client
 import inspect
+import json
 import os
 import pty
 import select
@@ -147,6 +149,20 @@ def test_the_command_is_installed():
     assert subprocess.check_output([program, "--version"], text=True) == f"heed {heed.__version__}\n"
     refused = subprocess.run([program, "predict"], capture_output=True, text=True)
     assert (refused.returncode, refused.stderr[:22]) == (2, "heed: DIR is required;")
+
+
+def test_the_command_serves_a_model_from_python(classifier, tmp_path):
+    classifier.save(tmp_path)
+    line = [sys.executable, "-m", "heed", "serve", tmp_path, "--port", "0", "--json"]
+    with subprocess.Popen(line, stdout=subprocess.PIPE) as server:
+        try:
+            port = json.loads(server.stdout.readline())["port"]
+            with contextlib.closing(http.client.HTTPConnection("127.0.0.1", port)) as client:
+                client.request("POST", "/predict", json.dumps({"texts": ["great"]}))
+                assert json.load(client.getresponse())["predictions"][0]["label"] == "1"
+        finally:
+            server.terminate()
+    assert server.returncode == 0
 
 
 def test_types_and_docstrings_ship():
