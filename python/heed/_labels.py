@@ -62,6 +62,8 @@ def _sorted_classes(labels: Iterable[Any], dtype: np.dtype[Any] | None) -> NDArr
 
 
 def _dtype_of(column: Any) -> np.dtype[Any] | None:
+    if hasattr(getattr(column, "dtype", None), "numpy_dtype"):  # pandas' nullable types, which were objects until 2.2.
+        return np.dtype(column.dtype.numpy_dtype) if column.dtype.kind in "biuf" else None
     return np.asarray(column).dtype if hasattr(column, "__array__") else None
 
 

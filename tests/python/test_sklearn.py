@@ -92,8 +92,12 @@ def test_cross_validation_gives_the_same_scores_in_worker_processes():
     assert cross_val_predict(cnn(), TEXTS, LABELS, cv=2, method="predict_proba").argmax(1).tolist() == POSITIONS
 
 
+def lower_case(texts):
+    return [text.lower() for text in texts]
+
+
 def test_a_grid_searches_models_and_their_settings_in_a_pipeline():
-    pipeline = make_pipeline(FunctionTransformer(np.char.lower), heed.TextClassifier())
+    pipeline = make_pipeline(FunctionTransformer(lower_case), heed.TextClassifier())
     grid = [
         {f"textclassifier__{name}": [value] for name, value in (CNN | {"model": "cnn"}).items()}
         | {"textclassifier__lr": [1e-9, 0.03]},
