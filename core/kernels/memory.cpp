@@ -6,7 +6,6 @@
 #include <bit>
 #include <cstdlib>
 #include <map>
-#include <set>
 #include <vector>
 
 #include "core/kernels/locks.h"
@@ -24,7 +23,7 @@ namespace {
 constexpr std::size_t cache_line = 64;
 constexpr std::size_t smallest_cached = 16 << 10;  // Below this, malloc reuses memory well.
 constexpr std::size_t huge_page = 2 << 20;
-constexpr std::size_t always_allowed = 24 << 20;
+constexpr std::size_t always_allowed = 64 << 20;
 constexpr std::size_t most_cached = std::size_t{2} << 30;
 
 // Four sizes to each doubling, so that batches of nearly the same size share buffers.
@@ -86,16 +85,9 @@ class BlockCache {
   void give(std::byte* block, std::size_t capacity) {
     const std::lock_guard lock(memory_lock());
     free_[capacity].push_back({block, ++clock_});
-    if (discarded_.erase(block) == 0) use_.live_bytes -= capacity;
+    use_.live_bytes -= capacity;
     use_.cached_bytes += capacity;
     shrink_to(most_cached);
-  }
-
-  // A block without pages is no reason to let the cache grow.
-  void discard(std::byte* block, std::size_t capacity) {
-    madvise(block, capacity, MADV_DONTNEED);
-    const std::lock_guard lock(memory_lock());
-    if (discarded_.insert(block).second) most_live_ = use_.live_bytes -= capacity;
   }
 
   MemoryUse use() {
@@ -128,7 +120,6 @@ class BlockCache {
   }
 
   FreeLists free_;
-  std::set<std::byte*> discarded_;
   MemoryUse use_;
   std::size_t most_live_ = 0;
   std::uint64_t clock_ = 0;
@@ -155,7 +146,7 @@ void Buffer::release() {
 }
 
 void Buffer::discard_contents() {
-  if (capacity_ >= smallest_cached) BlockCache::instance().discard(data_, capacity_);
+  if (capacity_ >= smallest_cached) madvise(data_, capacity_, MADV_DONTNEED);
 }
 
 MemoryUse memory_use() { return BlockCache::instance().use(); }
