@@ -8,7 +8,7 @@
 
 #include "autograd/internal/products.h"
 #include "core/kernels/parallel.h"
-#include "core/kernels/vector_math.h"
+#include "core/kernels/softmax.h"
 
 namespace heed::detail {
 
@@ -81,8 +81,9 @@ class BlockedProjection {
       kernels::gemm<T>({partial_sum(block), grad.transposed(), x, !block.starts_chunk, nullptr,
                         nullptr, &later});
     }
-    for (Index i = 0; d_bias_.defined() && i < block.rows; ++i)
-      kernels::add_scaled<T>(matrix<T>(d_bias_).row(block.chunk), grad.row(i), 1, grad.columns);
+    static const std::vector<T> ones(RowBlocks::most_rows, 1);
+    if (d_bias_.defined())
+      kernels::add_weighted_rows<T>(matrix<T>(d_bias_).row(block.chunk), grad, ones.data());
   }
 
   // What those two read, beside their arguments.

@@ -4,9 +4,7 @@
 
 #include <algorithm>
 #include <array>
-#include <atomic>
 
-#include "core/kernels/parallel.h"
 #include "core/kernels/view.h"
 
 namespace heed::kernels {
@@ -71,23 +69,5 @@ class Prefetcher {
   Index count_ = 0, next_ = 0, taken_ = 0;
   std::array<Block, 256> blocks_;
 };
-
-// Like `parallel_for`, as visit(task, later), where wants(the thread's next task, later) has run.
-template <class Wants, class Visit>
-void prefetching_for(Index count, Index workers, const Wants& wants, const Visit& visit) {
-  std::atomic<Index> unclaimed = 0;
-  parallel_for(std::min(count, workers), [&](Index) {
-    Prefetcher later;
-    for (Index task = unclaimed++; task < count;) {
-      // The last few are not claimed early, so that they go to whichever thread is free.
-      const bool looks_ahead = workers == 1 || task + 2 * workers < count;
-      const Index next = looks_ahead ? unclaimed++ : count;
-      later.clear();
-      if (next < count) wants(next, later);
-      visit(task, later);
-      task = looks_ahead ? next : unclaimed++;
-    }
-  });
-}
 
 }  // namespace heed::kernels

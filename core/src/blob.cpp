@@ -72,6 +72,7 @@ Loan lend(const char* op, const Tensor& x, bool read_only) {
                 x.shape());
   }
   const std::shared_ptr<Storage>& memory = TensorAccess::storage(x);
+  if (read_only) memory->note_outside_reader();
   if (read_only) return {TensorAccess::first(x), strides(x), memory};
   check_writable(op, x);
   memory->add_outside_writer();

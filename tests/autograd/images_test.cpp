@@ -230,3 +230,12 @@ TEST_CASE("Image ops refuse what does not fit") {
   CHECK_ERROR(nn::Conv2D(parameters.root(), 3, 4, 3, {.groups = 2}), "Conv2D: cannot divide 3");
   CHECK_ERROR(nn::Conv1D(parameters.root(), 3, 4, 3, {.groups = 0}), "into 0 groups");
 }
+
+TEST_CASE("A wide 1 x 1 convolution, which is a linear layer, matches its twin") {
+  const std::vector<Tensor> leaves{randn({2, 3, 4, 33}).with_grad(),
+                                   randn({40, 33, 1, 1}).with_grad(), randn({40}).with_grad()};
+  check_agree(result_and_gradients([&] { return conv2d(leaves[0], leaves[1], leaves[2]); }, leaves),
+              result_and_gradients(
+                  [&] { return composed_conv2d(leaves[0], leaves[1], leaves[2], {}); }, leaves),
+              1e-5);
+}

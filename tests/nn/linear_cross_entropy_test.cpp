@@ -20,13 +20,22 @@ TEST_CASE("The fused output loss matches its twin over several chunks") {
 }
 
 TEST_CASE("The fused output loss leaves out ignored targets, even those of NaN") {
-  const Tensor weight = randn({7, 2}).with_grad(), kept = randn({2, 2});
+  const Tensor weight = randn({7, 2}).with_grad(), kept = randn({3, 2});
   const auto on = [&](const Tensor& x, const Ids& targets) {
     return result_and_gradients([&] { return linear_cross_entropy(x, weight, tensor(targets)); },
                                 {weight});
   };
-  check_agree(on(cat({kept, full({1, 2}, not_a_number)}), {1, 6, -100}), on(kept, {1, 6}), 1e-6);
-  check_agree(on(kept, {-100, -100}), {zeros({}), zeros({7, 2})}, 0);
+  check_agree(on(cat({kept, full({1, 2}, not_a_number)}), {1, 6, 0, -100}), on(kept, {1, 6, 0}),
+              1e-6);
+  check_agree(on(kept, {-100, -100, -100}), {zeros({}), zeros({7, 2})}, 0);
+  const auto checkpointed = [&] {
+    return checkpoint(
+        [&](const Tensor& x) {
+          return linear_cross_entropy(x, weight, tensor({1, 6, 0}));
+        },
+        kept);
+  };
+  check_agree(result_and_gradients(checkpointed, {weight}), on(kept, {1, 6, 0}), 0);
   check_agree(on(zeros({0, 2}), {}), {zeros({}), zeros({7, 2})}, 0);
 
   const detail::DivisorTracker divisors;

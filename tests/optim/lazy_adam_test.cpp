@@ -74,6 +74,12 @@ TEST_CASE("Whatever reads or writes a table sees the steps that Adam has postpon
     tables.lazy_adam = optim::AdamW({{"table", tables.lazy}}, {.beta1 = 0.5});
     tables.eager_adam = optim::AdamW({{"table", tables.eager}}, {.beta1 = 0.5});
   }
+  SECTION("A read-only loan, as to DLPack") {
+    const detail::Loan loan = detail::lend("lend", tables.lazy.detach(), true);
+    tables.steps(3);
+    CHECK(std::ranges::equal(std::span(static_cast<const float*>(loan.data), tables.lazy.numel()),
+                             tables.eager.data<float>()));
+  }
   SECTION("A span that was taken before later steps") {
     const std::span<const float> held = tables.lazy.data<float>();
     tables.steps(3);

@@ -1,5 +1,6 @@
 #include "core/kernels/gemm/panels.h"
 
+#include "core/kernels/parallel.h"
 #include "core/kernels/profiler.h"
 
 #undef HWY_TARGET_INCLUDE

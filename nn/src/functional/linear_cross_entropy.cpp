@@ -125,10 +125,15 @@ Tensor output_losses(const OutputParts<Tensor>& in, const OutputTargets& targets
                           .ignore_index = -1,
                           .reduction = sums ? Reduction::sum : Reduction::none});
   };
-  // The plain ops know how to keep a NaN from the gradients of what does not depend on it.
-  if (in.x.size(0) == 0 || !looks_finite(dense(in.x))) return composed(in.x, in.weight, in.bias);
+  // So few rows have less in logits than the weight's gradient would keep. And the plain ops know
+  // how to keep a NaN from the gradients of what does not depend on it.
+  if (in.x.size(0) <= in.x.size(1) || !looks_finite(dense(in.x)))
+    return composed(in.x, in.weight, in.bias);
+  // A checkpoint's first run keeps nothing.
+  const bool keeps =
+      is_recording() && (Recording::innermost()->segment == nullptr || Recording::recomputing);
   const auto eager = [&](const Tensor& x) {
-    return sums && is_recording() && x.defined() && x.requires_grad();
+    return sums && keeps && x.defined() && x.requires_grad();
   };
   const OutputResults out =
       through_output(in, targets, {eager(in.x), eager(in.weight), eager(in.bias)},

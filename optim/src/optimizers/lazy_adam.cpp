@@ -7,7 +7,8 @@ namespace heed::detail {
 namespace {
 
 constexpr Index smallest_lazy_table = 1 << 18;  // A smaller one stays in the cache.
-constexpr Index most_postponed_steps = 1024;    // Bounds the pause when a whole table is read.
+constexpr Index narrowest_lazy_row = 16;  // A narrower one wastes its cache line and its vector.
+constexpr Index most_postponed_steps = 1024;  // Bounds the pause when a whole table is read.
 
 template <class T>
 class PostponedAdam final : public PostponedWrites {
@@ -96,6 +97,7 @@ bool stepped_lazily(const kernels::AdamRule& rule, const Tensor& weights, const 
   Storage& table = storage(weights);
   // With l2, each step's gradient depends on the weight that the last one left.
   if (rule.decay.l2 != 0 || !table.may_postpone() || weights.numel() < smallest_lazy_table ||
+      weights.size(1) < narrowest_lazy_row ||
       std::cmp_not_equal(weights.numel() * element_size(weights.dtype()), table.size()) ||
       6 * std::ssize(gradient.rows) > weights.size(0)) {
     return false;

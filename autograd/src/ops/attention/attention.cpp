@@ -3,6 +3,7 @@
 #include <heed/autograd/tape.h>
 #include <heed/core/creation.h>
 
+#include <atomic>
 #include <numeric>
 
 #include "autograd/internal/op.h"
@@ -72,12 +73,24 @@ void for_each_attention_task(const AttentionPlan& plan, const Wants& wants, cons
   // A short step of decoding does not repay waking another thread.
   const bool is_small =
       plan.key_rows.back() * plan.scores[2] * plan.output_width < kernels::parallel_grain;
-  kernels::prefetching_for(
-      plan.batch() * plan.heads, is_small ? 1 : kernels::free_threads(),
-      [&](Index i, kernels::Prefetcher& upcoming) {
-        if (plan.scores[2] > 1) wants(task(i), upcoming);
-      },
-      [&](Index i, kernels::Prefetcher& upcoming) { visit(task(i), upcoming); });
+  const Index tasks = plan.batch() * plan.heads, workers = is_small ? 1 : kernels::free_threads();
+  const auto cost = [&](Index i) { return plan.queries_in(i) * plan.key_lengths[i]; };
+  Index total = 0;
+  for (const Index i : order) total += plan.heads * cost(i);
+  std::atomic<Index> unclaimed = 0;
+  kernels::parallel_for(std::min(tasks, workers), [&](Index) {
+    kernels::Prefetcher upcoming;
+    for (Index now = unclaimed++; now < tasks;) {
+      // A thread with a large share of the work in hand leaves the next task to the others.
+      const bool claims_next =
+          plan.scores[2] > 1 && 16 * (workers - 1) * cost(task(now).sequence) <= total;
+      const Index next = claims_next ? unclaimed++ : tasks;
+      upcoming.clear();
+      if (next < tasks) wants(task(next), upcoming);
+      visit(task(now), upcoming);
+      now = claims_next ? next : unclaimed++;
+    }
+  });
 }
 
 // The operands as the kernel reads them. Keys and values are in one tensor, or one a sequence.

@@ -133,7 +133,7 @@ Tensor conv2d(const Tensor& x, const Tensor& weight, const Tensor& bias,
   measure(c.across, x.size(2));
   check_convolution_fits("conv2d", c, x, bias, c.out);
   if (c.groups == 1 && c.taps() == 1 && c.down.stride * c.across.stride == 1 &&
-      c.down.before + c.across.before == 0) {
+      c.down.before + c.across.before == 0 && std::min(c.in, c.out) >= 32) {
     return linear(x, reshape(weight, {c.out, c.in}), bias);
   }
   if (c.groups == 1 || c.groups < c.in || c.out == c.in)
