@@ -71,11 +71,13 @@ void serve(const Arguments& arguments) {
        options.token.empty() ? "" : ", to clients with the token");
   if (arguments.json)
     print_json({{"url", listener.url()}, {"host", address}, {"port", listener.port()}});
-  listener.serve(service, [] {
+  listener.serve(service, [&] {
+    if (!service.fault().empty()) return true;
     if (!is_interrupted()) return false;
     note("Stopping, once the requests in flight are answered");
     return true;
   });
+  if (!service.fault().empty()) throw Error(service.fault());
 }
 
 }  // namespace heed::cli

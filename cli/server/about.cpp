@@ -38,6 +38,17 @@ std::vector<std::string> options_taken(const models::Model& model) {
   return taken;
 }
 
+// Runs it on an input that it cannot refuse.
+void try_out(const models::Model& model, const std::vector<std::string>& options) {
+  models::AnswerOptions briefly;
+  if (std::ranges::count(options, "max_tokens") > 0) briefly.max_tokens = 1;
+  if (model.input_kind() == datasets::RowContent::text_pairs) {
+    model.answer_pairs({"a"}, {"a"});
+  } else {
+    model.answer({model.input_kind() == datasets::RowContent::recordings ? "" : "a"}, briefly);
+  }
+}
+
 }  // namespace
 
 Served::Served(models::Model its_model, std::string its_name, const Limits& its_limits)
@@ -47,14 +58,11 @@ Served::Served(models::Model its_model, std::string its_name, const Limits& its_
       options(options_taken(model)),
       takes_pairs(succeeds([&] { model.answer_pairs({""}, {""}); })),
       // Half of the connections stay free, to be told that the queue is full.
-      batcher({model.inputs_at_once(), limits.queue, (limits.connections + 1) / 2}) {
-  models::AnswerOptions briefly;
-  if (std::ranges::count(options, "max_tokens") > 0) briefly.max_tokens = 1;
-  if (model.input_kind() == datasets::RowContent::text_pairs) {
-    model.answer_pairs({""}, {""});
-  } else {
-    model.answer({""}, briefly);
-  }
+      batcher({.batch_inputs = model.inputs_at_once(),
+               .queued_inputs = limits.queue,
+               .queued_jobs = (limits.connections + 1) / 2,
+               .check_model = [this] { try_out(model, options); }}) {
+  try_out(model, options);
 }
 
 Reply health(Call& /*call*/) { return {200, R"({"status":"ok"})"}; }

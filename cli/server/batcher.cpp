@@ -25,7 +25,8 @@ struct Batcher::Item {
   Index index;
 };
 
-Batcher::Batcher(const BatcherOptions& options) : options_(options), thread_([this] { serve(); }) {}
+Batcher::Batcher(BatcherOptions options)
+    : options_(std::move(options)), thread_([this] { serve(); }) {}
 
 Batcher::~Batcher() {
   {
@@ -63,6 +64,11 @@ std::vector<Output> Batcher::run(Job job, const std::function<bool()>& is_wanted
 BatcherCounts Batcher::counts() const {
   const std::lock_guard lock(mutex_);
   return counts_;
+}
+
+std::string Batcher::fault() const {
+  const std::lock_guard lock(mutex_);
+  return fault_;
 }
 
 void Batcher::serve() {
@@ -138,6 +144,9 @@ void Batcher::answer(std::vector<Item> items) {
     answer({items.begin(), middle});
     return answer({middle, items.end()});
   }
+  // The cause may name a path, so clients are not told it.
+  if (failure && has_model_failed())
+    failure = Refusal(503, "the model no longer works, so the server is stopping");
 
   const std::lock_guard lock(mutex_);
   queued_at_last_answer_ = std::ssize(queue_);
@@ -151,6 +160,19 @@ void Batcher::answer(std::vector<Item> items) {
     Ticket& ticket = *items[i].ticket;
     ticket.outputs[items[i].index] = std::move(outputs[i]);
     if (++ticket.answered == std::ssize(ticket.outputs)) end(items[i].ticket);
+  }
+}
+
+bool Batcher::has_model_failed() {
+  try {
+    if (options_.check_model) options_.check_model();
+    return false;
+  } catch (const Error& error) {
+    const std::lock_guard lock(mutex_);
+    fault_ = error.what();
+    return true;
+  } catch (const std::exception&) {
+    return false;  // Such as for want of memory, which may pass.
   }
 }
 

@@ -45,6 +45,8 @@ struct BatcherOptions {
   Index queued_jobs;
   // Enough text for full speed, and little enough that other jobs soon get their turn.
   Index batch_bytes = 32 << 10;
+  // Called when an input fails. It throws an Error if the model itself is at fault.
+  std::function<void()> check_model = {};
 };
 
 struct BatcherCounts {
@@ -55,7 +57,7 @@ struct BatcherCounts {
 
 class Batcher {
  public:
-  explicit Batcher(const BatcherOptions& options);
+  explicit Batcher(BatcherOptions options);
   ~Batcher();
 
   // Waits for the job's outputs. It throws a Refusal at once if the queue is full, and later if an
@@ -63,6 +65,8 @@ class Batcher {
   std::vector<Output> run(Job job, const std::function<bool()>& is_wanted);
 
   BatcherCounts counts() const;
+  // What `check_model` last threw. Empty while the model works.
+  std::string fault() const;
 
  private:
   struct Ticket;
@@ -72,6 +76,7 @@ class Batcher {
   std::vector<Item> take_batch();
   void await_returns(Index jobs, std::chrono::nanoseconds batch_time);
   void answer(std::vector<Item> items);
+  bool has_model_failed();
   void end(const std::shared_ptr<Ticket>& ticket);
 
   const BatcherOptions options_;
@@ -79,6 +84,7 @@ class Batcher {
   std::condition_variable has_work_;
   std::list<std::shared_ptr<Ticket>> queue_;
   BatcherCounts counts_;
+  std::string fault_;
   Index queued_at_last_answer_ = 0;  // Jobs.
   bool is_stopping_ = false;
   std::thread thread_;

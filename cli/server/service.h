@@ -13,6 +13,8 @@ class Service {
   Service(models::Model model, std::string name, Access access, const ServerOptions& options);
 
   const Limits& limits() const { return served_.limits; }
+  // Why the model no longer works, as when its mapped file is written over. Empty while it does.
+  std::string fault() const { return served_.batcher.fault(); }
 
   // The reply to a request that need not or must not have its body read, such as one without the
   // token. Nothing if it should go on to `answer`.
