@@ -7,6 +7,7 @@
 #include <chrono>
 
 #include "python/binding/conversions.h"
+#include "python/binding/gil.h"
 
 namespace heed::python {
 
@@ -35,10 +36,7 @@ class Listener {
   template <class Work>
   auto run(const Work& work) {
     try {
-      auto result = [&] {
-        const nb::gil_scoped_release released;
-        return work(observer());
-      }();
+      auto result = without_gil([&] { return work(observer()); });
       if (!has_raised_) return result;
     } catch (const Error&) {
       if (!has_raised_) throw;
@@ -72,12 +70,13 @@ class Listener {
 
   template <class Call>
   void in_python(const Call& call) {
-    const nb::gil_scoped_acquire held;
-    try {
-      call();
-    } catch (const nb::python_error&) {
-      if (!has_raised_.exchange(true)) raised_ = std::current_exception();
-    }
+    with_gil([&] {
+      try {
+        call();
+      } catch (const nb::python_error&) {
+        if (!has_raised_.exchange(true)) raised_ = std::current_exception();
+      }
+    });
   }
 
   nb::handle narrator_;

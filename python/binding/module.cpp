@@ -20,12 +20,6 @@ using Path = std::filesystem::path;
 template <class T>
 using Matrix = nb::ndarray<T, nb::ndim<2>, nb::c_contig, nb::device::cpu>;
 
-template <class Work>
-auto without_gil(const Work& work) {
-  const nb::gil_scoped_release released;
-  return work();
-}
-
 void raise_in_python(const std::exception_ptr& thrown, void* /*payload*/) {
   const auto raise = [](const char* type, const Error& error) {
     PyErr_SetObject(nb::module_::import_("heed._errors").attr(type).ptr(),
@@ -171,9 +165,10 @@ nb::object generate(const Model& model, nb::handle given_prompt, const nb::dict&
   Throttle signals;
   options.on_text = [&](std::string_view piece) {
     if (on_text.is_none() && !signals.is_due()) return;
-    const nb::gil_scoped_acquire held;
-    if (PyErr_CheckSignals() != 0) throw nb::python_error();
-    if (!on_text.is_none()) on_text(to_python(piece));
+    with_gil([&] {
+      if (PyErr_CheckSignals() != 0) throw nb::python_error();
+      if (!on_text.is_none()) on_text(to_python(piece));
+    });
   };
   return to_python(
       without_gil([&] { return models::LanguageModel(model).generate(prompt, options).json(); }));
@@ -201,7 +196,6 @@ int run_program(nb::handle given) {
 
 void bind_model(nb::module_& module) {
   using namespace nb::literals;
-  using Unlocked = nb::call_guard<nb::gil_scoped_release>;
   nb::class_<Model>(module, "Model")
       .def_prop_ro("name", &Model::model)
       .def_prop_ro("task", &Model::task)
@@ -210,16 +204,17 @@ void bind_model(nb::module_& module) {
       .def_prop_ro("is_quantized", &Model::is_quantized)
       .def_prop_ro("inputs_at_once", &Model::inputs_at_once)
       .def_prop_ro("label_types", [](const Model& model) { return model.reading().label_types; })
-      .def(
-          "save",
-          [](const Model& model, const Path& to, bool overwrite) { model.save(to, {overwrite}); },
-          Unlocked())
-      .def(
-          "export",
-          [](const Model& model, const Path& to, bool overwrite) {
-            return model.export_to(to, {overwrite});
-          },
-          Unlocked())
+      .def_prop_ro(
+          "columns",
+          [](const Model& model) {
+            return to_python(Lines{model.reading().input_column, model.reading().pair_column});
+          })
+      .def("save", [](const Model& model, const Path& to,
+                      bool overwrite) { without_gil([&] { model.save(to, {overwrite}); }); })
+      .def("export",
+           [](const Model& model, const Path& to, bool overwrite) {
+             return without_gil([&] { return model.export_to(to, {overwrite}); });
+           })
       .def("test", test)
       .def("answer", answer, "texts"_a, "pairs"_a.none(), "options"_a)
       .def("explain", explain)
@@ -256,7 +251,7 @@ void bind_module(nb::module_& module) {
   });
   module.def("label_key", datasets::label_key);
   module.def("threads", threads);
-  module.def("set_threads", set_threads, nb::call_guard<nb::gil_scoped_release>());
+  module.def("set_threads", [](int count) { without_gil([&] { set_threads(count); }); });
   module.def("version", [] { return runtime_info().version; });
   module.def("run_program", run_program);
 }

@@ -62,16 +62,26 @@ class TextClassifier(Estimator):
         self.freeze = freeze
         self.replace_labels = replace_labels
 
-    def _examples(self, X: Column, y: Column | None) -> dict[str, Any]:
+    def _examples(self, X: Column, y: Column | None, expects_lists: bool = False) -> dict[str, Any]:
         inputs = as_inputs(X)
         if y is None:
             raise TypeError("a TextClassifier needs the labels y")
-        labels, rows = read_labels(y)
+        labels, rows = read_labels(y, expects_lists)
         check_lengths(len(inputs), len(rows))
         fields = inputs.fields() | {"pair_names": inputs.names, "label_types": labels.stored(), "classes": labels}
         if labels.form == "single":
             return fields | {"labels": [labels.names[row] for row in rows]}
         return fields | {"label_lists": [[labels.names[i] for i in row] for row in rows]}
+
+    def _test_examples(self, X: Column, y: Column | None) -> dict[str, Any]:
+        """With the model's own names for the labels, so that `evaluate` reads `y` as `score` does."""
+        examples = self._examples(X, y, expects_lists=self._labels.form != "single")
+        truth = examples["classes"]
+        positions = zip(truth.names, self._positions_of(truth), strict=True)
+        ours = {name: self._labels.names[i] if i >= 0 else name for name, i in positions}
+        if truth.form == "single":
+            return examples | {"labels": [ours[name] for name in examples["labels"]]}
+        return examples | {"label_lists": [[ours[name] for name in row] for row in examples["label_lists"]]}
 
     def _fit(self: Self, examples: dict[str, Any], held_out: dict[str, Any], **options: Any) -> Self:
         classes = examples["classes"].classes
@@ -150,6 +160,9 @@ class TextClassifier(Estimator):
                 f"the model gives {'several labels' if truth.form == 'single' else 'one label'} a text, and y does not"
             )
         positions = self._positions_of(truth)
+        if set(positions) == {-1}:
+            theirs, ours = truth.classes.tolist()[0], self.classes_.tolist()[0]
+            raise Error(f"y's labels, such as {theirs!r}, are not the model's, such as {ours!r}")
         chosen = self._chosen(X)
         check_lengths(len(chosen), len(rows))
         if truth.form == "single":
@@ -162,17 +175,15 @@ class TextClassifier(Estimator):
         return float(np.average(is_right, weights=weights_of(sample_weight, len(rows))))
 
     def _positions_of(self, truth: Labels) -> list[int]:
-        """Those of y's classes among ours, or -1. A model that the command line trained has "1" for 1."""
+        """Those of y's classes among ours, or -1. Labels that came from a file match as a file's do: "1" with 1."""
         ours = {label: i for i, label in enumerate(self.classes_.tolist())}
         positions = [ours.get(label, -1) for label in truth.classes.tolist()]
-        if set(positions) == {-1} and truth.classes.dtype != self.classes_.dtype:
+        if not self._fitted().label_types or (set(positions) == {-1} and truth.classes.dtype != self.classes_.dtype):
             positions = self._labels.positions(truth.names)
-        if set(positions) == {-1} and truth.form == "matrix" and len(positions) == len(ours):
-            positions = list(range(len(ours)))
-        if set(positions) == {-1}:
-            raise Error(
-                f"y's labels, such as {truth.classes.tolist()[0]!r}, are not the model's, such as {next(iter(ours))!r}"
-            )
+        if truth.form == "matrix" and len(positions) == len(ours):
+            is_numbered = truth.classes.dtype.kind == "i"
+            if set(positions) == {-1} or (is_numbered and -1 in positions):  # As from MultiLabelBinarizer.
+                return list(range(len(ours)))
         return positions
 
     def explain(self, text: str, pair: str | None = None) -> Page:

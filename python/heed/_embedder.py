@@ -177,6 +177,14 @@ class Embedder(Estimator):
         """On pairs of texts: Spearman's correlation with the scores `y` or, without any, the mean reciprocal rank."""
         return float(self.evaluate(X, y)["mrr" if y is None else "spearman"])
 
+    def quantized(self: Self) -> Self:
+        """A copy that keeps its weights in a quarter of the bytes, and multiplies in int8."""
+        self._fitted()
+        smaller = super().quantized()
+        if self._opened_with is not None:  # Or else it would open its folder again, which may have changed.
+            smaller._opened_with = smaller._parameters_in_use()
+        return smaller
+
     def explain(self, text: str, pair: str | None = None) -> Page:
         """Which words decide one text's vector, or a pair's cosine. A notebook displays it."""
         return self._explain(text, pair, prefix=self.prefix)

@@ -230,8 +230,11 @@ class Estimator:
     def _fit(self: Self, examples: dict[str, Any], held_out: dict[str, Any], **options: Any) -> Self:
         has_pairs = examples.get("pairs") is not None
         options["label_types"] = examples.get("label_types")
+        names = examples.get("pair_names")
+        if names and all(isinstance(name, str) and not name.isdigit() for name in names):  # Digits are positions.
+            options["text_column"], options["pair_column"] = names
         self._train(_core.train_on_examples, [examples, held_out], has_pairs, **options)
-        self._pair_names = examples.get("pair_names")
+        self._pair_names = names
         return self
 
     def fit(
@@ -297,9 +300,12 @@ class Estimator:
         has_pairs = pair_column is not None
         return self._train(_core.train_on_files, [fields], has_pairs, folder=folder, resume=resume, overwrite=overwrite)
 
+    def _test_examples(self, X: Column, y: Column | None) -> dict[str, Any]:
+        return self._examples(X, y)
+
     def _evaluate(self, X: Column, y: Column | None, **options: Any) -> dict[str, Any]:
         model = self._fitted()
-        examples = self._examples(X, y)
+        examples = self._test_examples(X, y)
         self._check_pair_names(examples.get("pair_names"))
         with Narrator(self.verbose) as narrator:
             scores: dict[str, Any] = json.loads(model.test(examples, options, narrator))["test"]
@@ -312,8 +318,11 @@ class Estimator:
     # Answering
 
     def _check_pair_names(self, names: list[Any] | None) -> None:
-        if names is not None and self._pair_names not in (None, names):
-            raise Error(f"X has the columns {names}, but the model was fitted on {self._pair_names}")
+        if names is None:
+            return
+        stored = self._fitted().columns  # They may be those of some file, so only a swap is a fault.
+        if stored == names[::-1] != names or self._pair_names not in (None, names):
+            raise Error(f"X has the columns {names}, but the model was fitted on {self._pair_names or stored}")
 
     def _inputs(self, X: Column) -> Inputs:
         inputs = as_inputs(X)

@@ -7,7 +7,7 @@ import threading
 import time
 from typing import Any
 
-from ._errors import warn
+from ._errors import Error, warn
 
 SECONDS_BEFORE_A_BAR = 0.5
 SECONDS_BETWEEN_LINES = 20
@@ -18,7 +18,8 @@ _IN_PYTHON = {"`settings` from=": "from_=", "set `task` to regress": "use a Text
 _IN_MEMORY = _IN_PYTHON | {
     "is `label_column` right?": "is y right?",
     "give `multi_label`": "give a list of labels for each text",
-    "(`multi_label`)": "(a list of labels for each text)",
+    "train pretrained with `pair_column`": 'use the model "pretrained"',
+    "(`multi_label`)": "(a set of labels for each text)",
 }
 
 
@@ -130,22 +131,27 @@ class Narrator:
     def __enter__(self) -> "Narrator":
         return self
 
-    def __exit__(self, *_: object) -> None:
+    def __exit__(self, kind: object, error: object, traceback: object) -> None:
+        self._clear()
+        if isinstance(error, Error):
+            error.args = (self._reworded(str(error)),)
+
+    def _clear(self) -> None:
         if self._screen is not None:
             self._screen.clear()
 
     def _reworded(self, line: str) -> str:
         for old, new in self._rewordings.items():
             line = line.replace(old, new)
-        return _printable(line)
+        return line
 
     def note(self, line: str) -> None:
         if self._shows_notes and self._screen is not None:
-            self._screen.note(self._reworded(line))
+            self._screen.note(_printable(self._reworded(line)))
 
     def warn(self, line: str) -> None:
-        self.__exit__()
-        warn(self._reworded(line))
+        self._clear()
+        warn(_printable(self._reworded(line)))
 
     def progress(self, stage: str, unit: str, done: int, total: int, detail: str = "") -> None:
         """A `total` of 0 is unknown."""

@@ -32,7 +32,8 @@ def _spelt(value: object) -> str:
 
 
 def as_strings(settings: Mapping[str, Any]) -> dict[str, str]:
-    return {name.removesuffix("_"): _spelt(value) for name, value in settings.items() if value is not None}
+    spelt = {name.removesuffix("_"): _spelt(value) for name, value in settings.items() if value is not None}
+    return {name: os.path.expanduser(text) if name == "from" else text for name, text in spelt.items()}
 
 
 def _parsed(text: str) -> Any:

@@ -159,7 +159,8 @@ class Tagger(Estimator):
         if any(map(is_list, rows)):
             if min_probability is not None:
                 raise Error("`min_probability` is for the spans of texts, and X has lists of tokens")
-            sentences = _token_lists(rows)
+            # `fit` skips an empty token, but here each needs a tag.
+            sentences = [[token or " " for token in tokens] for tokens in _token_lists(rows)]
 
             def work(batch: slice) -> list[tuple[int, str, str]]:
                 found.extend([classes.get(tag, tag) for tag in model.tag(tokens)] for tokens in sentences[batch])

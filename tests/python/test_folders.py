@@ -105,6 +105,14 @@ def test_int8_is_the_same_however_it_is_asked_for(tmp_path):
         assert np.array_equal(same.predict_proba(TEXTS), expected)
 
 
+def test_an_embedders_int8_copy_needs_its_folder_no_more(published, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(published.parent))
+    heed.Embedder(f"~/{published.name}", max_length=16).save(tmp_path)
+    expected, small = heed.load(tmp_path, int8=True).transform(TEXTS), heed.load(tmp_path).quantized()
+    heed.Embedder(published, dimensions=4).save(tmp_path, overwrite=True)
+    assert np.array_equal(small.transform(TEXTS), expected)
+
+
 def test_a_published_model_is_tuned_exported_and_opened_again(published, tmp_path):
     assert type(heed.load(published)) is heed.Embedder
     model = heed.TextClassifier("pretrained", from_=published, epochs=40, lr=0.001, layer_dropout=0)

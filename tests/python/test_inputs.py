@@ -7,7 +7,7 @@ import pyarrow as pa
 import pytest
 
 import heed
-from support import ENCODER, THINGS, cnn, reviews
+from support import ENCODER, THINGS, cnn, command, reviews
 
 TEXTS = ["awful plot", "great cast", "the film was great"]
 
@@ -128,7 +128,7 @@ def test_lengths_must_agree():
         cnn().fit([], [])
 
 
-def test_pairs_come_as_rows_or_as_two_columns():
+def test_pairs_come_as_rows_or_as_two_columns(tmp_path):
     texts, labels = reviews()
     table = pd.DataFrame({"topic": [THINGS[i // 2 % 10] for i in range(len(texts))], "review": texts})
     model = heed.TextClassifier(**ENCODER, epochs=12).fit(table, labels)
@@ -137,8 +137,13 @@ def test_pairs_come_as_rows_or_as_two_columns():
     expected = model.predict_proba(table)
     for same in (table.to_numpy(), list(zip(table.topic, texts, strict=True)), pl.from_pandas(table), pa.table(table)):
         assert np.array_equal(model.predict_proba(same), expected)
-    with pytest.raises(heed.Error, match="was fitted on"):
-        model.predict(table[["review", "topic"]])
+    model.save(tmp_path / "run")
+    for one in (model, heed.load(tmp_path / "run")):
+        with pytest.raises(heed.Error, match=r"was fitted on \['topic', 'review'\]"):
+            one.predict(table[["review", "topic"]])
+    table[["review", "topic"]].to_csv(tmp_path / "a.csv")
+    answers = command("predict", tmp_path / "run", "--input", tmp_path / "a.csv")
+    assert [answer["probability"] for answer in answers] == pytest.approx(expected.max(axis=1))
     with pytest.raises(heed.Error, match="pairs"):
         model.predict(texts)
     tokens = model.explain("é plot", "ü great").data["tokens"]

@@ -157,6 +157,18 @@ def test_a_matrix_of_flags(y, classes, dtype, tmp_path):
     assert model.score(POSTS, y) == model.score(POSTS, FLAGS) == 1
 
 
+@pytest.mark.filterwarnings("ignore:.*also in training")
+def test_score_and_evaluate_read_a_matrix_in_the_order_of_the_classes(tmp_path):
+    y = [[1 + WORDS.index(word) for word in words] for words in SETS] * 30
+    model = heed.TextClassifier().fit(POSTS, y)
+    assert model.classes_.tolist() == [1, 2]
+    assert model.score(POSTS, FLAGS[:, ::2]) == model.evaluate(POSTS, FLAGS[:, ::2])["accuracy"] == 1
+    model.fit(POSTS, pd.DataFrame(FLAGS, columns=["z", "never", "a"])).save(tmp_path)
+    assert model.evaluate(POSTS, FLAGS)["accuracy"] == 1
+    with pytest.raises(heed.Error, match="a set of labels for each text"):
+        heed.TextClassifier(init=tmp_path).fit(POSTS, [["a"], ["z"], ["a"], ["z"]] * 30)
+
+
 def test_a_folder_of_the_command_line_has_strings_and_scores_numbers(tmp_path):
     y = [[10, 9, 2][i] for i in POSITIONS]
     pd.DataFrame({"text": TEXTS, "label": y}).to_csv(tmp_path / "a.csv", index=False)
@@ -166,6 +178,7 @@ def test_a_folder_of_the_command_line_has_strings_and_scores_numbers(tmp_path):
     assert model.predict(WORDS).tolist() == ["10", "9", "2"]
     assert model.score(TEXTS, y) == model.score(TEXTS, np.array(y, float)) == 1
     assert model.score(WORDS, [10, 9, 77], sample_weight=[1, 2, 1]) == 0.75
+    assert model.score(WORDS, ["10", "9.0", " 2"]) == 1  # As in heed eval.
     with pytest.raises(heed.Error, match="are not the model's"):
         model.score(WORDS, ["x", "y", "z"])
 

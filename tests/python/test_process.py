@@ -12,6 +12,7 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -21,7 +22,7 @@ import pytest
 
 import heed
 from heed import _core, _progress
-from support import cnn, python, reviews
+from support import ENCODER, cnn, python, reviews
 
 TEXTS, POSITIONS = reviews()
 
@@ -125,6 +126,22 @@ with multiprocessing.get_context("fork").Pool(2) as pool:
     assert python(code) == "True\n"
 
 
+def test_python_exits_cleanly_while_daemon_threads_use_a_model():
+    code = """
+import threading, time
+from support import cnn, reviews
+model = cnn().fit(*reviews())
+def predict():
+    while True:
+        model.predict(["a great film"] * 100)
+threading.Thread(target=predict, daemon=True).start()
+threading.Thread(target=cnn(epochs=10**6).fit, args=reviews(), daemon=True).start()
+time.sleep(0.2)
+print("done")
+"""
+    assert python(code) == "done\n"
+
+
 def test_worker_processes_share_the_cpus(monkeypatch):
     monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
     threads = joblib.Parallel(n_jobs=2)(joblib.delayed(heed.threads)() for _ in range(2))
@@ -151,18 +168,46 @@ def test_the_command_is_installed():
     assert (refused.returncode, refused.stderr[:22]) == (2, "heed: DIR is required;")
 
 
-def test_the_command_serves_a_model_from_python(classifier, tmp_path):
-    classifier.save(tmp_path)
-    line = [sys.executable, "-m", "heed", "serve", tmp_path, "--port", "0", "--json"]
-    with subprocess.Popen(line, stdout=subprocess.PIPE) as server:
+@contextlib.contextmanager
+def served(folder):
+    """The process, and a function that gives the status and the reply for one text."""
+
+    def ask(text):
+        with contextlib.closing(http.client.HTTPConnection("127.0.0.1", port)) as client:
+            client.request("POST", "/predict", json.dumps({"texts": [text]}))
+            reply = client.getresponse()
+            return reply.status, json.load(reply)
+
+    line = [sys.executable, "-m", "heed", "serve", folder, "--port", "0", "--json"]
+    with subprocess.Popen(line, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as server:
         try:
             port = json.loads(server.stdout.readline())["port"]
-            with contextlib.closing(http.client.HTTPConnection("127.0.0.1", port)) as client:
-                client.request("POST", "/predict", json.dumps({"texts": ["great"]}))
-                assert json.load(client.getresponse())["predictions"][0]["label"] == "1"
+            yield server, ask
         finally:
             server.terminate()
+            server.wait()
+
+
+def test_the_command_serves_a_model_from_python(classifier, tmp_path):
+    classifier.save(tmp_path)
+    with served(tmp_path) as (server, ask):
+        assert ask("great")[1]["predictions"][0]["label"] == "1"
     assert server.returncode == 0
+
+
+def test_a_server_outlives_a_save_and_stops_when_its_mapped_file_is_written_over(tmp_path):
+    sizes = ENCODER | {"embedding": 64, "feed_forward": 64, "epochs": 1}
+    heed.TextClassifier("pretrained", int8=True, **sizes).fit(*reviews()).save(tmp_path)
+    with served(tmp_path) as (server, ask), open(tmp_path / "model.safetensors", "r+b") as mapped:
+        first = ask("great")
+        cnn().fit(*reviews()).save(tmp_path, overwrite=True)
+        assert ask("great") == first
+        os.pwrite(mapped.fileno(), b"\0", 0)
+        time.sleep(0.05)  # heed looks at the file only every few milliseconds.
+        status, reply = ask("great")
+        assert (status, reply["error"]["message"]) == (503, "the model no longer works, so the server is stopping")
+        assert server.wait(60) == 1
+        assert "model.safetensors was written over" in server.stderr.read()
 
 
 def test_types_and_docstrings_ship():

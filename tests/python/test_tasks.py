@@ -71,6 +71,7 @@ def test_a_tagger_learns_from_tokens():
     assert model.classes_.tolist() == ["LOC", "PER"]
     assert model.predict([["Ada", "saw", "Rome"], []]) == [tags[0], []]
     assert model.predict(np.array(NAMES)) == tags
+    assert model.predict(["Ada saw Rome ".split(" ")])[0][:-1] == tags[0]
     assert model.score([["Bo", "saw", "Bonn"]], [["B-PER", "O", "O"]]) == pytest.approx(2 / 3)
     with pytest.raises(heed.Error, match="row 2: there are fewer tags than tokens"):
         model.fit(NAMES[:2], [tags[0], ["O"]])

@@ -33,8 +33,13 @@ bool is_pipe(const std::string& path) {
 }
 
 Reading reading_of(const std::vector<datasets::ReadReport>& reports, const std::string& encoding,
-                   const Reading& earlier) {
+                   const Reading& earlier, const Reading& noted) {
   Reading reading = earlier;
+  reading.label_types = noted.label_types;
+  if (!noted.input_column.empty()) {
+    reading.input_column = noted.input_column;
+    reading.pair_column = noted.pair_column;
+  }
   if (!encoding.empty()) reading.encoding = encoding;
   if (!reports.empty() && !reports[0].text_column.empty()) {
     reading.input_column = reports[0].text_column;

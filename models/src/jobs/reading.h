@@ -5,9 +5,10 @@
 
 namespace heed::models {
 
-// What a new model remembers. `encoding` is the option.
+// What a new model remembers. `encoding` is the option, and `noted` has what a front end knows of
+// examples in memory.
 Reading reading_of(const std::vector<datasets::ReadReport>& reports, const std::string& encoding,
-                   const Reading& earlier);
+                   const Reading& earlier, const Reading& noted);
 
 // `given`, or else that of the model if the file is not UTF-8.
 std::string encoding_of(const std::string& path, const std::string& given, const Reading& earlier,

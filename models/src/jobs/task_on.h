@@ -84,10 +84,8 @@ class TaskOn : public Task {
     std::filesystem::path& folder = options.run.folder;
     if (folder.empty() && job.observer.new_run_folder) folder = job.observer.new_run_folder();
     options.record = std::move(data.record);
-    const std::string label_types = options.reading.label_types;
-    options.reading =
-        reading_of(data.read_reports, job.data.encoding, earlier ? earlier->reading() : Reading());
-    options.reading.label_types = label_types;
+    options.reading = reading_of(data.read_reports, job.data.encoding,
+                                 earlier ? earlier->reading() : Reading(), options.reading);
     const auto [model, scores] = fit_and_test(job, options, training, data);
     if (!folder.empty() && !data.test.empty() && optim::this_rank() == 0)
       log_test_metrics(folder, scores.metrics);
