@@ -113,7 +113,9 @@ struct Sweep {
   }
 
   Strip strip;
-  State states[along ? 1 : widest_strip / lanes<T>];
+  union {  // So that no implicit constructor runs: GCC does not compile those for NEON's target.
+    State states[along ? 1 : widest_strip / lanes<T>];
+  };
 };
 
 // A sum that keeps its rounding errors aside, so that a long one stays accurate.
