@@ -27,7 +27,8 @@ Tensor deferred(const Shape& shape, std::shared_ptr<const ElementSource> source)
 // Null for most tensors.
 inline const QuantizedSource* quantized_source(const Tensor& x) {
   const ElementSource* const source = storage(x).source().get();
-  return source == nullptr ? nullptr : dynamic_cast<const QuantizedSource*>(source);
+  return !source || storage(x).is_exposed() ? nullptr
+                                            : dynamic_cast<const QuantizedSource*>(source);
 }
 
 // A contiguous constant copy. That of a deferred tensor is deferred too, but never quantised.

@@ -38,7 +38,6 @@ std::uint64_t hash_elements(const Tensor& x) {
 
 void Storage::add_outside_writer() {
   materialize();
-  source_.reset();
   if (stamped_ && !exposed_) hash_before_exposure_ = hash_bytes(data_, bytes_);
   exposed_ = true;
   ++outside_writers_;

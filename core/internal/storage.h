@@ -49,6 +49,7 @@ class Storage {
   // From now until the next write, the elements are those of `source`. See element_source.h.
   void defer(std::shared_ptr<const ElementSource> source);
   const std::shared_ptr<const ElementSource>& source() const { return source_; }
+  bool is_exposed() const { return exposed_; }  // If so, the elements may have left their source.
   bool is_deferred() const { return is_incomplete_.load(std::memory_order_acquire) && source_; }
   void materialize() {
     if (is_incomplete_.load(std::memory_order_acquire)) [[unlikely]]

@@ -203,3 +203,9 @@ TEST_CASE("Quantised weights are saved as they are, and mapped again", "[int8]")
   CHECK_ERROR(parameters.quantize(), "'head.weight' is not finite");
   CHECK(detail::quantized_source(parameters.at("wide.weight")) == nullptr);
 }
+
+TEST_CASE("Products see what is written to a quantised weight that was lent out", "[int8]") {
+  const Tensor weight = quantized_weight(ones({16, 32}));
+  *static_cast<float*>(detail::lend("test", weight.detach(), false).data) = 9;
+  CHECK(difference(linear(ones({32}), weight)[0], Values{40}) < 1e-6);
+}
