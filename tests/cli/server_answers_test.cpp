@@ -75,7 +75,7 @@ std::string tone_as_wav() {
 
 }  // namespace
 
-TEST_CASE("The server answers as predict does, for every task", "[server]") {
+TEST_CASE("The server answers as predict does, for every task", "[server][threads]") {
   const Workplace place;
   const auto check = [&](const std::string& sample, const std::string& flags = {},
                          const nlohmann::json& fields = {}) {
@@ -96,7 +96,8 @@ TEST_CASE("The server answers as predict does, for every task", "[server]") {
 }
 
 // The samples are too narrow for OpenBLAS to be given their products.
-TEST_CASE("A text gets the same bits alone and in a large batch, with any kernels", "[server]") {
+TEST_CASE("A text gets the same bits alone and in a large batch, with any kernels",
+          "[server][threads]") {
   const Workplace place;
   std::string pairs = "source\ttarget\n";
   for (int i = 0; i < 30; ++i) pairs += fmt::format("abc {0}\t{0}\n", 7919 * i);
@@ -114,7 +115,7 @@ TEST_CASE("A text gets the same bits alone and in a large batch, with any kernel
   }
 }
 
-TEST_CASE("Callers that share a batch keep their own draws", "[server]") {
+TEST_CASE("Callers that share a batch keep their own draws", "[server][threads]") {
   for (const char* sample : {"model-v2/gpt", "model-v1/luong"}) {
     const auto model = models::Model::load(sample_model(sample));
     models::AnswerOptions options{.temperature = 3};
@@ -134,7 +135,7 @@ TEST_CASE("Callers that share a batch keep their own draws", "[server]") {
   }
 }
 
-TEST_CASE("The server gives embeddings in OpenAI's form, with warnings", "[server]") {
+TEST_CASE("The server gives embeddings in OpenAI's form, with warnings", "[server][threads]") {
   const std::string folder = sample_model("model-v2/pretrained-embed");
   const auto model = models::Embedder::load(folder);
   RunningServer server(folder);
@@ -176,7 +177,7 @@ TEST_CASE("The server gives embeddings in OpenAI's form, with warnings", "[serve
   server.check_clean_exit();
 }
 
-TEST_CASE("The server explains, and limits what a language model writes", "[server]") {
+TEST_CASE("The server explains, and limits what a language model writes", "[server][threads]") {
   const Workplace place;
   const std::string folder = sample_model("model-v2/gpt"), text = "<img src=x onerror=f()>";
   RunningServer server(folder + " --max-tokens 3");
@@ -195,7 +196,7 @@ TEST_CASE("The server explains, and limits what a language model writes", "[serv
   server.check_clean_exit();
 }
 
-TEST_CASE("A speech model takes the sound itself, and never a path", "[server]") {
+TEST_CASE("A speech model takes the sound itself, and never a path", "[server][threads]") {
   if (!datasets::can_read_audio()) return;
   const Workplace place;
   const std::string folder = sample_model("model-v1/las"),
@@ -214,7 +215,7 @@ TEST_CASE("A speech model takes the sound itself, and never a path", "[server]")
   server.check_clean_exit();
 }
 
-TEST_CASE("base64 follows RFC 4648", "[server]") {
+TEST_CASE("base64 follows RFC 4648", "[server][threads]") {
   for (const auto& [bytes, text] : {std::pair{"", ""},
                                     {"f", "Zg=="},
                                     {"fo", "Zm8="},

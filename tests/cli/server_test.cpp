@@ -29,7 +29,7 @@ HttpClient halfway_client(const RunningServer& server) {
 
 }  // namespace
 
-TEST_CASE("The server refuses bad requests with a JSON message, and goes on", "[server]") {
+TEST_CASE("The server refuses bad requests with a JSON message, and goes on", "[server][threads]") {
   RunningServer server(served_cnn + " --max-body-bytes 1000 --max-texts 3 --max-text-bytes 20");
   const std::string right = server.ask(predict_request()).body;
   const auto refuses = [&](const std::string& body, int status, const std::string& cause) {
@@ -100,7 +100,8 @@ TEST_CASE("The server refuses bad requests with a JSON message, and goes on", "[
   server.check_clean_exit();
 }
 
-TEST_CASE("The server asks for its token, answers no other site, and logs no text", "[server]") {
+TEST_CASE("The server asks for its token, answers no other site, and logs no text",
+          "[server][threads]") {
   RunningServer server(
       served_cnn + " --log --allow-host Models.Example --allow-origin https://app.example/",
       "HEED_TOKEN=sesame");
@@ -148,7 +149,7 @@ TEST_CASE("The server asks for its token, answers no other site, and logs no tex
                                !mentions("great") && !mentions("sesame"));
 }
 
-TEST_CASE("A server for other machines knows its own names", "[server]") {
+TEST_CASE("A server for other machines knows its own names", "[server][threads]") {
   const auto takes = [](const server::ServerOptions& options, bool is_local, const char* host) {
     const server::Access access(options, is_local);
     return error_of([&] {
@@ -164,7 +165,7 @@ TEST_CASE("A server for other machines knows its own names", "[server]") {
     CHECK_FALSE(server::is_loopback_address(address));
 }
 
-TEST_CASE("serve refuses to start unsafely, or on a port in use", "[server]") {
+TEST_CASE("serve refuses to start unsafely, or on a port in use", "[server][threads]") {
   const Workplace place;
   const ScopedEnvironment no_token("HEED_TOKEN", std::nullopt);
   // None of these takes a port.
@@ -181,7 +182,7 @@ TEST_CASE("serve refuses to start unsafely, or on a port in use", "[server]") {
   place.check_refusal(fmt::format("serve ./absent --port {}", first.port), 1, "in use");
 }
 
-TEST_CASE("Slow and idle clients hold up no other", "[server]") {
+TEST_CASE("Slow and idle clients hold up no other", "[server][threads]") {
   RunningServer server(served_cnn + " --max-connections 20 --timeout 3600");
   std::vector<HttpClient> slow;
   slow.reserve(60);
@@ -205,7 +206,8 @@ TEST_CASE("Slow and idle clients hold up no other", "[server]") {
   }
 }
 
-TEST_CASE("A full queue gives 503, and a client that leaves takes its work with it", "[server]") {
+TEST_CASE("A full queue gives 503, and a client that leaves takes its work with it",
+          "[server][threads]") {
   RunningServer server(sample_model("model-v2/gpt") + " --max-queue 10 --max-texts 200000");
   const auto await_queue = [&](bool is_empty) {
     while ((server.info()["waiting"] == 0) != is_empty) usleep(2000);
@@ -227,7 +229,7 @@ TEST_CASE("A full queue gives 503, and a client that leaves takes its work with 
   server.check_clean_exit();
 }
 
-TEST_CASE("SIGTERM finishes the requests in flight", "[server]") {
+TEST_CASE("SIGTERM finishes the requests in flight", "[server][threads]") {
   RunningServer server(served_cnn + " --timeout 3600");
   {
     HttpClient idle(server.port), busy = halfway_client(server);

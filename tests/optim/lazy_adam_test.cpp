@@ -1,4 +1,5 @@
 #include "core/internal/tensor_access.h"
+#include "tests/support/at_once.h"
 #include "tests/support/numbers.h"
 
 namespace {
@@ -87,4 +88,17 @@ TEST_CASE("Whatever reads or writes a table sees the steps that Adam has postpon
   }
   tables.steps(2);
   CHECK(tables.agree());
+}
+
+TEST_CASE("Several threads may read a table whose steps are postponed", "[threads]") {
+  TwinTables tables({.lr = 0.01});
+  tables.steps(4);
+  REQUIRE(tables.waits());
+  const auto agreements = at_once(4, [&](int thread) {
+    const auto read = [&](const Tensor& table) {
+      return thread == 0 ? sum(table, 0) : embedding(arange(50), table);
+    };
+    return static_cast<int>(difference(read(tables.lazy), read(tables.eager)) == 0);
+  });
+  CHECK(agreements == std::vector{1, 1, 1, 1});
 }
