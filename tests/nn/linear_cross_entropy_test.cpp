@@ -43,6 +43,15 @@ TEST_CASE("The fused output loss leaves out ignored targets, even those of NaN")
   CHECK(divisors.origin_of(loss).terms.at(0).count == 2);
 }
 
+TEST_CASE("On Sequences, the fused output loss takes each token as an example") {
+  const Sequences x(randn({5, 2}), {3, 0, 2}), targets(tensor({1, 6, 0, 2, 2}), {3, 0, 2});
+  const Tensor weight = randn({7, 2});
+  CHECK(difference(linear_cross_entropy(x, weight, targets),
+                   cross_entropy(linear(x, weight), targets)) < 1e-6);
+  CHECK_ERROR(linear_cross_entropy(x, weight, Sequences(targets.values(), {2, 1, 2})),
+              "linear_cross_entropy");
+}
+
 TEST_CASE("The fused output loss names what is wrong with its arguments") {
   const Tensor x = zeros({2, 3}), weight = zeros({5, 3});
   CHECK_ERROR(linear_cross_entropy(x, weight, tensor<Index>({0, 5})), "5 is outside 5 classes");
