@@ -8,6 +8,7 @@
 #include "models/src/store/model_files.h"
 #include "tests/datasets/workbooks.h"
 #include "tests/frozen/samples.h"
+#include "tests/models/tiny_bert.h"
 #include "tests/support/numbers.h"
 #include "tests/support/scratch.h"
 
@@ -77,6 +78,32 @@ void resume_from(const fs::path& folder) {
   train_sample({"cnn", settings, 0, {.folder = folder, .resume = true}});
 }
 
+// A model reads its record of rows only when it is asked for it.
+void split_by_record(const fs::path& folder) {
+  static const datasets::TextSplits data = datasets::read_texts(samples / "run-v1/texts.csv");
+  const datasets::RowRecord record = models::Model::load(folder).record();
+  datasets::unseen_rows(data.train, record);
+  datasets::prepare_splits(data, {.record = record});
+}
+
+// An encoder and a language model, in the layout of the transformers library.
+std::vector<std::pair<fs::path, fs::path>> published_files() {
+  static const TinyBert encoder("roberta");
+  const fs::path decoder = fuzz_folder() / "exported/decoder";
+  if (!exists(decoder)) models::Model::load(samples / "model-v2/gpt").export_to(decoder);
+  return {{encoder.path(), "config.json"},    {encoder.path(), "tokenizer_config.json"},
+          {encoder.path(), "vocab.txt"},      {encoder.path(), "model.safetensors"},
+          {decoder, "config.json"},           {decoder, "tokenizer_config.json"},
+          {decoder, "generation_config.json"}};
+}
+
+void answer_from_published(const fs::path& folder) {
+  const auto model = models::Model::load(folder);
+  models::AnswerOptions options;
+  if (model.task() != models::text_task) options.max_tokens = 2;
+  model.answer({"so great"}, options);
+}
+
 void read_tensors(const std::string& bytes) {
   const fs::path file = fuzz_folder().write("tensors", bytes);
   const NamedTensors tensors = load_safetensors(file);
@@ -126,7 +153,10 @@ void read_table(const std::string& bytes) {
     case 0:
       datasets::Vocabulary::build(datasets::read_texts(file, {.encoding = encoding}).train);
       break;
-    case 1: datasets::read_texts(file, {.encoding = encoding, .multi_label = true}); break;
+    case 1:
+      datasets::read_texts(
+          file, {.encoding = encoding, .multi_label = choice < 64, .numeric_labels = choice >= 64});
+      break;
     case 2:
       datasets::Codec::build(datasets::read_pairs(file, {.encoding = encoding}).train.targets);
       break;
@@ -175,6 +205,7 @@ std::vector<std::string> table_seeds() {
   for (std::size_t choice = 0; choice < seeds.size(); ++choice)
     seeds[choice] = static_cast<char>(choice) + forms[choice % 4];
   seeds[10] = "\x0a{\"source\": \"a\", \"target\": \"b\"}\n";
+  seeds.emplace_back("\x44text;score\na;-2,5\nb;1e-3\nc;NA\nTotal;-2,499\n");
   return seeds;
 }
 
@@ -289,6 +320,8 @@ std::vector<FuzzTarget> fuzz_targets() {
                         {{"model-v2/auto", "features.safetensors"},
                          {"model-v2/auto-network", "features.safetensors"}},
                         answer_from),
+      in_sample_folders("rows", {{"model-v2/auto", "rows.safetensors"}}, split_by_record),
+      in_sample_folders("published", published_files(), answer_from_published),
       {"vocabulary",
        {sample_bytes("vocabulary-v1.json"), sample_bytes("word-pieces-v1.json"),
         sample_bytes("vocabulary-v3.json"), sample_bytes("codecs-v1.json")},
