@@ -67,3 +67,23 @@ TEST_CASE("A rank that fails or dies ends the job, and the run resumes") {
   CHECK(mixed.code == 1);
   CHECK_THAT(mixed.err, mentions("the data to score is 2 examples") && mentions("on rank 1"));
 }
+
+TEST_CASE("Two ranks train a language model as one does") {
+  if (!can_start_ranks()) return;
+  const Workplace place;
+  std::string prose;
+  for (const std::string& text : datasets::generate_reviews(30, 0).train.texts)
+    prose += text + "\n";
+  place.write("prose.txt", prose);
+  const std::string train =
+      "train gpt --data prose.txt --set embedding=32 layers=1 context=16 batch_size=31 "
+      "optimizer=sgd lr=0.1 --epochs 1 --json --out ";
+  const auto one = place.heed(train + "one").json();
+  const Outcome outcome = place.shell(on_ranks(2) + "\"$heed\" " + train + "two");
+  CAPTURE(outcome.err);
+  REQUIRE(outcome.code == 0);
+  CHECK(outcome.json()["train_tokens"] == one["train_tokens"]);
+  CHECK(outcome.json()["test"]["loss"].get<double>() == Approx(one["test"]["loss"].get<double>()));
+  check_agree(tensors_of(load_safetensors(place / "two/model.safetensors")),
+              tensors_of(load_safetensors(place / "one/model.safetensors")), 1e-5);
+}

@@ -23,17 +23,44 @@ void check_flat(const char* work, const Values& megabytes) {
 
 }  // namespace
 
-TEST_CASE("Fifty runs that are killed at random moments resume to the same bytes", "[.soak]") {
+TEST_CASE("Runs of every task that are killed at random moments resume to the same bytes",
+          "[.soak]") {
   const Workplace place;
   place.write("more.txt", "Not bad at all, I say.\nA dull story, I say.\n");
+  std::string table = "text,other,stars\n", names, prose;
+  const datasets::TextDataset reviews = datasets::generate_reviews(150, 1).train;
+  for (Index i = 0; i < reviews.size(); ++i) {
+    table += fmt::format("\"{}\",kind {} of {},{}\n", reviews.texts[i], reviews.labels[i], i,
+                         1 + 3 * reviews.labels[i] + i % 2);
+    names += fmt::format("Ada{} B-PER\nsaw O\nRome{} B-LOC\n{} O\n\n", i % 7, i % 5, i);
+    prose += reviews.texts[i] + "\n";
+  }
+  place.write("stars.csv", table);
+  place.write("names.conll", names);
+  place.write("prose.txt", prose);
+  const std::string table_data = " --data stars.csv --text-column text --label-column stars ";
+  const std::string encoder = " --set from=none embedding=16 heads=2 layers=1 feed_forward=16 ";
+  const std::string gpt = "gpt --data prose.txt --set embedding=32 layers=1 context=32 --epochs 2";
+  REQUIRE(place.heed("train " + gpt + " --out base").code == 0);
+
   Generator random;
   int killed = 0;
-  for (const std::string model :
-       {"bigru-attention --data data --set embedding=16 hidden=16 augment=swap,noise --epochs 12",
-        "ngram-attention --data data --set embedding=16 hidden=16 --unlabelled more.txt --epochs 8",
-        "transformer --data data --set embedding=16 feed_forward=16 adversarial=0.02 --epochs 8",
-        "luong --data dates --limit 100 --set embedding=16 hidden=16 average=2 --epochs 8",
-        "las --data tones --limit 40 --set embedding=8 hidden=16 --epochs 6"}) {
+  for (const std::string& model : std::vector<std::string>{
+           "bigru-attention --data data --set embedding=16 hidden=16 augment=swap,noise --epochs "
+           "12",
+           "ngram-attention --data data --set embedding=16 hidden=16 --unlabelled more.txt "
+           "--epochs 8",
+           "transformer --data data --set embedding=16 feed_forward=16 adversarial=0.02 --epochs 8",
+           "auto --data data --set embedding=16 hidden=16 --epochs 8",
+           "cnn --task regress --set embedding=16 filters=16 --epochs 8" + table_data,
+           "--task regress --pair-column other --epochs 4" + table_data + encoder,
+           "--task embed --pair-column other --epochs 4" + table_data + encoder,
+           "bilstm-crf --data names.conll --set embedding=8 filters=8 hidden=8 --epochs 8",
+           "pretrained --task tag --data names.conll --epochs 8" + encoder,
+           gpt + " --set dropout=0.1",
+           "gpt --data stars.csv --text-column text --init base --set lora=2 --epochs 2",
+           "luong --data dates --limit 100 --set embedding=16 hidden=16 average=2 --epochs 8",
+           "las --data tones --limit 40 --set embedding=8 hidden=16 --epochs 6"}) {
     const std::string train = "\"$heed\" train " + model + " --checkpoint-seconds 0 --out run";
     const auto files = [&] {
       std::map<std::string, std::string> all;
@@ -47,12 +74,14 @@ TEST_CASE("Fifty runs that are killed at random moments resume to the same bytes
       return all;
     };
     const auto start = std::chrono::steady_clock::now();
-    REQUIRE(place.shell(train).code == 0);
+    const Outcome unbroken = place.shell(train);
+    CAPTURE(model, unbroken.err);
+    REQUIRE(unbroken.code == 0);
     const std::chrono::duration<double> whole = std::chrono::steady_clock::now() - start;
     const auto expected = files();
     for (const int goal = killed + 10; killed < goal;) {
       const double seconds = 0.001 + whole.count() * random.uniform();
-      CAPTURE(model, seconds);
+      CAPTURE(seconds);
       killed += place.shell(fmt::format("timeout -s KILL {:.4f} {}", seconds, train)).code == 137;
       const Outcome resumed = place.shell(train + " --resume --threads 3");
       CAPTURE(resumed.err);
