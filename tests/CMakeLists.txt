@@ -90,6 +90,7 @@ endforeach()
 
 heed_add_test_program(pytorch_dump "pytorch/dump.cpp;pytorch/dump_optimizers.cpp" heed_test_cases)
 heed_add_test_program(resnet_dump pytorch/resnet_dump.cpp heed::heed)
+heed_add_test_program(optimizer_state upgrade/optimizer_state.cpp heed::heed)
 
 if(HEED_BUILD_MODELS)
   # These tests write their own archives, and check the tokeniser against plain ICU.
