@@ -117,7 +117,9 @@ class SavedProjection {
   void backward(Products<T>& products, const Tensor& grad, const Saved& weight) const {
     const bool short_cut = repeats_ && is_last_pass();
     const Saved& input = short_cut ? distinct_ : x_;
-    const Tensor rows = short_cut ? summed_over_repeats(grad) : grad;
+    const Tensor rows =
+        short_cut ? zeros(grad.shape().with(0, repeats_->distinct.size(0)), dtype_of<T>) : grad;
+    if (short_cut) add_to_rows(rows, grad, repeats_->index, grad.size(1));
     if (input.wanted()) {
       if (input == weight) products.run();
       Products<T> own;
@@ -138,8 +140,6 @@ class SavedProjection {
 
  private:
   static constexpr Index most_deferred_rows = 128;
-
-  Tensor summed_over_repeats(const Tensor& grad) const;
 
   Saved x_, distinct_;
   std::shared_ptr<const RepeatedRows> repeats_;

@@ -9,16 +9,11 @@
 
 namespace heed::detail {
 
-// Row i of the result is row `order[i]` of `x`.
-inline Tensor reordered(const Tensor& x, const std::vector<Index>& order) {
-  return pick_rows("index_select", x, order, row_width(x), x.shape());
-}
-
-// Undoes that.
+// Undoes `pick_rows` for an order that has every row once.
 inline Tensor restored(const Tensor& x, const std::vector<Index>& order) {
   std::vector<Index> inverse(order.size());
   for (Index i = 0; i < std::ssize(order); ++i) inverse[order[i]] = i;
-  return reordered(x, inverse);
+  return pick_rows("index_select", x, std::move(inverse));
 }
 
 struct TimeMajor {

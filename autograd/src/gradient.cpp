@@ -16,13 +16,6 @@ namespace {
 // Enough for a product at full speed, and few enough to be still in the cache.
 constexpr Index most_outer_rows = 384;
 
-void add_rows_to(const Tensor& target, const Tensor& values, std::span<const Index> rows) {
-  const Tensor source = dense(values);
-  kernels::with_float(target.dtype(), [&]<class T>() {
-    kernels::scatter_add_rows<T>(matrix<T>(target), matrix<T>(source), rows);
-  });
-}
-
 void make_writable(Tensor& x) {
   if (!is_exclusive(x)) x = copied(x);
   storage(x).raise_version();
@@ -84,7 +77,7 @@ void Gradient::fold_pieces() {
   if (!dense_.defined())
     dense_ = zeros({first.total_rows, first.values.size(1)}, first.values.dtype());
   make_writable(dense_);
-  for (const Rows& piece : pieces_) add_rows_to(dense_, piece.values, piece.rows);
+  for (const Rows& piece : pieces_) add_to_rows(dense_, piece.values, piece.rows, dense_.size(1));
   pieces_.clear();
 }
 
@@ -112,7 +105,7 @@ void Gradient::restore_sparsity() {
     }
   });
   std::vector<Index> rows = kernels::find_distinct(touched).values;
-  Tensor values = pick_rows("step", whole, rows, whole.size(1), {rows.size(), whole.size(1)});
+  Tensor values = pick_rows("step", whole, rows);
   add(Rows{whole.size(0), std::move(rows), std::move(values)});
 }
 
@@ -132,7 +125,7 @@ Gradient::Rows& Gradient::sparse() {
     Tensor values = zeros({distinct.values.size(), like.size(1)}, like.dtype());
     std::span<const Index> positions = distinct.positions;
     for (const Rows& piece : pieces_) {
-      add_rows_to(values, piece.values, positions.first(piece.rows.size()));
+      add_to_rows(values, piece.values, positions.first(piece.rows.size()), values.size(1));
       positions = positions.subspan(piece.rows.size());
     }
     pieces_.resize(1);

@@ -5,19 +5,9 @@
 
 #include "autograd/src/leaf_views.h"
 #include "autograd/src/segment.h"
-#include "core/kernels/rows.h"
 
 namespace heed::detail {
 namespace {
-
-void add_to_picked_rows(const Tensor& to, const Tensor& grad, const std::vector<Index>& rows,
-                        Index width) {
-  const Tensor picked = dense(grad);
-  kernels::with_float(grad.dtype(), [&]<class T>() {
-    kernels::scatter_add_rows<T>({elements<T>(to), 0, width},
-                                 {elements<T>(picked), std::ssize(rows), width}, rows);
-  });
-}
 
 void check_not_adapted(const char* op, const Tensor& input) {
   const Tensor* leaf = viewed_leaf(input);
@@ -148,9 +138,8 @@ bool has_nan(const Tensor& x) {
 
 void Input::add_rows(const char* op, const Tensor& grad, const std::vector<Index>& rows,
                      Index width) const {
-  if (!creates_graph()) return add_to_picked_rows(destination(), grad, rows, width);
-  add_recorded({grad,
-                [=](const Tensor& to, const Tensor& g) { add_to_picked_rows(to, g, rows, width); },
+  if (!creates_graph()) return add_to_rows(destination(), grad, rows, width);
+  add_recorded({grad, [=](const Tensor& to, const Tensor& g) { add_to_rows(to, g, rows, width); },
                 [=, shape = grad.shape()](const Tensor& whole) {
                   return pick_rows(op, whole, rows, width, shape);
                 }});

@@ -123,4 +123,16 @@ Tensor pick_rows(const char* op, const Tensor& source, std::vector<Index> rows, 
   return result;
 }
 
+Tensor pick_rows(const char* op, const Tensor& source, std::vector<Index> rows, double fill) {
+  const Shape shape = source.shape().with(0, std::ssize(rows));
+  return pick_rows(op, source, std::move(rows), row_width(source), shape, fill);
+}
+
+void add_to_rows(const Tensor& to, const Tensor& values, std::span<const Index> rows, Index width) {
+  kernels::with_float(to.dtype(), [&]<class T>() {
+    kernels::scatter_add_rows<T>({elements<T>(to), 0, width},
+                                 {elements<T>(dense(values)), std::ssize(rows), width}, rows);
+  });
+}
+
 }  // namespace heed::detail

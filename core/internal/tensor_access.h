@@ -57,6 +57,10 @@ inline Tensor copied(const Tensor& x) { return copied(x, x.dtype()); }
 // This alone carries the gradient, under the name `op`.
 Tensor pick_rows(const char* op, const Tensor& source, std::vector<Index> rows, Index width,
                  const Shape& shape, double fill = 0);
+// The same along the first axis.
+Tensor pick_rows(const char* op, const Tensor& source, std::vector<Index> rows, double fill = 0);
+// Their adjoint, in place: adds row i of `values` to row `rows[i]` of a contiguous tensor.
+void add_to_rows(const Tensor& to, const Tensor& values, std::span<const Index> rows, Index width);
 
 // Whether `x` is contiguous and nobody else can see its elements change.
 inline bool is_exclusive(const Tensor& x) {

@@ -179,12 +179,13 @@ std::vector<Tensor> composed_layer(Cell cell, const std::vector<Index>& offsets,
     const Tensor* weights = &inputs[3 + 4 * d];
     const TimeMajor order(offsets, d == 1);
     const auto first = [&](const Tensor& state) {
-      return state.defined() ? reordered(state[d], order.sequences)
+      return state.defined() ? pick_rows("index_select", state[d], order.sequences)
                              : zeros({batch, width}, inputs[0].dtype());
     };
     CellValues state{first(inputs[1]), has_memory ? first(inputs[2]) : Tensor()};
     std::vector<Tensor> steps{zeros({0, width}, inputs[0].dtype())};
-    const Tensor projected = linear(reordered(inputs[0], order.tokens), weights[0], weights[2]);
+    const Tensor projected =
+        linear(pick_rows("index_select", inputs[0], order.tokens), weights[0], weights[2]);
     for (const Tensor& step : split(projected, order.active)) {
       const auto active = [&](const Tensor& x) { return slice(x, 0, 0, step.size(0)); };
       const CellValues next =

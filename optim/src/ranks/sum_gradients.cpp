@@ -83,9 +83,7 @@ void write_own_part(const SummedGradient& sum, const Tensor& place) {
   std::vector<Index> positions;
   for (const Index row : own.sparse().rows)
     positions.push_back(std::ranges::lower_bound(sum.rows, row) - sum.rows.begin());
-  kernels::with_float(place.dtype(), [&]<class T>() {
-    kernels::scatter_add_rows<T>(matrix<T>(place), matrix<T>(own.sparse().values), positions);
-  });
+  add_to_rows(place, own.sparse().values, positions, place.size(1));
 }
 
 void sum_across_ranks(const std::vector<SummedGradient>& sums, DType dtype) {

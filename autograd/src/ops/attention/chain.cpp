@@ -32,7 +32,7 @@ Tensor composed_messages(const std::vector<Index>& offsets, const Tensor& scores
   const TimeMajor order(offsets);
   std::vector<Tensor> messages{zeros({0, 1}, table.dtype())};
   Tensor arriving = zeros({offsets.size() - 1, 1}, table.dtype());
-  for (const Tensor& own : split(reordered(scores, order.tokens), order.active)) {
+  for (const Tensor& own : split(pick_rows("index_select", scores, order.tokens), order.active)) {
     messages.push_back(slice(arriving, 0, 0, own.size(0)));
     const Tensor states = pad(own + messages.back(), 1, 1, 0);                    // [active, from]
     const auto totals = split(logsumexp(unsqueeze(states, 2) + table, 1), 1, 1);  // By next state.

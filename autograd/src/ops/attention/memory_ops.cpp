@@ -58,7 +58,7 @@ class Pairing {
     std::vector<Index> rows(count());
     for_each(1,
              [&](Index query, Index token, Index pair) { rows[pair] = by_query ? query : token; });
-    return pick_rows("index_select", x, std::move(rows), x.size(1), {count(), x.size(1)});
+    return pick_rows("index_select", x, std::move(rows));
   }
 
   std::vector<Index> memory_, sources_, lengths_, pairs_{0};

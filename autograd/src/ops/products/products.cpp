@@ -5,7 +5,6 @@
 #include "autograd/internal/cache_blocking.h"
 #include "autograd/internal/mapping.h"
 #include "autograd/internal/products.h"
-#include "core/kernels/rows.h"
 
 namespace heed {
 using namespace detail;
@@ -100,15 +99,6 @@ void differentiate_linear(const Tensor& grad, const SavedProjection& projection,
 }
 
 }  // namespace
-
-Tensor SavedProjection::summed_over_repeats(const Tensor& grad) const {
-  const Tensor rows = dense(grad);
-  Tensor sums = zeros({repeats_->distinct.size(0), grad.size(1)}, grad.dtype());
-  kernels::with_float(grad.dtype(), [&]<class T>() {
-    kernels::scatter_add_rows<T>(matrix<T>(sums), matrix<T>(rows), repeats_->index);
-  });
-  return sums;
-}
 
 Tensor matmul(const Tensor& left, const Tensor& right) {
   check_floating("matmul", left);

@@ -17,11 +17,11 @@ Grouping by_sequence(const char* op, const Sequences& x) {
 
 // One token of each sequence, `back` tokens before the offset of sequence i + `shift`.
 Tensor one_token_each(const char* op, const Sequences& x, Index shift, Index back) {
-  const Shape shape = by_sequence(op, x).reduced_shape();
+  check_defined(op, x.values());
   std::vector<Index> rows(x.size());
   for (Index i = 0; i < x.size(); ++i)
     rows[i] = x.lengths()[i] > 0 ? x.offsets()[i + shift] - back : -1;
-  return pick_rows(op, x.values(), std::move(rows), row_width(x.values()), shape);
+  return pick_rows(op, x.values(), std::move(rows));
 }
 
 }  // namespace
@@ -129,9 +129,7 @@ Sequences index_select(const Sequences& x, const std::vector<Index>& positions) 
     for (Index row = x.offsets()[position]; row < x.offsets()[position + 1]; ++row)
       rows.push_back(row);
   }
-  const Shape shape = x.values().shape().with(0, std::ssize(rows));
-  return {pick_rows("index_select", x.values(), std::move(rows), row_width(x.values()), shape),
-          std::move(lengths)};
+  return {pick_rows("index_select", x.values(), std::move(rows)), std::move(lengths)};
 }
 
 Sequences flip(const Sequences& x) {
@@ -140,8 +138,7 @@ Sequences flip(const Sequences& x) {
   for (Index i = 0; i < x.size(); ++i) {
     for (Index token = x.offsets()[i + 1]; token > x.offsets()[i];) rows.push_back(--token);
   }
-  return x.with_values(
-      pick_rows("flip", x.values(), std::move(rows), row_width(x.values()), x.values().shape()));
+  return x.with_values(pick_rows("flip", x.values(), std::move(rows)));
 }
 
 }  // namespace heed

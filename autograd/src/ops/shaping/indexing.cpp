@@ -116,7 +116,7 @@ Tensor table_rows(const Tensor& table, const std::vector<Index>& ids) {
     return rows;
   }
   if (quantized_source(table) == nullptr || !table.is_contiguous())
-    return pick_rows("embedding", table.detach(), ids, width, {ids.size(), width});
+    return pick_rows("embedding", table.detach(), ids);
   Tensor rows = empty({ids.size(), width}, DType::f32);
   for (Index i = 0; i < rows.size(0); ++i)
     read_elements(table, ids[i] * width, width, elements<float>(rows) + i * width);

@@ -50,11 +50,8 @@ struct PoolWindows {
         ++counts.back();
       }
     }
-    const Shape shape = x.values().shape().with(0, std::ssize(rows));
-    const bool tiles_input = stride == size && shape == x.values().shape();
-    windows = {tiles_input
-                   ? x.values()
-                   : pick_rows(op, x.values(), std::move(rows), row_width(x.values()), shape),
+    const bool tiles_input = stride == size && std::ssize(rows) == x.offsets().back();
+    windows = {tiles_input ? x.values() : pick_rows(op, x.values(), std::move(rows)),
                std::move(sizes)};
   }
 
