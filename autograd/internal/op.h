@@ -97,6 +97,8 @@ class Saved : public Input {
 // gradient is asked for. It may then overwrite what it saved, and skip over values.
 bool is_last_pass();
 
+bool has_nan(const Tensor& x);
+
 class Op {
  public:
   // Undefined inputs are allowed, and constant.
@@ -109,7 +111,7 @@ class Op {
   ~Op() { kernels::Profiler::charge(name_); }
   void consider(const Tensor& input) {
     if (TensorAccess::slot(input).tracker) consider_tracked(input);
-    if (tape_ != nullptr && tape_->checks_nan) scan_for_nan(input);
+    if (tape_ != nullptr && tape_->checks_nan && has_nan(input)) given_nan_ = true;
   }
 
   // Whether `record` must be called.
@@ -153,7 +155,6 @@ class Op {
 
  private:
   void consider_tracked(const Tensor& input);
-  void scan_for_nan(const Tensor& input);
 
   const char* name_;
   Recording* tape_ = Recording::innermost();
@@ -165,8 +166,6 @@ class Op {
   BackwardFunction twin_;
   Severance severed_ = Severance::none;
 };
-
-bool has_nan(const Tensor& x);
 
 // Sums a gradient over the axes that were broadcast to reach its shape.
 Tensor sum_to(const Tensor& grad, const Shape& shape);

@@ -74,12 +74,6 @@ class Recording final : public TrackerBase, public std::enable_shared_from_this<
     if (innermost_ != nullptr && innermost_->on_read) innermost_->on_read(x);
   }
 
-  // Likewise, where the elements leave the tape as plain numbers.
-  static void report_numbers_read(const Tensor& x) {
-    if (innermost_ != nullptr && x.requires_grad()) ++innermost_->number_reads;
-    report_read(x);
-  }
-
   // How many tapes that record this process has made, and whether any thread has a live one.
   static std::uint64_t count() { return count_; }
   static bool any_is_live() { return live_count_ > 0; }
@@ -100,7 +94,6 @@ class Recording final : public TrackerBase, public std::enable_shared_from_this<
 
   bool requires_grad() const override { return live_; }
   bool is_followed() const override { return live_ && is_recording(); }
-  bool has_grad() const override { return false; }
   Tensor grad() const override;
 
   // The position of `x` among the values, or -1 if it has none. `enter` gives a leaf one.
@@ -128,7 +121,7 @@ class Recording final : public TrackerBase, public std::enable_shared_from_this<
   const std::uint64_t serial = records ? count_++ : 0;
   // Sees each tensor with a gradient that an op reads under this tape, or any inside it.
   std::function<void(const Tensor&)> on_read;
-  std::uint64_t number_reads = 0;
+  std::uint64_t number_reads = 0;  // Of those, where the elements left as plain numbers.
   // The checkpointed function that is running, if any.
   Segment* segment = nullptr;
 

@@ -17,7 +17,6 @@ class LeafView final : public TrackerBase {
 
   bool requires_grad() const override { return leaf.requires_grad(); }
   bool is_followed() const override { return leaf_of(leaf)->is_followed(); }
-  bool has_grad() const override { return false; }
   Tensor grad() const override {
     throw Error("grad: only leaves keep a gradient; this is a view of one, so ask that leaf");
   }

@@ -46,8 +46,6 @@ void Op::consider_tracked(const Tensor& input) {
     severed_ = Severance::other_thread;
 }
 
-void Op::scan_for_nan(const Tensor& input) { given_nan_ = given_nan_ || has_nan(input); }
-
 Input Op::input(const Tensor& x) {
   const Slot& slot = TensorAccess::slot(x);
   const bool is_own = slot.tracker.get() == tape_;
@@ -155,7 +153,11 @@ void record_row_sources(const char* name, const Tensor& source, Tensor& result,
   }
 }
 
-void TrackerBase::on_elements_read(const Tensor& x) const { Recording::report_numbers_read(x); }
+void TrackerBase::on_elements_read(const Tensor& x) const {
+  if (Recording::innermost() != nullptr && x.requires_grad())
+    ++Recording::innermost()->number_reads;
+  Recording::report_read(x);
+}
 
 void TrackerBase::record_rows(const char* name, const Tensor& source, Tensor& result,
                               std::vector<Index> rows, Index width) const {

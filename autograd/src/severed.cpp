@@ -11,7 +11,6 @@ class Severed final : public TrackerBase {
 
   bool requires_grad() const override { return false; }
   bool is_followed() const override { return false; }
-  bool has_grad() const override { return false; }
   Tensor grad() const override {
     throw Error("grad: this tensor is a constant; use with_grad() to make a leaf");
   }

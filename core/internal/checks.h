@@ -3,6 +3,7 @@
 
 #include <heed/core/sequences.h>
 
+#include <bitset>
 #include <cmath>
 
 namespace heed::detail {
@@ -77,6 +78,18 @@ inline int checked_axis(const char* op, const Tensor& x, Index axis, int added =
   }
   if (rank > Shape::max_rank) throw Error("{}: {} has no room for another axis", op, x.shape());
   return static_cast<int>(axis < 0 ? axis + rank : axis);
+}
+
+// Checks that `axes` are different axes of `x`, and returns which.
+inline std::bitset<Shape::max_rank> check_axes(const char* op, const Tensor& x, const Axes& axes) {
+  check_defined(op, x);
+  std::bitset<Shape::max_rank> named;
+  for (const Index given : axes) {
+    const int axis = checked_axis(op, x, given);
+    if (named[axis]) throw Error("{}: the axes {} name axis {} twice", op, axes, axis);
+    named[axis] = true;
+  }
+  return named;
 }
 
 // Returns `position` along `axis`, counted from the front.

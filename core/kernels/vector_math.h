@@ -46,10 +46,6 @@ void power(T* y, const T* a, const T* b, Index count);
 template <class T>
 void add_scaled(T* y, const T* x, T scale, Index count);
 
-// y = scale * x
-template <class T>
-void set_scaled(T* y, const T* x, T scale, Index count);
-
 template <class T>
 T dot(const T* a, const T* b, Index count);
 

@@ -7,6 +7,7 @@
 #include <bit>
 #include <cmath>
 #include <cstring>
+#include <functional>
 #include <nlohmann/json.hpp>
 #include <set>
 #include <utility>
@@ -37,12 +38,7 @@ float from_f16(std::uint16_t bits) {
 
 float from_bf16(std::uint16_t bits) { return std::bit_cast<float>(std::uint32_t{bits} << 16); }
 
-template <class Stored>
-Stored unchanged(Stored value) {
-  return value;
-}
-
-template <class Stored, class T, auto convert = unchanged<Stored>>
+template <class Stored, class T, auto convert = std::identity{}>
 void widen(const char* bytes, Index count, void* out) {
   for (Index i = 0; i < count; ++i) {
     Stored stored;

@@ -190,11 +190,6 @@ void add_scaled(T* y, const T* x, T scale, Index count) {
 }
 
 template <class T>
-void set_scaled(T* y, const T* x, T scale, Index count) {
-  for_each_vector<T>(count, [&](auto at) HWY_ATTR { at.store(y, splat(scale) * at.load(x)); });
-}
-
-template <class T>
 T dot(const T* a, const T* b, Index count) {
   Vec<T> sum = splat<T>(0);
   for_each_vector<T>(count,
@@ -284,7 +279,6 @@ namespace heed::kernels {
 HEED_DISPATCHED(void, apply, (Function function, T* y, const T* x, Index count),
                 (function, y, x, count));
 HEED_DISPATCHED(void, add_scaled, (T * y, const T* x, T scale, Index count), (y, x, scale, count));
-HEED_DISPATCHED(void, set_scaled, (T * y, const T* x, T scale, Index count), (y, x, scale, count));
 HEED_DISPATCHED(T, dot, (const T* a, const T* b, Index count), (a, b, count));
 HEED_DISPATCHED(T, additive_score, (AdditiveParts<const T> x, Index count), (x, count));
 HEED_DISPATCHED(void, additive_score_backward,

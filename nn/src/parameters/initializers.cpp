@@ -50,7 +50,8 @@ void orthonormalize_rows(kernels::Matrix<double> m) {
     for (Index j = 0; j < i; ++j) {
       kernels::add_scaled(row, m.row(j), -kernels::dot(row, m.row(j), m.columns), m.columns);
     }
-    kernels::set_scaled(row, row, 1 / std::sqrt(kernels::dot(row, row, m.columns)), m.columns);
+    const double scale = 1 / std::sqrt(kernels::dot(row, row, m.columns));
+    for (Index j = 0; j < m.columns; ++j) row[j] *= scale;
   }
 }
 

@@ -3,8 +3,6 @@
 #include <heed/autograd/shaping.h>
 #include <heed/core/creation.h>
 
-#include "autograd/src/ops/axes.h"
-
 namespace heed {
 using namespace detail;
 

@@ -18,10 +18,11 @@ namespace {
 
 const char* row_norm_name(RowNorm kind) { return kind == RowNorm::rms ? "rms_norm" : "layer_norm"; }
 
-Tensor composed_row_norm(RowNorm kind, const Tensor& x, double eps) {
+Tensor composed_row_norm(RowNorm kind, double eps, const Tensor& x, const Tensor& weight,
+                         const Tensor& bias) {
   const auto row_means = [](const Tensor& rows) { return mean(rows, -1, {.keepdim = true}); };
   const Tensor centred = kind == RowNorm::rms ? x : x - row_means(x);
-  return centred / sqrt(row_means(centred * centred) + eps);
+  return centred / sqrt(row_means(centred * centred) + eps) * weight + bias;
 }
 
 template <class T>
@@ -71,11 +72,7 @@ Tensor normalized(RowNorm kind, const Tensor& x, const Tensor& weight, const Ten
     op.guard_nans_unless(
         product_looks_finite(y) &&
         std::all_of(moments.begin(), moments.end(), [](auto m) { return m.scale > 0; }));
-    op.fall_back_on(
-        [kind, eps](const Tensor& x, const Tensor& weight, const Tensor& bias) {
-          return composed_row_norm(kind, x, eps) * weight + bias;
-        },
-        x, weight, bias);
+    op.fall_back_on(std::bind_front(composed_row_norm, kind, eps), x, weight, bias);
     op.record(y, [kind, x = op.save(x), weight = op.save(weight), bias = op.input(bias),
                   moments = std::move(moments)](const Tensor& grad) {
       differentiate_layer_norm<T>(kind, grad, x, weight, bias, moments);

@@ -5,7 +5,6 @@
 #include <heed/autograd/shaping.h>
 
 #include "autograd/internal/mapping.h"
-#include "autograd/src/ops/axes.h"
 
 namespace heed {
 using namespace detail;

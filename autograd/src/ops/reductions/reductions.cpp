@@ -10,7 +10,6 @@
 #include <numeric>
 
 #include "autograd/internal/op.h"
-#include "autograd/src/ops/axes.h"
 #include "autograd/src/ops/reductions/grouped.h"
 
 namespace heed {
@@ -194,13 +193,9 @@ Tensor stddev(const Tensor& x) { return stddev(x, all_axes(x)); }
 Tensor max(const Tensor& x) { return max(x, all_axes(x)); }
 Tensor min(const Tensor& x) { return min(x, all_axes(x)); }
 
-Tensor argmax(const Tensor& x) {
-  return extremes("argmax", x.detach(), all_axes(x), false, Extreme::largest).positions;
-}
+Tensor argmax(const Tensor& x) { return argmax(flatten(x.detach()), 0); }
 
-Tensor argmin(const Tensor& x) {
-  return extremes("argmin", x.detach(), all_axes(x), false, Extreme::smallest).positions;
-}
+Tensor argmin(const Tensor& x) { return argmin(flatten(x.detach()), 0); }
 
 Tensor softmax(const Tensor& x, Axis axis) {
   return grouped_softmax("softmax", x, arrange("softmax", x, Index{axis}, true).grouping,

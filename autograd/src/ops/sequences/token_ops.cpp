@@ -66,22 +66,18 @@ HEED_TOKEN_OP(Sequences, argsort, Axis, SortOptions)
 HEED_TOKEN_OP(TokenTopK, sort, Axis, SortOptions)
 #undef HEED_TOKEN_OP
 
-#define HEED_TOKEN_AXIS_OP(Result, name) \
-  Result name(const Sequences& x, Axis axis) { return HEED_WITHIN_TOKENS(name, axis, axis); }
-HEED_TOKEN_AXIS_OP(Sequences, softmax)
-HEED_TOKEN_AXIS_OP(Sequences, log_softmax)
-HEED_TOKEN_AXIS_OP(Sequences, cumsum)
-HEED_TOKEN_AXIS_OP(Sequences, cumprod)
-HEED_TOKEN_AXIS_OP(Sequences, squeeze)
-HEED_TOKEN_AXIS_OP(std::vector<Sequences>, unbind)
-#undef HEED_TOKEN_AXIS_OP
-
 // Any other: the axes that it works along, the arguments after `x`, and their declarations.
 #define HEED_UNBRACKETED(...) __VA_ARGS__
 #define HEED_TOKEN_CALL(Result, name, axes, arguments, ...)            \
   Result name(const Sequences& x, __VA_ARGS__) {                       \
     return HEED_WITHIN_TOKENS(name, axes, HEED_UNBRACKETED arguments); \
   }
+HEED_TOKEN_CALL(Sequences, softmax, axis, (axis), Axis axis)
+HEED_TOKEN_CALL(Sequences, log_softmax, axis, (axis), Axis axis)
+HEED_TOKEN_CALL(Sequences, cumsum, axis, (axis), Axis axis)
+HEED_TOKEN_CALL(Sequences, cumprod, axis, (axis), Axis axis)
+HEED_TOKEN_CALL(Sequences, squeeze, axis, (axis), Axis axis)
+HEED_TOKEN_CALL(std::vector<Sequences>, unbind, axis, (axis), Axis axis)
 HEED_TOKEN_CALL(TokenTopK, topk, axis, (k, axis), WholeNumber k, Axis axis)
 HEED_TOKEN_CALL(Sequences, index_select, axis, (axis, indices), Axis axis, const Tensor& indices)
 HEED_TOKEN_CALL(Sequences, multinomial, Axis(-1), (samples, options, random), WholeNumber samples,

@@ -15,8 +15,7 @@ namespace {
 
 // Records a result whose gradient is the input's own, in another shape or broadcast.
 Tensor same_values(const char* name, const Tensor& x, Tensor y) {
-  if (Op op{name, x}) op.record_formula(y, [x = op.input(x)](const Tensor& grad) { x.add(grad); });
-  return y;
+  return record_linear(name, x, std::move(y), std::identity());
 }
 
 // Likewise, for a result that is meant as a view.

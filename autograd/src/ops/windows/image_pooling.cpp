@@ -49,14 +49,8 @@ Tensor pooled_images(ImagePool pool, kernels::Pooling kind, const Tensor& from) 
   kernels::with_float(from.dtype(), [&]<class T>() {
     pool_images<T>(pool, kind, scatters ? to : dense(from), scatters ? dense(from) : to);
   });
-  if (Op op{pool.op, from}) {
-    const auto transpose = scatters ? kernels::Pooling::gather : kernels::Pooling::scatter;
-    op.record_formula(
-        to, [pool = std::move(pool), transpose, from = op.input(from)](const Tensor& grad) {
-          from.add(pooled_images(pool, transpose, grad));
-        });
-  }
-  return to;
+  const auto adjoint = scatters ? kernels::Pooling::gather : kernels::Pooling::scatter;
+  return record_linear(pool.op, from, to, std::bind_front(pooled_images, pool, adjoint));
 }
 
 // `spans_along(length, side)` gives the windows along one axis; `side` picks that of any Size2D.

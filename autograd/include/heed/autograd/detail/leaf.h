@@ -78,6 +78,7 @@ struct Adapter {
 /// What leaves, their views and tapes do alike.
 class TrackerBase : public Tracker {
  public:
+  bool has_grad() const override { return false; }
   void on_elements_read(const Tensor& x) const override;
   void record_rows(const char* op, const Tensor& source, Tensor& result, std::vector<Index> rows,
                    Index width) const final;
