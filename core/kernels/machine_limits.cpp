@@ -2,7 +2,6 @@
 
 #include <sched.h>
 #include <sys/resource.h>
-#include <sys/utsname.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -82,14 +81,6 @@ int available_cpus() {
                        ? CPU_COUNT(&allowed)
                        : static_cast<int>(std::thread::hardware_concurrency());
   return cpus_within_quota(cpus, "/");
-}
-
-std::string cpu_place() {
-  utsname machine{};
-  uname(&machine);
-  cpu_set_t allowed{};
-  sched_getaffinity(0, sizeof allowed, &allowed);
-  return machine.nodename + std::string(reinterpret_cast<const char*>(&allowed), sizeof allowed);
 }
 
 }  // namespace heed::kernels

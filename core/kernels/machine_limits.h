@@ -3,7 +3,6 @@
 #include <cstdint>
 #include <filesystem>
 #include <optional>
-#include <string>
 
 namespace heed::kernels {
 
@@ -12,9 +11,6 @@ int cpus_within_quota(int cpus, const std::filesystem::path& filesystem_root);
 
 // The CPUs that the affinity mask and the cgroup quota leave to this process.
 int available_cpus();
-
-// The same for all processes on one machine that have the same affinity mask.
-std::string cpu_place();
 
 // One core's L2 cache, in bytes, up to the 1 MB beyond which larger blocks are untried. It may
 // decide how work is divided, but never the order of a sum.

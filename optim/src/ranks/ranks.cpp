@@ -4,6 +4,8 @@
 #include <heed/optim/errors.h>
 #include <heed/optim/ranks.h>
 #include <pthread.h>
+#include <sched.h>
+#include <sys/utsname.h>
 
 #include <algorithm>
 #include <utility>
@@ -16,10 +18,19 @@ namespace {
 
 enum class Standing : char { working, ended, failed, diverged, interrupted };
 
+// The same for all processes on one machine that have the same affinity mask.
+std::string cpu_place() {
+  utsname machine{};
+  uname(&machine);
+  cpu_set_t allowed{};
+  sched_getaffinity(0, sizeof allowed, &allowed);
+  return machine.nodename + std::string(reinterpret_cast<const char*>(&allowed), sizeof allowed);
+}
+
 class Team {
  public:
   Team() {
-    const std::vector<std::string> places = transport.gather(kernels::cpu_place());
+    const std::vector<std::string> places = transport.gather(cpu_place());
     const auto sharers = static_cast<int>(std::ranges::count(places, places[transport.rank()]));
     if (threads() == kernels::available_cpus()) set_threads(std::max(1, threads() / sharers));
   }
