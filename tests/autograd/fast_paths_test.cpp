@@ -372,3 +372,12 @@ TEST_CASE("Powers, sines and normal draws match the C library") {
   CHECK_MATCHES(randn({1000}, DType::f32, random), draws, 1e-7, 1e-6);
   CHECK(random.state() == copy.state());
 }
+
+TEST_CASE("A long sum has the same bits where the threads leave a narrow strip of columns") {
+  const Tensor x = expand(randn({8500, 1}, DType::f64), {8500, 136}) + rand({136}, DType::f64);
+  const auto sums_on = [&](int count) {
+    const ScopedThreads scoped(count);
+    return values(sum(x, 0));
+  };
+  CHECK(sums_on(1) == sums_on(2));
+}

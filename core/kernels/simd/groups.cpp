@@ -157,11 +157,12 @@ void sum_strip(Total<T>* totals, const T* x, Strip strip) {
   const Index rows = strip.rows, columns = strip.columns, width = strip.width;
   if (rows > 256 && rows > strip.block()) {
     const Index block = strip.block(), count = ceil_div(rows, block);
-    std::vector<Total<T>> parts(count * columns);
+    const Index stride = std::min(width, widest_strip);  // Not `columns`, which follow the threads.
+    std::vector<Total<T>> parts(count * stride);
     parallel_blocks(rows, block, [&](Index top, Index end) {
-      sum_strip(&parts[top / block * columns], x + top * width, {end - top, columns, width});
+      sum_strip(&parts[top / block * stride], x + top * width, {end - top, columns, width});
     });
-    return sum_strip(totals, parts.data(), {count, columns, columns});
+    return sum_strip(totals, parts.data(), {count, columns, stride});
   }
   if constexpr (std::is_same_v<T, float>) {
     const auto wide = [&](Index i) HEED_INLINED {
