@@ -158,6 +158,17 @@ TEST_CASE("multinomial draws in proportion, and without replacement never twice"
   CHECK_ERROR(multinomial(-weights), "not negative, not -1");
 }
 
+TEST_CASE("multinomial inverts the cumulative weights, and can draw a whole large population") {
+  const Tensor weights = rand({37}, DType::f64) * cast(arange(37) % 3, DType::f64);
+  Generator random(5), same(5);
+  const Tensor drawn = multinomial(weights, 200, {.replacement = true}, random);
+  const Tensor points = rand({200, 1}, DType::f64, same) * sum(weights);
+  CHECK(ids(drawn) == ids(sum(cumsum(weights, 0) <= points, 1)));
+
+  const Index count = 100'000;
+  CHECK(all(eq(sort(multinomial(rand({count}) + 1e-6, count)).values, arange(count))).item<bool>());
+}
+
 TEST_CASE("Bad arguments name the op and the values, and leave the tape usable") {
   const Tensor x = ones({2, 3}).with_grad();
   const Sequences tokens(ones({3}), {1, 2});

@@ -4,6 +4,7 @@
 #include <heed/core/creation.h>
 
 #include <algorithm>
+#include <bit>
 #include <numeric>
 
 #include "autograd/internal/mapping.h"
@@ -91,16 +92,6 @@ std::vector<Index> true_positions(const Tensor& mask) {
   std::vector<Index> positions(std::ranges::count(all, true));
   for (Index i = 0, n = 0; n < std::ssize(positions); n += all[i++]) positions[n] = i;
   return positions;
-}
-
-// Draws one position, and returns -1 if there is no weight left.
-Index draw_position(std::span<const double> weights, Generator& random) {
-  double left = random.uniform() * std::accumulate(weights.begin(), weights.end(), 0.0);
-  Index drawn = -1;
-  for (Index i = 0; i < std::ssize(weights) && left >= 0; left -= weights[i++]) {
-    if (weights[i] > 0) drawn = i;
-  }
-  return drawn;
 }
 
 Tensor table_rows(const Tensor& table, const std::vector<Index>& ids) {
@@ -216,19 +207,30 @@ Tensor multinomial(const Tensor& weights, WholeNumber draws, const MultinomialOp
   check_floating("multinomial", weights);
   const Index count = weights.size(checked_axis("multinomial", weights, -1));
   check_positive("multinomial", "the number of samples", samples);
-  std::vector<double> values = weights.to_vector<double>();
+  const std::vector<double> values = weights.to_vector<double>();
   for (const double weight : values) check_not_negative("multinomial", "each weight", weight);
 
   Tensor drawn = empty(weights.shape().with(-1, samples), DType::i64);
+  // A sum tree: node k is the sum of nodes 2k and 2k + 1, and the leaves are one row's weights.
+  const auto leaves = static_cast<Index>(std::bit_ceil<std::size_t>(count));
+  std::vector<double> tree(2 * leaves);
   for (Index i = 0; i < drawn.numel(); ++i) {
-    const std::span<double> row = std::span(values).subspan(i / samples * count, count);
-    const Index position = draw_position(row, random);
-    if (position < 0) {
+    if (i % samples == 0) {
+      std::copy_n(values.begin() + i / samples * count, count, tree.begin() + leaves);
+      for (Index k = leaves - 1; k > 0; --k) tree[k] = tree[2 * k] + tree[2 * k + 1];
+    }
+    if (tree[1] == 0) {
       throw Error("multinomial: row {} has too few positive weights for {} sample(s)", i / samples,
                   samples);
     }
-    if (!options.replacement) row[position] = 0;
-    elements<Index>(drawn)[i] = position;
+    Index k = 1;
+    for (double left = random.uniform() * tree[1]; k < leaves;) {
+      k *= 2;
+      if (left >= tree[k] && tree[k + 1] > 0) left -= tree[k++];
+    }
+    elements<Index>(drawn)[i] = k - leaves;
+    if (options.replacement) continue;
+    for (tree[k] = 0; (k /= 2) > 0;) tree[k] = tree[2 * k] + tree[2 * k + 1];
   }
   return drawn;
 }
