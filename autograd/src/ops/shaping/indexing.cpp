@@ -21,23 +21,11 @@ using kernels::Profiler;
 
 namespace {
 
-std::vector<Index> checked_indices(const char* op, const Tensor& indices, const Tensor& x,
-                                   int axis) {
-  check_dtype(op, "the indices", indices, DType::i64);
-  std::vector<Index> values = indices.to_vector<Index>();
-  for (const Index index : values) {
-    if (index < 0 || index >= x.size(axis)) {
-      throw Error("{}: index {} is outside axis {} of {}", op, index, axis, x.shape());
-    }
-  }
-  return values;
-}
-
 // A copy, which the caller may then change.
-Tensor checked_list(const char* op, const Tensor& indices, const Tensor& x, int axis) {
-  Profiler::start();
+Tensor checked_list(const char* op, const Tensor& indices) {
+  check_dtype(op, "the indices", indices, DType::i64);
   check_rank(op, "the indices", indices, 1);
-  return tensor(checked_indices(op, indices, x, axis));
+  return copied(indices);
 }
 
 void check_fits(const char* op, const Tensor& indices, const Tensor& x, int axis) {
@@ -142,13 +130,13 @@ Tensor look_up_distinct(const Tensor& table, std::vector<Index> ids,
 
 Tensor index_select(const Tensor& x, Axis along, const Tensor& indices) {
   const int axis = checked_axis("index_select", x, along);
-  const Tensor list = checked_list("index_select", indices, x, axis);
+  const Tensor list = checked_list("index_select", indices);
   return taken("index_select", x, axis, list, x.shape().with(axis, list.numel()));
 }
 
 Tensor index_add(const Tensor& x, Axis along, const Tensor& indices, const Tensor& source) {
   const int axis = checked_axis("index_add", x, along);
-  const Tensor list = checked_list("index_add", indices, x, axis);
+  const Tensor list = checked_list("index_add", indices);
   check_shape("index_add", "the source", source, x.shape().with(axis, list.numel()));
   return with_added("index_add", x, axis, list, source);
 }
@@ -171,10 +159,9 @@ Tensor one_hot(const Tensor& indices, Index classes, DType dtype) {
   check_dtype("one_hot", "the indices", indices, DType::i64);
   check_positive("one_hot", "the number of classes", classes);
   Tensor y = zeros(indices.shape().with_inserted(-1, classes), dtype);
-  const std::vector<Index> hot = checked_indices("one_hot", indices, y, y.rank() - 1);
-  kernels::with_element(dtype, [&]<class T>() {
-    for (Index i = 0; i < std::ssize(hot); ++i) elements<T>(y)[i * classes + hot[i]] = 1;
-  });
+  const Tensor hot = unsqueeze(indices, -1);
+  kernels::index_along("one_hot", Indexing::add, view(y), y.rank() - 1, view(hot),
+                       view(ones(hot.shape(), dtype)));
   return y;
 }
 
