@@ -213,3 +213,26 @@ TEST_CASE("Soft, KL, L1 and NLL losses on sequences tell fit their divisors") {
   CHECK(values(stack({cross_entropy(none, none), kl_div(none, none, {Reduction::batchmean}),
                       l1_loss(none, none)})) == Values(3, 0));
 }
+
+TEST_CASE("scatter keeps the last element for a place, and scatter_reduce the first best") {
+  const Tensor x = zeros({3}), at = tensor({2, 2, 0, 2}), source = tensor<float>({7, 7, -1, 5});
+  const auto written = [&](const Tensor& v) { return scatter(x, 0, at, v); };
+  const auto largest = [&](const Tensor& v) {
+    return scatter_reduce(x, 0, at, v, ScatterReduction::max);
+  };
+  CHECK(values(written(source)) == Values{-1, 0, 5});
+  CHECK(slopes_of(written, source) == Values{0, 0, 1, 1});
+  CHECK(values(largest(source)) == Values{0, 0, 7});
+  CHECK(slopes_of(largest, source) == Values{1, 0, 0, 0});
+  CHECK(ids(isnan(largest(tensor<float>({1, not_a_number, 0, inf})))) == Ids{0, 0, 1});
+  CHECK(ids(scatter(zeros({3}, DType::boolean), 0, at, true)) == Ids{1, 0, 1});
+  CHECK(ids(scatter_reduce(arange(3), 0, at, arange(4) + 1, ScatterReduction::min)) ==
+        Ids{0, 1, 1});
+  CHECK(values(scatter(x, 0, arange(0), zeros({0}))) == values(x));
+
+  CHECK_ERROR(scatter(x, 0, tensor({3}), 1), "scatter: index 3 is outside axis 0 of [3]");
+  CHECK_ERROR(scatter(arange(3), 0, at, 0.5), "scatter: 0.5 is not a value of i64");
+  CHECK_ERROR(scatter_reduce(arange(3), 0, at, at, ScatterReduction::mean), "needs f32 or f64");
+  CHECK_ERROR(one_hot(at, 2), "one_hot: index 2 is outside axis 1 of [4, 2]");
+  CHECK_ERROR(index_select(x, 0, tensor({-1})), "index_select: index -1 is outside axis 0 of [3]");
+}

@@ -44,6 +44,7 @@ TEST_CASE("Ops along an axis work within each token of sequences") {
   WITHIN_TOKENS(gather(x, axis, argsort(x)));
   WITHIN_TOKENS(scatter_add(zeros_like(x), axis, argsort(x), x + ones_like(x)));
   WITHIN_TOKENS(index_select(x, axis, tensor({1, 1})));
+  WITHIN_TOKENS(scatter(x, axis, argsort(x, axis), x));
   WITHIN_TOKENS(one_hot(argmax(x, axis), 4));
   WITHIN_TOKENS(embedding(argmax(x, axis), eye(4)));
   WITHIN_TOKENS(multinomial(one_hot(argmax(x, axis), 4)));

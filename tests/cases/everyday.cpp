@@ -7,6 +7,13 @@ inline Tensor with_zeros(const Tensor& x) {
   return x * cast(tensor({{0, 1, 0, 0, 1}, {1, 1, 0, 1, 1}, {1, 1, 1, 1, 1}}), x.dtype());
 }
 
+// Five rows of three go to four places, of which one gets none.
+inline Tensor aggregated(const Inputs& x, ScatterReduction reduction) {
+  const Tensor indices = expand(tensor({{3}, {0}, {3}, {1}, {3}}), {5, 3});
+  return stack({scatter_reduce(x[0], 0, indices, x[1], reduction),
+                scatter_reduce(x[0], 0, indices, x[1], reduction, {.include_self = false})});
+}
+
 const Family<OpCase> everyday_ops{
     {"gelu, tanh", {{37}}, OP(gelu(x[0] * 2, {.approximate = Approximate::tanh}))},
     {"leaky_relu", {{37}}, OP(leaky_relu(x[0]) + leaky_relu(x[0] - 1, 0.2))},
@@ -52,6 +59,12 @@ const Family<OpCase> everyday_ops{
     {"argsort", {{3, 7}}, OP(gather(x[0], 0, argsort(round(x[0]), 0, {.descending = true})))},
     {"nonzero", {{9}}, OP(index_select(x[0], 0, flatten(nonzero(arange(9) % 3))))},
     {"masked_select", {{3, 1, 4}}, OP(masked_select(x[0], tril(ones({5, 4})) > 0))},
+    {"scatter", {{3, 5}, {2, 3}}, OP(scatter(x[0], 1, tensor({{4, 0, 2}, {1, 2, 3}}), x[1]))},
+    {"scatter of a number", {{3, 2}}, OP(scatter(x[0], -2, tensor({{2, 0}, {2, 1}}), -1.5))},
+    {"scatter_reduce, sum", {{4, 3}, {5, 3}}, OP(aggregated(x, ScatterReduction::sum))},
+    {"scatter_reduce, mean", {{4, 3}, {5, 3}}, OP(aggregated(x, ScatterReduction::mean))},
+    {"scatter_reduce, max", {{4, 3}, {5, 3}}, OP(aggregated(x, ScatterReduction::max))},
+    {"scatter_reduce, min", {{4, 3}, {5, 3}}, OP(aggregated(x, ScatterReduction::min))},
     {"flatten", {{2, 3, 4, 2}}, OP(flatten(x[0], 1, 2) * flatten(x[0])[5])},
     {"chunk and unbind",
      {{2, 7}},

@@ -17,6 +17,11 @@ def einsum(equation):
     return lambda *operands: torch.einsum(equation, *operands)
 
 
+def aggregated(reduction):
+    indices = t([[3], [0], [3], [1], [3]]).expand(5, 3)
+    return lambda a, b: torch.stack([a.scatter_reduce(0, indices, b, reduction, include_self=i) for i in (True, False)])
+
+
 OPS = {
     "gelu, tanh": lambda a: F.gelu(a * 2, approximate="tanh"),
     "leaky_relu": lambda a: F.leaky_relu(a) + F.leaky_relu(a - 1, 0.2),
@@ -47,6 +52,12 @@ OPS = {
     "argsort": lambda a: a.gather(0, a.round().argsort(dim=0, descending=True, stable=True)),
     "nonzero": lambda a: a[(torch.arange(9) % 3).nonzero().flatten()],
     "masked_select": lambda a: a.masked_select(torch.ones(5, 4).tril() > 0),
+    "scatter": lambda a, b: a.scatter(1, t([[4, 0, 2], [1, 2, 3]]), b),
+    "scatter of a number": lambda a: a.scatter(-2, t([[2, 0], [2, 1]]), -1.5),
+    "scatter_reduce, sum": aggregated("sum"),
+    "scatter_reduce, mean": aggregated("mean"),
+    "scatter_reduce, max": aggregated("amax"),
+    "scatter_reduce, min": aggregated("amin"),
     "flatten": lambda a: a.flatten(1, 2) * a.flatten()[5],
     "chunk and unbind": lambda a: a.chunk(3, 1)[1] * a.chunk(3, 1)[2] * a.unbind()[1][0],
     "repeat": lambda a: a.repeat(2, 1, 3),

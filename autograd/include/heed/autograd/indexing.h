@@ -22,6 +22,23 @@ Tensor gather(const Tensor& x, Axis axis, const Tensor& indices);
 /// `x` with, for axis 1, `source[i][j]` added at `[i][indices[i][j]]`.
 Tensor scatter_add(const Tensor& x, Axis axis, const Tensor& indices, const Tensor& source);
 
+/// As `scatter_add`, but it overwrites. Of several elements for one place the last stays, and only
+/// that one gets a gradient.
+Tensor scatter(const Tensor& x, Axis axis, const Tensor& indices, const Tensor& source);
+Tensor scatter(const Tensor& x, Axis axis, const Tensor& indices, double value);
+
+enum class ScatterReduction { sum, mean, max, min };
+
+struct ScatterReduceOptions {
+  /// Whether the element of `x` takes part. A place that no index names keeps it either way.
+  bool include_self = true;
+};
+
+/// As `scatter_add`, with a choice of reduction. In `max` and `min` NaN wins; among equals the
+/// first does, and takes the whole gradient.
+Tensor scatter_reduce(const Tensor& x, Axis axis, const Tensor& indices, const Tensor& source,
+                      ScatterReduction reduction, const ScatterReduceOptions& options = {});
+
 /// [..., classes]
 Tensor one_hot(const Tensor& indices, Index classes, DType dtype = DType::f32);
 

@@ -49,6 +49,7 @@ Sequences index_select(const Sequences& x, Axis axis, const Tensor& indices);
 Sequences gather(const Sequences& x, Axis axis, const Sequences& indices);
 Sequences scatter_add(const Sequences& x, Axis axis, const Sequences& indices,
                       const Sequences& source);
+Sequences scatter(const Sequences& x, Axis axis, const Sequences& indices, const Sequences& source);
 Sequences one_hot(const Sequences& indices, Index classes, DType dtype = DType::f32);
 Sequences embedding(const Sequences& ids, const Tensor& table,
                     std::optional<Index> padding_index = {});

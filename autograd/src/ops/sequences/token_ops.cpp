@@ -131,6 +131,12 @@ Sequences scatter_add(const Sequences& x, Axis axis, const Sequences& indices,
   return HEED_WITHIN_TOKENS(scatter_add, axis, axis, indices.values(), source.values());
 }
 
+Sequences scatter(const Sequences& x, Axis axis, const Sequences& indices,
+                  const Sequences& source) {
+  shared_layout("scatter", x, indices, source);
+  return HEED_WITHIN_TOKENS(scatter, axis, axis, indices.values(), source.values());
+}
+
 Sequences one_hot(const Sequences& indices, Index classes, DType dtype) {
   return indices.with_values(one_hot(indices.values(), classes, dtype));
 }

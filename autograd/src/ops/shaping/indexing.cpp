@@ -74,6 +74,33 @@ Tensor with_added(const char* name, const Tensor& x, int axis, const Tensor& ind
   return y;
 }
 
+// Returns the axis.
+int checked_scatter(const char* op, const Tensor& x, Axis along, const Tensor& indices,
+                    const Tensor& source) {
+  const int axis = checked_axis(op, x, along);
+  check_fits(op, indices, x, axis);
+  check_same_dtype(op, x, source);
+  check_shape(op, "the source", source, indices.shape());
+  return axis;
+}
+
+// `x` with each element of `source` in turn written at such indices, if `replaces(the value there,
+// the new value, whether the first is still x's own)`.
+template <class Replaces>
+Tensor with_written(const char* name, const Tensor& x, int axis, const Tensor& indices,
+                    const Tensor& source, const Replaces& replaces) {
+  const Tensor both = cat({flatten(x), flatten(source)}), chosen = heed::arange(x.numel());
+  const Tensor places = taken(name, reshaped(chosen, x.shape()), axis, indices, indices.shape());
+  kernels::with_element(x.dtype(), [&]<class T>() {
+    const T* values = elements<T>(both);
+    for (Index i = 0, first = x.numel(); i < places.numel(); ++i) {
+      Index& old = elements<Index>(chosen)[elements<Index>(places)[i]];
+      if (replaces(values[old], values[first + i], old < first)) old = first + i;
+    }
+  });
+  return reshape(taken(name, both, 0, chosen, chosen.shape()), x.shape());
+}
+
 std::vector<Index> true_positions(const Tensor& mask) {
   const Tensor flags = dense(mask);
   const std::span<const bool> all(elements<bool>(flags), flags.numel());
@@ -148,10 +175,36 @@ Tensor gather(const Tensor& x, Axis along, const Tensor& indices) {
 }
 
 Tensor scatter_add(const Tensor& x, Axis along, const Tensor& indices, const Tensor& source) {
-  const int axis = checked_axis("scatter_add", x, along);
-  check_fits("scatter_add", indices, x, axis);
-  check_shape("scatter_add", "the source", source, indices.shape());
+  const int axis = checked_scatter("scatter_add", x, along, indices, source);
   return with_added("scatter_add", x, axis, indices, source);
+}
+
+Tensor scatter(const Tensor& x, Axis along, const Tensor& indices, const Tensor& source) {
+  const int axis = checked_scatter("scatter", x, along, indices, source);
+  return with_written("scatter", x, axis, indices, source, [](auto...) { return true; });
+}
+
+Tensor scatter(const Tensor& x, Axis axis, const Tensor& indices, double value) {
+  check_representable("scatter", value, x.dtype());
+  return scatter(x, axis, indices, full(indices.shape(), value, x.dtype()));
+}
+
+Tensor scatter_reduce(const Tensor& x, Axis along, const Tensor& indices, const Tensor& source,
+                      ScatterReduction reduction, const ScatterReduceOptions& options) {
+  const char* op = "scatter_reduce";
+  const int axis = checked_scatter(op, x, along, indices, source);
+  const bool is_max = reduction == ScatterReduction::max, with_self = options.include_self;
+  if (is_max || reduction == ScatterReduction::min) {
+    return with_written(op, x, axis, indices, source, [=](auto old, auto next, bool is_self) {
+      return (is_self && !with_self) || !(std::isnan(old) || (is_max ? next <= old : next >= old));
+    });
+  }
+  if (reduction == ScatterReduction::mean) check_floating(op, x);
+  const Tensor counts = with_added(op, zeros_like(x), axis, indices, ones_like(source));
+  const Tensor sums =
+      with_added(op, with_self ? x : where(counts > 0, 0, x), axis, indices, source);
+  if (reduction == ScatterReduction::sum) return sums;
+  return sums / (with_self ? counts + 1 : maximum(counts, 1));
 }
 
 Tensor one_hot(const Tensor& indices, Index classes, DType dtype) {
