@@ -28,6 +28,9 @@ const Family<OpCase> image_ops{
      {{9, 3}, {3, 1, 3}},
      OP(conv1d(uneven(x[0]), x[1], {}, {.stride = 2, .padding = Padding::causal, .groups = 3})
             .values())},
+    {"conv1d, depthwise and padded",
+     {{9, 3}, {3, 1, 2}},
+     OP(conv1d(uneven(x[0]), x[1], {}, {.stride = 2, .padding = 3, .groups = 3}).values())},
     {"max_pool2d", {{2, 5, 4, 9}}, OP(max_pool2d(x[0], 2))},
     {"max_pool2d, overlapping",
      {{2, 6, 7, 3}},

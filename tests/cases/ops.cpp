@@ -106,6 +106,12 @@ const Family<OpCase> basic_ops{
      {{9, 3}},
      OP(max_pool1d(uneven(x[0]), 2, {.ceil_mode = true}).values())},
     {"avg_pool1d", {{2, 8, 3}}, OP(avg_pool1d(x[0], 3, {.stride = 2, .ceil_mode = true}))},
+    {"max_pool1d, padded",
+     {{9, 3}},
+     OP(max_pool1d(uneven(x[0]), 3, {.stride = 2, .padding = 1}).values())},
+    {"avg_pool1d, padded",
+     {{9, 3}},
+     OP(avg_pool1d(uneven(x[0]), 4, {.stride = 3, .ceil_mode = true, .padding = 2}).values())},
     {"avg_pool1d of sequences", {{9, 3}}, OP(avg_pool1d(uneven(x[0]), 2).values())},
 
     {"sequences: pack", {{2, 3}, {4, 3}}, OP(sum(pack({x[0], x[1]})))},

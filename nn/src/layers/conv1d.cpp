@@ -12,6 +12,7 @@ Conv1D::Conv1D(const Scope& scope, Index in, Index out, Index size, const Conv1D
   detail::check_positive("Conv1D", "the size", size);
   detail::check_positive("Conv1D", "the stride", options.stride);
   detail::check_positive("Conv1D", "the dilation", options.dilation);
+  detail::check_window("Conv1D", "padding", options.padding.zeros, 0);
   detail::check_groups("Conv1D", options.groups, "channels", in);
   detail::check_groups("Conv1D", options.groups, "filters", out);
   in /= options.groups;

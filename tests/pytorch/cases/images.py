@@ -23,6 +23,7 @@ OPS = {
     "conv1d, depthwise": lambda a, w: each(
         channels_first(lambda x: F.conv1d(F.pad(x, (2, 0)), w, stride=2, groups=3)), a
     ),
+    "conv1d, depthwise and padded": lambda a, w: each(channels_first(lambda x: F.conv1d(x, w, None, 2, 3, 1, 3)), a),
     "max_pool2d": image(lambda x: F.max_pool2d(x, 2)),
     "max_pool2d, overlapping": image(lambda x: F.max_pool2d(x, (3, 2), 2, 1, (1, 2), ceil_mode=True)),
     "avg_pool2d": image(lambda x: F.avg_pool2d(x, (3, 2), 2, 1, ceil_mode=True)),

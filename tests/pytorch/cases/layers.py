@@ -107,6 +107,7 @@ LAYERS = {
     "LearnedPositions": (nn.Embedding(6, 3), lambda layer, x: each(lambda p: p + layer.weight[1 : len(p) + 1], x)),
     "SinusoidalPositions": (nn.Identity(), add_sinusoids),
     "Conv1D": (nn.Conv1d(3, 5, 4, stride=2, dilation=2), lambda layer, x: channels_first(layer)(x)),
+    "Conv1D, padded": (nn.Conv1d(3, 5, 4, stride=2, padding=2), lambda layer, x: each(channels_first(layer), x)),
     "Conv1D, same": (nn.Conv1d(3, 5, 4, padding="same"), lambda layer, x: each(channels_first(layer), x)),
     "Conv1D, causal": (
         nn.Conv1d(3, 5, 2, stride=2, dilation=3, bias=False),

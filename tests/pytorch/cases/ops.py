@@ -87,6 +87,8 @@ OPS = {
     "max_pool1d": channels_first(lambda a: F.max_pool1d(a, 3, 2)),
     "max_pool1d of sequences": lambda a: each(channels_first(lambda x: F.max_pool1d(x, 2, ceil_mode=True)), a),
     "avg_pool1d": channels_first(lambda a: F.avg_pool1d(a, 3, 2, ceil_mode=True)),
+    "max_pool1d, padded": lambda a: each(channels_first(lambda x: F.max_pool1d(x, 3, 2, 1)), a),
+    "avg_pool1d, padded": lambda a: each(channels_first(lambda x: F.avg_pool1d(x, 4, 3, 2, ceil_mode=True)), a),
     "avg_pool1d of sequences": lambda a: each(channels_first(lambda x: F.avg_pool1d(x, 2)), a),
     "sequences: one": lambda a: a[2:5] * a[5],
     "sequences: padded": lambda a: nn.utils.rnn.pad_sequence(list(a.split(LENGTHS)), True, -1),

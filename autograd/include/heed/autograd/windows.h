@@ -12,10 +12,21 @@ enum class Padding {
   causal,  ///< Zeros in front, so that no step sees a later one: as many steps.
 };
 
+/// How many zeros go at each end, or a rule such as `Padding::same`. An empty sequence stays empty.
+struct Padding1D {
+  template <detail::IntegerOrEnum T>
+  constexpr Padding1D(T count) : zeros(count) {}
+  constexpr Padding1D(Padding rule = Padding::valid) : rule(rule) {}
+  bool operator==(const Padding1D&) const = default;
+
+  Index zeros = 0;
+  Padding rule = Padding::valid;
+};
+
 struct Convolution1DOptions {
   Index stride = 1;
   Index dilation = 1;
-  Padding padding = Padding::valid;
+  Padding1D padding = 0;
   /// Each group of filters sees only its own share of the channels. One for each is depthwise.
   Index groups = 1;
 };
@@ -31,6 +42,8 @@ struct Pool1DOptions {
   Index stride = 0;
   /// Keeps a last window that the sequence does not fill.
   bool ceil_mode = false;
+  /// At most half a window. It never wins a maximum, and counts as zeros in an average.
+  Index padding = 0;
 };
 
 Sequences max_pool1d(const Sequences& x, Index size, const Pool1DOptions& options = {});

@@ -33,25 +33,32 @@ Index checked_token_width(const Tensor& x, int rank, const Tensor& weight, Index
 
 // Each pooling window as a sequence of its own, and how many of them each sequence has.
 struct PoolWindows {
-  PoolWindows(const char* op, const Sequences& x, Index size, const Pool1DOptions& options) {
+  PoolWindows(const char* op, const Sequences& x, Index size, const Pool1DOptions& options,
+              double fill) {
     check_floating(op, x.values());
     const Index stride = options.stride == 0 ? size : options.stride;
     check_window(op, "size", size);
     check_window(op, "stride", stride);
+    const Index padding = options.padding;
+    if (padding < 0 || padding > size / 2)
+      throw Error("{}: the padding must be from 0 to half a window of {}, not {}", op, size,
+                  padding);
     std::vector<Index> rows, sizes;
     for (Index i = 0; i < x.size(); ++i) {
-      const Index length = x.lengths()[i];
+      const Index length = x.lengths()[i], end = length > 0 ? length + padding : 0;
       counts.push_back(0);
-      for (Index start = 0, covered = 0; std::max(start, covered) < length; start += stride) {
-        covered = std::min(length, start + size);
+      for (Index start = -padding, covered = 0; start < length && covered < end; start += stride) {
+        covered = std::min(end, start + size);
         if (covered - start < size && !options.ceil_mode) break;
-        for (Index t = start; t < covered; ++t) rows.push_back(x.offsets()[i] + t);
+        for (Index t = start; t < covered; ++t)
+          rows.push_back(t >= 0 && t < length ? x.offsets()[i] + t : -1);
         sizes.push_back(covered - start);
         ++counts.back();
       }
     }
-    const bool tiles_input = stride == size && std::ssize(rows) == x.offsets().back();
-    windows = {tiles_input ? x.values() : pick_rows(op, x.values(), std::move(rows)),
+    const bool tiles_input =
+        stride == size && padding == 0 && std::ssize(rows) == x.offsets().back();
+    windows = {tiles_input ? x.values() : pick_rows(op, x.values(), std::move(rows), fill),
                std::move(sizes)};
   }
 
@@ -166,16 +173,19 @@ Sequences conv1d(const Sequences& x, const Tensor& weight, const Tensor& bias,
   check_window("conv1d", "stride", options.stride);
   check_window("conv1d", "dilation", options.dilation);
 
+  check_window("conv1d", "padding", options.padding.zeros, 0);
+
+  const Padding rule = options.padding.rule;
   const Index reach = options.dilation * (size - 1);
-  const Index before = options.padding == Padding::causal ? reach
-                       : options.padding == Padding::same ? reach / 2
-                                                          : 0;
+  const Index before =
+      rule == Padding::valid ? options.padding.zeros : reach / (rule == Padding::same ? 2 : 1);
   std::vector<Index> rows, lengths;
   Index steps = 0;
   for (Index i = 0; i < x.size(); ++i) {
     const Index length = x.lengths()[i];
-    const Index starts =
-        options.padding == Padding::valid ? std::max<Index>(0, length - reach) : length;
+    const Index starts = rule == Padding::valid && length > 0
+                             ? std::max<Index>(0, length + 2 * before - reach)
+                             : length;
     lengths.push_back(kernels::ceil_div(starts, options.stride));
     steps += lengths.back();
     for (Index start = 0; options.groups == 1 && start < starts; start += options.stride) {
@@ -203,7 +213,7 @@ Sequences conv1d(const Sequences& x, const Tensor& weight, const Tensor& bias,
 }
 
 Sequences max_pool1d(const Sequences& x, Index size, const Pool1DOptions& options) {
-  const PoolWindows pool("max_pool1d", x, size, options);
+  const PoolWindows pool("max_pool1d", x, size, options, -INFINITY);
   return {grouped_extremes("max_pool1d", pool.windows.values(), pool.grouping(),
                            kernels::Extreme::largest)
               .values,
@@ -211,7 +221,7 @@ Sequences max_pool1d(const Sequences& x, Index size, const Pool1DOptions& option
 }
 
 Sequences avg_pool1d(const Sequences& x, Index size, const Pool1DOptions& options) {
-  const PoolWindows pool("avg_pool1d", x, size, options);
+  const PoolWindows pool("avg_pool1d", x, size, options, 0);
   return {
       grouped_sum("avg_pool1d", pool.windows.values(), pool.grouping(), kernels::Divide::by_size),
       pool.counts};

@@ -9,7 +9,7 @@ namespace heed::nn {
 struct Conv1DOptions {
   Index stride = 1;
   Index dilation = 1;
-  Padding padding = Padding::valid;
+  Padding1D padding = 0;
   bool bias = true;
   /// By default, both are uniform in ±1 / sqrt(in / groups * size).
   Initializer weight_init = {};
