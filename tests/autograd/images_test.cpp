@@ -239,3 +239,24 @@ TEST_CASE("A wide 1 x 1 convolution, which is a linear layer, matches its twin")
                   [&] { return composed_conv2d(leaves[0], leaves[1], leaves[2], {}); }, leaves),
               1e-5);
 }
+
+TEST_CASE("interpolate keeps an image of the same size, and says what it cannot do") {
+  const Tensor x = randn({2, 3, 5, 2});
+  for (const auto mode :
+       {Interpolation::nearest, Interpolation::bilinear, Interpolation::bicubic}) {
+    CHECK(values(interpolate(x, {3, 5}, {mode})) == values(x));
+    CHECK(difference(interpolate(ones({1, 1, 1, 2}), 3, {mode}), ones({1, 3, 3, 2})) < 1e-6);
+  }
+  CHECK(values(interpolate(x, {6, 15})) == values(upsample_nearest2d(x, {2, 3})));
+  CHECK_ERROR(interpolate(x[0], 4), "interpolate: takes images [batch, height, width, channels]");
+  CHECK_ERROR(interpolate(x, {0, 4}), "interpolate: the size must be from 1");
+  CHECK_ERROR(interpolate(x, 4, {.align_corners = true}), "`align_corners` needs the `mode`");
+}
+
+TEST_CASE("1-D padding leaves an empty sequence empty, and is checked") {
+  const Sequences x(ones({3, 1}), {3, 0});
+  CHECK(conv1d(x, ones({1, 1, 1}), {}, {.padding = 2}).lengths() == Ids{7, 0});
+  CHECK(max_pool1d(x, 2, {.stride = 1, .padding = 1}).lengths() == Ids{4, 0});
+  CHECK_ERROR(conv1d(x, ones({1, 1, 1}), {}, {.padding = -1}), "the padding must be from 0");
+  CHECK_ERROR(avg_pool1d(x, 3, {.padding = 2}), "from 0 to half a window of 3, not 2");
+}

@@ -2,6 +2,13 @@
 
 namespace heed::testing {
 
+// Shorter and wider, with and without aligned corners.
+inline Tensor resized(const Tensor& x, Interpolation mode) {
+  return cat({interpolate(x, {3, 8}, {mode}), interpolate(x, {4, 8}, {mode, true}),
+              interpolate(x, {1, 8}, {mode, true})},
+             1);
+}
+
 const Family<OpCase> image_ops{
     {"conv2d", {{2, 5, 6, 3}, {4, 3, 3, 2}}, OP(conv2d(x[0], x[1], {}, {.padding = 1}))},
     {"conv2d, strided and dilated",
@@ -47,6 +54,9 @@ const Family<OpCase> image_ops{
     {"global_max_pool2d", {{2, 3, 4, 5}}, OP(global_max_pool2d(x[0]))},
     {"global_avg_pool2d", {{2, 3, 4, 5}}, OP(global_avg_pool2d(x[0]))},
     {"upsample_nearest2d", {{2, 3, 2, 3}}, OP(upsample_nearest2d(x[0], {2, 3}))},
+    {"interpolate, nearest", {{2, 7, 3, 2}}, OP(interpolate(x[0], {3, 8}))},
+    {"interpolate, bilinear", {{2, 7, 3, 2}}, OP(resized(x[0], Interpolation::bilinear))},
+    {"interpolate, bicubic", {{2, 7, 3, 2}}, OP(resized(x[0], Interpolation::bicubic))},
     {"batch_norm", {{2, 3, 4, 5}}, OP(batch_norm(x[0], {}, {}))},
     {"batch_norm, by running statistics",
      {{6, 3}, {2, 3}},

@@ -13,6 +13,11 @@ def on_image(layer, x):
     return image(layer)(x)
 
 
+def resized(mode):
+    sizes = [((3, 8), False), ((4, 8), True), ((1, 8), True)]
+    return image(lambda x: torch.cat([F.interpolate(x, size, None, mode, corners) for size, corners in sizes], 2))
+
+
 OPS = {
     "conv2d": image(lambda x, w: F.conv2d(x, w, padding=1)),
     "conv2d, strided and dilated": image(lambda x, w: F.conv2d(x, w, None, (2, 3), (0, 2), (3, 2))),
@@ -33,6 +38,9 @@ OPS = {
     "global_max_pool2d": lambda x: x.amax((1, 2)),
     "global_avg_pool2d": lambda x: x.mean((1, 2)),
     "upsample_nearest2d": image(lambda x: F.interpolate(x, scale_factor=(2, 3))),
+    "interpolate, nearest": image(lambda x: F.interpolate(x, (3, 8))),
+    "interpolate, bilinear": resized("bilinear"),
+    "interpolate, bicubic": resized("bicubic"),
     "batch_norm": image(lambda x: F.batch_norm(x, None, None, training=True)),
     "batch_norm, by running statistics": lambda x, p: F.batch_norm(x, torch.arange(3.0), torch.arange(1.0, 4), *p),
     "group_norm": channels_first(lambda x: F.group_norm(x, 3)),
