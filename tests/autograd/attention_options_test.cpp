@@ -35,12 +35,13 @@ TEST_CASE("Attention matches its twin under any mix of options") {
     CAPTURE(trial);
     const DType dtype = trial % 4 == 3 ? DType::f64 : DType::f32;
     const Index longest = trial < 6 ? 110 : 9, kv_heads = 1 + random.below(2);
-    const Index heads = kv_heads * (1 + random.below(2)), width = 1 + random.below(19);
+    const Index wider = trial % 5 == 4 ? 32 : 0;  // A few queries then take another path.
+    const Index heads = kv_heads * (1 + random.below(2)), width = wider + 1 + random.below(19);
     const Ids key_lengths{longest, random.below(longest), 1 + random.below(longest), 0};
     const Sequences q = trainable_tokens({longest - 3, random.below(9), 1, 2}, heads * width,
                                          dtype),
                     k = trainable_tokens(key_lengths, kv_heads * width, dtype),
-                    v = trainable_tokens(key_lengths, kv_heads * 3, dtype);
+                    v = trainable_tokens(key_lengths, kv_heads * (wider + 3), dtype);
     std::vector<Tensor> leaves{q.values(), k.values(), v.values()};
     const auto leaf = [&](const Shape& shape) {
       return leaves.emplace_back(randn(shape, dtype).with_grad());

@@ -29,25 +29,32 @@ void clear_blind_rows(const AttentionHead<T>& head, Matrix<T> x) {
 Index spread_stride(Index keys) { return round_up(keys, softmax_row_unit) | softmax_row_unit; }
 
 // The gradient of the keys or values, summed as [width, keys]. That way a block of scores is the
-// right operand as it lies, and a narrow head still fills the kernel's tiles.
+// right operand as it lies, and a narrow head still fills the kernel's tiles. A few queries of a
+// wide head do not repay the transposition, and add to the result itself, to the same bits.
 template <class T>
 class KeyGradient {
  public:
-  explicit KeyGradient(Matrix<T> result)
-      : result_(result),
-        buffer_(result.columns * spread_stride(result.rows)),
-        sums_{buffer_.data(), result.columns, result.rows, spread_stride(result.rows)} {
-    std::fill_n(sums_.data, sums_.rows * sums_.row_stride, 0);
+  KeyGradient(Matrix<T> result, Index queries) : result_(result), sums_(result) {
+    if (const Index stride = spread_stride(result.rows); queries > 8 || result.columns < 32) {
+      buffer_ = Scratch<T>(result.columns * stride);
+      sums_ = {buffer_.data(), result.columns, result.rows, stride};
+    }
+    for (Index i = 0; i < sums_.rows; ++i) std::fill_n(sums_.row(i), sums_.columns, 0);
   }
 
   // scores^T by_query
   void add(const AttentionHead<T>& head, KeyRange keys, Matrix<const T> scores,
            Matrix<const T> by_query) const {
+    if (sums_.data == result_.data) {
+      return multiply(head, result_.row_range(keys.begin, keys.size()), scores.transposed(),
+                      Packed<T>(by_query).panels(), true);
+    }
     multiply(head, sums_.column_range(keys.begin, keys.size()), by_query.transposed(),
              unpacked(scores), true);
   }
 
   void finish() const {
+    if (sums_.data == result_.data) return;
     if (std::min(sums_.rows, sums_.columns) >= 16)
       return copy_transposed(result_, sums_.data, sums_.row_stride);
     for (Index i = 0; i < result_.rows; ++i) {
@@ -56,9 +63,8 @@ class KeyGradient {
   }
 
  private:
-  Matrix<T> result_;
+  Matrix<T> result_, sums_;
   Scratch<T> buffer_;
-  Matrix<T> sums_;
 };
 
 // Some consecutive queries, against every key that one of them sees.
@@ -239,7 +245,8 @@ template <class T>
 void attend_backward(const AttentionHead<T>& head, Matrix<const T> d_outputs,
                      const HeadWeights<const T>& d_weights, const HeadGradients<T>& gradients) {
   clear_blind_rows(head, gradients.queries);
-  const KeyGradient<T> d_keys(gradients.keys), d_values(gradients.values);
+  const KeyGradient<T> d_keys(gradients.keys, d_outputs.rows),
+      d_values(gradients.values, d_outputs.rows);
   Index next_weight = 0;
   for_each_span(head, [&](KeyRange span, const std::vector<QueryBlock>& blocks) {
     const Packed<T> keys(head.keys.row_range(span.begin, span.size()));
