@@ -1,4 +1,5 @@
 #include <heed/autograd/custom_op.h>
+#include <heed/autograd/reductions.h>
 
 #include <algorithm>
 
@@ -103,10 +104,6 @@ Tensor run_unrecorded(const std::string& name, const std::vector<Tensor>& inputs
       name, reason);
 }
 
-bool is_all_zero(const Tensor& x) {
-  return std::ranges::all_of(x.to_vector<double>(), [](double value) { return value == 0; });
-}
-
 // Whether `backward` holds the elements of `result` other than as an input: a copy would too.
 bool has_captured(const CustomBackward& backward, const Tensor& result,
                   const std::vector<detail::Saved>& inputs) {
@@ -138,7 +135,7 @@ void deliver_gradients(const char* name, const std::vector<detail::Saved>& input
       continue;
     }
     // A gradient is linear in `grad`, which is on the tape.
-    if (!grads[i].requires_grad() && !is_all_zero(grads[i]))
+    if (!grads[i].requires_grad() && any(grads[i]).item<bool>())
       throw_first_order_only(name, fmt::format("its gradient for input {} is off the tape", i));
     inputs[i].add(grads[i]);
   }

@@ -21,6 +21,11 @@ Tensor filled(const char* op, const Shape& shape, double value, DType dtype) {
   return result;
 }
 
+Tensor filled_like(const char* op, const Tensor& other, double value) {
+  detail::check_defined(op, other);
+  return filled(op, other.shape(), value, other.dtype());
+}
+
 }  // namespace
 
 Tensor zeros(const Shape& shape, DType dtype) { return filled("zeros", shape, 0, dtype); }
@@ -30,19 +35,10 @@ Tensor full(const Shape& shape, double value, DType dtype) {
   return filled("full", shape, value, dtype);
 }
 
-Tensor zeros_like(const Tensor& other) {
-  detail::check_defined("zeros_like", other);
-  return zeros(other.shape(), other.dtype());
-}
-
-Tensor ones_like(const Tensor& other) {
-  detail::check_defined("ones_like", other);
-  return ones(other.shape(), other.dtype());
-}
-
+Tensor zeros_like(const Tensor& other) { return filled_like("zeros_like", other, 0); }
+Tensor ones_like(const Tensor& other) { return filled_like("ones_like", other, 1); }
 Tensor full_like(const Tensor& other, double value) {
-  detail::check_defined("full_like", other);
-  return filled("full_like", other.shape(), value, other.dtype());
+  return filled_like("full_like", other, value);
 }
 
 Sequences zeros_like(const Sequences& other) {

@@ -116,13 +116,9 @@ StoredTensor describe_tensor(const std::string& name, const Json& entry) {
                                   [&](const StoredType& known) { return known.name == dtype; });
   if (type == stored_types.end()) throw Error("'{}' has the unsupported dtype '{}'", name, dtype);
 
-  std::uint64_t bytes = type->size;
-  for (const std::uint64_t size : sizes) {
-    if (__builtin_mul_overflow(bytes, size, &bytes))
-      throw Error("the size of '{}' overflows", name);
-  }
   const Shape shape(sizes);
   detail::check_sizes(name.c_str(), shape);
+  const std::uint64_t bytes = type->size * shape.numel();
   if (offsets.size() != 2 || offsets[1] < offsets[0] || offsets[1] - offsets[0] != bytes) {
     throw Error("'{}' is {} {} and needs {} bytes, but its offsets are {}", name, dtype, shape,
                 bytes, entry["data_offsets"].dump());

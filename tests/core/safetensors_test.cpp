@@ -76,7 +76,7 @@ TEST_CASE("A malformed safetensors file is refused, with the cause") {
   CHECK_ERROR(load(a + "," + a, 4), "duplicate key \"a\"");
   CHECK_ERROR(load(a + "," + stored_entry("b", "F32", "[1]", 8, 12), 12), "a hole before 'b'");
   CHECK_ERROR(load(a + "," + stored_entry("b", "F32", "[1]", 2, 6), 6), "'b' overlaps");
-  CHECK_ERROR(load(stored_entry("a", "F32", "[4294967296,4294967296]", 0, 0), 0), "overflows");
+  CHECK_ERROR(load(stored_entry("a", "F32", "[4294967296,4294967296]", 0, 0), 0), "is too large");
   CHECK_ERROR(load(a, 4, 100'000'001), "over 100 MB");
   CHECK_ERROR(load(a, 5), "1 bytes follow the last tensor");
   CHECK_ERROR(load(stored_entry("a", "F32", "[2]", 0, 4), 4), "needs 8 bytes");

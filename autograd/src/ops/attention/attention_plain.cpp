@@ -12,11 +12,6 @@ using namespace detail;
 
 namespace {
 
-// [batch, heads, time, width] as [batch, time, heads * width]: a view, if it was split from one.
-Tensor with_heads_joined(const Tensor& x) {
-  return reshape(transpose(x, 1, 2), {x.size(0), x.size(2), x.size(1) * x.size(3)});
-}
-
 // [..., a, b, c] broadcast to `batch` in its leading axes, which then become one.
 Tensor with_one_batch_axis(const Tensor& x, Shape batch) {
   const Shape flat{batch.numel(), x.size(-3), x.size(-2), x.size(-1)};
@@ -54,7 +49,7 @@ Attended<Tensor> attention(const Tensor& queries, const Tensor& keys, const Tens
   }
   const Index batch = queries.size(0), time = queries.size(-2);
   const auto tokens = [&](const Tensor& x) {
-    return as_sequences(op, rank == 4 ? with_heads_joined(x) : x);
+    return as_sequences(op, rank == 4 ? flatten(transpose(x, 1, 2), 2) : x);
   };
   const Attended<Sequences> result = attention(tokens(queries), tokens(keys), tokens(values), own);
   const Tensor& rows = result.outputs.values();

@@ -117,9 +117,7 @@ Tensor sign(const Tensor& x) {
   Tensor y = empty_like(x);
   kernels::with_number(x.dtype(), [&]<class T>() {
     kernels::map<T, T>(
-        view(y), [](T value) -> T { return value > 0   ? 1
-                                           : value < 0 ? -1
-                                                       : 0; }, view(x));
+        view(y), [](T value) { return (value > 0) - (value < 0); }, view(x));
   });
   return with_zero_slope("sign", x, y);
 }

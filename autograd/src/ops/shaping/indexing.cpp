@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <numeric>
 
 #include "autograd/internal/mapping.h"
 #include "autograd/internal/op.h"

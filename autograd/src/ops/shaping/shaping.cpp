@@ -13,14 +13,10 @@ using namespace detail;
 
 namespace {
 
-// Records a result whose gradient is the input's own, in another shape or broadcast.
-Tensor same_values(const char* name, const Tensor& x, Tensor y) {
-  return record_linear(name, x, std::move(y), std::identity());
-}
-
-// Likewise, for a result that is meant as a view.
+// Records a result that is meant as a view, and whose gradient is the input's own, in another shape
+// or broadcast.
 Tensor same_elements(const char* name, const Tensor& x, Tensor y) {
-  y = same_values(name, x, std::move(y));
+  y = record_linear(name, x, std::move(y), std::identity());
   track_view_or_copy(x, y);
   return y;
 }
@@ -115,7 +111,7 @@ Tensor expand(const Tensor& x, const Shape& shape) {
 
 Tensor clone(const Tensor& x) {
   check_defined("clone", x);
-  return same_values("clone", x, copied(x));
+  return record_linear("clone", x, copied(x), std::identity());
 }
 
 Tensor contiguous(const Tensor& x) {
