@@ -10,7 +10,10 @@ namespace {
 // Returns the loss's position on the tape. `gradient` may be null.
 int checked_loss(const char* op, Recording& tape, const Tensor& loss, const Tensor* gradient) {
   if (!tape.requires_grad())
-    throw Error("{}: this tape has already run backward; make a new Tape for each step", op);
+    throw Error(
+        "{}: this tape has already run backward; make a new Tape for each step, and add up losses "
+        "that share a forward pass",
+        op);
   if (!tape.is_on_this_thread()) throw Error("{}: this tape belongs to another thread", op);
   if (!tape.records) throw Error("{}: this tape was told not to record", op);
   if (tape.segment != nullptr) {

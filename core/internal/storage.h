@@ -99,6 +99,8 @@ class Storage {
     return exposed_ ? nullptr : repeated_rows_;
   }
 
+  bool is_buffer = false;  // Of a model, which saves these very elements.
+
  private:
   friend class Stamp;
   void complete();

@@ -230,9 +230,10 @@ TEST_CASE("scatter keeps the last element for a place, and scatter_reduce the fi
         Ids{0, 1, 1});
   CHECK(values(scatter(x, 0, arange(0), zeros({0}))) == values(x));
 
-  CHECK_ERROR(scatter(x, 0, tensor({3}), 1), "scatter: index 3 is outside axis 0 of [3]");
-  CHECK_ERROR(scatter(arange(3), 0, at, 0.5), "scatter: 0.5 is not a value of i64");
-  CHECK_ERROR(scatter_reduce(arange(3), 0, at, at, ScatterReduction::mean), "needs f32 or f64");
+  CHECK_ERROR((void)scatter(x, 0, tensor({3}), 1), "scatter: index 3 is outside axis 0 of [3]");
+  CHECK_ERROR((void)scatter(arange(3), 0, at, 0.5), "scatter: 0.5 is not a value of i64");
+  CHECK_ERROR((void)scatter_reduce(arange(3), 0, at, at, ScatterReduction::mean),
+              "needs f32 or f64");
   CHECK_ERROR(one_hot(at, 2), "one_hot: index 2 is outside axis 1 of [4, 2]");
   CHECK_ERROR(index_select(x, 0, tensor({-1})), "index_select: index -1 is outside axis 0 of [3]");
 }

@@ -122,3 +122,24 @@ TEST_CASE("load_parameters gives what load would, and the same errors") {
   CHECK_ERROR(nn::load_parameters(folder / "weights", build(5)), "misshapen");
   CHECK_ERROR(nn::load_parameters(folder / "weights", [](const nn::Scope&) {}), "extra");
 }
+
+TEST_CASE(
+    "A compound assignment that would leave a buffer or a frozen parameter behind is an error") {
+  nn::Parameters parameters;
+  Tensor counts = parameters.root().buffer("counts", zeros({2})), first = counts[0];
+  Tensor target = parameters.root().parameter("target", {2}, nn::constant(1));
+  parameters.freeze();
+  const auto check_refused = [&] {
+    CHECK_ERROR(counts += 1, "+=: this would replace a buffer, not update it; use x.assign");
+    CHECK_ERROR(first -= 1, "-=: this would replace a buffer");
+    CHECK_ERROR(target *= 0.5, "*=: this would replace a frozen parameter");
+  };
+  check_refused();
+  const Tape tape;
+  check_refused();
+
+  counts.assign(counts + target);
+  CHECK(values(parameters.at("counts")) == Values{1, 1});
+  Tensor copy = parameters.snapshot().at("counts");
+  CHECK(values(copy += counts) == Values{2, 2});
+}

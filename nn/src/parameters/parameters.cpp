@@ -76,6 +76,7 @@ Tensor Scope::parameter(std::string_view name, const Shape& shape,
 Tensor Scope::buffer(std::string_view name, const Tensor& values) const {
   detail::check_defined("buffer", values);
   Tensor copy = detail::copied(values, is_floating(values.dtype()) ? dtype() : values.dtype());
+  detail::storage(copy).is_buffer = true;
   store_->add(child_name(name), copy);
   return copy;
 }

@@ -46,7 +46,7 @@ Tensor fmod(const Operand& left, const Operand& right);       ///< With the sign
 Tensor maximum(const Operand& left, const Operand& right);
 Tensor minimum(const Operand& left, const Operand& right);
 /// The gradient passes where `low <= x <= high`.
-Tensor clamp(const Tensor& x, double low, double high);
+[[nodiscard]] Tensor clamp(const Tensor& x, double low, double high);
 
 Tensor eq(const Operand& left, const Operand& right);
 Tensor ne(const Operand& left, const Operand& right);
@@ -62,7 +62,7 @@ Tensor logical_not(const Tensor& x);
 /// With two numbers, the result is f32.
 Tensor where(const Tensor& condition, const Operand& if_true, const Operand& if_false);
 /// `x` with `value` wherever `mask`, which broadcasts to it, is true.
-Tensor masked_fill(const Tensor& x, const Tensor& mask, double value);
+[[nodiscard]] Tensor masked_fill(const Tensor& x, const Tensor& mask, double value);
 
 HEED_DETAIL_ON_SEQUENCES(add)
 HEED_DETAIL_ON_SEQUENCES(sub)
@@ -95,7 +95,7 @@ concept Values = std::same_as<T, Tensor> || std::same_as<T, Sequences>;
 template <class A, class B>
 concept Operands = (Values<A> && (Values<B> || Number<B>)) || (Number<A> && Values<B>);
 
-/// Refuses to turn a trainable leaf into a constant.
+/// Refuses what could only be meant as an update in place of a parameter or a buffer.
 void check_rebindable(const char* op, const Tensor& x);
 
 }  // namespace detail

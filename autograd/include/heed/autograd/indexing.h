@@ -13,19 +13,22 @@ namespace heed {
 Tensor index_select(const Tensor& x, Axis axis, const Tensor& indices);
 
 /// `x` with slice i of `source` added to slice `indices[i]`, along `axis`.
-Tensor index_add(const Tensor& x, Axis axis, const Tensor& indices, const Tensor& source);
+[[nodiscard]] Tensor index_add(const Tensor& x, Axis axis, const Tensor& indices,
+                               const Tensor& source);
 
 /// For axis 1, `result[i][j] = x[i][indices[i][j]]`. `indices` has the rank of `x`, and is no
 /// larger along any other axis.
 Tensor gather(const Tensor& x, Axis axis, const Tensor& indices);
 
 /// `x` with, for axis 1, `source[i][j]` added at `[i][indices[i][j]]`.
-Tensor scatter_add(const Tensor& x, Axis axis, const Tensor& indices, const Tensor& source);
+[[nodiscard]] Tensor scatter_add(const Tensor& x, Axis axis, const Tensor& indices,
+                                 const Tensor& source);
 
 /// As `scatter_add`, but it overwrites. Of several elements for one place the last stays, and only
 /// that one gets a gradient.
-Tensor scatter(const Tensor& x, Axis axis, const Tensor& indices, const Tensor& source);
-Tensor scatter(const Tensor& x, Axis axis, const Tensor& indices, double value);
+[[nodiscard]] Tensor scatter(const Tensor& x, Axis axis, const Tensor& indices,
+                             const Tensor& source);
+[[nodiscard]] Tensor scatter(const Tensor& x, Axis axis, const Tensor& indices, double value);
 
 enum class ScatterReduction { sum, mean, max, min };
 
@@ -36,8 +39,9 @@ struct ScatterReduceOptions {
 
 /// As `scatter_add`, with a choice of reduction. In `max` and `min` NaN wins; among equals the
 /// first does, and takes the whole gradient.
-Tensor scatter_reduce(const Tensor& x, Axis axis, const Tensor& indices, const Tensor& source,
-                      ScatterReduction reduction, const ScatterReduceOptions& options = {});
+[[nodiscard]] Tensor scatter_reduce(const Tensor& x, Axis axis, const Tensor& indices,
+                                    const Tensor& source, ScatterReduction reduction,
+                                    const ScatterReduceOptions& options = {});
 
 /// [..., classes]
 Tensor one_hot(const Tensor& indices, Index classes, DType dtype = DType::f32);

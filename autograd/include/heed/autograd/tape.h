@@ -58,7 +58,7 @@ std::vector<Tensor> weighted_gradients(Recording* tape, const Tensor& y,
 ///     optimizer.step();
 class Tape {
  public:
-  explicit Tape(const TapeOptions& options = {});
+  [[nodiscard]] explicit Tape(const TapeOptions& options = {});
   Tape(const Tape&) = delete;
   Tape& operator=(const Tape&) = delete;
   ~Tape();

@@ -84,9 +84,10 @@ Tensor combine_booleans(const char* op, const Tensor& left, const Tensor& right,
 }  // namespace
 
 void detail::check_rebindable(const char* op, const Tensor& x) {
-  if (leaf_of(x) != nullptr && x.requires_grad() && !is_recording()) {
-    throw Error("{}: this would replace a trainable leaf, not update it; use x.assign(...)", op);
-  }
+  const Leaf* leaf = leaf_of(x);
+  if ((leaf == nullptr || leaf->is_followed()) && !(x.defined() && storage(x).is_buffer)) return;
+  const char* kind = !leaf ? "buffer" : leaf->trainable ? "trainable leaf" : "frozen parameter";
+  throw Error("{}: this would replace a {}, not update it; use x.assign(...)", op, kind);
 }
 
 Tensor add(const Operand& left, const Operand& right) {

@@ -54,7 +54,8 @@ class Scope {
   /// Creates, names and registers a trainable tensor. Its first values depend on the seed and its
   /// name alone. A name that is taken is an error.
   Tensor parameter(std::string_view name, const Shape& shape, const Initializer& initializer) const;
-  /// A copy of `values` that is saved and loaded, but not trained.
+  /// A copy of `values` that is saved and loaded, but not trained. Update it with `assign`: `=`
+  /// would only point your handle at another tensor, which is not saved.
   Tensor buffer(std::string_view name, const Tensor& values) const;
 
   /// Makes `name`, which a layer must then create here, the existing parameter `shared`. Returns
