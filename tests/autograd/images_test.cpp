@@ -258,5 +258,5 @@ TEST_CASE("1-D padding leaves an empty sequence empty, and is checked") {
   CHECK(conv1d(x, ones({1, 1, 1}), {}, {.padding = 2}).lengths() == Ids{7, 0});
   CHECK(max_pool1d(x, 2, {.stride = 1, .padding = 1}).lengths() == Ids{4, 0});
   CHECK_ERROR(conv1d(x, ones({1, 1, 1}), {}, {.padding = -1}), "the padding must be from 0");
-  CHECK_ERROR(avg_pool1d(x, 3, {.padding = 2}), "from 0 to half a window of 3, not 2");
+  CHECK_ERROR(avg_pool1d(x, 3, {.padding = 2}), "the padding must be from 0 to 1, not 2");
 }

@@ -2,6 +2,7 @@
 #include <heed/autograd/arithmetic.h>
 #include <heed/autograd/indexing.h>
 #include <heed/autograd/math.h>
+#include <heed/autograd/repeating.h>
 #include <heed/autograd/shaping.h>
 #include <heed/core/creation.h>
 #include <heed/nn/functional/interpolate.h>
@@ -48,6 +49,12 @@ Tensor interpolate(const Tensor& x, Size2D size, const InterpolateOptions& optio
   if (options.align_corners && options.mode == Interpolation::nearest)
     throw Error("interpolate: `align_corners` needs the `mode` bilinear or bicubic");
   return resized_along(resized_along(x, 2, size.width, options), 1, size.height, options);
+}
+
+Tensor upsample_nearest2d(const Tensor& x, Size2D scale) {
+  detail::check_images("upsample_nearest2d", x);
+  detail::check_window_2d("upsample_nearest2d", "scale", scale);
+  return repeat_interleave(repeat_interleave(x, scale.width, 2), scale.height, 1);
 }
 
 }  // namespace heed

@@ -76,7 +76,4 @@ Tensor adaptive_avg_pool2d(const Tensor& x, Size2D output);
 Tensor global_max_pool2d(const Tensor& x);
 Tensor global_avg_pool2d(const Tensor& x);
 
-/// Repeats each pixel `scale` times.
-Tensor upsample_nearest2d(const Tensor& x, Size2D scale);
-
 }  // namespace heed

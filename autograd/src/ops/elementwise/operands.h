@@ -44,10 +44,8 @@ class Pair {
   static const Tensor& as_tensor(const char* op, const Operand& x, const Operand& other,
                                  std::optional<Tensor>& scalar) {
     if (OperandAccess::tensor(x) != nullptr) return *OperandAccess::tensor(x);
-    return scalar.emplace(OperandAccess::scalar(x, op,
-                                                OperandAccess::tensor(other) != nullptr
-                                                    ? OperandAccess::tensor(other)->dtype()
-                                                    : DType::f32));
+    const Tensor* like = OperandAccess::tensor(other);
+    return scalar.emplace(OperandAccess::scalar(x, op, like ? like->dtype() : DType::f32));
   }
 
   std::array<std::optional<Tensor>, 2> scalars_;

@@ -113,11 +113,6 @@ Tensor adaptive_pool(const char* op, const Tensor& x, kernels::Pooling kind, Siz
   });
 }
 
-Tensor global_pool(const char* op, const Tensor& x, kernels::Pooling kind) {
-  const Tensor y = adaptive_pool(op, x, kind, 1);
-  return reshape(y, {y.size(0), y.size(3)});
-}
-
 }  // namespace
 
 Tensor max_pool2d(const Tensor& x, Size2D size, const Pool2DOptions& options) {
@@ -137,20 +132,11 @@ Tensor adaptive_avg_pool2d(const Tensor& x, Size2D output) {
 }
 
 Tensor global_max_pool2d(const Tensor& x) {
-  return global_pool("global_max_pool2d", x, kernels::Pooling::largest);
+  return flatten(adaptive_pool("global_max_pool2d", x, kernels::Pooling::largest, 1), 1);
 }
 
 Tensor global_avg_pool2d(const Tensor& x) {
-  return global_pool("global_avg_pool2d", x, kernels::Pooling::gather);
-}
-
-// At a whole multiple of the size, each adaptive window is one pixel.
-Tensor upsample_nearest2d(const Tensor& x, Size2D scale) {
-  const char* op = "upsample_nearest2d";
-  check_images(op, x);
-  check_window_2d(op, "scale", scale);
-  return adaptive_pool(op, x, kernels::Pooling::gather,
-                       {x.size(1) * scale.height, x.size(2) * scale.width});
+  return flatten(adaptive_pool("global_avg_pool2d", x, kernels::Pooling::gather, 1), 1);
 }
 
 }  // namespace heed

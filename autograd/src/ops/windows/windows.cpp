@@ -41,8 +41,7 @@ struct PoolWindows {
     check_window(op, "stride", stride);
     const Index padding = options.padding;
     if (padding < 0 || padding > size / 2)
-      throw Error("{}: the padding must be from 0 to half a window of {}, not {}", op, size,
-                  padding);
+      throw Error("{}: the padding must be from 0 to {}, not {}", op, size / 2, padding);
     std::vector<Index> rows, sizes;
     for (Index i = 0; i < x.size(); ++i) {
       const Index length = x.lengths()[i], end = length > 0 ? length + padding : 0;

@@ -18,4 +18,7 @@ struct InterpolateOptions {
 ///     interpolate(x, {2 * x.size(1), 2 * x.size(2)}, {.mode = Interpolation::bilinear})
 Tensor interpolate(const Tensor& x, Size2D size, const InterpolateOptions& options = {});
 
+/// Repeats each pixel `scale` times.
+Tensor upsample_nearest2d(const Tensor& x, Size2D scale);
+
 }  // namespace heed
