@@ -237,3 +237,14 @@ TEST_CASE("scatter keeps the last element for a place, and scatter_reduce the fi
   CHECK_ERROR(one_hot(at, 2), "one_hot: index 2 is outside axis 1 of [4, 2]");
   CHECK_ERROR(index_select(x, 0, tensor({-1})), "index_select: index -1 is outside axis 0 of [3]");
 }
+
+TEST_CASE("A mask in brackets picks along the leading axes, and never broadcasts") {
+  const Tensor x = tensor<float>({{1}, {2}, {30}}), mask = tensor({true, true, false});
+  CHECK(difference(x[mask], tensor<float>({{1}, {2}})) == 0);
+  CHECK(values(x[x > 1]) == Values{2, 30});
+  CHECK(x[x > 99].shape() == Shape{0});
+  CHECK(difference(x[argmax(x)], x[2]) == 0);
+  CHECK_ERROR(transpose(x)[mask], "operator[]: boolean [3] does not fit the first axes of [1, 3]");
+  CHECK_ERROR(x[tensor({3})], "operator[]: index 3 is outside axis 0 of [3, 1]");
+  CHECK_ERROR(x[x], "operator[]: the indices must be i64, not f32");
+}

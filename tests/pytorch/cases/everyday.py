@@ -52,6 +52,8 @@ OPS = {
     "argsort": lambda a: a.gather(0, a.round().argsort(dim=0, descending=True, stable=True)),
     "nonzero": lambda a: a[(torch.arange(9) % 3).nonzero().flatten()],
     "masked_select": lambda a: a.masked_select(torch.ones(5, 4).tril() > 0),
+    "indexing by positions": lambda a: a[t([[3, 0, 3], [1, 1, 2]])],
+    "indexing by a mask": lambda a: torch.cat([a[t([True, False, True])][1], a[torch.ones(3, 4).tril() > 0]]),
     "scatter": lambda a, b: a.scatter(1, t([[4, 0, 2], [1, 2, 3]]), b),
     "scatter of a number": lambda a: a.scatter(-2, t([[2, 0], [2, 1]]), -1.5),
     "scatter_reduce, sum": aggregated("sum"),

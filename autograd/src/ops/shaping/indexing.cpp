@@ -160,6 +160,21 @@ Tensor index_select(const Tensor& x, Axis along, const Tensor& indices) {
   return taken("index_select", x, axis, list, x.shape().with(axis, list.numel()));
 }
 
+const Tensor Tensor::operator[](const Tensor& which) const {
+  const char* op = "operator[]";
+  const bool is_mask = which.dtype() == DType::boolean;
+  const int axes = is_mask ? which.rank() : 1;
+  if (axes == 0 || axes > rank() ||
+      (is_mask && !std::equal(which.shape_.begin(), which.shape_.end(), shape_.begin())))
+    throw Error("{}: {} {} does not fit the first axes of {}", op, which.dtype(), which.shape(),
+                shape_);
+  const Tensor list = is_mask ? tensor(true_positions(which)) : checked_list(op, flatten(which));
+  Shape result = is_mask ? list.shape() : which.shape();
+  for (int axis = axes; axis < rank(); ++axis) result.push_back(size(axis));
+  const Tensor rows = flatten(*this, 0, axes - 1);
+  return reshape(taken(op, rows, 0, list, rows.shape().with(0, list.numel())), result);
+}
+
 Tensor index_add(const Tensor& x, Axis along, const Tensor& indices, const Tensor& source) {
   const int axis = checked_axis("index_add", x, along);
   const Tensor list = checked_list("index_add", indices);

@@ -79,6 +79,9 @@ class Tensor {
 
   /// One entry of the first axis, as a view. A negative position counts from the end.
   Tensor operator[](WholeNumber position) const;
+  /// As in NumPy, the entries at i64 positions, or where a boolean mask on the leading axes is
+  /// true. They are a copy, which is const so that `x[mask].assign(y)` does not compile.
+  const Tensor operator[](const Tensor& which) const;  // Defined by autograd.
 
   /// The only element, converted to T.
   template <Number T>
