@@ -1,5 +1,6 @@
 #include <heed/autograd/custom_op.h>
 #include <heed/autograd/reductions.h>
+#include <heed/core/random.h>
 
 #include <algorithm>
 

@@ -1,6 +1,7 @@
 // Attention on plain tensors, as sequences of one length.
 #include <heed/autograd/arithmetic.h>
 #include <heed/autograd/attention.h>
+#include <heed/autograd/products.h>
 #include <heed/autograd/shaping.h>
 #include <heed/core/creation.h>
 

@@ -3,6 +3,8 @@
 #include <heed/autograd/shaping.h>
 #include <heed/core/creation.h>
 
+#include "core/internal/checks.h"
+
 namespace heed {
 using namespace detail;
 

@@ -5,6 +5,7 @@
 #include <heed/autograd/shaping.h>
 
 #include "autograd/internal/mapping.h"
+#include "core/internal/checks.h"
 
 namespace heed {
 using namespace detail;

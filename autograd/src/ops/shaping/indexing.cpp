@@ -215,8 +215,7 @@ Tensor scatter_reduce(const Tensor& x, Axis along, const Tensor& indices, const 
   }
   if (reduction == ScatterReduction::mean) check_floating(op, x);
   const Tensor counts = with_added(op, zeros_like(x), axis, indices, ones_like(source));
-  const Tensor sums =
-      with_added(op, with_self ? x : where(counts > 0, 0, x), axis, indices, source);
+  Tensor sums = with_added(op, with_self ? x : where(counts > 0, 0, x), axis, indices, source);
   if (reduction == ScatterReduction::sum) return sums;
   return sums / (with_self ? counts + 1 : maximum(counts, 1));
 }
