@@ -135,38 +135,50 @@ std::vector<Index> Splitter::first_rows() const {
 
 void Splitter::draw(std::vector<Group*> pool, double fraction, bool from_each, std::uint64_t seed,
                     std::vector<bool>& taken) {
-  const Generator random = Generator(seed).fork("hold_out");
-  std::ranges::sort(pool, {}, [&](const Group* group) {
-    return std::pair(random.fork(group->key).bits(), group->key);
-  });
   std::vector<Index> sizes(left_.size());
-  for (const Group* group : pool) sizes[group->stratum] += std::ssize(group->rows);
+  for (const Group* group : pool) {
+    for (const Index row : group->rows) ++sizes[strata_[row]];
+  }
   const std::vector<Index> quotas = held_out_quotas(sizes, fraction, from_each);
 
-  // A group goes if that brings its stratum no further from the quota.
+  // Rare strata choose first, since their groups also hold rows of the commoner ones.
+  const Generator random = Generator(seed).fork("hold_out");
+  std::ranges::sort(pool, {}, [&](const Group* group) {
+    return std::tuple(sizes[group->stratum], random.fork(group->key).bits(), group->key);
+  });
+
   std::vector<Index> missing = quotas;
+  const auto give = [&](Group& group) {
+    for (const Index row : group.rows) --missing[strata_[row]];
+    move_out(group, taken);
+  };
+  // A group goes if that brings none of its strata further from its quota.
+  const auto fits = [&](const auto& going) { return going.second <= 2 * missing[going.first]; };
   for (Group* group : pool) {
-    const Index size = std::ssize(group->rows);
-    if (size > 2 * missing[group->stratum] || !leaves_every_stratum(*group)) continue;
-    missing[group->stratum] -= size;
-    move_out(*group, taken);
+    if (missing[group->stratum] > 0 && std::ranges::all_of(rows_in_strata(*group), fits) &&
+        leaves_every_stratum(*group))
+      give(*group);
   }
   // A stratum of large groups alone gives its smallest.
-  std::erase_if(pool, [&](const Group* group) {
+  const auto has_given = [&](const Group* group) {
     return quotas[group->stratum] == 0 || missing[group->stratum] < quotas[group->stratum];
-  });
+  };
+  std::erase_if(pool, has_given);
   std::ranges::stable_sort(pool, {}, [](const Group* group) { return group->rows.size(); });
   for (Group* group : pool) {
-    if (missing[group->stratum] == 0 || !leaves_every_stratum(*group)) continue;
-    missing[group->stratum] = 0;
-    move_out(*group, taken);
+    if (!has_given(group) && leaves_every_stratum(*group)) give(*group);
   }
 }
 
+std::map<Index, Index> Splitter::rows_in_strata(const Group& group) const {
+  std::map<Index, Index> counts;
+  for (const Index row : group.rows) ++counts[strata_[row]];
+  return counts;
+}
+
 bool Splitter::leaves_every_stratum(const Group& group) const {
-  std::map<Index, Index> going;
-  return std::ranges::none_of(
-      group.rows, [&](Index row) { return ++going[strata_[row]] == left_[strata_[row]]; });
+  return std::ranges::all_of(rows_in_strata(group),
+                             [&](const auto& going) { return going.second < left_[going.first]; });
 }
 
 void Splitter::move_out(Group& group, std::vector<bool>& taken) {

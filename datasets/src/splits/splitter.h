@@ -1,6 +1,8 @@
 // Chooses rows by hashes of their contents, so that their order plays no part. It knows no task.
 #pragma once
 
+#include <map>
+
 #include "datasets/src/splits/fingerprints.h"
 
 namespace heed::datasets::detail {
@@ -30,6 +32,7 @@ class Splitter {
 
   void draw(std::vector<Group*> pool, double fraction, bool from_each, std::uint64_t seed,
             std::vector<bool>& taken);
+  std::map<Index, Index> rows_in_strata(const Group& group) const;
   bool leaves_every_stratum(const Group& group) const;
   void move_out(Group& group, std::vector<bool>& taken);
 

@@ -133,6 +133,21 @@ TEST_CASE("Texts that all follow one template can still be held out") {
   CHECK(prepare_splits({orders}).test.size() == 8);
 }
 
+TEST_CASE("Each class gives its share, also where copies of a text have different labels") {
+  // Each of 20 texts comes once in the class "rare", and four times in the class "common".
+  Generator random(5);
+  TextDataset data{.classes = {"common", "rare"}};
+  for (Index row = 0; row < 220; ++row) {
+    data.texts.push_back(row < 100 && row % 5 > 0 ? data.texts.back() : random_words(random, 8));
+    data.labels.push_back(row >= 200 || (row < 100 && row % 5 == 0) ? 1 : 0);
+  }
+  for (std::uint64_t seed = 0; seed < 10; ++seed) {
+    const TextSplits splits = prepare_splits({data}, {.seed = seed});
+    CHECK(class_counts(splits.test) == std::vector<Index>{18, 4});
+    CHECK(class_counts(splits.validation) == std::vector<Index>{18, 4});
+  }
+}
+
 TEST_CASE("Reordering the rows moves none to another split") {
   for (std::uint64_t seed = 0; seed < 20; ++seed) {
     TextDataset data = random_rows(40 + 20 * static_cast<Index>(seed), 4, seed);
