@@ -97,11 +97,17 @@ std::string table_line(const std::vector<std::string>& cells, char separator) {
   return line;
 }
 
+// Four decimals, or four significant digits if that is more.
+std::string decimal_text(double value) {
+  return value == 0 || std::abs(value) >= 0.1 ? fmt::format("{:.4f}", value)
+                                              : fmt::format("{:#.4g}", value);
+}
+
 // A list is written so that `read_texts` would read the same labels.
 std::string answer_text(const RowJson& answer) {
   if (answer.is_string()) return answer;
   if (answer.is_number_integer()) return answer.dump();
-  if (answer.is_number()) return fmt::format("{:.4f}", answer.get<double>());
+  if (answer.is_number()) return decimal_text(answer);
   std::string joined;
   if (!answer.is_array()) return joined;
   for (const RowJson& item : answer) {

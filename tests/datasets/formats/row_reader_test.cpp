@@ -204,6 +204,16 @@ TEST_CASE_METHOD(RowFiles,
   CHECK(written({"a.csv", "text,=A1\na,b\n", ""}, "b.csv").starts_with("text,'=A1,"));
 }
 
+TEST_CASE_METHOD(RowFiles, "a small number keeps its digits in a table") {
+  for (const auto& [value, text] : {std::pair{12.5, "12.5000"},
+                                    {0, "0.0000"},
+                                    {0.031, "0.03100"},
+                                    {-4.7431e-5, "-4.743e-05"}}) {
+    CHECK(written({"a.csv", "id,text\n1,a\n", ""}, "b.csv", value) ==
+          fmt::format("id,text,predicted_label\n1,a,{}\n", text));
+  }
+}
+
 TEST_CASE_METHOD(RowFiles, "the answers appear whole or not at all, and replace nothing unasked") {
   RowReader reader(scratch.write("a.csv", "text\na\n"));
   RowWriter(scratch / "b.csv", reader, {"label"}).write(reader.next().at(0), {"x"});
