@@ -97,7 +97,7 @@ std::string_view sign_of_loss(std::string_view bytes, const SF_INFO& info,
       return stated_frames(bytes, name) > info.frames ? cut_off_sound : std::string_view();
     case SF_FORMAT_W64: return riff_fault(bytes);
     case SF_FORMAT_NIST: return sphere_fault(bytes, info.frames);
-    default: return mp3_fault(bytes);
+    default: return mp3_fault(bytes, info.frames);
   }
 }
 

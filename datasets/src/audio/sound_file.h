@@ -24,8 +24,8 @@ inline constexpr std::string_view cut_off_sound =
     "is there";
 
 std::string_view ogg_fault(std::string_view bytes);
-// Nothing for bytes that are no MP3.
-std::string_view mp3_fault(std::string_view bytes);
+// Nothing for bytes that are no MP3. libsndfile would read at most `samples` of each channel.
+std::string_view mp3_fault(std::string_view bytes, Index samples);
 // By the size that a WAV or Wave64 file states for itself.
 std::string_view riff_fault(std::string_view bytes);
 // Of a NIST SPHERE file that holds so many `frames`.

@@ -62,15 +62,22 @@ std::string_view ogg_fault(std::string_view bytes) {
   return has_ended ? std::string_view() : cut_off_sound;
 }
 
-std::string_view mp3_fault(std::string_view bytes) {
+std::string_view mp3_fault(std::string_view bytes, Index samples) {
   while (bytes.starts_with("ID3"))
     bytes.remove_prefix(std::min<std::size_t>(bytes.size(), 10 + big_endian_at(bytes, 6, 4, 7)));
   const std::uint64_t stated = stated_mp3_frames(bytes);
+  const double frame_samples = (big_endian_at(bytes, 1, 1) & 8) != 0 ? 1152 : 576;
   std::uint64_t frames = 0;
   for (; const std::size_t size = mp3_frame_bytes(bytes); ++frames) {
     if (size > bytes.size()) return cut_off_sound;
     bytes.remove_prefix(size);
   }
+  // Without a tag, libsndfile estimates the length from the first frame's bit rate, and stops
+  // there.
+  constexpr double padding_frames = 5, least_share = 0.99;
+  if (samples < least_share * (frames - padding_frames) * frame_samples)
+    return "the MP3 does not state its length, so only a part would be read; convert it to WAV or "
+           "FLAC";
   if (frames == 0 || bytes.size() >= 4) return {};  // A closing tag shows that the end is there.
   return bytes.starts_with('\xff') || frames < stated ? cut_off_sound : std::string_view();
 }

@@ -10,6 +10,7 @@ namespace heed::datasets {
 namespace {
 
 constexpr Index noise_frames = 48'000;
+constexpr int mp3 = 0x230082, opus = SF_FORMAT_OGG | 0x64;  // Older headers lack their names.
 
 // Empty if this libsndfile cannot write the format.
 std::string encoded_noise(int format, const testing::ScratchFolder& scratch, int rate = 16'000) {
@@ -25,7 +26,6 @@ std::string encoded_noise(int format, const testing::ScratchFolder& scratch, int
 }
 
 TEST_CASE("a sound file that is cut off anywhere is an error") {
-  constexpr int mp3 = 0x230082, opus = SF_FORMAT_OGG | 0x64;  // Older headers lack their names.
   const testing::ScratchFolder scratch;
   const int format = GENERATE_COPY(
       values<int>({SF_FORMAT_WAV | SF_FORMAT_PCM_16, SF_FORMAT_WAV | SF_FORMAT_IMA_ADPCM,
@@ -57,6 +57,25 @@ TEST_CASE("Ogg streams that were joined are an error, since only the first would
   const testing::ScratchFolder scratch;
   const std::string one = encoded_noise(SF_FORMAT_OGG | SF_FORMAT_VORBIS, scratch);
   CHECK_THROWS_WITH(read_audio(scratch.write("a.ogg", one + one)), mentions("several Ogg streams"));
+}
+
+TEST_CASE("an MP3 whose length is underestimated is an error, since its end would be lost") {
+  const testing::ScratchFolder scratch;
+  if (encoded_noise(mp3, scratch).empty()) {
+    WARN("skipped: this libsndfile lacks MP3");
+    return;
+  }
+  // Silent frames of 1,152 samples at 48 kHz. At 320 kbit/s one has 960 bytes, and at 32 it has 96.
+  const auto frames = [](int count, char rate, std::size_t size) {
+    std::string bytes;
+    for (int i = 0; i < count; ++i)
+      bytes += std::string{'\xff', '\xfb', rate, '\xc0'} + std::string(size - 4, '\0');
+    return bytes;
+  };
+  const std::string start = frames(10, '\xe4', 960);
+  CHECK(read_audio(scratch.write("a.mp3", start)).samples.size() == 11'520);
+  CHECK_THROWS_WITH(read_audio(scratch.write("a.mp3", start + frames(100, '\x14', 96))),
+                    mentions("does not state its length"));
 }
 
 TEST_CASE("a WAV file that was written to a pipe is read to its end") {
