@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
+#include "datasets/src/formats/documents/documents.h"
 #include "datasets/src/formats/wrong_task.h"
 #include "datasets/src/io/strings.h"
 
@@ -117,7 +118,8 @@ void refuse_tagged_json(LineStream& sample, const ColumnRequest& request) {
   std::vector<nlohmann::json> records;
   std::set<std::string> distinct;
   for (Index ahead = 0; const std::string* line = sample.peek(ahead); ++ahead) {
-    nlohmann::json record = nlohmann::json::parse(*line, nullptr, /*allow_exceptions=*/false);
+    nlohmann::json record =
+        nlohmann::json::parse(without_nans(*line), nullptr, /*allow_exceptions=*/false);
     if (!record.is_object()) continue;
     for (const auto& item : record.items()) distinct.insert(item.key());
     records.push_back(std::move(record));

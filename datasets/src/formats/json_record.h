@@ -1,12 +1,11 @@
 // One line of JSON Lines.
 #pragma once
 
-#include <heed/core/detail/files.h>
-
 #include <algorithm>
 #include <nlohmann/json.hpp>
 #include <unordered_set>
 
+#include "datasets/src/formats/documents/documents.h"
 #include "datasets/src/io/limits.h"
 #include "datasets/src/io/line_stream.h"
 #include "datasets/src/io/strings.h"
@@ -28,7 +27,7 @@ class JsonRecord final : public nlohmann::json::json_sax_t {
   // The fields of an object under the key `wrapper` count as the top level's.
   JsonRecord(LineStream& lines, Index ahead, std::string_view wrapper = {})
       : lines_(lines), ahead_(ahead), wrapper_(wrapper) {
-    nlohmann::json::sax_parse(*lines.peek(ahead), this);
+    nlohmann::json::sax_parse(without_nans(*lines.peek(ahead)), this);
   }
 
   const std::vector<JsonField>& fields() const { return fields_; }
@@ -85,12 +84,8 @@ class JsonRecord final : public nlohmann::json::json_sax_t {
   bool end_array() override { return --depth_ >= 0; }
   bool parse_error(std::size_t byte, const std::string&,
                    const nlohmann::json::exception& error) override {
-    // Keeps the cause, without the parser's own line number or its copy of the input.
-    std::string_view cause = heed::detail::without_error_code(error.what());
-    cause = cause.substr(0, cause.find("; last read"));
-    if (const auto dash = cause.find(" - "); dash != cause.npos) cause.remove_prefix(dash + 3);
     fail(fmt::format("not JSON at byte {} ({}); each line must hold one whole object", byte,
-                     printable(cause.substr(0, 200))));
+                     json_fault(error)));
   }
 
  private:

@@ -226,7 +226,7 @@ struct RowSource {
     if (const std::string_view line = trimmed(*lines.peek()); !line.empty() && !is_fence(line)) {
       const JsonRecord record(lines, 0);
       const std::string* text = record.find_plain(layout.names[layout.columns.text]);
-      row = {text == nullptr ? "" : text_in(*text), lines.number(), {}, std::string(line)};
+      row = {text == nullptr ? "" : text_in(*text), lines.number(), {}, without_nans(line)};
       if (const Index column = layout.columns.pair; column >= 0) {
         if (const std::string* pair = record.find_plain(layout.names[column]))
           row->pair = text_in(*pair);
@@ -236,7 +236,7 @@ struct RowSource {
         const Index column = column_for(field.key);
         row->cells.resize(std::max(std::ssize(row->cells), column + 1));
         if (field.kind != JsonField::Kind::plain) {
-          if (tree.is_null()) tree = nlohmann::ordered_json::parse(*lines.peek());
+          if (tree.is_null()) tree = nlohmann::ordered_json::parse(row->json);
           row->cells[column] = tree[field.key].dump();
         } else if (!field.values.empty()) {
           row->cells[column] = field.digits.empty() ? field.values[0] : field.digits;

@@ -30,7 +30,7 @@ TaggedJson tagged_record(LineStream& lines, Index ahead) {
                ahead);
   };
   TaggedJson record =
-      TaggedJson::parse(*lines.peek(ahead), check_depth, /*allow_exceptions=*/false);
+      TaggedJson::parse(without_nans(*lines.peek(ahead)), check_depth, /*allow_exceptions=*/false);
   if (record.is_array() && record.size() == 2)
     record = TaggedJson::object({{"text", record[0]}, {"entities", record[1]}});
   if (!record.is_object()) {

@@ -58,6 +58,10 @@ TEST_CASE_METHOD(ScoreFiles, "a missing number is skipped, and a doubtful one is
                       mentions("scores.txt, line 3: the label"));
   }
   CHECK_THROWS_WITH(values("text;score\na;3,5\nb;1.234\n"), mentions("line 3") && mentions("both"));
+  const TextDataset dumped =
+      read("{\"text\": \"a\", \"y\": NaN}\n{\"text\": \"NaN\", \"y\": 2, \"n\": [NaN]}\n").train;
+  CHECK(dumped.texts == std::vector<std::string>{"NaN"});
+  CHECK(dumped.values == Values{2});
   CHECK_THROWS_WITH(values("__label__1 __label__2 a\n"), mentions("not one number"));
   CHECK_THROWS_AS(values("text,label,score\na,1,0.9\n"), ColumnError);
 }

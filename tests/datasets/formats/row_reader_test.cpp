@@ -204,6 +204,12 @@ TEST_CASE_METHOD(RowFiles,
   CHECK(written({"a.csv", "text,=A1\na,b\n", ""}, "b.csv").starts_with("text,'=A1,"));
 }
 
+TEST_CASE_METHOD(RowFiles, "Python's NaN is null in JSON Lines") {
+  CHECK(written({"a.jsonl", R"({"text": NaN, "n": [NaN]})", ""}, "b.jsonl", 0.5) ==
+        R"({"text": null, "n": [null],"predicted_label":0.5})"
+        "\n");
+}
+
 TEST_CASE_METHOD(RowFiles, "a small number keeps its digits in a table") {
   for (const auto& [value, text] : {std::pair{12.5, "12.5000"},
                                     {0, "0.0000"},

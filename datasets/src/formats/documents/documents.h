@@ -43,5 +43,9 @@ void require_parquet(const std::string& name);
 
 // In quotes, with JSON's escapes. Bytes that are not UTF-8 stay, for the parser to refuse.
 std::string json_string(std::string_view text);
+// With null for each NaN, which Python writes although JSON has none.
+std::string without_nans(std::string_view json);
+// What the parser objects to, without its line number or its copy of the input.
+std::string json_fault(const std::exception& error);
 
 }  // namespace heed::datasets::detail

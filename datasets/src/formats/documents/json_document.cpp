@@ -33,20 +33,15 @@ std::size_t end_of_string(std::string_view text, std::size_t at) {
   return std::min(at + 1, text.size());
 }
 
-// With null for the NaN that Python writes, and perhaps without the space between tokens.
-std::string tidied_json(std::string_view text, bool keeps_space) {
-  std::string tidy;
-  tidy.reserve(text.size());
+// Without the space between tokens.
+std::string minified_json(std::string_view text) {
+  std::string json;
+  json.reserve(text.size());
   for (std::size_t at = 0, end = 0; at < text.size(); at = end) {
     end = text[at] == '"' ? end_of_string(text, at) : at + 1;
-    if (text.substr(at).starts_with("NaN")) {
-      tidy += "null";
-      end = at + 3;
-    } else if (keeps_space || static_cast<unsigned char>(text[at]) > ' ') {
-      tidy += text.substr(at, end - at);
-    }
+    if (static_cast<unsigned char>(text[at]) > ' ') json += text.substr(at, end - at);
   }
-  return tidy;
+  return json;
 }
 
 // Of a sound array or object without space between its tokens.
@@ -80,13 +75,10 @@ JsonItems items_of(std::string_view container) {
     const Json nothing = Json::parse(text, [](int, Json::parse_event_t, Json&) { return false; });
   } catch (const Json::exception& error) {
     if (const auto* syntax = dynamic_cast<const Json::parse_error*>(&error)) byte = syntax->byte;
-    cause = heed::detail::without_error_code(error.what());
+    cause = json_fault(error);
   }
-  cause = cause.substr(0, cause.find("; last read"));
-  if (const auto dash = cause.find(" - "); dash != cause.npos) cause.erase(0, dash + 3);
   const std::string_view before = std::string_view(text).substr(0, byte == 0 ? 0 : byte - 1);
-  throw Error("{}, line {}: not JSON ({})", name, std::ranges::count(before, '\n') + 1,
-              printable(cause.substr(0, 200)));
+  throw Error("{}, line {}: not JSON ({})", name, std::ranges::count(before, '\n') + 1, cause);
 }
 
 std::string object_of(const std::vector<std::string>& keys, const JsonItems& values) {
@@ -291,20 +283,39 @@ std::string json_string(std::string_view text) {
   return quoted + '"';
 }
 
+std::string without_nans(std::string_view json) {
+  if (json.find("NaN") == json.npos) return std::string(json);
+  std::string sound;
+  for (std::size_t at = 0, end = 0; at < json.size(); at = end) {
+    const bool is_nan = json.substr(at).starts_with("NaN");
+    end = json[at] == '"' ? end_of_string(json, at) : at + (is_nan ? 3 : 1);
+    sound += is_nan ? "null" : json.substr(at, end - at);
+  }
+  return sound;
+}
+
+std::string json_fault(const std::exception& error) {
+  std::string_view cause = heed::detail::without_error_code(error.what());
+  cause = cause.substr(0, cause.find("; last read"));
+  if (const auto dash = cause.find(" - "); dash != cause.npos) cause.remove_prefix(dash + 3);
+  return printable(cause.substr(0, 200));
+}
+
 Document read_json_document(std::string_view text, const std::string& name,
                             const ColumnRequest& request) {
-  std::string json = tidied_json(text, /*keeps_space=*/true);
+  std::string json = without_nans(text);
   if (!nlohmann::json::accept(json)) throw_not_json(json, name);
-  json = tidied_json(json, /*keeps_space=*/false);
+  json = minified_json(json);
   Document parts = JsonShapes(name, request).parts_of(json);
   if (parts.empty()) parts.push_back(JsonShapes::part("", {json}));
   return parts;
 }
 
 bool is_json_document(std::string_view line, const ColumnRequest& request) {
-  if (!nlohmann::json::accept(tidied_json(line, /*keeps_space=*/true))) return false;
+  const std::string json = without_nans(line);
+  if (!nlohmann::json::accept(json)) return false;
   try {
-    return !JsonShapes("", request).parts_of(tidied_json(line, /*keeps_space=*/false)).empty();
+    return !JsonShapes("", request).parts_of(minified_json(json)).empty();
   } catch (const Error&) {
     return true;  // A faulty one. Reading it gives the cause.
   }
