@@ -32,15 +32,9 @@ bool may_separate_thousands(std::string_view number, std::size_t comma) {
   return high > 0 && high < 1000 && number.size() == comma + 4;
 }
 
-// Whether `value` is the sum or the mean of those `above`.
-bool sums_up(double value, const std::vector<double>& above, bool is_last) {
-  const double sum = std::reduce(above.begin(), above.end());
-  const auto count = static_cast<double>(above.size());
-  // The cells may be rounded.
-  const auto is_near = [&](double to) {
-    return std::abs(value - to) <= 0.01 * std::abs(to) + 1e-9;
-  };
-  return is_near(sum) || (is_last && is_near(sum / count));
+// The cells may be rounded.
+bool is_about(double value, double exact) {
+  return std::abs(value - exact) <= 0.01 * std::abs(exact) + 1e-9;
 }
 
 // As in [0, 1, 0].
@@ -123,9 +117,11 @@ bool LabelledList::is_sure_total(const Record& record) const {
   const std::optional<double> value = real_number(number);
   // A total may have a unit or thousands separators, or be a formula.
   if (!value) return record.is_last && !number.empty();
+  if (is_about(*value, sum_)) return true;
+  if (!record.is_last) return false;
   const auto [least, most] = std::ranges::minmax(data_.values);
-  return sums_up(*value, data_.values, record.is_last) ||
-         (record.is_last && std::abs(*value) > 2 * std::max(-least, most));
+  return is_about(*value, sum_ / static_cast<double>(data_.size())) ||
+         std::abs(*value) > 2 * std::max(-least, most);
 }
 
 // "total" is a text like others if its label is one like others.
@@ -215,7 +211,7 @@ void LabelledList::add_example(std::string_view text, const Labels& labels, Plac
   } else if (options_.numeric_labels) {
     if (std::ranges::all_of(*labels, is_missing_value)) return skip("no label", place);
     if (labels->size() > 1) fail(fmt::format("{} are not one number", excerpts(*labels)), place);
-    data_.values.push_back(number_in(trimmed(labels->front()), place));
+    sum_ += data_.values.emplace_back(number_in(trimmed(labels->front()), place));
   } else if (options_.multi_label) {
     data_.label_sets.push_back(std::move(ids));
   } else if (ids.size() == 1) {

@@ -59,6 +59,7 @@ class LabelledList : public RecordSink {
 
   const TextReadOptions& options_;
   std::vector<std::string> label_columns_;
+  double sum_ = 0;              // Of the values so far.
   char decimal_separator_ = 0;  // Of the numbers so far, once one has had any.
   Split split_;
   bool knows_lists_ = std::ranges::any_of(options_.known_labels, [](const std::string& label) {
