@@ -71,6 +71,7 @@ void LabelledList::read(const RecordTable& table) {
     if (!options_.labels_are_classes) refuse_other_labels();  // Mending the row would not help.
     throw;
   }
+  refuse_thousands_points();
   drop_totals();
 }
 
@@ -246,7 +247,25 @@ double LabelledList::number_in(std::string_view label, Place place) {
   if (separator != 0 &&
       std::exchange(decimal_separator_, separator) == (separator == ',' ? '.' : ','))
     refuse("is ambiguous, since the labels have both decimal commas and points; keep to one");
+  if (separator == 0) {
+    has_hundreds_ = has_hundreds_ || std::abs(*value) >= 100;
+  } else if (separator == ',' || !may_separate_thousands(number, at)) {
+    has_fractions_ = true;
+  } else if (thousands_line_ == 0) {
+    thousands_line_ = place.line;
+  }
   return *value;
+}
+
+// A spreadsheet that puts semicolons between cells may write 980 and 1250 as 980 and 1.250.
+void LabelledList::refuse_thousands_points() const {
+  if (thousands_line_ == 0 || !has_hundreds_ || has_fractions_ ||
+      !report().format.starts_with("semicolon"))
+    return;
+  fail(
+      "the label is ambiguous, since its point may separate thousands; write the labels without "
+      "thousands separators, or with decimal commas",
+      {thousands_line_});
 }
 
 Index LabelledList::class_id(std::string_view name, Place place) {

@@ -55,12 +55,16 @@ class LabelledList : public RecordSink {
   // Divides or refuses joined labels, and merges spellings.
   static void unify_labels(std::vector<LabelledList>& lists);
   double number_in(std::string_view label, Place place);
+  void refuse_thousands_points() const;
   Index class_id(std::string_view name, Place place);
 
   const TextReadOptions& options_;
   std::vector<std::string> label_columns_;
   double sum_ = 0;              // Of the values so far.
   char decimal_separator_ = 0;  // Of the numbers so far, once one has had any.
+  Index thousands_line_ = 0;    // Of the first number such as 1.250.
+  bool has_hundreds_ = false;   // Some whole number has three digits or more.
+  bool has_fractions_ = false;  // Some separator can only be a decimal one.
   Split split_;
   bool knows_lists_ = std::ranges::any_of(options_.known_labels, [](const std::string& label) {
     return bracketed_items(label).has_value();

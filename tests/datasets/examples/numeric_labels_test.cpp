@@ -58,6 +58,9 @@ TEST_CASE_METHOD(ScoreFiles, "a missing number is skipped, and a doubtful one is
                       mentions("scores.txt, line 3: the label"));
   }
   CHECK_THROWS_WITH(values("text;score\na;3,5\nb;1.234\n"), mentions("line 3") && mentions("both"));
+  CHECK_THROWS_WITH(values("text;price\na;980\nb;1.250\n"),
+                    mentions("line 3") && mentions("thousands"));
+  CHECK(values("text;price\na;980\nb;1.250\nc;2.5\n") == Values{980, 1.25, 2.5});
   const TextDataset dumped =
       read("{\"text\": \"a\", \"y\": NaN}\n{\"text\": \"NaN\", \"y\": 2, \"n\": [NaN]}\n").train;
   CHECK(dumped.texts == std::vector<std::string>{"NaN"});
