@@ -41,7 +41,7 @@ class DocumentRows : public RecordSink {
   void add(const Record& record) override {
     if (is_blank(record.text)) return skip("no text", {record.line});
     if (record.may_be_total && record.is_last && report().examples > 0)
-      return skip("a total", {record.line});
+      return skip("total row", {record.line});
     into_.texts.push_back(with_plain_line_ends(trimmed(record.text)));
     into_.are_rows = true;
     ++report().examples;

@@ -22,6 +22,36 @@ constexpr ColumnRole json_tags_role = {
 constexpr Index spans_to_judge_offsets = 10;
 constexpr double most_spans_within_words = 0.4;
 
+// The first of the keys that an object has, or else null.
+const TaggedJson& member_among(const TaggedJson& object, std::string_view keys) {
+  static const TaggedJson none;
+  for (const std::string& key : split_at(keys, " ")) {
+    if (const auto found = object.find(key); found != object.end()) return *found;
+  }
+  return none;
+}
+
+// A task of Label Studio's, as its data with the spans of the first annotation that was not
+// skipped.
+TaggedJson from_label_studio(const TaggedJson& task) {
+  TaggedJson record = task.at("data");
+  TaggedJson spans = TaggedJson::array();
+  const TaggedJson& annotations = task.at("annotations");
+  const auto first = std::find_if(annotations.begin(), annotations.end(), [](const auto& one) {
+    return member_among(one, "was_cancelled") != true;
+  });
+  if (first == annotations.end()) {
+    record["answer"] = "ignore";
+  } else {
+    for (const TaggedJson& result : member_among(*first, "result")) {
+      if (const TaggedJson& value = member_among(result, "value"); value.contains("start"))
+        spans.push_back(value);
+    }
+  }
+  record["spans"] = std::move(spans);
+  return record;
+}
+
 // spaCy's ["text", {"entities": [...]}] becomes an object too.
 TaggedJson tagged_record(LineStream& lines, Index ahead) {
   const auto check_depth = [&](int depth, TaggedJson::parse_event_t, const TaggedJson&) {
@@ -37,19 +67,21 @@ TaggedJson tagged_record(LineStream& lines, Index ahead) {
     const JsonRecord explains_the_fault(lines, ahead);
     lines.fail("not a JSON object", ahead);
   }
+  if (member_among(record, "data").is_object() && member_among(record, "annotations").is_array())
+    return from_label_studio(record);
   for (TaggedJson& value : record) {
     if (value.is_object() && value.contains("entities")) value = TaggedJson(value["entities"]);
   }
   return record;
 }
 
-// The first of the keys that an object has, or else null.
-const TaggedJson& member_among(const TaggedJson& object, std::string_view keys) {
-  static const TaggedJson none;
-  for (const std::string& key : split_at(keys, " ")) {
-    if (const auto found = object.find(key); found != object.end()) return *found;
-  }
-  return none;
+// A data frame writes 5 as 5.0, and some exports as "5".
+std::optional<Index> offset_in(const TaggedJson& value) {
+  if (value.is_string()) return whole_number(value.get_ref<const std::string&>());
+  if (!value.is_number()) return std::nullopt;
+  const auto number = value.get<double>();
+  if (number != std::round(number) || std::abs(number) > 1e15) return std::nullopt;
+  return static_cast<Index>(number);
 }
 
 struct CharacterSpan {
@@ -79,6 +111,10 @@ class TaggedJsonReader {
       }
       const TaggedJson text = std::move(record[text_key_]), tags = std::move(record[tags_key_]);
       if (!tags.is_array() && !tags.is_null()) lines_.fail(excerpt(tags_key_) + " is not a list");
+      if (text.is_null() && tags.empty()) {
+        list_.skip("no text", {lines_.number()});
+        continue;
+      }
       has_spans_ ? add_spans(text, tags) : add_tokens(text, tags);
     }
     if (divided_ == 0) return;
@@ -162,16 +198,16 @@ class TaggedJsonReader {
     const auto field = [&](std::size_t position, std::string_view keys) -> const TaggedJson& {
       return item.is_array() && position < item.size() ? item[position] : member_among(item, keys);
     };
-    const TaggedJson &begin = field(0, "start begin start_offset startOffset start_char"),
-                     &end = field(1, "end end_offset endOffset end_char"),
-                     &label = field(2, "label labels type entity entity_type entity_group tag");
-    if (!begin.is_number_integer() || !end.is_number_integer() || label.is_null())
+    const auto begin = offset_in(field(0, "start begin start_offset startOffset start_char"));
+    const auto end = offset_in(field(1, "end end_offset endOffset end_char"));
+    const TaggedJson& label = field(2, "label labels type entity entity_type entity_group tag");
+    if (!begin || !end || label.is_null())
       lines_.fail("a span needs a start, an end and a label, as in [0, 5, \"PER\"]");
     CharacterSpan span;
     span.label =
         trimmed(word_in(label.is_array() && label.size() == 1 ? label[0] : label, "a label"));
-    span.name = fmt::format("[{}, {}, {}]", begin.dump(), end.dump(), excerpt(span.label));
-    const Index from = begin, to = end, characters = std::ssize(starts) - 1;
+    span.name = fmt::format("[{}, {}, {}]", *begin, *end, excerpt(span.label));
+    const Index from = *begin, to = *end, characters = std::ssize(starts) - 1;
     if (from < 0 || to > characters || from > to) {
       lines_.fail(fmt::format("the span {} does not lie within the text's {} characters", span.name,
                               characters));

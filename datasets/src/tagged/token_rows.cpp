@@ -22,15 +22,40 @@ constexpr ColumnRole row_sentence_role = {
     "",
     {"sentence sentenceid sentid sent sentenceidx sentenceno sentencenumber", "", ""}};
 
-// Between tabs if it has any, or else between spaces. Quotes mean nothing.
+bool is_quoted_cell(std::string_view cell) {
+  return cell.size() > 2 && cell.starts_with('"') && cell.ends_with('"');
+}
+
+// A quote inside the cell is doubled, or follows a backslash.
+std::string unquoted_cell(std::string_view cell) {
+  std::string plain;
+  for (std::size_t at = 1; at + 1 < cell.size(); ++at) {
+    if (at + 2 < cell.size() && (cell[at] == '"' || cell[at] == '\\') && cell[at + 1] == '"') ++at;
+    plain += cell[at];
+  }
+  return plain;
+}
+
+// Between tabs if it has any, or else between spaces. A quote is a token, unless the line's last
+// cell is in quotes too, as R's write.table puts all.
 TokenCells conll_cells(std::string_view line) {
   line = trimmed(line);
   TokenCells cells = split_at(line, line.find('\t') != line.npos ? "\t" : " ");
   std::erase(cells, "");
+  if (cells.size() < 2 || !is_quoted_cell(cells.back()) || line.starts_with("# ")) return cells;
+  for (std::string& cell : cells) {
+    if (is_quoted_cell(cell)) cell = unquoted_cell(cell);
+  }
   return cells;
 }
 
 bool is_document_start(std::string_view line) { return trimmed(line).starts_with("-DOCSTART-"); }
+
+// Beside a tag, ``` is a token.
+bool is_sentence_gap(std::string_view line) {
+  return is_blank(line) || is_document_start(line) ||
+         (is_fence(line) && conll_cells(line).size() == 1);
+}
 
 // "#" and "#topic" are tokens too, in a row as wide as the others.
 bool is_conll_comment(std::string_view line, const TokenCells& cells, Index width) {
@@ -59,7 +84,7 @@ class TokenRowReader {
   void read() {
     while (const std::string* line = lines_.peek()) {
       Row row;
-      if (!is_blank(*line) && !is_document_start(*line) && !is_fence(*line)) row = row_at(*line);
+      if (!is_sentence_gap(*line)) row = row_at(*line);
       if (row.filled_cells() == 0) {
         if (!sentence_) list_.end_sentence();
       } else if (is_conllu_) {
@@ -77,8 +102,9 @@ class TokenRowReader {
 
   [[noreturn]] void refuse() const {
     throw Error(
-        "{}: this is no data for tagging, which has a token and its tag on each line (CoNLL), or "
-        "is JSON with tokens and tags or with a text and its spans",
+        "{}: this is no data for tagging, which has a token and its tag on each line (CoNLL), "
+        "or is a table with a header such as sentence_id,token,tag, or is JSON with tokens and "
+        "tags or with a text and its spans",
         lines_.name());
   }
 
@@ -139,7 +165,7 @@ class TokenRowReader {
     std::map<std::size_t, std::vector<TokenCells>> by_width;
     for (Index ahead = 0; ahead < token_rows_sampled && lines_.peek(ahead) != nullptr; ++ahead) {
       const std::string& line = *lines_.peek(ahead);
-      if (is_blank(line) || line.starts_with('#') || is_document_start(line)) continue;
+      if (is_sentence_gap(line) || line.starts_with('#')) continue;
       TokenCells cells = conll_cells(line);
       by_width[cells.size()].push_back(std::move(cells));
     }

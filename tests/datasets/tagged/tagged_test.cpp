@@ -139,6 +139,8 @@ TEST_CASE_METHOD(TaggedFiles, "CoNLL files are read in their many dialects") {
         "#\tsource\t[2009]\n1\tAda\tB-PER\tO\n2\t#\tO\tO\n\n1\t#go\tO\tO\n2\tBob\tI-PER\tO\n",
         "word\tlabel\nAda\tB-PER\n#\tO\n\n#go\tO\nBob\tI-PER\n",
         "\"word\"\t\"tag\"\n\"Ada\"\t\"B-PER\"\n#\tO\n\n#go\tO\nBob\tI-PER\n",
+        "\"Ada\" \"B-PER\"\n\"#\" \"O\"\n\n\"#go\" \"O\"\n\"Bob\" \"I-PER\"\n",
+        "```conll\nAda B-PER\n# O\n\n#go O\nBob I-PER\n```\n",
         "sentence, word, tag\n1, Ada, B-PER\n1, #, O\n2, #go, O\n2, Bob, I-PER\n",
         ("Names\nSentence #,Word,POS,Tag\n"
          "1,Ada,N,B-PER\n,,,\n,\"#\",\",\",O\n2,#go,N,O\n2,Bob,N,I-PER\n")}) {
@@ -146,6 +148,8 @@ TEST_CASE_METHOD(TaggedFiles, "CoNLL files are read in their many dialects") {
     CHECK(read(bytes) == expected);
   }
   CHECK(read("Ada N B-PER\nsings V O\n", {.label_column = "2"}) == "Ada/N sings/V");
+  CHECK(read(R"("\"" "O")") == "\"/O");
+  CHECK(read("a O\n``` O\nb B-X\n") == "a/O ```/O b/B-X");
   CHECK(read("a B-per\nb B-PER\nc I-PER\n") == "a/B-PER b/B-PER c/I-PER");
   CHECK(read("New York\tB-LOC\n\"\tO\n") == "New York/B-LOC \"/O");
   CHECK(read("word\tpos\ttag\n\"\t\"\tO\n\"\"\"\"\tx\tO\n\"\tx\tB-X\n") == "\"/O \"/O \"/B-X");
@@ -209,6 +213,12 @@ TEST_CASE_METHOD(TaggedFiles, "Character spans count code points, and none is lo
        R"(["😀 Zoë Li's", {"entities": [[2, 8, "PER"]]}])"
        "\n"
        R"([" ", {"entities": []}])",
+       R"({"text": "😀 Zoë Li's", "spans": [[2.0, "8", "PER"]]})"
+       "\n"
+       R"({"text": NaN, "spans": NaN})",
+       R"([{"data": {"text": "😀 Zoë Li's"}, "annotations": [{"was_cancelled": true, "result": []},
+           {"result": [{"type": "relation"}, {"value": {"start": 2, "end": 8, "labels": ["PER"]}}]}]},
+           {"data": {"text": "not yet annotated"}, "annotations": []}])",
        R"([["😀 Zoë Li's", {"entities": [[2, 8, "PER"]]}]])"}) {
     CAPTURE(bytes);
     CHECK(read(bytes) == "😀/O Zoë/B-PER Li/I-PER 's/O");
@@ -226,6 +236,7 @@ TEST_CASE_METHOD(TaggedFiles, "Character spans count code points, and none is lo
                     mentions("line 2: the spans [0, 9, 'A'] and [5, 14, 'B'] overlap"));
   CHECK_THROWS_WITH(read(with(R"([10, 15, "A"])")), mentions("within the text's 14 characters"));
   CHECK_THROWS_WITH(read(with(R"([9, 10, "A"])")), mentions("has no text"));
+  CHECK_THROWS_WITH(read(with(R"([0, 8.5, "A"])")), mentions("needs a start, an end"));
   CHECK_THROWS_WITH(read(with(R"([0, 9])")), mentions("needs a start, an end and a label"));
   CHECK_THROWS_WITH(read(with(R"({"start": 1, "end": 9, "label": "A", "text": "Berliners"})")),
                     mentions("covers 'erliners'"));
