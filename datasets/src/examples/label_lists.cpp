@@ -21,6 +21,18 @@ bool are_numbers(const LabelNames& items) {
   return std::all_of(items.begin(), items.end(), real_number);
 }
 
+// As a key of JSON or Python is.
+bool has_quoted_key(std::string_view text) {
+  return text.find("\":") != text.npos || text.find("':") != text.npos;
+}
+
+// The list of Label Studio's {"choices": [...]}, or else the cell itself.
+std::string_view without_choices_key(std::string_view cell) {
+  constexpr std::string_view start = R"({"choices":)";
+  if (!cell.starts_with(start) || !cell.ends_with("]}")) return cell;
+  return trimmed(cell.substr(start.size(), cell.size() - start.size() - 1));
+}
+
 // What stands between the brackets, inside any call such as array(..., dtype=object).
 std::optional<std::string_view> list_body(std::string_view cell) {
   const auto is_inside = [&](char open, char close) {
@@ -132,8 +144,13 @@ bool have_decimal_commas(const LabelNames& labels, const ReadReport& source) {
 
 }  // namespace
 
+bool holds_objects(std::string_view cell) {
+  cell = without_choices_key(trimmed(cell));
+  return (cell.starts_with('{') || cell.starts_with('[')) && has_quoted_key(cell);
+}
+
 std::optional<LabelNames> bracketed_items(std::string_view cell) {
-  const std::optional<std::string_view> body = list_body(trimmed(cell));
+  const std::optional<std::string_view> body = list_body(without_choices_key(trimmed(cell)));
   return body ? std::optional(list_items(*body)) : std::nullopt;
 }
 

@@ -10,6 +10,9 @@ namespace heed::datasets::detail {
 
 using LabelCounts = std::map<std::string, Index>;  // The examples of each label.
 
+// Whether the cell is a dictionary or a list of them, whose items would be no labels.
+bool holds_objects(std::string_view cell);
+
 // The items of a list, set or tuple as Python, NumPy, JSON, R, Spark or SQL writes it.
 std::optional<std::vector<std::string>> bracketed_items(std::string_view cell);
 // The same where the cell can be nothing else, unlike "[deleted]".

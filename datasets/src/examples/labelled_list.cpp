@@ -151,6 +151,11 @@ Labels LabelledList::labels_in(const Record& record) {
     std::vector<std::string> labels;
     if (record.label_list != nullptr) {
       labels = *record.label_list;
+    } else if ((options_.multi_label || !(options_.exact_labels || knows_lists_)) &&
+               holds_objects(*cells[0])) {
+      fail(fmt::format("the label {} holds keys and values; write a label, or a list of labels",
+                       excerpt(*cells[0])),
+           {record.line});
     } else if (options_.multi_label) {
       labels = labels_in_cell(*cells[0]);
     } else {

@@ -19,6 +19,28 @@ std::vector<std::string> in_record_order(std::vector<std::string> keys, LineStre
   return keys;
 }
 
+// The labels of Label Studio's {"choices": [...]}, if the key holds that.
+std::optional<std::vector<std::string>> choices_in(const JsonRecord& record, const std::string& key,
+                                                   const std::string& line) {
+  const auto field = std::ranges::find(record.fields(), key, &JsonField::key);
+  if (field == record.fields().end() || field->kind != JsonField::Kind::nested) return std::nullopt;
+  const nlohmann::json value = nlohmann::json::parse(without_nans(line)).at(key);
+  if (!value.contains("choices")) return std::nullopt;
+  const nlohmann::json& choices = value.at("choices");
+  const auto is_name = [](const nlohmann::json& choice) { return choice.is_string(); };
+  if (!choices.is_array() || !std::all_of(choices.begin(), choices.end(), is_name))
+    return std::nullopt;
+  return choices.get<std::vector<std::string>>();
+}
+
+// Prodigy exports the examples that its user turned down too.
+bool is_rejected(const JsonRecord& record) {
+  return std::ranges::any_of(record.fields(), [](const JsonField& field) {
+    return field.key == "answer" && field.kind == JsonField::Kind::plain && !field.values.empty() &&
+           is_one_of(field.values[0], "reject ignore");
+  });
+}
+
 }  // namespace
 
 bool opens_json(std::string_view line, char bracket, std::string_view followers) {
@@ -28,8 +50,7 @@ bool opens_json(std::string_view line, char bracket, std::string_view followers)
   return line.empty() || followers.find(line[0]) != std::string_view::npos;
 }
 
-// JSON may also start below a comment, which is then the line that the error
-// names.
+// JSON may also start below a comment, which is then the line that the error names.
 bool looks_like_json_lines(LineStream& lines) {
   if (lines.converted() != nullptr) return !lines.converted()->is_table;
   const Index lines_to_try = lines.peek()->find_first_of("#/") == 0 ? sampled_lines : 1;
@@ -48,15 +69,27 @@ void read_json_lines(LineStream& lines, RecordSink& sink) {
   if (has_pairs) keys = in_record_order(std::move(keys), lines, wrapper);
   const Columns columns = sink.choose(keys, lines.name());
   sink.start(keys, columns);
+  const auto is_answer = [&](Index column) { return column >= 0 && keys[column] == "answer"; };
+  const bool may_reject = sink.kind() == DataKind::labelled && !is_answer(columns.text) &&
+                          !is_answer(columns.pair) &&
+                          std::ranges::none_of(columns.labels, is_answer);
   for (; next_record(lines, sink); lines.drop()) {
     const JsonRecord json(lines, 0, wrapper);
+    if (may_reject && is_rejected(json)) {
+      sink.skip("not accepted", {lines.number()});
+      continue;
+    }
     Record record{lines.number()};
     if (const std::string* text = json.find_plain(keys[columns.text])) record.text = *text;
     if (const std::string* pair = columns.pair < 0 ? nullptr : json.find_plain(keys[columns.pair]))
       record.pair = *pair;
     const bool may_list = !has_pairs && columns.labels.size() == 1;
-    const JsonField* first = may_list ? json.find(keys[columns.labels[0]]) : nullptr;
-    if (first != nullptr && first->kind == JsonField::Kind::array) {
+    const auto choices =
+        may_list ? choices_in(json, keys[columns.labels[0]], *lines.peek()) : std::nullopt;
+    const JsonField* first = may_list && !choices ? json.find(keys[columns.labels[0]]) : nullptr;
+    if (choices) {
+      record.label_list = &*choices;
+    } else if (first != nullptr && first->kind == JsonField::Kind::array) {
       record.label_list = &first->values;
     } else {
       for (const Index at : columns.labels) record.labels.push_back(json.find_plain(keys[at]));

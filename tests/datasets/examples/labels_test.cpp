@@ -170,6 +170,24 @@ TEST_CASE_METHOD(LabelFiles, "a spreadsheet's total is no example of any task") 
   CHECK(read_texts(scratch.write("a", "text,label\na,x\nb,y\nc,total\n")).train.size() == 3);
 }
 
+TEST_CASE_METHOD(LabelFiles, "the exports of annotation tools give their labels, or an error") {
+  CHECK(read({"a", R"({"choices": ["a", "b, c"]})", R"({"choices":[]})"}, several) == "a|a+b, c|");
+  CHECK(read({"a", R"({"choices": ["b"]})"}) == "a|b");
+  CHECK_THROWS_WITH(read({"a", R"({"choices": ["a", "b"]})"}), mentions("('a', 'b') need"));
+  for (const char* cell : {"{'a': 1, 'b': 0}", R"([{"taxonomy": [["a"]]}])"})
+    CHECK_THROWS_WITH(read({"a", cell}, several),
+                      mentions("line 3") && mentions("keys and values"));
+
+  const auto file = scratch.write("a.jsonl", R"({"text": "1", "label": "a", "answer": "accept"}
+      {"text": "2", "label": {"choices": ["a", "b"]}}
+      {"text": "3", "label": "b", "answer": "reject"})");
+  const TextSplits data = read_texts(file, several);
+  CHECK(testing::summary(data.train) == "1=a|2=a+b");
+  CHECK(testing::summary(data.read_reports[0]) == "not accepted: 1, line 3;");
+  CHECK(testing::summary(read_texts(file, {.label_column = "answer"}).train) ==
+        "1=accept|3=reject");
+}
+
 TEST_CASE_METHOD(LabelFiles, "a Markdown fence is no text") {
   for (const std::string inside :
        {"text,label\na,x\n", "text\na\n", "a\n", "{\"text\": \"a\"}\n", "__label__x a\n"}) {
