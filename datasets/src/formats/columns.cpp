@@ -129,6 +129,8 @@ std::string column_problem(const Names& names, const std::vector<Index>& found,
   for (const Index column : found) rivals.push_back(names[column]);
   std::string problem = fmt::format("no column has a usual name for the {}", role.name);
   if (!request.empty()) problem = "there is no column " + excerpt(request);
+  if (role.name == text_role.name && request.find(',') != request.npos)
+    problem += " (to use several columns as one text, join them in the file first)";
   if (!found.empty()) problem = fmt::format("the {} could be {}", role.name, excerpts(rivals));
   return fmt::format("{}; the columns are {}", problem, excerpts(names));
 }

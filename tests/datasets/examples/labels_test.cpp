@@ -188,6 +188,16 @@ TEST_CASE_METHOD(LabelFiles, "the exports of annotation tools give their labels,
         "1=accept|3=reject");
 }
 
+TEST_CASE_METHOD(LabelFiles, "a mistyped column is looked for in the header, and not in a title") {
+  const auto file =
+      scratch.write("a.csv", "Made:;today;;\nid;Subject;Body;Topic\n1;a;b;x\n2;c;d;y\n");
+  CHECK_THROWS_WITH(read_texts(file, {.label_column = "Topc"}),
+                    mentions("line 2: there is no column 'Topc'; the columns are 'id', 'Subject'"));
+  CHECK_THROWS_WITH(read_texts(file, {.text_column = "Subject,Body"}), mentions("join them"));
+  CHECK(testing::summary(read_texts(file, {.text_column = "2", .label_column = "Topic"}).train) ==
+        "a=x|c=y");
+}
+
 TEST_CASE_METHOD(LabelFiles, "a Markdown fence is no text") {
   for (const std::string inside :
        {"text,label\na,x\n", "text\na\n", "a\n", "{\"text\": \"a\"}\n", "__label__x a\n"}) {

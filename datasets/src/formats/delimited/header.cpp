@@ -116,7 +116,18 @@ TopRow find_top_row(LineStream& lines, const ColumnRequest& request, Index most_
     if (std::ssize(rows) <= most_rows_above || rows[most_rows_above].ahead >= top->ahead)
       return *top;
   }
-  return first_regular_row(lines, separators, request);
+  TopRow top = first_regular_row(lines, separators, request);
+  if (named_roles(top.row.cells, request) > 0) return top;
+  // A spreadsheet pads a title to the table's width, so it passes for a regular row.
+  constexpr Index most_title_lines = 10;
+  const ColumnRequest usual{request.text_role, request.label_role};
+  for (const TopRow& below :
+       sample_rows(lines, top.ahead + top.row.lines, top.separator, 0, most_title_lines)) {
+    if (below.row.filled_cells() < 2 * top.row.filled_cells()) continue;
+    const auto& cells = below.row.cells;
+    return named_roles(cells, request) + named_roles(cells, usual) > 0 ? below : top;
+  }
+  return top;
 }
 
 TableLayout layout_from(const TopRow& top, const std::vector<TopRow>& below, const Columns& columns,

@@ -43,7 +43,7 @@ std::string possible_separators(LineStream& lines);
 TopRow first_regular_row(LineStream& lines, std::string_view separators,
                          const ColumnRequest& request);
 // The row that names both columns, unless it has more full rows above it than a title would; or
-// else the first regular row. It drops no line but Excel's "sep=;".
+// else the first regular row below any title. It drops no line but Excel's "sep=;".
 TopRow find_top_row(LineStream& lines, const ColumnRequest& request, Index most_rows_above);
 // The first rows from `ahead` on that have two cells or more filled.
 std::vector<TopRow> sample_rows(LineStream& lines, Index ahead, char separator, Index width = 0,
