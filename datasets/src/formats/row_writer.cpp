@@ -195,6 +195,18 @@ struct RowWriter::State {
     return true;
   }
 
+  // A spreadsheet that uses semicolons would read 1.2345 as 12345.
+  bool writes_decimal_commas() const {
+    return form.separator == ';' && (has_decimal_commas || !has_decimal_points);
+  }
+
+  void note_decimal_separator(std::string number) {
+    const std::size_t at = number.find_first_of(".,");
+    if (at == number.npos) return;
+    const bool is_comma = std::exchange(number[at], '.') == ',';
+    if (detail::real_number(number)) (is_comma ? has_decimal_commas : has_decimal_points) = true;
+  }
+
   void write_text(const std::vector<std::string>& names) {
     using namespace detail;
     using enum OutputForm::Kind;
@@ -215,7 +227,11 @@ struct RowWriter::State {
       if (form.kind == table) {
         auto cells = old.get<std::vector<std::string>>();
         cells.resize(columns.size());
-        for (const RowJson& answer : added) cells.push_back(answer_text(answer));
+        for (const RowJson& answer : added) {
+          std::string& cell = cells.emplace_back(answer_text(answer));
+          const RowJson& first = answer.is_array() && !answer.empty() ? answer[0] : answer;
+          if (first.is_number() && writes_decimal_commas()) std::ranges::replace(cell, '.', ',');
+        }
         buffer += table_line(cells, form.separator);
       } else {
         RowJson object = RowJson::object();
@@ -239,6 +255,7 @@ struct RowWriter::State {
   detail::Spool spool;  // A line for each row: [its cells or its object, its answers].
   Index rows = 0;
   bool is_ascii = true;
+  bool has_decimal_commas = false, has_decimal_points = false;  // Among the input's cells.
 };
 
 RowWriter::RowWriter(const std::filesystem::path& path, const RowReader& reader,
@@ -257,6 +274,9 @@ void RowWriter::write(const InputRow& row, const std::vector<AnswerCell>& answer
   state.spool.check_open("RowWriter");
   if (answers.size() != state.answers.size())
     throw Error("RowWriter: {} answers for {} new columns", answers.size(), state.answers.size());
+  if (state.form.separator == ';') {
+    for (const std::string& cell : row.cells) state.note_decimal_separator(cell);
+  }
   const bool keeps_object = state.form.has_json_values() && !row.json.empty();
   RowJson entry =
       RowJson::array({keeps_object ? RowJson(row.json) : RowJson(row.cells), RowJson::array()});

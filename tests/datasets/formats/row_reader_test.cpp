@@ -210,6 +210,17 @@ TEST_CASE_METHOD(RowFiles, "Python's NaN is null in JSON Lines") {
         "\n");
 }
 
+TEST_CASE_METHOD(RowFiles, "between semicolons, answers have the input's decimal separator") {
+  const auto row_for = [&](const std::string& number, const AnswerCell& answer) {
+    const std::string all = written({"a.csv", "text;n\na;" + number + "\n", ""}, "b.csv", answer);
+    return all.substr(all.find('\n') + 1);
+  };
+  CHECK(row_for("2.5", 1.5) == "a;2.5;1.5000\n");
+  CHECK(row_for("2,5", -1.5) == "a;\"2,5\";\"-1,5000\"\n");
+  CHECK(row_for("1.2.2026", std::vector{0.5, 0.25}) == "a;1.2.2026;\"0,5000|0,2500\"\n");
+  CHECK(row_for("2", std::string("1.5")) == "a;2;1.5\n");
+}
+
 TEST_CASE_METHOD(RowFiles, "a small number keeps its digits in a table") {
   for (const auto& [value, text] : {std::pair{12.5, "12.5000"},
                                     {0, "0.0000"},
