@@ -206,8 +206,7 @@ void refuse_joined_labels(const LabelCounts& counts, const LabelNames& known,
   const auto refuse = [&](const std::string& example) {
     throw Error(
         "{}: the column {} holds lists of labels, such as {}; to let a text have several labels, "
-        "give "
-        "`multi_label`; or to take each list for one class, `exact_labels`",
+        "give `multi_label`; or to take each list for one class, `exact_labels`",
         source.name, excerpt(source.label_column), excerpt(example));
   };
   // Brackets hide nothing: [0, 4] counts as 0,4.

@@ -60,7 +60,7 @@ std::string label_key(std::string_view label) {
   const icu::Normalizer2* form = icu::Normalizer2::getNFKCCasefoldInstance(status);
   icu::UnicodeString folded, kept;
   if (U_SUCCESS(status)) form->normalize(icu::UnicodeString::fromUTF8(label), folded, status);
-  if (U_FAILURE(status)) throw Error("ICU failed with {}", u_errorName(status));
+  detail::check_icu(status);
   bool is_after_space = false;
   for (int at = 0; at < folded.length(); ++at) {
     const char16_t unit = folded[at];

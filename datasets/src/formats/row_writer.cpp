@@ -87,9 +87,7 @@ std::string table_line(const std::vector<std::string>& cells, char separator) {
         !trimmed(cell).starts_with('"')) {
       line += cell;
     } else {
-      line += '"';
-      for (const char letter : cell) line.append(letter == '"' ? 2 : 1, letter);
-      line += '"';
+      line += in_double_quotes(cell);
     }
     line += separator;
   }

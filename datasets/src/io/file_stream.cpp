@@ -17,6 +17,8 @@ namespace {
 
 constexpr int gzip_window_bits = MAX_WBITS + 16;  // zlib's way to ask for the gzip wrapper.
 
+bool is_gzip(ByteStream& bytes) { return bytes.peek_signature().starts_with("\x1f\x8b"); }
+
 [[noreturn]] void throw_unreadable(const std::string& name) {
   const std::string cause = std::generic_category().message(errno);
   throw Error("{}: cannot read: {}", name, cause);
@@ -113,8 +115,6 @@ std::string_view InflatedStream::inflate_block() {
   if (!is_inside_member_) inflateReset(&stream_);
   return {reinterpret_cast<const char*>(output_.data()), count};
 }
-
-bool is_gzip(ByteStream& bytes) { return bytes.peek_signature().starts_with("\x1f\x8b"); }
 
 void check_compression(ByteStream& bytes, Index max_bytes) {
   if (!is_gzip(bytes) && !is_compressed_otherwise(bytes)) return;

@@ -54,7 +54,6 @@ class InflatedStream : public ByteStream {
   bool is_inside_member_ = false;  // A gzip file is one or more members, each with a checksum.
 };
 
-bool is_gzip(ByteStream& bytes);
 // Inflating is far quicker than reading rows, so a pass of its own soon refuses a file that is
 // damaged or over the limit.
 void check_compression(ByteStream& bytes, Index max_bytes);

@@ -24,6 +24,16 @@ std::optional<T> number_in_full(std::string_view text) {
 
 }  // namespace
 
+void check_utf8(std::string_view text, std::string_view prefix) {
+  for (Index begin = 0, end = 0; begin < std::ssize(text); begin = end) {
+    if (next_character(text, end) < 0) throw Error("{}invalid UTF-8 at byte {}", prefix, begin);
+  }
+}
+
+void check_icu(UErrorCode status) {
+  if (U_FAILURE(status)) throw Error("ICU failed with {}", u_errorName(status));
+}
+
 std::string_view trimmed(std::string_view text) {
   for (Index end = 0; !text.empty() && is_padding(next_character(text, end)); end = 0) {
     text.remove_prefix(end);
@@ -55,6 +65,12 @@ std::vector<std::string> split_at(std::string_view text, std::string_view separa
   }
 }
 
+std::string in_double_quotes(std::string_view text) {
+  std::string cell = "\"";
+  for (const char byte : text) cell.append(byte == '"' ? 2 : 1, byte);
+  return cell + '"';
+}
+
 std::string with_plain_line_ends(std::string_view text) {
   std::string plain;
   for (auto end = text.find('\r'); end != std::string_view::npos; end = text.find('\r')) {
@@ -71,7 +87,7 @@ std::string composed(std::string_view text, icu::Edits* edits) {
   icu::StringByteSink<std::string> sink(&result);
   const icu::Normalizer2* form = icu::Normalizer2::getNFCInstance(status);
   if (U_SUCCESS(status)) form->normalizeUTF8(0, text, sink, edits, status);
-  if (U_FAILURE(status)) throw Error("ICU failed with {}", u_errorName(status));
+  check_icu(status);
   return result;
 }
 

@@ -47,6 +47,12 @@ inline bool is_utf8(std::string_view text) {
   return true;
 }
 
+// Throws, with the offset of the first bad byte. `prefix` starts the message.
+void check_utf8(std::string_view text, std::string_view prefix = {});
+
+// Throws if a call to ICU has failed.
+void check_icu(UErrorCode status);
+
 inline bool is_ascii(std::string_view text) {
   return std::ranges::all_of(text, [](unsigned char byte) { return byte < 0x80; });
 }
@@ -60,6 +66,9 @@ bool is_fence(std::string_view line);
 
 // The parts between any of `separators`, empty ones included.
 std::vector<std::string> split_at(std::string_view text, std::string_view separators);
+
+// As a cell of a CSV file, with its own quotes doubled.
+std::string in_double_quotes(std::string_view text);
 
 // With LF for each CRLF or CR.
 std::string with_plain_line_ends(std::string_view text);

@@ -191,9 +191,7 @@ std::vector<Letter> letters_of(std::string_view word) {
 std::vector<ByteRange> split_words(std::string_view text, const WordRules& rules) {
   if (text.size() > std::numeric_limits<std::int32_t>::max())
     throw Error("split_words: a text of {} bytes is over the limit of 2 GB", text.size());
-  for (Index begin = 0, end = 0; begin < std::ssize(text); begin = end) {
-    if (detail::next_character(text, end) < 0) throw Error("invalid UTF-8 at byte {}", begin);
-  }
+  detail::check_utf8(text);
   return detail::TreebankSplitter(text, rules).split();
 }
 

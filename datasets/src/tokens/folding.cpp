@@ -143,10 +143,6 @@ std::u32string nfkc_folded(std::string_view cluster, UChar32 first, bool is_alon
 
 }  // namespace
 
-void check_icu(UErrorCode status) {
-  if (U_FAILURE(status)) throw Error("tokenizer: ICU failed with {}", u_errorName(status));
-}
-
 void append_character(std::string& text, UChar32 character) {
   std::array<char, U8_MAX_LENGTH> bytes{};
   int length = 0;

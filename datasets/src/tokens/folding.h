@@ -7,7 +7,6 @@
 
 namespace heed::datasets::detail {
 
-void check_icu(UErrorCode status);
 void append_character(std::string& text, UChar32 character);
 
 inline bool is_mark(UChar32 character) { return (U_GET_GC_MASK(character) & U_GC_M_MASK) != 0; }

@@ -118,13 +118,8 @@ ConvertedLines sheet_lines(std::vector<SheetCell> cells, Index width) {
     for (; at < all->size() && (*all)[at].row == row; ++at) {
       const SheetCell cell = std::move((*all)[at]);
       line.append(cell.column - std::exchange(column, cell.column), ',');
-      if (cell.text.find_first_of("\",\r\n") == cell.text.npos) {
-        line += cell.text;
-        continue;
-      }
-      line += '"';
-      for (const char c : cell.text) line.append(c == '"' ? 2 : 1, c);
-      line += '"';
+      const bool is_plain = cell.text.find_first_of("\",\r\n") == cell.text.npos;
+      line += is_plain ? cell.text : in_double_quotes(cell.text);
     }
     line.append(width - column, ',');
     return true;
@@ -325,8 +320,7 @@ Document read_workbook(std::string_view bytes, const std::string& name, Index ma
 Document read_workbook(std::string_view /*bytes*/, const std::string& name, Index /*max_bytes*/) {
   throw Error(
       "{}: this heed was built without Excel workbooks; export the sheet as CSV (UTF-8), or "
-      "install "
-      "libexpat1-dev and build heed with -DHEED_WITH_WORKBOOKS=ON",
+      "install libexpat1-dev and build heed with -DHEED_WITH_WORKBOOKS=ON",
       name);
 }
 

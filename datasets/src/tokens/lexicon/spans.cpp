@@ -77,10 +77,7 @@ bool breaks_at(const TextSpans& line, std::size_t mark, std::size_t after, std::
 }  // namespace
 
 TextSpans spans_of(std::string_view original) {
-  for (Index end = 0; end < std::ssize(original);) {
-    const Index begin = end;
-    if (next_character(original, end) < 0) throw Error("Codec: invalid UTF-8 at byte {}", begin);
-  }
+  check_utf8(original, "Codec: ");
   const std::string text = is_ascii(original) ? std::string(original) : composed(original);
   TextSpans spans;
   bool is_between_sentences = true;

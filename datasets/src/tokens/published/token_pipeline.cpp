@@ -121,9 +121,7 @@ const std::string& TokenPipeline::spelling(Index id) const {
 }
 
 void TokenPipeline::scan(std::string_view text, bool with_offsets, IdVisitor visit) const {
-  for (Index begin = 0, end = 0; begin < std::ssize(text); begin = end) {
-    if (next_character(text, end) < 0) throw Error("tokenizer: invalid UTF-8 at byte {}", begin);
-  }
+  check_utf8(text, "tokenizer: ");
   const auto visit_token = [&](Index id, const Passage& token) {
     if (!with_offsets) return visit(id, 0, 0);
     const auto [begin, end] =

@@ -1,10 +1,9 @@
 // The "Precompiled" normaliser. Its table is SentencePiece's: the size of a double-array trie, that
 // trie, and the replacements, each ended by a null. The tokenizers library applies it by grapheme,
 // and so not quite as SentencePiece does.
-#include <unicode/brkiter.h>
 
-#include "datasets/src/tokens/folding.h"
 #include "datasets/src/tokens/published/stages/stages.h"
+#include "datasets/src/tokens/scanners.h"
 
 namespace heed::datasets::detail {
 namespace {
@@ -70,14 +69,8 @@ class CharacterMap {
       }
       return;
     }
-    UErrorCode status = U_ZERO_ERROR;
-    thread_local const std::unique_ptr<icu::BreakIterator> breaks(
-        icu::BreakIterator::createCharacterInstance(icu::Locale::getRoot(), status));
-    const icu::LocalUTextPointer input(
-        utext_openUTF8(nullptr, text.data(), std::ssize(text), &status));
-    if (breaks) breaks->setText(input.getAlias(), status);
-    check_icu(breaks ? status : U_MISSING_RESOURCE_ERROR);
-    for (int begin = 0, end = 0; (end = breaks->next()) != icu::BreakIterator::DONE; begin = end)
+    icu::BreakIterator& breaks = breaks_in<icu::BreakIterator::createCharacterInstance>(text);
+    for (int begin = 0, end = 0; (end = breaks.next()) != icu::BreakIterator::DONE; begin = end)
       visit(text.substr(begin, end - begin));
   }
 
