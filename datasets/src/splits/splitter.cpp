@@ -18,6 +18,9 @@ constexpr Index most_near_duplicates = 10;
 constexpr Index clusters_per_stratum = 4;
 // An earlier split stays whole, unless it is this many times its share of the data.
 constexpr double most_oversize = 2;
+// An outsize group has over this many times the rows of its stratum's median group, and over half
+// of the stratum's quota, as a canned message does in a support log.
+constexpr Index outsize_ratio = 10;
 
 // Each different text once, in the order of the fingerprints.
 struct DistinctTexts {
@@ -133,11 +136,40 @@ std::vector<Index> Splitter::first_rows() const {
   return firsts;
 }
 
+std::set<const Splitter::Group*> Splitter::outsize_groups(const std::vector<Group*>& pool,
+                                                          double fraction) const {
+  using Part = std::pair<Index, const Group*>;  // A group's rows in one stratum.
+  std::vector<std::vector<Part>> by_stratum(left_.size());
+  for (const Group* group : pool) {
+    for (const auto& [stratum, rows] : rows_in_strata(*group))
+      by_stratum[stratum].emplace_back(rows, group);
+  }
+  std::set<const Group*> outsize;
+  for (std::vector<Part>& parts : by_stratum) {
+    std::ranges::sort(parts, std::greater(), &Part::first);
+    Index others = 0;
+    for (const Part& part : parts) others += part.first;
+    for (const auto& [rows, group] : parts) {
+      const Index median = parts[parts.size() / 2].first;
+      if (rows <= outsize_ratio * median || 2 * rows <= fraction * others) break;
+      outsize.insert(group);
+      others -= rows;
+    }
+  }
+  return outsize;
+}
+
 void Splitter::draw(std::vector<Group*> pool, double fraction, bool from_each, std::uint64_t seed,
                     std::vector<bool>& taken) {
+  // An outsize group stays, and counts as one row, or the other texts would pay its share.
+  const std::set<const Group*> outsize = outsize_groups(pool, fraction);
+  std::erase_if(pool, [&](const Group* group) { return outsize.contains(group); });
   std::vector<Index> sizes(left_.size());
   for (const Group* group : pool) {
     for (const Index row : group->rows) ++sizes[strata_[row]];
+  }
+  for (const Group* group : outsize) {
+    for (const auto& [stratum, rows] : rows_in_strata(*group)) ++sizes[stratum];
   }
   const std::vector<Index> quotas = held_out_quotas(sizes, fraction, from_each);
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 
 #include "datasets/src/splits/fingerprints.h"
 
@@ -30,6 +31,7 @@ class Splitter {
     std::optional<RowUse> use = {};
   };
 
+  std::set<const Group*> outsize_groups(const std::vector<Group*>& pool, double fraction) const;
   void draw(std::vector<Group*> pool, double fraction, bool from_each, std::uint64_t seed,
             std::vector<bool>& taken);
   std::map<Index, Index> rows_in_strata(const Group& group) const;

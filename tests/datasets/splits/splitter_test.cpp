@@ -148,6 +148,23 @@ TEST_CASE("Each class gives its share, also where copies of a text have differen
   }
 }
 
+TEST_CASE("A text with very many copies stays in training, and so do most others of its class") {
+  TextDataset data = random_rows(200, 1, 6);
+  data.classes.emplace_back("other");
+  std::fill(data.labels.begin() + 100, data.labels.end(), 1);
+  const Index copies = GENERATE(15, 1500);
+  for (const char* canned : {"please activate my card", "thanks"}) {
+    data.texts.insert(data.texts.end(), copies, canned);
+    data.labels.insert(data.labels.end(), copies, 0);
+  }
+  for (std::uint64_t seed = 0; seed < 4; ++seed) {
+    const TextSplits splits = prepare_splits({data}, {.seed = seed});
+    CHECK(class_counts(splits.train) == std::vector<Index>{80 + 2 * copies, 80});
+    CHECK(class_counts(splits.test) == std::vector<Index>{10, 10});
+    CHECK(set_of(splits.train).size() == 162);
+  }
+}
+
 TEST_CASE("Reordering the rows moves none to another split") {
   for (std::uint64_t seed = 0; seed < 20; ++seed) {
     TextDataset data = random_rows(40 + 20 * static_cast<Index>(seed), 4, seed);
