@@ -221,6 +221,15 @@ TEST_CASE_METHOD(RowFiles, "between semicolons, answers have the input's decimal
   CHECK(row_for("2", std::string("1.5")) == "a;2;1.5\n");
 }
 
+TEST_CASE_METHOD(RowFiles, "the apostrophe before a formula goes when the answers are read again") {
+  written({"a.csv", "text,label\n@you,+ good\n'tis,- bad\n", ""}, "b.csv");
+  const TextDataset again = read_texts(scratch / "b.csv").train;
+  CHECK(again.texts == std::vector<std::string>{"@you", "'tis"});
+  CHECK(again.classes == std::vector<std::string>{"+ good", "- bad"});
+  CHECK(RowReader(scratch / "b.csv").next().at(0).text == "@you");
+  CHECK(RowReader(scratch.write("c.csv", "id,text\n1,'@you'\n")).next().at(0).text == "'@you'");
+}
+
 TEST_CASE_METHOD(RowFiles, "a small number keeps its digits in a table") {
   for (const auto& [value, text] : {std::pair{12.5, "12.5000"},
                                     {0, "0.0000"},

@@ -99,10 +99,13 @@ class RowChecker {
   const std::set<Index>& other_widths() const { return other_widths_; }
 
  private:
+  Row parse_cells(LineStream& lines);
+
   TableLayout layout_;
   std::vector<std::string> keys_;
   std::size_t longest_name_ = 0;
   std::set<Index> other_widths_;
+  bool has_answers_ = false;  // As the output of a RowWriter has.
 };
 
 }  // namespace heed::datasets::detail

@@ -16,6 +16,11 @@ std::vector<std::string> name_keys_of(const std::vector<std::string>& cells) {
   return keys;
 }
 
+// The apostrophe that a RowWriter puts before what a spreadsheet would compute.
+bool has_formula_guard(std::string_view cell) {
+  return cell.starts_with('\'') && trimmed(cell.substr(1)).find_first_of("=+-@") == 0;
+}
+
 std::string separator_name(char separator) {
   switch (separator) {
     case ',': return "comma";
@@ -30,12 +35,23 @@ std::string separator_name(char separator) {
 
 RowChecker::RowChecker(const TableLayout& layout)
     : layout_(layout), keys_(name_keys_of(layout.names)) {
-  for (const std::string& name : layout.names) longest_name_ = std::max(longest_name_, name.size());
+  for (const std::string& name : layout.names) {
+    longest_name_ = std::max(longest_name_, name.size());
+    has_answers_ = has_answers_ || (name.starts_with("predicted") && name.find('_') != name.npos);
+  }
+}
+
+Row RowChecker::parse(LineStream& lines) {
+  Row row = parse_cells(lines);
+  for (std::string& cell : row.cells) {
+    if (has_answers_ && lines.converted() == nullptr && has_formula_guard(cell)) cell.erase(0, 1);
+  }
+  return row;
 }
 
 // Pairs between tabs and without a header may have further fields in some rows, as the STS
 // Benchmark has. A width that only one row has is more likely a tab inside a text.
-Row RowChecker::parse(LineStream& lines) {
+Row RowChecker::parse_cells(LineStream& lines) {
   Row row = parse_row(lines, 0, layout_.separator, layout_.width);
   if (layout_.has_header || layout_.separator != '\t' || layout_.columns.pair < 0) return row;
   const auto fields = [&](Index ahead) { return std::ranges::count(*lines.peek(ahead), '\t') + 1; };
