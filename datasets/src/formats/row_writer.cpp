@@ -272,6 +272,8 @@ void RowWriter::write(const InputRow& row, const std::vector<AnswerCell>& answer
   state.spool.check_open("RowWriter");
   if (answers.size() != state.answers.size())
     throw Error("RowWriter: {} answers for {} new columns", answers.size(), state.answers.size());
+  if (state.form.kind == detail::OutputForm::Kind::workbook)
+    detail::check_sheet_row(state.path, state.rows + (state.reader.has_header() ? 2 : 1));
   if (state.form.separator == ';') {
     for (const std::string& cell : row.cells) state.note_decimal_separator(cell);
   }

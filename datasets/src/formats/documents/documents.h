@@ -36,6 +36,8 @@ using NextRow = std::function<bool(nlohmann::ordered_json& row)>;
 // `header` may be empty.
 void write_workbook(const std::filesystem::path& path, const std::vector<std::string>& header,
                     const NextRow& next);
+// Throws if a sheet cannot have this row, which counts from 1.
+void check_sheet_row(const std::filesystem::path& path, Index row);
 void write_parquet(const std::filesystem::path& path, const std::vector<std::string>& names,
                    const NextRow& next);
 // Throws, naming the package, if heed was built without it.

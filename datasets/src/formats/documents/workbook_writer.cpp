@@ -81,7 +81,17 @@ void write_workbook_frame(PackedFile& zip) {
       fmt::format(R"(<worksheet xmlns="{}/spreadsheetml/2006/main"><sheetData>)", office_schemas));
 }
 
+[[noreturn]] void refuse_sheet_row(const std::filesystem::path& path, Index row, Index limit,
+                                   std::string_view what) {
+  throw Error("cannot write {}: row {} is over Excel's limit of {} {}; write a .csv instead",
+              path.string(), row, limit, what);
+}
+
 }  // namespace
+
+void check_sheet_row(const std::filesystem::path& path, Index row) {
+  if (row > max_sheet_rows) refuse_sheet_row(path, row, max_sheet_rows, "rows");
+}
 
 void write_workbook(const std::filesystem::path& path, const std::vector<std::string>& header,
                     const NextRow& next) {
@@ -90,19 +100,16 @@ void write_workbook(const std::filesystem::path& path, const std::vector<std::st
   write_workbook_frame(zip);
   nlohmann::ordered_json cells = header;
   for (Index row = 1; (row == 1 && !header.empty()) || next(cells); ++row) {
-    const auto refuse = [&](Index limit, std::string_view what) {
-      throw Error("cannot write {}: row {} is over Excel's limit of {} {}; write a .csv instead",
-                  path.string(), row, limit, what);
-    };
-    if (row > max_sheet_rows) refuse(max_sheet_rows, "rows");
-    if (std::ssize(cells) > max_sheet_columns) refuse(max_sheet_columns, "columns");
+    if (std::ssize(cells) > max_sheet_columns)
+      refuse_sheet_row(path, row, max_sheet_columns, "columns");
     std::string xml = fmt::format(R"(<row r="{}">)", row);
     Index column = 0;
     for (const auto& cell : cells) {
       Index units = 0;
       for (const unsigned char byte : cell.is_string() ? cell.get<std::string>() : "")
         units += (U8_IS_TRAIL(byte) ? 0 : 1) + (byte >= 0xf0 ? 1 : 0);
-      if (units > most_cell_units) refuse(most_cell_units, "characters in a cell");
+      if (units > most_cell_units)
+        refuse_sheet_row(path, row, most_cell_units, "characters in a cell");
       xml += cell_xml(cell, row, ++column);
     }
     zip.write(xml + "</row>");
