@@ -19,11 +19,6 @@ NamedTensors encoder_weights_among(NamedTensors weights) {
   return weights;
 }
 
-datasets::Vocabulary embedder_vocabulary(const StoredModel& stored) {
-  const detail::InputFile& file = stored.file(vocabulary_file);
-  return datasets::Vocabulary::parse(file.read_all(), file.path());
-}
-
 }  // namespace
 
 EmbedModel::EmbedModel(ModelConfig its_config,
@@ -37,7 +32,7 @@ EmbedModel::EmbedModel(ModelConfig its_config,
 
 std::shared_ptr<EmbedModel> EmbedModel::load(const StoredModel& stored) {
   const std::shared_ptr settled = as<EmbedArchitecture>(stored_architecture(stored));
-  return std::make_shared<EmbedModel>(stored.config(), settled, embedder_vocabulary(stored),
+  return std::make_shared<EmbedModel>(stored.config(), settled, stored.vocabulary(),
                                       &stored.file(weights_file));
 }
 
@@ -70,7 +65,7 @@ std::shared_ptr<EmbedModel> EmbedModel::encoder_of(const Model& other) {
   settled->skip_training();
   return std::make_shared<EmbedModel>(
       ModelConfig{.task = embedding_task, .reading = other.reading()}, settled,
-      embedder_vocabulary(StoredModel(other.state().folder)),
+      StoredModel(other.state().folder).vocabulary(),
       encoder_weights_among(other.parameters().state()));
 }
 

@@ -51,13 +51,12 @@ GptModel::GptModel(ModelConfig its_config,
 
 std::shared_ptr<GptModel> GptModel::load(const StoredModel& stored) {
   const std::shared_ptr settings = as<GptArchitecture>(stored_architecture(stored));
-  const detail::InputFile& tokens = stored.file(vocabulary_file);
   GptParts parts{{.embedding = *settings->embedding,
                   .layers = *settings->layers,
                   .heads = *settings->heads,
                   .kv_heads = *settings->kv_heads,
                   .feed_forward = *settings->feed_forward},
-                 datasets::Vocabulary::parse(tokens.read_all(), tokens.path()),
+                 stored.vocabulary(),
                  {}};
   stored.check_config([&] {
     const Json& json = stored.json();

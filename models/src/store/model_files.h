@@ -3,6 +3,7 @@
 
 #include <heed/core/detail/files.h>
 #include <heed/datasets/row_record.h>
+#include <heed/datasets/vocabulary.h>
 #include <heed/models/catalog.h>
 #include <heed/models/model_folder.h>
 #include <nlohmann/json.hpp>
@@ -75,6 +76,7 @@ class StoredModel {
   }
   // Read it from first byte to last. The last read throws if the bytes are not the config's.
   const detail::InputFile& file(const char* name) const;
+  datasets::Vocabulary vocabulary(const char* name = vocabulary_file) const;
 
  private:
   void open_files(const detail::InputFile& config);

@@ -76,6 +76,10 @@ const detail::InputFile& StoredModel::file(const char* name) const {
   return *found->second;
 }
 
+datasets::Vocabulary StoredModel::vocabulary(const char* name) const {
+  return datasets::Vocabulary::parse(file(name).read_all(), file(name).path());
+}
+
 bool holds_config(const std::filesystem::path& folder) {
   std::error_code absent;
   return exists(folder / committed_folder / config_file, absent) ||

@@ -52,10 +52,8 @@ std::shared_ptr<TagModel> TagModel::load(const StoredModel& stored) {
     tags.emplace(json.at("tags").get<Lines>(), *scheme);
     rules = {words.at("keeps_hyphens"), words.at("keeps_clitics"), words.at("uses_dictionary")};
   });
-  const detail::InputFile& tokens = stored.file(vocabulary_file);
   return std::make_shared<TagModel>(stored.config(), architecture, std::move(*tags),
-                                    datasets::Vocabulary::parse(tokens.read_all(), tokens.path()),
-                                    rules, &stored.file(weights_file));
+                                    stored.vocabulary(), rules, &stored.file(weights_file));
 }
 
 Json TagModel::save_parts(const std::filesystem::path& staging) const {

@@ -128,10 +128,8 @@ std::shared_ptr<ModelState> TextTask::load(const StoredModel& stored) const {
     has_vectors = stored.json().at("version") >= 2 && stored.json().at("vectors");
   });
   architecture->load_files(stored);
-  const detail::InputFile& words = stored.file(vocabulary_file);
-  auto model = std::make_shared<TextModel>(
-      stored.config(), architecture, head,
-      datasets::Vocabulary::parse(words.read_all(), words.path()), &stored.file(weights_file));
+  auto model = std::make_shared<TextModel>(stored.config(), architecture, head, stored.vocabulary(),
+                                           &stored.file(weights_file));
   model->has_vectors = has_vectors;
   return model;
 }

@@ -271,8 +271,7 @@ void AutoArchitecture::load_files(const StoredModel& stored) {
   layout = std::make_shared<sparse::LinearModel>(load_features(stored.file(features_file), sizes));
   if (*network) NgramArchitecture::load_files(stored);
   if (from == no_encoder) return;
-  const detail::InputFile& file = stored.file(pieces_file);
-  auto pieces = datasets::Vocabulary::parse(file.read_all(), file.path());
+  datasets::Vocabulary pieces = stored.vocabulary(pieces_file);
   blaming_config(stored.file(features_file).path(), [&] {
     encoder = std::make_shared<PublishedBert>(sentence_model_from(sizes, std::move(pieces)));
   });
