@@ -86,8 +86,7 @@ void EmbedArchitecture::adopt(const PublishedBert* published, const SentenceHead
                         : published->sentence ? published->sentence->max_length
                                               : published->max_length;
   if (!max_length) max_length = longest - markers_round_a_text;
-  choose(settings());  // So the published sizes are checked like typed ones.
-  check();
+  settle();
 }
 
 void EmbedArchitecture::skip_training() {

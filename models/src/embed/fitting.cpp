@@ -4,7 +4,6 @@
 #include "models/src/embed/embedding_task.h"
 #include "models/src/embed/objective.h"
 #include "models/src/embed/scoring.h"
-#include "models/src/pipeline/overlap.h"
 #include "models/src/pipeline/statistics.h"
 #include "models/src/published/published_model.h"
 
@@ -123,13 +122,11 @@ void plan_pairs(EmbedModel& model, const EncodedPairs& train, const EncodedPairs
 std::shared_ptr<ModelState> fit_embedder(const datasets::TextDataset& train,
                                          const datasets::TextDataset& validation,
                                          const Training& training, const Run& run) {
-  if (train.empty()) throw Error("training needs examples, and there are none");
   if (!validation.empty() && validation.has_values() != train.has_values())
     throw Error("the training and the validation pairs must both have scores, or neither");
   const TrainOptions& options = training.options;
   Metadata identity;
   const std::shared_ptr<EmbedModel> model = starting_embedder(train, training, identity);
-  config_text(model->config, Json::object());  // Finds now what would stop it from being saved.
   const EmbedArchitecture& settled = model->architecture();
   const EncodedPairs pairs(*model, train), held_out(*model, validation);
   plan_pairs(*model, pairs, held_out);
@@ -143,17 +140,12 @@ std::shared_ptr<ModelState> fit_embedder(const datasets::TextDataset& train,
     report.plan.summary.push_back("Before training: validation " +
                                   metrics_text(before, report.plan.metrics));
   }
-  announce_plan(*model, options);
-  if (settled.epochs == 0) {
-    run.checkpoints({}, Stage::none);
+  if (!begin_training(*model, train, validation, options, run, identity)) {
     report.validation = before;
     return model;
   }
 
   model->untrained = model->copy();
-  model->config.record = ready(with_rows(model->config.record.get(), train, validation));
-  identity.insert({{identity_keys::train, described(train)},
-                   {identity_keys::validation, described(validation)}});
   PairPositions batches(pairs.size(), *settled.batch_size, options.seed);
   optim::Optimizer optimizer = make_optimizer(*model);
   optim::FitOptions fitting = make_fit_options(*model, options, batches.size(), run, identity);

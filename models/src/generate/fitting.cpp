@@ -6,7 +6,6 @@
 #include "models/src/generate/generation_task.h"
 #include "models/src/generate/own_tokens.h"
 #include "models/src/generate/scoring.h"
-#include "models/src/pipeline/overlap.h"
 #include "models/src/pipeline/training.h"
 
 namespace heed::models {
@@ -48,7 +47,7 @@ GptStart first_gpt(const datasets::Corpus& train, const Training& training) {
   settings->adopt_sizes(network, first.parts.vocabulary.size());
   settings->choose_recipe(tokens, WindowLoader::count_windows(start.streams, *settings->context),
                           earlier != nullptr ? &earlier->architecture() : nullptr);
-  settings->choose(settings->settings());  // So these are checked like typed ones.
+  settings->settle();
 
   if (!is_new && settings->epochs != 0) {
     try {
@@ -122,15 +121,8 @@ std::shared_ptr<ModelState> fit_gpt(const datasets::Corpus& train,
     loss_before = validate().at("loss");
     plan.summary.push_back(fmt::format("Before fine-tuning: validation loss {:.4f}", *loss_before));
   }
-  announce_plan(model, options);
-  if (!trains) {
-    run.checkpoints({}, Stage::none);
-    return start.model;
-  }
+  if (!begin_training(model, train, validation, options, run, start.identity)) return start.model;
 
-  model.config.record = ready(with_rows(model.config.record.get(), train, validation));
-  start.identity[identity_keys::train] = described(train);
-  start.identity[identity_keys::validation] = described(validation);
   WindowLoader batches(start.streams, {*settings.context, *settings.batch_size, options.seed,
                                        !model.vocabulary.token_template().prefix.empty()});
   optim::Optimizer optimizer = make_optimizer(model);

@@ -6,7 +6,6 @@
 #include <charconv>
 
 #include "models/src/jobs/results.h"
-#include "models/src/pipeline/overlap.h"
 #include "models/src/pipeline/training.h"
 
 namespace heed::models {

@@ -43,6 +43,7 @@ class TaskOn : public Task {
   // What the training data holds. It also warns of signs that the data is not what its owner
   // thinks, and explains a missing test split.
   virtual Lines describe(Job& job, const Splits& data) const = 0;
+  // `train` is not empty.
   virtual std::shared_ptr<ModelState> fit(const Data& train, const Data& validation,
                                           const Training& training, const Run& run) const = 0;
   virtual TestResult test(Job& job, const Model& model, const Data& data,
@@ -58,10 +59,8 @@ class TaskOn : public Task {
     std::vector<Data> turned;
     if (task.turns(*training->architecture)) turned = {train, validation};
     for (Data& split : turned) task.turn(split);
-    return fit_in_folder(options, [&](const Run& run) {
-      return turned.empty() ? task.fit(train, validation, *training, run)
-                            : task.fit(turned[0], turned[1], *training, run);
-    });
+    return turned.empty() ? task.fitted(train, validation, *training)
+                          : task.fitted(turned[0], turned[1], *training);
   }
 
   JobResult run_training(Job& job, TrainOptions& options, const Training& training,
@@ -160,6 +159,13 @@ class TaskOn : public Task {
   }
 
  private:
+  Model fitted(const Data& train, const Data& validation, const Training& training) const {
+    return fit_in_folder(training.options, [&](const Run& run) {
+      if (train.empty()) throw Error("training needs examples, and there are none");
+      return fit(train, validation, training, run);
+    });
+  }
+
   // Says how to resume if either is interrupted.
   std::pair<Model, TestResult> fit_and_test(Job& job, TrainOptions& options,
                                             const Training& training, const Splits& data) const {
@@ -168,8 +174,7 @@ class TaskOn : public Task {
       job.note("{} has no checkpoint, so the run starts from the beginning", folder);
     job.narrate(options);
     try {
-      const Model model = fit_in_folder(
-          options, [&](const Run& run) { return fit(data.train, data.validation, training, run); });
+      const Model model = fitted(data.train, data.validation, training);
       const TrainingReport& report = model.training_report();
       if (std::ssize(report.history.epochs) < report.plan.epochs)
         job.note("Validation is all but exact, so training ends early");

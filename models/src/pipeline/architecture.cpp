@@ -109,6 +109,11 @@ Settings Architecture::identity() const {
   return all;
 }
 
+void Architecture::settle() {
+  choose(settings());
+  check();
+}
+
 void Architecture::adapt_to_size(Index examples, double epoch_scale) {
   if (!batch_size) batch_size = examples < 2'000 ? 16 : examples < 200'000 ? 32 : 64;
   constexpr double most_automatic_epochs = 50;

@@ -45,6 +45,9 @@ class Architecture {
   // Those that a checkpoint must share with its run.
   Settings identity() const;
 
+  // Checks values that the data or a published model gave as if a user had typed them. All count as
+  // chosen from then on.
+  void settle();
   // Replaces "auto" in `epochs` and `batch_size`.
   void adapt_to_size(Index examples, double epoch_scale);
 

@@ -45,4 +45,14 @@ std::string described(const datasets::PairDataset& data) {
   return fmt::format("{} examples ({})", data.size(), checksum.text());
 }
 
+std::string described(const datasets::TaggedDataset& data) {
+  Checksum checksum;
+  for (Index example = 0; example < data.size(); ++example) {
+    checksum.add(data.texts[example]);
+    for (const datasets::ByteRange& token : data.tokens[example]) checksum.add(token.end);
+    for (const std::string& tag : data.tags[example]) checksum.add(tag);
+  }
+  return fmt::format("{} examples ({})", data.size(), checksum.text());
+}
+
 }  // namespace heed::models

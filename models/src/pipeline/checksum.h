@@ -2,6 +2,7 @@
 #pragma once
 
 #include <heed/datasets/pair_dataset.h>
+#include <heed/datasets/tagged_dataset.h>
 #include <heed/datasets/text_dataset.h>
 
 namespace heed::models {
@@ -27,5 +28,6 @@ std::string checksum_of(const NamedTensors& tensors);
 // The number of examples, and their checksum.
 std::string described(const datasets::TextDataset& data);
 std::string described(const datasets::PairDataset& data);
+std::string described(const datasets::TaggedDataset& data);
 
 }  // namespace heed::models

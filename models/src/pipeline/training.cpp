@@ -59,12 +59,14 @@ Training::Training(const TrainOptions& its_options, const std::string& task_name
 void check_training(const TrainOptions& options) { const Training resolved(options); }
 
 ModelConfig Training::new_config() const {
-  return {.task = task.id,
-          .seed = options.seed,
-          .reading = options.reading,
-          .record = options.record ? ready(*options.record)
-                    : earlier      ? earlier->state().config.record
-                                   : ready({})};
+  ModelConfig config{.task = task.id,
+                     .seed = options.seed,
+                     .reading = options.reading,
+                     .record = options.record ? ready(*options.record)
+                               : earlier      ? earlier->state().config.record
+                                              : ready({})};
+  config_text(config, Json::object());
+  return config;
 }
 
 Model fit_in_folder(const TrainOptions& options,

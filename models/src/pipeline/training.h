@@ -3,6 +3,7 @@
 
 #include <heed/datasets/word_vectors.h>
 
+#include "models/src/pipeline/overlap.h"
 #include "models/src/pipeline/run.h"
 #include "models/src/pipeline/task.h"
 
@@ -25,7 +26,8 @@ struct Training {
   // `task_name` is that of a typed class, which the options must not contradict.
   explicit Training(const TrainOptions& its_options, const std::string& task_name = {});
 
-  // The config of the model to come, short of what its architecture says.
+  // The config of the model to come, short of what its architecture says. It throws now what saving
+  // that would throw later.
   ModelConfig new_config() const;
 
   const TrainOptions& options;
@@ -52,8 +54,29 @@ datasets::WordVectors read_first_vectors(const TrainOptions& options,
 // Overwrites the rows that were found, from `first_row` on.
 void copy_found_vectors(const datasets::WordVectors& words, Tensor table, Index first_row);
 
+// What a checkpoint must share with its run's data.
+template <class Data>
+Metadata data_identity(const Data& train, const Data& validation) {
+  return {{identity_keys::train, described(train)},
+          {identity_keys::validation, described(validation)}};
+}
+
 // Completes the model's plan from its architecture and weights, and tells the options.
 void announce_plan(ModelState& model, const TrainOptions& options);
+// Announces the plan, and returns whether it has any epochs. If so, the model's record gains the
+// rows, and `identity` their checksums.
+template <class Data>
+bool begin_training(ModelState& model, const Data& train, const Data& validation,
+                    const TrainOptions& options, const Run& run, Metadata& identity) {
+  announce_plan(model, options);
+  if (model.report.plan.epochs == 0) {
+    run.checkpoints({}, Stage::none);
+    return false;
+  }
+  model.config.record = ready(with_rows(model.config.record.get(), train, validation));
+  identity.merge(data_identity(train, validation));
+  return true;
+}
 
 optim::Optimizer make_optimizer(const ModelState& model);
 

@@ -41,8 +41,7 @@ void TagArchitecture::adapt(const datasets::TaggedDataset& train) {
   if (chooses_batches && window > words_in_a_long_sentence)
     batch_size = std::max<Index>(2, *batch_size * words_in_a_long_sentence / window);
   if (!passage_length) passage_length = usual_passage_length(train);
-  choose(settings());  // So these are checked like typed ones.
-  check();
+  settle();
 }
 
 }  // namespace heed::models

@@ -2,7 +2,6 @@
 #include <heed/autograd/tape.h>
 #include <heed/core/creation.h>
 
-#include "models/src/pipeline/overlap.h"
 #include "models/src/pipeline/training.h"
 #include "models/src/tag/tag_model.h"
 
@@ -219,24 +218,16 @@ optim::Optimizer tagger_optimizer(const TagModel& model) {
 std::shared_ptr<TagModel> fit_tagger(const TaggedDataset& train, const TaggedDataset& validation,
                                      const Training& training, const Run& run) {
   const TrainOptions& options = training.options;
-  if (train.empty()) throw Error("training needs examples, and there are none");
   validate(train);
   validate(validation);
-  Metadata identity{{identity_keys::train, described(train)},
-                    {identity_keys::validation, described(validation)},
-                    {identity_keys::freeze, options.freeze ? "on" : "off"}};
+  Metadata identity{{identity_keys::freeze, options.freeze ? "on" : "off"}};
   std::shared_ptr<TagModel> model = first_tagger(train, training, identity);
   TagWindows windows(*model, train, options);
   model->report.plan.train = windows.statistics;
   model->report.plan.validation = TagWindows(*model, validation, options).statistics;
   summarise_tagging(*model);
-  announce_plan(*model, options);
-  if (model->report.plan.epochs == 0) {
-    run.checkpoints({}, Stage::none);
-    return model;
-  }
+  if (!begin_training(*model, train, validation, options, run, identity)) return model;
 
-  model->config.record = ready(with_rows(model->config.record.get(), train, validation));
   TagLoader batches(*model, std::move(windows), options.seed);
   optim::Optimizer optimizer = tagger_optimizer(*model);
   optim::FitOptions fitting = make_fit_options(*model, options, batches.size(), run, identity);

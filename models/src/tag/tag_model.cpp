@@ -1,22 +1,6 @@
 // Building and storing a tagger.
 #include "models/src/tag/tag_model.h"
 
-#include "models/src/pipeline/checksum.h"
-
-namespace heed::datasets {
-
-std::string described(const TaggedDataset& data) {
-  models::Checksum checksum;
-  for (Index example = 0; example < data.size(); ++example) {
-    checksum.add(data.texts[example]);
-    for (const ByteRange& token : data.tokens[example]) checksum.add(token.end);
-    for (const std::string& tag : data.tags[example]) checksum.add(tag);
-  }
-  return fmt::format("{} examples ({})", data.size(), checksum.text());
-}
-
-}  // namespace heed::datasets
-
 namespace heed::models {
 namespace {
 

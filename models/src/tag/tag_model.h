@@ -6,11 +6,6 @@
 #include "models/src/pipeline/model_state.h"
 #include "models/src/tag/architecture.h"
 
-namespace heed::datasets {
-// As in checksum.h. Like the splitter's functions, the pipeline finds it by its argument.
-std::string described(const TaggedDataset& data);
-}  // namespace heed::datasets
-
 namespace heed::models {
 
 class Run;

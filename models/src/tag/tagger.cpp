@@ -1,9 +1,18 @@
 // The typed face of tagging.
+#include "models/src/jobs/task_on.h"
 #include "models/src/tag/tag_model.h"
+#include "models/src/tag/tagging.h"
 
 namespace heed::models {
 
-Tagger::Tagger(Model model) : Model(std::move(model)) { check_task(*this, "tag", "Tagger"); }
+Tagger::Tagger(Model model) : Model(std::move(model)) {
+  check_task(*this, tagging().name, "Tagger");
+}
+
+Tagger Tagger::train(const datasets::TaggedDataset& train,
+                     const datasets::TaggedDataset& validation, const TrainOptions& options) {
+  return Tagger(TaskOn<datasets::TaggedSplits>::train(tagging().name, train, validation, options));
+}
 
 const Lines& Tagger::labels() const { return TagModel::of(*this).tags.labels(); }
 

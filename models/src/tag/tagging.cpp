@@ -206,9 +206,4 @@ const Task& tagging() {
   return task;
 }
 
-Tagger Tagger::train(const datasets::TaggedDataset& train,
-                     const datasets::TaggedDataset& validation, const TrainOptions& options) {
-  return Tagger(Tagging::train(tagging().name, train, validation, options));
-}
-
 }  // namespace heed::models

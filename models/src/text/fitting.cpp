@@ -1,6 +1,5 @@
 #include "models/src/text/fitting.h"
 
-#include "models/src/pipeline/overlap.h"
 #include "models/src/text/held_out.h"
 #include "models/src/text/objective.h"
 
@@ -81,15 +80,10 @@ void fit_text_model(const StartingPoint& start, const TextDataset& train,
       datasets::TextLoader(validation, model.vocabulary, {.max_length = max_length}).statistics();
   plan.metrics = head.metrics();
   summarise(plan, architecture);
-  announce_plan(model, options);
-  if (plan.epochs == 0) {
-    run.checkpoints({}, Stage::none);
-    return;
-  }
-
-  model.config.record = ready(with_rows(model.config.record.get(), train, validation));
   Metadata identity = start.identity;
-  identity.merge(data_identity(train, validation, head, options));
+  identity.merge(head_identity(head, options));
+  if (!begin_training(model, train, validation, options, run, identity)) return;
+
   optim::Optimizer optimizer = grouped_optimizer(model);
   optim::FitOptions fitting =
       make_fit_options(model, options, batches.size(), run, identity, stage);
@@ -104,12 +98,9 @@ void fit_text_model(const StartingPoint& start, const TextDataset& train,
                  optim::fit(model.parameters, optimizer, batches, objective, fitting));
 }
 
-Metadata data_identity(const TextDataset& train, const TextDataset& validation,
-                       const TextHead& head, const TrainOptions& options) {
+Metadata head_identity(const TextHead& head, const TrainOptions& options) {
   Metadata identity = head.identity();
-  identity.insert({{identity_keys::train, described(train)},
-                   {identity_keys::validation, described(validation)},
-                   {identity_keys::freeze, options.freeze ? "on" : "off"}});
+  identity[identity_keys::freeze] = options.freeze ? "on" : "off";
   return identity;
 }
 

@@ -22,9 +22,8 @@ StartingPoint starting_point(const TextArchitecture& chosen, const Course& cours
 std::shared_ptr<TextModel> trained_by_gradient(const TextArchitecture& chosen, const Course& course,
                                                const TextModel* earlier, Metadata identity = {});
 
-// What a checkpoint must share with its run's data.
-Metadata data_identity(const datasets::TextDataset& train, const datasets::TextDataset& validation,
-                       const TextHead& head, const TrainOptions& options);
+// What a checkpoint must share with its run's head, and whether that alone learns.
+Metadata head_identity(const TextHead& head, const TrainOptions& options);
 
 // Trains `start.model` in place, and fills in its report.
 void fit_text_model(const StartingPoint& start, const datasets::TextDataset& train,

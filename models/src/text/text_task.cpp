@@ -239,7 +239,6 @@ Lines TextTask::read_unlabelled(Job& job, const datasets::TextSplits& data,
 std::shared_ptr<ModelState> TextTask::fit(const Data& train, const Data& validation,
                                           const Training& training, const Run& run) const {
   validate(train);
-  if (train.empty()) throw Error("training needs examples, and there are none");
   static_cast<const TextArchitecture&>(*training.architecture).check_input_form(train.has_pairs());
   if (!validation.empty() && validation.has_pairs() != train.has_pairs())
     throw Error("the training and the validation data must both have pairs of texts, or neither");

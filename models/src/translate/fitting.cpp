@@ -3,7 +3,6 @@
 #include <heed/optim/ranks.h>
 
 #include "core/kernels/machine_limits.h"
-#include "models/src/pipeline/overlap.h"
 #include "models/src/translate/architecture.h"
 #include "models/src/translate/seq2seq_model.h"
 #include "models/src/translate/translation_task.h"
@@ -57,8 +56,7 @@ void adapt_to_pairs(Seq2SeqArchitecture& architecture, const PairDataset& train,
         std::max(earlier != nullptr ? *earlier->architecture().max_output_length : 0,
                  longest_kept(train.targets, targets, architecture.max_length) * 3 / 2 + 10);
   }
-  architecture.choose(architecture.settings());  // So these are checked like typed ones.
-  architecture.check();
+  architecture.settle();
 }
 
 Index tokens_in(const Seq2SeqModel& model) {
@@ -193,22 +191,19 @@ std::shared_ptr<Seq2SeqModel> fit_seq2seq(const PairDataset& train, const PairDa
                                           const Training& training, const Run& run) {
   const TrainOptions& options = training.options;
   const bool listens = training.task.input_kind == datasets::RowContent::recordings;
-  if (train.empty()) throw Error("training needs examples, and there are none");
   for (const PairDataset* data : {&train, &validation}) {
     validate(*data);
     if (!data->empty() && data->is_speech() != listens)
       throw Error("{} trains on {}", options.model,
                   listens ? "speech, not text" : "text, not speech");
   }
-  Metadata identity{{identity_keys::train, described(train)},
-                    {identity_keys::validation, described(validation)}};
+  Metadata identity;
   std::shared_ptr<Seq2SeqModel> model = first_seq2seq(train, training, run, identity);
-  model->config.record = ready(with_rows(model->config.record.get(), train, validation));
   const Seq2SeqArchitecture& architecture = model->architecture();
   datasets::PairLoader batches = loader_of(train, *model, options.seed);
   fill_plan(*model, batches, train, validation);
   check_batches_fit(model->report.plan, architecture);
-  announce_plan(*model, options);
+  if (!begin_training(*model, train, validation, options, run, identity)) return model;
 
   optim::Optimizer optimizer = make_optimizer(*model);
   optim::FitOptions fitting = make_fit_options(*model, options, batches.size(), run, identity);

@@ -8,7 +8,6 @@
 #include <chrono>
 #include <cmath>
 
-#include "models/src/pipeline/overlap.h"
 #include "models/src/text/auto/auto.h"
 #include "models/src/text/fitting.h"
 #include "models/src/text/held_out.h"
@@ -192,7 +191,8 @@ std::shared_ptr<TextModel> AutoArchitecture::train(const Course& course) const {
     parts.network = trained_by_gradient(*network_architecture(), course, nullptr, identity);
   } else {
     config_text(config, head.json());  // Finds now what would stop the model from being saved.
-    identity.merge(data_identity(course.train, course.validation, head, options));
+    identity.merge(head_identity(head, options));
+    identity.merge(data_identity(course.train, course.validation));
     course.run.note_identity(run_identity(course.training.task, options, course.run, identity),
                              course.stage);
     report.plan.settings = settled->settings();

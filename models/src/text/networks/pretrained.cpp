@@ -119,8 +119,7 @@ struct PretrainedArchitecture : TextArchitecture {
     encoder.adopt(published.get(), options.freeze);
     adopt_pooling(published.get());
     if (!resumes) adopt_truncation(published.get());
-    choose(settings());  // So the published sizes are checked like typed ones.
-    check();
+    settle();
 
     const TextModel* const earlier = preparation.earlier;
     preparation.vocabulary =
@@ -201,8 +200,7 @@ struct PretrainedArchitecture : TextArchitecture {
     encoder.adopt(&published);
     adopt_pooling(&published);
     adopt_truncation(&published);
-    choose(settings());
-    check();
+    settle();
   }
 
   EncoderSettings encoder;

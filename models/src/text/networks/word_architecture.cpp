@@ -88,8 +88,7 @@ void WordArchitecture::prepare(Preparation& preparation) {
                                            is_settled ? Auto<Index>(embedding) : std::nullopt);
   const Tensor vectors = preparation.vectors->vectors;
   embedding = vectors.size(1);
-  choose(settings());  // So the width is checked like a typed one.
-  check();
+  settle();
   preparation.identity[identity_keys::vectors] = checksum_of({{"vectors", vectors}});
   preparation.adopt_weights.emplace_back(
       [&](TextModel& model) { adopt_vectors(model, preparation); });
