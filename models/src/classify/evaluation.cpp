@@ -7,6 +7,7 @@
 
 #include "models/src/classify/classes.h"
 #include "models/src/pipeline/overlap.h"
+#include "models/src/pipeline/statistics.h"
 #include "models/src/text/pairs.h"
 
 namespace heed::models {
@@ -16,10 +17,6 @@ constexpr Index reliability_bins = 15;
 constexpr std::array coverage_steps{0.0, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99};
 constexpr double confidence_of_a_suspect = 0.8;
 constexpr Index logits_at_once = 1 << 20;
-
-double share(Index part, Index whole) {
-  return whole == 0 ? 0 : static_cast<double>(part) / static_cast<double>(whole);
-}
 
 double surprise(double probability) {
   return -std::log(std::max(probability, std::numeric_limits<double>::min()));
@@ -117,27 +114,25 @@ class Tally {
   Evaluation finish() && {
     Index present = 0, correct = 0, mentions = 0;
     for (ClassMetrics& row : result_.classes) {
-      row.precision = share(row.correct, row.predicted);
-      row.recall = share(row.correct, row.examples);
-      row.f1 = share(2 * row.correct, row.predicted + row.examples);
+      fill_precision_recall_f1(row);
       if (row.predicted + row.examples > 0) ++present;
       result_.macro_f1 += row.f1;
       correct += row.correct;
       mentions += row.predicted + row.examples;
     }
     result_.macro_f1 /= static_cast<double>(std::max<Index>(1, present));
-    result_.micro_f1 = share(2 * correct, mentions);
-    result_.accuracy = share(right_, result_.examples);
+    result_.micro_f1 = share_of(2 * correct, mentions);
+    result_.accuracy = share_of(right_, result_.examples);
     result_.loss /= static_cast<double>(std::max<Index>(1, loss_terms_));
     for (const auto& [cell, count] : cells_)
       result_.confusion.push_back({cell.first, cell.second, count});
     for (Index i = 0; i < reliability_bins; ++i) {
       const ConfidenceBin bin =
-          bin_of(tops_, share(i, reliability_bins),
-                 i + 1 < reliability_bins ? share(i + 1, reliability_bins) : 2);
+          bin_of(tops_, share_of(i, reliability_bins),
+                 i + 1 < reliability_bins ? share_of(i + 1, reliability_bins) : 2);
       if (bin.examples > 0) result_.reliability.push_back(bin);
       result_.calibration_error +=
-          share(bin.examples, result_.examples) * std::abs(bin.confidence - bin.accuracy);
+          share_of(bin.examples, result_.examples) * std::abs(bin.confidence - bin.accuracy);
     }
     for (const double least : coverage_steps) result_.coverage.push_back(bin_of(tops_, least, 2));
     return std::move(result_);
@@ -166,7 +161,7 @@ class Tally {
 double Evaluation::majority_share() const {
   Index most = 0;
   for (const ClassMetrics& row : classes) most = std::max(most, row.examples);
-  return share(most, examples);
+  return share_of(most, examples);
 }
 
 TestScores<Evaluation> evaluate_classifier(const TextModel& model,

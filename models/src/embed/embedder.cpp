@@ -49,12 +49,7 @@ std::vector<TextVector> Embedder::embed_all(const std::vector<std::string>& text
                                             const EmbedOptions& options) const {
   const EmbedModel& own = EmbedModel::of(*this);
   const auto read = [&](Index i) {
-    try {
-      return own.read(texts[i], options);
-    } catch (const Error& error) {
-      if (texts.size() == 1) throw;
-      throw Error("text {}: {}", i + 1, error.what());
-    }
+    return read_numbered("text", i, std::ssize(texts), [&] { return own.read(texts[i], options); });
   };
   std::vector<TextVector> all;
   own.embed(std::ssize(texts), read, [&](TextVector one) { all.push_back(std::move(one)); });

@@ -8,7 +8,6 @@
 #include <heed/autograd/tape.h>
 #include <heed/core/creation.h>
 
-#include "models/src/pipeline/checksum.h"
 #include "models/src/pipeline/overlap.h"
 #include "models/src/pipeline/rank_share.h"
 #include "models/src/pipeline/statistics.h"
@@ -22,10 +21,7 @@ constexpr Index queries_ranked_at_once = 128;
 Tensor vectors_of_texts(const EmbedModel& model, const datasets::TextDataset& data,
                         const EncodedPairs& pairs, const EvaluationOptions& options) {
   const Index count = std::ssize(pairs.texts);
-  const RankShare own(count, options.across_ranks, [&] {
-    return Metadata{{"the data to score", described(data)},
-                    {"the model", checksum_of(model.parameters.state())}};
-  });
+  const RankShare own = scoring_share(model, data, count, options.across_ranks);
   const std::vector<float> all = own.gather<float>([&] {
     std::vector<float> numbers;
     model.embed(
@@ -75,7 +71,6 @@ TestScores<EmbeddingEvaluation> score_pairs(const EmbedModel& model,
                                             const EncodedPairs& pairs,
                                             const EvaluationOptions& options,
                                             const datasets::RowRecord* record) {
-  if (data.empty()) throw Error("evaluate: there are no examples");
   const Tape inference({.record = false});
   const Tensor vectors = vectors_of_texts(model, data, pairs, options);
   const auto cosines = sum(index_select(vectors, 0, tensor(pairs.firsts)) *

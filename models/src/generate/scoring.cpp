@@ -75,7 +75,7 @@ Index scoring_length(const GptModel& model) {
 }
 
 std::vector<double> stream_losses(const GptModel& model, const std::vector<TokenStream>& streams,
-                                  bool is_shared, const ScoringProgress& on_progress) {
+                                  bool is_shared, const OnProgress& on_progress) {
   const std::vector<ScoredWindow> windows = scored_windows(streams, scoring_length(model));
   const RankShare share(std::ssize(windows), is_shared, [&] {
     Checksum text;
@@ -101,7 +101,7 @@ std::vector<double> stream_losses(const GptModel& model, const std::vector<Token
 }
 
 TestScores<LanguageScores> score_corpus(const GptModel& model, const datasets::Corpus& data,
-                                        bool is_shared, const ScoringProgress& on_progress,
+                                        bool is_shared, const OnProgress& on_progress,
                                         const datasets::RowRecord* record) {
   std::map<TokenStream, double> known;  // So that leaving out a few documents costs nothing.
   return scores_with_overlap(data, record, [&](const std::vector<Index>& rows) {

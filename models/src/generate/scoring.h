@@ -6,19 +6,17 @@
 
 namespace heed::models {
 
-using ScoringProgress = std::function<void(Index done, Index total)>;
-
 // The tokens that the model reads at once while it scores. It predicts each token but a text's
 // first few from at least half as many.
 Index scoring_length(const GptModel& model);
 
 // The sum of each stream's cross-entropies. With `is_shared`, the ranks divide the work.
 std::vector<double> stream_losses(const GptModel& model, const std::vector<TokenStream>& streams,
-                                  bool is_shared, const ScoringProgress& on_progress);
+                                  bool is_shared, const OnProgress& on_progress);
 
 // Only a `record` can give an overlap.
 TestScores<LanguageScores> score_corpus(const GptModel& model, const datasets::Corpus& data,
-                                        bool is_shared, const ScoringProgress& on_progress = {},
+                                        bool is_shared, const OnProgress& on_progress = {},
                                         const datasets::RowRecord* record = nullptr);
 
 std::vector<TokenSurprise> token_surprises(const GptModel& model, std::string_view text);

@@ -34,7 +34,7 @@ Index windows_in(const TokenStream& stream, Index context) {
 }  // namespace
 
 std::vector<TokenStream> token_streams(const datasets::Corpus& data, const GptParts& model,
-                                       const std::function<void(Index, Index)>& on_progress) {
+                                       const OnProgress& on_progress) {
   const std::vector<datasets::Corpus::Piece> pieces = data.pieces();
   std::vector<std::pair<std::size_t, std::string_view>> blocks;  // Each with its piece's number.
   for (std::size_t i = 0; i < pieces.size(); ++i) {

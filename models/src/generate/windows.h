@@ -5,6 +5,7 @@
 #include <heed/datasets/epochs.h>
 #include <heed/optim/reports.h>
 
+#include "models/src/pipeline/model_state.h"
 #include "models/src/published/published_decoder.h"
 
 namespace heed::models {
@@ -14,7 +15,7 @@ namespace heed::models {
 using TokenStream = std::vector<std::int32_t>;
 
 std::vector<TokenStream> token_streams(const datasets::Corpus& data, const GptParts& model,
-                                       const std::function<void(Index, Index)>& on_progress);
+                                       const OnProgress& on_progress);
 Index predicted_tokens(const std::vector<TokenStream>& streams);
 
 // The inputs [begin, end) of a stream, each of which predicts the token after it.

@@ -5,13 +5,11 @@
 
 #include <chrono>
 
-#include "models/src/pipeline/settings.h"
+#include "models/src/pipeline/model_state.h"
 
 namespace heed::models {
 
 using detail::counted, detail::grouped, detail::listed, detail::percent, detail::shortened;
-
-using OnProgress = std::function<void(Index done, Index total)>;
 
 class Job {
  public:

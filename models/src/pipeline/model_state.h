@@ -14,6 +14,8 @@ namespace heed::models {
 
 class Task;
 
+using OnProgress = std::function<void(Index done, Index total)>;
+
 class ModelState {
  public:
   // The architecture must have no "auto" left. It gives the config its model and settings.
@@ -57,6 +59,18 @@ std::unique_ptr<Architecture> stored_architecture(const StoredModel& stored);
 
 // For a typed class: an error unless the model is for a task of that name.
 void check_task(const Model& model, const std::string& task, const char* type);
+
+// Returns `read()`, which reads the input at `position` among `count`. If there are several, any
+// error starts with its `noun` and number, as in "text 3: ".
+template <class Read>
+auto read_numbered(const char* noun, Index position, Index count, const Read& read) {
+  try {
+    return read();
+  } catch (const Error& error) {
+    if (count == 1) throw;
+    throw Error("{} {}: {}", noun, position + 1, error.what());
+  }
+}
 
 // An error for a score that is not a number.
 void check_sound(double score);

@@ -7,13 +7,14 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "models/src/pipeline/checksum.h"
+#include "models/src/pipeline/model_state.h"
+
 namespace heed::models {
 
 // This process's consecutive examples out of `total`: all, unless the work is shared.
 class RankShare {
  public:
-  using Progress = std::function<void(Index done, Index total)>;
-
   // `describe` gives whatever must be the same on every rank. It is called only if there are
   // several.
   RankShare(Index total, bool shared, const std::function<Metadata()>& describe)
@@ -34,7 +35,7 @@ class RankShare {
   Index size() const { return total_ * (rank_ + 1) / ranks_ - first(); }
 
   // As if the other ranks kept pace with this one.
-  void report(const Progress& on_progress, Index done) const {
+  void report(const OnProgress& on_progress, Index done) const {
     if (on_progress) on_progress(done * total_ / size(), total_);
   }
 
@@ -57,5 +58,17 @@ class RankShare {
  private:
   Index total_, rank_, ranks_;
 };
+
+// For scoring `model` on `data`, which must not be empty, in `total` parts.
+template <class Data>
+RankShare scoring_share(const ModelState& model, const Data& data, Index total, bool shared,
+                        Metadata also_same = {}) {
+  if (data.empty()) throw Error("there are no examples to score");
+  return {total, shared, [&] {
+            also_same["the data to score"] = described(data);
+            also_same["the model"] = checksum_of(model.parameters.state());
+            return also_same;
+          }};
+}
 
 }  // namespace heed::models

@@ -6,6 +6,17 @@
 
 namespace heed::models {
 
+double share_of(double part, Index whole) {
+  return whole == 0 ? 0 : part / static_cast<double>(whole);
+}
+
+void fill_precision_recall_f1(ClassMetrics& metrics) {
+  const auto correct = static_cast<double>(metrics.correct);
+  metrics.precision = share_of(correct, metrics.predicted);
+  metrics.recall = share_of(correct, metrics.examples);
+  metrics.f1 = share_of(2 * correct, metrics.predicted + metrics.examples);
+}
+
 std::vector<double> ranks_of(std::vector<double> values) {
   std::vector<double> sorted = values;
   std::ranges::sort(sorted);

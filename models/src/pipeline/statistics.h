@@ -1,9 +1,16 @@
-// Statistics of lists of finite numbers, which must not be empty.
+// Statistics that several tasks score by. Lists must be finite, and not empty.
 #pragma once
+
+#include <heed/models/evaluation.h>
 
 #include <vector>
 
 namespace heed::models {
+
+// 0 if `whole` is.
+double share_of(double part, Index whole);
+// From its counts.
+void fill_precision_recall_f1(ClassMetrics& metrics);
 
 double mean_of(const std::vector<double>& values);
 double covariance_of(const std::vector<double>& x, const std::vector<double>& y);

@@ -182,13 +182,13 @@ void validate_by(const Metric& metric, std::function<optim::Metrics()> evaluate,
   fitting.evaluate = std::move(evaluate);
 }
 
-std::function<void(Index, Index)> interrupt_poll(const TrainOptions& options) {
+OnProgress interrupt_poll(const TrainOptions& options) {
   return [&options](Index, Index) {
     if (options.should_interrupt && options.should_interrupt()) throw optim::Interrupted();
   };
 }
 
-std::function<void(Index, Index)> stage_progress(const TrainOptions& options, std::string stage) {
+OnProgress stage_progress(const TrainOptions& options, std::string stage) {
   return [&options, stage = std::move(stage)](Index done, Index total) {
     interrupt_poll(options)(done, total);
     if (options.on_stage) options.on_stage(stage, done, total);

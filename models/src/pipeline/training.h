@@ -95,10 +95,10 @@ void validate_by(const Metric& metric, std::function<optim::Metrics()> evaluate,
                  optim::FitOptions& fitting, TrainingReport& report);
 
 // For a validation's progress: it throws if the options say to interrupt.
-std::function<void(Index, Index)> interrupt_poll(const TrainOptions& options);
+OnProgress interrupt_poll(const TrainOptions& options);
 
 // The same, and it also tells `on_stage`.
-std::function<void(Index, Index)> stage_progress(const TrainOptions& options, std::string stage);
+OnProgress stage_progress(const TrainOptions& options, std::string stage);
 
 // Fills in the report's history and totals.
 void record_history(TrainingReport& report, optim::History history);

@@ -124,14 +124,10 @@ std::vector<TaggedWords> TagModel::tag(std::span<const WordRun> runs,
 std::vector<std::vector<Span>> TagModel::predict(std::span<const std::string> texts) const {
   std::vector<std::vector<datasets::ByteRange>> words(texts.size());
   std::vector<WordRun> passages;
-  std::vector<std::size_t> owners;
-  for (std::size_t i = 0; i < texts.size(); ++i) {
-    try {
-      words[i] = split_words(texts[i], rules);
-    } catch (const Error& error) {
-      if (texts.size() == 1) throw;
-      throw Error("text {}: {}", i + 1, error.what());
-    }
+  std::vector<Index> owners;
+  for (Index i = 0; i < std::ssize(texts); ++i) {
+    words[i] =
+        read_numbered("text", i, std::ssize(texts), [&] { return split_words(texts[i], rules); });
     std::ranges::copy(passages_of({texts[i], words[i]}, *architecture().passage_length),
                       std::back_inserter(passages));
     owners.resize(passages.size(), i);

@@ -1,7 +1,7 @@
 // How well tags agree with the right ones.
-#include "models/src/pipeline/checksum.h"
 #include "models/src/pipeline/overlap.h"
 #include "models/src/pipeline/rank_share.h"
+#include "models/src/pipeline/statistics.h"
 #include "models/src/tag/tag_model.h"
 
 namespace heed::datasets {
@@ -16,17 +16,6 @@ namespace {
 
 using datasets::TaggedDataset;
 using datasets::TagScheme;
-
-double tag_share(double part, Index whole) {
-  return whole == 0 ? 0 : part / static_cast<double>(whole);
-}
-
-void fill_span_shares(ClassMetrics& counts) {
-  const auto correct = static_cast<double>(counts.correct);
-  counts.precision = tag_share(correct, counts.predicted);
-  counts.recall = tag_share(correct, counts.examples);
-  counts.f1 = tag_share(2 * correct, counts.predicted + counts.examples);
-}
 
 // Each example's predicted spans, and its summed loss.
 using SpanAnswers = std::vector<std::pair<TokenSpans, double>>;
@@ -55,19 +44,19 @@ TagEvaluation span_scores(const TaggedDataset& data, const std::vector<TokenSpan
   ClassMetrics all;
   for (auto& [label, counts] : by_label) {
     counts.label = label;
-    fill_span_shares(counts);
+    fill_precision_recall_f1(counts);
     scores.labels.push_back(counts);
     all.examples += counts.examples;
     all.predicted += counts.predicted;
     all.correct += counts.correct;
   }
-  fill_span_shares(all);
+  fill_precision_recall_f1(all);
   scores.examples = std::ssize(rows);
   scores.precision = all.precision;
   scores.recall = all.recall;
   scores.f1 = all.f1;
-  scores.accuracy = tag_share(right_tags, scores.tokens);
-  scores.loss = tag_share(loss, scores.tokens);
+  scores.accuracy = share_of(right_tags, scores.tokens);
+  scores.loss = share_of(loss, scores.tokens);
   return scores;
 }
 
@@ -122,11 +111,8 @@ std::vector<TokenSpans> TagModel::spans_in(const TaggedDataset& data) const {
 TestScores<TagEvaluation> TagModel::evaluate(const TaggedDataset& data,
                                              const EvaluationOptions& options,
                                              const datasets::RowRecord* record) const {
-  if (data.empty()) throw Error("an evaluation needs examples, and there are none");
+  const RankShare share = scoring_share(*this, data, data.size(), options.across_ranks);
   const std::vector<TokenSpans> expected = spans_in(data);
-  const RankShare share(data.size(), options.across_ranks, [&] {
-    return Metadata{{"the data", described(data)}, {"the model", checksum_of(parameters.state())}};
-  });
   const SpanAnswers answers = share.gather<SpanAnswers::value_type>([&] {
     std::vector<WordRun> runs;
     for (Index i = share.first(); i < share.first() + share.size(); ++i)

@@ -85,13 +85,9 @@ void TextModel::score(const TextRows& rows, Index first, Index count,
     std::vector<TextInput> batch;
     for (Index next = first, tokens = 0;
          next < end && tokens < tokens_per_batch() && next - first < most_texts; ++next) {
-      try {
-        batch.push_back(
-            read(rows.texts[next], are_pairs ? SecondText(rows.pairs[next]) : SecondText()));
-      } catch (const Error& error) {
-        if (rows.texts.size() == 1) throw;
-        throw Error("text {}: {}", next + 1, error.what());
-      }
+      batch.push_back(read_numbered("text", next, std::ssize(rows.texts), [&] {
+        return read(rows.texts[next], are_pairs ? SecondText(rows.pairs[next]) : SecondText());
+      }));
       tokens += datasets::token_count(batch.back().ids);
     }
     const auto has_known = [&](const TextInput& input) {

@@ -2,7 +2,6 @@
 // their meaning.
 #pragma once
 
-#include "models/src/pipeline/checksum.h"
 #include "models/src/pipeline/model_state.h"
 #include "models/src/pipeline/rank_share.h"
 #include "models/src/text/architecture.h"
@@ -57,11 +56,7 @@ class TextModel : public ModelState {
   template <class Item, class ItemsOf>
   std::vector<Item> score_all(const datasets::TextDataset& data, const EvaluationOptions& options,
                               const ItemsOf& items_of) const {
-    if (data.empty()) throw Error("evaluate: there are no examples");
-    const RankShare own(data.size(), options.across_ranks, [&] {
-      return Metadata{{"the data to score", described(data)},
-                      {"the model", checksum_of(parameters.state())}};
-    });
+    const RankShare own = scoring_share(*this, data, data.size(), options.across_ranks);
     return own.gather<Item>([&] {
       std::vector<Item> made;
       score({data.texts, data.pairs}, own.first(), own.size(), [&](const ScoredTexts& scored) {

@@ -80,12 +80,8 @@ void for_each_batch(Index first, Index count, const std::function<Source(Index)>
   const Index most = std::clamp<Index>(rows_per_search / rows, 1, sources_per_search);
   std::vector<Source> batch;
   for (Index next = first, positions = 0; next < first + count;) {
-    try {
-      batch.push_back(source_at(next++));
-    } catch (const Error& error) {
-      if (first + count == 1) throw;
-      throw Error("source {}: {}", next, error.what());
-    }
+    batch.push_back(read_numbered("source", next, first + count, [&] { return source_at(next); }));
+    ++next;
     positions += rows * batch.back().values.size(0);
     if (next < first + count && std::ssize(batch) < most && positions < positions_per_search)
       continue;
@@ -284,17 +280,14 @@ TestScores<TranslationEvaluation> Seq2SeqModel::evaluate(
     const datasets::PairDataset& data, const TranslationEvaluationOptions& options,
     const datasets::RowRecord* record) const {
   validate(data);
-  if (data.empty()) throw Error("there are no examples to score");
+  const SearchOptions searching = search_options(options.decoding);
+  const RankShare own =
+      scoring_share(*this, data, data.size(), options.across_ranks,
+                    {{"the search", fmt::format("a beam of {} with a length penalty of {}",
+                                                searching.beam, searching.length_penalty)}});
   check_takes(data.is_speech());
   if (record != nullptr) check_direction(data, codecs);
   const Tape inference({.record = false});
-  const RankShare own(data.size(), options.across_ranks, [&] {
-    const SearchOptions search = search_options(options.decoding);
-    return Metadata{{"the data to score", described(data)},
-                    {"the model", checksum_of(parameters.state())},
-                    {"the search", fmt::format("a beam of {} with a length penalty of {}",
-                                               search.beam, search.length_penalty)}};
-  });
   const auto source_at = [&](Index i) {
     return data.is_speech() ? read(data.recordings[i]) : read(data.sources[i]);
   };
@@ -325,8 +318,7 @@ TestScores<TranslationEvaluation> Seq2SeqModel::evaluate(
     own.report(options.on_progress, std::ssize(made));
   };
   const std::vector<ScoredPair> pairs = own.gather<ScoredPair>([&] {
-    for_each_batch(own.first(), own.size(), source_at, search_options(options.decoding).beam,
-                   score);
+    for_each_batch(own.first(), own.size(), source_at, searching.beam, score);
     return std::move(made);
   });
   return scores_with_overlap(
