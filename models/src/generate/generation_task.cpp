@@ -27,7 +27,7 @@ Answer generation_answer(const Generation& written, Index positions) {
   return answer;
 }
 
-struct Generating final : TaskOn<CorpusSplits>, TakesOwnDraws {
+struct Generating final : TaskOn<CorpusSplits> {
   Generating()
       : TaskOn({"generate",
                 generation_task_id,
@@ -45,12 +45,12 @@ struct Generating final : TaskOn<CorpusSplits>, TakesOwnDraws {
 
   std::vector<Answer> answer(const Model& model, const Lines& prompts,
                              const AnswerOptions& given) const override {
-    return answer_with(model, prompts, draws_in_order(given.seed, given.first, prompts.size()),
-                       given);
+    return answer_with_draws(model, prompts,
+                             draws_in_order(given.seed, given.first, prompts.size()), given);
   }
-  std::vector<Answer> answer_with(const Model& model, const Lines& prompts,
-                                  const std::vector<Draws>& draws,
-                                  const AnswerOptions& given) const override {
+  std::vector<Answer> answer_with_draws(const Model& model, const Lines& prompts,
+                                        const std::vector<Draws>& draws,
+                                        const AnswerOptions& given) const override {
     const GptModel& own = GptModel::of(model);
     return mapped(continue_prompts(own, prompts, generate_options(given), draws),
                   [&](const Generation& written) {

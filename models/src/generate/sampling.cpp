@@ -145,6 +145,12 @@ Index draw_token(std::span<const float> logits, const GenerateOptions& options, 
   return reaching((1 - random.uniform()) * total_weight())->id;
 }
 
+std::vector<Draws> draws_in_order(std::uint64_t seed, Index first, std::size_t count) {
+  std::vector<Draws> all(count);
+  for (Draws& one : all) one = {seed, first++};
+  return all;
+}
+
 std::vector<Generation> continue_prompts(const GptModel& model, const Lines& prompts,
                                          const GenerateOptions& options, std::vector<Draws> draws) {
   check_generate_options(options);

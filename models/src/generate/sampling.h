@@ -2,9 +2,9 @@
 #pragma once
 
 #include <heed/core/random.h>
+#include <heed/models/batching.h>
 
 #include "models/src/generate/gpt_model.h"
-#include "models/src/pipeline/own_draws.h"
 
 namespace heed::models {
 
@@ -14,6 +14,9 @@ std::vector<Index> prompt_ids(const GptParts& model, std::string_view prompt, bo
 
 // One token, from the logits of all. The options must be valid.
 Index draw_token(std::span<const float> logits, const GenerateOptions& options, Generator& random);
+
+// Those of one caller's `count` prompts.
+std::vector<Draws> draws_in_order(std::uint64_t seed, Index first, std::size_t count);
 
 // Each prompt has its `draws`, or with none, the options' seed and its own position. It never
 // records, and with no prompts it only checks the options.

@@ -2,7 +2,6 @@
 
 #include <cmath>
 
-#include "models/src/pipeline/own_draws.h"
 #include "models/src/pipeline/task.h"
 #include "models/src/published/published_model.h"
 
@@ -104,26 +103,8 @@ std::vector<Answer> answer_together(const Model& model, const Lines& inputs,
                                     const std::vector<Draws>& draws, const AnswerOptions& options) {
   if (inputs.size() != draws.size())
     throw Error("answer_together: there are {} inputs, but {} draws", inputs.size(), draws.size());
-  const Task& task = model.state().task;
-  task.check_takes(given_options(options), model.model());
-  if (const auto* const mixing = dynamic_cast<const TakesOwnDraws*>(&task))
-    return mixing->answer_with(model, inputs, draws, options);
-  if (inputs.empty() || !(options.temperature > 0 || options.top_k))
-    return task.answer(model, inputs, options);
-
-  // Any other task samples for one caller at a time.
-  std::vector<Answer> all;
-  AnswerOptions own = options;
-  for (Index begin = 0, end = 0; begin < std::ssize(inputs); begin = end) {
-    own.seed = draws[begin].seed;
-    own.first = draws[begin].position;
-    while (end < std::ssize(inputs) && draws[end].seed == own.seed &&
-           draws[end].position == own.first + end - begin)
-      ++end;
-    std::ranges::move(task.answer(model, {inputs.begin() + begin, inputs.begin() + end}, own),
-                      std::back_inserter(all));
-  }
-  return all;
+  model.state().task.check_takes(given_options(options), model.model());
+  return model.state().task.answer_with_draws(model, inputs, draws, options);
 }
 
 std::vector<Answer> Model::answer_pairs(const Lines& texts, const Lines& pairs,

@@ -1,4 +1,4 @@
-// Which options apply to a task.
+// Which options apply to a task, and what tasks do by default.
 #include "models/src/pipeline/task.h"
 
 namespace heed::models {
@@ -59,6 +59,25 @@ void Task::check_takes(const GivenOptions& given, const std::string& model) cons
     throw SettingError("`{}` does not apply to {}, which is for {}{}", option, model, id,
                        has_other ? "; it has `" + other->second + "`" : "");
   }
+}
+
+std::vector<Answer> Task::answer_with_draws(const Model& model, const Lines& inputs,
+                                            const std::vector<Draws>& draws,
+                                            const AnswerOptions& given) const {
+  if (inputs.empty() || !(given.temperature > 0 || given.top_k))
+    return answer(model, inputs, given);
+  std::vector<Answer> all;
+  AnswerOptions own = given;
+  for (Index begin = 0, end = 0; begin < std::ssize(inputs); begin = end) {
+    own.seed = draws[begin].seed;
+    own.first = draws[begin].position;
+    while (end < std::ssize(inputs) && draws[end].seed == own.seed &&
+           draws[end].position == own.first + end - begin)
+      ++end;
+    std::ranges::move(answer(model, {inputs.begin() + begin, inputs.begin() + end}, own),
+                      std::back_inserter(all));
+  }
+  return all;
 }
 
 std::vector<Answer> Task::answer_pairs(const Model& model, const Lines& /*texts*/,

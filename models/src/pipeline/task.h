@@ -1,6 +1,7 @@
 // What the front ends' calls come down to. A task derives from TaskOn, which has the pipeline.
 #pragma once
 
+#include <heed/models/batching.h>
 #include <heed/models/jobs.h>
 
 #include "models/src/pipeline/model_state.h"
@@ -36,6 +37,10 @@ class Task : public TaskInfo {
   // As Model's.
   virtual std::vector<Answer> answer(const Model& model, const std::vector<std::string>& inputs,
                                      const AnswerOptions& options) const = 0;
+  // As `answer_together`. By default, any sampling is for one caller's inputs at a time.
+  virtual std::vector<Answer> answer_with_draws(const Model& model, const Lines& inputs,
+                                                const std::vector<Draws>& draws,
+                                                const AnswerOptions& given) const;
   virtual std::vector<Answer> answer_pairs(const Model& model, const Lines& texts,
                                            const Lines& pairs, const AnswerOptions& options) const;
   virtual ExplainedAnswer explain(const Model& model, const std::string& input,
