@@ -68,16 +68,18 @@ Json training_json(const TrainingReport& report);
 Page training_page(const Job& job, const Model& model, const TrainOptions& options,
                    const DataSummary& data, const Lines& description, const TestResult& test);
 
-// Of the weights and any n-grams, as `folder` has them. A published model's count as f32.
-struct ModelSize {
-  Index bytes = 0, parameters = 0;
-};
-ModelSize size_of(const Model& model, const std::filesystem::path& folder);
+// A model before or after compression.
+struct ModelMeasures {
+  ModelMeasures(const Model& model, const std::filesystem::path& folder);
 
-// Saves an int8 copy of a loaded model, and compares the two with `test` if `data` has any.
-JobResult run_quantization(Job& job, const Model& original, const CompressOptions& options,
-                           const DataSummary& data,
-                           const std::function<TestResult(const Model&)>& test);
+  // Of the weights and any n-grams, as `folder` has them. A published model's count as f32.
+  Index bytes = 0, parameters = 0;
+  std::optional<double> texts_per_second;
+  std::optional<TestResult> test;
+  std::vector<Metric> metrics;  // Without a test, these are null in JSON.
+};
+JobResult compression_result(const Job& job, const Model& copy, const DataSummary& data,
+                             const ModelMeasures& before, const ModelMeasures& after);
 
 // Bytes that are not UTF-8 become U+FFFD.
 std::string dumped(const Json& json);

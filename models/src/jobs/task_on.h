@@ -124,8 +124,14 @@ class TaskOn : public Task {
     Divided<Splits> data;
     if (!job.data.data.empty() || !job.data.test.empty())
       data = splitting_for(job, model.state().architecture(), &model, false).for_scoring();
-    return run_quantization(job, model, options, summary_of(data),
-                            [&](const Model& one) { return test_aloud(job, one, data.test); });
+    const Model copy = Model::load(model.state().folder, {.int8 = true});
+    copy.save(options.folder, {.overwrite = options.overwrite});
+    ModelMeasures before(model, model.state().folder), after(copy, options.folder);
+    if (!data.test.empty()) {
+      before.test = test_aloud(job, model, data.test);
+      after.test = test_aloud(job, copy, data.test);
+    }
+    return compression_result(job, copy, summary_of(data), before, after);
   }
 
  protected:
