@@ -14,13 +14,6 @@ Allowed<std::string> prompt_texts() {
 
 }  // namespace
 
-EmbedArchitecture::EmbedArchitecture() {
-  optimizer = OptimizerKind::adamw;
-  lr = 5e-5;
-  weight_decay = 0.01;
-  fewest_epochs = 0;
-}
-
 std::unique_ptr<EmbedArchitecture> EmbedArchitecture::with_defaults() {
   return as<EmbedArchitecture>(pretrained_embedder().make());
 }
@@ -63,12 +56,6 @@ void EmbedArchitecture::check() const {
     throw SettingError("dimensions must be at most {}, which is all that the model gives", *width);
 }
 
-void EmbedArchitecture::use_demo_sizes() {
-  encoder.use_demo_sizes();
-  lr = 0.003;
-  epochs = 2;
-}
-
 void EmbedArchitecture::adopt(const PublishedBert* published, const SentenceHead& own) {
   encoder.adopt(published);
   if (!pool) pool = own.pool;
@@ -82,17 +69,12 @@ void EmbedArchitecture::adopt(const PublishedBert* published, const SentenceHead
     dimensions = own.dimensions > 0 ? std::min(own.dimensions, *dense_width) : *dense_width;
   if (!prompt) prompt = own.prompt;
   if (!keep) keep = published != nullptr ? published->keep : datasets::Keep::start;
-  const Index longest = published == nullptr  ? *encoder.max_positions
-                        : published->sentence ? published->sentence->max_length
-                                              : published->max_length;
-  if (!max_length) max_length = longest - markers_round_a_text;
+  if (!max_length) {
+    max_length = published != nullptr && published->sentence
+                     ? published->sentence->max_length - markers_round_a_text
+                     : encoder.longest_text(published);
+  }
   settle();
-}
-
-void EmbedArchitecture::skip_training() {
-  epochs = 0;
-  batch_size = 32;
-  loss = PairLoss::in_batch;
 }
 
 SentenceHead EmbedArchitecture::head() const {

@@ -1,7 +1,6 @@
 // The `pretrained` architecture of an embedder.
 #pragma once
 
-#include "models/src/pipeline/architecture.h"
 #include "models/src/published/encoder_settings.h"
 #include "models/src/published/sentence_modules.h"
 
@@ -9,25 +8,19 @@ namespace heed::models {
 
 enum class PairLoss { in_batch, cosent, mse };
 
-struct EmbedArchitecture : Architecture {
-  EmbedArchitecture();
+struct EmbedArchitecture : Pretrained<Architecture> {
+  EmbedArchitecture() { lr = 5e-5; }
   static std::unique_ptr<EmbedArchitecture> with_defaults();
 
   void declare(SettingList& list) override;
   void check() const override;
-  void use_demo_sizes() override;
-  // A published model has sizes of its own.
-  bool takes_demo_sizes() const override { return !is_chosen(encoder.from) || encoder.is_random(); }
 
   // Replaces each "auto" that the data does not decide by the published model's value. Without
   // such a model, `own` is the default head.
   void adopt(const PublishedBert* published, const SentenceHead& own);
-  // Replaces the others, for a model that is taken as it is.
-  void skip_training();
   // Without the weights.
   SentenceHead head() const;
 
-  EncoderSettings encoder;
   Auto<Pool> pool;
   Auto<SentenceDense> dense;
   Auto<Index> dense_width, dimensions, max_length;

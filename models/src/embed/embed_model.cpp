@@ -41,9 +41,9 @@ std::shared_ptr<EmbedModel> EmbedModel::adopt(PublishedModel& published) {
   SentenceHead head =
       bert.sentence ? read_sentence_head(published.files, bert.options.embedding) : SentenceHead();
   const std::shared_ptr settled = EmbedArchitecture::with_defaults();
-  settled->encoder.from = published.name;
+  settled->skip_training(published.name);
+  settled->loss = PairLoss::in_batch;
   settled->adopt(&bert, head);
-  settled->skip_training();
   bert.weights.merge(head.weights);
   return std::make_shared<EmbedModel>(ModelConfig{.task = embedding_task}, settled, bert.vocabulary,
                                       std::move(bert.weights));
@@ -61,8 +61,9 @@ std::shared_ptr<EmbedModel> EmbedModel::encoder_of(const Model& other) {
   Settings shared = other.settings();
   shared.erase("dense");  // That is part of its head.
   settled->take_known(shared);
+  settled->skip_training(settled->encoder.from);
+  settled->loss = PairLoss::in_batch;
   settled->adopt(nullptr, {});
-  settled->skip_training();
   return std::make_shared<EmbedModel>(
       ModelConfig{.task = embedding_task, .reading = other.reading()}, settled,
       StoredModel(other.state().folder).vocabulary(),

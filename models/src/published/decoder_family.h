@@ -4,8 +4,8 @@
 
 #include <nlohmann/json.hpp>
 
-#include "core/internal/published_json.h"
 #include "models/src/generate/gpt.h"
+#include "models/src/published/published_model.h"
 
 namespace heed::models {
 
@@ -36,12 +36,5 @@ std::vector<DecoderFamily> llama_families();
 const std::vector<DecoderFamily>& decoder_families();
 // An error if there is none of that `model_type`.
 const DecoderFamily& decoder_family(const std::string& type);
-
-inline double positive_number(const detail::PublishedJson& field,
-                              std::optional<double> otherwise = {}) {
-  if (!field && otherwise) return *otherwise;
-  if (!field.json().is_number() || field.json() <= 0) field.refuse("a number above 0");
-  return field.json();
-}
 
 }  // namespace heed::models

@@ -1,6 +1,5 @@
 #include "models/src/published/encoder_settings.h"
 
-#include "models/src/pipeline/architecture.h"
 #include "models/src/published/encoder_family.h"
 #include "nn/internal/stored_state.h"
 
@@ -64,15 +63,6 @@ void EncoderSettings::check_with(const TrainOptions& options) const {
     throw SettingError("freeze needs word vectors to keep: name a model in from, or give `init`");
 }
 
-void EncoderSettings::use_demo_sizes() {
-  from = "none";
-  vocabulary_size = 10'000;
-  embedding = 32;
-  heads = 2;
-  layers = 1;
-  feed_forward = 64;
-}
-
 void EncoderSettings::adopt(const PublishedBert* published, bool is_frozen) {
   const BertOptions sizes = published != nullptr ? published->options : BertOptions();
   const auto take = [&](const char* name, auto& field, const auto& size) {
@@ -93,6 +83,10 @@ void EncoderSettings::adopt(const PublishedBert* published, bool is_frozen) {
   if (published != nullptr && head_width != 0)
     throw SettingError("head_width must stay 0 for {}", from);
   if (!layer_dropout) layer_dropout = is_frozen ? 0 : 0.1;
+}
+
+Index EncoderSettings::longest_text(const PublishedBert* published) const {
+  return (published != nullptr ? published->max_length : *max_positions) - markers_round_a_text;
 }
 
 BertOptions EncoderSettings::options(const datasets::Vocabulary& vocabulary) const {

@@ -1,12 +1,12 @@
-// The part of the `pretrained` architecture that is the same for every task: which encoder, and
-// its sizes.
+// The part of the `pretrained` architecture that is the same for every task: which encoder, its
+// sizes, and how it is fine-tuned.
 #pragma once
 
 #include <heed/models/bert.h>
 #include <heed/models/train_options.h>
 #include <heed/nn/parameters.h>
 
-#include "models/src/pipeline/settings.h"
+#include "models/src/pipeline/architecture.h"
 
 namespace heed::models {
 
@@ -33,11 +33,12 @@ struct EncoderSettings {
   void check(Index max_length) const;
   // Refuses `vectors`, and `freeze` with nothing to keep.
   void check_with(const TrainOptions& options) const;
-  void use_demo_sizes();
   bool is_random() const { return from == "none"; }
 
   // Replaces each "auto" by the published model's value or, without one, by MiniLM's.
   void adopt(const PublishedBert* published, bool is_frozen = false);
+  // The most tokens of a text that it has room for, once it has adopted `published`.
+  Index longest_text(const PublishedBert* published) const;
   BertOptions options(const datasets::Vocabulary& vocabulary) const;
 
   // A trained encoder for `write_encoder`, as yet without a head. Its Bert is at the root of
@@ -51,6 +52,40 @@ struct EncoderSettings {
   Auto<double> norm_eps, layer_dropout;
   Auto<std::string> family;
   Auto<Index> relative_buckets;
+};
+
+// What the `pretrained` architectures of all tasks derive from. `Base` is the task's Architecture.
+template <class Base>
+struct Pretrained : Base {
+  Pretrained() {
+    this->optimizer = OptimizerKind::adamw;
+    this->weight_decay = 0.01;
+    this->fewest_epochs = 0;
+  }
+
+  void use_demo_sizes() override {
+    encoder.from = "none";
+    encoder.vocabulary_size = 10'000;
+    encoder.embedding = 32;
+    encoder.heads = 2;
+    encoder.layers = 1;
+    encoder.feed_forward = 64;
+    this->lr = 0.003;
+    this->epochs = 2;
+  }
+  // A published model has sizes of its own.
+  bool takes_demo_sizes() const override {
+    return !this->is_chosen(encoder.from) || encoder.is_random();
+  }
+
+  // Replaces "auto" in the recipe, for the published model `from`, which will not be trained.
+  void skip_training(const std::string& from) {
+    encoder.from = from;
+    this->epochs = 0;
+    this->batch_size = 32;
+  }
+
+  EncoderSettings encoder;
 };
 
 }  // namespace heed::models

@@ -61,7 +61,7 @@ void name_end_token(const datasets::Vocabulary& vocabulary, Index end,
   if (end >= vocabulary.size() || !vocabulary.special_id(vocabulary.token(end))) return;
   Json config = Json::parse(detail::read_file(folder / tokenizer_config_file));
   config.emplace("eos_token", vocabulary.token(end));
-  detail::write_file(folder / tokenizer_config_file, config.dump(2) + "\n");
+  write_json(folder / tokenizer_config_file, config);
 }
 
 }  // namespace
@@ -118,12 +118,7 @@ PublishedDecoder read_decoder(PublishedModel& model) {
   check_gpt_fits(options, 2, "choose a smaller model");
 
   const datasets::Vocabulary vocabulary = datasets::read_tokenizer(model.files).vocabulary;
-  if (vocabulary.size() > options.vocabulary_size) {
-    throw Error(
-        "its tokeniser has {} tokens, but its weights have vectors for {}; after adding tokens, "
-        "call resize_token_embeddings and save the model again",
-        vocabulary.size(), options.vocabulary_size);
-  }
+  check_has_vectors(options.vocabulary_size, vocabulary.size());
   const TextMarkers markers = text_markers_of(model, vocabulary, options.vocabulary_size);
 
   // The weights come last, so a cache that has them has all that the answer depends on.
@@ -162,7 +157,7 @@ void write_decoder(const PublishedDecoder& decoder, const std::filesystem::path&
   Json ids{{"bos_token_id", markers.start}, {"eos_token_id", nullptr}};
   if (!markers.ends.empty())
     ids["eos_token_id"] = markers.ends.size() == 1 ? Json(markers.ends[0]) : Json(markers.ends);
-  detail::write_file(folder / generation_file, ids.dump(2) + "\n");
+  write_json(folder / generation_file, ids);
 
   Json config{{"architectures", {family.class_name}},
               {"model_type", family.type},
@@ -171,7 +166,7 @@ void write_decoder(const PublishedDecoder& decoder, const std::filesystem::path&
               {"tie_word_embeddings", options.ties_output}};
   config.update(ids);
   config.update(family.write(options));
-  detail::write_file(folder / config_file, config.dump(2) + "\n");
+  write_json(folder / config_file, config);
 }
 
 }  // namespace heed::models

@@ -63,6 +63,24 @@ void PublishedModel::refuse_extras() {
     throw Error("it has an adapter_config.json; merge the adapter into the weights first");
 }
 
+double positive_number(const PublishedJson& field, std::optional<double> otherwise) {
+  if (!field && otherwise) return *otherwise;
+  if (!field.json().is_number() || field.json() <= 0) field.refuse("a number above 0");
+  return field.json();
+}
+
+void check_has_vectors(Index rows, Index tokens) {
+  if (rows >= tokens) return;
+  throw Error(
+      "its tokeniser has {} tokens, but its weights have vectors for {}; after adding tokens, "
+      "call resize_token_embeddings and save the model again",
+      tokens, rows);
+}
+
+void write_json(const std::filesystem::path& path, const Json& json) {
+  detail::write_file(path, json.dump(2) + "\n");
+}
+
 // A mistyped folder, such as runs/cnn-7, must not be sent to the hub as a name.
 bool is_published(const std::filesystem::path& path) {
   std::error_code absent;

@@ -42,6 +42,12 @@ class PublishedModel {
   detail::PublishedJson config;
 };
 
+// `otherwise` stands in for a field that is absent.
+double positive_number(const detail::PublishedJson& field, std::optional<double> otherwise = {});
+// An error if the table of word vectors has fewer `rows` than the tokeniser has `tokens`.
+void check_has_vectors(Index rows, Index tokens);
+void write_json(const std::filesystem::path& path, const nlohmann::ordered_json& json);
+
 // Whether `Model::load` takes this for a published model, and not for one of heed's own.
 bool is_published(const std::filesystem::path& folder_or_name);
 

@@ -48,11 +48,8 @@ BertOptions sizes_in(const PublishedJson& config, const EncoderFamily& family) {
       .feed_forward = config[family.keys.feed_forward].whole(1),
       .max_positions = config["max_position_embeddings"].whole(3 + skipped) - skipped,
       .relative_buckets = family.relative_bias != nullptr ? mpnet_buckets : 0};
-  if (family.keys.norm_eps == nullptr) return options;
-  if (const PublishedJson eps = config[family.keys.norm_eps]) {
-    if (!eps.json().is_number() || eps.json() <= 0) eps.refuse("a number above 0");
-    options.norm_eps = eps.json();
-  }
+  if (family.keys.norm_eps != nullptr)
+    options.norm_eps = positive_number(config[family.keys.norm_eps], options.norm_eps);
   return options;
 }
 
@@ -61,12 +58,7 @@ void add_embeddings(PublishedBert& published, const PublishedWeights& stored, In
   const Index tokens = published.options.vocabulary_size;
   const Tensor &words = stored.matrix(word_table_name),
                &places = stored.matrix(position_table_name);
-  if (words.size(0) < tokens) {
-    throw Error(
-        "its tokeniser has {} tokens, but its weights have vectors for {}; after adding "
-        "tokens, call resize_token_embeddings and save the model again",
-        tokens, words.size(0));
-  }
+  check_has_vectors(words.size(0), tokens);
   published.weights["embed.weight"] = slice(words, 0, 0, tokens);
   Tensor& positions = published.weights["positions.weight"];
   positions = slice(places, 0, std::min(skipped, places.size(0)), places.size(0));

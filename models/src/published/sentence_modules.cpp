@@ -7,6 +7,7 @@
 #include <array>
 
 #include "core/internal/published_json.h"
+#include "models/src/published/published_model.h"
 #include "models/src/published/published_weights.h"
 #include "models/src/store/model_files.h"
 
@@ -180,9 +181,6 @@ SentenceHead read_sentence_head(datasets::ModelFiles& files, Index width) {
 // These are the older names of the classes and their fields, which every version reads.
 void write_sentence_head(const SentenceHead& head, const PublishedBert& encoder,
                          const std::filesystem::path& folder) {
-  const auto write = [](const std::filesystem::path& path, const Json& json) {
-    detail::write_file(path, json.dump(2) + "\n");
-  };
   Json modules = Json::array();
   const auto add = [&](const std::string& kind) {
     const std::string number = std::to_string(modules.size());
@@ -195,32 +193,33 @@ void write_sentence_head(const SentenceHead& head, const PublishedBert& encoder,
     return folder / path;
   };
   const Index width = encoder.options.embedding;
-  write(add("Transformer") / transformer_config_file,
-        {{"max_seq_length", encoder.max_length}, {"do_lower_case", false}});
-  write(add("Pooling") / config_file, {{"word_embedding_dimension", width},
-                                       {"pooling_mode_cls_token", head.pool == Pool::first},
-                                       {"pooling_mode_mean_tokens", head.pool == Pool::mean},
-                                       {"pooling_mode_max_tokens", head.pool == Pool::max}});
+  write_json(add("Transformer") / transformer_config_file,
+             {{"max_seq_length", encoder.max_length}, {"do_lower_case", false}});
+  write_json(add("Pooling") / config_file, {{"word_embedding_dimension", width},
+                                            {"pooling_mode_cls_token", head.pool == Pool::first},
+                                            {"pooling_mode_mean_tokens", head.pool == Pool::mean},
+                                            {"pooling_mode_max_tokens", head.pool == Pool::max}});
   for (const DenseClass& known : dense_classes) {
     if (known.kind != head.dense) continue;
     const std::filesystem::path dense = add("Dense");
-    write(dense / config_file, {{"in_features", width},
-                                {"out_features", head.dense_width},
-                                {"bias", true},
-                                {"activation_function", fmt::format("torch.nn.modules.{}.{}",
-                                                                    known.package, known.name)}});
+    write_json(dense / config_file,
+               {{"in_features", width},
+                {"out_features", head.dense_width},
+                {"bias", true},
+                {"activation_function",
+                 fmt::format("torch.nn.modules.{}.{}", known.package, known.name)}});
     save_safetensors(dense / weights_file,
                      {{"linear.weight", head.weights.at("dense.weight")},
                       {"linear.bias", head.weights.at("dense.bias")}},
                      {{"format", "pt"}});
   }
   if (head.normalize) add("Normalize");
-  write(folder / modules_file, modules);
+  write_json(folder / modules_file, modules);
   Json general{{"similarity_fn_name", "cosine"}};
   if (!head.prompt.empty())
     general.update({{"prompts", {{"text", head.prompt}}}, {"default_prompt_name", "text"}});
   if (head.dimensions > 0) general["truncate_dim"] = head.dimensions;
-  write(folder / general_config_file, general);
+  write_json(folder / general_config_file, general);
 }
 
 }  // namespace heed::models

@@ -102,7 +102,7 @@ void write_encoder(const PublishedBert& encoder, const std::filesystem::path& fo
   const EncoderFamily& family = *find_encoder_family(encoder.family);
   datasets::write_tokenizer({encoder.vocabulary, encoder.max_length, encoder.keep}, folder);
   save_safetensors(folder / weights_file, their_weights(encoder, family), {{"format", "pt"}});
-  detail::write_file(folder / config_file, their_config(encoder, family).dump(2) + "\n");
+  write_json(folder / config_file, their_config(encoder, family));
 }
 
 }  // namespace heed::models

@@ -44,17 +44,14 @@ WordIds subwords_of(const WordRun& words, bool follows_space,
   return ids;
 }
 
-struct PretrainedTaggerArchitecture : TagArchitecture {
+struct PretrainedTaggerArchitecture : Pretrained<TagArchitecture> {
   PretrainedTaggerArchitecture() {
     max_length = 510;
     dropout = 0.1;
-    optimizer = OptimizerKind::adamw;
     lr = 2e-4;
-    weight_decay = 0.01;
     output_lr_scale = 10;
     warm_up = 200;
     epoch_scale = 1.1;
-    fewest_epochs = 0;
   }
 
   void declare(SettingList& list) override {
@@ -73,13 +70,11 @@ struct PretrainedTaggerArchitecture : TagArchitecture {
   }
 
   void use_demo_sizes() override {
-    encoder.use_demo_sizes();
+    Pretrained::use_demo_sizes();
     encoder.layers = 2;
-    lr = 0.003;
     output_lr_scale = 1;
     epochs = 5;
   }
-  bool takes_demo_sizes() const override { return !is_chosen(encoder.from) || encoder.is_random(); }
 
   TagStart prepare(const datasets::TaggedDataset& train, const TrainOptions& options,
                    const TagModel* earlier) override {
@@ -138,14 +133,12 @@ struct PretrainedTaggerArchitecture : TagArchitecture {
     return notes;
   }
 
-  EncoderSettings encoder;
   Auto<bool> uses_viterbi;
 
  private:
   void adopt(const PublishedBert* published, bool is_frozen) {
     encoder.adopt(published, is_frozen);
-    const Index most = published != nullptr ? published->max_length : *encoder.max_positions;
-    if (!is_chosen(max_length)) max_length = std::min(max_length, most - markers_round_a_text);
+    if (!is_chosen(max_length)) max_length = std::min(max_length, encoder.longest_text(published));
     if (!uses_viterbi) uses_viterbi = epochs != 0;
   }
 };
@@ -232,9 +225,7 @@ std::shared_ptr<TagModel> adopt_tagger(PublishedModel& published) {
   PublishedBert bert = read_encoder(published);
   const std::shared_ptr settings =
       as<PretrainedTaggerArchitecture>(pretrained_tagger_model().make());
-  settings->encoder.from = published.name;
-  settings->epochs = 0;
-  settings->batch_size = 32;
+  settings->skip_training(published.name);
   const TagStart start = settings->start_from(bert, false);
   settings->passage_length = std::max<Index>(1, settings->max_length / 2);
   bert.weights.merge(bert.head_weights);

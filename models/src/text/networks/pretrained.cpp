@@ -50,18 +50,15 @@ struct PairNetwork final : TextNetwork {
   BertClassifier own;
 };
 
-struct PretrainedArchitecture : TextArchitecture {
+struct PretrainedArchitecture : Pretrained<TextArchitecture> {
   PretrainedArchitecture() {
     max_length = 510;
     dropout = 0.1;
     word_dropout = 0;
-    optimizer = OptimizerKind::adamw;
     lr = 1e-4;
-    weight_decay = 0.01;
     embedding_lr_scale = 1;
     attention_lr_scale = 10;
     epoch_scale = 0.8;
-    fewest_epochs = 0;
   }
 
   void declare(SettingList& list) override {
@@ -98,14 +95,10 @@ struct PretrainedArchitecture : TextArchitecture {
   }
 
   void use_demo_sizes() override {
-    encoder.use_demo_sizes();
+    Pretrained::use_demo_sizes();
     max_length = 250;
-    lr = 0.003;
     output_lr_scale = 1;
-    epochs = 2;
   }
-  // A published model has sizes of its own.
-  bool takes_demo_sizes() const override { return !is_chosen(encoder.from) || encoder.is_random(); }
 
   void prepare(Preparation& preparation) override {
     const TrainOptions& options = preparation.options;
@@ -192,9 +185,7 @@ struct PretrainedArchitecture : TextArchitecture {
 
   // Settles every setting for a model that will not be trained.
   void take_as_it_is(const std::string& from, PublishedBert& published) {
-    encoder.from = from;
-    epochs = 0;
-    adapt_to_size(1, epoch_scale);
+    skip_training(from);
     inputs = InputForm::both;
     adopt_token_types(&published);
     encoder.adopt(&published);
@@ -203,7 +194,6 @@ struct PretrainedArchitecture : TextArchitecture {
     settle();
   }
 
-  EncoderSettings encoder;
   Auto<InputForm> inputs;
   Auto<bool> token_types;
   Auto<BertDense> dense;
@@ -254,8 +244,7 @@ struct PretrainedArchitecture : TextArchitecture {
   // pairs. Another keeps both ends, as every text model does, unless its makers asked for the end.
   void adopt_truncation(const PublishedBert* published) {
     const bool is_as_published = published != nullptr && epochs == 0;
-    const Index most = (published != nullptr ? published->max_length : *encoder.max_positions) -
-                       markers_round_a_text;
+    const Index most = encoder.longest_text(published);
     if (!is_chosen(max_length)) max_length = is_as_published ? most : std::min(max_length, most);
     if (published == nullptr || is_chosen(keep)) return;
     if (is_as_published || inputs == InputForm::pairs || published->keep == datasets::Keep::end)
