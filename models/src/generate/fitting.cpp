@@ -50,12 +50,10 @@ GptStart first_gpt(const datasets::Corpus& train, const Training& training) {
   settings->settle();
 
   if (!is_new && settings->epochs != 0) {
-    try {
-      check_gpt_fits(network, settings->lora > 0 ? 4 : 8,
-                     settings->lora > 0 ? "choose a smaller one" : "set lora=8, which needs half");
-    } catch (const Error& error) {
-      throw Error("cannot fine-tune the model: {}", error.what());
-    }
+    const bool adapts = settings->lora > 0;
+    check_fits_memory(
+        count_gpt_parameters(network), bytes_in_training / (adapts ? 2 : 1),
+        adapts ? "fine-tune a smaller one" : "to fine-tune it in half of that, set lora=8");
   }
   const WeightSource weights =
       is_new ? WeightSource(options.seed) : WeightSource(std::move(first.weights));

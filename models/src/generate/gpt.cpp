@@ -4,11 +4,9 @@
 #include <heed/autograd/losses.h>
 #include <heed/autograd/math.h>
 #include <heed/autograd/shaping.h>
-#include <heed/models/detail/format.h>
 
 #include <cmath>
 
-#include "core/kernels/machine_limits.h"
 #include "models/src/published/decoder_family.h"
 
 namespace heed::models {
@@ -66,14 +64,8 @@ Tensor Gpt::losses(const Tensor& states, const Tensor& targets, Reduction reduct
   return linear_cross_entropy(states, output_, targets, {.reduction = reduction});
 }
 
-void check_gpt_fits(const GptOptions& options, Index copies, std::string_view advice) {
-  const Index count =
-      nn::count_parameters([&](const nn::Scope& scope) { Gpt(scope, options, 0, false); });
-  const double needed = static_cast<double>(count) * static_cast<double>(copies * sizeof(float));
-  if (const auto memory = static_cast<double>(kernels::available_memory()); needed > memory) {
-    throw Error("its {} parameters need about {:.1f} GB of memory, and there is {:.1f} GB; {}",
-                detail::grouped(count), needed / 1e9, memory / 1e9, advice);
-  }
+Index count_gpt_parameters(const GptOptions& options) {
+  return nn::count_parameters([&](const nn::Scope& scope) { Gpt(scope, options, 0, false); });
 }
 
 }  // namespace heed::models

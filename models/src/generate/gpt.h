@@ -54,7 +54,6 @@ class Gpt {
   double dropout_;
 };
 
-// An error if so many f32 copies of the weights would not fit in memory.
-void check_gpt_fits(const GptOptions& options, Index copies, std::string_view advice);
+Index count_gpt_parameters(const GptOptions& options);
 
 }  // namespace heed::models

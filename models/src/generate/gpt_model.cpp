@@ -34,7 +34,7 @@ void check_stored_parts(const GptParts& parts) {
     throw Error("it has tokens beyond its network's {}", options.vocabulary_size);
   if (options.max_positions < 1 || options.head_width < 1 || options.head_width > 65'536)
     throw Error("its max_positions or head_width is out of range");
-  check_gpt_fits(options, 2, "use a larger machine");
+  check_fits_memory(count_gpt_parameters(options), bytes_in_int8, "use a larger machine");
 }
 
 }  // namespace

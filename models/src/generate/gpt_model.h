@@ -26,6 +26,8 @@ struct GptModel : ModelState, GptParts {
   Json save_parts(const std::filesystem::path& staging) const override;
   Lines export_files(const std::filesystem::path& out) const override;
 
+  bool keeps_packed_weights() const override { return true; }
+
   // Whether every window must begin with the start token, as a published Llama's always did.
   bool restarts_windows() const {
     return !architecture().is_from_scratch() && !vocabulary.token_template().prefix.empty();

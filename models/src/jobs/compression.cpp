@@ -6,8 +6,8 @@
 
 namespace heed::models {
 
-ModelMeasures::ModelMeasures(const Model& model, const std::filesystem::path& folder) {
-  for (const auto& [name, weights] : model.parameters().state()) parameters += weights.numel();
+ModelMeasures::ModelMeasures(const Model& model, const std::filesystem::path& folder)
+    : parameters(model.state().parameter_count()) {
   if (!exists(folder / vocabulary_file)) {
     bytes = parameters * Index{sizeof(float)};
     return;

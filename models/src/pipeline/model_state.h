@@ -30,10 +30,14 @@ class ModelState {
 
   // As `Parameters::quantize`, and from then on it saves its weights as int8.
   void quantize();
+  // Whether it only ever multiplies by its matrices and looks up their rows. A loaded model then
+  // keeps them only as packed for products.
+  virtual bool keeps_packed_weights() const { return false; }
   // Reads the weights that are still in files, as floats or else as int8, and checks them.
   void finish_loading(const std::filesystem::path& from, bool as_int8);
 
   const Architecture& architecture() const { return *architecture_; }
+  Index parameter_count() const;  // Frozen ones too.
 
   ModelConfig config;
   const Task& task;
@@ -49,10 +53,16 @@ class ModelState {
 // The seed of a model that will be trained, the file of a saved one, or weights to copy.
 using WeightSource = std::variant<std::uint64_t, const detail::InputFile*, NamedTensors>;
 
-// What `build` creates; it is called twice. An error if the weights would not fit in memory with
-// the copies that training or prediction makes. Those in a file are read when they are first used.
+// What `build` creates; it is called twice. An error if training a new model would not fit in
+// memory. Weights in a file are read when they are first used.
 nn::Parameters build_weights(const WeightSource& source,
                              const std::function<void(const nn::Scope&)>& build);
+
+// An error that ends in `advice`, unless the memory holds so many bytes for each parameter.
+void check_fits_memory(Index parameters, Index bytes_each, std::string_view advice);
+// The weights, their gradients, two averages, the best so far, and copies for products and files.
+inline constexpr Index bytes_in_training = 8 * sizeof(float);
+inline constexpr Index bytes_in_int8 = 1;
 
 // With the stored model's settings.
 std::unique_ptr<Architecture> stored_architecture(const StoredModel& stored);

@@ -123,7 +123,7 @@ void announce_plan(ModelState& model, const TrainOptions& options) {
   plan.settings = model.config.settings;
   plan.epochs = *model.architecture().epochs;
   plan.batch_size = *model.architecture().batch_size;
-  for (const auto& [name, weights] : model.parameters.state()) plan.parameters += weights.numel();
+  plan.parameters = model.parameter_count();
   if (options.on_start) options.on_start(plan);
 }
 

@@ -5,7 +5,7 @@
 #include <heed/core/safetensors.h>
 #include <heed/datasets/published_tokenizer.h>
 
-#include "models/src/pipeline/settings.h"
+#include "models/src/pipeline/model_state.h"
 #include "models/src/published/decoder_family.h"
 #include "models/src/published/published_weights.h"
 #include "models/src/store/model_files.h"
@@ -115,7 +115,7 @@ PublishedDecoder read_decoder(PublishedModel& model) {
   GptOptions options = family.read(config);
   if (options.layers > most_decoder_layers || options.head_width > 4096)
     throw Error("it has over {} layers, or heads wider than 4096", most_decoder_layers);
-  check_gpt_fits(options, 2, "choose a smaller model");
+  check_fits_memory(count_gpt_parameters(options), bytes_in_int8, "choose a smaller model");
 
   const datasets::Vocabulary vocabulary = datasets::read_tokenizer(model.files).vocabulary;
   check_has_vectors(options.vocabulary_size, vocabulary.size());

@@ -1,6 +1,7 @@
 // Published language models: their equations, their files, and generating with them.
 #include <heed/core/detail/files.h>
 
+#include "core/internal/element_source.h"
 #include "models/src/generate/sampling.h"
 #include "tests/models/generate/tiny_decoder.h"
 
@@ -64,6 +65,33 @@ TEST_CASE("Each family of language models follows its equations, also saved or e
     const NamedTensors exported = load_safetensors(out / "exported/model.safetensors");
     check_agree(tensors_of(exported), tensors_of(decoder.weights), 0);
   }
+}
+
+TEST_CASE("A loaded language model keeps one copy of its matrices, and still gives them") {
+  TinyDecoder decoder(GENERATE("llama", "gpt2"));
+  const auto model = decoder.load();
+  model.generate("a bad cab", {.max_tokens = 3});
+  model.explain("a bad cab, and a longer text than its positions");
+  for (const auto& [name, weight] : model.parameters().state()) {
+    CAPTURE(name);
+    CHECK(detail::storage(weight).is_deferred() == (weight.rank() == 2));
+  }
+  const bool is_gpt2 = decoder.config["model_type"] == "gpt2";
+  Tensor& table =
+      decoder.weights.at(is_gpt2 ? "transformer.wte.weight" : "model.embed_tokens.weight");
+  CHECK(values(model.parameters().at("model.embed_tokens.weight")) == values(table));
+
+  table = cat({table, randn({150, TinyDecoder::width})});  // Several panels.
+  decoder.config.update({{"vocab_size", table.size(0)}, {"tie_word_embeddings", true}});
+  decoder.weights.erase("lm_head.weight");
+  decoder.save();
+  const auto wider = decoder.load();
+  CHECK(difference(wider.logits({3, 4}), decoder.logits({3, 4})) < 1e-5);
+  CHECK(values(wider.parameters().at("model.embed_tokens.weight")) == values(table));
+
+  table = table / 0;
+  decoder.save();
+  CHECK_ERROR(decoder.load(), "model.embed_tokens.weight is not finite");
 }
 
 TEST_CASE("What would change a language model's answers is refused by name") {

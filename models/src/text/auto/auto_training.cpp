@@ -255,9 +255,7 @@ std::shared_ptr<TextModel> AutoArchitecture::train(const Course& course) const {
   if (from == no_encoder) report.advice = encoder_advice(examples, head.outputs());
   report.plan.settings = model->config.settings;
   report.plan.vocabulary_size = vocabulary.size();
-  report.plan.parameters = 0;
-  for (const auto& [part, weights] : model->parameters.state())
-    report.plan.parameters += weights.numel();
+  report.plan.parameters = model->parameter_count();
   if (course.earlier != nullptr) head.outputs_kept(*course.earlier->head, report.plan);
   model->report = report;
   return model;
