@@ -46,6 +46,32 @@ TEST_CASE("A published classifier computes its own equations on pairs") {
                    tiny.logits({3, 1, 5, 4, 4, 6, 4}, 5)) < 1e-4);
 }
 
+TEST_CASE("A reranker does not score a lone text without a word") {
+  TinyBert tiny(false);
+  for (const char* part : {"classifier.weight", "classifier.bias"})
+    tiny.weights[part] = slice(tiny.weights[part], 0, 0, 1);
+  tiny.config["id2label"] = {{"0", "LABEL_0"}};
+  const auto with = [&](const nlohmann::json& fields) {
+    nlohmann::json config = tiny.config;
+    config.update(fields);
+    tiny.save();
+    tiny.write("config.json", config.dump());
+    return models::Model::load(tiny.path());
+  };
+  const models::Model unmarked = with(nlohmann::json::object());
+  CHECK_THAT(unmarked.answer({"so"})[0].caveats.at(0).of_one, mentions("reranker"));
+  const models::Answer score = unmarked.answer_pairs({"so"}, {"great"})[0];
+  CHECK(score.caveats.empty());
+  CHECK(with({{"problem_type", "regression"}}).answer({"so"})[0].caveats.empty());
+  for (const char* mark : {R"({"sbert_ce_default_activation_function": "torch.nn.Identity"})",
+                           R"({"sentence_transformers": {"activation_fn": "torch.nn.Sigmoid"}})"}) {
+    const models::Model marked = with(nlohmann::json::parse(mark));
+    CHECK(marked.input_kind() == datasets::RowContent::text_pairs);
+    CHECK_ERROR(marked.answer({"so"}), "takes pairs of texts");
+    CHECK(marked.answer_pairs({"so"}, {"great"})[0].json == score.json);
+  }
+}
+
 TEST_CASE("A model of pairs trains, resumes, explains, shrinks and is exported") {
   const TinyBert tiny(false);
   const ScratchFolder folder;

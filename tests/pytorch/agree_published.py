@@ -39,13 +39,15 @@ MODELS = [
 def compare_model(build, model, token_texts, texts, conll=None):
     """Its tokeniser and then, as its head says, what it computes."""
     yield tokens.compare_tokens(build, model, token_texts)
-    head = (transformers.AutoConfig.from_pretrained(model).architectures or [""])[0]
+    config = transformers.AutoConfig.from_pretrained(model)
+    head = (config.architectures or [""])[0]
     if head.endswith(("ForCausalLM", "LMHeadModel")):
         yield from language.compare_generation(build, model, model)
         return
     yield encoders.compare_states(build, model, texts)
     if head.endswith("ForSequenceClassification"):
-        yield encoders.compare_answers(build, model, model, texts)
+        if not encoders.is_cross_encoder(config):
+            yield encoders.compare_answers(build, model, model, texts)
         yield encoders.compare_answers(build, model, model, *encoders.generate_pairs())
     elif head.endswith("ForTokenClassification"):
         yield tagging.compare_spans(build, model, model)

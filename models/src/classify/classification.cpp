@@ -94,7 +94,7 @@ struct Classification final : TextTask {
   std::shared_ptr<ModelState> adopt(PublishedModel& model) const override {
     if (!model.classifies_texts() || model.problem_type() == "regression") return nullptr;
     const PublishedBert published = read_encoder(model);
-    return published_text_model(id, model.name, published, Classes::from_published(published));
+    return published_text_model(id, model, published, Classes::from_published(published));
   }
 
   datasets::TextSplits take(const datasets::Examples& examples,

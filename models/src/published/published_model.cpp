@@ -38,6 +38,11 @@ bool PublishedModel::classifies_texts() const {
   return is_encoder(*this) && has_head("ForSequenceClassification");
 }
 
+bool PublishedModel::is_cross_encoder() const {
+  return config["sbert_ce_default_activation_function"] ||
+         config["sentence_transformers"]["activation_fn"];
+}
+
 std::vector<std::string> PublishedModel::labels(Index count) const {
   const PublishedJson id2label = config["id2label"];
   if (id2label.is_set() && std::ssize(id2label.keys()) != count)

@@ -19,6 +19,8 @@ class PublishedModel {
   // Whether it was saved from a class whose name ends so, as in "ForSequenceClassification".
   bool has_head(std::string_view ending) const;
   bool classifies_texts() const;
+  // Whether sentence-transformers saved it as a CrossEncoder, which was trained on pairs of texts.
+  bool is_cross_encoder() const;
   // The names of its head's `count` outputs.
   std::vector<std::string> labels(Index count) const;
   // What the outputs of a head for whole texts mean, as transformers names it.

@@ -80,7 +80,7 @@ struct Regression final : TextTask {
     const PublishedBert published = read_encoder(model);
     if (published.labels.size() != 1)
       throw Error("it gives {} numbers a text, where heed needs one", published.labels.size());
-    return published_text_model(id, model.name, published, std::make_shared<Values>(0, 1));
+    return published_text_model(id, model, published, std::make_shared<Values>(0, 1));
   }
 
   datasets::TextSplits take(const datasets::Examples& examples,

@@ -58,7 +58,7 @@ struct Preparation {
   std::vector<std::function<void(TextModel&)>> adopt_weights = {};
 };
 
-// What one example or input is. Only a published model as it is takes both.
+// What one example or input is. Only a published model that does not say takes both.
 enum class InputForm { texts, pairs, both };
 
 // The parameters under `scope` learn at `lr_scale` times the rate.
@@ -148,7 +148,8 @@ datasets::Vocabulary learnt_vocabulary(const Preparation& preparation, Index siz
                                        datasets::TokenUnit unit);
 
 // A published classifier or regressor as it is, as a `pretrained` model of the task `task_id`.
-std::shared_ptr<TextModel> published_text_model(const std::string& task_id, const std::string& name,
+std::shared_ptr<TextModel> published_text_model(const std::string& task_id,
+                                                const PublishedModel& source,
                                                 PublishedBert published,
                                                 std::shared_ptr<const TextHead> head);
 

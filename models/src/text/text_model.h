@@ -73,7 +73,8 @@ class TextModel : public ModelState {
   std::shared_ptr<const TextHead> head;
   datasets::Vocabulary vocabulary;
   std::unique_ptr<TextNetwork> network;
-  bool has_vectors = false;  // Whether its word vectors came from a file.
+  bool has_vectors = false;      // Whether its word vectors came from a file.
+  bool may_be_reranker = false;  // A published model with one output, and no sign of its inputs.
 };
 
 // Throws unless there are as many of each.

@@ -97,6 +97,8 @@ std::vector<Answer> answers_to(const TextTask& task, const TextModel& model, con
                                 rows.pairs.empty() ? "texts were cut" : "pairs were cut");
   const Caveat joined{"has a tab, and is read as one text; for two a line, give `pairs`",
                       "texts with a tab were read as one"};
+  const Caveat alone{"is scored alone; if this model is a reranker, give it `pairs`",
+                     "texts were scored alone"};
   const bool may_hide_pairs =
       rows.pairs.empty() && model.architecture().input_form() == InputForm::both;
   std::vector<Answer> all;
@@ -104,8 +106,11 @@ std::vector<Answer> answers_to(const TextTask& task, const TextModel& model, con
     check_sound(scored.outputs);
     for (Answer& one : task.answers(*model.head, scored, given)) {
       if (scored.tokens_cut[all.size() - scored.first] > 0) one.caveats.push_back(cut);
-      if (may_hide_pairs && rows.texts[all.size()].find('\t') != std::string::npos)
+      if (may_hide_pairs && rows.texts[all.size()].find('\t') != std::string::npos) {
         one.caveats.push_back(joined);
+      } else if (may_hide_pairs && model.may_be_reranker) {
+        one.caveats.push_back(alone);
+      }
       all.push_back(std::move(one));
     }
   });

@@ -29,6 +29,12 @@ def their_outputs(auto_class, model, *columns):
     return network.config, [network(**tokenizer(*([text] for text in row), **options)) for row in rows]
 
 
+def is_cross_encoder(config):
+    """Whether sentence-transformers has marked it so. heed then takes only pairs."""
+    marks = getattr(config, "sentence_transformers", {})
+    return hasattr(config, "sbert_ce_default_activation_function") or "activation_fn" in marks
+
+
 def compare_states(build, model, texts):
     ours, _ = build.dump("bert_dump", model, *texts)
     _, theirs = their_outputs(AutoModel, model, texts)

@@ -184,9 +184,9 @@ struct PretrainedArchitecture : Pretrained<TextArchitecture> {
   }
 
   // Settles every setting for a model that will not be trained.
-  void take_as_it_is(const std::string& from, PublishedBert& published) {
-    skip_training(from);
-    inputs = InputForm::both;
+  void take_as_it_is(const PublishedModel& source, PublishedBert& published) {
+    skip_training(source.name);
+    inputs = source.is_cross_encoder() ? InputForm::pairs : InputForm::both;
     adopt_token_types(&published);
     encoder.adopt(&published);
     adopt_pooling(&published);
@@ -279,15 +279,19 @@ struct PretrainedArchitecture : Pretrained<TextArchitecture> {
 
 }  // namespace
 
-std::shared_ptr<TextModel> published_text_model(const std::string& task_id, const std::string& name,
+std::shared_ptr<TextModel> published_text_model(const std::string& task_id,
+                                                const PublishedModel& source,
                                                 PublishedBert published,
                                                 std::shared_ptr<const TextHead> head) {
   const std::shared_ptr architecture = as<PretrainedArchitecture>(pretrained_model().make());
-  architecture->take_as_it_is(name, published);
+  architecture->take_as_it_is(source, published);
   NamedTensors weights = published.weights;
   weights.insert(published.head_weights.begin(), published.head_weights.end());
-  return std::make_shared<TextModel>(ModelConfig{.task = task_id}, architecture, std::move(head),
-                                     published.vocabulary, weights);
+  auto model = std::make_shared<TextModel>(ModelConfig{.task = task_id}, architecture,
+                                           std::move(head), published.vocabulary, weights);
+  // transformers notes the problem_type of a regressor that it trains.
+  model->may_be_reranker = published.regression && !source.config["problem_type"];
+  return model;
 }
 
 BundledModel pretrained_model() {
