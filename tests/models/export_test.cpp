@@ -108,5 +108,7 @@ TEST_CASE("Every command takes a published folder, and export replaces only an e
   place.check_refusal("export more --out more --overwrite", 1, "no part of an exported model");
   place.check_refusal("export more --out data --overwrite", 1, "no part of an exported model");
   place.check_refusal("predict data/typo text", 1, "data/typo is not a model's folder");
+  for (const char* command : {"predict data/typo text", "predict data text"})
+    place.check_refusal(command, 1, "./data hides its name");
   place.check_refusal("predict nobody/nothing text", 1, "HEED_OFFLINE");
 }

@@ -11,7 +11,11 @@ using detail::PublishedJson;
 
 std::filesystem::path config_path(const std::string& name, datasets::ModelFiles& files) {
   const auto path = files.find(config_file);
-  if (!path) throw Error("{} is not a pretrained model: it has no config.json", name);
+  if (!path) {
+    std::error_code absent;
+    throw Error("{} is not a pretrained model: it has no config.json{}", name,
+                std::filesystem::exists(name, absent) ? hidden_name_hint(name) : "");
+  }
   return *path;
 }
 

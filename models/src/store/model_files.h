@@ -99,6 +99,9 @@ void write_model_folder(const std::filesystem::path& folder, const SaveOptions& 
 void write_exported_folder(const std::filesystem::path& folder, const SaveOptions& options,
                            const std::function<void(const std::filesystem::path&)>& write);
 
+// To end an error about a folder that holds no model: that it, or its parent, hides any model of
+// that name on huggingface.co. Empty if the path could be no such name.
+std::string hidden_name_hint(const std::filesystem::path& path);
 // Also if its files have yet to take their places.
 bool holds_config(const std::filesystem::path& folder);
 

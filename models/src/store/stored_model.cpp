@@ -26,14 +26,16 @@ OpenFile open_current(const std::filesystem::path& folder, const std::string& na
 
 [[noreturn]] void throw_missing(const std::filesystem::path& folder, const char* name) {
   throw Error("{} is not a whole model's folder: {} is missing{}", folder.string(), name,
-              has_checkpoint(folder) ? "; finish its run first (`resume`)" : "");
+              has_checkpoint(folder) ? "; finish its run first (`resume`)"
+              : holds_config(folder) ? ""
+                                     : hidden_name_hint(folder));
 }
 
 void check_is_heeds_folder(const std::filesystem::path& folder) {
   std::error_code error;
   if (!is_directory(folder, error)) {
     throw Error("{} is not a model's folder: {}", folder.string(),
-                error ? error.message() : "it is a file");
+                error ? error.message() + hidden_name_hint(folder) : "it is a file");
   }
 }
 
@@ -78,6 +80,16 @@ const detail::InputFile& StoredModel::file(const char* name) const {
 
 datasets::Vocabulary StoredModel::vocabulary(const char* name) const {
   return datasets::Vocabulary::parse(file(name).read_all(), file(name).path());
+}
+
+std::string hidden_name_hint(const std::filesystem::path& path) {
+  if (path.empty() || path.is_absolute() || path.filename().empty() ||
+      std::distance(path.begin(), path.end()) > 2 || path.string().starts_with('.'))
+    return {};
+  return fmt::format(
+      ". If you mean a model on huggingface.co, ./{} hides its name; rename that, or work in "
+      "another folder",
+      path.begin()->string());
 }
 
 bool holds_config(const std::filesystem::path& folder) {
