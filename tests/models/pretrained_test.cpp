@@ -55,6 +55,14 @@ TEST_CASE("A pretrained model is tuned or frozen, and then needs its source no m
   CHECK(grown.predict("").probability > 0);
 }
 
+TEST_CASE("A published model that names heed's format is still published, and not saved over") {
+  TinyBert tiny(false);
+  tiny.config["_name_or_path"] = "heed-model";
+  tiny.save();
+  const auto model = models::Model::load(tiny.path());
+  CHECK_ERROR(model.save(tiny.path(), {.overwrite = true}), "is not heed's");
+}
+
 TEST_CASE("What heed cannot run is refused by its cause") {
   TinyBert tiny(false);
   const auto train = [&](models::Settings settings) {

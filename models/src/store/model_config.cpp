@@ -70,7 +70,10 @@ std::string config_text(const ModelConfig& config, const Json& own) {
 }
 
 bool is_heeds_config(const std::filesystem::path& path) {
-  return detail::read_file(path).find(config_format) != std::string::npos;
+  const std::string text = detail::read_file(path);
+  // A published model may have those words in another field, such as the folder that it came from.
+  const auto json = nlohmann::json::parse(text, nullptr, false);
+  return text.find(config_format) != std::string::npos && !json.contains("model_type");
 }
 
 std::pair<ModelConfig, Json> parse_config(const detail::InputFile& file) {
