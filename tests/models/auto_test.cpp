@@ -193,6 +193,20 @@ TEST_CASE("With balance, auto takes all classes for equally likely") {
   CHECK(odds(true) / odds(false) > 10);  // There are 19 common rows to a rare one.
 }
 
+TEST_CASE("With balance, auto weights the rows that have a rare label of a set") {
+  datasets::TextDataset data = topic_texts(20, 200, 1);
+  for (const Index topic : std::exchange(data.labels, {})) data.label_sets.push_back({topic});
+  const auto model_with = [&](bool balance) {
+    return models::TextClassifier::train(
+        data, {}, {.model = "auto", .settings = {{"cost", "0.1"}}, .balance = balance});
+  };
+  const auto plain = model_with(false), balanced = model_with(true);
+  const datasets::TextDataset test = topic_texts(20, 200, 2);
+  CHECK(balanced.predict(test.texts[0]).probabilities !=
+        plain.predict(test.texts[0]).probabilities);
+  CHECK(balanced.evaluate(test).macro_f1 > 0.9);
+}
+
 TEST_CASE("auto trains, saves and prunes without any n-gram") {
   const datasets::TextDataset data{{"", " ", "", ""}, {1, 1, 1, 0}, {"a", "b"}};
   const auto model = trained_auto(data);

@@ -69,9 +69,8 @@ Tensor outputs_from(const TextHead& head, const sparse::Scores& scores) {
 }
 
 // [units]: what `balance` adds to a softmax's logits, to make every class as likely beforehand.
-std::vector<float> prior_shift(const TextHead& head, const TextDataset& examples) {
-  const Tensor weights = head.is_softmax() ? head.loss_weights(examples) : Tensor();
-  if (!weights.defined()) return {};
+std::vector<float> prior_shift(const TextHead& head, const Tensor& weights) {
+  if (!weights.defined() || !head.is_softmax()) return {};
   return as_units(head, unsqueeze(log(weights), 0)).to_vector<float>();
 }
 
@@ -154,7 +153,8 @@ std::shared_ptr<TextModel> AutoArchitecture::train(const Course& course) const {
   validate(course.validation);
   if (!course.validation.empty()) head.check_validation(course.validation);
   TextDataset examples = head.renumbered(course.train).value_or(course.train);
-  const std::vector<float> shift = prior_shift(head, examples);
+  const Tensor class_weights = head.loss_weights(examples);
+  const std::vector<float> shift = prior_shift(head, class_weights);
   // A teacher passes on whatever it has learnt, so its student can be judged only on rows that the
   // teacher has not seen: the validation rows.
   if (course.stage != Stage::teacher) append_known(head, course.validation, examples);
@@ -221,8 +221,11 @@ std::shared_ptr<TextModel> AutoArchitecture::train(const Course& course) const {
   using sparse::HeldOut;
   std::vector uses(course.train.size(), is_student ? HeldOut::never : HeldOut::perhaps);
   uses.resize(examples.size(), parts.network || is_student ? HeldOut::always : HeldOut::perhaps);
+  sparse::Targets targets = sparse_targets(head, examples);
+  if (class_weights.defined() && !head.is_softmax())
+    targets.positive_weights = class_weights.to_vector<float>();
   sparse::LinearFit fit = fit_linear(
-      tokens_at, sparse_targets(head, examples),
+      tokens_at, targets,
       {options.seed, vectors, cost, uses, [&](std::string_view stage, Index done, Index total) {
          stage_progress(options, std::string(stage))(done, total);
        }});

@@ -15,6 +15,8 @@ struct Targets {
   Index classes = 0;
   std::vector<std::vector<Index>> labels = {};  // For each row of a classification.
   std::vector<float> values = {};               // For each row of a regression.
+  std::vector<float> positive_weights =
+      {};  // Of the rows that have each unit's label; empty for 1.
 
   bool is_regression() const { return objective == Objective::regression; }
   bool is_binary() const { return objective == Objective::single_label && classes == 2; }

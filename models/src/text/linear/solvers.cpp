@@ -105,7 +105,16 @@ LaneWeights solve_dual(const Problem& problem, std::span<const Lane> lanes, Prio
                        Generator random) {
   const Targets& targets = problem.targets;
   const bool ridge = targets.is_regression();
-  const float diagonal = 0.5F / cost;
+  Lanes positive_cost{};
+  for (int l = 0; l < lane_count; ++l) {
+    const bool is_weighted = l < std::ssize(lanes) && !targets.positive_weights.empty();
+    positive_cost[l] = is_weighted ? cost * targets.positive_weights[lanes[l].unit] : cost;
+  }
+  // What the loss adds to the dual's Hessian.
+  const auto diagonal = [positive = each_lane([&](int l) { return 0.5F / positive_cost[l]; }),
+                         negative = 0.5F / cost](const DualRow& dual, int l) {
+    return dual.target[l] > 0 ? positive[l] : negative;
+  };
   std::vector<DualRow> duals(problem.rows.size());
   for (Index i = 0; i < std::ssize(duals); ++i) {
     for (int l = 0; l < std::ssize(lanes); ++l) {
@@ -125,7 +134,7 @@ LaneWeights solve_dual(const Problem& problem, std::span<const Lane> lanes, Prio
       norm = std::bit_cast<Lanes>(sum);
     }
     duals[i].inverse_curvature =
-        each_lane([&](int l) { return duals[i].used[l] / (norm[l] + diagonal); });
+        each_lane([&](int l) { return duals[i].used[l] / (norm[l] + diagonal(duals[i], l)); });
   }
 
   // weights = variances * sum(alpha * row). For an SVM, alpha has its target's sign.
@@ -138,7 +147,7 @@ LaneWeights solve_dual(const Problem& problem, std::span<const Lane> lanes, Prio
       DualRow& dual = duals[i];
       const Lanes score = dot(problem.rows[i], weights);
       const Lanes step = each_lane([&](int l) {
-        const float gradient = score[l] - dual.target[l] + diagonal * dual.alpha[l];
+        const float gradient = score[l] - dual.target[l] + diagonal(dual, l) * dual.alpha[l];
         const float free = -gradient * dual.inverse_curvature[l];
         return ridge || (dual.alpha[l] + free) * dual.target[l] > 0 ? free : -dual.alpha[l];
       });
