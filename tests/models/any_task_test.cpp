@@ -156,6 +156,8 @@ TEST_CASE("The jobs train, test and compress a classifier") {
   const models::JobResult whole = models::test_on_files(model, {.test = job.data.data});
   CHECK_THAT(whole.warnings.at(0), mentions("90 of the 100 test examples"));
   CHECK_ERROR(models::test_on_files(model, {}), "needs `data`, or else `test`");
+  CHECK_ERROR(models::test_on_files(model, {job.data.data}, {.min_probability = 0.9}),
+              "`min_probability` has no effect on a test");
   CHECK_ERROR(models::train_on_files({}, {}), "needs `data`");
 
   const models::JobResult small = models::compress_model(

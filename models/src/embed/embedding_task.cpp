@@ -100,6 +100,7 @@ struct TextEmbedding final : TaskOn<datasets::TextSplits> {
 
   Lines answer_columns(const Model&, const AnswerOptions&) const override { return {"vector"}; }
   Lines pair_columns(const Model&, const AnswerOptions&) const override { return {"cosine"}; }
+  bool tests_with_options() const override { return true; }
   Index inputs_at_once(const Model&) const override { return 512; }
 
   datasets::TextSplits read(Job& job, const std::string& path, const Model* earlier,

@@ -14,6 +14,16 @@ JobResult training_job(const DataOptions& data, TrainOptions& options, const Obs
   return training.task.run_training(job, options, training, is_demo);
 }
 
+JobResult test_job(Job& job, const Model& model, const AnswerOptions& options) {
+  const Task& task = model.state().task;
+  const GivenOptions given = given_options(options);
+  task.check_takes(given_options(job.data), model.model());
+  task.check_takes(given, model.model());
+  if (!given.empty() && !task.tests_with_options())
+    throw SettingError("`{}` has no effect on a test", given.begin()->first);
+  return task.run_test(job, model, options);
+}
+
 }  // namespace
 
 JobResult train_on_files(const DataOptions& data, TrainOptions options, const Observer& observer) {
@@ -45,19 +55,14 @@ JobResult test_on_files(const Model& model, const DataOptions& data, const Answe
   if (data.data.empty() == data.test.empty())
     throw SettingError("a test needs `data`, or else `test`");
   Job job(data, options.seed, observer);
-  const Task& task = model.state().task;
-  task.check_takes(given_options(data), model.model());
-  task.check_takes(given_options(options), model.model());
-  return task.run_test(job, model, options);
+  return test_job(job, model, options);
 }
 
 JobResult test_on_examples(const Model& model, const datasets::Examples& test,
                            const AnswerOptions& options, const Observer& observer) {
   Job job({.test = "the examples"}, options.seed, observer);
   job.examples = {{job.data.test, &test}};
-  const Task& task = model.state().task;
-  task.check_takes(given_options(options), model.model());
-  return task.run_test(job, model, options);
+  return test_job(job, model, options);
 }
 
 JobResult compress_model(const std::filesystem::path& original, const DataOptions& data,

@@ -54,6 +54,8 @@ class Task : public TaskInfo {
   virtual Lines pair_columns(const Model& model, const AnswerOptions& options) const {
     return answer_columns(model, options);
   }
+  // Whether AnswerOptions change the scores of a test.
+  virtual bool tests_with_options() const { return false; }
   virtual Index inputs_at_once(const Model& model) const = 0;
   // The column of the training data that held the model's inputs.
   virtual std::string input_column(const Model& model) const {

@@ -169,8 +169,7 @@ struct Tagging final : TaskOn<TaggedSplits> {
   }
 
   TestResult test(Job& job, const Model& model, const Data& data,
-                  const AnswerOptions& given) const override {
-    if (given.min_probability) throw SettingError("a tagger's test takes no `min_probability`");
+                  const AnswerOptions& /*given*/) const override {
     const Tagger tagger(model);
     const TestScores<TagEvaluation> scores = tagger.test(
         data, {.on_progress = job.progress("testing", "examples"), .across_ranks = true});

@@ -169,6 +169,7 @@ struct Translating final : TaskOn<PairSplits> {
   Lines answer_columns(const Model& /*model*/, const AnswerOptions& given) const override {
     return ranked_columns("text", "score", given.n_best.value_or(1));
   }
+  bool tests_with_options() const override { return true; }
   Index inputs_at_once(const Model& /*model*/) const override {
     return listens() ? 1 : sources_at_once;
   }
