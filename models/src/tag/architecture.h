@@ -42,7 +42,8 @@ class TagNetwork {
   virtual TagWindow read(const WordRun& words) const = 0;
   // [words, tags] for each window.
   virtual Sequences emissions(std::span<const TagWindow> windows) const = 0;
-  virtual Tensor loss(const Sequences& emissions, const Sequences& tags) const = 0;
+  // `tags` has one for each word of each window.
+  virtual Tensor loss(std::span<const TagWindow> windows, const Sequences& tags) const = 0;
   // What decoding adds to the emissions. Without these, each word gets its likeliest tag.
   virtual std::optional<CRFScores> transitions() const = 0;
 };

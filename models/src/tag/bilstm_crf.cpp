@@ -191,8 +191,8 @@ class BiLstmCrf final : public TagNetwork {
     return out_(dropout(lstm_(sentences).outputs, sizes_.dropout));
   }
 
-  Tensor loss(const Sequences& emissions, const Sequences& tags) const override {
-    return crf_.loss(emissions, tags);
+  Tensor loss(std::span<const TagWindow> windows, const Sequences& tags) const override {
+    return crf_.loss(emissions(windows), tags);
   }
   std::optional<CRFScores> transitions() const override { return crf_.scores(); }
 

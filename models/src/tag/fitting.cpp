@@ -240,10 +240,7 @@ std::shared_ptr<TagModel> fit_tagger(const TaggedDataset& train, const TaggedDat
   const auto loss = [&](const TagBatch& batch) {
     const Index words = batch.tags.values().numel();
     return optim::BatchResult{
-        model->network->loss(model->network->emissions(batch.windows), batch.tags),
-        static_cast<double>(words),
-        {},
-        words};
+        model->network->loss(batch.windows, batch.tags), static_cast<double>(words), {}, words};
   };
   record_history(model->report, optim::fit(model->parameters, optimizer, batches, loss, fitting));
   return model;

@@ -125,6 +125,11 @@ struct PretrainedTaggerArchitecture : Pretrained<TagArchitecture> {
     Lines notes{
         "Open it with AutoModelForTokenClassification. A word's tag is that of its first subword, "
         "as with the pipeline's aggregation_strategy=\"first\""};
+    if (!model.vocabulary.has_word_pieces()) {
+      notes.emplace_back(
+          "With this tokeniser the pipeline's words end only at spaces, so its spans take in any "
+          "punctuation that touches them");
+    }
     if (*uses_viterbi && !model.tags.is_plain()) {
       notes.emplace_back(
           "The logits are the same there. Where their argmax is no valid sequence, such as I-PER "
@@ -148,6 +153,7 @@ class BertTagger final : public TagNetwork {
   BertTagger(const nn::Scope& scope, const PretrainedTaggerArchitecture& settings,
              datasets::Vocabulary vocabulary, const TagSet& tags)
       : settings_(settings),
+        tags_(tags),
         vocabulary_(std::move(vocabulary)),
         markers_(markers_of(vocabulary_)),
         bert_(scope, settings.encoder.options(vocabulary_)),
@@ -174,20 +180,29 @@ class BertTagger final : public TagNetwork {
   }
 
   Sequences emissions(std::span<const TagWindow> windows) const override {
-    const Sequences tokens = sequences(
-        mapped(windows, [&](const TagWindow& window) { return markers_.apply(window.ids); }));
     std::vector<Index> firsts;
-    for (std::size_t i = 0; i < windows.size(); ++i) {
-      Index row = tokens.offsets()[i] + std::ssize(markers_.prefix);
-      for (const Index count : windows[i].id_counts)
-        firsts.push_back(std::exchange(row, row + count));
-    }
-    const Tensor states = index_select(bert_(tokens).outputs.values(), 0, tensor(firsts));
-    return {out_(dropout(states, settings_.dropout)), mapped(windows, &TagWindow::size)};
+    const Sequences tokens = marked(windows, firsts);
+    return {logits_at(tokens, firsts), mapped(windows, &TagWindow::size)};
   }
 
-  Tensor loss(const Sequences& emissions, const Sequences& tags) const override {
-    return cross_entropy(emissions, tags);
+  // To WordPiece, a word such as 4.5.1 is several words, and the pipeline of transformers reads a
+  // tag at the start of each. So those learn to continue their word's tag.
+  Tensor loss(std::span<const TagWindow> windows, const Sequences& tags) const override {
+    std::vector<Index> rows, targets = tags.values().to_vector<Index>();
+    const Sequences tokens = marked(windows, rows);
+    const std::span<const Index> ids = tokens.values().data<Index>();
+    Index word = 0;
+    for (const TagWindow& window : windows) {
+      for (const Index count : window.id_counts) {
+        for (Index row = rows[word] + 1; row < rows[word] + count; ++row) {
+          if (!starts_word_piece_word(ids[row])) continue;
+          rows.push_back(row);
+          targets.push_back(tags_.continuation(targets[word]));
+        }
+        ++word;
+      }
+    }
+    return cross_entropy(logits_at(tokens, rows), tensor(targets));
   }
 
   std::optional<CRFScores> transitions() const override {
@@ -200,7 +215,31 @@ class BertTagger final : public TagNetwork {
   }
 
  private:
+  // The windows' ids with their markers. `firsts` gains the row of each word's first subword.
+  Sequences marked(std::span<const TagWindow> windows, std::vector<Index>& firsts) const {
+    Sequences tokens = sequences(
+        mapped(windows, [&](const TagWindow& window) { return markers_.apply(window.ids); }));
+    for (std::size_t i = 0; i < windows.size(); ++i) {
+      Index row = tokens.offsets()[i] + std::ssize(markers_.prefix);
+      for (const Index count : windows[i].id_counts)
+        firsts.push_back(std::exchange(row, row + count));
+    }
+    return tokens;
+  }
+
+  // [rows, tags]
+  Tensor logits_at(const Sequences& tokens, const std::vector<Index>& rows) const {
+    const Tensor states = index_select(bert_(tokens).outputs.values(), 0, tensor(rows));
+    return out_(dropout(states, settings_.dropout));
+  }
+
+  bool starts_word_piece_word(Index id) const {
+    return vocabulary_.has_word_pieces() &&
+           !vocabulary_.token(id).starts_with(vocabulary_.word_piece_options().prefix);
+  }
+
   const PretrainedTaggerArchitecture& settings_;
+  TagSet tags_;
   datasets::Vocabulary vocabulary_;
   datasets::TokenTemplate markers_;
   Bert bert_;

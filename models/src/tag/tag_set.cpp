@@ -50,6 +50,10 @@ Index TagSet::find(const TagSet& other, Index tag) const {
   return first_of({&other.meanings_[tag].first, 1}, other.meanings_[tag].second);
 }
 
+Index TagSet::continuation(Index tag) const {
+  return meanings_[tag].first == 'B' ? first_of("IB", meanings_[tag].second) : tag;
+}
+
 std::vector<Index> TagSet::encode(const TokenSpans& spans, Index first, Index end) const {
   std::vector<Index> tags(end - first, first_of("O", ""));
   for (auto span = std::ranges::upper_bound(spans, first, {}, &datasets::TokenSpan::end);

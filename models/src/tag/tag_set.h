@@ -28,6 +28,8 @@ class TagSet {
 
   // The tag that means what `other`'s does, or -1.
   Index find(const TagSet& other, Index tag) const;
+  // The tag of a later part of a word that has `tag`: I-PER for B-PER.
+  Index continuation(Index tag) const;
   // For the tokens [first, end), which cut any span that passes them; -1 for an unknown label.
   std::vector<Index> encode(const TokenSpans& spans, Index first, Index end) const;
   TokenSpans decode(std::span<const Index> tags) const;

@@ -269,3 +269,23 @@ TEST_CASE("A published tagger tags each word by its first subword, as it is and 
   many[20] = "\u200b";
   CHECK(tuned.tag(many).size() == 50);
 }
+
+TEST_CASE("A pretrained tagger also tags the parts into which WordPiece splits a word") {
+  const TinyTagger published("bert");
+  TaggedDataset data;
+  for (int copy = 0; copy < 2; ++copy) {
+    data.add({"so-great", "awful"}, {"B-X", "O"});
+    data.add({"awful", "great-so"}, {"B-X", "O"});
+  }
+  const Tagger tuned = Tagger::train(data, {},
+                                     {"pretrained",
+                                      {{"from", published.path()},
+                                       {"lr", "0.01"},
+                                       {"epochs", "200"},
+                                       {"dropout", "0"},
+                                       {"layer_dropout", "0"},
+                                       {"decoding", "argmax"}}});
+  // These give the same ids, and are the words that the pipeline of transformers finds.
+  CHECK(tuned.tag({"so", "-", "great", "awful"}) == Lines{"B-X", "I-X", "I-X", "O"});
+  CHECK(tuned.tag({"awful", "great", "-", "so"}) == Lines{"B-X", "O", "O", "O"});
+}
