@@ -37,11 +37,37 @@ TEST_CASE("An exported classifier gives the same answers through the standard he
   CHECK(config_in_folder(tiny / "out")["model_type"] == exported_as);
   const auto exported = models::TextClassifier::load(tiny / "out");
   CHECK(exported.labels() == tuned.labels());
-  CHECK(exported.settings().at("pool") == "first");
-  for (const std::string& text : texts_to_export) {
-    CHECK(difference(tensor<double>(exported.predict(text).probabilities),
-                     tuned.predict(text).probabilities) < 1e-5);
+  CHECK(exported.settings().at("pool") == pool);
+  CHECK(exported.settings().at("dense") == dense);
+
+  // With changes that are too small to count, heed runs the added layers as transformers does.
+  NamedTensors weights = load_safetensors(tiny / "out/model.safetensors");
+  for (auto& [name, weight] : weights) weight = weight + (name.ends_with("bias") ? 0 : 1e-30);
+  save_safetensors(tiny / "out/model.safetensors", weights);
+  const auto standard = models::TextClassifier::load(tiny / "out");
+  CHECK(standard.settings().at("pool") == "first");
+  CHECK(standard.settings().at("dense") != "none");
+  for (const models::TextClassifier& model : {exported, standard}) {
+    for (const std::string& text : texts_to_export) {
+      CHECK(difference(tensor<double>(model.predict(text).probabilities),
+                       tuned.predict(text).probabilities) < 1e-5);
+    }
   }
+}
+
+TEST_CASE("An exported classifier is fine-tuned as the original is", "[export]") {
+  const TinyBert tiny("bert");
+  const auto first =
+      models::TextClassifier::train(verdicts(), {}, briefly_tuned(tiny, {{"pool", "mean"}}));
+  first.export_to(tiny / "out");
+  const auto second = models::TextClassifier::train(
+      verdicts(), {}, briefly_tuned(tiny, {{"from", tiny / "out"}, {"epochs", "5"}}));
+  CHECK(second.parameters().count() == first.parameters().count());
+  CHECK(second.evaluate(verdicts()).loss < first.evaluate(verdicts()).loss);
+  CHECK_ERROR(models::TextClassifier::train(
+                  verdicts(), {},
+                  {.model = "pretrained", .settings = {{"epochs", "0"}}, .init = tiny / "out"}),
+              "name it in from");
 }
 
 TEST_CASE("Export folds a regressor's scale and a multi-label calibration into the head",

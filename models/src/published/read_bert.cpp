@@ -9,6 +9,7 @@
 #include "models/src/published/published_model.h"
 #include "models/src/published/published_weights.h"
 #include "models/src/published/sentence_modules.h"
+#include "models/src/published/standard_head.h"
 
 namespace heed::models {
 namespace {
@@ -141,7 +142,10 @@ PublishedBert read_encoder(PublishedModel& model) {
                           .family = family.type};
   add_embeddings(published, stored, first_position(config, family));
   add_layers(published, stored, family);
-  if (classifies) add_text_head(published, stored, model, family);
+  if (classifies) {
+    add_text_head(published, stored, model, family);
+    undo_standard_head(published);
+  }
   if (tags) {
     stored.copy_layer("classifier", published.head_weights, "out");
     published.tags = model.labels(published.head_weights.at("out.bias").numel());

@@ -64,6 +64,46 @@ void add_linear_dense(PublishedBert& model, BertDense activation) {
   model.dense = activation;
 }
 
+bool is_zeros(const Tensor& x) { return std::ranges::count(x.to_vector<double>(), 0) == x.numel(); }
+
+// g if `x` is g times the identity, and otherwise 0.
+double identity_gain(const Tensor& x) {
+  if (x.rank() != 2 || x.size(0) != x.size(1) || x.numel() == 0) return 0;
+  const auto gain = x[0][0].item<double>();
+  return is_zeros(x - eye(x.size(0), x.dtype()) * gain) ? gain : 0;
+}
+
+void remove_averaging_layer(PublishedBert& model) {
+  NamedTensors& weights = model.weights;
+  if (model.options.layers < 2) return;
+  const std::string last = layer_scope(model.options.layers - 2);
+  const std::string added = layer_scope(model.options.layers - 1);
+  // Any training would have changed these.
+  if (!is_zeros(weights.at(last + "norm2.bias")) ||
+      !is_zeros(weights.at(added + "linear2.weight")) ||
+      identity_gain(weights.at(added + "self_attn.out_proj.weight")) != 1)
+    return;
+  weights[last + "norm2.weight"] = weights.at(added + "norm2.weight") * small_gain;
+  weights[last + "norm2.bias"] = weights.at(added + "norm2.bias");
+  std::erase_if(weights, [&](const auto& named) { return named.first.starts_with(added); });
+  --model.options.layers;
+  model.sentence = SentenceModules{.pool = Pool::mean, .max_length = model.max_length};
+}
+
+void remove_linear_dense(PublishedBert& model) {
+  NamedTensors& head = model.head_weights;
+  const double gain = identity_gain(head.at("dense.weight"));
+  // A copy in half precision has rounded the gain.
+  const bool is_linear = model.dense == BertDense::tanh
+                             ? gain > 0 && gain < 2 * small_gain && is_zeros(head.at("dense.bias"))
+                             : gain == 1 && min(head.at("dense.bias")).item<double>() > 0;
+  if (!is_linear) return;
+  head["out.bias"] = head.at("out.bias") + sum(head.at("out.weight") * head.at("dense.bias"), -1);
+  head["out.weight"] = head.at("out.weight") * gain;
+  std::erase_if(head, [](const auto& named) { return named.first.starts_with("dense."); });
+  model.dense = BertDense::none;
+}
+
 // BERT and DistilBERT compute alike, so each can stand in for the other's activation.
 void choose_family(PublishedBert& model) {
   const BertOptions& options = model.options;
@@ -93,6 +133,11 @@ bool use_standard_head(PublishedBert& classifier, Pool pool) {
     add_linear_dense(classifier, find_encoder_family(classifier.family)->head.activation);
   if (pool == Pool::mean) add_averaging_layer(classifier);
   return pool == Pool::mean;
+}
+
+void undo_standard_head(PublishedBert& classifier) {
+  remove_averaging_layer(classifier);
+  remove_linear_dense(classifier);
 }
 
 }  // namespace heed::models

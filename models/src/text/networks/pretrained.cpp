@@ -31,8 +31,9 @@ void drop_added_tokens(PublishedBert& published, Index piece_count) {
 // What a published model does between its encoder and any output layer.
 SentenceModules own_pooling(const PublishedBert& published) {
   if (published.labels.empty()) return published.sentence.value_or(SentenceModules());
-  SentenceModules own{
-      .pool = Pool::first, .dense = published.dense, .weights = published.head_weights};
+  SentenceModules own{.pool = published.sentence ? published.sentence->pool : Pool::first,
+                      .dense = published.dense,
+                      .weights = published.head_weights};
   for (const char* part : {output_weight, output_bias}) own.weights.erase(part);
   return own;
 }
@@ -102,6 +103,9 @@ struct PretrainedArchitecture : Pretrained<TextArchitecture> {
 
   void prepare(Preparation& preparation) override {
     const TrainOptions& options = preparation.options;
+    if (preparation.earlier != nullptr && epochs == 0)
+      throw SettingError(
+          "`init` needs at least 1 epoch; to keep a published model as it is, name it in from");
     std::shared_ptr<PublishedBert> published;
     if (preparation.earlier == nullptr && !encoder.is_random())
       published = std::make_shared<PublishedBert>(read_bert(encoder.from, {options.on_download}));
@@ -171,7 +175,7 @@ struct PretrainedArchitecture : Pretrained<TextArchitecture> {
     if (use_standard_head(published, *pool)) {
       notes.emplace_back(
           "Its mean pooling is one more encoder layer there. Keep that layer in float32, and do "
-          "not train it");
+          "not train it there");
     }
     if (keep == datasets::Keep::both) {
       notes.push_back(fmt::format(
