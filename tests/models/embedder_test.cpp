@@ -268,3 +268,17 @@ TEST_CASE("An embedder refuses data that its loss would misread", "[embed]") {
   CHECK_ERROR(train({{"a", "b"}, {0, 1}, {"no", "yes"}, {}, {}, {"c", "d"}}), "not classes");
   CHECK_ERROR(Embedder::train(matches, scored, small_embedder()), "both have scores, or neither");
 }
+
+TEST_CASE(
+    "An embedder's one prompt serves queries and documents, and it names those that it drops") {
+  const TinyEmbedder tiny(R"({"pooling_mode": "mean"})");
+  tiny.write("config_sentence_transformers.json", R"({"prompts": {"query": "so ", "other": ""}})");
+  const Embedder model = Embedder::train(
+      coded_pairs(4, 1), {},
+      {"pretrained", {{"from", tiny.path()}, {"prompt", "great "}, {"epochs", "0"}}});
+  CHECK_THAT(model.training_report().plan.summary.back(), mentions("prompts 'query' are not used"));
+  model.export_to(tiny / "out");
+  const auto config =
+      nlohmann::json::parse(detail::read_file(tiny / "out/config_sentence_transformers.json"));
+  for (const char* name : {"query", "document"}) CHECK(config["prompts"][name] == "great ");
+}

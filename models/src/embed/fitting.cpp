@@ -101,6 +101,12 @@ std::shared_ptr<EmbedModel> starting_embedder(const datasets::TextDataset& train
   if (settled->dense == own.dense && settled->dense_width == own.dense_width)
     bert.weights.merge(own.weights);
   auto model = built(bert.vocabulary);
+  if (!own.other_prompts.empty()) {
+    model->report.plan.summary.push_back(
+        fmt::format("The published prompts {} are not used or kept; every text gets {}",
+                    detail::quoted_list(own.other_prompts),
+                    settled->prompt->empty() ? "none" : "'" + *settled->prompt + "'"));
+  }
   copy_published(bert.weights, model->parameters, published.name);
   identity[identity_keys::pretrained] = checksum_of(bert.weights);
   return model;

@@ -135,6 +135,10 @@ struct HeadReader {
       head.prompt = config["prompts"][prompt.text()].text_or("");
       if (for_classifier && !head.prompt.empty()) prompt.allow_none();
     }
+    for (const std::string& name : config["prompts"].keys()) {
+      const std::string text = config["prompts"][name].text_or("");
+      if (!text.empty() && text != head.prompt) head.other_prompts.push_back(name);
+    }
     const PublishedJson kept = config["truncate_dim"];
     if (for_classifier) kept.allow_only(width);
     if (kept && kept.whole(1) < (head.dense_width > 0 ? head.dense_width : width))
@@ -216,8 +220,11 @@ void write_sentence_head(const SentenceHead& head, const PublishedBert& encoder,
   if (head.normalize) add("Normalize");
   write_json(folder / modules_file, modules);
   Json general{{"similarity_fn_name", "cosine"}};
-  if (!head.prompt.empty())
-    general.update({{"prompts", {{"text", head.prompt}}}, {"default_prompt_name", "text"}});
+  if (!head.prompt.empty()) {
+    // encode_query and encode_document never fall back on the default.
+    for (const char* name : {"text", "query", "document"}) general["prompts"][name] = head.prompt;
+    general["default_prompt_name"] = "text";
+  }
   if (head.dimensions > 0) general["truncate_dim"] = head.dimensions;
   write_json(folder / general_config_file, general);
 }

@@ -16,8 +16,9 @@ struct SentenceHead {
   Index dense_width = 0;
   NamedTensors weights = {};  // Of `dense`.
   bool normalize = false;
-  Index dimensions = 0;     // The first so many are kept; 0 for all.
-  std::string prompt = {};  // It goes before each text.
+  Index dimensions = 0;                         // The first so many are kept; 0 for all.
+  std::string prompt = {};                      // It goes before each text.
+  std::vector<std::string> other_prompts = {};  // The names of those that differ from it.
 };
 
 // For a classifier, and nothing for a model without modules.json. The first module may change
