@@ -69,6 +69,9 @@ TEST_CASE("A Model gives a classifier's answers and reasons") {
   CHECK(model.input_kind() == datasets::RowContent::texts);
   CHECK(model.answer_columns() == Strings{"label", "probability"});
   CHECK(model.answer({}).empty());
+  CHECK(model.answer({"great"})[0].caveats.empty());
+  for (const models::Answer& guess : model.answer({"", "привет"}))
+    CHECK_THAT(guess.caveats.at(0).of_one, mentions("no token that the model knows"));
 
   const double probability = models::TextClassifier(model).predict("great").probability;
   const std::vector<models::Answer> answers = model.answer({"awful", "great"});

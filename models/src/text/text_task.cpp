@@ -97,6 +97,8 @@ std::vector<Answer> answers_to(const TextTask& task, const TextModel& model, con
                                 rows.pairs.empty() ? "texts were cut" : "pairs were cut");
   const Caveat joined{"has a tab, and is read as one text; for two a line, give `pairs`",
                       "texts with a tab were read as one"};
+  const Caveat unread{"has no token that the model knows, so its answer is a guess",
+                      "texts had no known token"};
   const Caveat alone{"is scored alone; if this model is a reranker, give it `pairs`",
                      "texts were scored alone"};
   const bool may_hide_pairs =
@@ -105,7 +107,11 @@ std::vector<Answer> answers_to(const TextTask& task, const TextModel& model, con
   model.score(rows, 0, std::ssize(rows.texts), [&](const ScoredTexts& scored) {
     check_sound(scored.outputs);
     for (Answer& one : task.answers(*model.head, scored, given)) {
-      if (scored.tokens_cut[all.size() - scored.first] > 0) one.caveats.push_back(cut);
+      const Index row = std::ssize(all) - scored.first;
+      if (scored.tokens_cut[row] > 0) one.caveats.push_back(cut);
+      // With a least probability, such a text gets no label.
+      if (!scored.has_known_token[row] && least_probability(given) == 0)
+        one.caveats.push_back(unread);
       if (may_hide_pairs && rows.texts[all.size()].find('\t') != std::string::npos) {
         one.caveats.push_back(joined);
       } else if (may_hide_pairs && model.may_be_reranker) {
