@@ -159,6 +159,18 @@ TEST_CASE("auto goes on from an earlier model only with its old rows") {
   CHECK(models::TextClassifier::train(topic_texts(3, 90, 1), {}, options).labels().size() == 3);
   CHECK_THROWS_WITH(models::TextClassifier::train(topic_texts(3, 60, 2), {}, options),
                     mentions("add the old rows"));
+  // Dropping a class is no way round that, and is not advised.
+  models::TrainOptions fewer = options;
+  CHECK_ERROR(models::TextClassifier::train(topic_texts(2, 60, 2), {}, fewer), "leave out `init`");
+  fewer.replace_labels = true;
+  CHECK_ERROR(models::TextClassifier::train(topic_texts(2, 60, 2), {}, fewer), "leave out `init`");
+  Ids rows;
+  for (Index row = 0; row < 60; ++row) {
+    if (row % 3 != 2) rows.push_back(row);
+  }
+  CHECK(models::TextClassifier::train(select_rows(topic_texts(3, 60, 1), rows), {}, fewer)
+            .labels()
+            .size() == 2);
 }
 
 TEST_CASE("An interrupted auto run resumes to the same model, and only with the same data") {

@@ -71,6 +71,9 @@ class TextArchitecture : public Architecture {
  public:
   void declare(SettingList& list) override;
 
+  // Throws unless it can go on from the model of `init` with the rows `train`.
+  virtual void check_update(const Training& /*training*/,
+                            const datasets::TextDataset& /*train*/) const {}
   // By default, these learn by gradient, with the help of all the functions below.
   virtual std::shared_ptr<TextModel> train(const Course& course) const;
   virtual std::shared_ptr<TextModel> pruned(const TextModel& model, const Pruning& pruning) const;

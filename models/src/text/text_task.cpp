@@ -250,7 +250,9 @@ Lines TextTask::read_unlabelled(Job& job, const datasets::TextSplits& data,
 std::shared_ptr<ModelState> TextTask::fit(const Data& train, const Data& validation,
                                           const Training& training, const Run& run) const {
   validate(train);
-  static_cast<const TextArchitecture&>(*training.architecture).check_input_form(train.has_pairs());
+  const auto& architecture = static_cast<const TextArchitecture&>(*training.architecture);
+  architecture.check_input_form(train.has_pairs());
+  if (training.earlier) architecture.check_update(training, train);
   if (!validation.empty() && validation.has_pairs() != train.has_pairs())
     throw Error("the training and the validation data must both have pairs of texts, or neither");
   if (train.has_pairs() && !training.options.unlabelled.empty())
@@ -261,8 +263,8 @@ std::shared_ptr<ModelState> TextTask::fit(const Data& train, const Data& validat
     so_far.plan.model_labelled = data.size() - train.size();
     const auto head =
         new_head(data, earlier != nullptr ? earlier->head.get() : nullptr, training.options, run);
-    auto model = static_cast<const TextArchitecture&>(*training.architecture)
-                     .train({data, validation, head, training, earlier, run, stage, so_far});
+    auto model =
+        architecture.train({data, validation, head, training, earlier, run, stage, so_far});
     so_far.tokens = model->report.tokens;
     so_far.seconds = model->report.seconds;
     return model;

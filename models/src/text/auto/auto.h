@@ -32,6 +32,7 @@ struct AutoArchitecture : NgramArchitecture {
   void use_demo_sizes() override { network = false; }
   bool takes_demo_sizes() const override { return !has_network_settings(); }
   bool reads_spelling() const override { return true; }
+  void check_update(const Training& training, const datasets::TextDataset& train) const override;
   std::shared_ptr<TextModel> train(const Course& course) const override;
   std::unique_ptr<TextNetwork> build(const nn::Scope& scope, const datasets::Vocabulary& vocabulary,
                                      const TextHead& head) const override;

@@ -29,17 +29,6 @@ constexpr Index tokens_encoded_at_once = 4096;
 constexpr Index longest_texts_for_an_encoder = 600;  // In bytes, on average.
 constexpr Index most_rows_an_output_for_an_encoder = 50'000;
 
-// A linear model is fitted to all its rows at once, and cannot add some to what it knows.
-void check_has_old_rows(const Course& course) {
-  if (course.earlier == nullptr || course.training.options.replace_labels) return;
-  if (kind_of_update(course.earlier->config.record.get(), course.train) == Update::all_old_rows)
-    return;
-  throw Error(
-      "auto learns from all its rows at once, so it would forget those of {} that the data lacks; "
-      "add the old rows to the data, or leave out `init`",
-      course.training.options.init.string());
-}
-
 std::vector<float> sentence_vectors(const AutoParts& parts,
                                     const std::function<TextInput(Index)>& input_at, Index count,
                                     const TrainOptions& options) {
@@ -146,10 +135,22 @@ std::string encoder_advice(const TextDataset& examples, Index outputs) {
 
 }  // namespace
 
+// A linear model is fitted to all its rows at once, and cannot add some to what it knows. Dropping
+// labels drops their rows.
+void AutoArchitecture::check_update(const Training& training, const TextDataset& train) const {
+  const Update update = kind_of_update(training.earlier->record(), train);
+  if (update == Update::all_old_rows ||
+      (update == Update::some_old_rows && training.options.replace_labels))
+    return;
+  throw Error(
+      "auto learns from all its rows at once, so it would forget those of {} that the data lacks; "
+      "add the old rows to the data, or leave out `init`",
+      training.options.init.string());
+}
+
 std::shared_ptr<TextModel> AutoArchitecture::train(const Course& course) const {
   const TrainOptions& options = course.training.options;
   const TextHead& head = *course.head;
-  check_has_old_rows(course);
   validate(course.validation);
   if (!course.validation.empty()) head.check_validation(course.validation);
   TextDataset examples = head.renumbered(course.train).value_or(course.train);
