@@ -239,6 +239,36 @@ TEST_CASE("Examples in memory train as a file's do, with no test held out") {
               "the examples are texts + values, but this task takes one of: 'texts + labels'");
 }
 
+TEST_CASE("A job names all labels that look alike, or that look like none") {
+  datasets::Examples examples;
+  const Strings labels{"E-Mail", "Email", "Sys Admin", "Sys_Admin", "#N/A", "?", "-", "C", "C#"};
+  for (std::size_t i = 0; i < 3 * labels.size(); ++i) {
+    examples.texts.push_back(fmt::format("text {}", i));
+    examples.labels.push_back(labels[i % labels.size()]);
+  }
+  const Strings warnings = models::train_on_examples(examples, {}, {"auto"}).warnings;
+  REQUIRE(warnings.size() == 4);
+  CHECK(warnings[0] == "'E-Mail' and 'Email', 'Sys Admin' and 'Sys_Admin' are different labels");
+  CHECK_THAT(warnings[3], mentions("'?' is a label like any other"));
+}
+
+TEST_CASE("A job says when it passes over the column of answers that a model learnt from") {
+  const ClassifierJob job;
+  const auto model =
+      models::train_on_files(
+          {.data = job.write("b.csv", "say,predicted_" + table_of_verdicts().substr(4)),
+           .text_column = "say",
+           .label_column = "predicted_mark"},
+          {"auto"})
+          .model;
+  const auto warnings = [&](const char* table) {
+    return models::test_on_files(model, {.test = job.write("c.csv", table)}).warnings;
+  };
+  CHECK_THAT(warnings("say,label,predicted_mark\nso great,neg,pos\n").at(0),
+             mentions("reading the labels in 'label'"));
+  CHECK(warnings("say,label\nso great,neg\n").empty());
+}
+
 TEST_CASE("A page is a document or an element, and its text stays text") {
   const models::Page page{"<b>", {{"", models::Lines{"give `data`"}}}};
   const std::string element = html_fragment(page);

@@ -25,10 +25,14 @@ std::string commonest_first(const std::map<std::string, Index>& counts) {
   return listed(parts, detail::labels_listed);
 }
 
-// The same for "Pos", "pos." and full-width "pos", and for "1" and "1.0".
+// The same for "Pos", "pos." and full-width "pos", for "E-Mail" and "email", and for "1" and "1.0".
 std::string look_of(const std::string& label) {
   std::string look;
   for (const datasets::Token& token : datasets::Tokenizer()(label)) look += token.text;
+  for (std::size_t i = 1; i + 1 < look.size(); ++i) {
+    if ((look[i] == '-' || look[i] == '_') && std::isalpha(look[i + 1] & 0xff) != 0)
+      look.erase(i, 1);
+  }
   if (look.ends_with('.')) look.pop_back();
   if (look.ends_with(".0")) look.resize(look.size() - 2);
   return look;
@@ -50,17 +54,20 @@ void warn_of_odd_labels(Job& job, const std::map<std::string, Index>& labels, bo
                     grouped(lone), grouped(std::ssize(labels)));
   }
   std::map<std::string, std::string> by_look;
-  std::string twins, missing, list;
+  Lines twins, missing;
+  std::string list;
+  const std::set<std::string> blanks{"#n/a", "n/a", "na", "nan", "null", "?", "--"};
   for (const auto& [label, count] : labels) {
     const auto [first, is_new] = by_look.emplace(look_of(label), label);
-    if (!is_new) twins = fmt::format("'{}' and '{}'", shortened(first->second), shortened(label));
-    if (std::set<std::string>{"#n/a", "n/a", "na", "nan", "null"}.contains(first->first))
-      missing = label;
+    if (!is_new)
+      twins.push_back(fmt::format("'{}' and '{}'", shortened(first->second), shortened(label)));
+    if (blanks.contains(first->first) || (label == "-" && !labels.contains("+")))
+      missing.push_back(label);
     if (!multi_label && label.find_first_of(",;|") != std::string::npos) list = label;
   }
-  if (!twins.empty()) job.warn("{} are different labels", twins);
-  if (!missing.empty())
-    job.warn("'{}' is a label like any other; only an empty cell is none", missing);
+  if (!twins.empty()) job.warn("{} are different labels", listed(twins, detail::labels_listed));
+  for (const std::string& label : missing)
+    job.warn("'{}' is a label like any other; only an empty cell is none", label);
   if (!list.empty())
     job.warn("'{}' is one label; for several, give `multi_label`", shortened(list));
 }

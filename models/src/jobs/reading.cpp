@@ -73,7 +73,7 @@ std::vector<Reading> column_choices(const std::string& path, const Reading& give
   if (earlier.input_column.find_first_not_of("0123456789") == std::string::npos)
     return {given, both};
   // Beside true labels, such a column holds answers that a RowWriter wrote.
-  if (given.output_column.empty() && both.output_column.starts_with("predicted"))
+  if (given.output_column.empty() && may_hold_answers(both.output_column))
     return {filled(true, false), given, both};
   return {both, filled(false, true), filled(true, false), given};
 }

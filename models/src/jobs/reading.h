@@ -19,35 +19,51 @@ std::vector<Reading> column_choices(const std::string& path, const Reading& give
                                     const Reading& earlier);
 
 bool is_pipe(const std::string& path);
+// Whether a RowWriter would write answers under that name.
+inline bool may_hold_answers(const std::string& column) { return column.starts_with("predicted"); }
 
 // `read(reading)` for the first choice of columns that the data has.
 template <class Read>
 auto read_columns_alike(const std::string& path, const Reading& given, const Reading& earlier,
-                        const Read& read) {
+                        Job& job, const Read& read) {
   const std::vector<Reading> choices = column_choices(path, given, earlier);
-  for (std::size_t i = 0; i + 1 < choices.size(); ++i) {
+  const auto read_if_there = [&](const Reading& choice) -> std::optional<decltype(read(choice))> {
     try {
-      auto data = read(choices[i]);
-      if (data.read_reports.empty() || !data.read_reports[0].direction_assumed) return data;
+      return read(choice);
     } catch (const datasets::ColumnError&) {
-      continue;
+      return std::nullopt;
     }
+  };
+  for (std::size_t i = 0; i + 1 < choices.size(); ++i) {
+    auto data = read_if_there(choices[i]);
+    if (!data) continue;
+    if (data->read_reports.empty()) return std::move(*data);
+    const datasets::ReadReport& report = data->read_reports[0];
+    if (report.direction_assumed) continue;
+    if (may_hold_answers(choices.back().output_column) && given.output_column.empty() &&
+        report.label_column != earlier.output_column && read_if_there(choices.back())) {
+      job.warn(
+          "the model learnt from '{}', which may now hold its own answers, so heed is reading the "
+          "labels in '{}'; `label_column` chooses",
+          shortened(earlier.output_column), shortened(report.label_column));
+    }
+    return std::move(*data);
   }
   return read(choices.back());
 }
 
 // UTF-8 comes before the model's encoding: cp1252, say, would take it and misread it.
 template <class Read>
-auto read_alike(const std::string& path, Reading given, const Reading& earlier, const Job& job,
+auto read_alike(const std::string& path, Reading given, const Reading& earlier, Job& job,
                 const Read& read) {
   if (given.encoding.empty() && !earlier.encoding.empty() && !is_pipe(path)) {
     try {
-      return read_columns_alike(path, given, earlier, read);
+      return read_columns_alike(path, given, earlier, job, read);
     } catch (const Error&) {
       given.encoding = encoding_of(path, {}, earlier, job);
     }
   }
-  return read_columns_alike(path, given, earlier, read);
+  return read_columns_alike(path, given, earlier, job, read);
 }
 
 }  // namespace heed::models
