@@ -68,8 +68,10 @@ class TagArchitecture : public Architecture {
   virtual std::unique_ptr<TagNetwork> build(const nn::Scope& scope,
                                             const datasets::Vocabulary& vocabulary,
                                             const TagSet& tags) const = 0;
+  // Replaces any "auto" that depends on the number of labels.
+  virtual void adapt_to_labels(Index /*labels*/) {}
   // How it writes spans, as for `TagSet::of_labels`.
-  virtual std::string_view prefixes() const = 0;
+  virtual std::string_view prefixes() const { return "BI"; }
   // Those that `TrainOptions::freeze` keeps.
   virtual Lines word_vector_scopes() const = 0;
   // The probability that training hides a token that occurs so often.

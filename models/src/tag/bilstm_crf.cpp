@@ -1,5 +1,6 @@
 // The tagger of Lample et al. (2016), with the character convolution of Ma and Hovy (2016).
 #include <heed/autograd/arithmetic.h>
+#include <heed/autograd/losses.h>
 #include <heed/autograd/math.h>
 #include <heed/autograd/sequence_ops.h>
 #include <heed/autograd/shaping.h>
@@ -21,6 +22,8 @@ using datasets::detail::Letter;
 constexpr Index most_letters_of_a_word = 32;
 // A word such as "Bonn-based" is several of the vocabulary's tokens, and gets their mean vector.
 constexpr Index most_tokens_of_a_word = 6;
+// A CRF's time and memory grow as the square of their number.
+constexpr Index most_labels_for_a_crf = 100;
 // A shape is the kinds of a word's first three runs of characters, as Xx, X.X or d-d.
 constexpr Index runs_in_a_shape = 3;
 constexpr Index word_shapes = (Letter::kinds + 1) * (Letter::kinds + 1) * (Letter::kinds + 1);
@@ -64,6 +67,9 @@ struct BiLstmCrfArchitecture : TagArchitecture {
     list.add_shape("filter_width", filter_width, integers(1, 32), "its characters at a time");
     list.add_shape("hidden", hidden, integers(1, 4096), "units in each direction");
     list.add_shape("layers", layers, integers(1, 16), "of the LSTM");
+    list.add_shape("crf", has_crf, off_or_on(),
+                   "whether it learns scores for neighbouring tags; on for up to 100 labels")
+        .was("on");
     list.add("word_dropout", word_dropout, fractions(),
              "the share of words hidden in training, so that it learns from spelling and context");
     list.add("rare_word_dropout", rare_word_dropout, non_negative_numbers(),
@@ -97,7 +103,10 @@ struct BiLstmCrfArchitecture : TagArchitecture {
 
   std::unique_ptr<TagNetwork> build(const nn::Scope& scope, const datasets::Vocabulary& vocabulary,
                                     const TagSet& tags) const override;
-  std::string_view prefixes() const override { return "BIES"; }
+  void adapt_to_labels(Index labels) override {
+    if (!has_crf) has_crf = labels <= most_labels_for_a_crf;
+  }
+  std::string_view prefixes() const override { return *has_crf ? "BIES" : "BI"; }
   Lines word_vector_scopes() const override { return {"embed"}; }
   double share_hidden(Index count) const override {
     const auto times = static_cast<double>(count);
@@ -107,6 +116,7 @@ struct BiLstmCrfArchitecture : TagArchitecture {
   Index embedding = 100, vocabulary_size = 100'000;
   Index characters = 2048, character_embedding = 32, filters = 128, filter_width = 3;
   Index hidden = 128, layers = 1;
+  Auto<bool> has_crf;
   double word_dropout = 0.1, rare_word_dropout = 1;
 
  private:
@@ -147,8 +157,13 @@ class BiLstmCrf final : public TagNetwork {
               {.layers = sizes.layers,
                .bidirectional = true,
                .dropout = sizes.layers > 1 ? sizes.dropout : 0}),
-        out_(scope / "out", 2 * sizes.hidden, tags.size()),
-        crf_(scope / "crf", tags.size(), tags.constraints()) {}
+        out_(scope / "out", 2 * sizes.hidden, tags.size()) {
+    if (*sizes.has_crf) {
+      crf_.emplace(scope / "crf", tags.size(), tags.constraints());
+    } else {
+      valid_transitions_ = tags.valid_transitions();
+    }
+  }
 
   TagWindow read(const WordRun& words) const override {
     TagWindow window;
@@ -192,9 +207,12 @@ class BiLstmCrf final : public TagNetwork {
   }
 
   Tensor loss(std::span<const TagWindow> windows, const Sequences& tags) const override {
-    return crf_.loss(emissions(windows), tags);
+    const Sequences scores = emissions(windows);
+    return crf_ ? crf_->loss(scores, tags) : cross_entropy(scores, tags);
   }
-  std::optional<CRFScores> transitions() const override { return crf_.scores(); }
+  std::optional<CRFScores> transitions() const override {
+    return crf_ ? crf_->scores() : valid_transitions_;
+  }
 
  private:
   static nn::EmbeddingOptions small() { return {.weight_init = nn::normal(0, 0.3)}; }
@@ -205,7 +223,8 @@ class BiLstmCrf final : public TagNetwork {
   nn::Conv1D convolution_;
   nn::LSTM lstm_;
   nn::Linear out_;
-  nn::CRF crf_;
+  std::optional<nn::CRF> crf_;
+  std::optional<CRFScores> valid_transitions_;  // In its place.
 };
 
 std::unique_ptr<TagNetwork> BiLstmCrfArchitecture::build(const nn::Scope& scope,

@@ -92,7 +92,7 @@ class TagLoader : public datasets::LoaderBase {
   Generator random_;
 };
 
-TagSet tags_for(const TaggedDataset& train, const TagArchitecture& architecture) {
+TagSet tags_for(const TaggedDataset& train, TagArchitecture& architecture) {
   const datasets::TagScheme scheme = datasets::tag_scheme(tag_counts(train));
   std::set<std::string> labels;
   for (const Lines& tags : train.tags) {
@@ -100,6 +100,7 @@ TagSet tags_for(const TaggedDataset& train, const TagArchitecture& architecture)
       labels.insert(span.label);
   }
   if (labels.empty()) throw Error("the training data has no spans: every tag is O");
+  architecture.adapt_to_labels(std::ssize(labels));
   TagSet tags =
       TagSet::of_labels({labels.begin(), labels.end()},
                         scheme == datasets::TagScheme::plain ? "" : architecture.prefixes());

@@ -5,8 +5,6 @@
 #include <heed/core/creation.h>
 #include <heed/nn/linear.h>
 
-#include <cmath>
-
 #include "models/src/pipeline/training.h"
 #include "models/src/published/encoder_settings.h"
 #include "models/src/published/published_model.h"
@@ -109,7 +107,6 @@ struct PretrainedTaggerArchitecture : Pretrained<TagArchitecture> {
 
   std::unique_ptr<TagNetwork> build(const nn::Scope& scope, const datasets::Vocabulary& vocabulary,
                                     const TagSet& tags) const override;
-  std::string_view prefixes() const override { return "BI"; }
   Lines word_vector_scopes() const override { return encoder_scopes(); }
   // A vocabulary that was learnt from the data has no subwords for new words.
   double share_hidden(Index count) const override {
@@ -158,7 +155,7 @@ class BertTagger final : public TagNetwork {
         markers_(markers_of(vocabulary_)),
         bert_(scope, settings.encoder.options(vocabulary_)),
         out_(scope / "out", *settings.encoder.embedding, tags.size()),
-        allowed_(*settings.uses_viterbi ? tags.constraints() : nn::CRFOptions()) {}
+        transitions_(*settings.uses_viterbi ? tags.valid_transitions() : std::nullopt) {}
 
   TagWindow read(const WordRun& words) const override {
     const Index room = settings_.max_length;
@@ -205,14 +202,7 @@ class BertTagger final : public TagNetwork {
     return cross_entropy(logits_at(tokens, rows), tensor(targets));
   }
 
-  std::optional<CRFScores> transitions() const override {
-    if (!allowed_.allowed_transitions.defined()) return {};
-    const auto scores = [](const Tensor& allowed) {
-      return where(allowed, zeros(allowed.shape()), -INFINITY);
-    };
-    return CRFScores{scores(allowed_.allowed_transitions), scores(allowed_.allowed_start),
-                     scores(allowed_.allowed_end)};
-  }
+  std::optional<CRFScores> transitions() const override { return transitions_; }
 
  private:
   // The windows' ids with their markers. `firsts` gains the row of each word's first subword.
@@ -244,7 +234,7 @@ class BertTagger final : public TagNetwork {
   datasets::TokenTemplate markers_;
   Bert bert_;
   nn::Linear out_;
-  nn::CRFOptions allowed_;
+  std::optional<CRFScores> transitions_;
 };
 
 std::unique_ptr<TagNetwork> PretrainedTaggerArchitecture::build(

@@ -1,6 +1,11 @@
 #include "models/src/tag/tag_set.h"
 
+#include <heed/autograd/arithmetic.h>
+#include <heed/autograd/indexing.h>
+#include <heed/autograd/math.h>
 #include <heed/core/creation.h>
+
+#include <cmath>
 
 #include "models/src/pipeline/lists.h"
 
@@ -96,6 +101,16 @@ nn::CRFOptions TagSet::constraints() const {
     }
   }
   return {tensor(may_follow, {size(), size()}), tensor(may_start), tensor(may_end)};
+}
+
+std::optional<CRFScores> TagSet::valid_transitions() const {
+  const nn::CRFOptions valid = constraints();
+  if (!valid.allowed_transitions.defined()) return {};
+  const auto scores = [](const Tensor& allowed) {
+    return where(allowed, zeros(allowed.shape()), -INFINITY);
+  };
+  return CRFScores{scores(valid.allowed_transitions), scores(valid.allowed_start),
+                   scores(valid.allowed_end)};
 }
 
 }  // namespace heed::models

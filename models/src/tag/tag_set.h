@@ -35,6 +35,8 @@ class TagSet {
   TokenSpans decode(std::span<const Index> tags) const;
   // They forbid what is no valid sequence, such as I-PER after O.
   nn::CRFOptions constraints() const;
+  // The same as scores of 0 and -infinity, for decoding without a CRF; nothing if all are valid.
+  std::optional<CRFScores> valid_transitions() const;
 
  private:
   using Meaning = std::pair<char, std::string>;  // A prefix and a label.

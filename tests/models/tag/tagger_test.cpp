@@ -289,3 +289,19 @@ TEST_CASE("A pretrained tagger also tags the parts into which WordPiece splits a
   CHECK(tuned.tag({"so", "-", "great", "awful"}) == Lines{"B-X", "I-X", "I-X", "O"});
   CHECK(tuned.tag({"awful", "great", "-", "so"}) == Lines{"B-X", "O", "O", "O"});
 }
+
+TEST_CASE("bilstm-crf does without its CRF for very many labels, and still gives valid spans") {
+  CHECK(entity_tagger().settings().at("crf") == "on");
+  TaggedDataset data;
+  for (int i = 0; i < 101; ++i) data.add({"a", "b"}, {"O", fmt::format("B-T{}", i)});
+  const Tagger many = Tagger::train(data, {}, small_tagger_options({{"epochs", "1"}}));
+  CHECK(many.settings().at("crf") == "off");
+  CHECK(many.parameters().at("out.bias").numel() == 1 + 2 * 101);
+
+  const datasets::TaggedSplits names = datasets::generate_entities(300);
+  const ScratchFolder folder;
+  Tagger::train(names.train, {}, small_tagger_options({{"crf", "off"}})).save(folder.path());
+  const Tagger plain = Tagger::load(folder.path());
+  CHECK_FALSE(plain.parameters().state().contains("crf.transitions"));
+  CHECK(plain.evaluate(names.test).f1 > 0.8);
+}
