@@ -58,6 +58,12 @@ TEST_CASE("auto learns any number of classes, through typos, and says what it ch
   check_survives_saving(model, test.texts[0]);
 }
 
+TEST_CASE("auto says how many texts it cuts") {
+  const datasets::TextDataset data{{"one two three", "elephantine", "a b"}, {0, 1, 1}, {"a", "b"}};
+  CHECK(trained_auto(data, {{"max_length", "2"}}).training_report().plan.summary.back() ==
+        "1 text cut to max_length=2");
+}
+
 TEST_CASE("auto gives the same bits on any number of threads") {
   const int before = threads();
   const auto answer_on = [](int count) {

@@ -62,7 +62,13 @@ StartingPoint starting_point(const TextArchitecture& chosen, const Course& cours
   const std::shared_ptr architecture = as<TextArchitecture>(chosen.clone());
   const bool relearns = preparation.update == Update::all_old_rows &&
                         architecture->can_relearn(earlier->architecture(), options);
+  // On much text, each of these parts takes many seconds, and so does the loader after them.
+  const auto report_part = [&](Index done) {
+    if (options.on_stage) options.on_stage("preparing", done, 3);
+  };
+  report_part(0);
   architecture->prepare(preparation);
+  report_part(1);
   architecture->adapt(train, options);
   const auto model = std::make_shared<TextModel>(config, architecture, head,
                                                  *preparation.vocabulary, options.seed);
@@ -81,6 +87,7 @@ StartingPoint starting_point(const TextArchitecture& chosen, const Course& cours
   for (const auto& adopt : preparation.adopt_weights) adopt(*model);
   for (const std::string& scope : options.freeze ? architecture->word_vector_scopes() : Lines())
     model->parameters.freeze(scope);
+  report_part(2);
   return {model, preparation.identity, std::move(preparation.vectors),
           preparation.update != Update::new_rows};
 }

@@ -119,6 +119,14 @@ Lines linear_choices(const sparse::LinearFit& fit, Index rows, bool is_student) 
                       counted(rows, "row"))};
 }
 
+// A `limit` of 0 is none.
+Index texts_longer_than(Index limit, datasets::TokenUnit unit, const TextDataset& examples) {
+  const datasets::Tokenizer tokenize(unit);
+  return std::ranges::count_if(examples.texts, [&](const std::string& text) {
+    return limit > 0 && std::ssize(text) > limit && std::ssize(tokenize(text)) > limit;
+  });
+}
+
 // Empty unless an English encoder is likely to help.
 std::string encoder_advice(const TextDataset& examples, Index outputs) {
   Index bytes = 0, foreign = 0;
@@ -203,6 +211,9 @@ std::shared_ptr<TextModel> AutoArchitecture::train(const Course& course) const {
         report.plan.model_labelled > 0
             ? ", with " + counted(report.plan.model_labelled, "model-labelled text")
             : "")};
+    if (const Index cut = texts_longer_than(max_length, tokens, examples); cut > 0)
+      report.plan.summary.push_back(
+          fmt::format("{} cut to max_length={}", counted(cut, "text"), max_length));
     if (options.on_start) options.on_start(report.plan);
     settled->adapt(course.train, options);
   }
