@@ -100,6 +100,8 @@ struct PublishedBert {
   /// The most ids that it takes, [CLS] and [SEP] among them, and what it keeps of a longer text.
   Index max_length = 0;
   datasets::Keep keep = datasets::Keep::start;
+  /// Of a sentence-transformers model. A classifier that heed exported with mean pooling has its
+  /// `pool` here; any other reads the first token.
   std::optional<SentenceModules> sentence = {};
   /// For a model that was trained to tag tokens: its tags. `head_weights` then has its `out` layer.
   std::vector<std::string> tags = {};

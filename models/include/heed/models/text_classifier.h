@@ -22,7 +22,7 @@ class TextClassifier : public Model {
                               const TrainOptions& options = {});
   /// A model of another task is an error.
   explicit TextClassifier(Model model);
-  /// Opens a folder that `save` or a run wrote.
+  /// Opens a folder that `save` or a run wrote, or a published classifier.
   static TextClassifier load(const std::filesystem::path& folder, const LoadOptions& options = {}) {
     return TextClassifier(Model::load(folder, options));
   }

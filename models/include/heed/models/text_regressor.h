@@ -58,7 +58,7 @@ class TextRegressor : public Model {
                              const TrainOptions& options = {});
   /// A model of another task is an error.
   explicit TextRegressor(Model model);
-  /// Opens a folder that `save` or a run wrote.
+  /// Opens a folder that `save` or a run wrote, or a published regressor or reranker.
   static TextRegressor load(const std::filesystem::path& folder, const LoadOptions& options = {}) {
     return TextRegressor(Model::load(folder, options));
   }

@@ -20,8 +20,8 @@ struct TransformerClassifierOptions {
   double dropout = 0.1;  ///< On the pooled vector.
 };
 
-/// Word vectors times the root of their width, positions, a Transformer encoder, pooling and a
-/// linear layer.
+/// Word vectors times the square root of their width, positions, a Transformer encoder, pooling and
+/// a linear layer.
 class TransformerClassifier {
  public:
   TransformerClassifier(const nn::Scope& scope, Index vocabulary_size, Index classes,
