@@ -11,6 +11,28 @@
 #include "terminal/output.h"
 
 namespace heed::cli {
+namespace {
+
+// CLI11 reads [a,b] as a list of arguments, and ++ as the end of a command. Here either is a text
+// or a path, so it has this character before it until an option takes it.
+constexpr char shield = '\1';
+
+// In reverse, as CLI11 takes them.
+std::vector<std::string> shielded_arguments(int argc, char** argv) {
+  std::vector<std::string> all;
+  for (int i = argc - 1; i > 0; --i) {
+    std::string& word = all.emplace_back(argv[i]);
+    if (word.starts_with('[') || word == "++" || word.starts_with(shield))
+      word.insert(word.begin(), shield);
+  }
+  return all;
+}
+
+std::string unshielded(const std::string& word) {
+  return word.starts_with(shield) ? word.substr(1) : word;
+}
+
+}  // namespace
 
 CLI::Validator whole_number(std::int64_t least, std::int64_t most) {
   const auto check = [=](std::string& text) -> std::string {
@@ -34,6 +56,9 @@ CommandLine::CommandLine() {
   add_answering_commands();
   add_serve_command();
   add_other_commands();
+  for (CLI::App* command : app_.get_subcommands({})) {
+    for (CLI::Option* option : command->get_options()) option->transform(unshielded);
+  }
 }
 
 void CommandLine::add(const std::string& name, const std::string& description, Command action) {
@@ -48,7 +73,7 @@ void CommandLine::add(const std::string& name, const std::string& description, C
 
 int CommandLine::run(int argc, char** argv) {
   try {
-    app_.parse(argc, argv);
+    app_.parse(shielded_arguments(argc, argv));
   } catch (const CLI::Success& request) {
     std::ostringstream help;
     app_.exit(request, help);
@@ -56,20 +81,7 @@ int CommandLine::run(int argc, char** argv) {
     return 0;
   } catch (const CLI::ParseError& error) {
     if (!speaks()) return 0;
-    const auto chosen = app_.get_subcommands();
-    if (chosen.empty()) throw UsageError("{}; the commands are {}", error.what(), names_);
-    for (const std::string& extra : chosen.front()->remaining()) {
-      if (extra.starts_with("--") && extra.size() > 2 && error.get_name() == "ExcludesError")
-        throw UsageError("there is no option {}; see 'heed {} --help'", extra,
-                         chosen.front()->get_name());
-    }
-    const bool takes_settings = chosen.front()->get_option_no_throw("--set") != nullptr;
-    const bool is_extra = error.get_exit_code() == static_cast<int>(CLI::ExitCodes::ExtrasError);
-    throw UsageError("{}; {}see 'heed {} --help'", error.what(),
-                     takes_settings && is_extra ? "a model's settings go as --set KEY=VALUE, and "
-                                                  "aligned files as --data SOURCES,TARGETS; "
-                                                : "",
-                     chosen.front()->get_name());
+    throw UsageError(advice_on(error));
   }
   if (command_ == nullptr) {
     write_message(app_.help());
@@ -89,6 +101,26 @@ int CommandLine::run(int argc, char** argv) {
     if (speaks()) throw;  // It hears of every rank's failure, and sets the job's exit code.
   }
   return 0;
+}
+
+std::string CommandLine::advice_on(const CLI::ParseError& error) const {
+  std::string cause = error.what();
+  std::erase(cause, shield);
+  const auto chosen = app_.get_subcommands();
+  if (chosen.empty()) return fmt::format("{}; the commands are {}", cause, names_);
+  const CLI::App& command = *chosen.front();
+  if (error.get_name() ==
+      "ExcludesError") {  // The value of a mistyped option was taken for a TEXT.
+    for (const std::string& extra : command.remaining()) {
+      if (extra.starts_with("--") && extra.size() > 2) cause = "there is no option " + extra;
+    }
+  }
+  if (error.get_exit_code() == static_cast<int>(CLI::ExitCodes::ExtrasError) &&
+      command.get_option_no_throw("--set") != nullptr) {
+    cause +=
+        "; a model's settings go as --set KEY=VALUE, and aligned files as --data SOURCES,TARGETS";
+  }
+  return fmt::format("{}; see 'heed {} --help'", cause, command.get_name());
 }
 
 bool CommandLine::speaks() const {

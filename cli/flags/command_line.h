@@ -24,6 +24,7 @@ class CommandLine {
  private:
   using Command = void (*)(const Arguments&);
 
+  std::string advice_on(const CLI::ParseError& error) const;
   // Of the commands that ranks share, only rank 0 prints.
   bool speaks() const;
   void run_command() const;

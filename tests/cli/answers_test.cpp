@@ -31,6 +31,18 @@ TEST_CASE("predict gives one answer a row, from a file, gzip or a pipe") {
   place.check_refusal(predict_with("han") + "good --output out.csv", 2, "--output");
 }
 
+TEST_CASE("A text on the command line is read as it stands, whatever it looks like") {
+  const Workplace place;
+  const std::string predict = predict_with("../model-v2/gpt") + "--json --max-tokens 0 ";
+  const Outcome given = place.heed(predict + "[a,b] [deleted] [] [[aa]] ++ {} %% '\1' models");
+  CHECK(lines_of(given.out).size() == 9);
+  CHECK(given.out ==
+        place.heed(predict + "--lines", "[a,b]\n[deleted]\n[]\n[[aa]]\n++\n{}\n%%\n\1\nmodels\n")
+            .out);
+  place.check_refusal(predict + "--seed [1]", 2, "not '[1]'");
+  place.check_refusal("info [1]", 2, "expected: [1];");
+}
+
 TEST_CASE("predict --output writes the table with its answers, whole or not at all") {
   const Workplace place;
   place.write("in.csv", "id,text,label\n-1,great,=a\n2,,b\n");
