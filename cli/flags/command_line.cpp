@@ -5,6 +5,7 @@
 #include <heed/optim/ranks.h>
 
 #include <charconv>
+#include <cstdlib>
 #include <sstream>
 
 #include "terminal/interrupt.h"
@@ -45,6 +46,16 @@ CLI::Validator whole_number(std::int64_t least, std::int64_t most) {
     }
     text = std::to_string(value);
     return {};
+  };
+  return {check, ""};
+}
+
+CLI::Validator number_within(double least, double most) {
+  const auto check = [=](const std::string& text) -> std::string {
+    char* end = nullptr;
+    const double value = std::strtod(text.c_str(), &end);
+    if (!text.empty() && *end == '\0' && value >= least && value <= most) return {};
+    return fmt::format("needs a number from {} to {}, not '{}'", least, most, text);
   };
   return {check, ""};
 }

@@ -13,6 +13,8 @@ inline constexpr int exit_usage = 2;
 // Decimal only: CLI11 by itself reads 010 as 8, and wraps -1 round to a huge seed.
 CLI::Validator whole_number(std::int64_t least,
                             std::int64_t most = std::numeric_limits<std::int64_t>::max());
+// CLI::Range would let NaN through.
+CLI::Validator number_within(double least, double most);
 
 class CommandLine {
  public:

@@ -58,7 +58,7 @@ void CommandLine::add_answering_commands() {
   add_option("--min-probability", arguments_.answering.min_probability,
              "Give no label that is less probable than this")
       ->type_name("P")
-      ->check(CLI::Range(0.0, 1.0).description(""));
+      ->check(number_within(0, 1));
   add_number("--n-best", arguments_.answering.n_best, "Give the N best outputs",
              whole_number(1, 1000));
   add_search_options();
@@ -71,7 +71,7 @@ void CommandLine::add_answering_commands() {
   add_option("--temperature", arguments_.answering.temperature,
              "Draw tokens from the logits over X; 0 is greedy [0.8]")
       ->type_name("X")
-      ->check(CLI::Range(0.0, 1000.0).description(""));
+      ->check(number_within(0, 1000));
   add_number("--top-k", arguments_.answering.top_k,
              "Draw only from the N likeliest tokens; 0 for all", whole_number(0));
   add_number("--seed", arguments_.seed, "The seed of the draws [0]", whole_number(0));

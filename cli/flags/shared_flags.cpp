@@ -80,7 +80,7 @@ void CommandLine::add_beam_options() {
   add_option("--length-penalty", arguments_.answering.length_penalty,
              "More favours longer outputs [the model's]")
       ->type_name("X")
-      ->check(CLI::Range(0.0, 100.0).description(""));
+      ->check(number_within(0, 100));
 }
 
 void CommandLine::add_search_options() {
@@ -88,7 +88,7 @@ void CommandLine::add_search_options() {
   add_option("--temperature", arguments_.answering.temperature,
              "Draw outputs at random, from the logits over X")
       ->type_name("X")
-      ->check(CLI::Range(0.0, 1000.0).description(""))
+      ->check(number_within(0, 1000))
       ->excludes("--beam");
   add_number("--top-k", arguments_.answering.top_k, "Draw only from the N likeliest tokens",
              whole_number(1))

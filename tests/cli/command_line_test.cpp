@@ -68,6 +68,7 @@ TEST_CASE("Mistakes end in their cause and the right exit code, and leave nothin
   place.check_refusal("train cnn --data imdb --text-column review", 1, "no columns to choose from");
   place.check_refusal("train --set lr=1 bigru-attention --data missing", 1, "'missing'");
   place.check_refusal(train_tiny + "--seed -1", 2, "--seed");
+  place.check_refusal("predict run a --min-probability nan", 2, "from 0 to 1, not 'nan'");
   place.check_refusal("train bigru-attention --data missing --out plain/model", 1, "plain/model");
   place.check_refusal("train bigru-attention --data missing.tar.gz", 1, "missing.tar.gz");
   place.check_refusal("train bigru-attention --data cut.tar.gz --out new/model", 1, "cut.tar.gz");
