@@ -1,6 +1,5 @@
 // From the arguments to the library's options.
 #include "commands/commands.h"
-#include "terminal/progress.h"
 
 namespace heed::cli {
 
@@ -23,13 +22,6 @@ std::string read_one_text(datasets::LineReader reader) {
   }
   if (!text.empty()) text.pop_back();
   return text;
-}
-
-models::Model open_model(const Arguments& arguments) {
-  ProgressBar progress("downloading " + printable(arguments.folder), "MB", 1e6);
-  return models::Model::load(
-      arguments.folder,
-      {[&](Index received, Index total) { progress.update(received, total); }, arguments.int8});
 }
 
 models::TrainOptions training_options(const Arguments& arguments) {

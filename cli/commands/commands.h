@@ -5,6 +5,7 @@
 #include <heed/models/jobs.h>
 
 #include "server/options.h"
+#include "terminal/progress.h"
 
 namespace heed::cli {
 
@@ -38,7 +39,13 @@ void refuse_file_as_text(const std::string& text);
 std::string read_one_text(datasets::LineReader reader);
 
 // That of DIR, with a progress bar for any download.
-models::Model open_model(const Arguments& arguments);
+template <class Model = models::Model>
+Model open_model(const Arguments& arguments) {
+  ProgressBar progress("downloading " + printable(arguments.folder), "MB", 1e6);
+  return Model::load(
+      arguments.folder,
+      {[&](Index received, Index total) { progress.update(received, total); }, arguments.int8});
+}
 
 models::TrainOptions training_options(const Arguments& arguments);
 models::AnswerOptions answer_options(const Arguments& arguments);

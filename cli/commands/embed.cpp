@@ -14,13 +14,6 @@ struct EmbeddedRow {
   std::vector<models::Caveat> caveats;
 };
 
-models::Embedder open_embedder(const Arguments& arguments) {
-  ProgressBar progress("downloading " + printable(arguments.folder), "MB", 1e6);
-  return models::Embedder::load(
-      arguments.folder,
-      {[&](Index received, Index total) { progress.update(received, total); }, arguments.int8});
-}
-
 Answerer<EmbeddedRow> row_embedder(const models::Embedder& model, const Arguments& arguments) {
   return {
       model, [&model, &arguments](std::span<const datasets::InputRow> rows, Index) {
@@ -34,7 +27,7 @@ Answerer<EmbeddedRow> row_embedder(const models::Embedder& model, const Argument
 }  // namespace
 
 void embed(const Arguments& arguments) {
-  const models::Embedder model = open_embedder(arguments);
+  const auto model = open_model<models::Embedder>(arguments);
   const std::vector<datasets::InputRow> given = given_rows(model, arguments);
   std::optional<datasets::RowReader> reader;
   if (given.empty()) reader = open_rows(model, arguments);

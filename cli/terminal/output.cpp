@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cerrno>
 #include <csignal>
 #include <cstdlib>
@@ -12,6 +13,21 @@
 
 namespace heed::cli {
 namespace {
+
+// The library's options that have a flag of the same name.
+constexpr std::array options_with_flags{"balance",      "beam",         "chat",
+                                        "data",         "encoding",     "epochs",
+                                        "exact_labels", "freeze",       "init",
+                                        "int8",         "label_column", "length_penalty",
+                                        "lines",        "max_tokens",   "min_probability",
+                                        "multi_label",  "n_best",       "no_header",
+                                        "overwrite",    "pair_column",  "pairs",
+                                        "prefix",       "prune",        "replace_labels",
+                                        "resume",       "source",       "target",
+                                        "task",         "temperature",  "test",
+                                        "text_column",  "top",          "top_k",
+                                        "top_p",        "unlabelled",   "validation",
+                                        "vectors"};
 
 bool is_silent = false;
 
@@ -69,28 +85,15 @@ bool is_terminal(std::FILE* stream) {
 }
 
 std::string with_flags(std::string message) {
-  const auto replace = [&](const std::string& option, std::string flag) {
+  const auto replace = [&](std::string_view option, std::string flag) {
     std::ranges::replace(flag, '_', '-');
-    for (std::size_t at = 0; (at = message.find("`" + option + "`", at)) != std::string::npos;)
-      message.replace(at, option.size() + 2, "--" + flag);
+    const std::string named = fmt::format("`{}`", option);
+    for (std::size_t at = 0; (at = message.find(named, at)) != std::string::npos;)
+      message.replace(at, named.size(), "--" + flag);
   };
-  for (const char* option : {"pair_column", "pairs"}) replace(option, option);
   replace("folder", "out");
   replace("settings", "set");
-  for (const char* option : {"chat", "max_tokens", "top_p"}) replace(option, option);
-  for (const char* option : {"balance",        "beam",        "data",
-                             "encoding",       "epochs",      "freeze",
-                             "init",           "int8",        "label_column",
-                             "length_penalty", "lines",       "min_probability",
-                             "multi_label",    "n_best",      "no_header",
-                             "overwrite",      "prefix",      "prune",
-                             "replace_labels", "resume",      "source",
-                             "target",         "task",        "temperature",
-                             "test",           "text_column", "top",
-                             "top_k",          "unlabelled",  "validation",
-                             "vectors",        "exact_labels"}) {
-    replace(option, option);
-  }
+  for (const char* option : options_with_flags) replace(option, option);
   return message;
 }
 
