@@ -2,6 +2,7 @@
 #include <dlfcn.h>
 #include <heed/models/catalog.h>
 #include <heed/optim/errors.h>
+#include <unistd.h>
 
 #include <csignal>
 
@@ -23,6 +24,22 @@ void stop_openblas_pool() {
     reinterpret_cast<int (*)()>(stop)();
 }
 
+// int8 weights are mapped. The library notices between products that their file has changed, but
+// cp first truncates it, and a product that is under way then faults.
+void report_truncated_files() {
+  struct sigaction action = {};
+  action.sa_flags = SA_SIGINFO;
+  action.sa_sigaction = [](int signal, siginfo_t* cause, void* /*context*/) {
+    if (cause->si_code == BUS_ADRERR) {
+      write_message("heed: a model's file was written over while it was in use; load it again\n");
+      _exit(exit_error);
+    }
+    std::signal(signal, SIG_DFL);
+    std::raise(signal);
+  };
+  sigaction(SIGBUS, &action, nullptr);
+}
+
 int report_failure(std::string_view message, int code) {
   note("heed: {}", printable(with_flags(std::string(message))));
   return code;
@@ -35,6 +52,7 @@ int run_program(int argc, char** argv) {
     stop_openblas_pool();
     guard_standard_streams();
     handle_interrupts();
+    report_truncated_files();
     return CommandLine().run(argc, argv);
   } catch (const heed::optim::Interrupted&) {
     return report_failure("interrupted", interrupt_exit_code());

@@ -104,3 +104,18 @@ TEST_CASE("--int8 answers as the compressed model does, in any batch and at any 
   place.write("small/model.safetensors", bytes);
   place.check_refusal("predict small text", 1, "model.safetensors is damaged");
 }
+
+TEST_CASE("Copying over the weights of a running int8 model ends in an error, and no crash") {
+  const Workplace place;
+  REQUIRE(place
+              .heed("train transformer --data data --limit 20 --epochs 1 --set embedding=64 "
+                    "feed_forward=1024 layers=1 --out big")
+              .code == 0);
+  REQUIRE(place.heed("compress big --int8 --out small").code == 0);
+  const Outcome outcome = place.shell(
+      "yes 'a great film' | \"$heed\" predict small --lines >answers & "
+      "while kill -0 $! && [ ! -s answers ]; do sleep 0.01; done; "
+      ": >small/model.safetensors; wait $!");
+  CHECK(outcome.code == 1);
+  CHECK_THAT(outcome.err, mentions("written over"));
+}
