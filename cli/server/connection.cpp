@@ -8,8 +8,6 @@
 #include <array>
 #include <system_error>
 
-#include "cli/server/messages.h"
-
 namespace heed::server {
 namespace {
 
@@ -94,14 +92,17 @@ bool Connection::await_head() {
   return false;
 }
 
-void Connection::drop_header(std::string_view lower_case_name) {
-  const std::string head = lower_case(received_.substr(position_, allowed_));
-  const std::string start = fmt::format("\n{}:", lower_case_name);
-  for (std::size_t at = head.size(); at > 0 && (at = head.rfind(start, at - 1)) != head.npos;) {
-    const std::size_t length = head.find('\n', at + 1) - at;
-    received_.erase(position_ + at + 1, length);
-    allowed_ -= static_cast<Index>(length);
+void Connection::drop_headers(bool (*is_unused)(std::string_view name)) {
+  const std::string_view head = std::string_view(received_).substr(position_, allowed_);
+  std::string kept;
+  for (std::size_t at = 0; at < head.size();) {
+    const std::string_view line = head.substr(at, head.find('\n', at) + 1 - at);
+    const std::size_t colon = line.find(':');
+    if (at == 0 || colon == line.npos || !is_unused(line.substr(0, colon))) kept += line;
+    at += line.size();
   }
+  received_.replace(position_, allowed_, kept);
+  allowed_ = std::ssize(kept);
 }
 
 Index Connection::read(char* to, Index most) {

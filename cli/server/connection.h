@@ -40,8 +40,8 @@ class Connection {
   // Waits for the request line and all headers, and then lets `read` give just those. False after
   // a fault.
   bool await_head();
-  // Takes a header out of the head that has not been read yet.
-  void drop_header(std::string_view lower_case_name);
+  // Takes headers out of the head that has not been read yet.
+  void drop_headers(bool (*is_unused)(std::string_view name));
   // From now on, `read` gives at most so many bytes.
   void allow(Index bytes) { allowed_ = bytes; }
   // As recv does. It first sends what was written.

@@ -6,6 +6,7 @@
 
 #include <charconv>
 #include <limits>
+#include <set>
 
 namespace heed::server {
 namespace {
@@ -45,6 +46,16 @@ struct RequestProcessor : Base {
     }
   }
 };
+
+// The library never sees these. It would send parts of a reply, compress one at great cost, or
+// refuse a request for a long cookie or an odd Accept.
+bool is_unused_header(std::string_view name) {
+  static const std::set<std::string> used{"authorization",  "connection",       "content-encoding",
+                                          "content-length", "expect",           "host",
+                                          "origin",         "transfer-encoding"};
+  // A name with spaces stays, to be refused.
+  return !used.contains(lower_case(std::string(name))) && name.find_first_of(" \t") == name.npos;
+}
 
 Refusal body_too_large(const Limits& limits) {
   return {413, "the body has over {} bytes, which is the limit", limits.body_bytes};
@@ -119,8 +130,7 @@ class Conversation {
   bool exchange() {
     now_ = {};
     if (!connection_.await_head()) return refuse_head();
-    // The library would send parts of a reply, or compress it at great cost.
-    for (const char* name : {"range", "accept-encoding"}) connection_.drop_header(name);
+    connection_.drop_headers(is_unused_header);
     ConnectionStream stream(connection_);
     library_.process(stream, now_.closes, [this](httplib::Request& head) { take_head(head); });
     return connection_.flush() && now_.has_reply && !now_.closes;
@@ -167,9 +177,8 @@ class Conversation {
     } catch (const Refusal& refusal) {
       if (!now_.refusal) now_.refusal = refusal.reply();
     }
-    // The library is left only the body to read, whatever type the client says that it has.
+    // The library is left only the body to read.
     head.path = "/";
-    head.headers.erase("Content-Type");
     head.headers.erase("Content-Encoding");
     if (now_.refusal) head.headers.erase("Expect");
     // Or else later versions would look for a POST's body in the next request.

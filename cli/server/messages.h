@@ -12,7 +12,8 @@ namespace heed::server {
 
 struct Request {
   std::string method, path;
-  // Names are in lower case. The values of a repeated header are joined by commas.
+  // Only those that http.cpp lists, with names in lower case. The values of a repeated header are
+  // joined by commas.
   std::map<std::string, std::string> headers = {};
   std::string body = {};
 

@@ -90,10 +90,11 @@ TEST_CASE("The server refuses bad requests with a JSON message, and goes on", "[
                                   one_text.substr(1))) +
       predict_request(one_text + std::string(1000 - one_text.size(), ' ')) + "\r\n" +
       predict_request(one_text, "Range: bytes=0-1,3-4\r\nAccept-Encoding: br, gzip\r\n") +
+      predict_request(one_text, "Accept: json,\r\nCookie: " + std::string(12'000, 'a') + "\r\n") +
       predict_request(one_text, "Content-Type: multipart/form-data\r\nConnection: close\r\n"));
   for (int i = 0; i < 2; ++i) CHECK(client.reply().status == 400);
   CHECK(client.reply(false).status == 200);
-  for (int i = 0; i < 4; ++i) CHECK(client.reply().body == right);
+  for (int i = 0; i < 5; ++i) CHECK(client.reply().body == right);
   CHECK(client.is_closed());
   CHECK(server.ask("GET /health HTTP/1.0\r\n\r\n").body == R"({"status":"ok"})");
   CHECK(server.ask(predict_request(R"({"texts": []})")).body == R"({"predictions":[]})");
