@@ -76,8 +76,8 @@ Question read_recordings(const Fields& fields, const TextFields& names, const Li
 // As on the command line, a lone text or second text goes with each of the others.
 std::vector<Input> paired(const std::vector<std::string>& texts,
                           const std::vector<std::string>& pairs, Index most_bytes) {
-  const std::size_t count = std::max(texts.size(), pairs.size());
-  if (texts.size() != pairs.size() && std::min(texts.size(), pairs.size()) != 1) {
+  const std::size_t count = texts.size() == 1 ? pairs.size() : texts.size();
+  if (pairs.size() != count && pairs.size() != 1) {
     throw Refusal(400,
                   "there are {} texts and {} second texts; give as many of each, or one of either",
                   texts.size(), pairs.size());

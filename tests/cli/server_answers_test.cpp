@@ -172,6 +172,8 @@ TEST_CASE("The server gives embeddings in OpenAI's form, with warnings", "[serve
   const auto ranked =
       server.post("/predict", {{"texts", "great film"}, {"pairs", {"awful", "great film"}}});
   CHECK(ranked.json()["predictions"][1]["cosine"].get<double>() == Approx(1));
+  for (const char* none : {R"({"texts": "a", "pairs": []})", R"({"texts": [], "pairs": "a"})"})
+    CHECK(server.ask(http_request("POST /predict", none)).body == R"({"predictions":[]})");
   CHECK_THAT(server.post("/predict", {{"texts", texts}, {"pairs", {"a", "b", "c"}}}).message(),
              mentions("2 texts and 3 second texts"));
   server.check_clean_exit();
