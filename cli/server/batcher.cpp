@@ -26,7 +26,9 @@ struct Batcher::Item {
 };
 
 Batcher::Batcher(BatcherOptions options)
-    : options_(std::move(options)), thread_([this] { serve(); }) {}
+    : options_(std::move(options)),
+      server_([this] { serve(); }),
+      overtaker_([this] { overtake(); }) {}
 
 Batcher::~Batcher() {
   {
@@ -34,7 +36,9 @@ Batcher::~Batcher() {
     is_stopping_ = true;
   }
   has_work_.notify_one();
-  thread_.join();
+  has_stopped_.notify_one();
+  server_.join();
+  overtaker_.join();
 }
 
 std::vector<Output> Batcher::run(Job job, const std::function<bool()>& is_wanted) {
@@ -72,8 +76,15 @@ std::string Batcher::fault() const {
 }
 
 void Batcher::serve() {
-  for (auto items = take_batch(); !items.empty(); items = take_batch()) {
+  while (true) {
+    std::unique_lock lock(mutex_);
+    has_work_.wait(lock, [&] { return is_stopping_ || !queue_.empty(); });
+    if (queue_.empty()) return;
     const auto start = std::chrono::steady_clock::now();
+    running_ = {queue_.front()->job.kind, start};
+    std::vector<Item> items = take_batch(running_->kind);
+    lock.unlock();
+
     const Index last_inputs = std::ranges::count_if(items, [](const Item& item) {
       return item.index + 1 == std::ssize(item.ticket->job.inputs);
     });
@@ -82,21 +93,40 @@ void Batcher::serve() {
   }
 }
 
+// Jobs of the slow batch's own kind wait, since they are faster together in the next one.
+void Batcher::overtake() {
+  constexpr std::chrono::milliseconds between_checks{50};
+  std::unique_lock lock(mutex_);
+  while (!is_stopping_) {
+    const bool is_slow =
+        running_ && std::chrono::steady_clock::now() - running_->since > options_.patience;
+    const auto other = std::ranges::find_if(
+        queue_, [&](const auto& ticket) { return is_slow && ticket->job.kind != running_->kind; });
+    if (other == queue_.end()) {
+      has_stopped_.wait_for(lock, between_checks);
+      continue;
+    }
+    std::vector<Item> items = take_batch((*other)->job.kind);
+    lock.unlock();
+    answer(std::move(items));
+    lock.lock();
+  }
+}
+
 // A client that has its answer often asks again at once. Without a short wait for those `jobs`,
 // busy clients would split into two groups that take turns, with batches of half the size.
 void Batcher::await_returns(Index jobs, std::chrono::nanoseconds batch_time) {
   constexpr std::chrono::nanoseconds longest_wait = std::chrono::milliseconds(5);
   std::unique_lock lock(mutex_);
+  running_.reset();
   const Index expected = queued_at_last_answer_ + jobs;
   has_work_.wait_for(lock, std::min(batch_time / 10, longest_wait), [&] {
     return std::ssize(queue_) >= expected || counts_.waiting >= options_.batch_inputs;
   });
 }
 
-// The oldest job's inputs, and then those of others of its kind. None once it is stopping.
-std::vector<Batcher::Item> Batcher::take_batch() {
-  std::unique_lock lock(mutex_);
-  has_work_.wait(lock, [&] { return is_stopping_ || !queue_.empty(); });
+// The inputs of the oldest jobs of that kind. The caller holds the mutex.
+std::vector<Batcher::Item> Batcher::take_batch(const std::string& kind) {
   std::vector<Item> items;
   Index bytes = 0;
   const auto has_room = [&] {
@@ -105,7 +135,7 @@ std::vector<Batcher::Item> Batcher::take_batch() {
   for (auto at = queue_.begin(); at != queue_.end() && has_room();) {
     Ticket& ticket = **at;
     const auto place = at++;
-    if (!items.empty() && ticket.job.kind != items[0].ticket->job.kind) continue;
+    if (ticket.job.kind != kind) continue;
     for (; ticket.untaken() > 0 && has_room(); ++ticket.taken) {
       items.push_back({*place, ticket.taken});
       const Input& input = ticket.job.inputs[ticket.taken];

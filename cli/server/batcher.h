@@ -1,7 +1,8 @@
-// The queue between the connections' threads and the one thread that runs the model.
+// The queue between the connections' threads and the thread that runs the model.
 //
 // Whatever arrives during one batch is the next, and a lone client never waits for company. A long
-// job is cut into several batches, and goes to the back of the queue after each.
+// job is cut into several batches, and goes to the back of the queue after each. A batch cannot be
+// cut, so while one is slow, as a long generation is, a second thread answers jobs of other kinds.
 #pragma once
 
 #include <heed/models/batching.h>
@@ -47,6 +48,8 @@ struct BatcherOptions {
   Index batch_bytes = 32 << 10;
   // Called when an input fails. It throws an Error if the model itself is at fault.
   std::function<void()> check_model = {};
+  // How long a batch holds up jobs of other kinds.
+  std::chrono::milliseconds patience{200};
 };
 
 struct BatcherCounts {
@@ -71,9 +74,14 @@ class Batcher {
  private:
   struct Ticket;
   struct Item;
+  struct Running {
+    std::string kind;
+    std::chrono::steady_clock::time_point since;
+  };
 
   void serve();
-  std::vector<Item> take_batch();
+  void overtake();
+  std::vector<Item> take_batch(const std::string& kind);
   void await_returns(Index jobs, std::chrono::nanoseconds batch_time);
   void answer(std::vector<Item> items);
   bool has_model_failed();
@@ -81,13 +89,14 @@ class Batcher {
 
   const BatcherOptions options_;
   mutable std::mutex mutex_;
-  std::condition_variable has_work_;
+  std::condition_variable has_work_, has_stopped_;
   std::list<std::shared_ptr<Ticket>> queue_;
+  std::optional<Running> running_;  // The batch of `serve`.
   BatcherCounts counts_;
   std::string fault_;
   Index queued_at_last_answer_ = 0;  // Jobs.
   bool is_stopping_ = false;
-  std::thread thread_;
+  std::thread server_, overtaker_;
 };
 
 }  // namespace heed::server

@@ -17,7 +17,14 @@ namespace serving = heed::server;
 // Its first batch holds up the others until `finish`.
 class HeldQueue {
  public:
-  explicit HeldQueue(const serving::BatcherOptions& options) : batcher_(options) {
+  explicit HeldQueue(const serving::BatcherOptions& options,
+                     std::chrono::milliseconds patience = std::chrono::hours(1))
+      : batcher_({options.batch_inputs,
+                  options.queued_inputs,
+                  options.queued_jobs,
+                  options.batch_bytes,
+                  {},
+                  patience}) {
     start("first", "-");
     is_held_.get_future().wait();
   }
@@ -54,7 +61,7 @@ class HeldQueue {
 
  private:
   std::vector<serving::Output> work(const serving::Batch& batch) {
-    if (batches_.empty()) {
+    if (batch[0]->text == "-") {
       is_held_.set_value();
       gate_.get_future().wait();
     }
@@ -86,6 +93,14 @@ TEST_CASE("Waiting jobs of a kind share a batch, and long ones take turns", "[se
     queue.start("other", "YZ");
     CHECK(queue.finish() == "-,abcdefghij,X,k,YZ, from -,abcd,XYZ,kefg,hij");
   }
+}
+
+TEST_CASE("Jobs of other kinds overtake a slow batch", "[server][threads]") {
+  HeldQueue queue({2, 100, 100}, std::chrono::milliseconds(1));
+  queue.start("first", "a");
+  CHECK(queue.run("other", "XYZ") == "XYZ");
+  queue.start("first", "b");
+  CHECK(queue.finish() == "-,a,b, from XY,Z,-,ab");
 }
 
 TEST_CASE("A bad input fails only its own job", "[server][threads]") {
