@@ -16,6 +16,14 @@ from ._page import Page
 MOST_FRACTIONAL_CLASSES = 20
 
 
+def _finite_log(probabilities: NDArray[np.float64]) -> NDArray[np.float64]:
+    return np.log(np.maximum(probabilities, np.finfo(np.float32).tiny))
+
+
+def _log_odds(probabilities: NDArray[np.float64]) -> NDArray[np.float64]:
+    return _finite_log(probabilities) - _finite_log(1 - probabilities)
+
+
 class TextClassifier(Estimator):
     """Gives each text a label, or any number of labels.
 
@@ -129,12 +137,27 @@ class TextClassifier(Estimator):
         with np.errstate(divide="ignore"):
             return np.log(self.predict_proba(X))
 
+    def decision_function(self, X: Column) -> NDArray[np.float64]:
+        """Finite scores for ranking, in scikit-learn's shapes.
+
+        With two classes, the second's log-odds as `[texts]`; with more, the log-probabilities as `[texts, classes]`.
+        With several labels a text, each label's log-odds less those of its threshold, so that above 0 is a yes.
+        """
+        probabilities = self.predict_proba(X)
+        if self._labels.form != "single":
+            return _log_odds(probabilities) - _log_odds(self._thresholds())
+        logs = _finite_log(probabilities)
+        return logs[:, 1] - logs[:, 0] if len(self.classes_) == 2 else logs
+
+    def _thresholds(self) -> NDArray[np.float64]:
+        return self._by_class(np.array(self._fitted().thresholds()), 1.0)
+
     def _chosen(self, X: Column) -> NDArray[Any]:
         """The position of each text's class, or a row of flags."""
         probabilities = self.predict_proba(X)
         if self._labels.form == "single":
             return np.asarray(probabilities.argmax(axis=1))
-        return probabilities > self._by_class(np.array(self._fitted().thresholds()), 1.0)
+        return probabilities > self._thresholds()
 
     def predict(self, X: Column) -> NDArray[Any]:
         """Each text's label; or, as `y` was given, a list of labels or a row of 0 and 1."""

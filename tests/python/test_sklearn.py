@@ -12,6 +12,7 @@ from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import make_column_transformer
 from sklearn.ensemble import VotingClassifier
 from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import get_scorer
 from sklearn.model_selection import GridSearchCV, KFold, cross_val_predict, cross_val_score, cross_validate
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
@@ -110,6 +111,22 @@ def test_a_grid_searches_models_and_their_settings_in_a_pipeline():
     assert search.classes_.tolist() == ["neg", "pos"]
     assert pickle.loads(pickle.dumps(search)).predict(["GREAT"]) == ["pos"]
     assert "TextClassifier" in estimator_html_repr(search)
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+def test_the_decision_function_agrees_with_the_probabilities(classes):
+    model = cnn(epochs=1).fit(*reviews(classes))
+    logs = model.predict_log_proba(TEXTS)
+    assert model.decision_function(TEXTS) == pytest.approx(logs[:, 1] - logs[:, 0] if classes == 2 else logs)
+
+
+@pytest.mark.parametrize("words", [["great", "what"], ["great", "what", "found"]])
+def test_label_columns_are_scored_by_ranking(words):
+    y = np.array([[word in text for word in words] for text in TEXTS], int)
+    model = heed.TextClassifier().fit(TEXTS, y)
+    assert np.array_equal(model.decision_function(TEXTS) > 0, model.predict(TEXTS))
+    for scoring in ("roc_auc", "average_precision"):
+        assert get_scorer(scoring)(model, TEXTS, y) == pytest.approx(1)
 
 
 def test_meta_estimators():
