@@ -113,6 +113,8 @@ def weights_of(sample_weight: Column | None, rows: int) -> NDArray[np.float64]:
         raise Error("a score needs rows, and there are none")
     weights = np.ones(rows) if sample_weight is None else np.array(as_numbers(sample_weight, "sample_weight"))
     check_lengths(rows, len(weights), "sample_weight")
+    if weights.sum() == 0:
+        raise Error("sample_weight adds up to 0")
     return weights
 
 

@@ -7,7 +7,7 @@ import json
 import os
 from collections import Counter
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, NoReturn, TypeAlias, TypeVar
 
 import numpy as np
 
@@ -106,8 +106,13 @@ class Estimator:
             return "from_" if name == "from" else name
         import difflib
 
-        usual = {"seed": ["random_state"], "learning_rate": ["lr"], "pretrained": ["from_"]}
-        near = usual.get(name) or difflib.get_close_matches(name, known, 1)
+        usual = {
+            "seed": ["random_state"],
+            "learning_rate": ["lr"],
+            "pretrained": ["from_"],
+            "class_weight": ["balance"],
+        }
+        near = [one for one in usual.get(name, []) if one in known] or difflib.get_close_matches(name, known, 1)
         advice = f"did you mean '{near[0]}'?" if near else f"heed.models('{self._task}') lists the settings"
         if name in ("n_jobs", "threads"):
             advice = "heed.set_threads sets the threads of all models"
@@ -159,12 +164,13 @@ class Estimator:
         )
 
     def get_metadata_routing(self) -> Any:
-        """For scikit-learn's metadata routing: `score` gets any `sample_weight`."""
+        """For scikit-learn's metadata routing: `score` uses any `sample_weight`, and `fit` refuses it."""
         from sklearn.utils.metadata_routing import MetadataRequest
 
         request = MetadataRequest(owner=type(self).__name__)
         if self._estimator_type is not None:
-            request.score.add_request(param="sample_weight", alias=True)
+            for method in (request.score, request.fit):  # Or else a search would train without it, and not say so.
+                method.add_request(param="sample_weight", alias=True)
         return request
 
     # The model
@@ -237,6 +243,15 @@ class Estimator:
         self._pair_names = names
         return self
 
+    def _refuse(self, arguments: dict[str, Any]) -> None:
+        for name, value in arguments.items():
+            message = f"{type(self).__name__}.fit() got an unexpected keyword argument '{name}'"
+            if name != "sample_weight":
+                raise TypeError(f"{message}; settings such as `epochs` go to the constructor")
+            if value is not None:
+                advice = "; for rare classes, set `balance`" if "balance" in self._defaults() else ""
+                raise TypeError(f"{message}: heed cannot weight rows in training{advice}")
+
     def fit(
         self: Self,
         X: Column,
@@ -247,6 +262,7 @@ class Estimator:
         folder: Path | None = None,
         resume: bool = False,
         overwrite: bool = False,
+        **refused: NoReturn,  # Not `sample_weight` by name, or scikit-learn would take it to be supported.
     ) -> Self:
         """Trains a new model. The class's docstring says what `X` and `y` are. Ctrl-C leaves the estimator as it was.
 
@@ -257,6 +273,7 @@ class Estimator:
             resume: Goes on from the checkpoint in `folder`.
             overwrite: Replaces what `folder` holds.
         """
+        self._refuse(refused)
         if validation is not None and not (isinstance(validation, tuple | list) and len(validation) == 2):
             raise TypeError("validation must be a pair (X, y)")
         examples = self._examples(X, y)

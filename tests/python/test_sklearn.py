@@ -140,6 +140,20 @@ def test_metadata_routing_reaches_the_score(classifier):
         assert make_pipeline(classifier).score(["great", "awful"], [1, 1], sample_weight=[3, 1]) == 0.75
 
 
+def test_weights_for_training_are_refused_and_never_ignored():
+    weights = {"sample_weight": np.ones(len(TEXTS))}
+    with pytest.raises(TypeError, match="cannot weight rows in training; for rare classes, set `balance`"):
+        cnn().fit(TEXTS, LABELS, **weights)
+    for routes in (False, True):
+        with config_context(enable_metadata_routing=routes), pytest.raises(TypeError, match="cannot weight rows"):
+            cross_validate(heed.TextRegressor(), TEXTS, POSITIONS, params=weights, error_score="raise")
+    with pytest.raises(TypeError, match="'epochs'; settings .* go to the constructor"):
+        cnn().fit(TEXTS, LABELS, epochs=1)
+    with pytest.raises(heed.SettingError, match="did you mean 'balance'"):
+        cnn(class_weight="balanced")
+    assert heed.TextClassifier().fit(TEXTS, LABELS, sample_weight=None).score(TEXTS, LABELS) == 1
+
+
 def test_a_regressor_is_scored_by_r2():
     values = 1 + 3.5 * np.array(POSITIONS)
     own, theirs = (
