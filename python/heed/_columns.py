@@ -136,7 +136,7 @@ class Inputs:
         return {"texts": self.texts, "pairs": self.pairs}
 
 
-def as_inputs(X: Column) -> Inputs:
+def as_inputs(X: Any) -> Inputs:
     """From one column of texts, or from two columns or rows of two."""
     if (table := table_columns(X)) is not None:
         columns, names = [as_list(column, "X") for column in table[0]], table[1]
@@ -148,6 +148,8 @@ def as_inputs(X: Column) -> Inputs:
                 if not is_list(item) or isinstance(item, Set) or not 0 < len(item) == len(items[0]) <= 2:
                     raise Error(f"X[{row}] is {item!r:.40}, but X must be all texts, or all pairs of texts")
             columns = [list(column) for column in zip(*items, strict=True)]
+    if not columns and X.shape[0] == 0:  # A table that was made from no rows.
+        return Inputs([])
     if len(columns) not in (1, 2):
         raise Error(f"X must have one column of texts, or two for pairs, but it has {len(columns)}")
     if len(columns) == 1:

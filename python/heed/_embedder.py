@@ -2,6 +2,7 @@
 
 import json
 import os
+import sys
 from typing import Any, Literal, TypeVar
 
 import numpy as np
@@ -124,7 +125,8 @@ class Embedder(Estimator):
         if isinstance(X, str):
             raise TypeError("X must be a list or a column, not a single string; put it in a list, or call encode")
         vectors = self.encode(X)
-        container = vars(self).get("_sklearn_output_config", {}).get("transform", "default")
+        usual = sys.modules["sklearn"].get_config()["transform_output"] if "sklearn" in sys.modules else "default"
+        container = vars(self).get("_sklearn_output_config", {}).get("transform", usual)
         names = self.get_feature_names_out().tolist() if container != "default" else []
         if container == "pandas":
             import pandas
@@ -156,22 +158,38 @@ class Embedder(Estimator):
 
     def similarity(self, texts: str | Column, others: str | Column) -> NDArray[np.float32]:
         """The cosine of each text with each other one, as `[texts, others]`. Either side may be vectors already."""
-        a, b = (
-            side if isinstance(side, np.ndarray) and side.dtype.kind == "f" else self.encode(side)
-            for side in (texts, others)
-        )
-        return np.asarray(np.atleast_2d(a) @ np.atleast_2d(b).T, np.float32)
+        return self._unit_vectors(texts) @ self._unit_vectors(others).T
+
+    def _unit_vectors(self, side: str | Column) -> NDArray[np.float32]:
+        if not isinstance(side, np.ndarray) or side.dtype.kind != "f" or side.shape == (0,):
+            return np.atleast_2d(self.encode(side))
+        vectors, width = np.atleast_2d(side).astype(np.float32), self._fitted().dimensions()
+        if vectors.shape[1:] != (width,):
+            raise Error(f"this model's vectors have {width} dimensions, but an array has the shape {side.shape}")
+        lengths = np.linalg.norm(vectors, axis=1, keepdims=True)  # Not 1 for a mean of vectors.
+        if not np.all(np.isfinite(lengths) & (lengths > 0)):
+            raise Error("a vector that is zero or not finite has no cosine")
+        vectors /= lengths
+        return vectors
+
+    def _pair_prefix(self) -> str | None:
+        """For the library's AnswerOptions, in which an empty prefix stands for the model's prompt."""
+        if self.prefix == "" and self._fitted().settings.get("prompt", "none") != "none":
+            raise SettingError(
+                'an empty `prefix` is only for vectors; to drop the model\'s prompt here, set prompt="none"'
+            )
+        return self.prefix
 
     def predict(self, X: Column) -> NDArray[np.float64]:
         """The cosine of each pair of texts."""
         inputs = as_inputs(X)
         if inputs and inputs.pairs is None:
             raise Error("`predict` gives the cosines of pairs of texts; for vectors, call `transform`")
-        return np.array([answer["cosine"] for answer in self._answers(inputs, prefix=self.prefix)], np.float64)
+        return np.array([answer["cosine"] for answer in self._answers(inputs, prefix=self._pair_prefix())], np.float64)
 
     def evaluate(self, X: Column, y: Column | None = None) -> dict[str, Any]:
         """On pairs of texts: with scores `y`, the correlations of their cosines; without, the measures of retrieval."""
-        return self._evaluate(X, y, prefix=self.prefix)
+        return self._evaluate(X, y, prefix=self._pair_prefix())
 
     def score(self, X: Column, y: Column | None = None) -> float:
         """On pairs of texts: Spearman's correlation with the scores `y` or, without any, the mean reciprocal rank."""
@@ -187,7 +205,7 @@ class Embedder(Estimator):
 
     def explain(self, text: str, pair: str | None = None) -> Page:
         """Which words decide one text's vector, or a pair's cosine. A notebook displays it."""
-        return self._explain(text, pair, prefix=self.prefix)
+        return self._explain(text, pair, prefix=self._pair_prefix())
 
 
 def _is_heeds_folder(path: Path) -> bool:

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pytest
 
 import heed
-from support import ENCODER, THINGS, cnn, command, reviews
+from support import ENCODER, SAMPLES, THINGS, cnn, command, reviews
 
 TEXTS = ["awful plot", "great cast", "the film was great"]
 
@@ -98,6 +98,11 @@ def test_no_texts_and_empty_texts_have_answers(classifier):
     assert classifier.predict([]).shape == (0,)
     assert classifier.predict_proba([]).shape == (0, 2)
     assert classifier.predict(["", " ", "great"])[2] == 1
+
+
+@pytest.mark.parametrize("none", [[], np.array([]), pd.DataFrame([]), pl.DataFrame(), pa.table({})])
+def test_reranking_no_pairs_gives_no_scores(none):
+    assert heed.load(SAMPLES / "model-v2/pretrained-pairs").predict(none).shape == (0,)
 
 
 def test_many_texts_keep_their_order_across_batches(classifier):

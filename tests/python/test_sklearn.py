@@ -180,3 +180,5 @@ def test_an_embedder_is_a_step_that_learns_nothing_from_the_labels():
     assert (found.columns[0], found.index[0]) == ("embedder__embedder0", 100)
     assert np.array_equal(found.to_numpy()[:, :-1], vectors)
     assert np.array_equal(heed.Embedder(EMBEDDER).set_output(transform="polars").transform(TEXTS).to_numpy(), vectors)
+    with config_context(transform_output="pandas"):
+        assert heed.Embedder(EMBEDDER).transform(table.text).index[0] == 100

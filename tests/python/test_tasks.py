@@ -167,6 +167,28 @@ def test_an_embedder_is_tuned_on_pairs(published, tmp_path):
     assert opened.set_params(dimensions=4).transform(things).shape == (10, 4)
 
 
+def test_similarity_gives_cosines_of_any_vectors(published):
+    model = heed.Embedder(published)
+    vectors = model.transform(["great plot", "awful cast"])
+    centre = vectors.mean(axis=0)
+    assert model.similarity(3 * centre, vectors)[0] == pytest.approx(vectors @ centre / np.linalg.norm(centre))
+    for none in ([], np.array([]), vectors[:0]):
+        assert model.similarity("great", none).shape == (1, 0)
+    for bad, message in ((vectors[:, :3], "16 dimensions"), (0 * vectors, "no cosine")):
+        with pytest.raises(heed.Error, match=message):
+            model.similarity("great", bad)
+
+
+def test_an_empty_prefix_never_stands_for_the_prompt(published):
+    pair, plain = ("great plot", "awful cast"), heed.Embedder(published, prefix="")
+    prompted = heed.Embedder(published, prompt="my ", prefix="")
+    assert np.array_equal(prompted.transform(pair), plain.transform(pair))
+    assert plain.predict([pair])[0] == pytest.approx(plain.similarity(*pair)[0, 0])
+    with pytest.raises(heed.SettingError, match='prompt="none"'):
+        prompted.predict([pair])
+    assert prompted.set_params(prompt="none").predict([pair]) == plain.predict([pair])
+
+
 def test_a_language_model():
     text = "".join(f"the {a} and the {b}.\n" for a in THINGS for b in THINGS)
     model = heed.LanguageModel(embedding=32, layers=1, heads=2, context=32, epochs=30, lr=0.01, tokens="characters")
