@@ -163,12 +163,19 @@ def read_labels(y: Column, expects_lists: bool = False) -> tuple[Labels, list[An
     return labels, [[position[label] for label in item] if has_lists else position[item] for item in rows]
 
 
+def _flags_of(column: Any, position: int) -> NDArray[Any]:
+    if not isinstance(column, np.ma.MaskedArray) and (flags := np.asarray(column)).dtype.kind in "biuf":
+        if flags.ndim == 1 and np.all((flags == 0) | (flags == 1)):  # The loop below is slow for many labels.
+            return flags
+    items = as_list(column, "y")
+    for row, flag in enumerate(items):
+        if is_missing(flag) or is_list(flag) or flag not in (0, 1):
+            raise Error(f"y has several columns, so each must hold 0 or 1, but y[{row}, {position}] is {flag!r:.40}")
+    return np.array(items, _dtype_of(column))
+
+
 def _read_flags(columns: list[Any], names: list[Any] | None) -> tuple[Labels, list[Any]]:
-    for i, column in enumerate(columns):
-        for row, flag in enumerate(as_list(column, "y")):
-            if is_missing(flag) or is_list(flag) or flag not in (0, 1):
-                raise Error(f"y has several columns, so each must hold 0 or 1, but y[{row}, {i}] is {flag!r:.40}")
-    flags = np.column_stack([np.array(as_list(column, "y"), _dtype_of(column)) for column in columns])
+    flags = np.column_stack([_flags_of(column, i) for i, column in enumerate(columns)])
     is_numbered = names is None or names == list(range(len(columns)))
     classes = np.arange(len(columns)) if is_numbered or names is None else _objects(map(name_of, names))
     dtype = flags.dtype.name if flags.dtype.kind in "biuf" else "int64"
