@@ -9,6 +9,8 @@
 #include <nanobind/stl/map.h>
 #include <nanobind/stl/string_view.h>
 
+#include <algorithm>
+
 #include "cli/program.h"
 #include "python/binding/listener.h"
 
@@ -174,14 +176,15 @@ nb::object generate(const Model& model, nb::handle given_prompt, const nb::dict&
       without_gil([&] { return models::LanguageModel(model).generate(prompt, options).json(); }));
 }
 
-nb::dict described(const models::ModelInfo& info) {
-  nb::dict settings, all;
-  for (const models::SettingInfo& one : info.settings)
-    settings[one.name.c_str()] = nb::make_tuple(one.default_value, one.description);
-  all["name"] = info.name;
-  all["description"] = info.description;
-  all["tasks"] = info.tasks;
-  all["settings"] = settings;
+nb::dict default_settings(const std::string& task) {
+  nb::dict all;
+  for (const models::ModelInfo& model : models::bundled_models()) {
+    if (std::ranges::count(model.tasks, task) == 0) continue;
+    nb::dict defaults;
+    for (const models::SettingInfo& one : models::model_info(model.name, task).settings)
+      defaults[one.name.c_str()] = one.default_value;
+    all[model.name.c_str()] = defaults;
+  }
   return all;
 }
 
@@ -237,14 +240,7 @@ void bind_module(nb::module_& module) {
   module.def("load", load);
   module.def("train_on_examples", train_on_examples);
   module.def("train_on_files", train_on_files);
-  module.def("model_names", [] {
-    Lines names;
-    for (const models::ModelInfo& info : models::bundled_models()) names.push_back(info.name);
-    return names;
-  });
-  module.def("model_info", [](const std::string& model, const std::string& task) {
-    return described(models::model_info(model, task));
-  });
+  module.def("default_settings", default_settings);
   module.def("default_model", models::default_model);
   module.def("saved_model", [](const Path& folder) {
     return without_gil([&] { return models::saved_model(folder).name; });

@@ -47,8 +47,4 @@ def models(task: str = "classify") -> dict[str, dict[str, Any]]:
         task: "classify", "regress", "tag", "translate", "embed" or "generate".
     """
     _core.default_model(task)  # It knows whether there is such a task.
-    names = [name for name in _core.model_names() if task in _core.model_info(name, "")["tasks"]]
-    return {
-        name: as_values({key: about[0] for key, about in _core.model_info(name, task)["settings"].items()})
-        for name in names
-    }
+    return {name: as_values(settings) for name, settings in _core.default_settings(task).items()}

@@ -1,8 +1,8 @@
 """The library's Model and jobs. Dicts have the fields of its structs, and JSON is as from `heed --json`."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any, TypeAlias, TypedDict
+from collections.abc import Callable, Sequence
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,12 +14,6 @@ _Fields: TypeAlias = dict[str, Any]
 _Texts: TypeAlias = Sequence[str | bytes]
 _Page: TypeAlias = tuple[str, str, str]  # The title, an HTML element and an HTML document.
 _Caveats: TypeAlias = list[tuple[int, str, str]]  # The row, and what to say of one or of many.
-
-class _ModelInfo(TypedDict):
-    name: str
-    description: str
-    tasks: list[str]
-    settings: Mapping[str, tuple[str, str]]  # The default and the description.
 
 class Model:
     @property
@@ -61,8 +55,7 @@ def train_on_examples(
     train: _Fields, validation: _Fields, options: _Fields, narrator: Narrator, /
 ) -> tuple[Model, str, _Page]: ...
 def train_on_files(data: _Fields, options: _Fields, narrator: Narrator, /) -> tuple[Model, str, _Page]: ...
-def model_names() -> list[str]: ...
-def model_info(model: str, task: str, /) -> _ModelInfo: ...
+def default_settings(task: str, /) -> dict[str, dict[str, str]]: ...  # Of each of the task's models.
 def default_model(task: str, /) -> str: ...
 def saved_model(folder: _Path, /) -> str: ...
 def label_key(label: str, /) -> str: ...

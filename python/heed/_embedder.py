@@ -63,7 +63,7 @@ class Embedder(Estimator):
     def _open(self) -> _core.Model:
         init, settings = self._start()
         if not settings.keys() - {"from"} and not (init and settings) and settings.get("from") != "none":
-            source = init or settings.get("from") or _core.model_info("pretrained", "embed")["settings"]["from"][0]
+            source = init or settings.get("from") or _core.default_settings("embed")["pretrained"]["from"]
             return open_model(source, self.int8, self.verbose, as_embedder=True)
         # Only a training applies settings such as `max_length`, and one of no epochs learns nothing from its pair.
         options = {"task": "embed", "model": "pretrained", "init": init, "settings": settings | {"epochs": "0"}}

@@ -390,8 +390,8 @@ class Estimator:
     @classmethod
     def _around(cls: type[Self], model: _core.Model, source: Path, verbose: bool | None) -> Self:
         """With the parameters that would train its like again."""
-        defaults = _core.model_info(model.name, cls._task)["settings"]
-        settings = {name: value for name, value in model.settings.items() if value != defaults[name][0]}
+        defaults = _core.default_settings(cls._task)[model.name]
+        settings = {name: value for name, value in model.settings.items() if value != defaults[name]}
         if settings.get("epochs") == "0" and "from" in model.settings:  # It is a published model, as it came.
             settings = {"from": model.settings["from"]}
         estimator = cls()

@@ -16,6 +16,7 @@ WIDEST_BAR = 24
 # The library's messages name options as C++ does, and some of them are only for files.
 _IN_PYTHON = {"`settings` from=": "from_=", "set `task` to regress": "use a TextRegressor"}
 _IN_MEMORY = _IN_PYTHON | {
+    "examples: blank token": "examples' tokens: blank",
     "is `label_column` right?": "is y right?",
     "give `multi_label`": "give a list of labels for each text",
     "train pretrained with `pair_column`": 'use the model "pretrained"',

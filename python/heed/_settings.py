@@ -17,8 +17,7 @@ def parameter_name(setting: str) -> str:
 @functools.cache
 def setting_names(task: str) -> frozenset[str]:
     """Those of all the task's models, so that one search can vary both the model and its settings."""
-    models = [name for name in _core.model_names() if task in _core.model_info(name, "")["tasks"]]
-    return frozenset(parameter_name(name) for model in models for name in _core.model_info(model, task)["settings"])
+    return frozenset(parameter_name(name) for settings in _core.default_settings(task).values() for name in settings)
 
 
 def _spelt(value: object) -> str:

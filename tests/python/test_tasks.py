@@ -73,6 +73,8 @@ def test_a_tagger_learns_from_tokens():
     assert model.predict(np.array(NAMES)) == tags
     assert model.predict(["Ada saw Rome ".split(" ")])[0][:-1] == tags[0]
     assert model.score([["Bo", "saw", "Bonn"]], [["B-PER", "O", "O"]]) == pytest.approx(2 / 3)
+    with pytest.warns(heed.DataWarning, match=r"skipped 2 of the examples' tokens: blank \(first: row 1,"):
+        assert model.score([["Bo", "", " ", "saw", "Bonn"]], [["B-PER", "O", "O", "O", "B-LOC"]]) == 1
     with pytest.raises(heed.Error, match="row 2: there are fewer tags than tokens"):
         model.fit(NAMES[:2], [tags[0], ["O"]])
     with pytest.raises(heed.Error, match="give X as lists of tokens"):
