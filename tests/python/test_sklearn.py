@@ -16,6 +16,7 @@ from sklearn.metrics import get_scorer
 from sklearn.model_selection import GridSearchCV, KFold, cross_val_predict, cross_val_score, cross_validate
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
+from sklearn.semi_supervised import SelfTrainingClassifier
 from sklearn.utils import estimator_checks, estimator_html_repr
 from sklearn.utils.validation import check_is_fitted
 
@@ -173,6 +174,10 @@ def test_an_embedder_is_a_step_that_learns_nothing_from_the_labels():
         cross_val_predict(alone, vectors, LABELS, cv=2, method="predict_proba"),
     )
     assert np.array_equal(clone(heed.load(EMBEDDER)).fit(TEXTS, LABELS).transform(TEXTS), vectors)
+
+    some_labels = np.where(np.arange(len(TEXTS)) % 3 == 0, -1, POSITIONS)
+    self_trained = make_pipeline(heed.Embedder(EMBEDDER), SelfTrainingClassifier(LogisticRegression()))
+    assert self_trained.fit(TEXTS, some_labels).score(TEXTS, POSITIONS) > 0.8
 
     table = pd.DataFrame({"text": TEXTS, "length": 1.0}, index=range(100, 180))
     columns = make_column_transformer((heed.Embedder(EMBEDDER), "text"), remainder="passthrough")
