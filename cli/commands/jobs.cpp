@@ -1,6 +1,7 @@
 // The commands that run one of the library's jobs, and show its result.
 #include <heed/models/run_folder.h>
 #include <heed/optim/ranks.h>
+#include <sys/resource.h>
 
 #include <algorithm>
 #include <charconv>
@@ -93,11 +94,31 @@ void print_result(const models::JobResult& result, const std::filesystem::path& 
   print_sections(result.examples);
 }
 
+// Runs a training, and says what to change if it runs out of memory.
+models::JobResult with_memory_advice(const std::function<models::JobResult()>& training) {
+  std::string cause = "out of memory";
+  try {
+    return training();
+  } catch (const std::bad_alloc&) {
+    // It has no more to say than that.
+  } catch (const Error& error) {
+    if (!std::string_view(error.what()).starts_with(cause)) throw;
+    cause = error.what();
+  }
+  if (rlimit limit{}; getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY)
+    cause += fmt::format(" (ulimit -v allows {} MB)", limit.rlim_cur / 1'000'000);
+  throw Error(
+      "{}; use fewer rows with --limit, or --set a lower batch_size or a shorter length. With more "
+      "memory, --resume goes on from any checkpoint",
+      cause);
+}
+
 // `job` is `train_on_files` or `run_demo`. The narrator may yet name the options' folder.
 void run_training(const auto& job, models::TrainOptions& options, Narrator& narrator,
                   const Arguments& arguments) {
   options.on_start = narrator.defer_interrupts();
-  const models::JobResult result = job(arguments.data, options, narrator.observer);
+  const models::JobResult result =
+      with_memory_advice([&] { return job(arguments.data, options, narrator.observer); });
   narrator.clear();
   const fs::path& folder = options.run.folder;
   if (!folder.empty()) write_page(folder / report_file, result.report);

@@ -39,6 +39,8 @@ void write_answers(Answerer<models::Answer>& answerer, datasets::RowReader& read
     progress.update(++rows, 0);
   });
   progress.clear();
+  constexpr Index slow_to_write = 100'000;
+  if (rows >= slow_to_write) note("Writing {}", printable(arguments.output));
   const DeferInterrupts until_whole;
   columns = file.commit();
   note("Wrote {} to {}, with the answers in {}", counted(rows, "row"), printable(arguments.output),
