@@ -124,7 +124,7 @@ TEST_CASE("train saves its model wherever its output goes, and owns up to a lost
 TEST_CASE("predict ends quietly when its reader has gone, and help on a full disk is an error") {
   const Workplace place;
   const Outcome outcome =
-      place.shell("yes good | { \"$heed\" " + predict_with("han") + "; echo $? >&2; } | head -1");
+      place.shell("yes great | { \"$heed\" " + predict_with("han") + "; echo $? >&2; } | head -1");
   CHECK(lines_of(outcome.out).size() == 1);
   CHECK(outcome.err == "141\n");
   place.check_refusal("--help >/dev/full", 1, "No space left");
