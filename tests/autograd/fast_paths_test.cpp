@@ -88,7 +88,7 @@ std::string mismatch(const Tensor& actual, const Values& expected, double tolera
   return "";
 }
 
-#define CHECK_MATCHES(...) CHECK_THAT(mismatch(__VA_ARGS__), Catch::Equals(""))
+#define CHECK_MATCHES(...) CHECK_THAT(mismatch(__VA_ARGS__), Catch::Matchers::Equals(""))
 
 Tensor on_any_threads(const std::function<Tensor()>& op) {
   const ScopedThreads one(1);
