@@ -174,6 +174,18 @@ TEST_CASE("Groups have their own rates, under one schedule") {
   CHECK(sgd.lr() == 0.75);
 }
 
+TEST_CASE("A later group changes only the options that it names") {
+  const Tensor a = ones({}).with_grad(), b = ones({}).with_grad();
+  optim::SGD sgd({{"a", a}, {"b", b}}, {.lr = 1, .weight_decay = 0.5});
+  sgd.add_group({{"b", b}}, {.weight_decay = 0});
+  sgd.add_group(sgd.parameters(), {.lr = 0.5});
+  sgd.add_group(sgd.parameters());
+  Tape tape;
+  tape.backward(a + b);
+  sgd.step();
+  CHECK(values(stack({a, b})) == Values{0.25, 0.5});
+}
+
 TEST_CASE("Schedules, plateaus and weight averages follow their formulas") {
   const optim::Schedule schedule = optim::warm_up(2, optim::linear_decay(4, 0.2));
   CHECK(Values{schedule(0), schedule(1), schedule(2), schedule(99)} == Values{0.5, 1, 1, 0.2});

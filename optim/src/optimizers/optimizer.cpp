@@ -148,7 +148,8 @@ void Optimizer::add_group(const NamedTensors& parameters, const GroupOptions& op
     if (is_new && members.contains(name))
       throw Error("{}: two different tensors are named '{}'", kind, name);
     auto& member = members[known->second];
-    member.group = options;
+    if (options.lr) member.group.lr = options.lr;
+    if (options.weight_decay) member.group.weight_decay = options.weight_decay;
     if (!is_new) continue;
     detail::check_writable(kind, tensor);
     member.weights = tensor;

@@ -58,8 +58,8 @@ class Optimizer {
   double clip_grad_norm(double max_norm);
   void scale_gradients(double factor);
 
-  /// Gives these parameters settings of their own, in place of any earlier group's, adding any that
-  /// are new to the optimiser.
+  /// Gives these parameters settings of their own, adding any that are new to the optimiser. An
+  /// option that is not given stays as it was for each of them.
   ///
   ///     adam.add_group(parameters.all("embed"), {.lr = 1e-4, .weight_decay = 0});
   void add_group(const NamedTensors& parameters, const GroupOptions& options = {});
