@@ -30,9 +30,8 @@ inline void check_dtype(const char* op, const char* role, const Tensor& x, DType
 inline void check_same_dtype(const char* op, const Tensor& a, const Tensor& b) {
   check_defined(op, a);
   check_defined(op, b);
-  if (a.dtype() != b.dtype()) {
+  if (a.dtype() != b.dtype())
     throw Error("{}: cannot mix {} and {}; cast one of them", op, a.dtype(), b.dtype());
-  }
 }
 
 inline void check_shape(const char* op, const char* role, const Tensor& x, const Shape& shape) {
@@ -53,9 +52,8 @@ inline void check_positive(const char* op, const char* role, Index value) {
 }
 
 inline void check_not_negative(const char* op, const char* role, double value) {
-  if (!(value >= 0) || std::isinf(value)) {
+  if (!(value >= 0) || std::isinf(value))
     throw Error("{}: {} must be finite and not negative, not {}", op, role, value);
-  }
 }
 
 inline void check_above_zero(const char* op, const char* role, double value) {
@@ -64,18 +62,16 @@ inline void check_above_zero(const char* op, const char* role, double value) {
 }
 
 inline void check_fraction(const char* op, const char* role, double value) {
-  if (!(value >= 0 && value <= 1)) {
+  if (!(value >= 0 && value <= 1))
     throw Error("{}: {} must be between 0 and 1, not {}", op, role, value);
-  }
 }
 
 // Returns `axis` counted from the front. `added` is 1 for the position of a new axis.
 inline int checked_axis(const char* op, const Tensor& x, Index axis, int added = 0) {
   check_defined(op, x);
   const int rank = x.rank() + added;
-  if (axis < -rank || axis >= rank) {
+  if (axis < -rank || axis >= rank)
     throw Error("{}: axis {} is outside the shape {}", op, axis, x.shape());
-  }
   if (rank > Shape::max_rank) throw Error("{}: {} has no room for another axis", op, x.shape());
   return static_cast<int>(axis < 0 ? axis + rank : axis);
 }
@@ -95,9 +91,8 @@ inline std::bitset<Shape::max_rank> check_axes(const char* op, const Tensor& x, 
 // Returns `position` along `axis`, counted from the front.
 inline Index checked_position(const char* op, const Tensor& x, int axis, Index position) {
   const Index size = x.size(checked_axis(op, x, axis));
-  if (position < -size || position >= size) {
+  if (position < -size || position >= size)
     throw Error("{}: position {} is outside axis {} of {}", op, position, axis, x.shape());
-  }
   return position < 0 ? position + size : position;
 }
 

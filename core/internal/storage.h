@@ -72,6 +72,7 @@ class Storage {
     source_.reset();
     postponed_.reset();
     ++version_;
+    was_rebound.store(false, std::memory_order_relaxed);
     repeated_rows_.reset();
     std::apply([](auto&... slots) { (slots.clear(), ...); }, caches_);
     exposed_.store(has_outside_writer(), std::memory_order_relaxed);
@@ -99,7 +100,8 @@ class Storage {
     return exposed_ ? nullptr : repeated_rows_;
   }
 
-  bool is_buffer = false;  // Of a model, which saves these very elements.
+  bool is_buffer = false;                 // Of a model, which saves these very elements.
+  std::atomic<bool> was_rebound = false;  // Whether `+=` or the like has left this version behind.
 
  private:
   friend class Stamp;

@@ -170,3 +170,30 @@ TEST_CASE("Freezing and unfreezing lose no gradient", "[gradients]") {
   sgd.step();
   CHECK(values(stack({a, b})) == Values{-2, -2});
 }
+
+TEST_CASE("An optimiser refuses a gradient that `*=` only seemed to change", "[gradients]") {
+  const Tensor w = zeros({2, 1}).with_grad();
+  optim::SGD sgd({{"w", w}}, {.lr = 1});
+  const bool is_sparse = GENERATE(false, true);
+  const auto pass = [&] {
+    run_backward([&] { return sum(is_sparse ? embedding(tensor({0, 1}), w) : w); });
+  };
+  pass();
+  Tensor g = w.grad();
+  g *= 3;
+  CHECK_ERROR(sgd.clip_grad_norm(1), "use w.grad().assign(g)");
+  CHECK_ERROR(sgd.scale_gradients(2), "use w.grad().assign(g)");
+  CHECK_ERROR(sgd.step(), "the grad() of 'w' made a new tensor");
+  w.grad().assign(g);
+  sgd.step();
+  CHECK(values(w) == Values{-3, -3});
+
+  Tensor total;  // It starts as one step's gradient, which is gone by the time of `+=`.
+  for (int step = 0; step < 3; ++step) {
+    pass();
+    if (step == 0) total = w.grad();
+    if (step > 0) total += w.grad();
+    sgd.step();
+  }
+  CHECK(values(total) == Values{3, 3});
+}

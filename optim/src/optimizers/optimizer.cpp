@@ -19,7 +19,20 @@ void OptimizerCore::check_rates(const optim::GroupOptions& rates) const {
   check_not_negative(rule.name.c_str(), "weight_decay", rates.weight_decay.value_or(0));
 }
 
+void OptimizerCore::check_not_rebound() const {
+  for (const auto& [name, member] : members) {
+    const Tensor& gradient = member.gradient().shared();
+    if (member.has_gradient() && gradient.defined() && storage(gradient).was_rebound) {
+      throw Error(
+          "{}: `*=` or the like on the grad() of '{}' made a new tensor, and did not change the "
+          "gradient; use w.grad().assign(g) to change it, or write g = g * x to leave it",
+          rule.name, name);
+    }
+  }
+}
+
 void OptimizerCore::check_step() const {
+  check_not_rebound();
   for (const auto& [name, member] : members) {
     if (!member.weights.requires_grad()) continue;
     if (member.gradient().empty() && !options.allow_unused) {
@@ -175,6 +188,7 @@ double Optimizer::clip_grad_norm(double max_norm) {
 }
 
 void Optimizer::scale_gradients(double factor) {
+  core().check_not_rebound();
   for (const auto& [name, member] : core().members) {
     if (!member.has_gradient()) continue;
     const kernels::View values = detail::view(member.gradient().values());

@@ -37,6 +37,8 @@ class OptimizerCore {
 
   void check_rule() const;
   void check_rates(const optim::GroupOptions& rates) const;
+  // An error if `g *= 2` on a `grad()` has made a new tensor, and left the gradient as it was.
+  void check_not_rebound() const;
   // An error for anything that would make the next step another than the one that was meant.
   void check_step() const;
   bool has_trainable() const;

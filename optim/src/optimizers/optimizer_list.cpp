@@ -71,6 +71,7 @@ double OptimizerList::clip_grad_norm(double max_norm) const {
   double squares = 0;
   bool any_gradient = false, needs_one = false;
   for (const Optimizer& optimizer : optimizers_) {
+    optimizer.core().check_not_rebound();
     needs_one = needs_one || !optimizer.core().options.allow_unused;
     for (const auto& [name, member] : optimizer.core().members) {
       if (!member.has_gradient()) continue;

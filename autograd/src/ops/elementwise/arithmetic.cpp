@@ -84,8 +84,10 @@ Tensor combine_booleans(const char* op, const Tensor& left, const Tensor& right,
 }  // namespace
 
 void detail::check_rebindable(const char* op, const Tensor& x) {
+  check_defined(op, x);
+  storage(x).was_rebound.store(true, std::memory_order_relaxed);
   const Leaf* leaf = leaf_of(x);
-  if ((leaf == nullptr || leaf->is_followed()) && !(x.defined() && storage(x).is_buffer)) return;
+  if ((leaf == nullptr || leaf->is_followed()) && !storage(x).is_buffer) return;
   const char* kind = !leaf ? "buffer" : leaf->trainable ? "trainable leaf" : "frozen parameter";
   throw Error("{}: this would replace a {}, not update it; use x.assign(...)", op, kind);
 }

@@ -45,6 +45,7 @@ class Gradient {
 
   /// The sum so far as a dense tensor, whose elements stay this sum's own: a write to it counts.
   Tensor share();
+  const Tensor& shared() const { return dense_; }  ///< What `share` gave, if it was called.
   /// Undoes the expansion of a row-sparse sum by `share`.
   void restore_sparsity();
 
