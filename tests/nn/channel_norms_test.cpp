@@ -76,6 +76,18 @@ TEST_CASE("BatchNorm's running statistics move in training passes, and serve all
   CHECK(statistics_in(parameters) == once);
 }
 
+TEST_CASE("A frozen BatchNorm does not train on statistics that it never had") {
+  nn::Parameters parameters;
+  const nn::BatchNorm norm(parameters.root(), 1, {.eps = 0});
+  parameters.freeze();
+  const Tensor x = one_channel({1, 3});
+  CHECK(values(norm(x)) == Values{1, 3});
+  const Tape tape;
+  CHECK_ERROR(norm(x), "never trained or loaded; set `freeze_running_stats` to false");
+  parameters.at("running_var").assign(full({1}, 4));
+  CHECK(values(norm(x)) == Values{0.5, 1.5});
+}
+
 TEST_CASE("BatchNorm follows its options") {
   nn::Parameters parameters;
   const nn::BatchNorm norm(parameters.root(), 1,
