@@ -197,3 +197,32 @@ TEST_CASE("An optimiser refuses a gradient that `*=` only seemed to change", "[g
   }
   CHECK(values(total) == Values{3, 3});
 }
+
+TEST_CASE("Twin critics start apart, and their targets follow them") {
+  nn::Parameters parameters;
+  const nn::Scope critic = parameters.root() / "critic", target = parameters.root() / "old" / "q";
+  const nn::Linear q1(critic / 1, 3, 2), q2(critic / 2, 3, 2), t1(target / 1, 3, 2),
+      t2(target / 2, 3, 2);
+  const auto weights = [&](const char* scope) { return joined(parameters.list(scope)); };
+  CHECK(values(q1.weight()) != values(q2.weight()));
+
+  const Tensor expected = 0.75 * weights("old") + 0.25 * weights("critic");
+  {
+    const Tape tape;
+    optim::polyak_update(parameters.all("critic"), parameters.all("old"), 0.25);
+  }
+  CHECK(difference(weights("old"), expected) < 1e-6);
+  optim::polyak_update(parameters.all("critic"), parameters.all("old"), 1);
+  CHECK(values(weights("old")) == values(weights("critic")));
+
+  const Tensor count = tensor(0), x = zeros({2});
+  optim::polyak_update({{"steps", tensor(7)}}, {{"old_steps", count}}, 0.25);
+  CHECK(count.item<Index>() == 7);
+
+  CHECK_ERROR(optim::polyak_update({{"a", x}, {"b", x}}, {{"a", x}, {"c", x}}, 1),
+              "'c' has no source");
+  CHECK_ERROR(optim::polyak_update({{"a", ones({3})}}, {{"a", x}}, 0.5), "a must be [3], not [2]");
+  parameters.freeze("old");
+  CHECK_ERROR(optim::polyak_update(parameters.all("critic"), parameters.all("old"), 0.5),
+              "4 sources and 0 targets; all() leaves out what is frozen");
+}

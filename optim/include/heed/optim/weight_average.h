@@ -1,4 +1,4 @@
-// Weight averaging: an exponential moving average (EMA), or the plain mean (SWA).
+// Weight averaging: an exponential moving average (EMA), the plain mean (SWA), or a target network.
 #pragma once
 
 #include <heed/core/tensor.h>
@@ -37,5 +37,12 @@ class WeightAverage {
   double total_weight_ = 0;
   bool swapped_ = false;
 };
+
+/// Moves a target network towards the one that trains: target += tau * (source - target). A `tau`
+/// of 1 copies, and integers are always copied. The names must match, apart from the scope that
+/// each side's have in common.
+///
+///     optim::polyak_update(parameters.all("critic"), parameters.all("target"), 0.005);
+void polyak_update(const NamedTensors& sources, const NamedTensors& targets, double tau);
 
 }  // namespace heed::optim
