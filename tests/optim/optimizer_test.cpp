@@ -186,6 +186,22 @@ TEST_CASE("A later group changes only the options that it names") {
   CHECK(values(stack({a, b})) == Values{0.25, 0.5});
 }
 
+TEST_CASE("Step, exponential and one-cycle schedules turn at the right steps") {
+  const auto factors = [](const optim::Schedule& schedule) {
+    Values found;
+    for (Index step = 0; step < 6; ++step) found.push_back(schedule(step));
+    return tensor(found);
+  };
+  CHECK(values(factors(optim::step_lr(2, 0.5))) == Values{1, 1, 0.5, 0.5, 0.25, 0.25});
+  CHECK(values(factors(optim::multi_step_lr({4, 1}, 0.5))) == Values{1, 0.5, 0.5, 0.5, 0.25, 0.25});
+  CHECK(difference(factors(optim::exponential_lr(2, 4)), {1, 2, 4, 8, 16, 32}) < 1e-12);
+  CHECK(difference(factors(optim::one_cycle_lr(5, {0.6, 2, 5})), {0.5, 0.75, 1, 0.55, 0.1, 0.1}) <
+        1e-12);
+  CHECK(optim::one_cycle_lr(10, {.pct_start = 0.1})(0) == 1);
+  CHECK_ERROR(optim::step_lr(0), "step_lr: the number of steps must be at least 1");
+  CHECK_ERROR(optim::one_cycle_lr(9, {.pct_start = 30}), "`pct_start` must be between 0 and 1");
+}
+
 TEST_CASE("Schedules, plateaus and weight averages follow their formulas") {
   const optim::Schedule schedule = optim::warm_up(2, optim::linear_decay(4, 0.2));
   CHECK(Values{schedule(0), schedule(1), schedule(2), schedule(99)} == Values{0.5, 1, 1, 0.2});

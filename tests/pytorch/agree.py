@@ -18,15 +18,15 @@ import torch
 from common import flat
 from loops import LOOPS
 from safetensors.torch import load_file, save_file
-from torch import nn, optim
+from torch import nn
 from torch import tensor as t
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
 TOLERANCE = 1e-4
 FAMILIES = [import_module(f"cases.{path.stem}") for path in sorted(Path(__file__).parent.glob("cases/*.py"))]
-OPS, LAYERS, OPTIMIZERS = (
+OPS, LAYERS, OPTIMIZERS, SCHEDULES = (
     {name: case for family in FAMILIES for name, case in getattr(family, table, {}).items()}
-    for table in ("OPS", "LAYERS", "OPTIMIZERS")
+    for table in ("OPS", "LAYERS", "OPTIMIZERS", "SCHEDULES")
 )
 
 
@@ -70,7 +70,7 @@ def check_function(name, case):
 def check_optimizer(name, case):
     table, vector = case["value|table"].requires_grad_(), case["value|vector"].requires_grad_()
     optimizer = OPTIMIZERS[name]([table, vector])
-    schedule = optim.lr_scheduler.CosineAnnealingLR(optimizer, 20) if "cosine" in name else None
+    schedule = SCHEDULES[name](optimizer) if name in SCHEDULES else None
     start, path = flat(table, vector).detach(), []
     for ids in case["ids"]:
         optimizer.zero_grad()

@@ -81,6 +81,17 @@ void add_optimizers(NamedTensors& out) {
                             .adjust_lr_fn = optim::MuonAdjustment::match_rms_adamw}),
                 0, MAKE(SGD, {.lr = 0.1}));
 #undef MAKE
+#define SCHEDULED(schedule)                         \
+  [](const NamedTensors& all) -> optim::Optimizer { \
+    optim::SGD sgd(all, {.lr = 0.5});               \
+    sgd.set_schedule(optim::schedule);              \
+    return sgd;                                     \
+  }
+  add_optimizer(out, "SGD, step_lr", SCHEDULED(step_lr(6, 0.5)));
+  add_optimizer(out, "SGD, multi_step_lr", SCHEDULED(multi_step_lr({5, 12})));
+  add_optimizer(out, "SGD, exponential_lr", SCHEDULED(exponential_lr(1, 0.9)));
+  add_optimizer(out, "SGD, one_cycle_lr", SCHEDULED(one_cycle_lr(20)));
+#undef SCHEDULED
   add_optimizer(out, "Adam, groups and cosine", [](const NamedTensors& all) -> optim::Optimizer {
     optim::Adam adam(all, {.lr = 0.05});
     adam.add_group({{"vector", all.at("vector")}}, {.lr = 0.01, .weight_decay = 0.1});

@@ -2,6 +2,7 @@ from unittest import mock
 
 import torch
 from torch import optim
+from torch.optim import lr_scheduler
 
 
 class WithMuon:
@@ -23,7 +24,16 @@ class WithMuon:
                 optimizer.step()
 
 
+SCHEDULES = {
+    "Adam, groups and cosine": lambda o: lr_scheduler.CosineAnnealingLR(o, 20),
+    "SGD, step_lr": lambda o: lr_scheduler.StepLR(o, 6, 0.5),
+    "SGD, multi_step_lr": lambda o: lr_scheduler.MultiStepLR(o, [5, 12]),
+    "SGD, exponential_lr": lambda o: lr_scheduler.ExponentialLR(o, 0.9),
+    "SGD, one_cycle_lr": lambda o: lr_scheduler.OneCycleLR(o, 0.5, 20, cycle_momentum=False),
+}
+
 OPTIMIZERS = {
+    **{name: lambda p: optim.SGD(p, 0.5) for name in SCHEDULES if name.startswith("SGD")},
     "SGD": lambda p: optim.SGD(p, 0.5),
     "SGD, momentum": lambda p: optim.SGD(p, 0.2, 0.9, weight_decay=0.01),
     "SGD, Nesterov and clipped": lambda p: optim.SGD(p, 0.2, 0.9, nesterov=True),
