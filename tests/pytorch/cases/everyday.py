@@ -35,6 +35,8 @@ OPS = {
     "sign": lambda a: a.sign() * a,
     "roundings": lambda a: torch.stack([f(a * 4) for f in (torch.floor, torch.ceil, torch.trunc, torch.round)]) * a,
     "isfinite": lambda a: torch.where((1 / a.relu()).isfinite(), a, a * a),
+    "clamp_min and clamp_max": lambda a, b: a.clamp_min(0.25) * a.clamp_max(b),
+    "clamp between tensors": lambda a, b, c: a.clamp(b - 0.5, c + 0.5).square(),
     "floor_divide": lambda a, b: torch.div(a * 4, b, rounding_mode="floor") * a,
     "remainder": lambda a, b: (a * 4 % b).square() + a % 0.75,
     "fmod": lambda a, b: (a * 4).fmod(b).square(),
@@ -67,6 +69,9 @@ OPS = {
         [a.repeat_interleave(2, 0).flatten(), a.repeat_interleave(3), a.repeat_interleave(t([2, 0, 3]), -1).flatten()]
     ),
     "roll": lambda a: a.roll((-1, 7), (0, 1)) * a.roll(4) + a.roll(5, -1),
+    "pad, reflect": lambda a: F.pad(a, (0, 0, 3, 2), "reflect"),
+    "pad, replicate": lambda a: F.pad(a, (1, 4), "replicate"),
+    "pad, circular": lambda a: F.pad(a, (2, 3), "circular"),
     "tril and triu": lambda a: a.tril() + 2 * a.triu(2) + 4 * a.tril(-1),
     "diagonal": lambda a: torch.cat([a.diagonal(2, 0, 2), a.diagonal(-1, 0, -1), a.diagonal(1, 2, 0)], 1),
     "diag": lambda a, b: a.diag(1) + a.diag(-1) * b.diag(),
@@ -85,6 +90,8 @@ OPS = {
     "kl_div": lambda a, b: F.kl_div(a.log_softmax(-1), b.softmax(-1), reduction="batchmean"),
     "kl_div of logarithms": lambda a, b: F.kl_div(a, b, reduction="none", log_target=True).mean(),
     "l1_loss": F.l1_loss,
+    "smooth_l1_loss": lambda a, b: F.smooth_l1_loss(a, b, beta=0.7),
+    "binary_cross_entropy": lambda a: F.binary_cross_entropy(a.sigmoid(), t([[0, 0.5, 1]] * 4), t([1.0, 2, 3])),
     "sequences: along the last axis": lambda a: F.normalize(a) * a.sum(-1, keepdim=True)
     + (a.roll(1, -1) * a).sort()[0],
 }
