@@ -38,6 +38,12 @@ const Family<OpCase> image_ops{
     {"conv1d, depthwise and padded",
      {{9, 3}, {3, 1, 2}},
      OP(conv1d(uneven(x[0]), x[1], {}, {.stride = 2, .padding = 3, .groups = 3}).values())},
+    {"conv_transpose1d",
+     {{9, 4}, {4, 3, 3}},
+     OP(conv_transpose1d(
+            uneven(x[0]), x[1], {},
+            {.stride = 3, .padding = 2, .output_padding = 1, .dilation = 2, .groups = 2})
+            .values())},
     {"max_pool2d", {{2, 5, 4, 9}}, OP(max_pool2d(x[0], 2))},
     {"max_pool2d, overlapping",
      {{2, 6, 7, 3}},
@@ -72,6 +78,9 @@ const Family<LayerCase> image_layers{
     {"ConvTranspose2D",
      {{2, 3, 2, 3}},
      LAYER(nn::ConvTranspose2D(s, 3, 2, 4, {.stride = 2, .padding = 1}), layer(x[0]))},
+    {"ConvTranspose1D",
+     {{2, 5, 3}},
+     LAYER(nn::ConvTranspose1D(s, 3, 2, 4, {.stride = 2, .padding = 1}), layer(x[0]))},
     {"Conv1D, groups",
      {{2, 9, 4}},
      LAYER(nn::Conv1D(s, 4, 6, 3, {.stride = 2, .dilation = 2, .groups = 2}), layer(x[0]))},

@@ -40,3 +40,14 @@ TEST_CASE("The smooth L1 loss has a slope of 1 beyond beta") {
   CHECK(values(smooth_l1_loss(errors, none, {2, Reduction::none})) == Values{0.25, 4});
   CHECK(smooth_l1_loss(errors, none, {.beta = 0}).item<double>() == 3);
 }
+
+TEST_CASE("A transposed convolution lengthens each sequence alone") {
+  const Sequences x(tensor<float>({{1}, {2}, {3}}), {2, 0, 1});
+  const Tensor filter = tensor<float>({{{1, 10, 100}}});
+  const Sequences y = conv_transpose1d(x, filter, {}, {.stride = 2});
+  CHECK(y.lengths() == Ids{5, 0, 3});
+  CHECK(values(y.values()) == Values{1, 10, 102, 20, 200, 3, 30, 300});
+  CHECK(conv_transpose1d(x, filter, {}, {.stride = 2, .padding = 2}).lengths() == Ids{1, 0, 0});
+  CHECK(conv_transpose1d(Sequences(zeros({0, 1}), {0}), filter).lengths() == Ids{0});
+  CHECK_ERROR(conv_transpose1d(ones({2, 1, 9}), filter), "use transpose(x, 1, 2)");
+}

@@ -29,6 +29,7 @@ OPS = {
         channels_first(lambda x: F.conv1d(F.pad(x, (2, 0)), w, stride=2, groups=3)), a
     ),
     "conv1d, depthwise and padded": lambda a, w: each(channels_first(lambda x: F.conv1d(x, w, None, 2, 3, 1, 3)), a),
+    "conv_transpose1d": lambda a, w: each(channels_first(lambda x: F.conv_transpose1d(x, w, None, 3, 2, 1, 2, 2)), a),
     "max_pool2d": image(lambda x: F.max_pool2d(x, 2)),
     "max_pool2d, overlapping": image(lambda x: F.max_pool2d(x, (3, 2), 2, 1, (1, 2), ceil_mode=True)),
     "avg_pool2d": image(lambda x: F.avg_pool2d(x, (3, 2), 2, 1, ceil_mode=True)),
@@ -49,6 +50,7 @@ OPS = {
 LAYERS = {
     "Conv2D": (nn.Conv2d(4, 6, (3, 2), padding="same", groups=2), on_image),
     "ConvTranspose2D": (nn.ConvTranspose2d(3, 2, 4, stride=2, padding=1), on_image),
+    "ConvTranspose1D": (nn.ConvTranspose1d(3, 2, 4, stride=2, padding=1), lambda layer, x: channels_first(layer)(x)),
     "Conv1D, groups": (nn.Conv1d(4, 6, 3, stride=2, dilation=2, groups=2), lambda layer, x: channels_first(layer)(x)),
     "BatchNorm": (nn.BatchNorm2d(9, eps=0.01, track_running_stats=False), on_image),
     "BatchNorm of sequences": (nn.BatchNorm1d(3, track_running_stats=False), call),
