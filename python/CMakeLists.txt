@@ -10,6 +10,8 @@ set_target_properties(heed_python PROPERTIES OUTPUT_NAME _core INSTALL_RPATH $OR
 target_include_directories(heed_python PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(heed_python PRIVATE heed_cli_libraries)
 target_link_options(heed_python PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/binding/exports.map)
+# RPATH, not RUNPATH, with which conda's Python would mix its libssl with the system's libcrypto.
+target_link_options(heed_python PRIVATE LINKER:--disable-new-dtags)
 install(TARGETS heed_python LIBRARY DESTINATION heed)
 
 # heed loads libcurl only for a download, so auditwheel would not see that it is needed. This empty
