@@ -1,6 +1,6 @@
 # How every heed target is built. Nothing here reaches users' own targets.
 
-set(HEED_UNITY_BATCH 8 CACHE STRING "Sources in a unity file; more are faster cold, and slower to rebuild")
+set(HEED_UNITY_BATCH 24 CACHE STRING "Sources in a unity file; more are faster cold, and slower to rebuild")
 
 # Gives TARGET heed's warnings and optimisation, and builds it from a few unity files.
 function(heed_configure target)

@@ -17,8 +17,6 @@ function(heed_add_tests name)
   target_include_directories(test_${name} PRIVATE ${PROJECT_SOURCE_DIR})
   target_compile_definitions(test_${name} PRIVATE HEED_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
   target_link_libraries(test_${name} PRIVATE heed_test_main ${arg_LIBRARIES})
-  math(EXPR batch "${HEED_UNITY_BATCH} * 3 / 2")
-  set_target_properties(test_${name} PROPERTIES UNITY_BUILD_BATCH_SIZE ${batch})
 endfunction()
 
 # Builds SOURCE, which has a main of its own, with any further arguments as its libraries.
