@@ -70,7 +70,13 @@ datasets::RowReader open_rows(const models::Model& model, const Arguments& argum
            title(reader.pair_column()), printable(reader.name()));
     }
   } else if (!are_pairs && reader.format() != datasets::RowFormat::lines && column.empty()) {
-    note("Answering the column {} of {}", title(reader.text_column()), printable(reader.name()));
+    // The reader gives the first of the columns that the model joins.
+    const std::string& learnt = model.reading().input_column;
+    const bool are_joined = datasets::label_key(learnt).starts_with(
+        datasets::label_key(reader.columns()[reader.text_column()] + ","));
+    note("Answering the column{} of {}",
+         are_joined ? "s '" + printable(learnt) + "'" : " " + title(reader.text_column()),
+         printable(reader.name()));
   }
   return reader;
 }

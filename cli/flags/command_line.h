@@ -65,6 +65,7 @@ class CommandLine {
   void add_running_options();
   void add_encoding_option();
   void add_input_options(CLI::Option* texts);
+  CLI::Option* add_text_column_option();
   CLI::Option* add_output_options(const char* description);  // Returns --output itself.
   CLI::Option* add_pair_option(const char* description);
   void add_split_options();

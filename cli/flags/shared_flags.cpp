@@ -18,13 +18,17 @@ void CommandLine::add_encoding_option() {
            "Such as gb18030 or cp1252 [a byte-order mark's, or UTF-8]");
 }
 
+CLI::Option* CommandLine::add_text_column_option() {
+  return add_text("--text-column", "NAME|N", arguments_.data.text_column,
+                  "The texts' column; repeat it to join several [found by its name]")
+      ->join(',');
+}
+
 void CommandLine::add_input_options(CLI::Option* texts) {
   add_option("--input", arguments_.input, "A table, JSON Lines or one text a line [standard input]")
       ->type_name("FILE")
       ->excludes(texts);
-  CLI::Option* const column = add_text("--text-column", "NAME|N", arguments_.data.text_column,
-                                       "The texts' column [found by its name]")
-                                  ->excludes(texts);
+  CLI::Option* const column = add_text_column_option()->excludes(texts);
   CLI::Option* const lines = add_flag("--lines", arguments_.lines,
                                       "Each line is one text, even if it looks like a table's")
                                  ->excludes(column);
@@ -58,8 +62,7 @@ CLI::Option* CommandLine::add_data_option() {
                "imdb, dates, multi30k, cmudict, fsdd or tones; a table, .xlsx, JSON, Parquet, "
                "CoNLL, fastText lines, running text, a folder or an archive; or aligned files as "
                "SOURCES,TARGETS");
-  add_text("--text-column", "NAME|N", arguments_.data.text_column,
-           "The texts' column [found by its name]");
+  add_text_column_option();
   add_text("--pair-column", "NAME|N", arguments_.data.pair_column,
            "For pairs of texts: the second texts' column");
   add_text("--label-column", "NAME|N", arguments_.data.label_column,

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from ._catalog import load, models
     from ._classifier import TextClassifier
+    from ._columns import join_columns
     from ._embedder import Embedder
     from ._errors import DataWarning, Error, NotFittedError, SettingError
     from ._estimator import Estimator
@@ -38,6 +39,7 @@ __all__ = [
     "TextClassifier",
     "TextRegressor",
     "Translator",
+    "join_columns",
     "load",
     "models",
     "set_threads",
@@ -48,6 +50,7 @@ __all__ = [
 _HOMES = {
     "_catalog": ["load", "models"],
     "_classifier": ["TextClassifier"],
+    "_columns": ["join_columns"],
     "_embedder": ["Embedder"],
     "_errors": ["DataWarning", "Error", "NotFittedError", "SettingError"],
     "_estimator": ["Estimator"],

@@ -19,6 +19,8 @@ Column: TypeAlias = Iterable[Any] | _HasArray
 
 Text: TypeAlias = str | bytes
 
+JOIN_ADVICE = "heed.join_columns(X) makes one text of several columns"
+
 
 def is_missing(value: Any) -> bool:
     """None, NaN, NaT, pandas.NA or a masked element."""
@@ -118,6 +120,39 @@ def weights_of(sample_weight: Column | None, rows: int) -> NDArray[np.float64]:
     return weights
 
 
+def join_columns(table: Any, columns: Iterable[Any] | None = None) -> list[str]:
+    """One text for each row of a table, as a repeated `--text-column` makes it.
+
+    The cells that are not blank or missing are trimmed, and joined by a blank line.
+
+    Args:
+        table: Of pandas, Polars or Arrow, or a matrix.
+        columns: The names of those to join, in order. By default, all.
+    """
+    if (found := table_columns(table)) is None:
+        raise TypeError(f"join_columns takes a table, not {type(table).__name__}")
+    names = found[1] or list(range(len(found[0])))
+    wanted = names if columns is None else as_list(columns, "columns")
+    cells = []
+    for name in wanted:
+        if names.count(name) != 1:
+            raise Error(f"the table must have one column {name!r}, but its columns are {names}")
+        items = enumerate(as_list(found[0][names.index(name)], "table"))
+        cells.append(["" if is_missing(item) else as_text(item, f"table[{name!r}][{row}]") for row, item in items])
+    texts = ("\n\n".join(filter(None, map(str.strip, row))) for row in zip(*cells, strict=True))
+    return [text.replace("\r\n", "\n").replace("\r", "\n") for text in texts]
+
+
+def listed_columns(listed: str, names: list[Any]) -> list[str]:
+    """The items of a list such as "Subject,Body", if all are among `names`, which may have commas too."""
+    if listed in names:
+        return [listed]
+    for name in sorted((name for name in names if isinstance(name, str)), key=len, reverse=True):
+        if listed.startswith(name + ",") and (rest := listed_columns(listed[len(name) + 1 :], names)):
+            return [name, *rest]
+    return []
+
+
 @dataclass
 class Inputs:
     """Texts, or pairs of texts."""
@@ -151,7 +186,7 @@ def as_inputs(X: Any) -> Inputs:
     if not columns and X.shape[0] == 0:  # A table that was made from no rows.
         return Inputs([])
     if len(columns) not in (1, 2):
-        raise Error(f"X must have one column of texts, or two for pairs, but it has {len(columns)}")
+        raise Error(f"X must have one column of texts, or two for pairs, but it has {len(columns)}; {JOIN_ADVICE}")
     if len(columns) == 1:
         return Inputs(as_texts(columns[0], "X"))
     return Inputs(as_texts(columns[0], "X[:, 0]"), as_texts(columns[1], "X[:, 1]"), names)

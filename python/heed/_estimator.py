@@ -6,13 +6,24 @@ import inspect
 import json
 import os
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, NoReturn, TypeAlias, TypeVar
 
 import numpy as np
 
 from . import _core, _runtime  # noqa: F401  Importing _runtime sizes the thread pool.
-from ._columns import Column, Inputs, as_inputs, as_list, as_text, as_texts
+from ._columns import (
+    JOIN_ADVICE,
+    Column,
+    Inputs,
+    as_inputs,
+    as_list,
+    as_text,
+    as_texts,
+    join_columns,
+    listed_columns,
+    table_columns,
+)
 from ._errors import Error, SettingError, not_fitted, warn
 from ._page import Page, character_offsets
 from ._progress import Narrator
@@ -239,7 +250,12 @@ class Estimator:
         names = examples.get("pair_names")
         if names and all(isinstance(name, str) and not name.isdigit() for name in names):  # Digits are positions.
             options["text_column"], options["pair_column"] = names
-        self._train(_core.train_on_examples, [examples, held_out], has_pairs, **options)
+        try:
+            self._train(_core.train_on_examples, [examples, held_out], has_pairs, **options)
+        except SettingError as error:
+            if names and "takes single texts, and no pairs" in str(error):
+                raise SettingError(f"{error}; or {JOIN_ADVICE}") from None
+            raise
         self._pair_names = names
         return self
 
@@ -290,7 +306,7 @@ class Estimator:
         validation: Path | None = None,
         test: Path | None = None,
         unlabelled: Path | None = None,
-        text_column: str | None = None,
+        text_column: str | Sequence[str] | None = None,
         pair_column: str | None = None,
         label_column: str | None = None,
         source: str | None = None,
@@ -305,8 +321,11 @@ class Estimator:
     ) -> Self:
         """Does what `heed train` does with the options of these names, on a file, a folder or a set such as "imdb".
 
-        Labels are strings. It also tests the model, and `report_.data["test"]` has the scores.
+        A list as `text_column` joins those columns into one text. Labels are strings. It also tests the model, and
+        `report_.data["test"]` has the scores.
         """
+        if not isinstance(text_column, str) and np.iterable(text_column):
+            text_column = ",".join(map(str, text_column))
         paths = {"data": data, "validation": validation, "test": test, "unlabelled": unlabelled}
         fields: dict[str, Any] = {name: path and os.fsencode(os.path.expanduser(path)) for name, path in paths.items()}
         names = {"text_column": text_column, "pair_column": pair_column, "label_column": label_column}
@@ -322,7 +341,7 @@ class Estimator:
 
     def _evaluate(self, X: Column, y: Column | None, **options: Any) -> dict[str, Any]:
         model = self._fitted()
-        examples = self._test_examples(X, y)
+        examples = self._test_examples(self._joined(X), y)
         self._check_pair_names(examples.get("pair_names"))
         with Narrator(self.verbose) as narrator:
             scores: dict[str, Any] = json.loads(model.test(examples, options, narrator))["test"]
@@ -341,8 +360,15 @@ class Estimator:
         if stored == names[::-1] != names or self._pair_names not in (None, names):
             raise Error(f"X has the columns {names}, but the model was fitted on {self._pair_names or stored}")
 
+    def _joined(self, X: Column) -> Column:
+        """The texts of a table that has the several columns which the model's files had, or else X."""
+        listed, pair = self._fitted().columns
+        table = table_columns(X) if "," in listed and not pair else None
+        columns = listed_columns(listed, table[1] or []) if table else []
+        return join_columns(X, columns) if len(columns) > 1 else X
+
     def _inputs(self, X: Column) -> Inputs:
-        inputs = as_inputs(X)
+        inputs = as_inputs(self._joined(X))
         self._check_pair_names(inputs.names)
         return inputs
 

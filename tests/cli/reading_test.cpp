@@ -50,6 +50,34 @@ TEST_CASE("Later commands take the columns and the encoding of the training") {
   CHECK(place.heed("eval m --data data").code == 0);
 }
 
+TEST_CASE("A repeated --text-column joins columns, and the model remembers them") {
+  const Workplace place;
+  std::string rows = "Subject,Description,label\n";
+  for (int i = 0; i < 15; ++i)
+    rows += fmt::format("coffee,n{0},up\ntea,n{0},down\nn{0},coffee,up\n,tea n{0},down\n", i);
+  place.write("a.csv", rows);
+  REQUIRE(
+      place.heed(learn_mood + "--data a.csv --text-column Subject --text-column 2 --out m").code ==
+      0);
+  REQUIRE(place.heed(learn_mood + "--data a.csv --init m --out m2").code == 0);
+  REQUIRE(place.heed("compress m2 --int8 --data a.csv --out small").code == 0);
+  const auto scores = place.heed("eval small --data a.csv --json").json();
+  CHECK(scores["read_reports"][0]["text_column"] == "Subject,Description");
+  CHECK(scores["test"]["accuracy"] == 1);
+
+  place.write("new.csv", "Description,Subject\nn1,coffee\ntea,n1\n");
+  CHECK_THAT(place.heed("predict small --input new.csv --output out.csv").err,
+             mentions("the columns 'Subject,Description'"));
+  CHECK_THAT(detail::read_file(place / "out.csv"),
+             mentions("n1,coffee,up,") && mentions("tea,n1,down,"));
+  CHECK(place.heed("predict small --input new.csv --text-column 2 --text-column Description").out ==
+        place.heed("predict small 'coffee n1' 'n1 tea'").out);
+
+  place.write("part.csv", "Description,label\ncoffee,up\ntea,down\n");
+  place.check_refusal("predict small --input part.csv", 1, "there is no column 'Subject'");
+  CHECK_THAT(place.heed("eval small --data part.csv").err, mentions("reading only 'Description'"));
+}
+
 TEST_CASE("Columns without a header are remembered by number, and yield to names") {
   const Workplace place;
   std::string rows;

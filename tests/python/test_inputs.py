@@ -126,6 +126,30 @@ def test_texts_that_are_cut_give_one_warning():
         model.predict(["great", "great " * 9, "awful " * 9])
 
 
+@pytest.mark.parametrize("table", [pd.DataFrame, pl.DataFrame, pa.table])
+def test_columns_join_into_one_text(table):
+    rows = table({"id": [1, 2, 3], "Body": ["b\r\nc", None, " "], "Subject": [" a ", "d", None]})
+    assert heed.join_columns(rows, ["Subject", "Body"]) == ["a\n\nb\nc", "d", ""]
+    with pytest.raises(heed.Error, match="one column 'Title'"):
+        heed.join_columns(rows, ["Title"])
+    with pytest.raises(TypeError, match="must be a string, not int"):
+        heed.join_columns(rows)
+    texts, labels = reviews()
+    with pytest.raises(heed.SettingError, match="join_columns"):
+        cnn().fit(table({"Subject": texts, "Body": texts}), labels)
+
+
+def test_a_model_joins_the_columns_that_its_file_had(tmp_path):
+    texts, labels = reviews()
+    rows = pd.DataFrame({"What, exactly": texts, "label": map(str, labels), "Subject": "film"})
+    rows.to_csv(tmp_path / "rows.csv", index=False)
+    with pytest.warns(heed.DataWarning, match="so few examples"):
+        model = cnn().fit_files(tmp_path / "rows.csv", text_column=["Subject", "What, exactly"])
+    assert np.array_equal(model.predict_proba(rows), model.predict_proba([f"film\n\n{text}" for text in texts]))
+    with pytest.warns(heed.DataWarning):  # It has seen these very texts.
+        assert model.evaluate(rows, rows["label"])["accuracy"] == model.score(rows, rows["label"])
+
+
 def test_lengths_must_agree():
     with pytest.raises(heed.Error, match="X has 3 rows, but y has 2"):
         cnn().fit(TEXTS, [0, 1])

@@ -88,9 +88,9 @@ void LabelledList::start(const std::vector<std::string>& names, const Columns& c
     label_columns_.push_back(column_title(names, column));
     if (columns.labels.size() > 1) class_id(label_columns_.back(), {1});  // Even if no row has it.
   }
-  report().text_column = column_title(names, columns.text);
+  report().text_column = column_titles(names, columns.texts());
   if (columns.pair >= 0) report().pair_column = column_title(names, columns.pair);
-  report().label_column = fmt::format("{}", fmt::join(label_columns_, ","));
+  report().label_column = column_titles(names, columns.labels);
 }
 
 void LabelledList::add(const Record& record) {

@@ -32,11 +32,11 @@ class DocumentRows : public RecordSink {
  private:
   DataKind kind() const override { return DataKind::unlabelled; }
   Columns choose(const std::vector<std::string>& names, const std::string& where) override {
-    return {choose_text_column(names, request_, where)};
+    return choose_text_columns(names, request_, where);
   }
   TableLayout find_layout(LineStream& lines) override { return find_text_layout(lines, request_); }
   void start(const std::vector<std::string>& names, const Columns& columns) override {
-    report().text_column = column_title(names, columns.text);
+    report().text_column = column_titles(names, columns.texts());
   }
   void add(const Record& record) override {
     if (is_blank(record.text)) return skip("no text", {record.line});

@@ -53,14 +53,14 @@ class UnlabelledList : public RecordSink {
     request_.preferred = std::exchange(request_.columns.text, "");
     lines.peek(sampled_lines);
     const LayoutGuess guess = guess_layout(lines, request_);
-    if (!whole_number(options_.text_column)) return guess == LayoutGuess::table;
+    if (!is_numbers(options_.text_column)) return guess == LayoutGuess::table;
     request_.columns.text = options_.text_column;
     return guess != LayoutGuess::lines;
   }
 
   DataKind kind() const override { return DataKind::unlabelled; }
   Columns choose(const std::vector<std::string>& names, const std::string& where) override {
-    return {choose_column(names, request_.columns.text_role, request_.columns.text, where)};
+    return choose_text_columns(names, request_.columns.text_role, request_.columns.text, where);
   }
   TableLayout find_layout(LineStream& lines) override { return find_text_layout(lines, request_); }
   void start(const std::vector<std::string>&, const Columns&) override {}

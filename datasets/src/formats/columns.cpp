@@ -18,7 +18,8 @@ constexpr ColumnRole text_role = {
     {"text texts 文本",
      "review reviews reviewtext reviewbody sentence content body comment commenttext message tweet "
      "tweettext document phrase utterance sms 评论 评论内容 评价内容 内容 正文 句子 評論 內容",
-     "title headline description summary abstract question query 标题 標題"}};
+     "title headline description summary abstract question query 标题 標題"},
+    true};
 constexpr ColumnRole label_role = {
     "label",
     "`label_column`",
@@ -81,10 +82,51 @@ std::vector<Index> columns_where(const Names& names, const Test& test) {
   return columns;
 }
 
-// A list has commas, but so may a name.
+std::vector<Index> columns_called(const Names& names, std::string_view request) {
+  if (const std::optional<Index> number = column_number(request)) {
+    return *number <= std::ssize(names) ? std::vector{*number - 1} : std::vector<Index>{};
+  }
+  const std::string key = name_key(request);
+  const auto is_exact = [&](const auto& name) { return trimmed(name) == trimmed(request); };
+  const auto is_alike = [&](const auto& name) {  // The list "q1,2" is not like the name "q12".
+    return !key.empty() && name_key(name) == key &&
+           std::ranges::count(name, ',') >= std::ranges::count(request, ',');
+  };
+  const std::vector<Index> exact = columns_where(names, is_exact);
+  return exact.empty() ? columns_where(names, is_alike) : exact;
+}
+
+// A list has commas, but so may a name. Each item is the longest name that fits.
+Names text_requests(const Names& names, const ColumnRole& role, std::string_view request) {
+  if (!role.joins) return {std::string(request)};
+  Names items;
+  while (true) {
+    std::string_view item = request;
+    while (item.find(',') != item.npos && columns_called(names, item).empty())
+      item = item.substr(0, item.rfind(','));
+    items.emplace_back(item);
+    if (item.size() == request.size()) return items;
+    request.remove_prefix(item.size() + 1);
+  }
+}
+
+// The first item that is not one column, or else the first of all.
+std::string deciding_request(const Names& names, const ColumnRole& role, std::string_view request) {
+  const Names items = text_requests(names, role, request);
+  for (const std::string& item : items) {
+    if (items.size() > 1 && columns_called(names, item).size() != 1) return item;
+  }
+  return items[0];
+}
+
 Names label_requests(const Names& names, const std::string& request) {
   const auto is_whole = [&](const auto& name) { return trimmed(name) == trimmed(request); };
   return std::ranges::any_of(names, is_whole) ? Names{request} : split_at(request, ",");
+}
+
+bool are_column_numbers(std::string_view request) {
+  const Names items = split_at(request, ",");
+  return std::all_of(items.begin(), items.end(), column_number);
 }
 
 void check_distinct(const Names& names, Index text, Index label, const ColumnRequest& request,
@@ -99,23 +141,20 @@ void check_distinct(const Names& names, Index text, Index label, const ColumnReq
 bool has_name_for(const Names& cells, const ColumnRole& role, std::string_view request) {
   const std::vector<Index> found = candidate_columns(cells, role, request);
   if (found.empty()) return false;
-  return !column_number(request) || !candidate_columns({cells[found[0]]}, role, "").empty();
+  return !are_column_numbers(request) || !candidate_columns({cells[found[0]]}, role, "").empty();
 }
 
 }  // namespace
 
+std::vector<Index> Columns::texts() const {
+  std::vector<Index> all{text};
+  for (const Index column : more_text) all.push_back(column);
+  return all;
+}
+
 std::vector<Index> candidate_columns(const Names& names, const ColumnRole& role,
                                      std::string_view request) {
-  if (const std::optional<Index> number = column_number(request)) {
-    return *number <= std::ssize(names) ? std::vector{*number - 1} : std::vector<Index>{};
-  }
-  if (!request.empty()) {
-    const std::string key = name_key(request);
-    const auto is_exact = [&](const auto& name) { return trimmed(name) == trimmed(request); };
-    const auto is_alike = [&](const auto& name) { return !key.empty() && name_key(name) == key; };
-    const std::vector<Index> exact = columns_where(names, is_exact);
-    return exact.empty() ? columns_where(names, is_alike) : exact;
-  }
+  if (!request.empty()) return columns_called(names, deciding_request(names, role, request));
   for (const std::string_view usual : role.usual) {
     const auto is_usual = [&](const auto& name) { return is_one_of(name_key(name), usual); };
     if (auto columns = columns_where(names, is_usual); !columns.empty()) return columns;
@@ -123,14 +162,27 @@ std::vector<Index> candidate_columns(const Names& names, const ColumnRole& role,
   return {};
 }
 
+bool asks_for_any(const Names& names, const ColumnRole& role, std::string_view request) {
+  return std::ranges::any_of(text_requests(names, role, request), [&](const std::string& item) {
+    return !candidate_columns(names, role, item).empty();
+  });
+}
+
+bool is_numbers(std::string_view request) {
+  return std::ranges::all_of(split_at(request, ","), [](const std::string& item) {
+    return whole_number(trimmed(item)).has_value();
+  });
+}
+
 std::string column_problem(const Names& names, const std::vector<Index>& found,
                            const ColumnRole& role, std::string_view request) {
   Names rivals;
   for (const Index column : found) rivals.push_back(names[column]);
   std::string problem = fmt::format("no column has a usual name for the {}", role.name);
-  if (!request.empty()) problem = "there is no column " + excerpt(request);
-  if (role.name == text_role.name && request.find(',') != request.npos)
-    problem += " (to use several columns as one text, join them in the file first)";
+  if (!request.empty())
+    problem = "there is no column " + excerpt(deciding_request(names, role, request));
+  if (!role.joins && role.option == text_role.option && request.find(',') != request.npos)
+    problem += fmt::format(" (the {} can be only one column here)", role.name);
   if (!found.empty()) problem = fmt::format("the {} could be {}", role.name, excerpts(rivals));
   return fmt::format("{}; the columns are {}", problem, excerpts(names));
 }
@@ -143,6 +195,15 @@ Index choose_column(const Names& names, const ColumnRole& role, std::string_view
       "{}: {}; choose one with {}, by name or number from 1 (without a header, give both columns "
       "as numbers)",
       where, column_problem(names, found, role, request), role.option);
+}
+
+Columns choose_text_columns(const Names& names, const ColumnRole& role, std::string_view request,
+                            const std::string& where) {
+  Columns columns{choose_column(names, role, request, where)};
+  const Names items = text_requests(names, role, request);
+  for (std::size_t i = 1; i < items.size(); ++i)
+    columns.more_text.push_back(columns_called(names, items[i])[0]);
+  return columns;
 }
 
 bool reads_pairs(const TextReadOptions& options) {
@@ -165,7 +226,8 @@ Columns choose_columns(const Names& names, const TextReadOptions& options,
                        const std::string& where) {
   const ColumnRequest roles = class_request(options);
   if (options.no_labels) return choose_text_pair(names, roles, where);
-  Columns columns{roles.pair ? -1 : choose_column(names, text_role, options.text_column, where)};
+  Columns columns =
+      roles.pair ? Columns{-1} : choose_text_columns(names, text_role, options.text_column, where);
   const Names requests = label_requests(names, options.label_column);
   if (requests.size() > 1 && options.numeric_labels)
     throw ColumnError("{}: regression takes one label column, not {}", where, excerpts(requests));
@@ -175,7 +237,7 @@ Columns choose_columns(const Names& names, const TextReadOptions& options,
   }
   for (const std::string& request : requests) {
     const Index column = choose_column(names, roles.label_role, request, where);
-    check_distinct(names, columns.text, column, roles, where);
+    for (const Index text : columns.texts()) check_distinct(names, text, column, roles, where);
     columns.labels.push_back(column);
   }
   if (!roles.pair) return columns;
@@ -200,13 +262,34 @@ std::string column_title(const Names& names, Index column) {
   return is_blank(names[column]) ? std::to_string(column + 1) : std::string(trimmed(names[column]));
 }
 
+std::string column_titles(const Names& names, const std::vector<Index>& columns) {
+  std::string list;
+  for (const Index column : columns)
+    list += (list.empty() ? "" : ",") + column_title(names, column);
+  return list;
+}
+
+std::string_view text_of(const Columns& columns,
+                         kernels::FunctionRef<const std::string*(Index)> cell,
+                         std::string& buffer) {
+  if (columns.more_text.empty()) {
+    const std::string* text = cell(columns.text);
+    return text == nullptr ? std::string_view() : *text;
+  }
+  buffer.clear();
+  for (const Index column : columns.texts()) {
+    if (const std::string* part = cell(column); part != nullptr && !is_blank(*part))
+      buffer.append(buffer.empty() ? "" : "\n\n").append(trimmed(*part));
+  }
+  return buffer;
+}
+
 bool are_numbered(const TextReadOptions& options) {
-  const Names requests = split_at(options.label_column, ",");
-  const bool has_text = !reads_pairs(options) ? column_number(options.text_column).has_value()
+  const bool has_text = !reads_pairs(options) ? are_column_numbers(options.text_column)
                                               : column_number(options.pair_column) &&
                                                     (options.text_column.empty() ||
                                                      column_number(options.text_column));
-  return has_text && std::all_of(requests.begin(), requests.end(), column_number);
+  return has_text && are_column_numbers(options.label_column);
 }
 
 ColumnRequest pair_request(const PairReadOptions& options) {

@@ -11,15 +11,21 @@
 #include <string_view>
 #include <vector>
 
+#include "core/kernels/function_ref.h"
+
 namespace heed::datasets::detail {
 
 enum class DataKind { labelled, pairs, unlabelled };
 
 struct Columns {
   Index text = 0;
-  std::vector<Index> labels = {};  // If there are several, each is a class and holds 0 or 1.
-  bool are_by_order = false;       // No name said which is which.
-  Index pair = -1;                 // Of the second text of a pair of texts.
+  std::vector<Index> labels = {};     // If there are several, each is a class and holds 0 or 1.
+  bool are_by_order = false;          // No name said which is which.
+  Index pair = -1;                    // Of the second text of a pair of texts.
+  std::vector<Index> more_text = {};  // Their cells follow that of `text`, in one text.
+
+  // `text`, and then `more_text`.
+  std::vector<Index> texts() const;
 };
 
 // What a column is for.
@@ -28,6 +34,7 @@ struct ColumnRole {
   std::string_view option;  // By which a user chooses it.
   // The keys of its usual names, the best first. Those in one string are equally good.
   std::array<std::string_view, 3> usual;
+  bool joins = false;  // A request may list several columns, as in "Subject,Body".
 };
 
 // The two roles, and the name or number that the user gave for each, if any.
@@ -45,9 +52,16 @@ bool reads_pairs(const TextReadOptions& options);
 ColumnRequest class_request(const TextReadOptions& options);
 ColumnRequest pair_request(const PairReadOptions& options);
 
-// The columns that answer a request equally well. An empty one asks for the usual names.
+// The columns that answer a request equally well. An empty one asks for the usual names. A list's
+// first column stands for it, if all are there.
 std::vector<Index> candidate_columns(const std::vector<std::string>& names, const ColumnRole& role,
                                      std::string_view request);
+
+// Whether the request, or any item of its list, asks for one of `names`.
+bool asks_for_any(const std::vector<std::string>& names, const ColumnRole& role,
+                  std::string_view request);
+// Whether it is a number or a list of numbers, which any table would answer.
+bool is_numbers(std::string_view request);
 
 // Why the candidates `found` are not one column, and what the columns are.
 std::string column_problem(const std::vector<std::string>& names, const std::vector<Index>& found,
@@ -56,6 +70,8 @@ std::string column_problem(const std::vector<std::string>& names, const std::vec
 // These throw, listing `names`, unless there is one best choice. `where` starts the message.
 Index choose_column(const std::vector<std::string>& names, const ColumnRole& role,
                     std::string_view request, const std::string& where);
+Columns choose_text_columns(const std::vector<std::string>& names, const ColumnRole& role,
+                            std::string_view request, const std::string& where);
 Columns choose_columns(const std::vector<std::string>& names, const TextReadOptions& options,
                        const std::string& where);
 // By their names; or else, where only two are language codes or are `in_use`, by their order.
@@ -70,6 +86,13 @@ int named_roles(const std::vector<std::string>& cells, const ColumnRequest& requ
 
 // A column's name for a report, or its number if it has none.
 std::string column_title(const std::vector<std::string>& names, Index column);
+// Those of several columns, as a list that asks for them again.
+std::string column_titles(const std::vector<std::string>& names, const std::vector<Index>& columns);
+
+// A row's text. `cell(column)` is null where the row lacks it. Of several cells, those that are not
+// blank are joined by a blank line, in `buffer`.
+std::string_view text_of(const Columns& columns,
+                         kernels::FunctionRef<const std::string*(Index)> cell, std::string& buffer);
 
 // Whether the options give every column as a number, so that a table needs no header.
 bool are_numbered(const TextReadOptions& options);

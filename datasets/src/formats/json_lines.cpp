@@ -70,9 +70,10 @@ void read_json_lines(LineStream& lines, RecordSink& sink) {
   const Columns columns = sink.choose(keys, lines.name());
   sink.start(keys, columns);
   const auto is_answer = [&](Index column) { return column >= 0 && keys[column] == "answer"; };
-  const bool may_reject = sink.kind() == DataKind::labelled && !is_answer(columns.text) &&
-                          !is_answer(columns.pair) &&
-                          std::ranges::none_of(columns.labels, is_answer);
+  const bool may_reject =
+      sink.kind() == DataKind::labelled && std::ranges::none_of(columns.texts(), is_answer) &&
+      !is_answer(columns.pair) && std::ranges::none_of(columns.labels, is_answer);
+  std::string joined;
   for (; next_record(lines, sink); lines.drop()) {
     const JsonRecord json(lines, 0, wrapper);
     if (may_reject && is_rejected(json)) {
@@ -80,8 +81,9 @@ void read_json_lines(LineStream& lines, RecordSink& sink) {
       continue;
     }
     Record record{lines.number()};
-    if (const std::string* text = json.find_plain(keys[columns.text])) record.text = *text;
-    if (const std::string* pair = columns.pair < 0 ? nullptr : json.find_plain(keys[columns.pair]))
+    const auto cell = [&](Index at) { return json.find_plain(keys[at]); };
+    record.text = text_of(columns, cell, joined);
+    if (const std::string* pair = columns.pair < 0 ? nullptr : cell(columns.pair))
       record.pair = *pair;
     const bool may_list = !has_pairs && columns.labels.size() == 1;
     const auto choices =
@@ -92,7 +94,7 @@ void read_json_lines(LineStream& lines, RecordSink& sink) {
     } else if (first != nullptr && first->kind == JsonField::Kind::array) {
       record.label_list = &first->values;
     } else {
-      for (const Index at : columns.labels) record.labels.push_back(json.find_plain(keys[at]));
+      for (const Index at : columns.labels) record.labels.push_back(cell(at));
     }
     // Its keys may come in any order, so the text and the label stand for the row.
     std::vector<std::string> cells;

@@ -178,13 +178,16 @@ struct RowSource {
     std::vector<std::string> keys = sample_keys(lines, {}, std::min(sampled_lines, lines.ready()));
     const PreferredPair preferred{request.preferred, request.preferred_pair};
     const bool is_pair = request.columns.pair.has_value();
+    const bool may_lack_some =
+        request.columns.text.empty() && request.preferred.find(',') != std::string::npos &&
+        candidate_columns(keys, request.columns.text_role, request.preferred).empty();
     if (is_pair ? !find_text_pair(keys, request.columns, preferred)
-                : text_candidates(keys, request).empty())
+                : may_lack_some || text_candidates(keys, request).empty())
       keys = sample_keys(lines);
     layout.names.clear();
     for (const std::string& key : keys) column_for(key);
     layout.columns = is_pair ? choose_text_pair(keys, request.columns, lines.name(), preferred)
-                             : Columns{choose_text_column(keys, request, lines.name())};
+                             : choose_text_columns(keys, request, lines.name());
   }
 
   // Each takes the first of `lines`, and gives nothing if that is no row.
@@ -214,7 +217,9 @@ struct RowSource {
       if (checker->other_widths().contains(row.width()))
         layout.names.resize(std::max(layout.names.size(), row.cells.size()));
       row.cells.resize(layout.names.size());
-      taken = {text_in(row.cells[layout.columns.text]), lines.number(), std::move(row.cells)};
+      const auto cell = [&](Index at) -> const std::string* { return &row.cells[at]; };
+      taken = {text_in(text_of(layout.columns, cell, joined)), lines.number(),
+               std::move(row.cells)};
       if (pair >= 0) taken->pair = text_in(taken->cells[pair]);
     }
     lines.drop(row.lines);
@@ -225,11 +230,11 @@ struct RowSource {
     std::optional<InputRow> row;
     if (const std::string_view line = trimmed(*lines.peek()); !line.empty() && !is_fence(line)) {
       const JsonRecord record(lines, 0);
-      const std::string* text = record.find_plain(layout.names[layout.columns.text]);
-      row = {text == nullptr ? "" : text_in(*text), lines.number(), {}, without_nans(line)};
+      const auto cell = [&](Index at) { return record.find_plain(layout.names[at]); };
+      row = {
+          text_in(text_of(layout.columns, cell, joined)), lines.number(), {}, without_nans(line)};
       if (const Index column = layout.columns.pair; column >= 0) {
-        if (const std::string* pair = record.find_plain(layout.names[column]))
-          row->pair = text_in(*pair);
+        if (const std::string* pair = cell(column)) row->pair = text_in(*pair);
       }
       nlohmann::ordered_json tree;
       for (const JsonField& field : record.fields()) {
@@ -274,6 +279,7 @@ struct RowSource {
   TableLayout layout{.names = {"text"}};
   std::optional<RowChecker> checker;
   std::unordered_map<std::string, Index> key_columns;
+  std::string joined;
   bool is_fenced = false;
   bool has_fasttext_labels = false;
   std::exception_ptr failure;

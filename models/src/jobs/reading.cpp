@@ -70,7 +70,7 @@ std::vector<Reading> column_choices(const std::string& path, const Reading& give
   const Reading both = filled(true, true);
   if (is_pipe(path)) return {both};
   // Any table has columns of those numbers, so its names come first.
-  if (earlier.input_column.find_first_not_of("0123456789") == std::string::npos)
+  if (earlier.input_column.find_first_not_of("0123456789,") == std::string::npos)
     return {given, both};
   // Beside true labels, such a column holds answers that a RowWriter wrote.
   if (given.output_column.empty() && may_hold_answers(both.output_column))

@@ -210,14 +210,23 @@ datasets::TextSplits TextTask::read(Job& job, const std::string& path, const Mod
     if (!show) show = job.download(path + " into " + datasets::cache_folder().string());
     show(done, total);
   };
-  return read_alike(path, given, earlier != nullptr ? earlier->reading() : Reading(), job,
-                    [&](const Reading& reading) {
-                      how.text_column = reading.input_column;
-                      how.label_column = reading.output_column;
-                      how.pair_column = reading.pair_column;
-                      how.encoding = reading.encoding;
-                      return datasets::load_text_splits(path, how);
-                    });
+  const Reading before = earlier != nullptr ? earlier->reading() : Reading();
+  datasets::TextSplits data = read_alike(path, given, before, job, [&](const Reading& reading) {
+    how.text_column = reading.input_column;
+    how.label_column = reading.output_column;
+    how.pair_column = reading.pair_column;
+    how.encoding = reading.encoding;
+    return datasets::load_text_splits(path, how);
+  });
+  const auto is_list = [](const std::string& column) { return column.find(',') != column.npos; };
+  const std::string found = data.read_reports.empty() ? "" : data.read_reports[0].text_column;
+  if (given.input_column.empty() && is_list(before.input_column) && !found.empty() &&
+      !is_list(found)) {
+    job.warn(
+        "the model learnt from '{}', but heed is reading only '{}' of {}; `text_column` chooses",
+        shortened(before.input_column), shortened(found), path);
+  }
+  return data;
 }
 
 Lines TextTask::read_unlabelled(Job& job, const datasets::TextSplits& data,

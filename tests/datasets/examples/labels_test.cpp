@@ -193,9 +193,52 @@ TEST_CASE_METHOD(LabelFiles, "a mistyped column is looked for in the header, and
       scratch.write("a.csv", "Made:;today;;\nid;Subject;Body;Topic\n1;a;b;x\n2;c;d;y\n");
   CHECK_THROWS_WITH(read_texts(file, {.label_column = "Topc"}),
                     mentions("line 2: there is no column 'Topc'; the columns are 'id', 'Subject'"));
-  CHECK_THROWS_WITH(read_texts(file, {.text_column = "Subject,Body"}), mentions("join them"));
+  CHECK_THROWS_WITH(read_texts(file, {.text_column = "Subject,Bdy"}),
+                    mentions("line 2: there is no column 'Bdy';"));
   CHECK(testing::summary(read_texts(file, {.text_column = "2", .label_column = "Topic"}).train) ==
         "a=x|c=y");
+}
+
+TEST_CASE_METHOD(LabelFiles, "several columns make one text, in every format") {
+  const std::string asked = "Subject,What, exactly";
+  for (const auto& [name, bytes] : std::vector<std::pair<std::string, std::string>>{
+           {"a.csv", "\"What, exactly\",Subject,label\nb, a ,x\n,c,y\nd,,x\n ,,y\n"},
+           {"a.jsonl", R"({"Subject": "a", "What, exactly": "b", "label": "x"}
+                          {"Subject": "c", "label": "y"}
+                          {"Subject": null, "What, exactly": "d", "label": "x"}
+                          {"label": "y"})"},
+           {"a.json", R"({"Subject": ["a", "c", "", ""], "What, exactly": ["b", "", "d", ""],
+                          "label": ["x", "y", "x", "y"]})"}}) {
+    CAPTURE(name);
+    const auto file = scratch.write(name, bytes);
+    const TextSplits data = read_texts(file, {.text_column = asked});
+    CHECK(testing::summary(data.train) == "a\n\nb=x|c=y|d=x");
+    CHECK(data.read_reports[0].text_column == asked);
+    CHECK_THAT(testing::summary(data.read_reports[0]), mentions("no text: 1"));
+    CHECK(read_unlabelled(file, {.text_column = asked}) == data.train.texts);
+    Cells texts;
+    for (const InputRow& row : RowReader(file, {.text_column = asked}).next())
+      texts.push_back(row.text);
+    CHECK(texts == Cells{"a\n\nb", "c", "d", ""});
+    CHECK_THROWS_WITH(read_texts(file, {.text_column = "Subject,label"}),
+                      mentions("cannot be both"));
+  }
+  const auto bare = scratch.write("bare.csv", "a,12,x\nb,3,x\n");
+  CHECK(testing::summary(read_texts(bare, {.text_column = "1,2", .label_column = "3"}).train) ==
+        "a\n\n12=x|b\n\n3=x");
+  CHECK_THROWS_WITH(read_texts(bare, {.text_column = "1,2", .pair_column = "3", .no_labels = true}),
+                    mentions("only one column"));
+
+  // A model's columns must all be there, or none.
+  const auto first_text = [&](const std::string& name, const std::string& bytes) {
+    return RowReader(scratch.write(name, bytes), {.preferred_column = "Subject,Body"})
+        .next()
+        .at(0)
+        .text;
+  };
+  CHECK(first_text("b.csv", "body,subject\nb,a\n") == "a\n\nb");
+  CHECK(first_text("b.csv", "id,text\n1,a\n") == "a");
+  CHECK_THROWS_WITH(first_text("b.csv", "id,Body\n1,a\n"), mentions("no column 'Subject'"));
 }
 
 TEST_CASE_METHOD(LabelFiles, "a Markdown fence is no text") {

@@ -11,7 +11,7 @@
 namespace heed::datasets {
 
 struct TextReadOptions {
-  /// A name, or a number from 1. Left empty, a column is found by its usual names.
+  /// A name, a number from 1, or several to join, as in "Subject,Body". Empty for the usual names.
   std::string text_column = {};
   /// With `multi_label` it may also list several columns of 0 and 1, such as "spam,rude".
   std::string label_column = {};

@@ -21,7 +21,7 @@ enum class RowFormat { lines, table, json_lines };
 enum class RowContent { texts, sources, recordings, text_pairs };
 
 struct RowReaderOptions {
-  /// A name, or a number from 1. It also says that the input is a table or JSON Lines.
+  /// As in `TextReadOptions`. It also says that the input is a table or JSON Lines.
   std::string text_column = {};
   /// A name that outranks the usual ones, if `text_column` is empty and the table has it.
   std::string preferred_column = {};
@@ -81,7 +81,7 @@ class RowReader {
   bool has_header() const;
   /// The header, the keys of JSON Lines that have occurred so far, or "text" for plain lines.
   const std::vector<std::string>& columns() const;
-  /// The position of the texts in `columns()`.
+  /// The position of the texts in `columns()`: the first, if several are joined.
   Index text_column() const;
   /// That of the second texts of pairs, or -1.
   Index pair_column() const;

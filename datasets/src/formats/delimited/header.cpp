@@ -50,6 +50,7 @@ bool is_header(const Row& row, const std::vector<TopRow>& below, const Columns& 
 // The width of the narrowest row that has all the chosen columns, or 0.
 Index narrowest(const std::vector<TopRow>& rows, const Columns& columns) {
   Index last = std::max(columns.text, columns.pair);
+  for (const Index text : columns.more_text) last = std::max(last, text);
   for (const Index label : columns.labels) last = std::max(last, label);
   Index width = 0;
   for (const TopRow& top : rows) {

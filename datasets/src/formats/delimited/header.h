@@ -67,9 +67,10 @@ struct TextColumnRequest {
 // The columns that answer the request equally well.
 std::vector<Index> text_candidates(const std::vector<std::string>& names,
                                    const TextColumnRequest& request);
-// Throws, listing `names`, unless there is one. `where` starts the message.
-Index choose_text_column(const std::vector<std::string>& names, const TextColumnRequest& request,
-                         const std::string& where);
+// Throws, listing `names`, unless there is one, and also if they are only some of a preferred list.
+// `where` starts the message.
+Columns choose_text_columns(const std::vector<std::string>& names, const TextColumnRequest& request,
+                            const std::string& where);
 
 enum class LayoutGuess { lines, table, unclear };
 

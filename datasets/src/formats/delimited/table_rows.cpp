@@ -108,6 +108,7 @@ void read_table(LineStream& lines, RecordSink& sink) {
   lines.drop(layout.header_lines);
 
   RowChecker checker(layout);
+  std::string joined;
   while (next_record(lines, sink)) {
     const Row row = checker.parse(lines);
     if (!row.fault.empty()) lines.fail(row.fault);
@@ -121,7 +122,7 @@ void read_table(LineStream& lines, RecordSink& sink) {
         return at >= 0 && at < row.width() ? &row.cells[at] : nullptr;
       };
       Record record{lines.number()};
-      if (const std::string* text = cell(layout.columns.text)) record.text = *text;
+      record.text = text_of(layout.columns, cell, joined);
       if (const std::string* pair = cell(layout.columns.pair)) record.pair = *pair;
       for (const Index at : layout.columns.labels) record.labels.push_back(cell(at));
       mark_total(record, row.cells, lines, row.lines);

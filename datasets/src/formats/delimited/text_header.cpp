@@ -165,26 +165,33 @@ TopRow first_text_row(LineStream& lines, std::string_view separators,
   return {',', 0, std::move(row)};
 }
 
+// What to ask `names` for. A preferred number would match any table.
+std::string_view asked_text(const std::vector<std::string>& names,
+                            const TextColumnRequest& request) {
+  if (!request.columns.text.empty() || request.preferred.empty() || is_numbers(request.preferred))
+    return request.columns.text;
+  const bool is_there = asks_for_any(names, request.columns.text_role, request.preferred);
+  return is_there ? request.preferred : request.columns.text;
+}
+
 }  // namespace
 
 std::vector<Index> text_candidates(const std::vector<std::string>& names,
                                    const TextColumnRequest& request) {
   const ColumnRole& role = request.columns.text_role;
-  if (!request.columns.text.empty()) return candidate_columns(names, role, request.columns.text);
-  // A number would match any table.
-  if (!request.preferred.empty() && !whole_number(trimmed(request.preferred))) {
-    if (auto found = candidate_columns(names, role, request.preferred); !found.empty())
-      return found;
-  }
-  return candidate_columns(names, role, "");
+  const std::vector<Index> found = candidate_columns(names, role, asked_text(names, request));
+  // A header that has only some of the preferred columns is still a header.
+  return found.empty() && request.columns.text.empty() ? candidate_columns(names, role, "") : found;
 }
 
-Index choose_text_column(const std::vector<std::string>& names, const TextColumnRequest& request,
-                         const std::string& where) {
-  const std::vector<Index> found = text_candidates(names, request);
-  if (found.size() == 1) return found[0];
+Columns choose_text_columns(const std::vector<std::string>& names, const TextColumnRequest& request,
+                            const std::string& where) {
+  const ColumnRole& role = request.columns.text_role;
+  const std::string_view asked = asked_text(names, request);
+  const std::vector<Index> found = candidate_columns(names, role, asked);
+  if (found.size() == 1) return choose_text_columns(names, role, asked, where);
   throw Error("{}: {}; choose one with `text_column`, by name or number from 1", where,
-              column_problem(names, found, request.columns.text_role, request.columns.text));
+              column_problem(names, found, role, asked));
 }
 
 std::optional<bool> is_text_header(const Row& row, const std::vector<TopRow>& below, Index text,
@@ -248,7 +255,7 @@ LayoutGuess guess_layout(LineStream& lines, const TextColumnRequest& request) {
 
 TableLayout find_text_layout(LineStream& lines, const TextColumnRequest& request) {
   const std::string separators = possible_separators(lines);
-  const bool is_numbered = whole_number(trimmed(request.columns.text)).has_value();
+  const bool is_numbered = is_numbers(request.columns.text);
   TextColumnRequest by_name = request;
   if (is_numbered) by_name.columns.text.clear();
   std::optional<TopRow> top;
@@ -257,7 +264,8 @@ TableLayout find_text_layout(LineStream& lines, const TextColumnRequest& request
   if (!is_named) top = first_text_row(lines, separators, by_name);
 
   const Row& row = top->row;
-  const Index column = choose_text_column(row.cells, request, lines.place(top->ahead));
+  Columns columns = choose_text_columns(row.cells, request, lines.place(top->ahead));
+  columns.labels = {columns.text};
   const Index next = top->ahead + row.lines;
   lines.peek(next);  // A pipe's first row is answered without waiting for more.
   const std::vector<TopRow> below = sample_rows(lines, next, top->separator, row.width(),
@@ -265,8 +273,8 @@ TableLayout find_text_layout(LineStream& lines, const TextColumnRequest& request
   const std::optional<bool> has_header = request.no_header ? std::optional(false)
                                          : is_named || !is_numbered
                                              ? std::optional(true)
-                                             : is_text_header(row, below, column, by_name);
-  TableLayout layout = layout_from(*top, below, {column, {column}}, has_header.value_or(true));
+                                             : is_text_header(row, below, columns.text, by_name);
+  TableLayout layout = layout_from(*top, below, columns, has_header.value_or(true));
   layout.is_header_guessed = !has_header;
   if (!layout.has_header) layout.names.resize(layout.width = row.width());
   return layout;

@@ -147,7 +147,7 @@ class JsonShapes {
   bool is_own_text(const JsonItem& member) const {
     return member.value.starts_with('"') &&
            !is_one_of(name_key(member.name()), "title description summary source") &&
-           !candidate_columns({member.name()}, request_.text_role, request_.text).empty();
+           asks_for_any({member.name()}, request_.text_role, request_.text);
   }
 
   // Nothing unless `value` is one table.
@@ -171,9 +171,8 @@ class JsonShapes {
       return are_columns ? from_columns(items) : from_rows(items);
     }
     const auto is_text_column = [&](const JsonItem& item) {
-      return !item.holds_rows() &&
-             (is_language_code(item.name()) ||
-              !candidate_columns({item.name()}, request_.text_role, request_.text).empty());
+      return !item.holds_rows() && (is_language_code(item.name()) ||
+                                    asks_for_any({item.name()}, request_.text_role, request_.text));
     };
     const auto is_column = [](const JsonItem& item) { return item.is_array() || item.is_object(); };
     if (std::ranges::all_of(items, is_column) && std::ranges::any_of(items, is_text_column))
