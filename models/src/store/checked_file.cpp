@@ -5,6 +5,9 @@
 
 #include "models/src/store/model_files.h"
 
+// Its results are stored, and they changed from one version to the next until 0.8.0.
+static_assert(XXH_VERSION_NUMBER >= 800, "XXH3 needs xxHash 0.8.0 or newer");
+
 namespace heed::models {
 namespace {
 
