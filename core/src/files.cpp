@@ -170,6 +170,9 @@ FolderLock::FolderLock(const std::filesystem::path& folder) {
   }
 }
 
-FolderLock::~FolderLock() { close(descriptor_); }
+FolderLock::~FolderLock() {
+  flock(descriptor_, LOCK_UN);  // Closing would leave it with any child that was forked meanwhile.
+  close(descriptor_);
+}
 
 }  // namespace heed::detail

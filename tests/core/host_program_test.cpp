@@ -1,8 +1,10 @@
 // heed inside a program that forks, or that uses OpenBLAS itself.
+#include <heed/core/detail/files.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <atomic>
+#include <csignal>
 #include <latch>
 #include <thread>
 
@@ -85,4 +87,16 @@ TEST_CASE("The host program keeps its OpenBLAS thread count", "[fork]") {
   CHECK(at_once(3, [&](int) { return values(matmul(x, x)); }) == std::vector(3, alone));
   CHECK(openblas_get_num_threads() == hosts);
   openblas_set_num_threads(before);
+}
+
+TEST_CASE("A child of fork does not keep a folder locked after its parent's run", "[fork]") {
+  const ScratchFolder scratch;
+  std::optional<detail::FolderLock> lock(scratch.path());
+  const pid_t child = fork();
+  REQUIRE(child >= 0);
+  if (child == 0) _exit(static_cast<int>(sleep(30)));
+  lock.reset();
+  CHECK_NOTHROW(lock.emplace(scratch.path()));
+  kill(child, SIGKILL);
+  waitpid(child, nullptr, 0);
 }

@@ -29,6 +29,7 @@ LockedFile::LockedFile(std::filesystem::path path, const std::function<void()>& 
 
 LockedFile::~LockedFile() {
   if (removes_if_empty_ && size() == 0) unlink(path_.c_str());
+  flock(descriptor_, LOCK_UN);  // Closing would leave it with any child that was forked meanwhile.
   close(descriptor_);
 }
 

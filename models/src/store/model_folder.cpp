@@ -28,7 +28,9 @@ class CommitLock {
   CommitLock(const CommitLock&) = delete;
   CommitLock& operator=(const CommitLock&) = delete;
   ~CommitLock() {
-    if (descriptor_ >= 0) close(descriptor_);
+    if (descriptor_ < 0) return;
+    flock(descriptor_, LOCK_UN);  // As FolderLock does.
+    close(descriptor_);
   }
 
   bool has(const char* name) const { return faccessat(descriptor_, name, F_OK, 0) == 0; }
