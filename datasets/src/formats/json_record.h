@@ -55,10 +55,11 @@ class JsonRecord final : public nlohmann::json::json_sax_t {
   bool boolean(bool value) override { return add(value ? "true" : "false"); }
   bool number_integer(number_integer_t value) override { return add(std::to_string(value)); }
   bool number_unsigned(number_unsigned_t value) override { return add(std::to_string(value)); }
-  // The shortest spelling, so that 1.0 and 1 are one class.
+  // The shortest spelling, so that 1.0 and 1 are one class. Whole numbers of over 64 bits come here
+  // too, and a double would merge them.
   bool number_float(number_float_t value, const string_t& digits) override {
     if (depth_ == 1) fields_.back().digits = digits;
-    return add(fmt::format("{}", value));
+    return add(digits.find_first_of(".eE") == digits.npos ? digits : fmt::format("{}", value));
   }
   bool string(string_t& value) override { return add(std::move(value)); }
   bool binary(binary_t&) override { return true; }

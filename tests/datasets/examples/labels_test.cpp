@@ -188,6 +188,13 @@ TEST_CASE_METHOD(LabelFiles, "the exports of annotation tools give their labels,
         "1=accept|3=reject");
 }
 
+TEST_CASE_METHOD(LabelFiles, "whole numbers in JSON keep all their digits") {
+  const auto file = scratch.write("a.jsonl", R"({"text": "a", "label": 123456789012345678901230}
+                                                {"text": "b", "label": 123456789012345678901231})");
+  CHECK(read_texts(file).train.classes ==
+        Cells{"123456789012345678901230", "123456789012345678901231"});
+}
+
 TEST_CASE_METHOD(LabelFiles, "a mistyped column is looked for in the header, and not in a title") {
   const auto file =
       scratch.write("a.csv", "Made:;today;;\nid;Subject;Body;Topic\n1;a;b;x\n2;c;d;y\n");
@@ -202,7 +209,7 @@ TEST_CASE_METHOD(LabelFiles, "a mistyped column is looked for in the header, and
 TEST_CASE_METHOD(LabelFiles, "several columns make one text, in every format") {
   const std::string asked = "Subject,What, exactly";
   for (const auto& [name, bytes] : std::vector<std::pair<std::string, std::string>>{
-           {"a.csv", "\"What, exactly\",Subject,label\nb, a ,x\n,c,y\nd,,x\n ,,y\n"},
+           {"a.csv", "\"What, exactly\",Subject,label\nb, a ,x\n,c,y\nd,,x\n ,,y"},
            {"a.jsonl", R"({"Subject": "a", "What, exactly": "b", "label": "x"}
                           {"Subject": "c", "label": "y"}
                           {"Subject": null, "What, exactly": "d", "label": "x"}
@@ -210,7 +217,7 @@ TEST_CASE_METHOD(LabelFiles, "several columns make one text, in every format") {
            {"a.json", R"({"Subject": ["a", "c", "", ""], "What, exactly": ["b", "", "d", ""],
                           "label": ["x", "y", "x", "y"]})"}}) {
     CAPTURE(name);
-    const auto file = scratch.write(name, bytes);
+    const auto file = scratch.write(name, bytes + "\n");
     const TextSplits data = read_texts(file, {.text_column = asked});
     CHECK(testing::summary(data.train) == "a\n\nb=x|c=y|d=x");
     CHECK(data.read_reports[0].text_column == asked);
