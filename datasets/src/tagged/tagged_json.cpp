@@ -52,15 +52,27 @@ TaggedJson from_label_studio(const TaggedJson& task) {
   return record;
 }
 
+// A callback of the parser could tell, but with one it takes quadratic time over a list of objects.
+bool nests_too_deeply(std::string_view json) {
+  Index depth = 0;
+  bool is_in_string = false;
+  for (std::size_t at = 0; at < json.size() && depth <= max_json_depth; ++at) {
+    const char c = json[at];
+    if (c == '\\') ++at;
+    if (c == '"') is_in_string = !is_in_string;
+    if (!is_in_string && (c == '[' || c == '{')) ++depth;
+    if (!is_in_string && (c == ']' || c == '}')) --depth;
+  }
+  return depth > max_json_depth;
+}
+
 // spaCy's ["text", {"entities": [...]}] becomes an object too.
 TaggedJson tagged_record(LineStream& lines, Index ahead) {
-  const auto check_depth = [&](int depth, TaggedJson::parse_event_t, const TaggedJson&) {
-    if (depth <= max_json_depth) return true;
+  const std::string& line = *lines.peek(ahead);
+  if (nests_too_deeply(line))
     lines.fail(fmt::format("the JSON is nested over the limit of {} levels", max_json_depth),
                ahead);
-  };
-  TaggedJson record =
-      TaggedJson::parse(without_nans(*lines.peek(ahead)), check_depth, /*allow_exceptions=*/false);
+  TaggedJson record = TaggedJson::parse(without_nans(line), nullptr, /*allow_exceptions=*/false);
   if (record.is_array() && record.size() == 2)
     record = TaggedJson::object({{"text", record[0]}, {"entities", record[1]}});
   if (!record.is_object()) {

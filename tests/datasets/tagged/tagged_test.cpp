@@ -232,6 +232,9 @@ TEST_CASE_METHOD(TaggedFiles, "Character spans count code points, and none is lo
   CHECK(read(with(R"([0, 6, "LOC"])")) == "a/O | Berlin/B-LOC ers/O sing/O");
   CHECK_THAT(read_tagged(*this / "data").read_reports[0].format,
              mentions("within a word") && mentions("line 2"));
+  const std::string brackets(70, '[');
+  CHECK_THAT(read(with(R"([0, 9, "A\")" + brackets + "\"]")), mentions("Berliners/B-A"));
+  CHECK_THROWS_WITH(read(with(brackets + std::string(70, ']'))), mentions("nested over the limit"));
   CHECK_THROWS_WITH(read(with(R"([0, 9, "A"], [5, 14, "B"])")),
                     mentions("line 2: the spans [0, 9, 'A'] and [5, 14, 'B'] overlap"));
   CHECK_THROWS_WITH(read(with(R"([10, 15, "A"])")), mentions("within the text's 14 characters"));
