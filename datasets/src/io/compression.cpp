@@ -60,13 +60,31 @@ class Decompressor : public ByteStream {
     if (is_empty_) return {};
     const la_ssize_t count = archive_read_data(archive_.get(), block_.data(), block_.size());
     if (count < 0 || failure_) fail();
+    if (count == 0) check_end();
     return {block_.data(), static_cast<std::size_t>(count)};
+  }
+
+  std::string_view take_packed() {
+    const std::string_view bytes = source_.read();
+    if (const std::size_t last = bytes.find_last_not_of('\0'); last != bytes.npos)
+      filled_bytes_ = packed_bytes_ + static_cast<Index>(last) + 1;
+    packed_bytes_ += std::ssize(bytes);
+    return bytes;
+  }
+
+  // A file may be many streams, as pbzip2 writes it. libarchive takes one with a damaged start for
+  // the end.
+  void check_end() {
+    while (!take_packed().empty()) continue;
+    const Index used = archive_filter_bytes(archive_.get(), -1);
+    if (filled_bytes_ > used)
+      throw Error("{}: the archive is damaged (it cannot be read past byte {})", name(), used);
   }
 
   static la_ssize_t supply(archive*, void* self, const void** block) noexcept {
     auto& reader = *static_cast<Decompressor*>(self);
     try {
-      const std::string_view bytes = reader.source_.read();
+      const std::string_view bytes = reader.take_packed();
       *block = bytes.data();
       return std::ssize(bytes);
     } catch (...) {
@@ -87,6 +105,8 @@ class Decompressor : public ByteStream {
                                                                   archive_read_free};
   std::string block_ = std::string(block_bytes, '\0');
   bool is_empty_ = false;
+  Index packed_bytes_ = 0;
+  Index filled_bytes_ = 0;  // Without any zeros at their end, which are padding.
 };
 
 const char* filter_for(std::string_view extension) {

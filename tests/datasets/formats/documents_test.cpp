@@ -157,6 +157,12 @@ TEST_CASE_METHOD(DocumentFiles,
   }
   const std::string part = heed::detail::read_file(converted("text,label\na,x\n", "a.csv.xz"));
   CHECK(all_splits(scratch.write("joined.csv.xz", part + part)) == "a=x|a=x");
+  for (const std::string ending : {".csv.bz2", ".csv.lz4", ".csv.lz", ".csv.lzma"}) {
+    const std::string first = heed::detail::read_file(converted("text,label\na,x\n", "a" + ending));
+    CHECK(all_splits(scratch.write("padded" + ending, first + std::string(100, '\0'))) == "a=x");
+    CHECK_THROWS_WITH(read_texts(scratch.write("two" + ending, first + '?' + first.substr(1))),
+                      mentions("damaged"));
+  }
 }
 
 TEST_CASE_METHOD(DocumentFiles, "JSON holds records in any of the usual shapes") {
