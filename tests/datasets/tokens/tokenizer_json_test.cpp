@@ -72,10 +72,17 @@ TEST_CASE("Each normaliser rewrites a text") {
   CHECK(normal(table, "a\x01é") == "axyé");
   CHECK_THROWS_WITH(normal(R"("Precompiled", "precompiled_charsmap": "EAAAAAAA")", "a"),
                     mentions("normalizer.precompiled_charsmap"));
-  for (const std::string pattern : {"(", "\\\\h"}) {
-    CHECK_THROWS_WITH(
-        normal(R"("Replace", "content": "", "pattern": {"Regex": ")" + pattern + "\"}", "a"),
-        mentions("normalizer.pattern.Regex"));
+  const auto without = [&](const std::string& pattern) {
+    return normal(R"("Replace", "content": "", "pattern": {"Regex": ")" + pattern + "\"}",
+                  "a²\u200c-");
+  };
+  CHECK(without("\\\\w") == "\u200c-");
+  CHECK(without("\\\\W") == "a²");
+  CHECK(without("[^\\\\w-]") == "a-");
+  CHECK(without("a{1,2}?|--") == "²\u200c-");
+  for (const std::string pattern :
+       {"(", "\\\\h", "\\\\Q", "[[:punct:]]", "[!--/]", "a{2}?", "a(?i)b|c"}) {
+    CHECK_THROWS_WITH(without(pattern), mentions("normalizer.pattern.Regex"));
   }
 }
 
