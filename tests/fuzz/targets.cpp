@@ -6,6 +6,7 @@
 
 #include "datasets/src/io/compression.h"
 #include "models/src/store/model_files.h"
+#include "tests/datasets/sounds.h"
 #include "tests/datasets/workbooks.h"
 #include "tests/frozen/samples.h"
 #include "tests/models/tiny_bert.h"
@@ -206,6 +207,18 @@ std::vector<std::string> table_seeds() {
     seeds[choice] = static_cast<char>(choice) + forms[choice % 4];
   seeds[10] = "\x0a{\"source\": \"a\", \"target\": \"b\"}\n";
   seeds.emplace_back("\x44text;score\na;-2,5\nb;1e-3\nc;NA\nTotal;-2,499\n");
+  // As Label Studio and Prodigy export them.
+  seeds.emplace_back(
+      "\x04"
+      R"(text,label)"
+      "\n"
+      R"(a,"{""choices"": [""x"", ""y""]}")"
+      "\nb,x\n");
+  seeds.emplace_back(
+      "\x06"
+      R"({"text": "a", "label": {"choices": ["x", "y"]}, "answer": "accept"})"
+      "\n"
+      R"({"text": "b", "label": "x", "answer": "reject"})");
   return seeds;
 }
 
@@ -286,12 +299,42 @@ std::vector<std::string> tagged_seeds() {
       "0sentence,word,tag\n1,Ada,PER\n,\",\",O\n",
       R"(0{"tokens": ["Ada", "sings"], "tags": [1, 0]})",
       R"(0{"text": "Zoë's café", "spans": [[0, 2, "A"], {"start": 6, "end": 10, "label": "B"}]})",
+      (R"(0[{"data": {"text": "Ada sings"}, "annotations": [{"was_cancelled": true}, )"
+       R"({"result": [{"value": {"start": 0, "end": 3, "labels": ["A"]}}]}]}])"),
+      (R"(0{"text": "Ada", "spans": [{"start": 0, "end": 3, "label": "A"}], "answer": "accept"})"
+       "\n"
+       R"({"text": "Bob", "spans": [], "answer": "ignore"})"),
       "1" + any_text + " @a https://b.example can't U.S. 👍🏽"};
 }
 
 void read_vectors(const std::string& bytes) {
   static const auto vocabulary = datasets::Vocabulary::build({{"café cat dog"}, {0}, {"a"}});
   datasets::read_word_vectors(fuzz_folder().write("vectors", bytes), vocabulary);
+}
+
+void read_sound(const std::string& bytes) {
+  for (const float sample : datasets::read_audio(fuzz_folder().write("sound", bytes)).samples) {
+    if (!(std::abs(sample) <= 1)) std::abort();
+  }
+}
+
+// A WAV, one whose channels cancel, a Sun AU, a NIST Sphere, and a FLAC with one constant block.
+std::vector<std::string> sound_seeds() {
+  using namespace std::string_literals;
+  std::string sphere =
+      "NIST_1A\n   1024\nchannel_count -i 1\nsample_rate -i 8000\nsample_n_bytes -i 2\n"
+      "sample_byte_format -s2 01\nsample_coding -s3 pcm\nsample_count -i 4\nend_head\n";
+  sphere.resize(1024, ' ');
+  std::vector<std::string> seeds{
+      wav({0.5, -0.25, 2}), wav_of_channels({hum(400, 0.5), hum(400, -0.5)}),
+      ".snd\0\0\0\x18\0\0\0\4\0\0\0\1\0\0\x1f\x40\0\0\0\1wxyz"s, sphere + "01234567",
+      "fLaC\x80\0\0\x22\0\xc0\0\xc0\0\0\0\0\0\0\1\xf4\0\xf0\0\0\0\xc0"s + std::string(16, '\0') +
+          "\xff\xf8\x14\x08\0\x2b\0\x10\0\x09\x58"s};
+  std::string mp3;  // Silent frames, which not every libsndfile can read.
+  for (int i = 0; i < 10; ++i) mp3 += "\xff\xfb\x14\xc0" + std::string(92, '\0');
+  if (error_of([&] { read_sound(mp3); }).find("cannot read") == std::string::npos)
+    seeds.push_back(mp3);
+  return seeds;
 }
 
 }  // namespace
@@ -337,6 +380,7 @@ std::vector<FuzzTarget> fuzz_targets() {
        {"cat 0.5 -1.25\n. . . 9 9\nCAFÉ 1e0 +2\n", "2 1\r\ncat 1\r\ndog 2\r\n",
         "2 1\ncat \x01\x02\x83\x3f\ndog \x01\x02\x83\xbf\n"},
        read_vectors}};
+  if (datasets::can_read_audio()) all.push_back({"sounds", sound_seeds(), read_sound});
   std::ranges::move(request_targets(), std::back_inserter(all));
   return all;
 }
