@@ -118,9 +118,9 @@ enum class SplitMethod {
 /// up to 10 quantile bins, which stand for classes.
 TextDataset sample(TextDataset data, Index count, std::uint64_t seed);
 
-/// Removes about `fraction` (between 0 and 1) of each class and returns it. Both sides keep their
-/// order. Every class keeps an example, and a class with two different texts also gives one,
-/// unless there are over 10 classes and more classes than the fraction has examples.
+/// Removes about `fraction` (0 to 1) of each class and returns it; both sides keep their order. A
+/// class keeps an example, and gives one if it has two texts, unless the fraction is too small for
+/// over 10 classes. A text with very many copies stays behind, and counts as one example.
 TextDataset hold_out(TextDataset& from, double fraction, std::uint64_t seed,
                      SplitMethod method = SplitMethod::by_content);
 
