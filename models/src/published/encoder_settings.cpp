@@ -53,7 +53,7 @@ void EncoderSettings::check(Index max_length) const {
   if (heads && embedding && head_width == 0) check_heads_divide(*heads, "embedding", *embedding);
   if (!max_positions) return;
   if (const Index most = *max_positions - markers_round_a_text; max_length < 1 || max_length > most)
-    throw SettingError("max_length must be from 1 to {}, which is all that it has room for", most);
+    throw SettingError("max_length must be from 1 to {}, the encoder's limit", most);
 }
 
 void EncoderSettings::check_with(const TrainOptions& options) const {
