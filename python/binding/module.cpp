@@ -119,7 +119,7 @@ nb::tuple explain(const Model& model, nb::handle texts, const nb::dict& given) {
   return nb::make_tuple(to_python(found.json), page_of(found.page), to_python(found.notes));
 }
 
-// An Answer has no room for a whole row of numbers, so these go through their tasks' typed classes.
+// An Answer cannot hold a whole row of numbers, so these go through their tasks' typed classes.
 
 nb::list probabilities(const Model& model, nb::handle texts, nb::handle pairs,
                        const Matrix<double>& out) {
@@ -236,6 +236,7 @@ void bind_module(nb::module_& module) {
   // A model that a user's global holds at exit is no leak.
   nb::set_leak_warnings(false);
   nb::register_exception_translator(raise_in_python);
+  wait_for_calls_at_exit();
   bind_model(module);
   module.def("load", load);
   module.def("train_on_examples", train_on_examples);
