@@ -13,14 +13,10 @@ void refuse_file_as_text(const std::string& text) {
       text);
 }
 
-std::string read_one_text(datasets::LineReader reader) {
+std::string read_one_text(datasets::LineReader reader, bool keeps_last_line_end) {
   constexpr std::size_t most_bytes = 16 << 20;
-  std::string text;
-  for (auto lines = reader.next(); !lines.empty(); lines = reader.next()) {
-    for (const std::string& line : lines) text += line + "\n";
-    if (text.size() > most_bytes) throw Error("{}: a text is at most 16 MB", reader.name());
-  }
-  if (!text.empty()) text.pop_back();
+  std::string text = reader.rest(most_bytes);
+  if (!keeps_last_line_end && text.ends_with('\n')) text.pop_back();
   return text;
 }
 

@@ -36,7 +36,7 @@ class UsageError : public Error {
 void refuse_file_as_text(const std::string& text);
 
 // All that is left of it, without the last line break.
-std::string read_one_text(datasets::LineReader reader);
+std::string read_one_text(datasets::LineReader reader, bool keeps_last_line_end = false);
 
 // That of DIR, with a progress bar for any download.
 template <class Model = models::Model>

@@ -9,7 +9,9 @@ namespace {
 
 std::string prompt_of(const Arguments& arguments) {
   if (arguments.text || isatty(STDIN_FILENO) == 1) return arguments.text.value_or("");
-  return read_one_text(datasets::LineReader("-", {arguments.data.encoding}));
+  // A line break at the end decides how a text goes on, but is no part of a message.
+  return read_one_text(datasets::LineReader("-", {arguments.data.encoding}),
+                       !arguments.answering.chat);
 }
 
 // Of all control characters, only line breaks and tabs stay as they are.

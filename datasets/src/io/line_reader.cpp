@@ -3,6 +3,7 @@
 #include "datasets/src/io/file_stream.h"
 #include "datasets/src/io/limits.h"
 #include "datasets/src/io/line_stream.h"
+#include "datasets/src/io/strings.h"
 
 namespace heed::datasets {
 
@@ -27,6 +28,12 @@ std::vector<std::string> LineReader::next() {
   std::vector<std::string> arrived;
   for (lines.peek(); lines.ready() > 0; lines.drop()) arrived.push_back(*lines.peek());
   return arrived;
+}
+
+std::string LineReader::rest(std::size_t max_bytes) {
+  const std::string text = streams_->lines.take_rest(static_cast<Index>(max_bytes));
+  if (text.size() > max_bytes) throw Error("{}: a text is at most {} MB", name(), max_bytes >> 20);
+  return detail::with_plain_line_ends(text);
 }
 
 const std::string& LineReader::name() const { return streams_->file.name(); }

@@ -30,6 +30,8 @@ class LineReader {
   /// Waits for one line and returns all that have come, a bounded number; none at the end. A line
   /// that does not decode is an error, once the lines before it have been returned.
   std::vector<std::string> next();
+  /// All that is left, with LF for each line end that it has. More than `max_bytes` is an error.
+  std::string rest(std::size_t max_bytes);
   /// The path, or "standard input".
   const std::string& name() const;
 
