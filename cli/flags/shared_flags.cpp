@@ -68,7 +68,7 @@ CLI::Option* CommandLine::add_data_option() {
   add_text("--label-column", "NAME|N", arguments_.data.label_column,
            "The labels' column [found by its name]");
   add_text("--source", "NAME|N", arguments_.data.source,
-           "Of pairs: the sources' column, or their files' ending");
+           "Of pairs: the sources' or prompts' column, or their files' ending");
   add_text("--target", "NAME|N", arguments_.data.target, "Likewise the targets'");
   add_encoding_option();
   add_flag("--multi-label", arguments_.data.multi_label, "A text may have any number of labels");
@@ -108,6 +108,9 @@ void CommandLine::add_generation_options() {
       ->type_name("P");
   add_flag("--chat", arguments_.answering.chat,
            "Wrap the prompt as a user's message, by the model's chat template");
+  add_option("--stop", arguments_.answering.stop, "End the text before this; it may be repeated")
+      ->type_name("TEXT")
+      ->allow_extra_args(false);
 }
 
 void CommandLine::add_sampling_options() {

@@ -30,7 +30,8 @@ std::vector<std::string> options_taken(const models::Model& model) {
       {"top_p", {.top_p = 1}},
       {"seed", {.temperature = 1}},
       {"prefix", {.prefix = " "}},
-      {"chat", {.chat = true}}};
+      {"chat", {.chat = true}},
+      {"stop", {.stop = {" "}}}};
   std::vector<std::string> taken;
   for (const auto& option : all) {
     if (succeeds([&] { model.answer({}, option.second); })) taken.push_back(option.first);

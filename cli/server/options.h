@@ -23,6 +23,7 @@ struct Limits {
   static constexpr Index head_bytes = 16 << 10;
   static constexpr Index beam = 64;
   static constexpr Index prefix_bytes = 4000;
+  static constexpr Index stops = 16, stop_bytes = 200;
   // An explanation's work and size grow with the square of the text's length.
   static constexpr Index explained_bytes = 4000;
   // Longer than the minute for which proxies keep a connection.

@@ -120,7 +120,7 @@ async function start() {
   $("pair-name").textContent = model.input === "pairs" ? "Second text" : "Second text, if any";
   $("options").replaceChildren();
   for (const name of model.options) {
-    const type = {chat: "checkbox", prefix: "text"}[name] ?? "number";
+    const type = {chat: "checkbox", prefix: "text", stop: "text"}[name] ?? "number";
     Object.assign(add(add($("options"), "label", name), "input"), {name, type, step: "any"});
   }
 }

@@ -18,7 +18,7 @@ using datasets::RowContent;
 // Requests that agree in these share batches. Their seeds may differ.
 const std::set<std::string> option_fields{"top",    "min_probability", "beam",  "n_best",
                                           "prefix", "length_penalty",  "top_k", "temperature",
-                                          "top_p",  "max_tokens",      "chat"};
+                                          "top_p",  "max_tokens",      "chat",  "stop"};
 
 std::set<std::string> options_and(std::set<std::string> names) {
   names.insert(option_fields.begin(), option_fields.end());
@@ -32,6 +32,9 @@ models::AnswerOptions read_options(const Fields& fields, const Limits& limits) {
   for (const char* name : {"temperature", "top_k"}) {
     if (fields.has(name) && fields.has("beam")) throw Refusal(400, "`{}` excludes `beam`", name);
   }
+  auto stop = fields.texts("stop", Limits::stop_bytes).value_or(std::vector<std::string>());
+  if (std::ssize(stop) > Limits::stops)
+    throw Refusal(400, "`stop` takes at most {} strings", Limits::stops);
   return {.top = fields.whole_number("top", 1, any),
           .beam = fields.whole_number("beam", 1, Limits::beam),
           .n_best = fields.whole_number("n_best", 1, Limits::beam),
@@ -43,7 +46,8 @@ models::AnswerOptions read_options(const Fields& fields, const Limits& limits) {
           .min_probability = fields.number("min_probability", 0, 1),
           .max_tokens = fields.whole_number("max_tokens", 0, limits.tokens),
           .top_p = fields.number("top_p", 0, 1),
-          .chat = fields.flag("chat")};
+          .chat = fields.flag("chat"),
+          .stop = std::move(stop)};
 }
 
 // A route's names for its texts and their second texts, and the most bytes in one.

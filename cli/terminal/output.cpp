@@ -15,19 +15,15 @@ namespace heed::cli {
 namespace {
 
 // The library's options that have a flag of the same name.
-constexpr std::array options_with_flags{"balance",      "beam",         "chat",
-                                        "data",         "encoding",     "epochs",
-                                        "exact_labels", "freeze",       "init",
-                                        "int8",         "label_column", "length_penalty",
-                                        "lines",        "max_tokens",   "min_probability",
-                                        "multi_label",  "n_best",       "no_header",
-                                        "overwrite",    "pair_column",  "pairs",
-                                        "prefix",       "prune",        "replace_labels",
-                                        "resume",       "source",       "target",
-                                        "task",         "temperature",  "test",
-                                        "text_column",  "top",          "top_k",
-                                        "top_p",        "unlabelled",   "validation",
-                                        "vectors"};
+constexpr std::array options_with_flags{
+    "balance",      "beam",           "chat",      "data",           "encoding",
+    "epochs",       "exact_labels",   "freeze",    "init",           "int8",
+    "label_column", "length_penalty", "lines",     "max_tokens",     "min_probability",
+    "multi_label",  "n_best",         "no_header", "overwrite",      "pair_column",
+    "pairs",        "prefix",         "prune",     "replace_labels", "resume",
+    "source",       "stop",           "target",    "task",           "temperature",
+    "test",         "text_column",    "top",       "top_k",          "top_p",
+    "unlabelled",   "validation",     "vectors"};
 
 bool is_silent = false;
 

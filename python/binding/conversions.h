@@ -163,6 +163,7 @@ inline models::AnswerOptions answer_options_from(const nb::dict& values) {
   field("top_p", options.top_p);
   field("max_tokens", options.max_tokens);
   field("chat", options.chat);
+  field("stop", options.stop);
   field("prefix", options.prefix);
   field("seed", options.seed);
   field("first", options.first);

@@ -91,8 +91,8 @@ TEST_CASE("The server answers as predict does, for every task", "[server][thread
         {{"beam", 3}, {"n_best", 2}, {"length_penalty", 2}});
   check("model-v1/luong", "--temperature 2 --top-k 3 --seed 7",
         {{"temperature", 2}, {"top_k", 3}, {"seed", 7}});
-  check("model-v2/gpt", "--max-tokens 9 --top-p 0.9 --seed 7",
-        {{"max_tokens", 9}, {"top_p", 0.9}, {"seed", 7}});
+  check("model-v2/gpt", "--max-tokens 9 --top-p 0.9 --seed 7 --stop e --stop t",
+        {{"max_tokens", 9}, {"top_p", 0.9}, {"seed", 7}, {"stop", models::Lines{"e", "t"}}});
 }
 
 // The samples are too narrow for OpenBLAS to be given their products.
@@ -194,7 +194,7 @@ TEST_CASE("The server explains, and limits what a language model writes", "[serv
   CHECK_THAT(server.post("/predict", {{"texts", "a"}, {"max_tokens", 4}}).message(),
              mentions("from 0 to 3"));
   CHECK(server.info()["options"] ==
-        models::Lines{"max_tokens", "temperature", "top_k", "top_p", "seed"});
+        models::Lines{"max_tokens", "temperature", "top_k", "top_p", "seed", "stop"});
   server.check_clean_exit();
 }
 

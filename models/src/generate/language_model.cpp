@@ -16,12 +16,15 @@ GenerateOptions generate_options(const AnswerOptions& given) {
           .top_k = given.top_k.value_or(usual.top_k),
           .top_p = given.top_p.value_or(usual.top_p),
           .seed = given.seed,
-          .chat = given.chat};
+          .chat = given.chat,
+          .stop = given.stop};
 }
 
 std::string Generation::json() const {
   return dumped({{"text", text},
-                 {"stop", ended ? "end" : "max_tokens"},
+                 {"stop", stopped ? "stop_string"
+                          : ended ? "end"
+                                  : "max_tokens"},
                  {"tokens", tokens.size()},
                  {"prompt_tokens", prompt_tokens},
                  {"tokens_cut", tokens_cut},

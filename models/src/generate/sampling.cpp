@@ -23,6 +23,10 @@ void check_generate_options(const GenerateOptions& options) {
   if (options.top_k < 0) throw SettingError("`top_k` must be at least 0, not {}", options.top_k);
   if (!(options.top_p > 0 && options.top_p <= 1))
     throw SettingError("`top_p` must be above 0 and at most 1, not {}", options.top_p);
+  for (const std::string& stop : options.stop) {
+    if (stop.empty() || (stop[0] & 0xc0) == 0x80)
+      throw SettingError("`stop` must be UTF-8 text, and not empty");
+  }
 }
 
 // One text that is being written.
@@ -40,7 +44,9 @@ class Writing {
     drop_first(result.tokens_cut);
   }
 
-  bool is_done() const { return result.ended || std::ssize(result.tokens) == options_.max_tokens; }
+  bool is_done() const {
+    return result.ended || result.stopped || std::ssize(result.tokens) == options_.max_tokens;
+  }
 
   // Takes the next token. Tells whether the text goes on from its cache: a window that has moved
   // gives every token another position.
@@ -52,8 +58,11 @@ class Writing {
       window.push_back(id);
       emit(stream_.add(id));
     }
-    if (is_done()) emit(stream_.finish());
-    if (is_done()) return false;
+    if (is_done() && !result.stopped) emit(stream_.finish());
+    if (is_done()) {
+      release(held_.size());
+      return false;
+    }
     const Index positions = model_.options.max_positions;
     if (std::ssize(window) <= positions) return true;
     result.windowed = true;
@@ -71,7 +80,23 @@ class Writing {
       window[0] = model_.markers.start;
   }
 
+  // Holds back the end of the text for as long as it may turn out to be a stop string.
   void emit(const std::string& text) {
+    held_ += text;
+    std::size_t end = std::string::npos;
+    for (const std::string& stop : options_.stop) end = std::min(end, held_.find(stop));
+    result.stopped = end != std::string::npos;
+    if (result.stopped) return held_.resize(end);
+    const auto may_start = [&](const std::string& stop) {
+      return stop.starts_with(std::string_view(held_).substr(end));
+    };
+    for (end = 0; end < held_.size() && std::ranges::none_of(options_.stop, may_start);) ++end;
+    release(end);
+  }
+
+  void release(std::size_t bytes) {
+    const std::string text = held_.substr(0, bytes);
+    held_.erase(0, bytes);
     result.text += text;
     if (options_.on_text && !text.empty()) options_.on_text(text);
   }
@@ -80,6 +105,7 @@ class Writing {
   const GenerateOptions& options_;
   Generator random_;
   TextStream stream_;
+  std::string held_;
 };
 
 // Reads each text's window, and then writes until each is done or has moved its window.

@@ -48,6 +48,7 @@ GivenOptions given_options(const AnswerOptions& options) {
                         {"max_tokens", on_if(options.max_tokens.has_value())},
                         {"top_p", on_if(options.top_p.has_value())},
                         {"chat", on_if(options.chat)},
+                        {"stop", on_if(!options.stop.empty())},
                         {"prefix", options.prefix}});
 }
 

@@ -15,11 +15,13 @@ struct GenerateOptions {
   double top_p = 1;          ///< Draws only from the fewest likeliest that add up to this.
   std::uint64_t seed = 0;
   /// Takes the prompt for a user's message, and wraps it as the model's chat template does. A
-  /// template other than ChatML is an error.
+  /// template other than ChatML, or the one that heed gives in training, is an error.
   bool chat = false;
   /// Gets the text as it is written, in pieces of whole UTF-8 characters. An exception from it ends
   /// the generation and reaches the caller.
   std::function<void(std::string_view)> on_text = {};
+  /// The text ends before the first of these that the model writes.
+  std::vector<std::string> stop = {};
 };
 
 /// Those that `Model::answer` generates with.
@@ -37,9 +39,11 @@ struct Generation {
   Index tokens_cut = 0;       ///< From the start of a prompt that was longer than `max_positions`.
   /// The text outgrew `max_positions`, so the model went on from its last part.
   bool windowed = false;
+  bool stopped = false;  ///< It wrote a `stop` string, which is in `tokens` but not in `text`.
 };
 
 /// How well a model predicts some text. Every token counts once, and so does a document's end.
+/// The prompt of a completion does not count.
 struct LanguageScores {
   /// "loss", "perplexity" and "bits_per_byte".
   optim::Metrics metrics() const;

@@ -37,6 +37,7 @@ struct AnswerOptions {
   std::optional<Index> max_tokens = {};
   std::optional<double> top_p = {};
   bool chat = false;
+  std::vector<std::string> stop = {};
 };
 
 /// A limit that an input or its answer reached.
