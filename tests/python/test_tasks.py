@@ -200,6 +200,9 @@ def test_a_language_model():
     written = model.generate("the plot and the cam", max_tokens=5, temperature=0, on_text=pieces.append)
     assert written == "".join(pieces) == "era.\n"
     assert model.predict(["the scr", "the mus"], max_tokens=2, temperature=0).tolist() == ["ip", "ic"]
+    assert model.generate("the plot and the cam", temperature=0, stop=".\n") == "era"
+    assert model.predict(["the scr"], temperature=0, stop=["t", "x"]).tolist() == ["ip"]
+    assert model.evaluate(["the cast"], ["yes"])["tokens"] == 4
     draws = [model.generate("the", max_tokens=40, temperature=2, random_state=seed) for seed in (1, 1, 2)]
     assert draws[0] == draws[1] != draws[2]
     assert 0 > model.score("the cast and the pace") > model.score("eht tsac dna eht ecap")

@@ -157,15 +157,27 @@ TaggedSplits as_tagged(const Examples& examples, const std::string& name) {
 
 CorpusSplits as_corpus(const Examples& examples, const std::string& name) {
   using namespace detail;
-  check_lists(examples, name, {"texts"});
+  check_lists(examples, name, {"texts", "texts + labels"});
+  ReadLog log(name, "row");
+  log.report().format = in_memory_format;
+  log.report().examples = examples.size();
   std::vector<std::string> texts(examples.texts.size());
   std::ranges::transform(examples.texts, texts.begin(), with_plain_line_ends);
-  Corpus all =
-      texts.size() == 1 ? Corpus::of_text(texts[0]) : Corpus::of_documents(std::move(texts));
+  std::vector<Conversation> pairs;
+  for (Index row = 0; row < std::ssize(examples.labels); ++row) {
+    if (is_blank(texts[row]) || is_blank(examples.labels[row])) {
+      log.skip(is_blank(texts[row]) ? "no prompt" : "no completion", {row + 1});
+      --log.report().examples;
+    } else {
+      pairs.push_back(
+          Conversation::of_pair(texts[row], with_plain_line_ends(examples.labels[row])));
+    }
+  }
+  Corpus all = !examples.labels.empty() ? Corpus::of_conversations(std::move(pairs))
+               : texts.size() == 1      ? Corpus::of_text(texts[0])
+                                        : Corpus::of_documents(std::move(texts));
   if (all.empty()) throw Error("{}: there is no text", name);
-  return {
-      .train = std::move(all),
-      .read_reports = {{.name = name, .format = in_memory_format, .examples = examples.size()}}};
+  return {.train = std::move(all), .read_reports = {log.report()}};
 }
 
 }  // namespace heed::datasets

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "datasets/src/examples/conversations.h"
 #include "datasets/src/io/strings.h"
 #include "datasets/src/splits/fingerprints.h"
 
@@ -10,7 +11,8 @@ namespace heed::datasets {
 namespace {
 
 constexpr std::size_t longest_corpus_row = 120;
-// A line such as "ROMEO:" is no copy unless what leads up to it is one too.
+// A line such as "ROMEO:" is no copy unless what leads up to it is one too. At the start of a
+// text, what follows it makes up the length.
 constexpr std::size_t fingerprinted_context = 100;
 constexpr std::size_t documents_to_shuffle = 50;
 constexpr double corpus_test_share = 0.1, corpus_validation_share = 0.05;
@@ -30,9 +32,25 @@ void append_lines(Corpus& corpus, std::string_view text) {
   for (std::size_t begin = 0, end = 0; begin < text.size(); begin = end) {
     end = begin + first_row_length(text.substr(begin));
     const std::size_t from = begin - std::min(begin, fingerprinted_context);
+    const std::size_t to = std::max(end, std::min(text.size(), fingerprinted_context));
     corpus.rows.push_back({std::string(text.substr(begin, end - begin)),
-                           detail::hash_of(text.substr(from, end - from)), corpus.size()});
+                           detail::hash_of(text.substr(from, to - from), to - end), corpus.size()});
   }
+}
+
+Corpus::Row conversation_row(Conversation conversation, Index position) {
+  const Index count = std::ssize(conversation.messages);
+  if (conversation.prompt_messages < 0 || conversation.prompt_messages >= count) {
+    throw Error("a conversation needs a message to predict, but has {} with prompt_messages = {}",
+                count, conversation.prompt_messages);
+  }
+  Corpus::Row row{.text = {}, .position = position, .ends_document = true};
+  for (const ChatMessage& message : conversation.messages) {
+    row.text += message.content + "\n";
+    row.fingerprint = detail::hash_of(message.role + "\n" + message.content, row.fingerprint);
+  }
+  row.conversation = std::move(conversation);
+  return row;
 }
 
 Index first_held_out(const Corpus& data, double fraction) {
@@ -87,7 +105,13 @@ Corpus take_corpus_validation(Corpus& data, const RowRecord& record) {
 
 }  // namespace
 
+Conversation Conversation::of_pair(std::string prompt, std::string completion) {
+  detail::refuse_chatml(prompt, "a prompt");
+  return {{{"user", std::move(prompt)}, {"assistant", std::move(completion)}}, 1};
+}
+
 Corpus Corpus::of_text(std::string_view text) {
+  detail::refuse_chatml(text, "the text");
   Corpus corpus;
   append_lines(corpus, text);
   return corpus;
@@ -95,20 +119,36 @@ Corpus Corpus::of_text(std::string_view text) {
 
 Corpus Corpus::of_documents(std::vector<std::string> documents) {
   std::erase(documents, "");
+  if (documents.size() >= documents_to_shuffle || std::ranges::any_of(documents, detail::is_chatml))
+    return of_conversations({}, std::move(documents));
   Corpus corpus;
-  if (documents.size() < documents_to_shuffle) {
-    for (const std::string& text : documents) {
-      append_lines(corpus, text);
-      corpus.rows.back().ends_document = true;
-    }
-    return corpus;
+  for (const std::string& text : documents) {
+    append_lines(corpus, text);
+    corpus.rows.back().ends_document = true;
   }
+  return corpus;
+}
+
+Corpus Corpus::of_conversations(std::vector<Conversation> conversations,
+                                std::vector<std::string> documents) {
+  Corpus corpus;
   for (std::string& text : documents) {
-    const Fingerprint fingerprint = detail::hash_of(text);
-    corpus.rows.push_back({std::move(text), fingerprint, corpus.size(), true});
+    if (detail::is_chatml(text)) {
+      conversations.push_back(detail::chatml_conversation(text));
+    } else if (!text.empty()) {
+      const Fingerprint fingerprint = detail::hash_of(text);
+      corpus.rows.push_back({std::move(text), fingerprint, corpus.size(), true});
+    }
   }
+  for (Conversation& conversation : conversations)
+    corpus.rows.push_back(conversation_row(std::move(conversation), corpus.size()));
   std::ranges::stable_sort(corpus.rows, {}, &Row::fingerprint);
   return corpus;
+}
+
+bool Corpus::has_conversations() const {
+  return std::ranges::any_of(rows,
+                             [](const Row& row) { return !row.conversation.messages.empty(); });
 }
 
 Index Corpus::bytes() const {
@@ -121,7 +161,7 @@ std::vector<Corpus::Piece> Corpus::pieces() const {
   std::vector<Piece> all;
   for (Index i = 0; i < size(); ++i) {
     if (i == 0 || rows[i - 1].ends_document || rows[i].position != rows[i - 1].position + 1)
-      all.emplace_back();
+      all.push_back({.text = {}, .first_row = i});
     all.back().text += rows[i].text;
     all.back().ends_document = rows[i].ends_document;
   }
@@ -182,8 +222,11 @@ RowUses recorded_uses(const Corpus& data, const RowRecord& record) {
 
 std::string described(const Corpus& data) {
   std::uint64_t hash = 0;
-  for (const Corpus::Row& row : data.rows)
+  for (const Corpus::Row& row : data.rows) {
     hash = detail::hash_of(row.text, hash + (row.ends_document ? 1 : 0));
+    if (!row.conversation.messages.empty())
+      hash ^= row.fingerprint + row.conversation.prompt_messages;
+  }
   return fmt::format("{} rows, checksum {:016x}", data.size(), hash);
 }
 

@@ -5,7 +5,7 @@
 namespace heed::models {
 namespace {
 
-constexpr Index scratch_context = 128, fine_tuning_context = 256;
+constexpr Index scratch_context = 128, fine_tuning_context = 256, longest_chosen_context = 1024;
 constexpr double whole_fine_tuning_lr = 1e-4, lora_lr = 1e-3;
 
 }  // namespace
@@ -37,7 +37,7 @@ void GptArchitecture::declare(SettingList& list) {
   list.add_shape("feed_forward", feed_forward, integers(1, 1'000'000),
                  "units in each feed-forward network; 8/3 of the width");
   list.add("context", context, integers(1, 1'000'000),
-           "tokens in a training window; 128, or 256 with from");
+           "tokens in a training window; 128, or 256 with from; more for conversations");
   list.add("dropout", dropout, fractions(),
            "on the embeddings and each branch; 0.1 for little text");
   Architecture::declare(list);
@@ -71,6 +71,11 @@ void GptArchitecture::use_demo_sizes() {
   layers = 2;
   context = 64;
   epochs = 2;
+}
+
+void GptArchitecture::widen_context(Index longest, Index max_positions) {
+  if (!context && longest > (is_from_scratch() ? scratch_context : fine_tuning_context))
+    context = std::min({longest, longest_chosen_context, max_positions});
 }
 
 GptOptions GptArchitecture::choose_sizes(Index training_tokens, Index vocabulary) {

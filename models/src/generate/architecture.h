@@ -17,6 +17,8 @@ struct GptArchitecture : Architecture {
 
   bool is_from_scratch() const { return from == "none"; }
 
+  // For conversations of up to `longest` tokens, so that a window holds an answer and its prompt.
+  void widen_context(Index longest, Index max_positions);
   // Replaces "auto" in the sizes by what suits so many training tokens, and gives that network.
   GptOptions choose_sizes(Index training_tokens, Index vocabulary);
   // Takes the sizes of a network that exists, and the context that suits it.

@@ -3,6 +3,7 @@
 
 #include <cmath>
 
+#include "models/src/generate/chat.h"
 #include "models/src/generate/generation_task.h"
 #include "models/src/generate/own_tokens.h"
 #include "models/src/generate/scoring.h"
@@ -21,7 +22,18 @@ struct GptStart {
   std::shared_ptr<GptModel> model;
   std::vector<TokenStream> streams;
   Metadata identity;
+  Lines notes;
 };
+
+std::string chat_note(const GptParts& model) {
+  const ChatFormat format(model);
+  const bool replaces = !format.is_known_to_model() && !model.markers.chat_template.empty();
+  return fmt::format(
+      "Conversations are learnt {}; generate with `chat`",
+      format.is_chatml() ? "in ChatML"
+      : replaces ? "under 'User:' and 'Assistant:', which replaces the model's chat template"
+                 : "under 'User:' and 'Assistant:'");
+}
 
 GptStart first_gpt(const datasets::Corpus& train, const Training& training) {
   const TrainOptions& options = training.options;
@@ -37,9 +49,20 @@ GptStart first_gpt(const datasets::Corpus& train, const Training& training) {
 
   GptStart start;
   start.streams = token_streams(train, first.parts, stage_progress(options, "tokenising"));
-  const Index tokens = predicted_tokens(start.streams);
+  const Index tokens = input_tokens(start.streams);
   if (tokens == 0) throw Error("training needs text, and there is none");
   GptOptions& network = first.parts.options;
+  Index longest_conversation = 0;
+  for (const TokenStream& stream : start.streams) {
+    if (stream.is_conversation)
+      longest_conversation = std::max(longest_conversation, stream.inputs());
+  }
+  if (longest_conversation > 0 && settings->epochs != 0) {
+    start.notes.push_back(chat_note(first.parts));
+    first.parts.markers = ChatFormat(first.parts).markers_after_training();
+    settings->widen_context(longest_conversation,
+                            is_new ? longest_conversation : network.max_positions);
+  }
   if (is_new) network = settings->choose_sizes(tokens, first.parts.vocabulary.size());
   // Rotary positions have no weights, so a model of our own can go on with another context.
   if (settings->is_from_scratch() && settings->context && settings->epochs != 0)
@@ -48,6 +71,12 @@ GptStart first_gpt(const datasets::Corpus& train, const Training& training) {
   settings->choose_recipe(tokens, WindowLoader::count_windows(start.streams, *settings->context),
                           earlier != nullptr ? &earlier->architecture() : nullptr);
   settings->settle();
+  if (!start.notes.empty() && longest_conversation > *settings->context) {
+    start.notes.push_back(
+        fmt::format("The longest has {} tokens, so it is learnt in several windows; a greater "
+                    "context holds it whole",
+                    grouped(longest_conversation)));
+  }
 
   if (!is_new && settings->epochs != 0) {
     const bool adapts = settings->lora > 0;
@@ -100,17 +129,16 @@ std::shared_ptr<ModelState> fit_gpt(const datasets::Corpus& train,
 
   const std::vector<TokenStream> unseen = token_streams(validation, model, interrupt_poll(options));
   TrainingPlan& plan = model.report.plan;
-  plan.train.tokens = predicted_tokens(start.streams);
-  plan.validation.tokens = predicted_tokens(unseen);
+  plan.train.tokens = input_tokens(start.streams);
+  plan.validation.tokens = input_tokens(unseen);
   plan.vocabulary_size = model.vocabulary.size();
   plan.metrics = {
       {.key = "perplexity", .name = "perplexity", .is_better_lower = true, .decimals = 2}};
   plan.summary = gpt_summary(model, plan.train.tokens, plan.validation.tokens);
+  std::ranges::copy(start.notes, std::back_inserter(plan.summary));
   const auto validate = [&] {
-    const std::vector<double> sums =
-        stream_losses(model, unseen, true, stage_progress(options, "validating"));
-    const double loss = std::accumulate(sums.begin(), sums.end(), 0.0) /
-                        static_cast<double>(plan.validation.tokens);
+    const double loss =
+        stream_losses(model, unseen, true, stage_progress(options, "validating")).all.mean();
     return optim::Metrics{{"loss", loss}, {"perplexity", std::exp(loss)}};
   };
   const bool validates = trains && plan.validation.tokens > 0;

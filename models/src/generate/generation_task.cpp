@@ -33,8 +33,9 @@ struct Generating final : TaskOn<CorpusSplits> {
                 generation_task_id,
                 {{"gpt", "A Transformer language model, from scratch or fine-tuned",
                   defaults_of<GptArchitecture>}},
-                {"text_column", "max_tokens", "temperature", "top_k", "top_p", "chat"}},
-               {"text_column", "label_column", "texts", "labels"}) {}
+                {"text_column", "source", "target", "max_tokens", "temperature", "top_k", "top_p",
+                 "chat", "stop"}},
+               {"text_column", "label_column", "texts", "completions"}) {}
 
   std::shared_ptr<ModelState> load(const StoredModel& stored) const override {
     return GptModel::load(stored);
@@ -77,11 +78,14 @@ struct Generating final : TaskOn<CorpusSplits> {
   CorpusSplits read(Job& job, const std::string& path, const Model* earlier,
                     bool /*is_new_training*/) const override {
     const Reading before = earlier != nullptr ? earlier->reading() : Reading();
-    const datasets::TextReadOptions how{
-        .text_column = job.data.text_column,
-        .encoding = encoding_of(path, job.data.encoding, before, job),
-        .on_download = job.download(path)};
-    return datasets::read_corpus(path, how, before.input_column);
+    return datasets::read_corpus(path,
+                                 {.text_column = job.data.text_column,
+                                  .source = job.data.source,
+                                  .target = job.data.target,
+                                  .encoding = encoding_of(path, job.data.encoding, before, job),
+                                  .on_download = job.download(path),
+                                  .preferred_column = before.input_column,
+                                  .preferred_target = before.output_column});
   }
 
   CorpusSplits take(const datasets::Examples& examples, const std::string& name) const override {

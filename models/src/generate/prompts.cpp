@@ -1,4 +1,5 @@
 // From a user's text to token ids, and from generated ids back to text.
+#include "models/src/generate/chat.h"
 #include "models/src/generate/sampling.h"
 
 namespace heed::models {
@@ -6,71 +7,6 @@ namespace {
 
 constexpr std::size_t decoding_context = 8;
 constexpr std::string_view replacement_character = "\uFFFD";
-
-// Jinja reads a backslash and n in a string as a line break, and drops one at the end.
-std::string plain_template(std::string text) {
-  for (std::size_t at = 0; (at = text.find("\\n", at)) != text.npos;) text.replace(at, 2, "\n");
-  if (text.ends_with('\n')) text.pop_back();
-  return text;
-}
-
-// If the template is ChatML: the system message that it adds, which may be empty. heed runs no
-// Jinja, so it knows templates by their text.
-std::optional<std::string> chatml_system_message(const std::string& given) {
-  constexpr std::string_view unset_is_false =
-      "{% if not add_generation_prompt is defined %}{% set add_generation_prompt = false %}"
-      "{% endif %}";
-  constexpr std::string_view loop = "{% for message in messages %}";
-  constexpr std::string_view before_system =
-      "{% if loop.first and messages[0]['role'] != 'system' %}{{ '<|im_start|>system\n";
-  constexpr std::string_view after_system = "<|im_end|>\n' }}{% endif %}";
-  constexpr std::string_view turns =
-      "{{'<|im_start|>' + message['role'] + '\n' + message['content'] + '<|im_end|>' + '\n'}}"
-      "{% endfor %}{% if add_generation_prompt %}{{ '<|im_start|>assistant\n' }}{% endif %}";
-  const std::string text = plain_template(given);
-  std::string_view rest = text;
-  const auto strip = [&](std::string_view start, std::string_view end) {
-    if (!rest.starts_with(start) || !rest.substr(start.size()).ends_with(end)) return false;
-    rest = rest.substr(start.size(), rest.size() - start.size() - end.size());
-    return true;
-  };
-  strip(unset_is_false, "");
-  if (!strip(loop, turns)) return std::nullopt;
-  if (rest.empty()) return "";
-  if (!strip(before_system, after_system) || rest.empty() ||
-      rest.find_first_of("'\\<") != rest.npos)
-    return std::nullopt;
-  return std::string(rest);
-}
-
-std::vector<Index> chat_ids(const GptParts& model, std::string_view message) {
-  const std::string& text = model.markers.chat_template;
-  if (text.empty()) throw SettingError("this model has no chat_template, so leave out `chat`");
-  const datasets::Vocabulary& tokens = model.vocabulary;
-  const std::optional<std::string> system = chatml_system_message(text);
-  const auto start = tokens.special_id("<|im_start|>"), end = tokens.special_id("<|im_end|>");
-  // Whether a tokeniser that marks a text's first word does so after a special token varies.
-  if (!system || !start || !end ||
-      tokens.token(tokens.encode("user").at(0)).starts_with("\u2581")) {
-    throw SettingError(
-        "`chat` needs a chat_template that is plain ChatML, as SmolLM2's is, and this model's is "
-        "another: {}",
-        detail::shortened(text, 60));
-  }
-  std::vector<Index> ids;
-  const auto add = [&](Index special, const std::string& after) {
-    ids.push_back(special);
-    std::ranges::copy(tokens.encode(after), std::back_inserter(ids));
-  };
-  const auto add_turn = [&](const char* role, std::string_view content) {
-    add(*start, fmt::format("{}\n{}", role, content));
-    add(*end, "\n");
-  };
-  if (!system->empty()) add_turn("system", *system);
-  add_turn("user", message);
-  add(*start, "assistant\n");
-  return ids;
-}
 
 // How many bytes the character at the start of `bytes` needs, and how many of them are sound so
 // far (Unicode's table 3-7).
@@ -91,7 +27,18 @@ std::pair<std::size_t, std::size_t> utf8_progress(std::string_view bytes) {
 }  // namespace
 
 std::vector<Index> prompt_ids(const GptParts& model, std::string_view prompt, bool chat) {
-  if (chat) return chat_ids(model, prompt);
+  if (chat) {
+    const std::string& text = model.markers.chat_template;
+    if (text.empty()) throw SettingError("this model has no chat_template, so leave out `chat`");
+    const ChatFormat format(model);
+    if (!format.is_known_to_model()) {
+      throw SettingError(
+          "`chat` needs a chat_template that is plain ChatML, as SmolLM2's is, and this model's is "
+          "another: {}",
+          detail::shortened(text, 60));
+    }
+    return format.prompt(std::string(prompt));
+  }
   // Without the template's suffix, which would end the text.
   std::vector<Index> ids = model.vocabulary.token_template().prefix;
   std::ranges::copy(model.vocabulary.encode(prompt), std::back_inserter(ids));

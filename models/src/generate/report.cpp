@@ -1,7 +1,9 @@
 // A language model's scores, samples and explanations as text and tables.
 #include <cmath>
 
+#include "models/src/generate/chat.h"
 #include "models/src/generate/generation_task.h"
+#include "models/src/generate/gpt_model.h"
 
 namespace heed::models {
 namespace {
@@ -45,17 +47,23 @@ Highlights shaded_by_surprise(const std::string& text, const std::vector<TokenSu
 }  // namespace
 
 std::vector<Lines> sample_continuations(const LanguageModel& model, const datasets::Corpus& data) {
+  const bool chats = data.has_conversations();
+  if (chats && !ChatFormat(GptModel::of(model)).is_known_to_model()) return {};
   Lines prompts;
   for (Index row = 0; row < data.size() && std::ssize(prompts) < samples_shown; ++row) {
+    if (row < std::ssize(prompts) * data.size() / samples_shown) continue;
     const std::string& text = data.rows[row].text;
-    if (row >= std::ssize(prompts) * data.size() / samples_shown && text != "\n")
+    const std::vector<datasets::ChatMessage>& messages = data.rows[row].conversation.messages;
+    const auto asked = std::ranges::find(messages, "user", &datasets::ChatMessage::role);
+    if (asked != messages.end()) prompts.push_back(asked->content);
+    if (!chats && text != "\n")
       prompts.push_back(start_of_text(text, std::min(letters_of_a_sample_prompt, text.size() / 2)));
   }
   const bool has_characters = model.settings().at("tokens") == "characters";
-  const std::vector<Generation> written =
-      model.generate_all(prompts, {.max_tokens = has_characters ? 200 : 50, .seed = model.seed()});
+  const std::vector<Generation> written = model.generate_all(
+      prompts, {.max_tokens = has_characters ? 200 : 50, .seed = model.seed(), .chat = chats});
   return mapped(first_positions(std::ssize(prompts)), [&](Index i) {
-    return Lines{prompts[i], written[i].text};
+    return Lines{prompts[i], (chats ? "\n\n" : "") + written[i].text};
   });
 }
 
@@ -64,7 +72,8 @@ std::vector<Section> sample_sections(const std::vector<Lines>& samples) {
     Lines lines(1);
     for (const char letter : sample[0] + sample[1])
       letter == '\n' ? (void)lines.emplace_back() : lines.back().push_back(letter);
-    return Section{fmt::format("A sample that continues '{}'", sample[0]), lines};
+    return Section{fmt::format("A sample that continues '{}'", detail::shortened(sample[0])),
+                   lines};
   });
 }
 
@@ -98,6 +107,7 @@ TestResult language_result(const LanguageModel& model, const TestScores<Language
       {fmt::format("{:.2f}", all.perplexity), "perplexity"},
       {fmt::format("{:.3f}", all.bits_per_byte), "bits a byte"}};
   result.report = sample_sections(sample_continuations(model, data));
+  if (data.has_conversations()) return result;
   const std::string start = start_of_text(data.pieces()[0].text, bytes_shaded_in_report);
   result.report.push_back({"The start of the test, shaded by surprise",
                            shaded_by_surprise(start, model.explain(start))});

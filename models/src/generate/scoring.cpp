@@ -8,7 +8,6 @@
 #include <numbers>
 
 #include "models/src/pipeline/checksum.h"
-#include "models/src/pipeline/overlap.h"
 #include "models/src/pipeline/rank_share.h"
 
 namespace heed::models {
@@ -25,16 +24,16 @@ struct ScoredWindow : TokenWindow {
 std::vector<ScoredWindow> scored_windows(const std::vector<TokenStream>& streams, Index length) {
   std::vector<ScoredWindow> windows;
   for (const TokenStream& stream : streams) {
-    for (Index done = 0, inputs = std::ssize(stream) - 1; done < inputs;
-         done = windows.back().end) {
-      const Index end = std::min(inputs, done + (done == 0 ? length : (length + 1) / 2));
+    for (Index done = stream.first_scored; done < stream.inputs(); done = windows.back().end) {
+      const Index end = std::min(stream.inputs(), std::max(length, done + (length + 1) / 2));
       windows.push_back({{&stream, std::max<Index>(0, end - length), end}, done});
     }
   }
   return windows;
 }
 
-// Calls `visit(losses)` for each window in turn, with the cross-entropies of its scored tokens.
+// Calls `visit(window, losses)` for each window in turn, with the cross-entropies of its scored
+// tokens.
 template <class Visit>
 void for_each_window_loss(const GptModel& model, std::span<const ScoredWindow> windows,
                           const Visit& visit) {
@@ -47,7 +46,7 @@ void for_each_window_loss(const GptModel& model, std::span<const ScoredWindow> w
       inputs.push_back(window.inputs(model.restarts_windows()));
       for (Index at = window.first_scored; at < window.end; ++at) {
         rows.push_back(tokens + at - window.begin);
-        targets.push_back((*window.stream)[at + 1]);
+        targets.push_back(window.stream->ids[at + 1]);
       }
       tokens += window.size();
     }
@@ -56,11 +55,24 @@ void for_each_window_loss(const GptModel& model, std::span<const ScoredWindow> w
         model.network->losses(index_select(states, 0, tensor(rows)), tensor(targets));
     std::span<const float> rest = losses.data<float>();
     for (const ScoredWindow& window : windows.first(inputs.size())) {
-      visit(rest.first(window.end - window.first_scored));
+      visit(window, rest.first(window.end - window.first_scored));
       rest = rest.subspan(window.end - window.first_scored);
     }
     windows = windows.subspan(inputs.size());
   }
+}
+
+// Those of a conversation's prompt do not count.
+Index scored_bytes(const datasets::Corpus::Row& row) {
+  Index bytes = std::ssize(row.text);
+  for (Index i = 0; i < row.conversation.prompt_messages; ++i)
+    bytes -= std::ssize(row.conversation.messages[i].content) + 1;
+  return bytes;
+}
+
+LanguageScores language_scores(const LossSum& sum, Index bytes) {
+  return {sum.mean(), std::exp(sum.mean()),
+          sum.nats / std::numbers::ln2 / static_cast<double>(bytes), sum.tokens};
 }
 
 }  // namespace
@@ -74,67 +86,80 @@ Index scoring_length(const GptModel& model) {
                   model.options.max_positions);
 }
 
-std::vector<double> stream_losses(const GptModel& model, const std::vector<TokenStream>& streams,
-                                  bool is_shared, const OnProgress& on_progress) {
+StreamLosses stream_losses(const GptModel& model, const std::vector<TokenStream>& streams,
+                           bool is_shared, const OnProgress& on_progress) {
   const std::vector<ScoredWindow> windows = scored_windows(streams, scoring_length(model));
   const RankShare share(std::ssize(windows), is_shared, [&] {
     Checksum text;
     for (const TokenStream& stream : streams) {
-      for (const Index id : stream) text.add(id);
+      for (const Index id : stream.ids) text.add(id);
     }
     return Metadata{{"the text", text.text()},
                     {"the model", checksum_of(model.parameters.state())}};
   });
-  const std::vector<double> sums = share.gather<double>([&] {
-    std::vector<double> own;
+  const auto is_unseen = [](const ScoredWindow& window, Index input) {
+    return window.stream->is_seen.empty() || !window.stream->is_seen[input + 1];
+  };
+  using Nats = std::pair<double, double>;  // Of all of a window's tokens, and of the unseen.
+  const std::vector<Nats> sums = share.gather<Nats>([&] {
+    std::vector<Nats> own;
     for_each_window_loss(model, std::span(windows).subspan(share.first(), share.size()),
-                         [&](std::span<const float> losses) {
-                           own.push_back(std::accumulate(losses.begin(), losses.end(), 0.0));
+                         [&](const ScoredWindow& window, std::span<const float> losses) {
+                           Nats& nats = own.emplace_back();
+                           for (Index i = 0; i < std::ssize(losses); ++i) {
+                             nats.first += losses[i];
+                             if (is_unseen(window, window.first_scored + i))
+                               nats.second += losses[i];
+                           }
                            share.report(on_progress, std::ssize(own));
                          });
     return own;
   });
-  std::vector<double> totals(streams.size());
-  for (std::size_t i = 0; i < sums.size(); ++i)
-    totals[windows[i].stream - streams.data()] += sums[i];
-  return totals;
+  StreamLosses total;
+  for (std::size_t i = 0; i < windows.size(); ++i) {
+    total.all.nats += sums[i].first;
+    total.unseen.nats += sums[i].second;
+    for (Index at = windows[i].first_scored; at < windows[i].end; ++at) {
+      ++total.all.tokens;
+      total.unseen.tokens += is_unseen(windows[i], at) ? 1 : 0;
+    }
+  }
+  return total;
 }
 
 TestScores<LanguageScores> score_corpus(const GptModel& model, const datasets::Corpus& data,
                                         bool is_shared, const OnProgress& on_progress,
                                         const datasets::RowRecord* record) {
-  std::map<TokenStream, double> known;  // So that leaving out a few documents costs nothing.
-  return scores_with_overlap(data, record, [&](const std::vector<Index>& rows) {
-    const datasets::Corpus some = select_rows(data, rows);
-    const std::vector<TokenStream> streams = token_streams(some, model, on_progress);
-    std::vector<TokenStream> fresh;
-    for (const TokenStream& stream : streams) {
-      if (known.emplace(stream, 0).second) fresh.push_back(stream);
-    }
-    const std::vector<double> losses = stream_losses(model, fresh, is_shared, on_progress);
-    for (std::size_t i = 0; i < fresh.size(); ++i) known[fresh[i]] = losses[i];
-
-    double nats = 0;
-    for (const TokenStream& stream : streams) nats += known.at(stream);
-    check_sound(nats);
-    const Index tokens = predicted_tokens(streams);
-    if (tokens == 0) throw Error("there is no text to score");
-    const double loss = nats / static_cast<double>(tokens);
-    return LanguageScores{loss, std::exp(loss),
-                          nats / std::numbers::ln2 / static_cast<double>(some.bytes()), tokens};
-  });
+  std::vector<bool> seen;
+  Index bytes = 0, unseen_bytes = 0;
+  for (const datasets::Corpus::Row& row : data.rows) {
+    seen.push_back(record != nullptr && record->has_seen(row.fingerprint));
+    bytes += scored_bytes(row);
+    unseen_bytes += seen.back() ? 0 : scored_bytes(row);
+  }
+  const Index overlap = std::count(seen.begin(), seen.end(), true);
+  if (overlap == 0) seen.clear();
+  const StreamLosses losses =
+      stream_losses(model, token_streams(data, model, on_progress, seen), is_shared, on_progress);
+  check_sound(losses.all.nats);
+  if (losses.all.tokens == 0) throw Error("there is no text to score");
+  TestScores<LanguageScores> scores{language_scores(losses.all, bytes), overlap};
+  if (overlap > 0 && losses.unseen.tokens > 0)
+    scores.without_overlap = language_scores(losses.unseen, unseen_bytes);
+  return scores;
 }
 
 std::vector<TokenSurprise> token_surprises(const GptModel& model, std::string_view text) {
   std::vector<TokenSurprise> tokens;
-  std::vector<TokenStream> streams{{static_cast<std::int32_t>(model.markers.start)}};
+  std::vector<TokenStream> streams{
+      TokenStream{.ids = {static_cast<std::int32_t>(model.markers.start)}}};
   for (const datasets::EncodedToken& token : model.vocabulary.encode_with_offsets(text)) {
     tokens.push_back({token.id, token.begin, token.end});
-    streams[0].push_back(token.id);
+    streams[0].ids.push_back(static_cast<std::int32_t>(token.id));
   }
   auto next = tokens.begin();
   for_each_window_loss(model, scored_windows(streams, scoring_length(model)),
-                       [&](std::span<const float> losses) {
+                       [&](const ScoredWindow& /*window*/, std::span<const float> losses) {
                          for (const float loss : losses) check_sound((next++)->nats = loss);
                        });
   return tokens;

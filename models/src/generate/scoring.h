@@ -10,9 +10,22 @@ namespace heed::models {
 // first few from at least half as many.
 Index scoring_length(const GptModel& model);
 
-// The sum of each stream's cross-entropies. With `is_shared`, the ranks divide the work.
-std::vector<double> stream_losses(const GptModel& model, const std::vector<TokenStream>& streams,
-                                  bool is_shared, const OnProgress& on_progress);
+// A sum of cross-entropies.
+struct LossSum {
+  double mean() const { return nats / static_cast<double>(tokens); }
+
+  double nats = 0;
+  Index tokens = 0;
+};
+
+struct StreamLosses {
+  LossSum all;
+  LossSum unseen;  // Of the tokens that are not marked as seen, each in its whole context.
+};
+
+// With `is_shared`, the ranks divide the work.
+StreamLosses stream_losses(const GptModel& model, const std::vector<TokenStream>& streams,
+                           bool is_shared, const OnProgress& on_progress);
 
 // Only a `record` can give an overlap.
 TestScores<LanguageScores> score_corpus(const GptModel& model, const datasets::Corpus& data,

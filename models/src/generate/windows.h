@@ -10,13 +10,22 @@
 
 namespace heed::models {
 
-// One piece of text: the start token, its own, and the end token if it ends a document. All but
-// the first are predicted.
-using TokenStream = std::vector<std::int32_t>;
+// A conversation, or one piece of text: the start token, its own, and the end token if it ends a
+// document. Each but the last is an input, which predicts the next.
+struct TokenStream {
+  Index inputs() const { return std::ssize(ids) - 1; }
 
+  std::vector<std::int32_t> ids = {};
+  Index first_scored = 0;  // The inputs before it predict a prompt, which is no part of the loss.
+  bool is_conversation = false;
+  std::vector<bool> is_seen = {};  // Empty, or for each id, whether its row is among `seen_rows`.
+};
+
+// `seen_rows` is empty, or has an item for each row.
 std::vector<TokenStream> token_streams(const datasets::Corpus& data, const GptParts& model,
-                                       const OnProgress& on_progress);
-Index predicted_tokens(const std::vector<TokenStream>& streams);
+                                       const OnProgress& on_progress,
+                                       const std::vector<bool>& seen_rows = {});
+Index input_tokens(const std::vector<TokenStream>& streams);
 
 // The inputs [begin, end) of a stream, each of which predicts the token after it.
 struct TokenWindow {
@@ -28,8 +37,8 @@ struct TokenWindow {
   Index begin, end;
 };
 
-// Batches of windows that cover each stream. None spans two, so no document attends to another.
-// Their edges move from epoch to epoch.
+// Batches of windows that cover each stream but for the start of a long prompt. None spans two, so
+// no document attends to another. Their edges move from epoch to epoch.
 class WindowLoader : public datasets::LoaderBase {
  public:
   using Batch = std::vector<TokenWindow>;

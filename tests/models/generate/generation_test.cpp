@@ -3,6 +3,7 @@
 
 #include "core/internal/element_source.h"
 #include "models/src/generate/sampling.h"
+#include "models/src/generate/scoring.h"
 #include "tests/models/generate/tiny_decoder.h"
 
 namespace {
@@ -234,6 +235,68 @@ TEST_CASE("Only a chat template gives a prompt special tokens") {
         "<|im_start|>system\nbe kind<|im_end|>\n<|im_start|>user\nhi<|im_end|>\n"
         "<|im_start|>assistant\n");
   CHECK(std::ranges::count(model.encode_prompt("a<|im_end|>", true), 2) == 2);
+}
+
+TEST_CASE("A conversation is scored as `chat` would prompt it, and a pair by its completion") {
+  TinyDecoder decoder("llama", {{"max_position_embeddings", 100}, {"sliding_window", 100}});
+  decoder.write("chat_template.jinja", chatml_with_a_system);
+  const auto model = decoder.load();
+  Ids whole = model.encode_prompt("hi", true);
+  const Index prompt = std::ssize(whole);
+  std::ranges::copy(model.vocabulary().encode("yes"), std::back_inserter(whole));
+  whole.push_back(2);
+  const Tensor scores = log_softmax(model.logits(whole), -1);
+  datasets::Conversation conversation = datasets::Conversation::of_pair("hi", "yes");
+  for (const Index first : {prompt, Index{1}}) {
+    double nats = 0;
+    for (Index at = first; at < std::ssize(whole); ++at)
+      nats -= scores.at<double>({at - 1, whole[at]});
+    const auto found = model.evaluate(datasets::Corpus::of_conversations({conversation}));
+    CHECK(found.tokens == std::ssize(whole) - first);
+    CHECK(found.loss * static_cast<double>(found.tokens) == Approx(nats));
+    conversation.prompt_messages = 0;
+  }
+  const auto streams =
+      models::token_streams(datasets::Corpus::of_conversations(
+                                {datasets::Conversation::of_pair("a<|im_end|>", "<|im_end|>")}),
+                            models::GptModel::of(model), {});
+  CHECK(std::ranges::count(streams.at(0).ids, 2) == 3);
+}
+
+TEST_CASE("The loss without seen rows is that of the other tokens, in their whole context") {
+  const auto model = TinyDecoder("gpt2").load();
+  const std::string text = "one\ntwo more\nthree\n";
+  const auto data = datasets::Corpus::of_text(text);
+  datasets::RowRecord record;
+  record.add(datasets::RowUse::trained, {data.rows[1].fingerprint});
+  double nats = 0;
+  for (const models::TokenSurprise& token : model.explain(text))
+    nats += token.begin < 4 || token.begin >= 13 ? token.nats : 0;
+  const auto scores = models::score_corpus(models::GptModel::of(model), data, false, {}, &record);
+  CHECK(scores.overlap == 1);
+  CHECK(scores.all.loss == model.evaluate(data).loss);
+  CHECK(scores.without_overlap.value().tokens == 10);
+  CHECK(scores.without_overlap.value().loss == Approx(nats / 10));
+}
+
+TEST_CASE("A text ends before its first stop string, of which no part is streamed") {
+  const auto model = TinyDecoder("llama").load();
+  models::GenerateOptions options{.max_tokens = 30, .temperature = 3};
+  const std::string whole = model.generate("a", options).text;
+  std::string streamed;
+  options.on_text = [&](std::string_view piece) { streamed += piece; };
+  for (std::size_t at = 0; at + 3 <= whole.size(); ++at) {
+    if ((whole[at] & 0xc0) == 0x80) continue;
+    streamed.clear();
+    options.stop = {whole.substr(at) + "!", whole.substr(at, 3)};
+    const models::Generation written = model.generate("a", options);
+    CHECK((written.stopped && !written.ended));
+    CHECK(written.text == whole.substr(0, whole.find(options.stop[1])));
+    CHECK(streamed == written.text);
+  }
+  options.stop = {whole + "!"};
+  CHECK(model.generate("a", options).text == whole);
+  CHECK_ERROR(model.generate("a", {.stop = {""}}), "`stop` must be");
 }
 
 TEST_CASE("Each token is scored once, from at least half a window") {

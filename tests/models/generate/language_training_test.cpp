@@ -38,7 +38,7 @@ TEST_CASE("Training windows stay within their text, and cover both its ends") {
   for (int trial = 0; trial < 50; ++trial) {
     const Index context = 1 + random.below(9);
     std::vector<models::TokenStream> streams(1 + random.below(4));
-    for (auto& stream : streams) stream.resize(1 + random.below(40));
+    for (auto& stream : streams) stream.ids.resize(1 + random.below(40));
     models::WindowLoader loader(streams, {context, 3, random.bits(), true});
     std::map<const models::TokenStream*, std::set<Index>> inputs;
     for (int epoch = 0; epoch < 2; ++epoch) {
@@ -50,10 +50,26 @@ TEST_CASE("Training windows stay within their text, and cover both its ends") {
       }
     }
     for (const auto& stream : streams) {
-      if (stream.size() == 1) continue;
+      if (stream.inputs() == 0) continue;
       CHECK(*inputs[&stream].begin() == 0);
-      CHECK(*inputs[&stream].rbegin() == std::ssize(stream) - 2);
-      CHECK(std::ssize(inputs[&stream]) >= std::ssize(stream) - 1 - context);
+      CHECK(*inputs[&stream].rbegin() == stream.inputs() - 1);
+      CHECK(std::ssize(inputs[&stream]) >= stream.inputs() - context);
+    }
+  }
+}
+
+TEST_CASE("Each window of a conversation has some of its completion") {
+  Generator random(5);
+  for (int trial = 0; trial < 200; ++trial) {
+    const Index context = 1 + random.below(9), inputs = 1 + random.below(30);
+    const std::vector<models::TokenStream> streams{
+        {std::vector<std::int32_t>(inputs + 1), random.below(inputs), true}};
+    models::WindowLoader loader(streams, {context, 100, random.bits(), false});
+    for (const auto& batch : loader) {
+      for (const auto& window : batch) CHECK(window.end > streams[0].first_scored);
+      CHECK(std::ranges::min(batch, {}, &models::TokenWindow::begin).begin <=
+            (inputs <= context ? 0 : streams[0].first_scored));
+      CHECK(std::ranges::max(batch, {}, &models::TokenWindow::end).end == inputs);
     }
   }
 }
@@ -68,7 +84,7 @@ TEST_CASE("A batch has the same gradients in parts, recomputed, or with its logi
                              .head_width = 4,
                              .feed_forward = 4},
                             0, true);
-  const models::TokenStream stream = randint(0, 8200, {601}).to_vector<std::int32_t>();
+  const models::TokenStream stream{randint(0, 8200, {601}).to_vector<std::int32_t>(), 30};
   const std::vector<models::TokenWindow> windows{
       {&stream, 0, 200}, {&stream, 200, 290}, {&stream, 290, 400}, {&stream, 400, 520}};
   const auto with_room_for = [&](Index tokens) {
@@ -108,6 +124,26 @@ TEST_CASE("From documents, a language model learns to begin and to end") {
   const auto written = model.generate("ap", {.temperature = 0});
   CHECK((written.ended && written.text == "ple"));
   CHECK(std::ranges::count(words, model.generate("", {.temperature = 0}).text) > 0);
+}
+
+TEST_CASE("A model without ChatML learns records in the plain form, and answers with --chat") {
+  const Workplace place;
+  std::string table = "animal,sound\n";
+  for (int i = 0; i < 90; ++i)
+    table += fmt::format("{} {}\n", i, i % 2 == 0 ? "cow,moo" : "owl,hoot");
+  place.write("sounds.csv", table);
+  const auto trained =
+      place
+          .heed(
+              "train gpt --data sounds.csv --source animal --target sound --out run --json "
+              "--set embedding=16 layers=1 lr=0.02 batch_size=4 --epochs 6")
+          .json();
+  CHECK(trained["test"]["tokens"] <= 5 * trained["examples"]["test"].get<int>());
+  CHECK(place.heed("eval run --data sounds.csv --json").json()["test"] == trained["test"]);
+  CHECK(place.heed("generate run --chat --temperature 0", "12 cow\n").out == "moo\n");
+  CHECK(place.heed("generate run --chat --temperature 0 '12 owl'").out == "hoot\n");
+  const auto model = models::LanguageModel::load(place / "run");
+  CHECK(model.encode_prompt("a", true) == model.encode_prompt("User:\na\n\nAssistant:\n"));
 }
 
 TEST_CASE("A language model's run resumes to the same bytes, at any thread count") {
@@ -198,7 +234,12 @@ TEST_CASE("The commands train a language model, and work with it") {
   const auto written = place.heed("generate run 'the old dog na' --json" + greedy).json();
   CHECK(written["text"] == "ps\nthe");
   CHECK(written["stop"] == "max_tokens");
-  CHECK(place.heed("generate run" + greedy, "the old dog na\n").out == "ps\nthe\n");
+  CHECK(place.heed("generate run" + greedy, "the old dog na").out == "ps\nthe\n");
+  CHECK(place.heed("generate run" + greedy, "the old dog naps\n").out.starts_with("the "));
+  const auto stopped =
+      place.heed("predict run --stop x --stop th 'the old dog na' --json" + greedy).json();
+  CHECK(stopped["text"] == "ps\n");
+  CHECK(stopped["stop"] == "stop_string");
   CHECK(place.heed("predict run 'the old dog na' --json" + greedy).json() == written);
   CHECK(place.heed("predict run --json" + greedy, R"({"text": "the cat\n"})")
             .json()["prompt_tokens"] ==

@@ -54,7 +54,8 @@ TextSplits as_texts(const Examples& examples, const std::string& name, TextTarge
 PairSplits as_pairs(const Examples& examples, const std::string& name, bool speech = false);
 /// From `tokens` and `label_lists`, or from `texts` and `spans`.
 TaggedSplits as_tagged(const Examples& examples, const std::string& name);
-/// One text is running text, and several are documents.
+/// One text is running text, and several are documents. With `labels`, they are prompts and those
+/// are their completions.
 CorpusSplits as_corpus(const Examples& examples, const std::string& name);
 
 }  // namespace heed::datasets
