@@ -8,6 +8,7 @@
 #include <numeric>
 
 #include "datasets/src/audio/cancellation.h"
+#include "datasets/src/audio/manifest.h"
 #include "datasets/src/io/file_stream.h"
 #include "datasets/src/io/limits.h"
 
@@ -101,7 +102,29 @@ std::string_view sign_of_loss(std::string_view bytes, const SF_INFO& info,
   }
 }
 
-// Reads to the end. mix(block, audio) appends a sample for each of a block's [frames, channels].
+// The first frame of a segment, and how many it has.
+std::pair<Index, Index> frames_of(const Segment& segment, const SF_INFO& info,
+                                  const std::string& name) {
+  // Tables round their times, and decoders differ over an MP3's length.
+  constexpr double rounding = 0.01, overrun = 0.1;
+  const double rate = info.samplerate, length = static_cast<double>(info.frames) / rate;
+  const double end = segment.end.value_or(length);
+  if (segment.start == 0 && (!segment.end || std::abs(end - length) <= rounding))
+    return {0, info.frames};
+  if (segment.start >= length || end > length + overrun) {
+    // A clip that is already cut may still list its place in the original.
+    if (std::abs(end - segment.start - length) <= overrun) return {0, info.frames};
+    throw Error("{}: lasts {:.2f} seconds, so it has no part from second {} to {}", name, length,
+                segment.start, end);
+  }
+  const auto frame_at = [&](double second) {
+    return second >= length ? Index{info.frames} : static_cast<Index>(std::round(second * rate));
+  };
+  return {frame_at(segment.start), frame_at(end) - frame_at(segment.start)};
+}
+
+// Reads `info.frames`, or to the end. mix(block, audio) appends a sample for each of a block's
+// [frames, channels].
 Audio read_samples(const OpenSound& sound, const SF_INFO& info, const std::string& name,
                    const auto& mix) {
   const auto check_length = [&](Index frames) {
@@ -139,9 +162,7 @@ Audio read_samples(const OpenSound& sound, const SF_INFO& info, const std::strin
 
 }  // namespace
 
-Audio decode_audio(ByteStream& bytes) {
-  const std::string& name = bytes.name();
-  const std::string contents = read_all(bytes, max_sound_file_bytes, "a sound file");
+Audio decode_audio(std::string_view contents, const std::string& name, const Segment& segment) {
   SoundBytes file{contents};
   if (file.bytes.empty()) throw Error("{}: the file is empty", name);
   SF_INFO info{};
@@ -149,6 +170,13 @@ Audio decode_audio(ByteStream& bytes) {
   check_sample_rate(name, info.samplerate);
   if (const std::string_view loss = sign_of_loss(contents, info, name); !loss.empty())
     throw Error("{}: {}", name, loss);
+  const std::pair<Index, Index> part = frames_of(segment, info, name);
+  info.frames = part.second;
+  const auto go_to_start = [&](const OpenSound& opened) {
+    if (part.first > 0 && sf_seek(opened.get(), part.first, SEEK_SET) != part.first)
+      throw Error("{}: cannot go to second {}; convert it to WAV or FLAC", name, segment.start);
+  };
+  go_to_start(sound);
   Cancellation cancellation(info.channels);
   Audio audio = read_samples(sound, info, name, [&](std::span<const float> block, Audio& mixed) {
     if (info.channels > 1) cancellation.add(block);
@@ -163,6 +191,7 @@ Audio decode_audio(ByteStream& bytes) {
     SoundBytes again{contents};  // All the channels at once might not fit in memory.
     SF_INFO same{};
     const OpenSound reopened = open_sound(again, same, name);
+    go_to_start(reopened);
     audio = read_samples(reopened, info, name, [&](std::span<const float> block, Audio& mixed) {
       for (Index i = *channel; i < std::ssize(block); i += info.channels)
         mixed.samples.push_back(block[i]);
@@ -177,12 +206,16 @@ Audio decode_audio(ByteStream& bytes) {
 
 #else
 
-Audio decode_audio(ByteStream&) {
+Audio decode_audio(std::string_view, const std::string&, const Segment&) {
   require_audio();
   return {};
 }
 
 #endif
+
+std::string read_sound_bytes(ByteStream& bytes) {
+  return read_all(bytes, max_sound_file_bytes, "a sound file");
+}
 
 void require_audio() {
   if (can_read_audio()) return;
@@ -208,8 +241,9 @@ bool can_read_audio() {
 }
 
 Audio read_audio(const std::filesystem::path& path) {
-  detail::FileStream file(path);
-  return detail::decode_audio(file);
+  const auto [whole, segment] = detail::split_segment(path.native());
+  detail::FileStream file(whole);
+  return detail::decode_audio(detail::read_sound_bytes(file), file.name(), segment);
 }
 
 }  // namespace heed::datasets

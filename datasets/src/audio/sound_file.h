@@ -3,14 +3,25 @@
 #include <heed/core/dtype.h>
 #include <heed/datasets/audio.h>
 
+#include <optional>
 #include <string_view>
 
 #include "datasets/src/io/byte_stream.h"
 
 namespace heed::datasets::detail {
 
-// As `read_audio`, also for a member of an archive.
-Audio decode_audio(ByteStream& bytes);
+// A part of a recording, in seconds.
+struct Segment {
+  double start = 0;
+  std::optional<double> end = {};
+};
+
+std::string read_sound_bytes(ByteStream& bytes);
+// As `read_audio`, from a file's bytes.
+Audio decode_audio(std::string_view contents, const std::string& name, const Segment& segment = {});
+inline Audio decode_audio(ByteStream& bytes) {
+  return decode_audio(read_sound_bytes(bytes), bytes.name());
+}
 
 // Throws, naming the packages to install, unless `can_read_audio`.
 void require_audio();

@@ -21,6 +21,12 @@ std::string cleaned_side(std::string_view text) {
 std::vector<std::pair<Split, PairList>> PairList::read(ByteStream& bytes, Index max_bytes,
                                                        const PairReadOptions& options,
                                                        Split split) {
+  if (is_one_of(extension_key(without_compression(bytes.name())), "po pot mo")) {
+    throw Error(
+        "{}: heed does not read gettext catalogues; convert it to a table of sources and targets, "
+        "as msgunfmt and po2csv do",
+        bytes.name());
+  }
   const RecordFile file(bytes, max_bytes, options.encoding, pair_request(options));
   std::vector<std::pair<Split, PairList>> lists;
   for (const RecordTable& table : file.tables_for(split))
@@ -44,7 +50,23 @@ void PairList::read_table(const RecordTable& table) {
 Columns PairList::choose(const std::vector<std::string>& names, const std::string& where) {
   std::vector<Index> all(names.size());
   std::iota(all.begin(), all.end(), 0);
-  return choose_pair_columns(names, all, pair_request(options_), where);
+  Columns columns = choose_pair_columns(names, all, pair_request(options_), where);
+  add_segment_columns(names, columns);
+  return columns;
+}
+
+TableLayout PairList::find_layout(LineStream& lines) {
+  TableLayout layout = find_pair_layout(lines, pair_request(options_));
+  add_segment_columns(layout.names, layout.columns);
+  return layout;
+}
+
+void PairList::add_segment_columns(const std::vector<std::string>& names, Columns& columns) {
+  if (!options_.speech) return;
+  segment_columns_ = SegmentColumns(names);
+  if (segment_columns_.start < 0) return;
+  columns.labels.push_back(segment_columns_.start);
+  if (segment_columns_.end >= 0) columns.labels.push_back(segment_columns_.end);
 }
 
 void PairList::start(const std::vector<std::string>& names, const Columns& columns) {
@@ -59,6 +81,23 @@ void PairList::add(const Record& record) {
       !is_figure(data_.sources.back()) && !is_figure(data_.targets.back()))
     return skip("total row", {record.line});
   add_pair(record.text, target == nullptr ? std::string_view() : *target, record.line);
+  if (segment_columns_.start < 0 || std::ssize(fragments_) == data_.size()) return;
+  try {
+    fragments_.push_back(segment_columns_.fragment([&](Index column) {
+      const std::string* time = record.labels[column == segment_columns_.start ? 1 : 2];
+      return time == nullptr ? std::string_view() : *time;
+    }));
+  } catch (const Error& error) {
+    fail(error.what(), {record.line});
+  }
+}
+
+std::pair<std::string, Segment> PairList::recording_of(Index pair) const {
+  try {
+    return split_segment(data_.sources[pair] + (fragments_.empty() ? "" : fragments_[pair]));
+  } catch (const Error& error) {
+    fail(error.what(), {lines_[pair]});
+  }
 }
 
 void PairList::name_sides(std::string source, std::string target) {

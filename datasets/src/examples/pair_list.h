@@ -2,6 +2,7 @@
 
 #include <heed/datasets/read_pairs.h>
 
+#include "datasets/src/audio/manifest.h"
 #include "datasets/src/formats/records.h"
 #include "datasets/src/io/file_names.h"
 
@@ -24,6 +25,8 @@ class PairList : public RecordSink {
 
   PairDataset& data() { return data_; }
   Index line_of(Index pair) const { return lines_[pair]; }
+  // Of a recording: its file, as the row spells it, and the part that the row is about.
+  std::pair<std::string, Segment> recording_of(Index pair) const;
 
   // Hands the pairs and the report over. An empty list is an error.
   void move_to(PairSplits& splits, Split split);
@@ -32,15 +35,17 @@ class PairList : public RecordSink {
   void read_table(const RecordTable& table);
   DataKind kind() const override { return DataKind::pairs; }
   Columns choose(const std::vector<std::string>& names, const std::string& where) override;
-  TableLayout find_layout(LineStream& lines) override {
-    return find_pair_layout(lines, pair_request(options_));
-  }
+  TableLayout find_layout(LineStream& lines) override;
+  // They follow the target among the labels, so that each record has them.
+  void add_segment_columns(const std::vector<std::string>& names, Columns& columns);
   void start(const std::vector<std::string>& names, const Columns& columns) override;
   void add(const Record& record) override;
 
   const PairReadOptions& options_;
   PairDataset data_;
   std::vector<Index> lines_;
+  SegmentColumns segment_columns_;
+  std::vector<std::string> fragments_;  // Empty, or one for each pair.
 };
 
 // Throws for options that no data could satisfy, before any long read.

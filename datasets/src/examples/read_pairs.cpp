@@ -17,12 +17,6 @@ namespace heed::datasets {
 namespace detail {
 namespace {
 
-// A table made on Windows has backslashes.
-std::filesystem::path recording_path(const std::filesystem::path& table, std::string source) {
-  std::replace(source.begin(), source.end(), '\\', '/');
-  return table.parent_path() / source;
-}
-
 [[noreturn]] void fail_recording(PairList& pairs, Index pair, std::string_view cause) {
   const bool may_be_text = pair == 0 && !is_sound_file(pairs.data().sources[0]);
   pairs.fail(fmt::format("{}{}", cause,
@@ -32,44 +26,112 @@ std::filesystem::path recording_path(const std::filesystem::path& table, std::st
              {pairs.line_of(pair)});
 }
 
+// The pairs that name each file, in the order in which the files first occur.
+std::vector<std::pair<std::string, std::vector<Index>>> pairs_by_file(PairList& pairs) {
+  std::vector<std::pair<std::string, std::vector<Index>>> files;
+  std::map<std::string, std::size_t> places;
+  for (Index pair = 0; pair < pairs.data().size(); ++pair) {
+    const auto [place, is_new] = places.try_emplace(pairs.recording_of(pair).first, files.size());
+    if (is_new) files.emplace_back(place->first, std::vector<Index>());
+    files[place->second].second.push_back(pair);
+  }
+  return files;
+}
+
+// Reads the file that `open` gives once, however many segments it has.
+void read_segments(PairList& pairs, const std::vector<Index>& rows,
+                   kernels::FunctionRef<ByteStream&()> open) {
+  Index pair = rows[0];
+  try {
+    ByteStream& bytes = open();
+    const std::string contents = read_sound_bytes(bytes);
+    for (const Index row : rows) {
+      pair = row;
+      pairs.data().recordings[row] =
+          decode_audio(contents, bytes.name(), pairs.recording_of(row).second);
+    }
+  } catch (const Error& error) {
+    fail_recording(pairs, pair, error.what());
+  }
+}
+
 void read_recordings(PairList& pairs, const std::filesystem::path& table) {
-  PairDataset& data = pairs.data();
-  data.recordings.resize(data.size());
+  pairs.data().recordings.resize(pairs.data().size());
+  const auto files = pairs_by_file(pairs);
   // In blocks, so that a table of wrong paths fails at once.
   constexpr Index block = 256;
-  for (Index begin = 0; begin < data.size(); begin += block) {
-    kernels::parallel_for(std::min(block, data.size() - begin), [&](Index offset) {
-      const Index pair = begin + offset;
-      try {
-        const std::filesystem::path path = recording_path(table, data.sources[pair]);
-        data.recordings[pair] = read_audio(path == "-" ? "./-" : path);
-      } catch (const Error& error) {
-        fail_recording(pairs, pair, error.what());
-      }
+  for (Index begin = 0; begin < std::ssize(files); begin += block) {
+    kernels::parallel_for(std::min(block, std::ssize(files) - begin), [&](Index offset) {
+      const std::filesystem::path path = find_recording(table, files[begin + offset].first);
+      std::optional<FileStream> file;
+      read_segments(pairs, files[begin + offset].second,
+                    [&]() -> ByteStream& { return file.emplace(path == "-" ? "./-" : path); });
     });
   }
 }
 
-void read_archived_recordings(PairList& pairs, const FileTree& archive, const std::string& table) {
-  PairDataset& data = pairs.data();
-  data.recordings.resize(data.size());
+// `paths` are all of the archive's, sorted.
+void read_archived_recordings(PairList& pairs, const FileTree& archive,
+                              const std::vector<std::string>& paths, const std::string& table) {
+  pairs.data().recordings.resize(pairs.data().size());
   std::map<std::string, std::vector<Index>> rows;
-  for (Index pair = 0; pair < data.size(); ++pair) {
-    rows[recording_path(table, data.sources[pair]).lexically_normal()].push_back(pair);
+  for (const auto& [file, its_rows] : pairs_by_file(pairs)) {
+    std::string path = path_beside(table, file).lexically_normal();
+    if (!std::ranges::binary_search(paths, path))
+      path = path_among_clips(table, file).lexically_normal();
+    if (!std::ranges::binary_search(paths, path))
+      fail_recording(pairs, its_rows[0], excerpt(file) + " is not in the archive");
+    std::ranges::copy(its_rows, std::back_inserter(rows[path]));
   }
   const auto is_wanted = [&](const std::string& path) { return rows.contains(path); };
   archive.visit(is_wanted, [&](const std::string& path, ByteStream& bytes) {
-    try {
-      const Audio audio = decode_audio(bytes);
-      for (const Index pair : rows.at(path)) data.recordings[pair] = audio;
-    } catch (const Error& error) {
-      fail_recording(pairs, rows.at(path)[0], error.what());
+    read_segments(pairs, rows.at(path), [&]() -> ByteStream& { return bytes; });
+  });
+}
+
+// Each NAME.trans.txt has lines of "ID TEXT", beside the recordings ID.flac. A folder such as
+// dev-clean names their split.
+std::optional<PairSplits> read_librispeech(const FileTree& tree,
+                                           const std::vector<std::string>& paths,
+                                           const PairReadOptions& options) {
+  const auto is_list = [](const std::string& path) { return path.ends_with(".trans.txt"); };
+  if (std::ranges::none_of(paths, is_list) || std::ranges::any_of(paths, is_surely_table))
+    return std::nullopt;
+  check_medium(tree.name_of(), true, options);
+  check_no_choice(tree.name_of(), options);
+
+  std::map<std::string, std::string> sounds;  // By their paths without the extension.
+  for (const std::string& path : paths) {
+    if (is_sound_file(path)) sounds.emplace(path.substr(0, path.rfind('.')), path);
+  }
+  std::map<Split, std::map<std::string, std::string>> transcripts;  // By their recordings' paths.
+  tree.visit(is_list, [&](const std::string& path, ByteStream& bytes) {
+    const std::string folder = path.substr(0, path.rfind('/') + 1);
+    Split split = Split::train;
+    for (const std::string& part : split_at(folder, "/")) {
+      if (split_named_in(part) != Split::none) split = split_named_in(part);
+    }
+    for (LineStream lines(bytes, options.encoding); lines.skip_blank_lines(); lines.drop()) {
+      const std::string_view line = trimmed(*lines.peek());
+      const std::string id(line.substr(0, line.find_first_of(" \t")));
+      const auto sound = sounds.find(folder + id);
+      if (sound == sounds.end()) lines.fail("there is no recording " + excerpt(id) + " beside it");
+      transcripts[split][sound->second] = line.substr(id.size());
     }
   });
-  for (Index pair = 0; pair < data.size(); ++pair) {
-    if (!data.recordings[pair].samples.empty()) continue;
-    fail_recording(pairs, pair, excerpt(data.sources[pair]) + " is not in the archive");
+  if (transcripts.empty()) return std::nullopt;
+
+  PairSplits splits;
+  for (const auto& [split, texts] : transcripts) {
+    PairList pairs(tree.name_of(), options, "transcript");
+    pairs.report().format = "LibriSpeech's layout";
+    Index number = 0;
+    for (const auto& [path, text] : texts) pairs.add_pair(path, text, ++number);
+    if (tree.is_folder()) read_recordings(pairs, tree.root() / "");
+    if (!tree.is_folder()) read_archived_recordings(pairs, tree, paths, "");
+    pairs.move_to(splits, transcripts.size() == 1 ? Split::train : split);
   }
+  return splits;
 }
 
 PairSplits read_pair_tree(const FileTree& tree, const PairReadOptions& options) {
@@ -78,7 +140,7 @@ PairSplits read_pair_tree(const FileTree& tree, const PairReadOptions& options) 
     return is_surely_table(path) && path.find('/') == std::string::npos;
   };
   if (std::ranges::none_of(paths, is_users_table)) {
-    for (PublishedReader* read : {read_multi30k, read_cmudict, read_fsdd}) {
+    for (PublishedReader* read : {read_multi30k, read_cmudict, read_fsdd, read_librispeech}) {
       if (std::optional<PairSplits> splits = read(tree, paths, options)) return std::move(*splits);
     }
   }
@@ -130,7 +192,8 @@ PairSplits read_pair_sources(const FileTree& tree, const std::vector<PairSource>
     for (auto& [split, pairs] : lists) {
       if (source.is_direction_guessed) pairs.report().direction_assumed = true;
       if (options.speech && tree.is_folder()) read_recordings(pairs, tree.root() / source.path);
-      if (options.speech && !tree.is_folder()) read_archived_recordings(pairs, tree, source.path);
+      if (options.speech && !tree.is_folder())
+        read_archived_recordings(pairs, tree, tree.list(), source.path);
       pairs.move_to(splits, split == Split::none ? source.split : split);
     }
   }

@@ -3,6 +3,7 @@
 #include <exception>
 #include <unordered_map>
 
+#include "datasets/src/audio/manifest.h"
 #include "datasets/src/formats/columns.h"
 #include "datasets/src/formats/delimited/header.h"
 #include "datasets/src/formats/json_record.h"
@@ -262,9 +263,19 @@ struct RowSource {
   std::string text_in(std::string_view cell) const {
     std::string text = is_verbatim ? std::string(cell) : with_plain_line_ends(trimmed(cell));
     if (content != RowContent::recordings || text.empty()) return text;
-    std::ranges::replace(text, '\\', '/');  // A table made on Windows has backslashes.
     const bool has_folder = can_read_twice(path) && path != "/dev/stdin";
-    return has_folder ? (path.parent_path() / text).string() : text;
+    return find_recording(has_folder ? path : "", text);
+  }
+
+  void add_segment(InputRow& row) const {
+    if (content != RowContent::recordings || row.text.empty()) return;
+    try {
+      row.text += SegmentColumns(layout.names).fragment([&](Index at) {
+        return at < std::ssize(row.cells) ? std::string_view(row.cells[at]) : "";
+      });
+    } catch (const Error& error) {
+      throw Error("{}, {} {}: {}", lines.name(), lines.unit(), row.line, error.what());
+    }
   }
 
   std::filesystem::path path;
@@ -312,6 +323,7 @@ std::vector<InputRow> RowReader::next() {
                                     : state.format == RowFormat::table ? state.take_table_row()
                                                                        : state.take_object();
       if (!row) continue;
+      state.add_segment(*row);
       for (const std::string& cell : row->cells) bytes += sizeof(std::string) + cell.size();
       rows.push_back(std::move(*row));
     }

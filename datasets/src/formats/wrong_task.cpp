@@ -135,7 +135,13 @@ void refuse_other_tables(LineStream& sample, const ColumnRequest& request, DataK
   if (roles == 2 ||
       (!is_spaced && (roles == 1 || std::ranges::count_if(row.cells, is_language_code) >= 2)))
     return;
-  if (is_running_text(sample, top)) refuse_running_text(sample.name(), kind);
+  if (is_running_text(sample, top)) {
+    if (request.text_role.name != "recording") refuse_running_text(sample.name(), kind);
+    throw RunningText(
+        "{}: this is not a table of sound files' paths and their transcripts, which a speech model "
+        "needs; or give a folder in LibriSpeech's layout",
+        sample.name());
+  }
   if (is_text_chosen) return;
   const std::vector<TopRow> rows = sample_rows(sample, top.ahead, top.separator, row.width());
   if (const auto pair = nameless_text_pair(rows, row.width()))

@@ -1,4 +1,5 @@
 #include <heed/datasets/read_pairs.h>
+#include <heed/datasets/row_reader.h>
 
 #include <cmath>
 
@@ -172,6 +173,57 @@ TEST_CASE_METHOD(PairFiles, "a table of recordings finds them from its own folde
       read_pairs(scratch.write("a.tgz", testing::packed({members[0], members[2]})), speech),
       mentions("all.csv, line 2") && mentions("not in the archive"));
   CHECK_THROWS_WITH(read_pairs(scratch / "good.wav", speech), mentions("no transcript"));
+}
+
+TEST_CASE_METHOD(PairFiles,
+                 "a manifest's times cut its recordings, in training and in prediction") {
+  if (!testing::has_audio()) return;
+  const PairReadOptions speech{.speech = true};
+  std::vector<float> samples(8000, 0.25);
+  samples.resize(16'000, 0.5);
+  const std::string sound = testing::wav(samples, 8000);
+  scratch.write("two.wav", sound);
+  const std::vector<float> first(8000, 0.25), second(4000, 0.5);
+  for (const char* manifest : {"path,start,end,text\ntwo.wav,,1,a\ntwo.wav,0:01.5,2.05,b\n",
+                               "path,text\n\"two.wav#t=0,1\",a\ntwo.wav#t=1.5,b\n",
+                               R"({"audio_filepath":"two.wav","offset":0,"duration":1,"text":"a"}
+{"audio_filepath":"two.wav","offset":1.25,"duration":0.5,"text":"b"})"}) {
+    CAPTURE(manifest);
+    const PairDataset data = tree({{"all.csv", manifest}, {"two.wav", sound}}, speech).train;
+    CHECK(data.recordings.at(0).samples == first);
+    CHECK(data.recordings.at(1).samples == second);
+    RowReader rows(scratch.write("all.csv", manifest), {.content = RowContent::recordings});
+    CHECK(read_audio(rows.next().at(0).text).samples == first);
+  }
+  for (const char* whole :
+       {"path,duration,text\ntwo.wav,1,a\n", "path,start,end,text\ntwo.wav,60,62,a\n"})
+    CHECK(table(whole, speech).train.recordings.at(0).samples == samples);
+  const auto from = [&](const std::string& times) {
+    return table("path,start,end,text\ntwo.wav," + times + ",a\n", speech);
+  };
+  CHECK_THROWS_WITH(from("0,8000"), mentions("line 2") && mentions("lasts 2.00 seconds"));
+  CHECK_THROWS_WITH(from("1,1"), mentions("line 2") && mentions("is empty"));
+  CHECK_THROWS_WITH(from("soon,1"), mentions("line 2: 'soon' is not a time"));
+}
+
+TEST_CASE_METHOD(PairFiles, "Common Voice and LibriSpeech are read as they come") {
+  CHECK_THROWS_WITH(read_pairs(scratch.write("de.po", "msgid \"a\"\n")), mentions("gettext"));
+  if (!testing::has_audio()) return;
+  const PairReadOptions speech{.speech = true};
+  const std::string sound = testing::wav({0.5});
+  CHECK(testing::summary(
+            tree({{"en/train.tsv", "path\tsentence\na.wav\tyes\n"}, {"en/clips/a.wav", sound}},
+                 speech)
+                .train) == "a.wav=yes");
+  const testing::Members books = {{"dev-clean/1/1.trans.txt", "1-0 NO\n"},
+                                  {"dev-clean/1/1-0.wav", sound},
+                                  {"train-clean-5/2/2.trans.txt", "2-0 OH YES\n"},
+                                  {"train-clean-5/2/2-0.wav", sound}};
+  CHECK(testing::summary(tree(books, speech)) ==
+        "train-clean-5/2/2-0.wav=OH YES / dev-clean/1/1-0.wav=NO / ");
+  CHECK_THROWS_WITH(tree(books), mentions("holds recordings"));
+  CHECK_THROWS_WITH(tree({books[0]}, speech), mentions("line 1: there is no recording '1-0'"));
+  CHECK_THROWS_WITH(table("1-0 NO\n1-1 YES\n", speech), mentions("not a table of sound files"));
 }
 
 }  // namespace

@@ -20,6 +20,7 @@ bool can_read_audio();
 
 /// Any format that libsndfile knows, such as WAV, FLAC or Ogg. Channels are averaged, unless they
 /// would cancel: then the strongest is taken. It must last at most 10 minutes, at 1 to 192 kHz.
+/// "talk.wav#t=1.5,4" is the part of talk.wav between those seconds.
 Audio read_audio(const std::filesystem::path& path);
 
 /// The same sound at another rate, without what that rate cannot hold.
