@@ -1,4 +1,3 @@
-#include <fmt/ranges.h>
 #include <heed/core/detail/files.h>
 #include <heed/core/error.h>
 #include <heed/datasets/codec.h>
@@ -17,24 +16,37 @@ namespace {
 
 constexpr Index default_subwords = 8'000;
 
+// Gaps that are rarer than this are slips of typing, and too rare to learn.
+constexpr Index texts_for_each_with_gaps = 1000;
+
 struct TextCounts {
   detail::TokenMap words = {};
   Index gaps = 0;
+  // Of the gaps that are not one space, if they are to be kept.
+  detail::TokenMap gap_characters = {};
 };
 
-TextCounts count_texts(std::span<const std::string> texts, bool keeps_spaces) {
+TextCounts count_texts(std::span<const std::string> texts, bool keeps_spaces, bool may_keep_gaps) {
+  const detail::TextStyle style{.keeps_spaces = keeps_spaces, .keeps_gaps = may_keep_gaps};
   TextCounts counts;
+  Index texts_with_gaps = 0;
   for (std::size_t i = 0; i < texts.size(); ++i) {
+    bool has_gaps = false;
+    const auto count = [&](std::string_view gap, std::string_view word) {
+      detail::add_count(counts.words, word, 1);
+      counts.gaps += gap.empty() ? 0 : 1;
+      if (gap.empty() || gap == " ") return;
+      has_gaps = true;
+      for (const char& one : gap) detail::add_count(counts.gap_characters, {&one, 1}, 1);
+    };
     try {
-      const std::string text = detail::single_spaced(texts[i], keeps_spaces);
-      counts.gaps += std::count(text.begin(), text.end(), ' ');
-      detail::for_each_word(text, keeps_spaces, [&](std::string_view word) {
-        detail::add_count(counts.words, word, 1);
-      });
+      detail::for_each_word(detail::respaced(texts[i], style), style, count);
     } catch (const Error& error) {
       throw Error("{} of text {}", error.what(), i);
     }
+    texts_with_gaps += has_gaps ? 1 : 0;
   }
+  if (texts_with_gaps * texts_for_each_with_gaps < std::ssize(texts)) counts.gap_characters.clear();
   return counts;
 }
 
@@ -49,33 +61,34 @@ std::vector<std::string> ranked_tokens(const TextCounts& counts, CodecUnit unit,
     throw Error("Codec: min_count must be at least 1, not {}", options.min_count);
   if (unit == CodecUnit::subwords) options = {};
 
-  detail::TokenMap characters;
-  if (unit != CodecUnit::words) {
+  detail::TokenMap tokens = counts.gap_characters;
+  if (unit == CodecUnit::words) {
+    tokens.insert(counts.words.begin(), counts.words.end());
+  } else {
     for (const auto& word : counts.words) {
-      detail::for_each_character(word.first, [&](std::string_view one) {
-        detail::add_count(characters, one, word.second);
-      });
+      detail::for_each_character(
+          word.first, [&](std::string_view one) { detail::add_count(tokens, one, word.second); });
     }
-    characters[" "] = counts.gaps + (unit == CodecUnit::subwords ? 1 : 0);
+    tokens[" "] = counts.gaps + (unit == CodecUnit::subwords ? 1 : 0);
   }
-  return detail::commonest(detail::codec_specials,
-                           unit == CodecUnit::words ? counts.words : characters, options.min_count,
-                           options.max_size);
+  return detail::commonest(detail::codec_specials, tokens, options.min_count, options.max_size);
 }
 
 constexpr const char* codecs_format = "heed-codecs";
-// Version 2 adds "keep_spaces" and "lexicon".
+// Version 2 adds "keep_spaces", "keep_gaps" and "lexicon".
 constexpr int codecs_version = 2;
 // In the order of their enums.
 constexpr std::array<const char*, 3> codec_unit_names = {"characters", "words", "subwords"};
 constexpr std::array<const char*, 3> letter_case_names = {"mixed", "lower", "upper"};
 
 nlohmann::json codec_json(const Codec::Table& table) {
-  return {{"unit", codec_unit_names[static_cast<int>(table.unit)]},
-          {"case", letter_case_names[static_cast<int>(table.style.letter_case)]},
-          {"marks_apart", table.style.spaced_punctuation},
-          {"keep_spaces", table.style.keeps_spaces},
-          {"tokens", table.tokens}};
+  nlohmann::json json = {{"unit", codec_unit_names[static_cast<int>(table.unit)]},
+                         {"case", letter_case_names[static_cast<int>(table.style.letter_case)]},
+                         {"marks_apart", table.style.spaced_punctuation},
+                         {"keep_spaces", table.style.keeps_spaces},
+                         {"tokens", table.tokens}};
+  if (table.style.keeps_gaps) json["keep_gaps"] = true;
+  return json;
 }
 
 // `damaged` starts a message.
@@ -101,12 +114,15 @@ std::shared_ptr<const Codec::Table> codec_table(nlohmann::json& side, const std:
   const auto unit = static_cast<CodecUnit>(choice("unit", codec_unit_names));
   const auto letter_case = static_cast<detail::LetterCase>(choice("case", letter_case_names));
   const std::vector<std::string> marks = strings("marks_apart");
-  const nlohmann::json keeps_spaces = side.value("keep_spaces", nlohmann::json(false));
-  if (!keeps_spaces.is_boolean())
-    throw Error("{}: \"keep_spaces\" is neither true nor false", damaged);
+  const auto flag = [&](const char* key) {
+    const nlohmann::json value = side.value(key, nlohmann::json(false));
+    if (!value.is_boolean()) throw Error("{}: \"{}\" is neither true nor false", damaged, key);
+    return value.get<bool>();
+  };
   auto table = std::make_shared<const Codec::Table>(
       unit, strings("tokens"),
-      detail::TextStyle{letter_case, {marks.begin(), marks.end()}, keeps_spaces.get<bool>()});
+      detail::TextStyle{
+          letter_case, {marks.begin(), marks.end()}, flag("keep_spaces"), flag("keep_gaps")});
   try {
     table->check_tokens(detail::codec_specials);
   } catch (const Error& error) {
@@ -127,9 +143,14 @@ Codec::Table::Table(CodecUnit its_unit, std::vector<std::string> all, detail::Te
 
 void Codec::Table::scan(std::string_view text, detail::TokenVisitor visit) const {
   Index done = 0;  // The end of the last token in `text`.
-  detail::for_each_word(text, style.keeps_spaces, [&](std::string_view written) {
+  const auto is_known = [&](const char& one) { return ids.contains(std::string_view(&one, 1)); };
+  detail::for_each_word(text, style, [&](std::string_view gap, std::string_view written) {
     const Index first = written.data() - text.data();
-    if (unit == CodecUnit::characters && done > 0) visit(" ", done, first);
+    if (!std::ranges::all_of(gap, is_known)) gap = " ";
+    if (unit == CodecUnit::characters || gap != " ") {
+      for (const char& one : gap)
+        visit(std::string_view(&one, 1), std::exchange(done, first), first);
+    }
     done = first;
     icu::Edits edits;
     const std::string word =
@@ -152,15 +173,25 @@ void Codec::Table::scan(std::string_view text, detail::TokenVisitor visit) const
 }
 
 std::string Codec::Table::join(std::span<const std::string_view> parts) const {
-  return detail::single_spaced(
-      fmt::format("{}", fmt::join(parts, unit == CodecUnit::words ? " " : "")), style.keeps_spaces);
+  std::string text;
+  for (const std::string_view part : parts) {
+    if (unit == CodecUnit::words && part != " " && part != "\t" && part != "\n") text += ' ';
+    text += part;
+  }
+  if (unit == CodecUnit::characters || !style.keeps_gaps) return detail::respaced(text, style);
+  std::string spaced;  // After a gap's own tokens, a word has no need of its space.
+  detail::for_each_word(text, style, [&](std::string_view gap, std::string_view word) {
+    if (gap.size() > 1 && gap.ends_with(' ')) gap.remove_suffix(1);
+    spaced.append(gap).append(word);
+  });
+  return detail::respaced(spaced, style);
 }
 
 Codec::Codec(const std::shared_ptr<const Table>& table) : TokenizerBase(table) {}
 const Codec::Table& Codec::table() const { return static_cast<const Table&>(*table_); }
 
 Codec Codec::build(std::span<const std::string> texts, const CodecOptions& options) {
-  const TextCounts counts = count_texts(texts, options.keep_spaces);
+  const TextCounts counts = count_texts(texts, options.keep_spaces, options.keep_gaps);
   if (counts.words.empty()) throw Error("Codec: there is no text to build it from");
   std::vector<std::string> tokens = ranked_tokens(counts, options.unit, options);
   if (options.unit == CodecUnit::subwords) {
@@ -169,19 +200,22 @@ Codec Codec::build(std::span<const std::string> texts, const CodecOptions& optio
         detail::learn_pieces(counts.words, size - std::ssize(tokens));
     tokens.insert(tokens.end(), pieces.begin(), pieces.end());
   }
+  const detail::TextStyle spacing{.keeps_spaces = options.keep_spaces,
+                                  .keeps_gaps = !counts.gap_characters.empty()};
   return Codec(std::make_shared<const Table>(options.unit, std::move(tokens),
-                                             detail::style_of(counts.words, options.keep_spaces)));
+                                             detail::style_of(counts.words, spacing)));
 }
 
 Codec Codec::extended(std::span<const std::string> texts, const CodecOptions& options) const {
-  const TextCounts counts = count_texts(texts, table().style.keeps_spaces);
+  const TextCounts counts = count_texts(texts, table().style.keeps_spaces, options.keep_gaps);
   std::vector<std::string> tokens = table().tokens;
   const std::vector<std::string> ranked = ranked_tokens(counts, unit(), options);
   std::copy_if(ranked.begin() + detail::codec_special_count, ranked.end(),
                std::back_inserter(tokens),
                [&](const std::string& token) { return !table().ids.contains(token); });
-  return Codec(std::make_shared<const Table>(unit(), std::move(tokens),
-                                             detail::shared_style(table().style, counts.words)));
+  detail::TextStyle style = detail::shared_style(table().style, counts.words);
+  style.keeps_gaps = style.keeps_gaps || !counts.gap_characters.empty();
+  return Codec(std::make_shared<const Table>(unit(), std::move(tokens), style));
 }
 
 CodecUnit Codec::unit() const { return table().unit; }

@@ -15,12 +15,8 @@ inline constexpr std::array<const char*, 3> codec_specials = {"<go>", "<end>", "
 inline constexpr Index codec_special_count = std::ssize(codec_specials);
 
 using TextVisitor = kernels::FunctionRef<void(std::string_view)>;
+using WordVisitor = kernels::FunctionRef<void(std::string_view gap, std::string_view word)>;
 
-// With `keeps_spaces`, Unicode's special spaces do not count as white space.
-// In NFC, with one space between words and none at the ends. Throws if it is not UTF-8.
-std::string single_spaced(std::string_view text, bool keeps_spaces);
-// The stretches between white space, as views into `text`. Throws if it is not UTF-8.
-void for_each_word(std::string_view text, bool keeps_spaces, TextVisitor visit);
 void for_each_character(std::string_view text, TextVisitor visit);
 
 enum class LetterCase { mixed, lower, upper };
@@ -29,11 +25,18 @@ enum class LetterCase { mixed, lower, upper };
 struct TextStyle {
   LetterCase letter_case = LetterCase::mixed;
   std::set<std::string, std::less<>> spaced_punctuation = {};  // Each makes a word of its own.
-  bool keeps_spaces = false;
+  bool keeps_spaces = false;  // Unicode's special spaces do not count as white space.
+  bool keeps_gaps = false;    // Otherwise every gap between words is one space.
 };
 
-// `words` has the count of each.
-TextStyle style_of(const TokenMap& words, bool keeps_spaces);
+// The stretches between white space, as views into `text`, each with the gap before it. The first
+// has none. Throws if it is not UTF-8.
+void for_each_word(std::string_view text, const TextStyle& style, WordVisitor visit);
+// In NFC, with those gaps between its words and none at the ends.
+std::string respaced(std::string_view text, const TextStyle& style);
+
+// Adds the case and the punctuation of `words`, which has the count of each.
+TextStyle style_of(const TokenMap& words, TextStyle style);
 // As much of `style` as `words` do not break.
 TextStyle shared_style(TextStyle style, const TokenMap& words);
 // Punctuation stays on a word that is among `whole_words`, such as "st.".

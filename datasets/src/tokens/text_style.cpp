@@ -85,31 +85,46 @@ void append_parts(std::string_view word, const TextStyle& style, const TokenMap&
     while (word.ends_with(mark)) word.remove_suffix(mark.size());
     endings.push_back(whole.substr(word.size()));
   }
-  endings.push_back(word);
+  if (!word.empty()) endings.push_back(word);
   std::for_each(endings.rbegin(), endings.rend(),
                 [&](std::string_view part) { text.append(part) += ' '; });
 }
 
 }  // namespace
 
-void for_each_word(std::string_view text, bool keeps_spaces, TextVisitor visit) {
+void for_each_word(std::string_view text, const TextStyle& style, WordVisitor visit) {
+  std::string gap;
   Index first = 0;
+  bool follows_word = false;
+  const auto end_word = [&](Index end) {
+    if (first == end) return;
+    visit(!follows_word      ? ""
+          : style.keeps_gaps ? gap.c_str()
+                             : " ",
+          text.substr(first, end - first));
+    follows_word = true;
+    gap.clear();
+  };
   for (Index end = 0; end < std::ssize(text);) {
     const Index begin = end;
     const UChar32 character = next_character(text, end);
     if (character < 0) throw Error("Codec: invalid UTF-8 at byte {}", begin);
     if (!u_isUWhiteSpace(character)) continue;
-    if (keeps_spaces && character != ' ' && u_charType(character) == U_SPACE_SEPARATOR) continue;
-    if (first < begin) visit(text.substr(first, begin - first));
+    const bool is_space = u_charType(character) == U_SPACE_SEPARATOR;
+    if (style.keeps_spaces && is_space && character != ' ') continue;
+    end_word(begin);
+    if (!text.substr(begin).starts_with("\r\n"))
+      gap += is_space ? ' ' : character == '\t' ? '\t' : '\n';
     first = end;
   }
-  if (first < std::ssize(text)) visit(text.substr(first));
+  end_word(std::ssize(text));
 }
 
-std::string single_spaced(std::string_view text, bool keeps_spaces) {
+std::string respaced(std::string_view text, const TextStyle& style) {
   std::string spaced;
-  for_each_word(text, keeps_spaces, [&](std::string_view word) { spaced.append(word) += ' '; });
-  if (!spaced.empty()) spaced.pop_back();
+  for_each_word(text, style, [&](std::string_view gap, std::string_view word) {
+    spaced.append(gap).append(word);
+  });
   return is_ascii(spaced) ? spaced : composed(spaced);
 }
 
@@ -121,8 +136,7 @@ void for_each_character(std::string_view text, TextVisitor visit) {
   }
 }
 
-TextStyle style_of(const TokenMap& words, bool keeps_spaces) {
-  TextStyle style{.keeps_spaces = keeps_spaces};
+TextStyle style_of(const TokenMap& words, TextStyle style) {
   // Figures and Chinese are in both cases, and say nothing.
   if (const bool is_lower = are_all_in(words, LetterCase::lower);
       is_lower != are_all_in(words, LetterCase::upper)) {
@@ -144,10 +158,12 @@ TextStyle shared_style(TextStyle style, const TokenMap& words) {
 
 std::string in_style(std::string_view text, const TextStyle& style, const TokenMap& whole_words) {
   std::string parted;
-  for_each_word(in_case(single_spaced(text, style.keeps_spaces), style.letter_case),
-                style.keeps_spaces,
-                [&](std::string_view word) { append_parts(word, style, whole_words, parted); });
-  return single_spaced(parted, style.keeps_spaces);
+  for_each_word(in_case(respaced(text, style), style.letter_case), style,
+                [&](std::string_view gap, std::string_view word) {
+                  if (!gap.empty()) parted.replace(parted.size() - 1, 1, gap);
+                  append_parts(word, style, whole_words, parted);
+                });
+  return respaced(parted, style);
 }
 
 }  // namespace heed::datasets::detail

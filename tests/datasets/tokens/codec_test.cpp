@@ -63,6 +63,23 @@ TEST_CASE("a codec can keep special spaces") {
   CHECK(codec.decode(codec.encode(text + "\t")) == text);
 }
 
+TEST_CASE("a codec keeps line breaks, tabs and runs of spaces, unless they are rare slips") {
+  const CodecUnit unit = GENERATE(CodecUnit::characters, CodecUnit::words, CodecUnit::subwords);
+  if (!can_build(unit)) return;
+  const CodecOptions options{.unit = unit, .keep_gaps = true};
+  const std::string text = "a  b\nc\td \n\n  a b .";
+  const Codec codec = Codec::build(CodecTexts{text}, options);
+  CHECK(codec.decode(codec.encode(" " + text + "\n")) == text);
+  CHECK(codec.conformed("a.\r\nb  c") == "a .\nb  c");
+
+  CodecTexts mostly_plain(2000, "a b");
+  mostly_plain[0] = "a  b";
+  const Codec plain = Codec::build(mostly_plain, options);
+  CHECK(plain.encode("a \n b") == plain.encode("a b"));
+  const Codec grown = plain.extended(CodecTexts{"a\nb"}, options);
+  CHECK(grown.decode(grown.encode("a\nb\ta")) == "a\nb a");
+}
+
 TEST_CASE("a codec keeps the commonest tokens, and their ids when it grows") {
   const CodecTexts texts = {"b a b", "c b a"};
   const Codec codec = Codec::build(texts, {.max_size = 5});

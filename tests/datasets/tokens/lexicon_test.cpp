@@ -97,6 +97,63 @@ TEST_CASE("what a network cannot read goes around it") {
   CHECK_THROWS_WITH(lexicon.passages("a\xe9"), mentions("invalid UTF-8 at byte 1"));
 }
 
+// Through a network that repeats what it reads.
+std::string echoed(const Lexicon& lexicon, std::string_view source) {
+  std::string output;
+  for (const Passage& passage : lexicon.passages(source))
+    output += "[" + lexicon.restored(passage, passage.text) + "]";
+  return output;
+}
+
+TEST_CASE("an output gets its source's line breaks, tabs and ends") {
+  const Lexicon lexicon = Lexicon::build(shop_pairs());
+  CHECK(echoed(lexicon, "  Der Hund\r\n\n Der  Hund.\tDer Hund. Der Hund.  Der Hund ") ==
+        "[  Der Hund\r\n\n ][Der  Hund.\t][Der Hund.][Der Hund.  ][Der Hund ]");
+  const Lexicon of_lines = Lexicon::build({{"go on\ncome back"}, {"geh los\nkomm her"}});
+  CHECK(echoed(of_lines, "go on\ngo on\n") == "[go on\ngo on\n]");
+}
+
+TEST_CASE("placeholders are copied, as often as the source has them") {
+  PairDataset pairs;
+  for (int i = 0; i < 12; ++i) {
+    pairs.sources.emplace_back("copy %s to %d");
+    pairs.targets.emplace_back("kopiere %s nach %d");
+  }
+  const Lexicon lexicon = Lexicon::build(pairs);
+  CHECK(lexicon.tagged(pairs).targets[0] == "kopiere \ufdd0 nach \ufdd1");
+  for (const std::string one : {"%1$s", "%Y", "%-5.2lf", "%(name)s", "%1", "%%", "{0}", "{}",
+                                "{name:>8}", "${HOME}", "{{ a }}", "<br>", "<a href=\"x\">"}) {
+    CAPTURE(one);
+    CHECK(as_read(lexicon, "copy " + one) == "copy <copy1> %d");
+    CHECK(lexicon.restored(lexicon.passages("copy " + one).at(0), "kopiere \ufdd0.") ==
+          "kopiere " + one + ".");
+  }
+  for (const char* text : {"copy 5% to", "copy 100%ig", "copy <to>", "copy {to, to}"})
+    CHECK(std::ranges::none_of(lexicon.passages(text).at(0).copies, &CopiedWord::is_placeholder));
+  CHECK(lexicon.restored(lexicon.passages("%Y-%m-%d").at(0), "") == "%Y-%m-%d");
+
+  const Passage bold = lexicon.passages("<b>copy</b>").at(0);
+  for (const char* output : {"\ufdd0x\ufdd1", "\ufdd0x\ufdd0", "%sx\ufdd1", "\ufdd0x\ufdd1 %d"})
+    CHECK(lexicon.restored(bold, output) == "<b>x</b>");
+  const Passage thrice = lexicon.passages("copy %s to %s to %S").at(0);
+  CHECK(Lexicon::missing(thrice, "%s %S %s").empty());
+  CHECK(Lexicon::missing(thrice, "%s") == LexiconTexts{"%s", "%S"});
+
+  std::ranges::fill(pairs.targets, "copy {} to {}");
+  CHECK(as_read(Lexicon::build(pairs), "copy %s to %d") == "copy %s to %d");
+}
+
+TEST_CASE("a transliterator keeps capitals, and numbers go around it") {
+  const testing::ScratchFolder scratch;
+  const Codec codec = Codec::build(LexiconTexts{"a"});
+  Codecs{codec, codec, Lexicon::build({{"Бор", "роб", "Роб"}, {"Bor", "rob", "Rob"}})}.save(
+      scratch / "c.json");
+  const Lexicon lexicon = *Codecs::load(scratch / "c.json").lexicon;
+  CHECK(lexicon.restored(lexicon.passages("БОР").at(0), "Bor") == "BOR");
+  CHECK(echoed(lexicon, "Бор 2024. 😀 роб\nроб") == "[Бор][2024. 😀][роб\n][роб]");
+  CHECK(Lexicon::missing(lexicon.passages("Бор4").at(0), "Bor") == LexiconTexts{"4"});
+}
+
 TEST_CASE("dates, pronunciations and rows of symbols are neither tagged nor divided") {
   for (const auto& [source, target] :
        {std::pair{"{0}. May {1}", "{1}-05-{0}"}, {"A{0}B{1}", "EY B IY"}, {"{0} {1}", "{1} {0}"}}) {

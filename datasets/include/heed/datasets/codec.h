@@ -32,10 +32,13 @@ struct CodecOptions {
   CodecUnit unit = CodecUnit::words;
   /// No-break, thin, ideographic and other special spaces are characters, not gaps between words.
   bool keep_spaces = false;
+  /// Line breaks, tabs and runs of spaces between words are tokens, if one text in a thousand has
+  /// any.
+  bool keep_gaps = false;
 };
 
 /// Unlike a `Vocabulary`, it keeps case and punctuation: decoding gives back the text, in NFC and
-/// with single spaces.
+/// with single spaces unless it keeps gaps.
 class Codec : public TokenizerBase {
  public:
   /// These print as `<go>`, `<end>` and `<unk>`, but no text gets them by that spelling.

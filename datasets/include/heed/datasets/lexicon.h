@@ -17,6 +17,8 @@ struct CopiedWord {
   double place = 0;          ///< In the source, from 0 to 1.
   bool is_unknown = false;   ///< It has characters that no training source had.
   bool is_expected = false;  ///< The training pairs nearly always copy its like.
+  /// Such as %s, {0} or <b>. The output must have it unchanged, and as often as the source.
+  bool is_placeholder = false;
 };
 
 /// As much of a source as a network translates at once, which is usually a sentence.
@@ -25,12 +27,17 @@ struct Passage {
   /// translate.
   std::string text;
   std::vector<CopiedWord> copies = {};
+  /// The source's white space that goes around the output, but for one space between sentences.
+  std::string before = {};
+  std::string after = {};
+  bool wants_capitals = false;  ///< The source was in capitals, and the output follows it.
 };
 
 /// The words, case and sentences of a translator's training pairs.
 ///
-/// A rare word, name or number gets a tag in front of it in the source. Where the target repeats
-/// the word, it has only the tag. So a network learns when to copy, and can copy any word.
+/// A rare word, name, number or placeholder gets a tag in front of it in the source. Where the
+/// target repeats the word, it has only the tag. So a network learns when to copy, and can copy any
+/// word.
 ///
 ///     for (const Passage& passage : lexicon.passages("ORDER 48213 IS LATE. SORRY!"))
 ///       outputs.push_back(lexicon.restored(passage, network(passage.text)));

@@ -4,6 +4,7 @@
 #include <array>
 #include <functional>
 #include <unordered_map>
+#include <utility>
 
 #include "datasets/src/tokens/lexicon/lexicon_table.h"
 
@@ -58,6 +59,27 @@ double spaced_length(const TextSpans& spans) {
   return words;
 }
 
+// The tabs and line breaks between its words.
+std::string inner_breaks(const TextSpans& spans) {
+  std::string breaks, pending;
+  bool follows_word = false;
+  for (const TextSpan& span : spans) {
+    if (span.is_break() && follows_word) pending += span.written;
+    if (span.is_space()) continue;
+    breaks += std::exchange(pending, {});
+    follows_word = true;
+  }
+  return breaks;
+}
+
+// The digits of each stretch between white space.
+std::vector<std::string> digits_by_stretch(const TextSpans& spans) {
+  std::vector<std::string> all;
+  for (const auto& [begin, end] : stretches_of(spans))
+    all.push_back(detail::digits_of(written_text(std::span(spans).subspan(begin, end - begin))));
+  return all;
+}
+
 class LexiconLearner {
  public:
   explicit LexiconLearner(const PairDataset& pairs) : pairs_(pairs) {
@@ -67,6 +89,8 @@ class LexiconLearner {
 
   Lexicon::Table learn() && {
     learn_style();
+    learn_placeholders();
+    learn_layout();
     learn_words();
     if (table_.is_text) learn_sentences_and_tags();
     return std::move(table_);
@@ -77,7 +101,7 @@ class LexiconLearner {
   void for_each_pair(const Visit& visit) const {
     for (Index i = 0; i < pairs_.size(); ++i) {
       try {
-        visit(detail::spans_of(pairs_.sources[i]), detail::spans_of(pairs_.targets[i]));
+        visit(table_.spans_of(pairs_.sources[i]), table_.spans_of(pairs_.targets[i]));
       } catch (const Error& error) {
         throw Error("Lexicon: example {}: {}", i, error.what());
       }
@@ -109,6 +133,7 @@ class LexiconLearner {
     });
     table_.is_text = lettered.reaches(most_share) &&
                      std::min(lengths[0], lengths[1]) >= 2.0 * static_cast<double>(pairs_.size());
+    has_letters_ = lettered.reaches(most_share);
     table_.capitalises = table_.is_text && capital_starts.reaches(nearly_all_share);
     table_.swaps_separators = swapped.reaches(0.5);
     target_casings.erase(Casing::none);
@@ -120,6 +145,49 @@ class LexiconLearner {
       if (!table_.is_text || count > uses_of_a_rare_word || u_charType(character) != U_OTHER_SYMBOL)
         table_.alphabet.insert(character);
     }
+  }
+
+  void learn_placeholders() {
+    std::map<std::string, Index> uses;
+    Share copied;
+    for (Index i = 0; i < pairs_.size(); ++i) {
+      if (pairs_.sources[i].find_first_of("%{<") == std::string::npos) continue;
+      for (const TextSpan& span : detail::spans_of(pairs_.sources[i], true)) {
+        if (!span.is_placeholder) continue;
+        ++uses[span.written];
+        copied.add(pairs_.targets[i].find(span.written) != std::string::npos);
+      }
+    }
+    table_.copies_placeholders = copied.all == 0 ? table_.is_text : copied.reaches(most_share);
+    for (const auto& [text, count] : uses) {
+      if (table_.copies_placeholders && count > uses_of_a_rare_word)
+        table_.placeholders.push_back(text);
+    }
+    std::ranges::stable_sort(table_.placeholders, std::greater(),
+                             [&](const std::string& text) { return uses.at(text); });
+  }
+
+  void learn_layout() {
+    Share broken, same_breaks, word_for_word, same_digits, same_case;
+    for_each_pair([&](const TextSpans& source, const TextSpans& target) {
+      const std::string breaks = inner_breaks(source);
+      broken.add(!breaks.empty());
+      if (!breaks.empty()) same_breaks.add(breaks == inner_breaks(target));
+      const std::vector<std::string> from = digits_by_stretch(source),
+                                     to = digits_by_stretch(target);
+      word_for_word.add(from.size() == to.size());
+      if (std::ranges::any_of(from, [](const std::string& digits) { return !digits.empty(); }))
+        same_digits.add(from == to);
+      same_case.add(casing_of(source) == casing_of(target));
+    });
+    table_.reads_breaks =
+        broken.reaches(usual_share) || (same_breaks.all > 0 && !same_breaks.reaches(0.5));
+    if (!has_letters_ || !word_for_word.reaches(nearly_all_share)) return;
+    table_.transliterates =
+        !table_.is_text && (same_digits.all == 0 || same_digits.reaches(nearly_all_share));
+    const std::set<Casing>& casings = table_.line_casings;
+    table_.follows_case =
+        same_case.reaches(nearly_all_share) && casings.size() - casings.count(Casing::none) > 1;
   }
 
   std::map<std::string, WordUses> count_words() {
@@ -223,6 +291,7 @@ class LexiconLearner {
 
   const PairDataset& pairs_;
   Lexicon::Table table_;
+  bool has_letters_ = false;  // In most sources.
 };
 
 }  // namespace
@@ -249,6 +318,12 @@ Lexicon Lexicon::extended(const PairDataset& pairs) const {
   both->lowers_copies = both->lowers_copies && added.lowers_copies;
   if (both->sentences > 0) both->sentences = std::max(both->sentences, added.sentences);
   if (both->is_text) both->tags = std::max(both->tags, added.tags);
+  both->transliterates = both->transliterates && added.transliterates;
+  both->reads_breaks = both->reads_breaks || added.reads_breaks;
+  for (const std::string& placeholder : added.placeholders) {
+    if (std::ranges::count(both->placeholders, placeholder) == 0)
+      both->placeholders.push_back(placeholder);
+  }
   if (both->stand_in.empty()) both->stand_in = added.stand_in;
   return Lexicon(both);
 }

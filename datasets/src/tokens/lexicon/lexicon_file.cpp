@@ -21,6 +21,13 @@ constexpr std::array<std::pair<const char*, bool Lexicon::Table::*>, 6> lexicon_
      {"swaps_separators", &Lexicon::Table::swaps_separators},
      {"lowers_copies", &Lexicon::Table::lowers_copies}}};
 
+// A file has these only if they hold.
+constexpr std::array<std::pair<const char*, bool Lexicon::Table::*>, 4> rare_lexicon_flags{
+    {{"copies_placeholders", &Lexicon::Table::copies_placeholders},
+     {"reads_breaks", &Lexicon::Table::reads_breaks},
+     {"transliterates", &Lexicon::Table::transliterates},
+     {"follows_case", &Lexicon::Table::follows_case}}};
+
 detail::Casing casing_named(const std::string& name) {
   const auto found = std::ranges::find(casing_names, name);
   if (found == casing_names.end()) throw Error("{} is not a case", detail::excerpt(name));
@@ -49,6 +56,10 @@ nlohmann::json Lexicon::Table::json() const {
   for (const detail::Casing casing : line_casings)
     json["line_cases"].push_back(casing_names[static_cast<int>(casing)]);
   for (const auto& [key, flag] : lexicon_flags) json[key] = this->*flag;
+  for (const auto& [key, flag] : rare_lexicon_flags) {
+    if (this->*flag) json[key] = true;
+  }
+  if (!placeholders.empty()) json["placeholders"] = placeholders;
   return json;
 }
 
@@ -62,6 +73,10 @@ std::shared_ptr<const Lexicon::Table> Lexicon::Table::from_json(const nlohmann::
     }
   };
   for (const auto& [key, flag] : lexicon_flags) read(key, (*table).*flag);
+  for (const auto& [key, flag] : rare_lexicon_flags) {
+    if (json.contains(key)) read(key, (*table).*flag);
+  }
+  if (json.contains("placeholders")) read("placeholders", table->placeholders);
   read("sentences", table->sentences);
   read("abbreviations", table->abbreviations);
   read("stand_in", table->stand_in);

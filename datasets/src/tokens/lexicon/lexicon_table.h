@@ -23,14 +23,20 @@ struct Lexicon::Table {
   static std::shared_ptr<const Table> from_json(const nlohmann::json& json);
   nlohmann::json json() const;
 
+  detail::TextSpans spans_of(std::string_view text) const {
+    return detail::spans_of(text, copies_placeholders);
+  }
   // Null if no training source had it.
   const Word* find(std::string_view word) const;
-  // Whether it is unknown or has `is_tagged`.
+  // Whether it is unknown, has `is_tagged` or is a placeholder.
   bool wants_tag(const detail::TextSpan& span) const;
   // Makes one span of each name of several words, if names are copied.
   detail::TextSpans with_whole_names(detail::TextSpans spans) const;
-  // For each span, its tag from 0, or -1. Numbers and names come first if there are too few.
+  // For each span, its tag from 0, or -1. If there are too few, placeholders come first, and
+  // then numbers and names.
   std::vector<Index> tags_of(const detail::TextSpans& spans) const;
+  // What a network reads, given each span's tag.
+  std::string with_tags(const detail::TextSpans& spans, const std::vector<Index>& given) const;
   // The pair as a network learns it.
   std::pair<std::string, std::string> tagged(detail::TextSpans source,
                                              const detail::TextSpans& target) const;
@@ -42,6 +48,11 @@ struct Lexicon::Table {
   bool is_text = false;
   Index sentences = 0;  // The most in a passage. 0 is any number.
   std::set<std::string> abbreviations;
+  // The network reads line breaks and tabs. Otherwise a source that is divided is also cut there.
+  bool reads_breaks = false;
+  // It is not text, but each word gives one word, and numbers stay as they are.
+  bool transliterates = false;
+  bool follows_case = false;  // Each word gives one word, in the same case.
 
   std::map<std::string, Word> words;  // By `word_key`.
   std::set<UChar32> alphabet;
@@ -53,6 +64,9 @@ struct Lexicon::Table {
   std::string stand_in;  // A name that a network reads in place of a word that it cannot.
   bool copies_numbers = false, copies_names = false;
   bool swaps_separators = false, lowers_copies = false;
+  bool copies_placeholders = false;
+  // The usual ones, the commonest first. A network reads one of them in place of any other.
+  std::vector<std::string> placeholders;
 };
 
 }  // namespace heed::datasets

@@ -35,6 +35,50 @@ bool has_copy(std::string_view output, const CopiedWord& copy) {
   return false;
 }
 
+Index uses_of(std::string_view part, std::string_view text) {
+  Index uses = 0;
+  for (auto at = text.find(part); at != text.npos; at = text.find(part, at + part.size())) ++uses;
+  return uses;
+}
+
+// A span that has become empty takes one of the spaces around it along.
+std::string read_text(const detail::TextSpans& spans) {
+  std::string text;
+  for (std::size_t i = 0; i < spans.size(); ++i) {
+    if (spans[i].read != " " || !text.ends_with(' ') || !spans[i - 1].read.empty())
+      text += spans[i].read;
+  }
+  return std::string(detail::trimmed(text));
+}
+
+// Gives each placeholder of the output as many uses as the source has. One that is lacking takes
+// the place of one too many, or else of a stray tag. Returns those that found no place.
+std::vector<const CopiedWord*> balance_placeholders(const Passage& passage,
+                                                    detail::TextSpans& output,
+                                                    std::vector<detail::TextSpan*>& stray_tags) {
+  std::vector<const CopiedWord*> lacking;
+  for (const CopiedWord& copy : passage.copies) {
+    if (copy.is_placeholder) lacking.push_back(&copy);
+  }
+  auto next_stray = stray_tags.begin();
+  for (detail::TextSpan& span : output) {
+    if (!span.is_placeholder) continue;
+    if (const auto copy = std::ranges::find(lacking, span.read, &CopiedWord::text);
+        copy != lacking.end()) {
+      lacking.erase(copy);
+    } else if (span.read.find('$') == std::string::npos) {  // "%2$s" reorders on purpose.
+      span.written = span.read = "";
+      next_stray = stray_tags.insert(next_stray, &span) + 1;
+    }
+  }
+  for (; !lacking.empty() && !stray_tags.empty(); lacking.erase(lacking.begin())) {
+    stray_tags[0]->written = stray_tags[0]->read = lacking[0]->text;
+    stray_tags[0]->is_placeholder = true;
+    stray_tags.erase(stray_tags.begin());
+  }
+  return lacking;
+}
+
 // At the same share of the way through its words. Symbols that follow all words go last.
 void insert_copy(detail::TextSpans& output, const CopiedWord& copy) {
   std::vector<Index> starts;
@@ -55,39 +99,38 @@ void insert_copy(detail::TextSpans& output, const CopiedWord& copy) {
 }  // namespace
 
 std::string Lexicon::restored(const Passage& passage, std::string_view output) const {
-  detail::TextSpans spans = detail::spans_of(output);
-  const auto text = [&] {
-    std::string joined;
-    for (const detail::TextSpan& span : spans) {
-      if (span.read != " " || !joined.ends_with(' ')) joined += span.read;
-    }
-    return std::string(detail::trimmed(joined));
-  };
+  detail::TextSpans spans = table_->spans_of(output);
   std::string source_digits = " ";
   for (const detail::TextSpan& span : detail::spans_of(passage.text))
     source_digits += span.is_word ? detail::digits_of(span.written) + ' ' : "";
   // Where the network meant to copy: a tag that stands for nothing, a long number that is not in
   // the source, or the stand-in.
   std::vector<detail::TextSpan*> stray_tags, stray_numbers;
+  const auto has_stand_in = [&](const CopiedWord& copy) {
+    return copy.is_unknown || (copy.is_placeholder && table_->placeholders.empty());
+  };
   for (detail::TextSpan& span : spans) {
     const std::string digits = detail::digits_of(span.written);
+    if (span.is_placeholder) continue;
     if (is_tag(span.first)) {
       const auto copy = std::ranges::find(passage.copies, span.written, &CopiedWord::tag);
       span.written = span.read = copy == passage.copies.end() ? "" : copy->text;
+      span.is_placeholder = copy != passage.copies.end() && copy->is_placeholder;
       if (span.read.empty()) stray_tags.push_back(&span);
     } else if (digits.size() >= digits_of_a_long_number &&
                source_digits.find(' ' + digits + ' ') == digits.npos) {
       stray_numbers.push_back(&span);
     } else if (span.written == table_->as_copied(table_->stand_in) &&
-               std::ranges::any_of(passage.copies, &CopiedWord::is_unknown)) {
+               std::ranges::any_of(passage.copies, has_stand_in)) {
       stray_tags.push_back(&span);
     }
   }
 
-  const std::string written = text();
-  std::vector<const CopiedWord*> unplaced;
+  std::vector<const CopiedWord*> unplaced = balance_placeholders(passage, spans, stray_tags);
+  std::erase_if(unplaced, [](const CopiedWord* copy) { return !copy->is_unknown; });
+  const std::string written = read_text(spans);
   for (const CopiedWord& copy : passage.copies) {
-    if (!copy.is_expected) continue;
+    if (!copy.is_expected || copy.is_placeholder) continue;
     const bool was_withheld = copy.is_unknown && copy.tag.empty();
     if (!was_withheld && has_copy(written, copy)) continue;
     const bool is_long = detail::digits_of(copy.text).size() >= digits_of_a_long_number;
@@ -99,8 +142,13 @@ std::string Lexicon::restored(const Passage& passage, std::string_view output) c
       unplaced.push_back(&copy);
     }
   }
+  for (detail::TextSpan& span : spans) {
+    if (passage.wants_capitals && !span.is_placeholder)
+      span.written = span.read = with_casing(span.read, detail::Casing::upper);
+  }
+  std::ranges::sort(unplaced);
   for (const CopiedWord* copy : unplaced) insert_copy(spans, *copy);
-  return text();
+  return passage.before + read_text(spans) + passage.after;
 }
 
 std::string Lexicon::with_visible_tags(std::string_view text) {
@@ -115,8 +163,11 @@ std::string Lexicon::with_visible_tags(std::string_view text) {
 
 std::vector<std::string> Lexicon::missing(const Passage& passage, std::string_view output) {
   std::vector<std::string> words;
+  std::map<std::string_view, Index> wanted;
   for (const CopiedWord& copy : passage.copies) {
-    if (copy.is_expected && !has_copy(output, copy)) words.push_back(copy.text);
+    if (copy.is_placeholder ? ++wanted[copy.text] > uses_of(copy.text, output)
+                            : copy.is_expected && !has_copy(output, copy))
+      words.push_back(copy.text);
   }
   return words;
 }

@@ -2,6 +2,7 @@
 #include <heed/core/error.h>
 #include <unicode/normalizer2.h>
 
+#include <functional>
 #include <optional>
 #include <utility>
 
@@ -17,15 +18,6 @@ bool has_digit(const TextSpan& span) { return !detail::digits_of(span.written).e
 std::string tag_text(Index tag) {
   std::string text;
   detail::append_character(text, Lexicon::Table::first_tag + static_cast<UChar32>(tag));
-  return text;
-}
-
-std::string text_with_tags(const TextSpans& spans, const std::vector<Index>& tags) {
-  std::string text;
-  for (std::size_t i = 0; i < spans.size(); ++i) {
-    if (tags[i] >= 0) text += tag_text(tags[i]) + ' ';
-    text += spans[i].read;
-  }
   return text;
 }
 
@@ -49,10 +41,11 @@ std::string without_invisibles(std::string_view text, const Lexicon::Table& tabl
 
 // Truecasing. A line in capitals, Title Case or lower case says nothing of its words' own case,
 // unless the training sources were written so too. In other lines, a capital may mark a name.
-void recase(TextSpans& line, const Lexicon::Table& table) {
+// Tells whether the line was in capitals that it has now lost.
+bool recase(TextSpans& line, const Lexicon::Table& table) {
   const Casing whole = casing_of(line);
   const bool is_uniform = whole < Casing::mixed && !table.line_casings.contains(whole);
-  if (!is_uniform && !table.is_text) return;
+  if (!is_uniform && !table.is_text) return false;
   const auto usual_if_odd = [&](const TextSpan& span) -> const std::string* {
     const Lexicon::Table::Word* word = span.is_word ? table.find(span.written) : nullptr;
     if (word == nullptr) return nullptr;
@@ -86,6 +79,11 @@ void recase(TextSpans& line, const Lexicon::Table& table) {
       span.read = detail::with_capital(span.read);
     is_first = false;
   }
+  // A lone capital may as well start a word.
+  return is_uniform && std::ranges::any_of(line, [](const TextSpan& span) {
+           return span.is_word && !has_digit(span) &&
+                  detail::casing_of(span.written) == Casing::upper;
+         });
 }
 
 bool is_in_alphabet(std::string_view text, const Lexicon::Table& table) {
@@ -124,8 +122,10 @@ std::optional<std::string> nearest_spelling(const std::string& character,
 }
 
 void respell(TextSpan& span, const Lexicon::Table& table) {
+  if (span.is_placeholder) return;
   if (is_in_alphabet(span.read, table)) {
-    if (span.is_space() && !table.alphabet.contains(span.first)) span.read = " ";
+    if (span.is_space() && !span.is_break() && !table.alphabet.contains(span.first))
+      span.read = " ";
     return;
   }
   std::string respelt;
@@ -164,25 +164,54 @@ TextSpans with_unknown_runs(TextSpans line) {
   return merged;
 }
 
-Passage passage_of(TextSpans line, const Lexicon::Table& table) {
-  recase(line, table);
-  for (TextSpan& span : line) respell(span, table);
-  if (!table.is_text) return {text_with_tags(line, std::vector<Index>(line.size(), -1))};
+// What goes around the network, which would invent a sentence.
+Passage copied_whole(const TextSpans& line) {
+  const std::string whole(detail::trimmed(written_text(line)));
+  if (whole.empty()) return {};
+  const bool is_unknown = std::ranges::any_of(line, &TextSpan::is_unknown);
+  return {"", {{.text = whole, .is_unknown = is_unknown, .is_expected = true}}};
+}
 
-  line = table.with_whole_names(with_unknown_runs(std::move(line)));
-  if (std::ranges::none_of(line,
-                           [](const TextSpan& span) {
-                             return !span.is_unknown && is_letter(span) && !u_isdigit(span.first);
-                           }) &&
-      (table.copies_numbers || std::ranges::none_of(line, has_digit))) {
-    std::string whole;  // A network would invent a sentence.
-    for (const TextSpan& span : line)
-      whole += span.is_space() && span.first < ' ' ? " " : span.written;
-    whole = std::string(detail::trimmed(whole));
-    if (whole.empty()) return {};
-    const bool is_unknown = std::ranges::any_of(line, &TextSpan::is_unknown);
-    return {"", {{.text = whole, .is_unknown = is_unknown, .is_expected = true}}};
+bool has_readable_word(std::span<const TextSpan> line) {
+  return std::ranges::any_of(line, [](const TextSpan& span) {
+    return !span.is_unknown && is_letter(span) && !u_isdigit(span.first);
+  });
+}
+
+// Numbers, and what has no letter that the network knows.
+bool passes_transliterator(std::span<const TextSpan> spans, const Lexicon::Table& table) {
+  bool is_wanted = false;
+  for (const TextSpan& span : spans) {
+    for (Index begin = 0, end = 0; begin < std::ssize(span.written); begin = end) {
+      const UChar32 character = detail::next_character(span.written, end);
+      const bool is_known =
+          nearest_spelling(span.written.substr(begin, end - begin), table).has_value();
+      if (is_known && u_isalpha(character)) return false;
+      is_wanted = is_wanted || !is_known || u_isdigit(character);
+    }
   }
+  return is_wanted;
+}
+
+// Of data that is not text.
+Passage untagged_passage(const TextSpans& line, const Lexicon::Table& table) {
+  if (table.transliterates && passes_transliterator(line, table)) return copied_whole(line);
+  Passage passage{table.with_tags(line, std::vector<Index>(line.size(), -1))};
+  for (const TextSpan& span : line) {
+    if (span.is_placeholder) {
+      passage.copies.push_back({.text = span.written, .is_expected = true, .is_placeholder = true});
+    } else if (table.transliterates && has_digit(span)) {
+      passage.copies.push_back({.text = detail::digits_of(span.written), .is_expected = true});
+    }
+  }
+  return passage;
+}
+
+Passage tagged_passage(TextSpans line, const Lexicon::Table& table) {
+  line = table.with_whole_names(with_unknown_runs(std::move(line)));
+  const auto is_number = [](const TextSpan& span) { return span.is_word && has_digit(span); };
+  if (!has_readable_word(line) && (table.copies_numbers || std::ranges::none_of(line, is_number)))
+    return copied_whole(line);
 
   const std::vector<Index> tags = table.tags_of(line);
   const auto is_read = [](const TextSpan& span) { return !span.is_unknown && is_letter(span); };
@@ -192,19 +221,66 @@ Passage passage_of(TextSpans line, const Lexicon::Table& table) {
   for (std::size_t i = 0; i < line.size(); done += is_read(line[i++]) ? 1 : 0) {
     TextSpan& span = line[i];
     if (!span.is_unknown && !table.wants_tag(span)) continue;
+    const std::string tag = tags[i] < 0 ? "" : tag_text(tags[i]);
+    if (span.is_placeholder) {
+      const bool is_withheld = tag.empty() && !is_in_alphabet(span.written, table);
+      passage.copies.push_back(
+          {span.written, tag, done / std::max(length, 1.0), is_withheld, true, true});
+      if (is_withheld) span.read = " ";
+      continue;
+    }
     const bool has_capital = detail::casing_of(span.cased) != Casing::lower &&
                              detail::casing_of(span.cased) != Casing::none;
     const bool is_name = has_capital && !span.may_start_sentence;
     const bool is_foreign = span.is_unknown && !has_digit(span);
     passage.copies.push_back(
-        {is_foreign ? span.written : table.as_copied(has_capital ? span.cased : span.written),
-         tags[i] < 0 ? "" : tag_text(tags[i]), done / length, span.is_unknown,
+        {is_foreign ? span.written : table.as_copied(has_capital ? span.cased : span.written), tag,
+         done / length, span.is_unknown,
          span.is_unknown ||
              (has_digit(span) ? table.copies_numbers : is_name && table.copies_names)});
     if (span.is_unknown) span.read = tags[i] < 0 ? " " : table.stand_in;
   }
-  passage.text = text_with_tags(line, tags);
+  passage.text = table.with_tags(line, tags);
   return passage;
+}
+
+Passage passage_of(TextSpans line, const Lexicon::Table& table) {
+  const bool was_in_capitals = recase(line, table);
+  for (TextSpan& span : line) respell(span, table);
+  Passage passage =
+      table.is_text ? tagged_passage(std::move(line), table) : untagged_passage(line, table);
+  passage.wants_capitals = was_in_capitals && table.follows_case;
+  return passage;
+}
+
+// Where each passage ends, after its white space.
+std::set<std::size_t> passage_ends(const TextSpans& text, const Lexicon::Table& table) {
+  std::set<std::size_t> ends{text.size()};
+  const auto stretches = stretches_of(text);
+  const auto between = [&](std::size_t begin, std::size_t end) {
+    return std::span(text).subspan(begin, end - begin);
+  };
+  const auto passes = [&](const std::pair<std::size_t, std::size_t>& word) {
+    return table.transliterates && passes_transliterator(between(word.first, word.second), table);
+  };
+  for (std::size_t i = 1; i < stretches.size(); ++i) {
+    const auto gap = between(stretches[i - 1].second, stretches[i].first);
+    if ((!table.reads_breaks && std::ranges::any_of(gap, &TextSpan::is_break)) ||
+        passes(stretches[i - 1]) != passes(stretches[i]))
+      ends.insert(stretches[i].first);
+  }
+  if (table.sentences == 0) return ends;
+  std::size_t begin = 0;
+  for (const std::size_t end : std::set(ends)) {
+    const std::span<const TextSpan> line = between(begin, end);
+    const auto breaks = detail::sentence_breaks({line.begin(), line.end()}, table.abbreviations);
+    for (Index done = 0; std::ssize(breaks) - done > table.sentences;) {
+      done += table.sentences;
+      ends.insert(begin + breaks[done - 1]);
+    }
+    begin = end;
+  }
+  return ends;
 }
 
 }  // namespace
@@ -215,7 +291,7 @@ const Lexicon::Table::Word* Lexicon::Table::find(std::string_view word) const {
 }
 
 bool Lexicon::Table::wants_tag(const TextSpan& span) const {
-  if (!span.is_word) return false;
+  if (!span.is_word) return span.is_placeholder;
   if (span.is_unknown) return !stand_in.empty();
   const Word* const word = find(span.read);
   return word == nullptr || word->is_tagged;
@@ -252,7 +328,8 @@ std::vector<Index> Lexicon::Table::tags_of(const TextSpans& spans) const {
   for (std::size_t i = 0; i < spans.size() && tags > 0; ++i) {
     const TextSpan& span = spans[i];
     if (wants_tag(span))
-      wanted.emplace_back(has_digit(span)         ? 0
+      wanted.emplace_back(span.is_placeholder     ? -1
+                          : has_digit(span)       ? 0
                           : span.is_unknown       ? 1
                           : u_isupper(span.first) ? 2
                                                   : 3,
@@ -272,6 +349,23 @@ std::vector<Index> Lexicon::Table::tags_of(const TextSpans& spans) const {
   return all;
 }
 
+std::string Lexicon::Table::with_tags(const TextSpans& spans,
+                                      const std::vector<Index>& given) const {
+  std::string text;
+  for (std::size_t i = 0; i < spans.size(); ++i) {
+    const TextSpan& span = spans[i];
+    if (given[i] >= 0) text += tag_text(given[i]) + ' ';
+    if (given[i] < 0 || !span.is_placeholder || std::ranges::count(placeholders, span.read) > 0) {
+      text += span.read;
+    } else if (!placeholders.empty()) {
+      text += placeholders[0];
+    } else {
+      text += stand_in + (i + 1 < spans.size() && spans[i + 1].is_word ? " " : "");
+    }
+  }
+  return text;
+}
+
 std::string Lexicon::Table::as_copied(const std::string& word) const {
   const std::string copy = swaps_separators ? detail::with_swapped_separators(word) : word;
   return lowers_copies && detail::casing_of(copy) != Casing::lower
@@ -285,7 +379,8 @@ std::pair<std::string, std::string> Lexicon::Table::tagged(TextSpans source,
   const std::vector<Index> all = tags_of(source);
   std::map<std::string, Index, std::greater<>> copies;  // So a name comes before its first part.
   for (std::size_t i = 0; i < source.size(); ++i) {
-    if (all[i] >= 0) copies.emplace(as_copied(source[i].written), all[i]);
+    const std::string& word = source[i].written;
+    if (all[i] >= 0) copies.emplace(source[i].is_placeholder ? word : as_copied(word), all[i]);
   }
   std::string text;
   for (std::size_t begin = 0, end = 0; begin < target.size(); begin = end) {
@@ -303,7 +398,7 @@ std::pair<std::string, std::string> Lexicon::Table::tagged(TextSpans source,
     }
     text += part;
   }
-  return {text_with_tags(source, all), text};
+  return {with_tags(source, all), text};
 }
 
 Index Lexicon::tags() const { return table_->tags; }
@@ -312,21 +407,27 @@ PairDataset Lexicon::tagged(const PairDataset& pairs) const {
   PairDataset all{pairs.sources, pairs.targets};
   for (Index i = 0; i < pairs.size() && table_->tags > 0; ++i) {
     std::tie(all.sources[i], all.targets[i]) =
-        table_->tagged(detail::spans_of(pairs.sources[i]), detail::spans_of(pairs.targets[i]));
+        table_->tagged(table_->spans_of(pairs.sources[i]), table_->spans_of(pairs.targets[i]));
   }
   return all;
 }
 
 std::vector<Passage> Lexicon::passages(std::string_view source) const {
-  const TextSpans line = detail::spans_of(without_invisibles(source, *table_));
-  if (table_->sentences == 0) return {passage_of(line, *table_)};
-  const std::vector<std::size_t> breaks = sentence_breaks(line, table_->abbreviations);
+  const TextSpans text = table_->spans_of(without_invisibles(source, *table_));
+  // A date or a summary does not follow its source's layout.
+  if (table_->sentences == 0 && !table_->transliterates) return {passage_of(text, *table_)};
   std::vector<Passage> all;
-  auto begin = line.begin();
-  for (Index done = 0; done < std::ssize(breaks);) {
-    done += std::min(table_->sentences, std::ssize(breaks) - done);
-    const auto end = line.begin() + static_cast<Index>(breaks[done - 1]);
-    all.push_back(passage_of({std::exchange(begin, end), end}, *table_));
+  auto begin = text.begin();
+  for (const std::size_t position : passage_ends(text, *table_)) {
+    const auto end = text.begin() + static_cast<Index>(position);
+    const auto first = std::find_if_not(begin, end, std::mem_fn(&TextSpan::is_space));
+    auto last = end;
+    while (last != first && last[-1].is_space()) --last;
+    Passage& passage = all.emplace_back(passage_of({first, end}, *table_));
+    passage.before = detail::written_text({begin, first});
+    if (end == text.end() || end - last > 1 || end[-1].is_break())
+      passage.after = detail::written_text({last, end});
+    begin = end;
   }
   return all;
 }

@@ -41,6 +41,66 @@ Index end_of_word(std::string_view text, Index begin) {
   return end;
 }
 
+constexpr std::string_view ascii_digits = "0123456789";
+constexpr std::string_view ascii_letters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
+
+bool has_at(std::string_view text, std::size_t at, std::string_view bytes) {
+  return at < text.size() && bytes.find(text[at]) != bytes.npos;
+}
+
+// These three give the length of the placeholder that `text` starts with, or 0.
+
+// As in %s, %1$s, %-5.2f, %(name)s, %Y and %1.
+std::size_t percent_length(std::string_view text, bool follows_digit) {
+  if (text.starts_with("%%")) return 2;
+  std::size_t at = 1;
+  if (text.starts_with("%(")) {
+    at = text.find_first_of(") ");
+    if (!has_at(text, at++, ")")) return 0;
+  }
+  at = std::min(text.find_first_not_of("0123456789$-+#'.*", at), text.size());
+  if (!has_at(text, at, ascii_letters) && !has_at(text, at, "@"))
+    return has_at(text, 1, "123456789") && !has_at(text, 2, ascii_digits) ? 2 : 0;
+  if (const std::size_t end = text.find_first_not_of("hljztL", at);
+      end <= at + 2 && has_at(text, end, "diouxXcsfeEgG"))
+    at = end;
+  return follows_digit && has_at(text, at + 1, ascii_letters) ? 0 : at + 1;  // Not "100%ig".
+}
+
+// As in {}, {0}, {name:>8}, ${name} and {{ name }}.
+std::size_t braces_length(std::string_view text) {
+  const std::size_t first = text.starts_with('$') ? 1 : 0;
+  const bool is_double = text.substr(first).starts_with("{{");
+  const std::size_t inner = first + (is_double ? 2 : 1);
+  const std::size_t end = text.find(is_double ? "}}" : "}", inner);
+  if (!has_at(text, first, "{") || end == text.npos) return 0;
+  const std::string_view name = text.substr(inner, end - inner);
+  const bool is_name =
+      is_ascii(name) && name.find_first_of(is_double ? "{\n\"" : "{\n\" \t|") == name.npos;
+  return is_name ? end + inner - first : 0;
+}
+
+// As in <b>, </b>, <br> and <a href="x">. A lone <file> is a word to translate.
+std::size_t markup_length(std::string_view text) {
+  const std::size_t first = text.starts_with("</") ? 2 : 1, end = text.find_first_of("<>\n", 1);
+  if (!has_at(text, first, ascii_letters) || !has_at(text, end, ">")) return 0;
+  const std::string_view inner = text.substr(first, end - first);
+  const bool is_markup = first == 2 || inner.ends_with('/') || is_one_of(inner, "br hr p li") ||
+                         (inner.find(' ') != inner.npos && inner.find('=') != inner.npos) ||
+                         text.find("</" + std::string(inner) + '>') != text.npos;
+  return is_markup ? end + 1 : 0;
+}
+
+Index placeholder_length(std::string_view text, Index at) {
+  constexpr Index longest = 64, longest_element = 2000;
+  std::size_t length = 0;
+  if (text[at] == '%')
+    length = percent_length(text.substr(at, longest), at > 0 && has_at(text, at - 1, ascii_digits));
+  if (text[at] == '{' || text[at] == '$') length = braces_length(text.substr(at, longest));
+  if (text[at] == '<') length = markup_length(text.substr(at, longest_element));
+  return static_cast<Index>(length);
+}
+
 bool ends_sentence(UChar32 character) {
   return character == U'…' || u_hasBinaryProperty(character, UCHAR_S_TERM);
 }
@@ -76,7 +136,7 @@ bool breaks_at(const TextSpans& line, std::size_t mark, std::size_t after, std::
 
 }  // namespace
 
-TextSpans spans_of(std::string_view original) {
+TextSpans spans_of(std::string_view original, bool finds_placeholders) {
   check_utf8(original, "Codec: ");
   const std::string text = is_ascii(original) ? std::string(original) : composed(original);
   TextSpans spans;
@@ -85,13 +145,31 @@ TextSpans spans_of(std::string_view original) {
     const UChar32 first = next_character(text, end);
     const LetterClass letters = letter_class(first);
     if (letters == LetterClass::spaced) end = end_of_word(text, begin);
+    const Index placeholder = finds_placeholders ? placeholder_length(text, begin) : 0;
+    end = std::max(end, begin + placeholder);
     const std::string written = text.substr(begin, end - begin);
-    spans.push_back(
-        {written, written, written, first, letters == LetterClass::spaced, is_between_sentences});
+    spans.push_back({written, written, written, first, letters == LetterClass::spaced,
+                     is_between_sentences, false, placeholder > 0});
     is_between_sentences =
         letters == LetterClass::none && (is_between_sentences || ends_sentence(first));
   }
   return spans;
+}
+
+std::vector<std::pair<std::size_t, std::size_t>> stretches_of(const TextSpans& spans) {
+  std::vector<std::pair<std::size_t, std::size_t>> stretches;
+  for (std::size_t i = 0; i < spans.size(); ++i) {
+    if (spans[i].is_space()) continue;
+    if (i == 0 || spans[i - 1].is_space()) stretches.emplace_back(i, i);
+    ++stretches.back().second;
+  }
+  return stretches;
+}
+
+std::string written_text(std::span<const TextSpan> spans) {
+  std::string text;
+  for (const TextSpan& span : spans) text += span.written;
+  return text;
 }
 
 std::string word_key(std::string_view word) { return FoldedSpelling(word).text(); }

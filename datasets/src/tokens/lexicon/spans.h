@@ -14,17 +14,23 @@ struct TextSpan {
   std::string read;   // As a network will get it.
   UChar32 first;
   // Letters and digits of a spaced script, or a whole number, code or address. Otherwise it is one
-  // character.
+  // character, or a placeholder.
   bool is_word;
   bool may_start_sentence = false;
   bool is_unknown = false;
+  bool is_placeholder = false;
 
   bool is_space() const { return u_isUWhiteSpace(first); }
+  // A tab or a line break.
+  bool is_break() const { return is_space() && u_charType(first) != U_SPACE_SEPARATOR; }
 };
 using TextSpans = std::vector<TextSpan>;
 
 // In NFC. Throws if it is not UTF-8.
-TextSpans spans_of(std::string_view text);
+TextSpans spans_of(std::string_view text, bool finds_placeholders = false);
+// The stretches between white space, each as its first span and the one after its last.
+std::vector<std::pair<std::size_t, std::size_t>> stretches_of(const TextSpans& spans);
+std::string written_text(std::span<const TextSpan> spans);
 
 // All spellings of a word have one key.
 std::string word_key(std::string_view word);
