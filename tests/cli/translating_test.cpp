@@ -32,7 +32,7 @@ TEST_CASE("Pairs train, score, predict and explain") {
   CHECK(place.heed("eval m --test two.tsv --beam 1 --json").json()["test"]["accuracy"] == 0.5);
   const Outcome predicted = place.heed(
       "predict m", "Zwei\n\n" + std::string(20'000, ' ') + sources.substr(0, 4) + " <b>\n");
-  CHECK(predicted.out == "two\n\none <i>\n");
+  CHECK(predicted.out == "two\n\n" + std::string(20'000, ' ') + "one <i>\n");
   const auto best = place.heed("predict m zwei --n-best 3 --json").json();
   CHECK(best["text"] == "two");
   CHECK(best["candidates"][1]["score"] < best["score"]);

@@ -94,6 +94,7 @@ datasets::Codecs choose_codecs(const datasets::PairDataset& pairs,
     datasets::CodecOptions options{.max_size = size, .unit = *unit};
     if (!run.began_in_release_1()) {
       options.keep_spaces = is_written;
+      options.keep_gaps = true;
       const Index affordable = static_cast<Index>(counts.words) / words_for_each_subword;
       if (unit == CodecUnit::subwords)
         options.max_size = std::min(size, std::max(fewest_subwords, affordable));

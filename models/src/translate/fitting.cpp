@@ -41,6 +41,22 @@ Index longest_kept(const std::vector<std::string>& texts, const datasets::Codec&
   return longest;
 }
 
+// The rows that a model has trained on; 0 if it kept no record.
+Index trained_rows(const Seq2SeqModel& model) {
+  return std::ssize(model.config.record.get().rows(datasets::RowUse::trained));
+}
+
+// At the full rate, a few new pairs undo what many taught. So unless the user has chosen the rate,
+// it falls with the square of their share of the first model's.
+double share_of_rate(const PairDataset& train, const Training& training, const Run& run) {
+  constexpr double least = 0.03, nearly_all = 0.9;
+  const Architecture& chosen = *training.architecture;
+  if (!training.earlier || chosen.is_chosen(chosen.lr) || run.began_in_release_1()) return 1;
+  const Index before = std::max<Index>(1, trained_rows(Seq2SeqModel::of(*training.earlier)));
+  const double share = static_cast<double>(train.size()) / static_cast<double>(before);
+  return share >= nearly_all ? 1 : std::max(share * share, least);
+}
+
 // Replaces each "auto" but those of the tokens.
 void adapt_to_pairs(Seq2SeqArchitecture& architecture, const PairDataset& train,
                     const datasets::Codec& targets, const Seq2SeqModel* earlier, const Run& run) {
@@ -49,7 +65,9 @@ void adapt_to_pairs(Seq2SeqArchitecture& architecture, const PairDataset& train,
     architecture.batch_size = train.size() < 20'000 ? 32 : train.size() < 100'000 ? 64 : 128;
   if (!architecture.dropout)
     architecture.dropout = prose ? 0.15 : architecture.listening ? 0.1 : 0.05;
-  architecture.adapt_to_size(train.size(),
+  // New pairs get no more epochs than the first model's did.
+  const bool follows = earlier != nullptr && !run.began_in_release_1();
+  architecture.adapt_to_size(std::max(train.size(), follows ? trained_rows(*earlier) : 0),
                              prose ? architecture.prose_epoch_scale : architecture.epoch_scale);
   if (!architecture.max_output_length) {
     architecture.max_output_length =
@@ -73,11 +91,13 @@ std::shared_ptr<Seq2SeqModel> first_seq2seq(const PairDataset& train, const Trai
   if (earlier != nullptr) check_direction(train, earlier->codecs);
   const datasets::Codecs codecs =
       choose_codecs(train, *architecture, earlier != nullptr ? &earlier->codecs : nullptr, run);
-  if (architecture->listening) architecture->listening->adapt_to(train, training.options.run);
+  if (architecture->listening)
+    architecture->listening->adapt_to(train, training.options.run, run.began_in_release_1());
   adapt_to_pairs(*architecture, train, codecs.target, earlier, run);
   auto model = std::make_shared<Seq2SeqModel>(training.new_config(), architecture, codecs,
                                               training.options.seed);
   if (earlier == nullptr) return model;
+  model->first_model = training.earlier;
   for (const auto& [name, weights] : earlier->parameters.state())
     inherit_rows(model->parameters.at(name), weights);
   model->report.plan.new_tokens = tokens_in(*model) - tokens_in(*earlier);
@@ -135,7 +155,7 @@ void fill_plan(Seq2SeqModel& model, const datasets::PairLoader& batches, const P
   }
   plan.vocabulary_size = model.codecs.source ? model.codecs.source->size() : 0;
   plan.target_vocabulary_size = model.codecs.target.size();
-  plan.metrics = translation_metrics();
+  plan.metrics = translation_metrics(train.targets);
   plan.summary = pair_summary(plan, architecture);
   if (silent > 0)
     plan.summary.push_back("Left out of training: " + counted(silent, "recording") +
@@ -162,9 +182,10 @@ void check_batches_fit(const TrainingPlan& plan, const Seq2SeqArchitecture& arch
 void add_validation(optim::FitOptions& fitting, Seq2SeqModel& model, const PairDataset& train,
                     const PairDataset& validation, Index steps_per_epoch, const Training& training,
                     const Run& run) {
-  const std::string key = train.is_speech()              ? "wer"
-                          : is_prose(train.targets, run) ? "bleu"
-                                                         : "accuracy";
+  const bool has_bleu = std::ranges::count(model.report.plan.metrics, "bleu", &Metric::key) > 0;
+  const std::string key = train.is_speech()                          ? "wer"
+                          : has_bleu && is_prose(train.targets, run) ? "bleu"
+                                                                     : "accuracy";
   if (!training.architecture->epochs && !fitting.average && key == "accuracy" &&
       validation.size() >= examples_to_tell) {
     fitting.goal = exact_enough;
@@ -203,10 +224,17 @@ std::shared_ptr<Seq2SeqModel> fit_seq2seq(const PairDataset& train, const PairDa
   datasets::PairLoader batches = loader_of(train, *model, options.seed);
   fill_plan(*model, batches, train, validation);
   check_batches_fit(model->report.plan, architecture);
+  const double rate = share_of_rate(train, training, run);
+  if (rate < 1) {
+    identity["the share of lr"] = fmt::format("{}", rate);
+    model->report.plan.summary.push_back(fmt::format(
+        "The first model learnt from more pairs, so training takes {:.0f}% of its lr", 100 * rate));
+  }
   if (!begin_training(*model, train, validation, options, run, identity)) return model;
 
   optim::Optimizer optimizer = make_optimizer(*model);
   optim::FitOptions fitting = make_fit_options(*model, options, batches.size(), run, identity);
+  fitting.schedule = [rate, full = fitting.schedule](Index step) { return rate * full(step); };
   if (architecture.average > 1) {
     fitting.average = {
         .decay = 1,

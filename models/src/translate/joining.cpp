@@ -3,6 +3,7 @@
 #include <heed/autograd/shaping.h>
 
 #include <algorithm>
+#include <cctype>
 
 #include "models/src/translate/scripts.h"
 
@@ -10,7 +11,10 @@ namespace heed::models {
 namespace {
 
 std::string after_sentence(const std::string& first, const std::string& second) {
-  if (first.empty() || second.empty()) return first + second;
+  // A passage may end with the source's own white space.
+  if (first.empty() || second.empty() ||
+      std::isspace(static_cast<unsigned char>(first.back())) != 0)
+    return first + second;
   const std::string_view ending =
       std::string_view(first).substr(first.size() - std::min<std::size_t>(first.size(), 4));
   const Script script = script_of(code_of(code_points(ending).back()));

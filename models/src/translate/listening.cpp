@@ -10,6 +10,8 @@ namespace heed::models {
 namespace {
 
 constexpr double usual_noise_share = 0.6;
+// Speech has little above 8 kHz, and a higher rate spends mel bands there.
+constexpr Index highest_automatic_rate = 16'000;
 
 Index commonest_rate(const datasets::PairDataset& train) {
   std::map<Index, Index> counts;
@@ -49,7 +51,7 @@ bool resumes_untrimmed(const RunOptions& run) {
 
 void Listening::declare(SettingList& list) {
   list.add_shape("sample_rate", sample_rate, integers(4'000, 192'000),
-                 "that recordings are brought to; the commonest");
+                 "that recordings are brought to; the commonest, up to 16 kHz");
   list.add_shape("silence", trims_silence, one_of<bool>({{"trim", true}, {"keep", false}}),
                  "what is done with silence and steady noise")
       .was("keep");
@@ -64,9 +66,13 @@ void Listening::check() const {
   if (noise > 0 && trims_silence == false) throw SettingError("noise above 0 needs silence=trim");
 }
 
-void Listening::adapt_to(const datasets::PairDataset& train, const RunOptions& run) {
+void Listening::adapt_to(const datasets::PairDataset& train, const RunOptions& run,
+                         bool began_in_release_1) {
   const bool began_untrimmed = resumes_untrimmed(run);
-  if (!sample_rate) sample_rate = commonest_rate(train);
+  if (!sample_rate) {
+    sample_rate = commonest_rate(train);
+    if (!began_in_release_1) sample_rate = std::min(*sample_rate, highest_automatic_rate);
+  }
   if (!trims_silence)
     trims_silence = noise > 0 || (!began_untrimmed && sounds_like_speech(train, *sample_rate));
   if (!noise) noise = *trims_silence ? usual_noise_share : 0;

@@ -12,7 +12,7 @@ struct Listening {
   void declare(SettingList& list);
   void check() const;
   // Replaces each "auto". The rest needs that done. Every rank must call it.
-  void adapt_to(const datasets::PairDataset& train, const RunOptions& run);
+  void adapt_to(const datasets::PairDataset& train, const RunOptions& run, bool began_in_release_1);
 
   // [frames, bands], with no frames if nothing is said.
   Tensor features(const datasets::Audio& audio) const;

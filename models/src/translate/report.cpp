@@ -25,9 +25,7 @@ std::vector<Index> worst_examples(const Lines& outputs, const datasets::PairData
 }
 
 std::string translator_scores_text(const TranslationEvaluation& scores,
-                                   const std::string& bleu_name) {
-  std::vector<Metric> metrics = translation_metrics();
-  std::ranges::find(metrics, "bleu", &Metric::key)->name = bleu_name;
+                                   const std::vector<Metric>& metrics) {
   optim::Metrics errors = scores.metrics();
   errors.erase("accuracy");
   return fmt::format("{} of {} exactly right; {}", percent(scores.accuracy),
@@ -36,11 +34,17 @@ std::string translator_scores_text(const TranslationEvaluation& scores,
 
 }  // namespace
 
-std::vector<Metric> translation_metrics() {
-  return {{"accuracy", "accuracy", true},
-          {.key = "bleu", .name = "BLEU", .decimals = 2},
-          {"wer", "WER", true, true},
-          {"cer", "CER", true, true}};
+std::vector<Metric> translation_metrics(const Lines& targets) {
+  std::vector<Metric> metrics{{"accuracy", "accuracy", true},
+                              {.key = "bleu", .name = "BLEU", .decimals = 2},
+                              {"wer", "WER", true, true},
+                              {"cer", "CER", true, true}};
+  const BleuTokenizer tokenizer = bleu_tokenizer_for(targets);
+  const auto can_score = [&](const std::string& text) {
+    return bleu({text}, {{text}}, tokenizer) > 0;
+  };
+  if (std::ranges::none_of(targets, can_score)) metrics.erase(metrics.begin() + 1);
+  return metrics;
 }
 
 HeatMap heat_map_of(const Alignment& alignment) {
@@ -55,7 +59,8 @@ Alignment first_alignment(const Translator& translator, const datasets::PairData
 
 TestResult translator_result(const Translator& translator,
                              const TestScores<TranslationEvaluation>& scores,
-                             const datasets::PairDataset& data) {
+                             const datasets::PairDataset& data,
+                             const std::optional<TranslationEvaluation>& before) {
   const TranslationEvaluation& all = scores.all;
   const auto outputs_section = [&](const char* title,
                                    const std::vector<Index>& examples) -> Section {
@@ -68,16 +73,24 @@ TestResult translator_result(const Translator& translator,
     return {title, table};
   };
   const std::string tokenizer = name_of(bleu_tokenizer_for(data.targets));
-  const std::string bleu_name = fmt::format("BLEU ({})", tokenizer);
+  std::vector<Metric> metrics = translation_metrics(data.targets);
+  const auto shown_bleu = std::ranges::find(metrics, "bleu", &Metric::key);
+  if (shown_bleu != metrics.end()) shown_bleu->name = fmt::format("BLEU ({})", tokenizer);
   TestResult result = test_result("accuracy", scores, [&](const TranslationEvaluation& some) {
-    return translator_scores_text(some, bleu_name);
+    return translator_scores_text(some, metrics);
   });
   result.json["bleu_tokenizer"] = tokenizer;
   result.figures = {
       {percent(all.accuracy), "exactly right, of " + counted(all.examples, "test example")},
-      {fmt::format("{:.2f}", all.bleu), bleu_name},
       {percent(all.wer), "word errors"},
       {percent(all.cer), "character errors"}};
+  if (shown_bleu != metrics.end())
+    result.figures.insert(result.figures.begin() + 1,
+                          {fmt::format("{:.2f}", all.bleu), shown_bleu->name});
+  if (before) {
+    result.json["before"] = before->metrics();
+    result.text += "; before training, " + metrics_text(before->metrics(), metrics);
+  }
   result.report = {
       outputs_section("The first outputs", first_positions(std::min(data.size(), outputs_on_page))),
       outputs_section("The worst mistakes", worst_examples(all.outputs, data)),

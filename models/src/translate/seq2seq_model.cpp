@@ -146,6 +146,7 @@ SourceLosses Seq2SeqModel::losses(std::string_view text, std::string_view output
   const auto add_unknown = [&](const std::string& part) {
     if (std::ranges::count(found.unknown, part) == 0) found.unknown.push_back(part);
   };
+  datasets::Passage whole;
   for (const datasets::Passage& passage : passages_of(text, codecs)) {
     for (const datasets::CopiedWord& copy : passage.copies) {
       if (copy.is_unknown) add_unknown(copy.text);
@@ -153,9 +154,9 @@ SourceLosses Seq2SeqModel::losses(std::string_view text, std::string_view output
     for (const std::string& token : codecs.source->split(codecs.source->conformed(passage.text))) {
       if (codecs.source->id(token) == Codec::unknown_id) add_unknown(token);
     }
-    std::ranges::move(datasets::Lexicon::missing(passage, output),
-                      std::back_inserter(found.missing));
+    whole.copies.insert(whole.copies.end(), passage.copies.begin(), passage.copies.end());
   }
+  found.missing = datasets::Lexicon::missing(whole, output);
   return found;
 }
 

@@ -61,6 +61,7 @@ struct Seq2SeqModel : ModelState {
 
   datasets::Codecs codecs;
   std::optional<Seq2Seq> network;
+  std::optional<Model> first_model;  // That of `init`, to compare with. It is not stored.
 };
 
 // The data is in the direction in which the model reads.

@@ -39,11 +39,15 @@ TextParts scored_words(std::string_view text) {
   return words;
 }
 
+// From the first word to the last. All kinds of space are one, and so are all line ends.
 TextParts scored_characters(std::string_view text) {
-  TextParts characters;
-  for (const std::string_view word : scored_words(text)) {
-    if (!characters.empty()) characters.emplace_back(" ");
-    for (const std::string_view character : code_points(word)) characters.push_back(character);
+  const TextParts words = scored_words(text);
+  if (words.empty()) return {};
+  TextParts characters = code_points({words[0].data(), words.back().data() + words.back().size()});
+  std::erase_if(characters,
+                [](std::string_view one) { return one == "\r" && one.data()[1] == '\n'; });
+  for (std::string_view& one : characters) {
+    if (is_word_gap(one) && one != "\t") one = one == "\n" || one == "\r" ? "\n" : " ";
   }
   return characters;
 }
@@ -245,8 +249,8 @@ double exact_match(const std::vector<std::string>& outputs, const References& re
   check_references("exact_match", outputs, references);
   Index right = 0;
   for (std::size_t i = 0; i < outputs.size(); ++i) {
-    const TextParts output = scored_words(outputs[i]);
-    const auto is_same = [&](const std::string& text) { return scored_words(text) == output; };
+    const TextParts output = scored_characters(outputs[i]);
+    const auto is_same = [&](const std::string& text) { return scored_characters(text) == output; };
     right += std::any_of(references[i].begin(), references[i].end(), is_same) ? 1 : 0;
   }
   return static_cast<double>(right) / std::max<Index>(1, std::ssize(outputs));

@@ -74,8 +74,8 @@ std::vector<Caveat> caveats_of(const SourceLosses& losses) {
          "sources had such text"});
   }
   if (!losses.missing.empty())
-    caveats.push_back(
-        {"has an output that lacks " + some(losses.missing), "outputs lacked a name or number"});
+    caveats.push_back({"has an output that lacks " + some(losses.missing),
+                       "outputs lacked a name, number or placeholder"});
   return caveats;
 }
 
@@ -169,6 +169,7 @@ struct Translating final : TaskOn<PairSplits> {
   Lines answer_columns(const Model& /*model*/, const AnswerOptions& given) const override {
     return ranked_columns("text", "score", given.n_best.value_or(1));
   }
+  bool takes_verbatim_inputs() const override { return !listens(); }
   bool tests_with_options() const override { return true; }
   Index inputs_at_once(const Model& /*model*/) const override {
     return listens() ? 1 : sources_at_once;
@@ -234,7 +235,17 @@ struct Translating final : TaskOn<PairSplits> {
       job.warn("{} cut to the model's max_length of {}", counted(scores.all.sources_cut, "source"),
                own.architecture().max_length);
     }
-    return translator_result(Translator(model), scores, data);
+    std::optional<TranslationEvaluation> before;
+    if (own.first_model) {
+      before = Seq2SeqModel::of(*own.first_model)
+                   .evaluate(data, {decode_options(given),
+                                    job.progress("testing the first model", "examples"), true})
+                   .all;
+      if (scores.all.cer > before->cer && scores.all.loss > before->loss)
+        job.warn(
+            "the first model does better on this test; add its pairs to the data, or lower lr");
+    }
+    return translator_result(Translator(model), scores, data, before);
   }
 
   DemoExamples demo_examples(const Model& model, const Data& test) const override {

@@ -11,16 +11,19 @@ namespace heed::models {
 const Task& translation();
 const Task& speech_recognition();
 
-// Those that a translator's validation and test have, beside the loss.
-std::vector<Metric> translation_metrics();
+// Those worth showing, beside the loss. Targets that all have under four words get no BLEU, which
+// would be 0 whatever the outputs.
+std::vector<Metric> translation_metrics(const Lines& targets);
 
 HeatMap heat_map_of(const Alignment& alignment);
 // Of the first source of `data`.
 Alignment first_alignment(const Translator& translator, const datasets::PairDataset& data);
 
-// `data` is what was scored, in the direction in which the model reads.
+// `data` is what was scored, in the direction in which the model reads. `before` has the scores of
+// the model of `init`, if there was one.
 TestResult translator_result(const Translator& translator,
                              const TestScores<TranslationEvaluation>& scores,
-                             const datasets::PairDataset& data);
+                             const datasets::PairDataset& data,
+                             const std::optional<TranslationEvaluation>& before);
 
 }  // namespace heed::models

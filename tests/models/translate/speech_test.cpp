@@ -99,3 +99,16 @@ TEST_CASE("A run that began without trimming resumes without it") {
   CHECK(models::Translator::train(data, {}, options).evaluate(data).loss ==
         whole.evaluate(data).loss);
 }
+
+TEST_CASE("The automatic sample rate is at most 16 kHz") {
+  if (!has_audio()) return;
+  datasets::PairDataset data = spoken_words(3);
+  const auto rate = [&] {
+    return models::Translator::train(data, {}, tiny_listener({{"epochs", "1"}}))
+        .settings()
+        .at("sample_rate");
+  };
+  CHECK(rate() == "8000");
+  for (datasets::Audio& audio : data.recordings) audio = datasets::resampled(audio, 48'000);
+  CHECK(rate() == "16000");
+}

@@ -54,8 +54,10 @@ TEST_CASE("error rates count edits against the nearest reference") {
   CHECK(word_error_rate({"a"}, {{""}}) == 1);
   CHECK(word_error_rate({"我买iPad了"}, {{"我买 iPhone 了"}}) == Approx(0.25));
   CHECK(character_error_rate({"kitten"}, {{"sitting"}}) == Approx(3.0 / 7));
-  CHECK(character_error_rate({" 你  好"}, {{"您 好"}}) == Approx(1.0 / 3));
-  CHECK(exact_match({"a  b", "c", "D"}, {{"a b"}, {"x", "c"}, {"d"}}) == Approx(2.0 / 3));
+  CHECK(character_error_rate({" 你\u00a0好"}, {{"您 好"}}) == Approx(1.0 / 3));
+  CHECK(exact_match({" a b", "c", "D"}, {{"a b"}, {"x", "c"}, {"d"}}) == Approx(2.0 / 3));
+  CHECK(exact_match({"a b", "a b", "a\r\nb"}, {{"a  b"}, {"a\tb"}, {"a\nb"}}) == Approx(1.0 / 3));
+  CHECK(character_error_rate({"a b c"}, {{"a  b\nc"}}) == Approx(2.0 / 6));
 }
 
 TEST_CASE("text metrics need a reference for each output") {

@@ -49,10 +49,42 @@ TEST_CASE("Numbers, spaces, case, sentences and unseen characters get through a 
         translator.predict(both, {.temperature = 2, .first_source = 1}).text);
 
   CHECK(translator.predict("Order 48213 has been sent. 🎉").text == sent + " 🎉");
+  CHECK(translator.predict("\tOrder 48213 has been sent.\n\nOrder 77001 is late. ").text ==
+        "\t" + sent + "\n\n" + late + " ");
+  CHECK(translator.losses("Order %s is late. Order %s is late.", "N° %s").missing ==
+        std::vector<std::string>{"%s"});
   CHECK(translator.predict("Заказ отправлен").text == "Заказ отправлен");
   const models::SourceLosses losses = translator.losses("Order 48213 is late 🎉", "N° 1 🎉");
   CHECK(losses.unknown == std::vector<std::string>{"🎉"});
   CHECK(losses.missing == std::vector<std::string>{"48213"});
+}
+
+TEST_CASE(
+    "A translator writes line breaks, tabs and runs of spaces, and gently learns a few more "
+    "pairs") {
+  datasets::PairDataset data;
+  for (int i = 0; i < 160; ++i) {
+    data.sources.push_back(fmt::format("{}{}", i % 2 == 0 ? "x" : "y", i));
+    data.targets.emplace_back(i % 2 == 0 ? "A  B\nC" : "A\tB C");
+  }
+  const ScratchFolder folder;
+  small_translator(data, "12").save(folder.path());
+  CHECK(models::Translator::load(folder.path()).predict("x8").text == "A  B\nC");
+  CHECK(models::Translator::load(folder.path()).predict("y9").text == "A\tB C");
+
+  const auto first_rate = [&](const datasets::PairDataset& pairs, models::Settings settings) {
+    settings["epochs"] = "1";
+    const auto next =
+        models::Translator::train(pairs, {}, {"bahdanau", settings, 0, {}, folder.path()});
+    CHECK(next.settings().at("lr") == "0.02");
+    CHECK(std::ranges::count(next.training_report().plan.metrics, "bleu", &models::Metric::key) ==
+          0);
+    return next.training_report().history.curve.at(0).lr;
+  };
+  const datasets::PairDataset few{{"x1000"}, {"A"}};
+  CHECK(first_rate(few, {}) == Approx(0.0006));
+  CHECK(first_rate(few, {{"lr", "0.02"}}) == Approx(0.02));
+  CHECK(first_rate(data, {}) == Approx(0.02));
 }
 
 TEST_CASE("Chinese is written and scored by the character") {
