@@ -35,7 +35,7 @@ bool has_copy(std::string_view output, const CopiedWord& copy) {
   return false;
 }
 
-Index uses_of(std::string_view part, std::string_view text) {
+Index times_in(std::string_view part, std::string_view text) {
   Index uses = 0;
   for (auto at = text.find(part); at != text.npos; at = text.find(part, at + part.size())) ++uses;
   return uses;
@@ -165,7 +165,7 @@ std::vector<std::string> Lexicon::missing(const Passage& passage, std::string_vi
   std::vector<std::string> words;
   std::map<std::string_view, Index> wanted;
   for (const CopiedWord& copy : passage.copies) {
-    if (copy.is_placeholder ? ++wanted[copy.text] > uses_of(copy.text, output)
+    if (copy.is_placeholder ? ++wanted[copy.text] > times_in(copy.text, output)
                             : copy.is_expected && !has_copy(output, copy))
       words.push_back(copy.text);
   }
