@@ -48,13 +48,22 @@ int roles_named_in(LineStream& lines, const ColumnRequest& request) {
   return named_roles(sample_keys(lines), request);
 }
 
+bool has_text_column(LineStream& lines, ColumnRequest request, const std::string& name) {
+  if (name.empty() || is_numbers(name)) return false;
+  request.text = name;
+  const std::vector<std::string> names = lines.converted()->is_table
+                                             ? find_top_row(lines, request, sampled_lines).row.cells
+                                             : sample_keys(lines);
+  return !candidate_columns(names, request.text_role, name).empty();
+}
+
 }  // namespace
 
 RecordFile::RecordFile(ByteStream& bytes, Index max_bytes, const std::string& encoding,
-                       const ColumnRequest& request)
+                       const ColumnRequest& request, const std::string& preferred_text)
     : bytes_(bytes, max_bytes), text_(bytes_, encoding) {
   if (std::optional<Document> document = read_document(max_bytes, request)) {
-    choose_tables(std::move(*document), request);
+    choose_tables(std::move(*document), request, preferred_text);
   } else {
     refuse_part(bytes_);
     tables_.push_back({text_});
@@ -87,7 +96,8 @@ std::optional<Document> RecordFile::read_document(Index max_bytes, const ColumnR
   return read_json_document(without_fences(text), name, request);
 }
 
-void RecordFile::choose_tables(Document document, const ColumnRequest& request) {
+void RecordFile::choose_tables(Document document, const ColumnRequest& request,
+                               const std::string& preferred_text) {
   const std::string& wanted = bytes_.part();
   if (wanted.empty()) std::erase_if(document, [](const auto& part) { return part.is_hidden; });
   if (document.empty()) throw Error("{}: the file is empty", bytes_.name());
@@ -130,9 +140,15 @@ void RecordFile::choose_tables(Document document, const ColumnRequest& request) 
   }
   if (tables_.size() < 2 || !are_splits_clear) {
     tables_.clear();
-    const auto best = best_by(
-        [&](std::size_t i) { return parts_.size() == 1 ? 1 : roles_named_in(parts_[i], request); });
-    if (best.size() != 1) throw_choice("several tables could be the data");
+    // A column that was asked for outweighs both usual names.
+    const std::string& text = request.text.empty() ? preferred_text : request.text;
+    const auto best = best_by([&](std::size_t i) {
+      if (parts_.size() == 1) return 1;
+      if (!has_text_column(parts_[i], request, text)) return roles_named_in(parts_[i], request);
+      return 3 + (request.text.empty() ? 0 : roles_named_in(parts_[i], request));
+    });
+    if (best.size() != 1)
+      throw_choice("several tables could be the data", best.empty() ? 0 : best[0]);
     take(best[0], Split::none);
   }
   for (const std::string& name : part_names_) {
@@ -154,10 +170,10 @@ const RecordTable& RecordFile::only_table() const {
   return tables_[0];
 }
 
-void RecordFile::throw_choice(std::string_view problem) const {
+void RecordFile::throw_choice(std::string_view problem, std::size_t example) const {
   throw Error("{}: {}; it has {}; choose one after the file's name, as in '{}#{}'", bytes_.name(),
               problem, excerpts(part_names_), printable(last_part(bytes_.name())),
-              printable(part_names_[0]));
+              printable(part_names_[example]));
 }
 
 }  // namespace heed::datasets::detail

@@ -19,10 +19,10 @@ struct RecordTable {
 
 class RecordFile {
  public:
-  // `request` tells the sheet with the data from others. It waits for no more than a line of a
-  // pipe, unless the format needs all of it.
+  // `request` tells the sheet with the data from others, and so does a `preferred_text` column. It
+  // waits for no more than a line of a pipe, unless the format needs all of it.
   RecordFile(ByteStream& bytes, Index max_bytes, const std::string& encoding,
-             const ColumnRequest& request);
+             const ColumnRequest& request, const std::string& preferred_text = {});
 
   // One, or else one for each split that the file names, in the order train, validation, test.
   const std::vector<RecordTable>& tables() const { return tables_; }
@@ -33,8 +33,9 @@ class RecordFile {
 
  private:
   std::optional<Document> read_document(Index max_bytes, const ColumnRequest& request);
-  void choose_tables(Document document, const ColumnRequest& request);
-  [[noreturn]] void throw_choice(std::string_view problem) const;
+  void choose_tables(Document document, const ColumnRequest& request,
+                     const std::string& preferred_text);
+  [[noreturn]] void throw_choice(std::string_view problem, std::size_t example = 0) const;
 
   InflatedStream bytes_;
   LineStream text_;

@@ -88,7 +88,8 @@ struct RowSource {
     }
     try {
       return records
-          .emplace(*file, any_unpacked_size, options.encoding, text_request(options).columns)
+          .emplace(*file, any_unpacked_size, options.encoding, text_request(options).columns,
+                   options.preferred_column)
           .only_table()
           .lines;
     } catch (const Error& error) {
@@ -222,6 +223,10 @@ struct RowSource {
       taken = {text_in(text_of(layout.columns, cell, joined)), lines.number(),
                std::move(row.cells)};
       if (pair >= 0) taken->pair = text_in(taken->cells[pair]);
+      if (lines.converted() != nullptr && lines.converted()->values) {
+        taken->values = lines.converted()->values(taken->line);
+        taken->values.resize(taken->cells.size());
+      }
     }
     lines.drop(row.lines);
     return taken;

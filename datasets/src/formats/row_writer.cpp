@@ -280,6 +280,10 @@ void RowWriter::write(const InputRow& row, const std::vector<AnswerCell>& answer
   const bool keeps_object = state.form.has_json_values() && !row.json.empty();
   RowJson entry =
       RowJson::array({keeps_object ? RowJson(row.json) : RowJson(row.cells), RowJson::array()});
+  if (state.form.kind == detail::OutputForm::Kind::workbook) {
+    for (std::size_t i = 0; i < std::min(row.cells.size(), row.values.size()); ++i)
+      entry[0][i] = detail::typed_cell(row.cells[i], row.values[i]);
+  }
   for (const AnswerCell& answer : answers)
     entry[1].push_back(std::visit([](const auto& value) { return RowJson(value); }, answer));
   const std::string line = detail::one_line(entry);

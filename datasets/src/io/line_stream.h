@@ -1,6 +1,6 @@
 #pragma once
 
-#include <heed/core/dtype.h>
+#include <heed/datasets/row_reader.h>
 
 #include <algorithm>
 #include <deque>
@@ -19,6 +19,8 @@ struct ConvertedLines {
   std::string_view unit = {};    // What a message calls one, such as "row".
   bool is_table = false;         // They are rows of a CSV, or else JSON objects.
   std::function<bool(std::string& empty_line)> next = {};  // False at the end.
+  // Of a sheet: those of a row, from 1, up to its last cell.
+  std::function<std::vector<CellValue>(Index row)> values = {};
 };
 
 // A stream's lines in UTF-8, without their ends (LF, CRLF or CR) or byte-order marks.

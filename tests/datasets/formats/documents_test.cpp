@@ -311,6 +311,42 @@ TEST_CASE_METHOD(DocumentFiles,
   CHECK(cells_of(two.string() + "#2") == "[June][x]/");
 }
 
+TEST_CASE_METHOD(DocumentFiles, "the sheet with a model's column is the one to answer") {
+  const auto sheet = [](const std::string& name, const std::string& column) {
+    return testing::Sheet{name, text_rows({{"id", column}, {"1", name}})};
+  };
+  CHECK(cells_of(saved({{sheet("Codes", "text"), sheet("May", "Why")}}),
+                 {.preferred_column = "Why"}) == "[1][May]/");
+  const Path waves = saved({{sheet("Codes", "text"), sheet("May", "Why"), sheet("June", "Why")}});
+  CHECK_THROWS_WITH(cells_of(waves, {.preferred_column = "Why"}), mentions("'book.xlsx#May'"));
+  CHECK_THROWS_WITH(all_splits(waves, {.text_column = "Why"}), mentions("'book.xlsx#May'"));
+}
+
+TEST_CASE_METHOD(DocumentFiles, "cells keep their types from one workbook to another") {
+  const std::string rows =
+      text_rows({{"text", "zip", "day", "is", "took", "length"}}) + "<row>" + text_cell("a\nb") +
+      text_cell("12025") + "<c s='2'><v>43889.50001</v></c><c t='b'><v>1</v></c>" +
+      "<c s='3'><v>1.5</v></c><c><f>LEN(A2)</f><v>3</v></c></row><row r='4'>" + text_cell("c") +
+      "<c><v>7</v></c><c r='F4'><f>LEN(G4)</f><v>0</v></c></row>";
+  RowReader reader(saved({{{"A", rows}}, "", "date1904='1'/><calcPr fullCalcOnLoad='1'"}));
+  RowWriter writer(scratch / "out.xlsx", reader, {});
+  for (auto some = reader.next(); !some.empty(); some = reader.next()) {
+    for (const InputRow& row : some) writer.write(row, {});
+  }
+  writer.commit();
+  CHECK(cells_of(scratch / "out.xlsx") ==
+        "[a\nb][12025][2024-02-29 12:00:01][TRUE][36:00:00][3]/[c][7][][][][0]/");
+  RowReader written(scratch / "out.xlsx");
+  std::string types;
+  for (auto some = written.next(); !some.empty(); some = written.next()) {
+    for (const InputRow& row : some) {
+      for (const CellValue& value : row.values) types += "snbdt"[static_cast<int>(value.type)];
+      if (row.line == 2) CHECK(row.values[2].days == 43889.50001 + 1462);
+    }
+  }
+  CHECK(types == "ssdbtnsnsssn");
+}
+
 TEST_CASE_METHOD(DocumentFiles, "a workbook that cannot be read is an error with the cause") {
   const std::string header = text_rows({{"text", "label"}});
   std::string repeats;

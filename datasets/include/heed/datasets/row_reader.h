@@ -36,14 +36,23 @@ struct RowReaderOptions {
   bool verbatim = false;
 };
 
+/// What a workbook's cell holds, which its text does not tell.
+struct CellValue {
+  enum class Type { text, number, boolean, date, time };
+
+  Type type = Type::text;
+  double days = 0;  ///< Of a time, or of a date as Excel counts them from 1900.
+};
+
 struct InputRow {
   /// Empty if the row has none. A recording's path in a table starts from the table's folder.
   std::string text = {};
   Index line = 0;  ///< Where the row starts, from 1.
   /// As they were read, in the order of `columns()`. Those at the end may be missing.
   std::vector<std::string> cells = {};
-  std::string json = {};  ///< Of JSON Lines: the whole object.
-  std::string pair = {};  ///< The second text of a pair.
+  std::string json = {};               ///< Of JSON Lines: the whole object.
+  std::string pair = {};               ///< The second text of a pair.
+  std::vector<CellValue> values = {};  ///< Of a workbook: one for each of `cells`.
 };
 
 /// The rows of a table, of JSON Lines or of a plain file of lines, as they arrive and in constant

@@ -33,6 +33,8 @@ bool is_json_document(std::string_view line, const ColumnRequest& request);
 // Fills in the next row, an array with a value for each column; false at the end.
 using NextRow = std::function<bool(nlohmann::ordered_json& row)>;
 
+// For a row of `write_workbook`: a cell that keeps its type, where a string's would be guessed.
+nlohmann::ordered_json typed_cell(const std::string& text, const CellValue& value);
 // `header` may be empty.
 void write_workbook(const std::filesystem::path& path, const std::vector<std::string>& header,
                     const NextRow& next);

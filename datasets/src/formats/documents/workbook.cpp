@@ -11,6 +11,7 @@
 #include <chrono>
 #include <cmath>
 #include <map>
+#include <set>
 
 #include "datasets/src/formats/documents/xml_package.h"
 #endif
@@ -53,10 +54,8 @@ NumberStyle style_of_code(std::string_view code) {
 
 std::string number_text(double value, NumberStyle style, bool counts_from_1904) {
   using namespace std::chrono;
-  constexpr double last_day = 2'958'465;  // 9999-12-31.
   constexpr Index day_seconds = 86'400;
-  if (style == NumberStyle::plain || !(value >= 0 && value <= last_day))
-    return fmt::format("{}", value);
+  if (style == NumberStyle::plain) return fmt::format("{}", value);
   const auto clock = [](Index all) {
     return fmt::format("{:02}:{:02}:{:02}", all / 3600, all / 60 % 60, all % 60);
   };
@@ -106,25 +105,40 @@ struct RichText {
 struct SheetCell {
   Index row, column;
   std::string text;
+  CellValue value;
 };
 
 // All rows get the width of the widest, and one without cells is a blank line.
 ConvertedLines sheet_lines(std::vector<SheetCell> cells, Index width) {
-  auto next = [all = std::make_shared<std::vector<SheetCell>>(std::move(cells)), width,
-               at = std::size_t{0}, row = Index{0}](std::string& line) mutable {
+  const auto all = std::make_shared<std::vector<SheetCell>>(std::move(cells));
+  auto next = [all, width, at = std::size_t{0}, row = Index{0}](std::string& line) mutable {
     if (at == all->size()) return false;
     if ((*all)[at].row != ++row) return true;
     Index column = 1;
     for (; at < all->size() && (*all)[at].row == row; ++at) {
-      const SheetCell cell = std::move((*all)[at]);
+      SheetCell& cell = (*all)[at];
+      const std::string text = std::exchange(cell.text, {});
       line.append(cell.column - std::exchange(column, cell.column), ',');
-      const bool is_plain = cell.text.find_first_of("\",\r\n") == cell.text.npos;
-      line += is_plain ? cell.text : in_double_quotes(cell.text);
+      const bool is_plain = text.find_first_of("\",\r\n") == text.npos;
+      line += is_plain ? text : in_double_quotes(text);
     }
     line.append(width - column, ',');
     return true;
   };
-  return {.format = "Excel sheet", .unit = "row", .is_table = true, .next = std::move(next)};
+  const auto values = [all](Index row) {
+    std::vector<CellValue> found;
+    for (auto cell = std::ranges::lower_bound(*all, row, {}, &SheetCell::row);
+         cell != all->end() && cell->row == row; ++cell) {
+      found.resize(cell->column);
+      found.back() = cell->value;
+    }
+    return found;
+  };
+  return {.format = "Excel sheet",
+          .unit = "row",
+          .is_table = true,
+          .next = std::move(next),
+          .values = values};
 }
 
 class Workbook {
@@ -236,9 +250,26 @@ class Workbook {
     std::string value = {}, formula = {};
   };
 
+  NumberStyle style_of(const RawCell& cell, double number) const {
+    constexpr double last_day = 2'958'465;  // 9999-12-31.
+    return cell.style < std::ssize(styles_) && number >= 0 && number <= last_day
+               ? styles_[cell.style]
+               : NumberStyle::plain;
+  }
+
+  CellValue value_of(const RawCell& cell) const {
+    using Type = CellValue::Type;
+    constexpr double days_before_1904 = 1462;
+    if (cell.type == "b" && !cell.value.empty()) return {Type::boolean};
+    const std::optional<double> held = real_number(cell.value);
+    if (!held || !(cell.type.empty() || cell.type == "n")) return {Type::text};
+    const NumberStyle style = style_of(cell, *held);
+    if (style == NumberStyle::plain) return {Type::number};
+    if (style == NumberStyle::time) return {Type::time, *held};
+    return {Type::date, *held + (is_1904_ ? days_before_1904 : 0)};
+  }
+
   std::string text_of(const RawCell& cell) const {
-    // Only a spreadsheet computes values. Libraries also store any text that starts with = so.
-    if (is_uncomputed_ && cell.value == "0" && !cell.formula.empty()) return "=" + cell.formula;
     if (cell.value.empty())
       return cell.formula.empty() || cell.type == "str" ? "" : "=" + cell.formula;
     if (cell.type == "s") {
@@ -255,8 +286,7 @@ class Workbook {
     const std::optional<double> number = real_number(cell.value);
     if (!number || !(cell.type.empty() || cell.type == "n"))
       return without_cell_escapes(cell.value);
-    const NumberStyle style =
-        cell.style < std::ssize(styles_) ? styles_[cell.style] : NumberStyle::plain;
+    const NumberStyle style = style_of(cell, *number);
     if (style == NumberStyle::plain &&
         cell.value.find_first_not_of("0123456789") == std::string::npos)
       return cell.value;  // A double would round a long id.
@@ -266,6 +296,8 @@ class Workbook {
   // Those that are not empty, row by row.
   std::vector<SheetCell> read_cells(const std::string& member) {
     std::vector<SheetCell> cells;
+    std::vector<std::pair<std::size_t, std::string>> zeros;  // Places in `cells`, and formulas.
+    std::set<Index> computed_columns;
     Index row = 0, column = 0;
     RawCell raw;
     RichText rich;
@@ -291,9 +323,22 @@ class Workbook {
       if (row < 1 || column < 1 || column > max_sheet_columns)
         package_.fail("a cell is outside the sheet");
       package_.count(std::ssize(value) + Index{sizeof(SheetCell)});
-      cells.push_back({row, column, std::move(value)});
+      if (is_uncomputed_ && !raw.formula.empty() && raw.value == "0") {
+        package_.count(std::ssize(raw.formula));
+        zeros.emplace_back(cells.size(), raw.formula);
+      } else if (!raw.formula.empty() && !raw.value.empty()) {
+        computed_columns.insert(column);
+      }
+      cells.push_back({row, column, std::move(value), value_of(raw)});
     };
     require(member, {on_start, on_end});
+    // Libraries save 0 for a formula that they were given no value for, and take any text that
+    // starts with = for a formula. Beside other values, though, a 0 is real.
+    for (const auto& [at, formula] : zeros) {
+      if (computed_columns.contains(cells[at].column)) continue;
+      cells[at].text = "=" + formula;
+      cells[at].value = {};
+    }
     const auto place = [](const SheetCell& cell) { return std::pair(cell.row, cell.column); };
     if (!std::ranges::is_sorted(cells, {}, place)) std::ranges::sort(cells, {}, place);
     if (std::ranges::adjacent_find(cells, {}, place) != cells.end())

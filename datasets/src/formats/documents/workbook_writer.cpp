@@ -1,6 +1,7 @@
 // The least .xlsx that holds one sheet.
 #include <heed/core/error.h>
 
+#include <cmath>
 #include <nlohmann/json.hpp>
 
 #include "datasets/src/formats/documents/documents.h"
@@ -38,16 +39,55 @@ bool survives_as_number(const std::string& text) {
   return number && std::abs(*number) < 1e15 && fmt::format("{}", *number) == text;
 }
 
-std::string cell_xml(const nlohmann::ordered_json& value, Index row, Index column) {
+struct OutputCell {
+  std::string text;
+  CellValue value = {};
+};
+
+OutputCell output_cell(const nlohmann::ordered_json& json) {
+  if (json.is_null()) return {};
+  if (json.is_array())
+    return {json[0].get<std::string>(), {json[1].get<CellValue::Type>(), json[2].get<double>()}};
+  OutputCell cell{json.is_string() ? json.get<std::string>() : json.dump()};
+  if (json.is_number_float() || survives_as_number(cell.text))
+    cell.value.type = CellValue::Type::number;
+  return cell;
+}
+
+// A cell's `s` is a position in cellXfs: 1 is a date, 2 one with its time, 3 a time, 4 a duration.
+constexpr std::string_view sheet_styles =
+    R"(<numFmts count="3"><numFmt numFmtId="164" formatCode="yyyy-mm-dd"/>)"
+    R"(<numFmt numFmtId="165" formatCode="yyyy-mm-dd hh:mm:ss"/>)"
+    R"(<numFmt numFmtId="166" formatCode="[hh]:mm:ss"/></numFmts>)"
+    R"(<fonts count="1"><font><sz val="11"/><name val="Calibri"/></font></fonts>)"
+    R"(<fills count="2"><fill><patternFill patternType="none"/></fill>)"
+    R"(<fill><patternFill patternType="gray125"/></fill></fills>)"
+    R"(<borders count="1"><border/></borders><cellStyleXfs count="1"><xf/></cellStyleXfs>)"
+    R"(<cellXfs count="5"><xf xfId="0"/><xf numFmtId="164" xfId="0" applyNumberFormat="1"/>)"
+    R"(<xf numFmtId="165" xfId="0" applyNumberFormat="1"/>)"
+    R"(<xf numFmtId="21" xfId="0" applyNumberFormat="1"/>)"
+    R"(<xf numFmtId="166" xfId="0" applyNumberFormat="1"/></cellXfs>)"
+    R"(<cellStyles count="1"><cellStyle name="Normal" xfId="0" builtinId="0"/></cellStyles>)";
+
+std::string cell_xml(const OutputCell& cell, Index row, Index column) {
+  if (cell.text.empty()) return "";
   std::string place = std::to_string(row);
   for (; column > 0; column = (column - 1) / 26)
     place.insert(0, 1, static_cast<char>('A' + (column - 1) % 26));
-  const std::string text = value.is_string() ? value.get<std::string>() : value.dump();
-  if (value.is_null() || text.empty()) return "";
-  if (value.is_number_float() || survives_as_number(text))
-    return fmt::format(R"(<c r="{}"><v>{}</v></c>)", place, text);
+  const auto holding = [&](std::string_view attribute, const auto& value) {
+    return fmt::format(R"(<c r="{}"{}><v>{}</v></c>)", place, attribute, value);
+  };
+  const double days = cell.value.days;
+  switch (cell.value.type) {
+    case CellValue::Type::text: break;
+    case CellValue::Type::number: return holding("", cell_xml_text(cell.text));
+    case CellValue::Type::boolean: return holding(R"( t="b")", cell.text == "TRUE" ? 1 : 0);
+    case CellValue::Type::date:
+      return holding(days == std::floor(days) ? R"( s="1")" : R"( s="2")", days);
+    case CellValue::Type::time: return holding(days < 1 ? R"( s="3")" : R"( s="4")", days);
+  }
   return fmt::format(R"(<c r="{}" t="inlineStr"><is><t xml:space="preserve">{}</t></is></c>)",
-                     place, cell_xml_text(text));
+                     place, cell_xml_text(cell.text));
 }
 
 void write_workbook_frame(PackedFile& zip) {
@@ -55,30 +95,43 @@ void write_workbook_frame(PackedFile& zip) {
     zip.start_member(member);
     zip.write(fmt::format("{}{}", xml_start, xml));
   };
-  const auto link = [](std::string_view type, std::string_view target) {
-    return fmt::format(
-        R"(<Relationships xmlns="{0}/package/2006/relationships"><Relationship Id="rId1" )"
-        R"(Type="{0}/officeDocument/2006/relationships/{1}" Target="{2}"/></Relationships>)",
-        office_schemas, type, target);
+  // Each is a type and a target.
+  const auto links = [](const std::vector<std::pair<const char*, const char*>>& all) {
+    std::string xml =
+        fmt::format(R"(<Relationships xmlns="{}/package/2006/relationships">)", office_schemas);
+    for (std::size_t i = 0; i < all.size(); ++i) {
+      xml += fmt::format(
+          R"(<Relationship Id="rId{}" Type="{}/officeDocument/2006/relationships/{}" Target="{}"/>)",
+          i + 1, office_schemas, all[i].first, all[i].second);
+    }
+    return xml + "</Relationships>";
   };
   add("[Content_Types].xml",
       fmt::format(R"(<Types xmlns="{0}/package/2006/content-types">)"
                   R"(<Default Extension="rels" ContentType="{1}-package.relationships+xml"/>)"
                   R"(<Default Extension="xml" ContentType="application/xml"/>)"
                   R"(<Override PartName="/xl/workbook.xml" ContentType="{1}{2}.sheet.main+xml"/>)"
+                  R"(<Override PartName="/xl/styles.xml" ContentType="{1}{2}.styles+xml"/>)"
                   R"(<Override PartName="/xl/worksheets/sheet1.xml" )"
                   R"(ContentType="{1}{2}.worksheet+xml"/></Types>)",
                   office_schemas, "application/vnd.openxmlformats",
                   "-officedocument.spreadsheetml"));
-  add("_rels/.rels", link("officeDocument", "xl/workbook.xml"));
-  add("xl/_rels/workbook.xml.rels", link("worksheet", "worksheets/sheet1.xml"));
+  add("_rels/.rels", links({{"officeDocument", "xl/workbook.xml"}}));
+  add("xl/_rels/workbook.xml.rels",
+      links({{"worksheet", "worksheets/sheet1.xml"}, {"styles", "styles.xml"}}));
+  add("xl/styles.xml",
+      fmt::format(R"(<styleSheet xmlns="{}/spreadsheetml/2006/main">{}</styleSheet>)",
+                  office_schemas, sheet_styles));
   add("xl/workbook.xml",
       fmt::format(R"(<workbook xmlns="{0}/spreadsheetml/2006/main" )"
                   R"(xmlns:r="{0}/officeDocument/2006/relationships"><sheets>)"
                   R"(<sheet name="Answers" sheetId="1" r:id="rId1"/></sheets></workbook>)",
                   office_schemas));
+  // In a narrower column, a date with its time shows as ####.
   add("xl/worksheets/sheet1.xml",
-      fmt::format(R"(<worksheet xmlns="{}/spreadsheetml/2006/main"><sheetData>)", office_schemas));
+      fmt::format(R"(<worksheet xmlns="{}/spreadsheetml/2006/main">)"
+                  R"(<sheetFormatPr defaultColWidth="19" defaultRowHeight="15"/><sheetData>)",
+                  office_schemas));
 }
 
 [[noreturn]] void refuse_sheet_row(const std::filesystem::path& path, Index row, Index limit,
@@ -88,6 +141,10 @@ void write_workbook_frame(PackedFile& zip) {
 }
 
 }  // namespace
+
+nlohmann::ordered_json typed_cell(const std::string& text, const CellValue& value) {
+  return nlohmann::ordered_json::array({text, value.type, value.days});
+}
 
 void check_sheet_row(const std::filesystem::path& path, Index row) {
   if (row > max_sheet_rows) refuse_sheet_row(path, row, max_sheet_rows, "rows");
@@ -104,9 +161,10 @@ void write_workbook(const std::filesystem::path& path, const std::vector<std::st
       refuse_sheet_row(path, row, max_sheet_columns, "columns");
     std::string xml = fmt::format(R"(<row r="{}">)", row);
     Index column = 0;
-    for (const auto& cell : cells) {
+    for (const auto& json : cells) {
+      const OutputCell cell = output_cell(json);
       Index units = 0;
-      for (const unsigned char byte : cell.is_string() ? cell.get<std::string>() : "")
+      for (const unsigned char byte : cell.text)
         units += (U8_IS_TRAIL(byte) ? 0 : 1) + (byte >= 0xf0 ? 1 : 0);
       if (units > most_cell_units)
         refuse_sheet_row(path, row, most_cell_units, "characters in a cell");
