@@ -1,5 +1,6 @@
 // Sentence vectors: as published, in any batch, and fine-tuned.
 #include <heed/core/detail/files.h>
+#include <heed/models/jobs.h>
 
 #include "tests/models/tiny_bert.h"
 
@@ -281,4 +282,17 @@ TEST_CASE(
   const auto config =
       nlohmann::json::parse(detail::read_file(tiny / "out/config_sentence_transformers.json"));
   for (const char* name : {"query", "document"}) CHECK(config["prompts"][name] == "great ");
+}
+
+TEST_CASE("Held-out questions are ranked among all the answers of a FAQ", "[embed]") {
+  std::string table = "question,answer\n";
+  for (int i = 0; i < 120; ++i) table += fmt::format("a{} c{},b{}\n", i % 30, i, i % 30);
+  const ScratchFolder folder;
+  models::TrainOptions options = small_embedder({{"epochs", "1"}});
+  options.task = "embed";
+  const models::JobResult result = models::train_on_files(
+      {.data = folder.write("faq.csv", table), .text_column = "question", .pair_column = "answer"},
+      options);
+  CHECK(nlohmann::json::parse(result.json)["test"]["candidates"] == 30);
+  CHECK_THAT(result.model.training_report().plan.summary.back(), mentions("among 30 candidates"));
 }

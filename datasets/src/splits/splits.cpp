@@ -91,10 +91,29 @@ Data selected(const Data& data, std::span<const Index> rows) {
   return chosen;
 }
 
+// Matches with two first texts or more for each second text are questions with their answers. New
+// questions will have those same answers, so an answer links no pairs.
+std::vector<Signature> linking_signatures(const TextDataset& data) {
+  std::vector<Signature> rows = signatures_of(inputs_of(data));
+  if (!data.has_pairs() || data.has_values() || data.classes.size() > 1) return rows;
+  std::unordered_set<Fingerprint> questions, answers;
+  for (const Signature& row : rows) {
+    questions.insert(row.texts[0]);
+    answers.insert(row.texts[1]);
+  }
+  if (2 * answers.size() > questions.size()) return rows;
+  for (Signature& row : rows) row.texts[1] = row.texts[0];
+  return rows;
+}
+
+std::vector<Signature> linking_signatures(const PairDataset& data) {
+  return signatures_of(inputs_of(data));
+}
+
 template <class Data>
 Splitter splitter_for(const Data& data, const RowRecord& record) {
   std::vector<Index> strata = strata_of(data);  // Also validates.
-  return {signatures_of(inputs_of(data)), std::move(strata), recorded_uses(data, record)};
+  return {linking_signatures(data), std::move(strata), recorded_uses(data, record)};
 }
 
 template <class Data>
@@ -176,8 +195,9 @@ Data unseen(Data data, const RowRecord& record) {
   std::vector<Index> strata = strata_of(data);
   const RowUses uses = recorded_uses(data, record);
   const bool trusts_unknown = !may_hide_edits(fingerprints(data), uses, record);
-  return take_rows(data, Splitter(signatures_of(inputs_of(data)), std::move(strata), uses)
-                             .take_unseen(trusts_unknown));
+  return take_rows(
+      data,
+      Splitter(linking_signatures(data), std::move(strata), uses).take_unseen(trusts_unknown));
 }
 
 }  // namespace

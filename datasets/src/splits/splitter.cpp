@@ -171,7 +171,7 @@ void Splitter::draw(std::vector<Group*> pool, double fraction, bool from_each, s
   for (const Group* group : outsize) {
     for (const auto& [stratum, rows] : rows_in_strata(*group)) ++sizes[stratum];
   }
-  const std::vector<Index> quotas = held_out_quotas(sizes, fraction, from_each);
+  const std::vector<Index> quotas = unbiased_quotas(sizes, fraction, from_each, seed);
 
   // Rare strata choose first, since their groups also hold rows of the commoner ones.
   const Generator random = Generator(seed).fork("hold_out");

@@ -1,5 +1,7 @@
 #include "datasets/src/splits/strata.h"
 
+#include <heed/core/random.h>
+
 #include <algorithm>
 #include <cmath>
 #include <numeric>
@@ -90,6 +92,26 @@ std::vector<Index> held_out_quotas(const std::vector<Index>& sizes, double fract
   // One from each of many small classes would be far more than the fraction.
   const bool is_enough = filled_strata(sizes) <= std::max(count, classes_always_held_out);
   return proportional_quotas(sizes, count, from_each && is_enough ? 1 : 0, 1);
+}
+
+// Systematic sampling, from the rows of the strata that can spare one.
+std::vector<Index> unbiased_quotas(const std::vector<Index>& sizes, double fraction, bool from_each,
+                                   std::uint64_t seed) {
+  std::vector<Index> quotas = held_out_quotas(sizes, fraction, from_each);
+  const Index count = std::reduce(quotas.begin(), quotas.end());
+  Index rows = 0;
+  for (const Index size : sizes) rows += size > 1 ? size : 0;
+  // Up to a half, no share is rounded up to a whole stratum.
+  if (filled_strata(sizes) <= std::max(count, classes_always_held_out) || count == 0 ||
+      2 * count > rows)
+    return quotas;
+  Index owed = Generator(seed).fork("quotas").fork(static_cast<std::uint64_t>(rows)).below(rows);
+  for (std::size_t stratum = 0; stratum < sizes.size(); ++stratum) {
+    if (sizes[stratum] > 1) owed += sizes[stratum] * count;
+    quotas[stratum] = owed / rows;
+    owed %= rows;
+  }
+  return quotas;
 }
 
 }  // namespace heed::datasets::detail

@@ -19,5 +19,9 @@ std::vector<Index> sample_quotas(const std::vector<Index>& sizes, Index count);
 // Each stratum keeps a row. With `from_each` it also gives one, if the fraction is large enough.
 std::vector<Index> held_out_quotas(const std::vector<Index>& sizes, double fraction,
                                    bool from_each);
+// The same, unless the strata are too many for one row of each. Then shares are rounded up or down
+// at random, or only the largest strata, which are the easiest, would ever be tested.
+std::vector<Index> unbiased_quotas(const std::vector<Index>& sizes, double fraction, bool from_each,
+                                   std::uint64_t seed);
 
 }  // namespace heed::datasets::detail

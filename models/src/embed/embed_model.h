@@ -50,6 +50,8 @@ class EmbedModel : public ModelState {
   std::optional<SentenceNetwork> network;
   // Of a model that was just trained: the one that it started as.
   std::shared_ptr<const EmbedModel> untrained;
+  // And its data's second texts, if those are a set of answers that new texts must choose among.
+  Lines answers;
 };
 
 }  // namespace heed::models

@@ -17,7 +17,7 @@ void check_can_embed_pairs(const datasets::TextDataset& data) {
 }  // namespace
 
 EncodedPairs::EncodedPairs(const EmbedModel& model, const datasets::TextDataset& data,
-                           const EmbedOptions& options)
+                           const EmbedOptions& options, const Lines& answers)
     : scores(data.values) {
   check_can_embed_pairs(data);
   std::map<std::vector<Index>, Index> positions;
@@ -32,6 +32,12 @@ EncodedPairs::EncodedPairs(const EmbedModel& model, const datasets::TextDataset&
   };
   firsts = mapped(data.texts, position_of);
   seconds = mapped(data.pairs, position_of);
+  std::set<Index> distinct(seconds.begin(), seconds.end());
+  for (const std::string& answer : answers) {
+    distinct.insert(positions.try_emplace(model.read(answer, options).ids, std::ssize(positions))
+                        .first->second);
+  }
+  candidates.assign(distinct.begin(), distinct.end());
   texts.resize(positions.size());
   while (!positions.empty()) {
     const auto text = positions.extract(positions.begin());

@@ -54,6 +54,17 @@ datasets::Vocabulary vocabulary_of_pairs(const datasets::TextDataset& train, Ind
   return datasets::Vocabulary::build(texts, {.max_size = size});
 }
 
+// All the second texts, if there are two first texts or more for each, as in a FAQ. A held-out
+// tenth lacks many of them, and so would be too easy.
+Lines repeated_answers(const datasets::TextDataset& train,
+                       const datasets::TextDataset& validation) {
+  const std::set<std::string_view> questions(train.texts.begin(), train.texts.end());
+  std::set<std::string_view> answers(train.pairs.begin(), train.pairs.end());
+  if (train.has_values() || 2 * answers.size() > questions.size()) return {};
+  answers.insert(validation.pairs.begin(), validation.pairs.end());
+  return {answers.begin(), answers.end()};
+}
+
 // With its first weights, which `identity` gets a checksum of.
 std::shared_ptr<EmbedModel> starting_embedder(const datasets::TextDataset& train,
                                               const Training& training, Metadata& identity) {
@@ -134,7 +145,8 @@ std::shared_ptr<ModelState> fit_embedder(const datasets::TextDataset& train,
   Metadata identity;
   const std::shared_ptr<EmbedModel> model = starting_embedder(train, training, identity);
   const EmbedArchitecture& settled = model->architecture();
-  const EncodedPairs pairs(*model, train), held_out(*model, validation);
+  model->answers = repeated_answers(train, validation);
+  const EncodedPairs pairs(*model, train), held_out(*model, validation, {}, model->answers);
   plan_pairs(*model, pairs, held_out);
   TrainingReport& report = model->report;
   const auto evaluate = [&](const OnProgress& on_progress) {
@@ -145,6 +157,9 @@ std::shared_ptr<ModelState> fit_embedder(const datasets::TextDataset& train,
     before = evaluate(stage_progress(options, "validating"));
     report.plan.summary.push_back("Before training: validation " +
                                   metrics_text(before, report.plan.metrics));
+    if (!validation.has_values())
+      report.plan.summary.back() +=
+          ", among " + counted(std::ssize(held_out.candidates), "candidate");
   }
   if (!begin_training(*model, train, validation, options, run, identity)) {
     report.validation = before;

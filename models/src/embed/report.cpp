@@ -71,7 +71,7 @@ std::vector<Section> retrieval_sections(const datasets::TextDataset& data,
 
 TestResult test_embedder(Job& job, const EmbedModel& model, const datasets::TextDataset& data,
                          const EmbedOptions& options) {
-  const EncodedPairs pairs(model, data, options);
+  const EncodedPairs pairs(model, data, options, model.answers);
   if (pairs.statistics.too_long > 0) {
     job.note("Of the test, {} cut to max_length={}", counted(pairs.statistics.too_long, "text"),
              *model.architecture().max_length);

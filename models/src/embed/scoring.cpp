@@ -37,8 +37,8 @@ Tensor vectors_of_texts(const EmbedModel& model, const datasets::TextDataset& da
 
 // For each pair, 1 + the unrelated candidates that are at least as near as its own second text.
 std::vector<Index> retrieval_ranks(const Tensor& vectors, const EncodedPairs& pairs,
-                                   const std::vector<Index>& candidates,
                                    const EvaluationOptions& options) {
+  const std::vector<Index>& candidates = pairs.candidates;
   const Tensor keys = index_select(vectors, 0, tensor(candidates));
   const Tensor queries = index_select(vectors, 0, tensor(pairs.firsts));
   const Index count = std::ssize(candidates);
@@ -77,10 +77,8 @@ TestScores<EmbeddingEvaluation> score_pairs(const EmbedModel& model,
                                index_select(vectors, 0, tensor(pairs.seconds)),
                            -1)
                            .to_vector<double>();
-  const std::set<Index> distinct(pairs.seconds.begin(), pairs.seconds.end());
   std::vector<Index> ranks;
-  if (!data.has_values())
-    ranks = retrieval_ranks(vectors, pairs, {distinct.begin(), distinct.end()}, options);
+  if (!data.has_values()) ranks = retrieval_ranks(vectors, pairs, options);
 
   return scores_with_overlap(data, record, [&](const std::vector<Index>& rows) {
     const auto among_rows = [&](const auto& all) {
@@ -89,7 +87,7 @@ TestScores<EmbeddingEvaluation> score_pairs(const EmbedModel& model,
     EmbeddingEvaluation scores;
     scores.examples = std::ssize(rows);
     scores.has_scores = data.has_values();
-    scores.candidates = std::ssize(distinct);
+    scores.candidates = std::ssize(pairs.candidates);
     scores.cosines = among_rows(cosines);
     if (scores.has_scores) {
       scores.pearson = pearson_correlation(scores.cosines, among_rows(data.values));

@@ -237,5 +237,29 @@ TEST_CASE("Edited copies of a model's rows are no test of it") {
   CHECK(unseen_rows(fresh, record).size() == 100);
 }
 
+TEST_CASE("among many small classes, a row of the smallest is as likely to be tested as any") {
+  TextDataset data = random_rows(200, 70, 1);  // Half in classes of 2 rows, and half of 5.
+  for (Index row = 0; row < 200; ++row) data.labels[row] = row < 100 ? row / 2 : 50 + row % 20;
+  Index of_small = 0;
+  for (std::uint64_t seed = 0; seed < 10; ++seed) {
+    TextDataset rest = data;
+    const TextDataset test = hold_out(rest, 0.1, seed);
+    CHECK(test.size() == 20);
+    of_small += std::ranges::count_if(test.labels, [](Index label) { return label < 50; });
+  }
+  CHECK(of_small == 100);
+}
+
+TEST_CASE("the questions of a FAQ are held out, and not its answers") {
+  TextDataset data = random_rows(400, 1, 1);
+  for (Index row = 0; row < 400; ++row) data.pairs.push_back(fmt::format("answer {}", row % 40));
+  const TextSplits splits = prepare_splits({.train = data});
+  CHECK(splits.test.size() == 40);
+  CHECK(TextSet(splits.train.pairs.begin(), splits.train.pairs.end()).size() == 40);
+  RowRecord record;
+  record.add(RowUse::trained, fingerprints(splits.train));
+  CHECK(unseen_rows(data, record).size() == 80);
+}
+
 }  // namespace
 }  // namespace heed::datasets
