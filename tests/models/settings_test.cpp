@@ -1,5 +1,6 @@
 // One spelling for each value, and settings that are newer than a saved model.
 #include "models/src/pipeline/architecture.h"
+#include "models/src/published/encoder_settings.h"
 #include "tests/support/numbers.h"
 
 TEST_CASE("Numbers and lists get one spelling, and text stays as it is") {
@@ -32,4 +33,12 @@ TEST_CASE("A setting that came later leaves old models and checkpoints as they w
   CHECK(restored(same)->identity() == old);
   CHECK(restored(deeper)->identity() == deeper);
   CHECK_ERROR(restored({}), "it lacks the setting width");
+}
+
+TEST_CASE("A wider encoder than MiniLM learns more slowly") {
+  models::EncoderSettings encoder;
+  for (const auto& [width, scale] : {std::pair{32, 1.0}, {384, 1.0}, {768, 0.25}}) {
+    encoder.embedding = width;
+    CHECK(encoder.lr_scale() == scale);
+  }
 }

@@ -1,4 +1,7 @@
 // Classifiers and regressors of pairs of texts.
+#include <heed/core/detail/files.h>
+#include <heed/models/text_regressor.h>
+
 #include "tests/models/tiny_bert.h"
 
 namespace {
@@ -166,4 +169,22 @@ TEST_CASE("No text of a pair is dropped, and none is made up") {
   refused = options;
   refused.unlabelled = {"so"};
   CHECK_ERROR(models::TextClassifier::train(pairs, {}, refused), "`unlabelled`");
+}
+
+TEST_CASE("A reranker's logits are brought to the scale of the judgements that it learns") {
+  TinyBert tiny(false);
+  tiny.weights["classifier.weight"] = 100 * slice(tiny.weights["classifier.weight"], 0, 0, 1);
+  tiny.weights["classifier.bias"] = slice(tiny.weights["classifier.bias"], 0, 0, 1) + 1000;
+  tiny.config["id2label"] = {{"0", "LABEL_0"}};
+  tiny.save();
+  datasets::TextDataset judged = sided_pairs();
+  judged.values.assign(judged.labels.begin(), judged.labels.end());
+  judged.labels.clear();
+  judged.classes.clear();
+  const auto model = models::TextRegressor::train(
+      judged, {}, {"pretrained", {{"from", tiny.path()}, {"epochs", "1"}, {"lr", "1e-9"}}});
+  CHECK(model.evaluate(judged).rmse < 0.501);  // That of a constant.
+  const ScratchFolder folder;
+  model.export_to(folder / "out");
+  CHECK_THAT(detail::read_file(folder / "out/config.json"), mentions("linear.Identity"));
 }

@@ -39,6 +39,13 @@ struct EncoderSettings {
   void adopt(const PublishedBert* published, bool is_frozen = false);
   // The most tokens of a text that it has room for, once it has adopted `published`.
   Index longest_text(const PublishedBert* published) const;
+  // Default learning rates suit MiniLM. The usual ones of wider encoders fall as the width's
+  // square.
+  double lr_scale() const {
+    const double ratio =
+        static_cast<double>(BertOptions().embedding) / static_cast<double>(*embedding);
+    return std::min(1.0, ratio * ratio);
+  }
   BertOptions options(const datasets::Vocabulary& vocabulary) const;
 
   // A trained encoder for `write_encoder`, as yet without a head. Its Bert is at the root of

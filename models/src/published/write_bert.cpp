@@ -92,6 +92,9 @@ Json their_config(const PublishedBert& encoder, const EncoderFamily& family) {
                              : encoder.multi_label ? "multi_label_classification"
                                                    : "single_label_classification";
   }
+  // Otherwise sentence-transformers puts a sigmoid on the score.
+  if (encoder.scores_pairs)
+    config["sbert_ce_default_activation_function"] = "torch.nn.modules.linear.Identity";
   return config;
 }
 

@@ -90,10 +90,7 @@ struct PretrainedTaggerArchitecture : Pretrained<TagArchitecture> {
 
   TagStart start_from(const PublishedBert& published, bool is_frozen) {
     adopt(&published, is_frozen);
-    // The default suits MiniLM. The usual rates of wider encoders fall as the width's square.
-    const double width =
-        static_cast<double>(*encoder.embedding) / static_cast<double>(BertOptions().embedding);
-    if (!is_chosen(lr) && !is_frozen && width > 1) lr /= width * width;
+    if (!is_chosen(lr) && !is_frozen) lr *= encoder.lr_scale();
     TagStart start{published.vocabulary};
     start.adopt_weights = [weights = published.weights, from = encoder.from](TagModel& model) {
       copy_published(weights, model.parameters, from);

@@ -108,6 +108,7 @@ struct PublishedBert {
   /// What the tokens of a pair's second text add, or undefined if the model has no token types.
   Tensor second_text = {};
   std::string family = "bert";  ///< Its `model_type`.
+  bool scores_pairs = false;    ///< For writing: it is a regressor that takes only pairs of texts.
 };
 
 /// `model` is a folder or a huggingface.co name, as for `datasets::ModelFiles`. A field that

@@ -1,13 +1,16 @@
 // The `pretrained` architecture, and how it takes its sizes and first weights from a published
 // model.
+#include <heed/autograd/arithmetic.h>
 #include <heed/autograd/shaping.h>
 #include <heed/autograd/tape.h>
 #include <heed/models/bert_classifier.h>
 
+#include "models/src/pipeline/statistics.h"
 #include "models/src/pipeline/training.h"
 #include "models/src/published/encoder_settings.h"
 #include "models/src/published/published_model.h"
 #include "models/src/published/standard_head.h"
+#include "models/src/text/held_out.h"
 #include "models/src/text/networks/parts.h"
 #include "models/src/text/text_model.h"
 
@@ -36,6 +39,27 @@ SentenceModules own_pooling(const PublishedBert& published) {
                       .weights = published.head_weights};
   for (const char* part : {output_weight, output_bias}) own.weights.erase(part);
   return own;
+}
+
+// A published regressor's scores may be on any scale, as a reranker's logits are. If they are
+// further from the values than a constant is, its output layer gets their least-squares scale and
+// shift.
+void fit_output_scale(TextModel& model, const datasets::TextDataset& train,
+                      const TrainOptions& options) {
+  constexpr Index rows_to_fit_a_line = 256;
+  const datasets::TextDataset rows = sample(train, rows_to_fit_a_line, options.seed);
+  const auto scores = outputs_for(model, rows, options).to_vector<double>();
+  const LinearTargets targets = model.head->linear_targets(rows);
+  const auto values =
+      mapped(first_positions(rows.size()), [&](Index i) { return targets.at(i, 0).value; });
+  const double spread = covariance_of(scores, scores), shared = covariance_of(scores, values);
+  if (spread + std::pow(mean_of(scores) - mean_of(values), 2) <= 2 * shared) return;
+  const double slope = spread > 0 ? shared / spread : 1;
+  const Tape unrecorded({.record = false});
+  Tensor weight = model.parameters.at(output_weight), bias = model.parameters.at(output_bias);
+  weight.assign(weight * slope);
+  bias.assign((bias - mean_of(scores)) * slope + mean_of(values));
+  model.report.plan.summary.emplace_back("Its scores are first brought to the scale of the values");
 }
 
 // A pair comes as a document of two sentences.
@@ -116,6 +140,7 @@ struct PretrainedArchitecture : Pretrained<TextArchitecture> {
     encoder.adopt(published.get(), options.freeze);
     adopt_pooling(published.get());
     if (!resumes) adopt_truncation(published.get());
+    if (published && !resumes && !options.freeze && !is_chosen(lr)) lr *= encoder.lr_scale();
     settle();
 
     const TextModel* const earlier = preparation.earlier;
@@ -126,10 +151,12 @@ struct PretrainedArchitecture : Pretrained<TextArchitecture> {
             : learnt_vocabulary(preparation, *encoder.vocabulary_size, datasets::TokenUnit::words);
     if (published)
       preparation.identity[identity_keys::pretrained] = checksum_of(published->weights);
-    preparation.adopt_weights.emplace_back([this, published](TextModel& model) {
+    preparation.adopt_weights.emplace_back([this, published, &preparation](TextModel& model) {
       if (encoder.is_random()) model.report.plan.summary.emplace_back(random_encoder_note);
-      if (!(published && copy_weights(model, *published)) && epochs == 0)
-        refuse_no_training(published.get());
+      const bool keeps_output = published && copy_weights(model, *published);
+      if (!keeps_output && epochs == 0) refuse_no_training(published.get());
+      if (keeps_output && epochs != 0 && preparation.train.has_values())
+        fit_output_scale(model, preparation.train, preparation.options);
     });
   }
 
@@ -172,6 +199,7 @@ struct PretrainedArchitecture : Pretrained<TextArchitecture> {
     published.dense = *dense;
     if (keep == datasets::Keep::end) published.keep = keep;
     Lines notes = model.head->publish_output(published);
+    published.scores_pairs = published.regression && inputs == InputForm::pairs;
     if (use_standard_head(published, *pool)) {
       notes.emplace_back(
           "Its mean pooling is one more encoder layer there. Keep that layer in float32, and do "
@@ -220,6 +248,7 @@ struct PretrainedArchitecture : Pretrained<TextArchitecture> {
     if (!dense) dense = then->dense;
     if (!is_chosen(max_length)) max_length = then->max_length;
     if (!is_chosen(keep)) keep = then->keep;
+    if (!is_chosen(lr)) lr = then->lr;
     return true;
   }
 
