@@ -53,6 +53,17 @@ void warn_of_odd_labels(Job& job, const std::map<std::string, Index>& labels, bo
     return job.warn("{} of the {} labels have one example each; is `label_column` right?",
                     grouped(lone), grouped(std::ssize(labels)));
   }
+  // About as large a share of new rows will be of classes that the model lacks (Good 1953).
+  constexpr Index notable_lone_labels = 5, rows_per_lone_label = 20;
+  Index rows = 0;
+  for (const auto& [label, count] : labels) rows += count;
+  if (!multi_label && job.holds_out_test() && job.data.test.empty() &&
+      lone >= notable_lone_labels && lone * rows_per_lone_label >= rows) {
+    job.warn(
+        "{} labels have one training example each; a held-out test has too few such rare labels, "
+        "so new rows may score lower",
+        grouped(lone));
+  }
   std::map<std::string, std::string> by_look;
   Lines twins, missing;
   std::string list;
@@ -72,6 +83,21 @@ void warn_of_odd_labels(Job& job, const std::map<std::string, Index>& labels, bo
     job.warn("'{}' is one label; for several, give `multi_label`", shortened(list));
 }
 
+// In a single column of labels, an empty cell may as well be a row that nobody has labelled yet.
+void tell_of_empty_sets(Job& job, const datasets::TextSplits& data) {
+  constexpr double notable_share = 0.2;
+  const auto empty = std::ranges::count(data.train.label_sets, std::vector<Index>());
+  if (empty == 0) return;
+  const std::string sentence =
+      fmt::format("{} of the {} training rows have no label, and count as examples of none",
+                  grouped(empty), grouped(data.train.size()));
+  const std::string column = data.read_reports.empty() ? "" : data.read_reports[0].label_column;
+  if (column.empty() || column.find(',') != std::string::npos ||
+      static_cast<double>(empty) < notable_share * static_cast<double>(data.train.size()))
+    return job.note_lines({sentence});
+  job.warn("{}; remove them if they are only not labelled yet", sentence);
+}
+
 }  // namespace
 
 Lines describe_labels(Job& job, const datasets::TextSplits& data) {
@@ -85,6 +111,7 @@ Lines describe_labels(Job& job, const datasets::TextSplits& data) {
                           commonest_first(labels))};
   job.note_lines(lines);
   warn_of_odd_labels(job, labels, data.train.is_multi_label());
+  tell_of_empty_sets(job, data);
   if (!data.train.is_multi_label() && look_like_ratings(labels))
     job.note(
         "If these labels are ratings, set `task` to regress, so that a near miss counts for less");

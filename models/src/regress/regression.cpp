@@ -61,6 +61,22 @@ std::vector<Section> error_sections(const Values& head, const std::vector<double
           {"The largest errors", table}};
 }
 
+// Surveys write such as 99 or -9 for "no answer", far from the scale. `values` are in rising order.
+void warn_of_missing_codes(Job& job, std::vector<double> values) {
+  const auto is_code = [](double value) {
+    return std::set<double>{-999, -99, -98, -9, 97, 98, 99, 997, 998, 999, 9999}.contains(value);
+  };
+  const double lowest = values.front(), highest = values.back();
+  std::erase_if(values, is_code);
+  if (values.empty() || values.front() == values.back()) return;
+  const double range = values.back() - values.front();
+  if (lowest >= values.front() - range && highest <= values.back() + range) return;
+  job.warn(
+      "{} counts as a value, though most are from {} to {}; if it means no answer, empty those "
+      "cells",
+      highest > values.back() + range ? highest : lowest, values.front(), values.back());
+}
+
 struct Regression final : TextTask {
   Regression() : TextTask("regress", regression_task, {}) {}
 
@@ -111,6 +127,7 @@ struct Regression final : TextTask {
     Lines lines{fmt::format("Values in training: from {} to {}, median {}", values.front(),
                             values.back(), values[values.size() / 2])};
     job.note_lines(lines);
+    warn_of_missing_codes(job, values);
     job.warn_if_few(data.train.size());
     std::ranges::move(describe_pairs(job, data), std::back_inserter(lines));
     return lines;
