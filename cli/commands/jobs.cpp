@@ -159,6 +159,7 @@ void demo(const Arguments& given) {
   }
   models::TrainOptions options = training_options(arguments);
   if (options.run.resume && !arguments.out) throw UsageError("the demo's --resume needs --out");
+  if (arguments.model.empty()) options.model = "bigru-attention";
   if (arguments.model.empty() && !options.task.empty() &&
       std::ranges::count(models::model_info(options.model).tasks, options.task) == 0)
     options.model = models::default_model(options.task);

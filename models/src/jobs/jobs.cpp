@@ -28,6 +28,9 @@ JobResult test_job(Job& job, const Model& model, const AnswerOptions& options) {
 
 JobResult train_on_files(const DataOptions& data, TrainOptions options, const Observer& observer) {
   if (data.data.empty()) throw SettingError("training needs `data`");
+  if (options.model.empty() && options.init.empty() && !data.pair_column.empty())
+    options.model = "pretrained";
+  options = with_model(std::move(options));
   return training_job(data, options, observer, false);
 }
 
@@ -37,11 +40,13 @@ JobResult train_on_examples(const datasets::Examples& train, const datasets::Exa
       {.data = "the examples", .validation = validation.empty() ? "" : "the validation examples"},
       options.seed, observer);
   job.examples = {{job.data.data, &train}, {job.data.validation, &validation}};
+  options = with_model(std::move(options));
   const Training training(options);
   return training.task.run_training(job, options, training, false);
 }
 
 JobResult run_demo(const DataOptions& data, TrainOptions options, const Observer& observer) {
+  options = with_model(std::move(options));
   const std::unique_ptr<Architecture> chosen = bundled_model(options.model, options.task).make();
   chosen->choose(options.settings);
   if (chosen->takes_demo_sizes())

@@ -52,9 +52,12 @@ class TaskOn : public Task {
 
   // For a typed class's `train`.
   static Model train(const std::string& task_name, const Data& train, const Data& validation,
-                     const TrainOptions& options) {
+                     TrainOptions options) {
     std::optional<Training> training;
-    optim::together([&] { training.emplace(options, task_name); });
+    optim::together([&] {
+      options = with_model(std::move(options), task_name);
+      training.emplace(options, task_name);
+    });
     const auto& task = static_cast<const TaskOn&>(training->task);
     std::vector<Data> turned;
     if (task.turns(*training->architecture)) turned = {train, validation};

@@ -43,6 +43,23 @@ const Task& chosen_task(const TrainOptions& options, std::string name,
 
 }  // namespace
 
+TrainOptions with_model(TrainOptions options, const std::string& task_name) {
+  const Task* const by_id = find_task(options.task);
+  if (by_id != nullptr) options.task = by_id->name;
+  if (!options.model.empty()) return options;
+  const std::string task = task_name.empty() ? options.task : task_name;
+  if (!options.init.empty()) {
+    options.model = saved_model(options.init).name;
+  } else if (task_name == "classify") {
+    options.model = "bigru-attention";
+  } else if (by_id != nullptr && by_id->default_model.empty()) {
+    options.model = by_id->architectures[0].name;
+  } else {
+    options.model = default_model(task.empty() ? "classify" : task);
+  }
+  return options;
+}
+
 Training::Training(const TrainOptions& its_options, const std::string& task_name)
     : options(its_options),
       earlier(first_model(options)),
@@ -56,7 +73,11 @@ Training::Training(const TrainOptions& its_options, const std::string& task_name
   if (!options.run.folder.empty() && optim::this_rank() == 0) check_run_folder(options.run);
 }
 
-void check_training(const TrainOptions& options) { const Training resolved(options); }
+void check_training(const TrainOptions& options) {
+  // With no model and no task, they are taken for TextClassifier's.
+  const TrainOptions named = with_model(options, options.task.empty() ? "classify" : "");
+  const Training resolved(named);
+}
 
 ModelConfig Training::new_config() const {
   ModelConfig config{.task = task.id,

@@ -21,7 +21,10 @@ inline constexpr const char *model = "the model", *seed = "the seed", *train = "
 inline constexpr const char* init_in_release_1 = "the first model (--init)";  // and this name.
 }  // namespace identity_keys
 
-// TrainOptions, resolved and checked before any data is read.
+// With a model, and with the task under its own name. `task_name` is that of a typed class.
+TrainOptions with_model(TrainOptions options, const std::string& task_name = {});
+
+// TrainOptions that have a model, resolved and checked before any data is read.
 struct Training {
   // `task_name` is that of a typed class, which the options must not contradict.
   explicit Training(const TrainOptions& its_options, const std::string& task_name = {});

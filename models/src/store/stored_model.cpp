@@ -86,6 +86,12 @@ std::string hidden_name_hint(const std::filesystem::path& path) {
   if (path.empty() || path.is_absolute() || path.filename().empty() ||
       std::distance(path.begin(), path.end()) > 2 || path.string().starts_with('.'))
     return {};
+  // In a folder of models, it is a slip in a model's name.
+  if (path.parent_path() == "runs") return {};
+  std::error_code absent;
+  for (const auto& other : std::filesystem::directory_iterator(path.parent_path(), absent)) {
+    if (exists(other.path() / rows_file, absent)) return {};
+  }
   return fmt::format(
       ". If you mean a model on huggingface.co, ./{} hides its name; rename that, or work in "
       "another folder",

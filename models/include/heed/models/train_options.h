@@ -50,7 +50,7 @@ struct TrainingPlan {
   /// Training pairs that are longer than `max_length` on either side.
   Index pairs_left_out = 0;
   Index ngrams = 0;          ///< Those that the model has a weight for.
-  Index model_labelled = 0;  ///< The unlabelled texts that a teacher has labelled.
+  Index model_labelled = 0;  ///< The unlabelled texts that a teacher has labelled surely.
   /// Where a pretrained model's own output layer is kept: its name for each of the data's labels.
   std::map<std::string, std::string> published_labels;
   Index epochs = 0;
@@ -61,8 +61,9 @@ struct TrainingPlan {
 
 /// What to train, and how.
 struct TrainOptions {
-  /// See `bundled_models`. For texts, "auto" usually does best. A Translator needs one of its own.
-  std::string model = "bigru-attention";
+  /// See `bundled_models`. For texts, "auto" usually does best. By default it is that of `init`, or
+  /// else the task's `default_model`; but for `TextClassifier::train`, "bigru-attention".
+  std::string model = {};
   Settings settings = {};
   std::uint64_t seed = 0;
   RunOptions run = {};
@@ -76,8 +77,8 @@ struct TrainOptions {
   bool freeze = false;
   /// Weights a classifier's loss so that every class counts the same, however rare.
   bool balance = false;
-  /// Self-training: a first model labels these texts, and a second learns from them and the
-  /// labelled ones. `on_start` is called for each. None may come from the test data.
+  /// Self-training: a first model labels these texts, and a second also learns from those that the
+  /// first is sure of. `on_start` is called for each. None may come from the test data.
   std::vector<std::string> unlabelled = {};
 
   /// An exception from any of these ends the training, and reaches the caller.
@@ -100,8 +101,8 @@ struct TrainOptions {
   /// the test's rows as `tested`, and `prepare_splits` will keep them there when the data has
   /// grown.
   std::optional<datasets::RowRecord> record = {};
-  /// One of `ModelInfo::tasks`, such as "regress". By default, that of `init`, or the model's
-  /// first. A typed `train`, such as TextClassifier's, knows its own.
+  /// One of `ModelInfo::tasks`, such as "regress", or a `Model::task`. By default, that of `init`,
+  /// or the model's first. A typed `train`, such as TextClassifier's, knows its own.
   std::string task = {};
   /// During any long work that is not made of steps, such as cross-validation.
   std::function<void(const std::string& stage, Index done, Index total)> on_stage = {};
