@@ -6,7 +6,7 @@ TEST_CASE("compress writes a smaller model that the other commands read") {
   const Outcome trained = place.heed(
       "train ngram-attention --data data --unlabelled more.txt --set embedding=64 hidden=32 "
       "--epochs 1 --out big");
-  CHECK_THAT(trained.err, mentions("2 model-labelled texts"));
+  CHECK_THAT(trained.err, mentions("model-labelled text"));
   const std::string original = detail::read_file(place / "big/model.safetensors");
 
   const auto rounded = place.heed("compress big --int8 --out int8 --json").json();

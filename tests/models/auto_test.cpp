@@ -1,5 +1,8 @@
 // The default text model: cross-validated linear models, perhaps with an encoder and a network.
+#include <fmt/ranges.h>
+#include <heed/models/jobs.h>
 #include "tests/models/tiny_bert.h"
+
 #include "tests/models/variants.h"
 
 namespace {
@@ -245,7 +248,58 @@ TEST_CASE("auto's student is judged only on rows that its teacher has not seen")
     }
   }
   const auto student = models::TextClassifier::train(train, validation, options);
-  CHECK(student.training_report().plan.model_labelled > 0);
   CHECK(student.training_report().validation.at("accuracy") < 0.78);  // 70% can be known.
   CHECK_THAT(student.training_report().choices.back(), mentions("150 held-out rows"));
+}
+
+TEST_CASE("Self-training leaves doubtful texts doubtful, and its texts can be labelled later") {
+  const datasets::TextDataset train = topic_texts(2, 60, 1), validation = topic_texts(2, 60, 2);
+  const datasets::TextDataset later = topic_texts(2, 40, 3);
+  const ScratchFolder folder;
+  models::TrainOptions options{.model = "auto", .run = {.folder = folder / "first"}};
+  options.unlabelled = later.texts;
+  // These have no word of any topic, so no answer to them is better than a guess.
+  std::vector<std::string> riddles;
+  for (int i = 0; i < 40; ++i) riddles.push_back(fmt::format("{0}1 {0}2 {0}3", 7919 * (i + 11)));
+  options.unlabelled.insert(options.unlabelled.end(), riddles.begin(), riddles.end());
+  const auto student = models::TextClassifier::train(train, validation, options);
+  CHECK(student.training_report().plan.model_labelled > 20);
+  CHECK(std::ranges::count_if(student.predict_all(riddles),
+                              [](const auto& one) { return one.probability > 0.9; }) < 4);
+
+  CHECK(unseen_rows(later, student.record()).size() == later.size());
+  CHECK(models::TextClassifier::train(train, validation, {.init = folder / "first"}).model() ==
+        "auto");
+}
+
+TEST_CASE("Options without a model get that of their task, which may go by a model's name for it") {
+  const datasets::Examples rated{.texts = {"dull", "fine", "good", "great"},
+                                 .values = {1, 2, 3, 4}};
+  const models::Model first = models::train_on_examples(rated, {}, {.task = "regress"}).model;
+  CHECK(first.model() == "auto");
+  CHECK(models::train_on_examples(rated, {}, {.task = first.task()}).model.task() == first.task());
+  const models::TrainOptions small{
+      .settings = {{"embedding", "4"}, {"hidden", "4"}, {"epochs", "1"}}};
+  CHECK(models::TextClassifier::train(verdicts(), {}, small).model() == "bigru-attention");
+  CHECK_THROWS_WITH(models::Model::load("runs/no-such-run"), !mentions("rename"));
+}
+
+TEST_CASE("A survey's blanks and codes for no answer are pointed out") {
+  const ScratchFolder folder;
+  std::string table = "Why,codes,stars\n";
+  const datasets::TextDataset rows = topic_texts(2, 60, 1);
+  for (Index i = 0; i < rows.size(); ++i) {
+    table += fmt::format("{},{},{}\n", rows.texts[i], i < 30 ? rows.classes[i % 2] : "",
+                         i % 10 == 0 ? 99 : 1 + i % 5);
+  }
+  const std::string file = folder.write("survey.csv", table);
+  const auto warnings = [&](const models::DataOptions& data, const char* task) {
+    return fmt::format("{}", fmt::join(models::train_on_files(data, {.task = task}).warnings, ";"));
+  };
+  CHECK_THAT(
+      warnings({.data = file, .text_column = "Why", .label_column = "codes", .multi_label = true},
+               "classify"),
+      mentions("have no label"));
+  CHECK_THAT(warnings({.data = file, .text_column = "Why", .label_column = "stars"}, "regress"),
+             mentions("99 counts as a value, though most are from 1 to 5"));
 }

@@ -4,13 +4,18 @@
 #include "tests/models/variants.h"
 
 TEST_CASE("A student learns words that only unlabelled texts have, and resumes in either stage") {
-  auto options = options_for(variant_of("ngram-attention"), {{"epochs", "2"}});
+  auto options = options_for(variant_of("ngram-attention"), {{"epochs", "4"}});
   for (int i = 0; i < 10; ++i) {
     options.unlabelled.push_back(fmt::format("great and superb {}", i));
     options.unlabelled.push_back(fmt::format("awful and dreary {}", i));
   }
   options.unlabelled.insert(options.unlabelled.end(), {"so great", "held out"});
-  const datasets::TextDataset validation{{"held out", "awful!"}, {1, 0}, {"neg", "pos"}};
+  datasets::TextDataset validation{{"held out"}, {1}, {"neg", "pos"}};
+  for (int i = 0; i < 30; ++i) {  // Enough to show that the teacher may be sure.
+    validation.texts.push_back(
+        fmt::format("{} but quite long {}", i % 2 == 0 ? "awful" : "great", i));
+    validation.labels.push_back(i % 2);
+  }
   const auto whole = models::TextClassifier::train(verdicts(), validation, options);
   CHECK(whole.training_report().plan.model_labelled == 20);
   CHECK(whole.predict("superb").label == "pos");

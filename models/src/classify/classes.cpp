@@ -110,6 +110,18 @@ std::vector<std::vector<double>> Classes::labels_for(const Tensor& logits) const
   return all;
 }
 
+std::vector<double> Classes::confidences(const Tensor& logits) const {
+  return mapped(predictions(logits), [&](const Prediction& prediction) {
+    if (!multi_label) return prediction.probability;
+    double least = 1;
+    for (Index label = 0; label < outputs(); ++label) {
+      const double probability = prediction.probabilities[label];
+      least = std::min(least, probability > threshold(label) ? probability : 1 - probability);
+    }
+    return least;
+  });
+}
+
 void Classes::add_label(datasets::TextDataset& examples, const std::vector<double>& label) const {
   const std::vector<Index> chosen(label.begin(), label.end());
   multi_label ? examples.label_sets.push_back(chosen) : examples.labels.push_back(chosen[0]);

@@ -56,6 +56,7 @@ struct Classes final : TextHead {
                            bool stays_linear) const override;
   Tensor calibrated(const Tensor& logits) const override;
   std::vector<std::vector<double>> labels_for(const Tensor& logits) const override;
+  std::vector<double> confidences(const Tensor& logits) const override;
   void add_label(datasets::TextDataset& examples, const std::vector<double>& label) const override;
 
   std::vector<std::string> labels;

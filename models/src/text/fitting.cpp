@@ -10,16 +10,17 @@ using datasets::TextDataset;
 using detail::counted;
 
 // Puts the plan in words, around whatever the architecture and the head have said.
-void summarise(TrainingPlan& plan, const TextArchitecture& architecture) {
+void summarise(TrainingPlan& plan, const TextArchitecture& architecture, Stage stage) {
   const std::string unit = architecture.token_name();
   const char* const example = architecture.input_form() == InputForm::pairs ? "pair" : "text";
   Lines& lines = plan.summary;
   lines.insert(lines.begin(),
                {length_summary(plan, unit, example, "cut to", architecture.max_length),
                 vocabulary_summary(plan, unit)});
-  if (plan.model_labelled > 0)
+  if (stage == Stage::student)
     lines.push_back("A second model also learns from " +
-                    counted(plan.model_labelled, "model-labelled text"));
+                    counted(plan.model_labelled, "model-labelled text") +
+                    ", of which the first is sure");
   if (plan.new_tokens == 0 && plan.new_labels.empty()) return;
   lines.push_back("Added to the first model: " +
                   counted(plan.new_tokens, "new " + unit.substr(0, unit.size() - 1)));
@@ -79,7 +80,7 @@ void fit_text_model(const StartingPoint& start, const TextDataset& train,
   plan.validation =
       datasets::TextLoader(validation, model.vocabulary, {.max_length = max_length}).statistics();
   plan.metrics = head.metrics();
-  summarise(plan, architecture);
+  summarise(plan, architecture, stage);
   Metadata identity = start.identity;
   identity.merge(head_identity(head, options));
   if (!begin_training(model, train, validation, options, run, identity)) return;

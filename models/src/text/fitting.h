@@ -30,7 +30,7 @@ void fit_text_model(const StartingPoint& start, const datasets::TextDataset& tra
                     const datasets::TextDataset& validation, const TrainOptions& options,
                     const Run& run, Stage stage = Stage::only);
 
-// `train`, followed by the options' unlabelled texts with the labels that a teacher gives them.
+// `train`, followed by those of the options' unlabelled texts that a teacher labels surely.
 // `teach` trains that, once the texts have been checked.
 datasets::TextDataset with_model_labels(const datasets::TextDataset& train,
                                         const datasets::TextDataset& validation,

@@ -96,6 +96,11 @@ class TextHead {
   // For self-training: the label that each row of `outputs` stands for, in a form that `add_label`
   // appends to a data set.
   virtual std::vector<std::vector<double>> labels_for(const Tensor& outputs) const = 0;
+  // The probability that each of those is right; for a set, that of its least sure member or
+  // omission. A head that gives no probabilities says 1.
+  virtual std::vector<double> confidences(const Tensor& outputs) const {
+    return std::vector<double>(outputs.size(0), 1);
+  }
   virtual void add_label(datasets::TextDataset& examples,
                          const std::vector<double>& label) const = 0;
 };

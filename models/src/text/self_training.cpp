@@ -6,6 +6,10 @@
 namespace heed::models {
 namespace {
 
+// A student becomes sure of every label that it learns. Were it given the teacher's doubtful ones,
+// its probabilities for those very texts would be false.
+constexpr double least_teacher_confidence = 0.95;
+
 // A validation text that came back with the teacher's label would no longer be held out.
 std::vector<std::string> unseen_texts(const std::vector<std::string>& unlabelled,
                                       const datasets::TextDataset& train,
@@ -38,18 +42,26 @@ datasets::TextDataset with_model_labels(const datasets::TextDataset& train,
     for (const std::string& text : texts) checksum.add(text);
     return Metadata{{"the unlabelled data", checksum.text()}};
   });
-  const auto labels = own.gather<std::vector<double>>([&] {
+  // Each label has its confidence after it.
+  auto labels = own.gather<std::vector<double>>([&] {
     std::vector<std::vector<double>> made;
     teacher->score({texts}, own.first(), own.size(), [&](const ScoredTexts& scored) {
-      std::ranges::move(teacher->head->labels_for(scored.outputs), std::back_inserter(made));
+      std::vector<std::vector<double>> some = teacher->head->labels_for(scored.outputs);
+      const std::vector<double> confidences = teacher->head->confidences(scored.outputs);
+      for (std::size_t i = 0; i < some.size(); ++i)
+        made.emplace_back(std::move(some[i])).push_back(confidences[i]);
       own.report(interrupt_poll(options), std::ssize(made));
       own.report(options.on_labelling, std::ssize(made));
     });
     return made;
   });
   datasets::TextDataset all = teacher->head->renumbered(train).value_or(train);
-  std::ranges::move(texts, std::back_inserter(all.texts));
-  for (const std::vector<double>& label : labels) teacher->head->add_label(all, label);
+  for (std::size_t i = 0; i < texts.size(); ++i) {
+    if (labels[i].back() < least_teacher_confidence && !run.began_in_release_1()) continue;
+    labels[i].pop_back();
+    all.texts.push_back(std::move(texts[i]));
+    teacher->head->add_label(all, labels[i]);
+  }
   return all;
 }
 

@@ -36,6 +36,22 @@ bool names_own_file(const DataOptions& data) {
       [](const std::string& input) { return !input.empty() && !datasets::is_named_set(input); });
 }
 
+// From the labelled data's `text_column` if the file has it, unless the options choose one.
+Lines unlabelled_texts(const DataOptions& given, const std::string& text_column) {
+  const auto read = [&](const std::string& column) {
+    return datasets::read_unlabelled(
+        given.unlabelled, {column, given.label_column, given.encoding, given.multi_label});
+  };
+  const bool is_name = text_column.find_first_not_of("0123456789,") != std::string::npos;
+  if (!given.text_column.empty() || !is_name || is_pipe(given.unlabelled))
+    return read(given.text_column);
+  try {
+    return read(text_column);
+  } catch (const datasets::ColumnError&) {
+    return read("");
+  }
+}
+
 // Without copies of held-out texts, which would come back with the teacher's labels.
 Lines apart_from_held_out(Lines texts, const datasets::TextSplits& data,
                           datasets::SplitMethod method) {
@@ -232,8 +248,8 @@ datasets::TextSplits TextTask::read(Job& job, const std::string& path, const Mod
 Lines TextTask::read_unlabelled(Job& job, const datasets::TextSplits& data,
                                 datasets::SplitMethod method) const {
   const DataOptions& given = job.data;
-  Lines texts = datasets::read_unlabelled(
-      given.unlabelled, {given.text_column, given.label_column, given.encoding, given.multi_label});
+  Lines texts =
+      unlabelled_texts(given, data.read_reports.empty() ? "" : data.read_reports[0].text_column);
   job.note("Read {} from {}", counted(std::ssize(texts), "unlabelled text"), given.unlabelled);
   const Index all = std::ssize(texts);
   texts = apart_from_held_out(std::move(texts), data, method);
@@ -279,9 +295,21 @@ std::shared_ptr<ModelState> TextTask::fit(const Data& train, const Data& validat
     return model;
   };
   if (training.options.unlabelled.empty()) return trained(train, Stage::only);
-  return trained(with_model_labels(train, validation, training.options, run,
-                                   [&] { return trained(train, Stage::teacher); }),
-                 Stage::student);
+  LazyRecord labelled_rows;
+  const Data all = with_model_labels(train, validation, training.options, run, [&] {
+    auto teacher = trained(train, Stage::teacher);
+    labelled_rows = teacher->config.record;
+    return teacher;
+  });
+  const std::shared_ptr<TextModel> student = trained(all, Stage::student);
+  // It has not seen the true labels of the other texts, so they can still test it.
+  student->config.record = labelled_rows;
+  if (all.size() == train.size()) {
+    student->report.advice =
+        "The first model was sure of no unlabelled text, so none was used. More labelled rows "
+        "may help";
+  }
+  return student;
 }
 
 }  // namespace heed::models
