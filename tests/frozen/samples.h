@@ -72,9 +72,14 @@ class SampleModel {
               writer.evaluate(datasets::Corpus::of_text(text)).loss};
     }
     const models::Translator translator(model_);
-    const models::Translation found = translator.takes_speech()
-                                          ? translator.transcribe(sample_tone(1.4F, 800))
-                                          : translator.predict("abc");
+    datasets::Audio sound = sample_tone(1.4F, 800);
+    if (translator.takes_speech() && settings().at("silence") == "trim") {
+      for (const float pitch : {0.3F, 0.8F, 2.0F}) {  // A steady tone counts as no speech.
+        std::ranges::copy(sample_tone(pitch, 1600).samples, std::back_inserter(sound.samples));
+      }
+    }
+    const models::Translation found =
+        translator.takes_speech() ? translator.transcribe(sound) : translator.predict("abc");
     return {found.text, found.candidates[0].score};
   }
 

@@ -14,7 +14,7 @@ TEST_CASE("Every model that was saved still gives its answer") {
   for (const char* version : {"model-v1", "model-v2"})
     folders.insert(folders.end(), std::filesystem::directory_iterator(samples / version), {});
   for (const std::filesystem::path& folder : folders) {
-    if (folder.filename() == "las" && !datasets::can_read_audio()) continue;
+    if (folder.filename().string().starts_with("las") && !datasets::can_read_audio()) continue;
     const SampleAnswer answer = SampleModel(folder).answer();
     INFO(folder.string());
     if (!exists(folder / "answer.json"))  // Not through Catch, which would wrap the line.

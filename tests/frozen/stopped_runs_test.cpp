@@ -1,5 +1,5 @@
-// Runs of release 1.0 that held out their own validation and test rows. Each sample has a
-// checkpoint from part-way, and the model and the JSON that the unbroken run ended with.
+// Runs that held out their own validation and test rows. Each sample has a checkpoint from
+// part-way, and what the unbroken run ended with.
 #include "tests/cli/workplace.h"
 #include "tests/frozen/samples.h"
 
@@ -61,5 +61,23 @@ TEST_CASE("A model of release 1.0 is not scored on its rows, or else says that i
     const auto lines = lines_of(detail::read_file(place / run.data));
     place.write(run.data, detail::read_file(place / run.data) + "new" + lines.back() + "\n");
     CHECK(place.heed(update).json()["left_out"] == rows - tested);
+  }
+}
+
+TEST_CASE("A checkpoint of release 2.0 resumes, for every task") {
+  const Workplace place;
+  copy(samples / "run-v2", place.path(), std::filesystem::copy_options::recursive);
+  const auto runs = nlohmann::json::parse(detail::read_file(place / "runs.json"));
+  REQUIRE(runs.size() > 5);
+  for (const auto& then : runs) {
+    const std::string train = then["command"];
+    CAPTURE(train);
+    const Outcome now = place.heed(train + " --resume --json");
+    REQUIRE_THAT(now.err, mentions("Resuming after step"));
+    CHECK(now.json()["examples"] == then["examples"]);
+    for (const auto& score : then["test"].items()) {
+      CHECK(now.json()["test"][score.key()].get<double>() ==
+            Approx(score.value().get<double>()).epsilon(1e-3));
+    }
   }
 }
