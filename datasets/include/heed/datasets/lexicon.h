@@ -17,7 +17,7 @@ struct CopiedWord {
   double place = 0;          ///< In the source, from 0 to 1.
   bool is_unknown = false;   ///< It has characters that no training source had.
   bool is_expected = false;  ///< The training pairs nearly always copy its like.
-  /// Such as %s, {0} or <b>. The output must have it unchanged, and as often as the source.
+  /// Such as %s, {0} or `<b>`. The output must have it unchanged, and as often as the source.
   bool is_placeholder = false;
 };
 
