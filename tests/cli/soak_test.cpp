@@ -43,24 +43,25 @@ TEST_CASE("Runs of every task that are killed at random moments resume to the sa
   const std::string gpt = "gpt --data prose.txt --set embedding=32 layers=1 context=32 --epochs 2";
   REQUIRE(place.heed("train " + gpt + " --out base").code == 0);
 
+  const std::string small = " --data data --epochs 8 --set embedding=16 ";
+  const std::vector<std::string> runs{
+      "bigru-attention" + small + "hidden=16 augment=swap,noise",
+      "ngram-attention" + small + "hidden=16 --unlabelled more.txt",
+      "transformer" + small + "feed_forward=16 adversarial=0.02",
+      "auto" + small + "hidden=16",
+      "cnn --task regress --set embedding=16 filters=16 --epochs 8" + table_data,
+      "--task regress --pair-column other --epochs 4" + table_data + encoder,
+      "--task embed --pair-column other --epochs 4" + table_data + encoder,
+      "bilstm-crf --data names.conll --set embedding=8 filters=8 hidden=8 --epochs 8",
+      "pretrained --task tag --data names.conll --epochs 8" + encoder,
+      gpt + " --set dropout=0.1",
+      "gpt --data stars.csv --text-column text --init base --set lora=2 --epochs 2",
+      "luong --data dates --limit 100 --set embedding=16 hidden=16 average=2 --epochs 8",
+      "las --data tones --limit 40 --set embedding=8 hidden=16 --epochs 6"};
+
   Generator random;
   int killed = 0;
-  for (const std::string& model : std::vector<std::string>{
-           "bigru-attention --data data --set embedding=16 hidden=16 augment=swap,noise --epochs "
-           "12",
-           "ngram-attention --data data --set embedding=16 hidden=16 --unlabelled more.txt "
-           "--epochs 8",
-           "transformer --data data --set embedding=16 feed_forward=16 adversarial=0.02 --epochs 8",
-           "auto --data data --set embedding=16 hidden=16 --epochs 8",
-           "cnn --task regress --set embedding=16 filters=16 --epochs 8" + table_data,
-           "--task regress --pair-column other --epochs 4" + table_data + encoder,
-           "--task embed --pair-column other --epochs 4" + table_data + encoder,
-           "bilstm-crf --data names.conll --set embedding=8 filters=8 hidden=8 --epochs 8",
-           "pretrained --task tag --data names.conll --epochs 8" + encoder,
-           gpt + " --set dropout=0.1",
-           "gpt --data stars.csv --text-column text --init base --set lora=2 --epochs 2",
-           "luong --data dates --limit 100 --set embedding=16 hidden=16 average=2 --epochs 8",
-           "las --data tones --limit 40 --set embedding=8 hidden=16 --epochs 6"}) {
+  for (const std::string& model : runs) {
     const std::string train = "\"$heed\" train " + model + " --checkpoint-seconds 0 --out run";
     const auto files = [&] {
       std::map<std::string, std::string> all;

@@ -259,8 +259,8 @@ TEST_CASE("Self-training leaves doubtful texts doubtful, and its texts can be la
   models::TrainOptions options{.model = "auto", .run = {.folder = folder / "first"}};
   options.unlabelled = later.texts;
   // These have no word of any topic, so no answer to them is better than a guess.
-  std::vector<std::string> riddles;
-  for (int i = 0; i < 40; ++i) riddles.push_back(fmt::format("{0}1 {0}2 {0}3", 7919 * (i + 11)));
+  std::vector<std::string> riddles(40);
+  for (int i = 0; i < 40; ++i) riddles[i] = fmt::format("{0}1 {0}2 {0}3", 7919 * (i + 11));
   options.unlabelled.insert(options.unlabelled.end(), riddles.begin(), riddles.end());
   const auto student = models::TextClassifier::train(train, validation, options);
   CHECK(student.training_report().plan.model_labelled > 20);

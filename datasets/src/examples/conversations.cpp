@@ -58,7 +58,9 @@ ChatMessage json_message(const nlohmann::json& message) {
     return json_text(message[message.contains(name) ? name : in_sharegpt]);
   };
   for (const char* part : {"tool_calls", "function_call", "reasoning_content", "thinking"}) {
-    if (message.contains(part) && !message[part].empty() && message[part] != "")
+    if (!message.contains(part)) continue;
+    const auto& value = message[part];  // A JSON string is never `empty`.
+    if (value.is_string() ? !json_text(value).empty() : !value.empty())
       throw Error("heed cannot write a message's '{}'; put it into the content", part);
   }
   return {usual_role(field("role", "from")), field("content", "value")};

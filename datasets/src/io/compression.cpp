@@ -1,6 +1,7 @@
 #include "datasets/src/io/compression.h"
 
 #include <archive_entry.h>
+#include <heed/core/dtype.h>
 #include <heed/core/error.h>
 
 #include <new>

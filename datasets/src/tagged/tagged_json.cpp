@@ -38,7 +38,7 @@ TaggedJson from_label_studio(const TaggedJson& task) {
   TaggedJson spans = TaggedJson::array();
   const TaggedJson& annotations = task.at("annotations");
   const auto first = std::find_if(annotations.begin(), annotations.end(), [](const auto& one) {
-    return member_among(one, "was_cancelled") != true;
+    return member_among(one, "was_cancelled") != TaggedJson(true);
   });
   if (first == annotations.end()) {
     record["answer"] = "ignore";
