@@ -54,7 +54,7 @@ def test_every_stored_sample_opens_and_pickles(folder):
     expected = json.loads((folder / "answer.json").read_text())
     text = "I saw it. The film was GREAT, zzqx."
     if task == "text-classification":
-        assert str(model.predict([text])[0]) == expected["text"]
+        assert [str(label) for label in np.ravel(model.predict([text])[0])] == [expected["text"]]
     elif task == "text-regression":
         row = (text, "It was awful.") if "pairs" in folder.name else text
         assert model.predict([row])[0] == pytest.approx(expected["score"], abs=1e-4)
