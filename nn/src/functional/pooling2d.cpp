@@ -1,12 +1,12 @@
 // Once its choices are known, any pooling is linear. Its derivative scatters what it gathered, and
 // the derivative of that gathers again.
-#include <heed/autograd/images.h>
 #include <heed/autograd/shaping.h>
+#include <heed/nn/functional/pooling2d.h>
 
 #include "autograd/internal/op.h"
 #include "core/internal/window_checks.h"
-#include "core/kernels/layers/pooling.h"
 #include "core/kernels/parallel.h"
+#include "nn/src/kernels/pooling.h"
 
 namespace heed {
 using namespace detail;

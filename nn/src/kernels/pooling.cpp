@@ -1,7 +1,7 @@
-#include "core/kernels/layers/pooling.h"
+#include "nn/src/kernels/pooling.h"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "core/kernels/simd/pooling.cpp"
+#define HWY_TARGET_INCLUDE "nn/src/kernels/pooling.cpp"
 #include <hwy/foreach_target.h>
 
 #include "core/kernels/simd/lanes-inl.h"
