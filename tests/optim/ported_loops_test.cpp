@@ -226,3 +226,36 @@ TEST_CASE("Twin critics start apart, and their targets follow them") {
   CHECK_ERROR(optim::polyak_update(parameters.all("critic"), parameters.all("old"), 0.5),
               "4 sources and 0 targets; all() leaves out what is frozen");
 }
+
+TEST_CASE("A target network that follows the state has the source's running statistics") {
+  nn::Parameters parameters;
+  const nn::BatchNorm source(parameters.root() / "source", 1), old(parameters.root() / "old", 1);
+  const Tensor x = tensor<float>({{9}, {11}});
+  {
+    const Tape training({.record = false, .training = true});
+    source(x);
+  }
+  REQUIRE(difference(old(x), source(x)) > 0.1);
+  optim::polyak_update(parameters.state("source"), parameters.state("old"), 1);
+  CHECK(difference(old(x), source(x)) == 0);
+}
+
+TEST_CASE("Descent by -= on a parameter is refused while the gradient's tape is alive") {
+  nn::Parameters parameters;
+  const nn::Linear layer(parameters.root(), 2, 1);
+  Tensor weight = layer.weight(), x = ones({1, 2}).with_grad();
+  Tape tape;
+  const std::vector<Tensor> slopes = tape.gradients(sum(layer(x)), {weight, x});
+  CHECK_ERROR(weight -= 0.1 * slopes[0], "-=: this would replace a trainable leaf");
+  x += slopes[1];
+  CHECK(difference(x, 1 + layer.weight().detach()) == 0);
+}
+
+// libtorch's way to leave a bound out would mean 0.
+template <class T>
+concept TakesEmptyBound = requires(T x) {
+  clamp(x, {}, 5);
+}
+|| requires(T x) { clamp(x, -5., {}); }
+|| requires(T x) { slice(x, 1, 1, {}); };
+static_assert(!TakesEmptyBound<Tensor> && !TakesEmptyBound<Sequences>);

@@ -121,9 +121,10 @@ std::vector<Tensor> Parameters::list(std::string_view prefix) const {
   return tensors;
 }
 
-NamedTensors Parameters::state() const {
+NamedTensors Parameters::state(std::string_view prefix) const {
   NamedTensors tensors;
-  for (const auto& entry : store().entries()) tensors.emplace(entry.names[0], entry.tensor);
+  for (const auto* entry : store().matching("state", prefix))
+    tensors.emplace(entry->names[0], entry->tensor);
   return tensors;
 }
 

@@ -47,6 +47,8 @@ Tensor maximum(const Operand& left, const Operand& right);
 Tensor minimum(const Operand& left, const Operand& right);
 /// The gradient passes where `low <= x <= high`.
 [[nodiscard]] Tensor clamp(const Tensor& x, double low, double high);
+Tensor clamp(const Tensor& x, detail::NoBound, double high) = delete;  ///< Use `clamp_max`.
+Tensor clamp(const Tensor& x, double low, detail::NoBound) = delete;   ///< Use `clamp_min`.
 
 Tensor eq(const Operand& left, const Operand& right);
 Tensor ne(const Operand& left, const Operand& right);
@@ -96,7 +98,7 @@ template <class A, class B>
 concept Operands = (Values<A> && (Values<B> || Number<B>)) || (Number<A> && Values<B>);
 
 /// Refuses what could only be meant as an update in place of a parameter or a buffer.
-void check_rebindable(const char* op, const Tensor& x);
+void check_rebindable(const char* op, const Tensor& x, const Operand& change);
 
 }  // namespace detail
 
@@ -117,11 +119,11 @@ HEED_OPERATOR(>=, ge)
 #undef HEED_OPERATOR
 
 // `a += b` is `a = a + b`: other handles to the old elements see no change.
-#define HEED_COMPOUND(symbol, name)                          \
-  template <detail::Values A, class B>                       \
-  A& operator symbol(A& a, const B& b) {                     \
-    detail::check_rebindable(#symbol, detail::values_of(a)); \
-    return a = name(a, b);                                   \
+#define HEED_COMPOUND(symbol, name)                                                \
+  template <detail::Values A, class B>                                             \
+  A& operator symbol(A& a, const B& b) {                                           \
+    detail::check_rebindable(#symbol, detail::values_of(a), detail::values_of(b)); \
+    return a = name(a, b);                                                         \
   }
 HEED_COMPOUND(+=, add)
 HEED_COMPOUND(-=, sub)

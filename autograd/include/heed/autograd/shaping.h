@@ -29,6 +29,7 @@ inline constexpr Index to_end = std::numeric_limits<Index>::max();
 /// Python's `start:stop:step` along one axis: negative bounds count from the end, and bounds past
 /// an end stop there. `step` is positive.
 Tensor slice(const Tensor& x, Axis axis, Index start, Index stop = to_end, Index step = 1);
+Tensor slice(const Tensor& x, Axis axis, Index start, detail::NoBound, Index step = 1) = delete;
 /// One position along an axis, which goes away.
 Tensor select(const Tensor& x, Axis axis, WholeNumber position);
 /// Pieces of `size`, of which the last may be smaller.

@@ -64,6 +64,7 @@ Sequences transpose(const Sequences& x, Axis axis = -2, Axis other = -1);
 Sequences squeeze(const Sequences& x, Axis axis);
 Sequences unsqueeze(const Sequences& x, Axis axis);
 Sequences slice(const Sequences& x, Axis axis, Index start, Index stop = to_end, Index step = 1);
+Sequences slice(const Sequences&, Axis, Index start, detail::NoBound, Index step = 1) = delete;
 Sequences select(const Sequences& x, Axis axis, WholeNumber position);
 std::vector<Sequences> split(const Sequences& x, Index size, Axis axis);
 std::vector<Sequences> split(const Sequences& x, const std::vector<Index>& sizes, Axis axis);

@@ -83,11 +83,15 @@ Tensor combine_booleans(const char* op, const Tensor& left, const Tensor& right,
 
 }  // namespace
 
-void detail::check_rebindable(const char* op, const Tensor& x) {
+void detail::check_rebindable(const char* op, const Tensor& x, const Operand& change) {
   check_defined(op, x);
   storage(x).was_rebound.store(true, std::memory_order_relaxed);
   const Leaf* leaf = leaf_of(x);
-  if ((leaf == nullptr || leaf->is_followed()) && !storage(x).is_buffer) return;
+  // As in `w -= lr * g`, while the tape that gave g is alive.
+  const Tensor* step = OperandAccess::tensor(change);
+  const bool steps =
+      leaf && !leaf->model.expired() && step && severance_of(*step) == Severance::gradient;
+  if ((leaf == nullptr || leaf->is_followed()) && !steps && !storage(x).is_buffer) return;
   const char* kind = !leaf ? "buffer" : leaf->trainable ? "trainable leaf" : "frozen parameter";
   throw Error("{}: this would replace a {}, not update it; use x.assign(...)", op, kind);
 }

@@ -32,6 +32,11 @@ class WholeNumber {
   Index value_;
 };
 
+namespace detail {
+/// In a deleted overload, it keeps a `{}` that means "no bound" from compiling as 0.
+enum class NoBound {};
+}  // namespace detail
+
 /// A negative axis counts from the end.
 using Axis = WholeNumber;
 

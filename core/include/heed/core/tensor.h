@@ -10,6 +10,13 @@
 #include <string>
 #include <vector>
 
+// `x[rows, columns]` would mean `x[columns]`.
+#if defined(__clang__)
+#pragma clang diagnostic error "-Wdeprecated-comma-subscript"
+#else
+#pragma GCC diagnostic error "-Wcomma-subscript"
+#endif
+
 namespace heed {
 
 class Tensor;

@@ -135,7 +135,7 @@ class Parameters {
   /// The tensors of `all`, in the same order and without their names: for `gradients` or `hvp`.
   std::vector<Tensor> list(std::string_view prefix = {}) const;
   /// Each tensor once, buffers and frozen ones too. These are the live tensors, not copies.
-  NamedTensors state() const;
+  NamedTensors state(std::string_view prefix = {}) const;
   /// A copy of `state()`, to return to with `load_state`.
   NamedTensors snapshot() const;
   /// The tensor of this name, be it frozen, tied or a buffer.

@@ -40,9 +40,9 @@ class WeightAverage {
 
 /// Moves a target network towards the one that trains: target += tau * (source - target). A `tau`
 /// of 1 copies, and integers are always copied. The names must match, apart from the scope that
-/// each side's have in common.
+/// each side's have in common. Pass `state`, not `all`, so that running statistics follow too.
 ///
-///     optim::polyak_update(parameters.all("critic"), parameters.all("target"), 0.005);
+///     optim::polyak_update(parameters.state("critic"), parameters.state("target"), 0.005);
 void polyak_update(const NamedTensors& sources, const NamedTensors& targets, double tau);
 
 }  // namespace heed::optim
