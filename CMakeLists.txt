@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(heed VERSION 1.0.0 LANGUAGES CXX
+project(heed VERSION 2.0.0 LANGUAGES CXX
         DESCRIPTION "Sequence and attention models on CPUs")
 
 # Each part is on by default where its libraries are found.
