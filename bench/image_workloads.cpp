@@ -3,6 +3,7 @@
 #include <heed/autograd/shaping.h>
 #include <heed/nn/batch_norm.h>
 #include <heed/nn/conv2d.h>
+#include <heed/nn/functional/pooling2d.h>
 #include <heed/nn/linear.h>
 
 #include "bench/training_step.h"
