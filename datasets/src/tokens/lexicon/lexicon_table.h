@@ -14,6 +14,7 @@ struct Lexicon::Table {
   // The tags are the noncharacters from U+FDD0 on, which Unicode keeps for such internal uses.
   static constexpr Index most_tags = 8;
   static constexpr UChar32 first_tag = 0xfdd0;
+  static std::string tag_text(Index tag);
 
   struct Word {
     std::vector<std::string> spellings = {};  // Within a sentence, the commonest first.

@@ -13,14 +13,6 @@ namespace {
 
 using detail::Casing, detail::TextSpan, detail::TextSpans;
 
-bool has_digit(const TextSpan& span) { return !detail::digits_of(span.written).empty(); }
-
-std::string tag_text(Index tag) {
-  std::string text;
-  detail::append_character(text, Lexicon::Table::first_tag + static_cast<UChar32>(tag));
-  return text;
-}
-
 // Invisible characters would split a word. They stay within an emoji or a foreign word.
 std::string without_invisibles(std::string_view text, const Lexicon::Table& table) {
   if (!detail::is_utf8(text)) return std::string(text);  // For `spans_of` to refuse.
@@ -221,7 +213,7 @@ Passage tagged_passage(TextSpans line, const Lexicon::Table& table) {
   for (std::size_t i = 0; i < line.size(); done += is_read(line[i++]) ? 1 : 0) {
     TextSpan& span = line[i];
     if (!span.is_unknown && !table.wants_tag(span)) continue;
-    const std::string tag = tags[i] < 0 ? "" : tag_text(tags[i]);
+    const std::string tag = tags[i] < 0 ? "" : Lexicon::Table::tag_text(tags[i]);
     if (span.is_placeholder) {
       const bool is_withheld = tag.empty() && !is_in_alphabet(span.written, table);
       passage.copies.push_back(
@@ -288,128 +280,6 @@ std::set<std::size_t> passage_ends(const TextSpans& text, const Lexicon::Table& 
 const Lexicon::Table::Word* Lexicon::Table::find(std::string_view word) const {
   const auto found = words.find(detail::word_key(word));
   return found == words.end() ? nullptr : &found->second;
-}
-
-bool Lexicon::Table::wants_tag(const TextSpan& span) const {
-  if (!span.is_word) return span.is_placeholder;
-  if (span.is_unknown) return !stand_in.empty();
-  const Word* const word = find(span.read);
-  return word == nullptr || word->is_tagged;
-}
-
-TextSpans Lexicon::Table::with_whole_names(TextSpans spans) const {
-  if (!copies_names) return spans;
-  const auto is_name = [&](const TextSpan& span) {
-    Index at = 0;
-    return span.is_word && u_isupper(detail::next_character(span.cased, at)) && !has_digit(span) &&
-           wants_tag(span) && (rare_casing == Casing::title || !span.may_start_sentence);
-  };
-  TextSpans merged;
-  for (TextSpan& span : spans) {
-    const bool follows_gap =
-        merged.size() >= 2 && (merged.back().is_space() || merged.back().first == '-');
-    if (!follows_gap || !is_name(span) || !is_name(merged[merged.size() - 2])) {
-      merged.push_back(std::move(span));
-      continue;
-    }
-    const TextSpan gap = merged.back();
-    merged.pop_back();
-    TextSpan& name = merged.back();
-    name.cased += gap.cased + span.cased;
-    name.written += gap.written + span.written;
-    name.read += gap.read + span.read;
-    name.is_unknown = name.is_unknown || span.is_unknown || gap.is_unknown;
-  }
-  return merged;
-}
-
-std::vector<Index> Lexicon::Table::tags_of(const TextSpans& spans) const {
-  std::vector<std::pair<int, std::size_t>> wanted;  // By priority, and then by position.
-  for (std::size_t i = 0; i < spans.size() && tags > 0; ++i) {
-    const TextSpan& span = spans[i];
-    if (wants_tag(span))
-      wanted.emplace_back(span.is_placeholder     ? -1
-                          : has_digit(span)       ? 0
-                          : span.is_unknown       ? 1
-                          : u_isupper(span.first) ? 2
-                                                  : 3,
-                          i);
-  }
-  std::ranges::sort(wanted);
-  std::set<std::string_view> chosen;
-  for (auto one = wanted.begin(); one != wanted.end() && std::ssize(chosen) < tags; ++one)
-    chosen.insert(spans[one->second].written);
-
-  std::map<std::string_view, Index> numbered;  // A word that recurs keeps its tag.
-  std::vector<Index> all(spans.size(), -1);
-  for (std::size_t i = 0; i < spans.size(); ++i) {
-    if (chosen.contains(spans[i].written))
-      all[i] = numbered.emplace(spans[i].written, std::ssize(numbered)).first->second;
-  }
-  return all;
-}
-
-std::string Lexicon::Table::with_tags(const TextSpans& spans,
-                                      const std::vector<Index>& given) const {
-  std::string text;
-  for (std::size_t i = 0; i < spans.size(); ++i) {
-    const TextSpan& span = spans[i];
-    if (given[i] >= 0) text += tag_text(given[i]) + ' ';
-    if (given[i] < 0 || !span.is_placeholder || std::ranges::count(placeholders, span.read) > 0) {
-      text += span.read;
-    } else if (!placeholders.empty()) {
-      text += placeholders[0];
-    } else {
-      text += stand_in + (i + 1 < spans.size() && spans[i + 1].is_word ? " " : "");
-    }
-  }
-  return text;
-}
-
-std::string Lexicon::Table::as_copied(const std::string& word) const {
-  const std::string copy = swaps_separators ? detail::with_swapped_separators(word) : word;
-  return lowers_copies && detail::casing_of(copy) != Casing::lower
-             ? with_casing(copy, Casing::lower)
-             : copy;
-}
-
-std::pair<std::string, std::string> Lexicon::Table::tagged(TextSpans source,
-                                                           const TextSpans& target) const {
-  source = with_whole_names(std::move(source));
-  const std::vector<Index> all = tags_of(source);
-  std::map<std::string, Index, std::greater<>> copies;  // So a name comes before its first part.
-  for (std::size_t i = 0; i < source.size(); ++i) {
-    const std::string& word = source[i].written;
-    if (all[i] >= 0) copies.emplace(source[i].is_placeholder ? word : as_copied(word), all[i]);
-  }
-  std::string text;
-  for (std::size_t begin = 0, end = 0; begin < target.size(); begin = end) {
-    end = begin + 1;
-    std::string part = target[begin].written;
-    for (const auto& [copy, tag] : copies) {
-      std::string joined = target[begin].written;
-      std::size_t next = begin + 1;
-      while (next < target.size() && joined != copy && copy.starts_with(joined))
-        joined += target[next++].written;
-      if (joined != copy) continue;
-      part = tag_text(tag);
-      end = next;
-      break;
-    }
-    text += part;
-  }
-  return {with_tags(source, all), text};
-}
-
-Index Lexicon::tags() const { return table_->tags; }
-
-PairDataset Lexicon::tagged(const PairDataset& pairs) const {
-  PairDataset all{pairs.sources, pairs.targets};
-  for (Index i = 0; i < pairs.size() && table_->tags > 0; ++i) {
-    std::tie(all.sources[i], all.targets[i]) =
-        table_->tagged(table_->spans_of(pairs.sources[i]), table_->spans_of(pairs.targets[i]));
-  }
-  return all;
 }
 
 std::vector<Passage> Lexicon::passages(std::string_view source) const {

@@ -36,6 +36,7 @@ std::string written_text(std::span<const TextSpan> spans);
 std::string word_key(std::string_view word);
 // Its digits, in ASCII.
 std::string digits_of(std::string_view word);
+inline bool has_digit(const TextSpan& span) { return !digits_of(span.written).empty(); }
 // As in 1,234.5 and 1.234,5. Anything but such a number stays as it is.
 std::string with_swapped_separators(std::string word);
 
