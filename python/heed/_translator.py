@@ -86,9 +86,14 @@ class Translator(Estimator):
         return [[(one["text"], one["score"]) for one in answer["candidates"]] for answer in answers]
 
     def score(self, X: Column, y: Column) -> float:
-        """BLEU from 0 to 100 or, for speech, 1 minus the word error rate. `evaluate` has the other scores."""
+        """BLEU from 0 to 100 or, for speech, 1 minus the word error rate. `evaluate` has the other scores.
+
+        If no target has the four words that BLEU needs, it is the percentage of outputs that are exactly right.
+        """
         scores = self._evaluate(X, y)
-        return float(1 - scores["wer"] if self._fitted().task == SPEECH_TASK else scores["bleu"])
+        if self._fitted().task == SPEECH_TASK:
+            return float(1 - scores["wer"])
+        return float(scores["bleu"] if scores["bleu_tokenizer"] else 100 * scores["accuracy"])
 
     def explain(self, source: str | Path) -> Page:
         """One output, with a heat map of what each of its tokens attended to. A notebook displays it."""

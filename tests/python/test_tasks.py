@@ -121,7 +121,9 @@ def test_a_translator():
     assert model.explain("zwei eins").data["output_tokens"][:2] == ["two", "one"]
     with pytest.warns(heed.DataWarning, match="also in training"):
         assert model.evaluate(sources, targets)["accuracy"] > 0.8
-        assert model.score(sources, targets) == model.evaluate(sources, targets)["bleu"]
+        assert model.score(sources, targets) == 100 * model.evaluate(sources, targets)["accuracy"]
+        longer = [*sources, "eins zwei drei eins"], [*targets, "one two three one"]
+        assert model.score(*longer) == model.evaluate(*longer)["bleu"]
     with pytest.raises(heed.SettingError, match="`top_k` needs a `temperature` above 0"):
         model.predict(["eins"], top_k=2, temperature=0)
 

@@ -79,7 +79,7 @@ TestResult translator_result(const Translator& translator,
   TestResult result = test_result("accuracy", scores, [&](const TranslationEvaluation& some) {
     return translator_scores_text(some, metrics);
   });
-  result.json["bleu_tokenizer"] = tokenizer;
+  result.json["bleu_tokenizer"] = shown_bleu != metrics.end() ? Json(tokenizer) : Json();
   result.figures = {
       {percent(all.accuracy), "exactly right, of " + counted(all.examples, "test example")},
       {percent(all.wer), "word errors"},
