@@ -189,6 +189,22 @@ TEST_CASE("Labels that are kept apart, and differ only in how they were typed, g
   CHECK_FALSE(is_doubted("1.5", "15"));
 }
 
+TEST_CASE("A held-out accuracy allows for the classes of one row, which cannot be held out") {
+  const Workplace place;
+  const std::string common = numbered_rows("good #,pos\nbad #,neg\n", 45);
+  place.write("common.csv", "text,label\n" + common);
+  place.write("tail.csv", "text,label\n" + common + numbered_rows("odd #,rare#\n", 10));
+  const auto scores = [&](const std::string& arguments) {
+    return place.heed("train --json " + arguments).json()["test"];
+  };
+  const auto tail = scores("--data tail.csv");
+  CHECK(tail["accuracy"] == 1);
+  CHECK(tail["expected_accuracy"] == 0.9);
+  CHECK_THAT(place.heed("train --data tail.csv").out, mentions("Expected on new rows: 90.00%"));
+  CHECK_FALSE(scores("--data common.csv").contains("expected_accuracy"));
+  CHECK_FALSE(scores("--data tail.csv --test common.csv").contains("expected_accuracy"));
+}
+
 TEST_CASE("A label in another spelling is the model's own, unless the model has both") {
   const Workplace place;
   const auto write = [&](const std::string& name, const std::string& rows) {

@@ -153,6 +153,22 @@ struct Classification final : TextTask {
     return result;
   }
 
+  // A class's only row is never held out. About as large a share of new rows will be of classes
+  // that the model lacks (Good 1953), and it gets those wrong.
+  void allow_for_split(const datasets::TextSplits& data, TestResult& scores) const override {
+    constexpr double notable_share = 0.005;
+    if (data.train.is_multi_label()) return;
+    const double unseen = share_of_lone_labels(data);
+    if (unseen < notable_share) return;
+    const double expected = scores.metrics.at("accuracy") * (1 - unseen);
+    scores.json["expected_accuracy"] = expected;
+    scores.figures.insert(scores.figures.begin(), {percent(expected), "expected on new rows"});
+    scores.notes.push_back(
+        fmt::format("Expected on new rows: {}, since about {} of them will have a label that the "
+                    "data lacks",
+                    percent(expected), percent(unseen)));
+  }
+
   std::vector<Answer> answers(const TextHead& head, const ScoredTexts& scored,
                               const AnswerOptions& given) const override {
     // No probability is enough for a text that the model cannot read.

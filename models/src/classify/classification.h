@@ -12,6 +12,8 @@ const Task& classification();
 
 // Lists the labels, and warns of signs that they are not what their owner thinks.
 Lines describe_labels(Job& job, const datasets::TextSplits& data);
+// The share of the rows that are the only one of their class.
+double share_of_lone_labels(const datasets::TextSplits& data);
 
 // `data` is what was scored.
 TestResult classifier_result(const TestScores<Evaluation>& scores,

@@ -53,17 +53,6 @@ void warn_of_odd_labels(Job& job, const std::map<std::string, Index>& labels, bo
     return job.warn("{} of the {} labels have one example each; is `label_column` right?",
                     grouped(lone), grouped(std::ssize(labels)));
   }
-  // About as large a share of new rows will be of classes that the model lacks (Good 1953).
-  constexpr Index notable_lone_labels = 5, rows_per_lone_label = 20;
-  Index rows = 0;
-  for (const auto& [label, count] : labels) rows += count;
-  if (!multi_label && job.holds_out_test() && job.data.test.empty() &&
-      lone >= notable_lone_labels && lone * rows_per_lone_label >= rows) {
-    job.warn(
-        "{} labels have one training example each; a held-out test has too few such rare labels, "
-        "so new rows may score lower",
-        grouped(lone));
-  }
   std::map<std::string, std::string> by_look;
   Lines twins, missing;
   std::string list;
@@ -99,6 +88,17 @@ void tell_of_empty_sets(Job& job, const datasets::TextSplits& data) {
 }
 
 }  // namespace
+
+double share_of_lone_labels(const datasets::TextSplits& data) {
+  std::map<std::string, Index> counts;
+  for (const auto* split : {&data.train, &data.validation, &data.test}) {
+    for (const auto& [label, count] : counts_by_label(*split)) counts[label] += count;
+  }
+  const auto lone =
+      std::ranges::count_if(counts, [](const auto& label) { return label.second == 1; });
+  return static_cast<double>(lone) /
+         static_cast<double>(data.train.size() + data.validation.size() + data.test.size());
+}
 
 Lines describe_labels(Job& job, const datasets::TextSplits& data) {
   if (job.lacks_test(data)) {

@@ -62,7 +62,7 @@ std::string dumped(const Json& json) {
 
 Lines TestResult::lines(const std::string& heading) const {
   Lines all{heading + ": " + text};
-  if (!overlap_text.empty()) all.push_back(overlap_text);
+  all.insert(all.end(), notes.begin(), notes.end());
   return all;
 }
 
@@ -160,7 +160,7 @@ Page training_page(const Job& job, const Model& model, const TrainOptions& optio
   const std::string source = std::filesystem::path(job.data.data).filename();
   Page page{fmt::format("{} on {}", model.model(), source.empty() ? job.data.data : source),
             {{"", figures}}};
-  if (!test.overlap_text.empty()) page.sections.push_back({"", Lines{test.overlap_text}});
+  if (!test.notes.empty()) page.sections.push_back({"", test.notes});
   if (!job.warnings.empty()) page.sections.push_back({"Warnings", job.warnings});
   Lines choices = report.choices;
   if (!report.advice.empty()) choices.push_back(report.advice);

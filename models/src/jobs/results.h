@@ -8,7 +8,7 @@ namespace heed::models {
 
 // A test's scores, in the task's own words.
 struct TestResult {
-  // As in "Test accuracy: 90.52% of 25,000 examples; ...", and then any overlap.
+  // As in "Test accuracy: 90.52% of 25,000 examples; ...", and then the notes.
   Lines lines(const std::string& heading) const;
 
   std::string name;  // Of the score that leads, such as "accuracy".
@@ -16,7 +16,7 @@ struct TestResult {
   optim::Metrics metrics;
   Json json;
   Index overlap;
-  std::string overlap_text;  // Empty if there is none.
+  Lines notes;  // What qualifies the scores, such as any overlap.
   std::vector<Figure> figures = {};
   std::vector<Section> tables = {};  // In brief, for a terminal.
   std::vector<Section> report = {};  // In full, for a page.
@@ -29,15 +29,14 @@ TestResult test_result(std::string name, const TestScores<Scores>& scores, const
   Json json = scores.all.metrics();
   json["overlap"] = {{"examples", scores.overlap},
                      {"without", without ? Json(without->metrics()) : Json()}};
-  return {std::move(name),
-          text_of(scores.all),
-          scores.all.metrics(),
-          json,
-          scores.overlap,
-          scores.overlap == 0 ? ""
-          : without ? fmt::format("Without the {} that the model trained or validated on: {}",
-                                  grouped(scores.overlap), text_of(*without))
-                    : "The model has trained or validated on every one of them"};
+  Lines notes;
+  if (scores.overlap > 0) {
+    notes.push_back(without
+                        ? fmt::format("Without the {} that the model trained or validated on: {}",
+                                      grouped(scores.overlap), text_of(*without))
+                        : "The model has trained or validated on every one of them");
+  }
+  return {std::move(name), text_of(scores.all), scores.all.metrics(), json, scores.overlap, notes};
 }
 
 // What a task calls the two columns of its tables.

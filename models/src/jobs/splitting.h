@@ -15,6 +15,7 @@ struct Divided : Splits {
   Index left_out = 0;  // Of the test, because an earlier model has seen them.
   // For a model that trains on these: what its record holds beside their rows.
   datasets::RowRecord record = {};
+  bool is_test_drawn = false;  // From the rows that would otherwise train.
 };
 
 // The record that a model of release 1.0 lacks. It can be rebuilt if its folder still has the
@@ -120,7 +121,7 @@ struct Splitting {
                           "validation");
     }
     record.add(RowUse::tested, fingerprints(data.test));
-    return {std::move(data), left_out, std::move(record)};
+    return {std::move(data), left_out, std::move(record), draws_test};
   }
 
   // Only a test: all of one that the options or the data define, or else the rows that the earlier

@@ -48,6 +48,8 @@ class TaskOn : public Task {
                                           const Training& training, const Run& run) const = 0;
   virtual TestResult test(Job& job, const Model& model, const Data& data,
                           const AnswerOptions& options) const = 0;
+  // Adds to a held-out test's scores what it cannot show, since some rows are never held out.
+  virtual void allow_for_split(const Splits& /*data*/, TestResult& /*scores*/) const {}
   virtual DemoExamples demo_examples(const Model& model, const Data& test) const = 0;
 
   // For a typed class's `train`.
@@ -88,7 +90,8 @@ class TaskOn : public Task {
     options.record = std::move(data.record);
     options.reading = reading_of(data.read_reports, job.data.encoding,
                                  earlier ? earlier->reading() : Reading(), options.reading);
-    const auto [model, scores] = fit_and_test(job, options, training, data);
+    auto [model, scores] = fit_and_test(job, options, training, data);
+    if (data.is_test_drawn && job.data.limit == 0) allow_for_split(data, scores);
     if (!folder.empty() && !data.test.empty() && optim::this_rank() == 0)
       log_test_metrics(folder, scores.metrics);
 
