@@ -84,7 +84,7 @@ int main(int argc, char** argv) {
     adam.clip_grad_norm(1);
     adam.step();
     loss = batch_loss.item<double>();
-    if (step % 40 == 0) fmt::print("step {}: {:.3f} nats a byte\n", step, loss);
+    if (step % 40 == 0) fmt::print("step {}: {:.3f} nats per byte\n", step, loss);
   }
 
   const std::string written = sample(model, text.substr(0, 6), demo ? 100 : 400, demo ? 0.3 : 0.8);

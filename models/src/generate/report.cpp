@@ -14,7 +14,7 @@ constexpr std::size_t letters_of_a_sample_prompt = 16, bytes_shaded_in_report = 
 constexpr double nats_of_deepest_shade = 6;
 
 std::string language_scores_text(const LanguageScores& scores) {
-  return fmt::format("{:.4f} nats a token over {}; perplexity {:.2f}, {:.3f} bits a byte",
+  return fmt::format("{:.4f} nats per token over {}; perplexity {:.2f}, {:.3f} bits per byte",
                      scores.loss, counted(scores.tokens, "token"), scores.perplexity,
                      scores.bits_per_byte);
 }
@@ -92,7 +92,7 @@ ExplainedAnswer explain_surprises(const LanguageModel& model, const std::string&
   const double loss = nats / static_cast<double>(tokens.size());
   return {
       dumped({{"loss", loss}, {"perplexity", std::exp(loss)}, {"tokens", list}}),
-      {fmt::format("Loss {:.4f} nats a token, perplexity {:.2f}", loss, std::exp(loss)),
+      {fmt::format("Loss {:.4f} nats per token, perplexity {:.2f}", loss, std::exp(loss)),
        {{"The more a token surprised the model, the stronger", shaded_by_surprise(text, tokens)}}}};
 }
 
@@ -102,10 +102,10 @@ TestResult language_result(const LanguageModel& model, const TestScores<Language
   TestResult result = test_result("loss", scores, language_scores_text);
   result.json["tokens"] = all.tokens;
   if (model.training_report().plan.parameters == 0) return result;
-  result.figures = {
-      {fmt::format("{:.4f}", all.loss), "nats a token, over " + counted(all.tokens, "test token")},
-      {fmt::format("{:.2f}", all.perplexity), "perplexity"},
-      {fmt::format("{:.3f}", all.bits_per_byte), "bits a byte"}};
+  result.figures = {{fmt::format("{:.4f}", all.loss),
+                     "nats per token, over " + counted(all.tokens, "test token")},
+                    {fmt::format("{:.2f}", all.perplexity), "perplexity"},
+                    {fmt::format("{:.3f}", all.bits_per_byte), "bits per byte"}};
   result.report = sample_sections(sample_continuations(model, data));
   if (data.has_conversations()) return result;
   const std::string start = start_of_text(data.pieces()[0].text, bytes_shaded_in_report);

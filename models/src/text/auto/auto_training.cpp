@@ -138,7 +138,7 @@ std::string encoder_advice(const TextDataset& examples, Index outputs) {
       examples.size() > most_rows_an_output_for_an_encoder * outputs)
     return {};
   return "On short English texts, a pretrained encoder usually does better: try `settings` "
-         "from=sentence-transformers/all-MiniLM-L6-v2, a download of 90 MB";
+         "from=sentence-transformers/all-MiniLM-L6-v2, a download of 91 MB";
 }
 
 }  // namespace
