@@ -60,6 +60,60 @@ TagEvaluation span_scores(const TaggedDataset& data, const std::vector<TokenSpan
   return scores;
 }
 
+// An example's words as `predict` would find them. Its tokens may be finer, where a span starts or
+// ends within a word, and to read those would give the answer away.
+class WholeWords {
+ public:
+  WholeWords(const TagModel& model, const TaggedDataset& data, Index example) {
+    const std::vector<datasets::ByteRange>& tokens = data.tokens[example];
+    std::vector<datasets::ByteRange> split;
+    for (Index i = 0; i < std::ssize(tokens); ++i) {
+      // Plain tags, such as parts of speech, are by custom scored on the given tokens.
+      const bool touches = i > 0 && tokens[i].begin == tokens[i - 1].end && !model.tags.is_plain();
+      if (touches && split.empty()) split = datasets::split_words(data.texts[example], model.rules);
+      const auto word =
+          std::ranges::upper_bound(split, tokens[i].begin, {}, &datasets::ByteRange::end);
+      if (touches && word != split.end() && word->begin < tokens[i].begin) {
+        words_.back().end = tokens[i].end;
+      } else {
+        words_.push_back(tokens[i]);
+        first_tokens_.push_back(i);
+      }
+    }
+    first_tokens_.push_back(std::ssize(tokens));
+  }
+
+  const std::vector<datasets::ByteRange>& words() const { return words_; }
+  bool can_give(const datasets::TokenSpan& span) const {
+    return std::ranges::binary_search(first_tokens_, span.first) &&
+           std::ranges::binary_search(first_tokens_, span.end);
+  }
+
+  // Each span takes in the words that it touches, unless the one before has.
+  TokenSpans over_words(const TokenSpans& spans) const {
+    TokenSpans wider;
+    for (const auto& [label, first, end] : spans) {
+      const Index word = std::ranges::upper_bound(first_tokens_, first) - first_tokens_.begin() - 1;
+      if (!wider.empty() && wider.back().end > word) continue;
+      wider.push_back(
+          {label, word, std::ranges::lower_bound(first_tokens_, end) - first_tokens_.begin()});
+    }
+    return wider;
+  }
+
+  TokenSpans over_tokens(TokenSpans spans) const {
+    for (datasets::TokenSpan& span : spans) {
+      span.first = first_tokens_[span.first];
+      span.end = first_tokens_[span.end];
+    }
+    return spans;
+  }
+
+ private:
+  std::vector<datasets::ByteRange> words_;
+  std::vector<Index> first_tokens_;  // Of each word, and then the number of tokens.
+};
+
 std::vector<TokenSpans> spans_of_all(const std::vector<Lines>& tags, TagScheme scheme) {
   return mapped(tags, [&](const Lines& some) { return datasets::spans_of(some, scheme); });
 }
@@ -108,18 +162,36 @@ std::vector<TokenSpans> TagModel::spans_in(const TaggedDataset& data) const {
   return all;
 }
 
+Index TagModel::spans_within_words(const TaggedDataset& data) const {
+  const std::vector<TokenSpans> spans = spans_in(data);
+  Index count = 0;
+  for (Index i = 0; i < data.size(); ++i) {
+    const WholeWords text(*this, data, i);
+    for (const datasets::TokenSpan& span : spans[i]) count += text.can_give(span) ? 0 : 1;
+  }
+  return count;
+}
+
 TestScores<TagEvaluation> TagModel::evaluate(const TaggedDataset& data,
                                              const EvaluationOptions& options,
                                              const datasets::RowRecord* record) const {
   const RankShare share = scoring_share(*this, data, data.size(), options.across_ranks);
   const std::vector<TokenSpans> expected = spans_in(data);
   const SpanAnswers answers = share.gather<SpanAnswers::value_type>([&] {
+    std::vector<WholeWords> texts;
     std::vector<WordRun> runs;
-    for (Index i = share.first(); i < share.first() + share.size(); ++i)
-      runs.push_back({data.texts[i], data.tokens[i]});
-    return mapped(tag(runs, std::span(expected).subspan(share.first(), share.size()),
-                      [&](Index done) { share.report(options.on_progress, done); }),
-                  [](const TaggedWords& answer) { return std::pair(answer.spans, answer.loss); });
+    std::vector<TokenSpans> wanted;
+    texts.reserve(share.size());  // The runs point into them.
+    for (Index i = share.first(); i < share.first() + share.size(); ++i) {
+      const WholeWords& text = texts.emplace_back(*this, data, i);
+      runs.push_back({data.texts[i], text.words()});
+      wanted.push_back(text.over_words(expected[i]));
+    }
+    SpanAnswers own;
+    for (const TaggedWords& answer :
+         tag(runs, wanted, [&](Index done) { share.report(options.on_progress, done); }))
+      own.emplace_back(texts[own.size()].over_tokens(answer.spans), answer.loss);
+    return own;
   });
   return scores_with_overlap(data, record, [&](const std::vector<Index>& rows) {
     return span_scores(data, expected, answers, rows);

@@ -43,6 +43,8 @@ class TagModel final : public ModelState {
 
   // The spans of each example. It is an error if its tags are of another kind than the model's.
   std::vector<TokenSpans> spans_in(const datasets::TaggedDataset& data) const;
+  // How many of those start or end within a word, so that `predict` cannot give them.
+  Index spans_within_words(const datasets::TaggedDataset& data) const;
   TestScores<TagEvaluation> evaluate(const datasets::TaggedDataset& data,
                                      const EvaluationOptions& options,
                                      const datasets::RowRecord* record = nullptr) const;

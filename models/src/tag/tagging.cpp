@@ -181,6 +181,12 @@ struct Tagging final : TaskOn<TaggedSplits> {
       job.warn("the model lacks the test's labels {}, so it misses all of those spans",
                detail::quoted_list(unknown));
     }
+    if (const Index within = TagModel::of(model).spans_within_words(data); within > 0) {
+      job.warn(
+          "a tagger gives whole words, so it misses the test's {} with an end inside a word; "
+          "check that the offsets count characters (code points)",
+          counted(within, "span"));
+    }
     return tagger_result(tagger, scores, data);
   }
 

@@ -147,6 +147,21 @@ TEST_CASE("A tagger finds the spans of raw text, of any length") {
   CHECK_ERROR(tagger.evaluate(one_tagged({"a"}, {"B-GENE"})), "none of the model's labels");
 }
 
+TEST_CASE("A span that ends within a word is scored as predict would give it") {
+  const Tagger& tagger = entity_tagger();
+  const std::string text = "It rained in New Daville until 2 June";
+  REQUIRE(labelled_texts(tagger.predict(text)) == Lines{"LOC New Daville", "DATE 2 June"});
+  TaggedDataset data{{text},
+                     {datasets::split_words(text)},
+                     {{"O", "O", "O", "B-LOC", "I-LOC", "O", "O", "B-DATE", "I-DATE"}}};
+  data.tokens[0][4].end -= 1;  // "Davill", and "e".
+  data.tokens[0].insert(data.tokens[0].begin() + 5, {23, 24});
+  const models::TagEvaluation scores = tagger.evaluate(data);
+  CHECK(scores.f1 == 0.5);
+  CHECK(scores.predictions[0] == models::TokenSpans{{"LOC", 3, 6}, {"DATE", 7, 9}});
+  CHECK(models::TagModel::of(tagger).spans_within_words(data) == 1);
+}
+
 TEST_CASE("Windows lose no span, and join those that cross their seams") {
   Generator random(4);
   const auto runs = [&](Index examples) {
