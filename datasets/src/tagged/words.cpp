@@ -83,9 +83,12 @@ class TreebankSplitter {
     const auto is_among = [](char letter, std::string_view all) {
       return all.find(letter) != all.npos;
     };
-    while (at < std::ssize(text_) && text_[at] > ' ' && text_[at] < 0x7f &&
-           !is_among(text_[at], "\"<>"))
-      ++at;
+    while (at < std::ssize(text_) && !is_among(text_[at], "\"<>")) {
+      const Index next =
+          text_[at] > ' ' && text_[at] < 0x7f ? std::max(at + 1, run_end(at)) : run_end(at);
+      if (next == at) break;
+      at = next;
+    }
     while (is_among(text_[at - 1], ".,;:!?)]}'")) --at;
     return at;
   }

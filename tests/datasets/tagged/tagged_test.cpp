@@ -65,9 +65,10 @@ TEST_CASE("Raw text is split into words as treebanks have them") {
         "Dr.|Lee|'s|in|the|U.S.|!|He|ca|n't|,|\"|W.|Bush|\"|said|...");
   CHECK(barred_words("AT&T paid $1,200.50 at 9:30 (3%).Then O’Brien left l'hôtel.") ==
         "AT&T|paid|$|1,200.50|at|9:30|(|3|%|)|.|Then|O’Brien|left|l'|hôtel|.");
-  CHECK(barred_words(
-            "@a_b #go (https://x.example/a?b=1), me@my-x.example 👍🏽👨‍👩‍👧") ==
-        "@a_b|#go|(|https://x.example/a?b=1|)|,|me@my-x.example|👍🏽|👨‍👩‍👧");
+  CHECK(
+      barred_words("@a_b #go (https://bücher.example/é?b=1), me@my-x.example "
+                   "👍🏽👨‍👩‍👧") ==
+      "@a_b|#go|(|https://bücher.example/é?b=1|)|,|me@my-x.example|👍🏽|👨‍👩‍👧");
   CHECK(barred_words("我在北京用iPhone。") == "我|在|北|京|用|iPhone|。");
   CHECK(barred_words("我在北京", {.uses_dictionary = true}).ends_with("|北京"));
   CHECK(barred_words("Bonn-based John's") == "Bonn|-|based|John|'s");
