@@ -53,6 +53,22 @@ TEST_CASE("names and numbers are tagged in a source and restored in an output") 
         3);
 }
 
+TEST_CASE("a copy takes the case that the targets give to rare words") {
+  PairDataset pairs;
+  for (int i = 0; i < 26; ++i) {
+    pairs.sources.push_back(
+        fmt::format(fmt::runtime(i % 2 == 0 ? "{}b oak{:c}y rd" : "{}B OAK{:c}Y RD"), i,
+                    (i % 2 ? 'A' : 'a') + i));
+    pairs.targets.push_back(fmt::format("{}B Oak{:c}y Road", i, 'a' + i));
+  }
+  const Lexicon lexicon = Lexicon::build(pairs);
+  for (const std::string& target : lexicon.tagged(pairs).targets)
+    CHECK(target == "\ufdd0 \ufdd1 Road");
+  for (const char* source : {"221b baker rd", "221B BAKER RD", "221B Baker rd"})
+    CHECK(lexicon.restored(lexicon.passages(source).at(0), "\ufdd0 \ufdd1") == "221B Baker");
+  CHECK(lexicon.restored(lexicon.passages("7 McCoy rd").at(0), "\ufdd1") == "McCoy");
+}
+
 TEST_CASE("a source gets the case and the characters of the training sources") {
   const Lexicon lexicon = Lexicon::build(shop_pairs());
   for (const char* text : {"DER HUND LÄUFT IN DER STRASSE.", "Der Hund Läuft In Der Straße.",

@@ -92,9 +92,9 @@ std::string Lexicon::Table::with_tags(const TextSpans& spans,
 
 std::string Lexicon::Table::as_copied(const std::string& word) const {
   const std::string copy = swaps_separators ? detail::with_swapped_separators(word) : word;
-  return lowers_copies && detail::casing_of(copy) != Casing::lower
-             ? with_casing(copy, Casing::lower)
-             : copy;
+  if (lowers_copies && detail::casing_of(copy) != Casing::lower)
+    return with_casing(copy, Casing::lower);
+  return recased_words(copy, detail::digits_of(copy).empty() ? name_casing : code_casing);
 }
 
 std::pair<std::string, std::string> Lexicon::Table::tagged(TextSpans source,

@@ -91,6 +91,7 @@ class LexiconLearner {
     learn_style();
     learn_placeholders();
     learn_layout();
+    if (table_.is_text && !table_.lowers_copies) learn_copy_casing();
     learn_words();
     if (table_.is_text) learn_sentences_and_tags();
     return std::move(table_);
@@ -190,6 +191,40 @@ class LexiconLearner {
         same_case.reaches(nearly_all_share) && casings.size() - casings.count(Casing::none) > 1;
   }
 
+  // As where addresses are normalised. Only rare words count, since a network learns the others.
+  void learn_copy_casing() {
+    std::map<std::string, Index> uses;
+    std::vector<std::pair<std::string, std::string>> copies;  // In the source, and in the target.
+    for_each_pair([&](const TextSpans& source, const TextSpans& target) {
+      std::map<std::string, std::string> spellings;
+      for (const std::string& word : words_among(target)) spellings[detail::word_key(word)] = word;
+      for (const std::string& word : words_among(source)) {
+        const std::string key = detail::word_key(word);
+        if (++uses[key] <= uses_of_a_rare_word && spellings.contains(key))
+          copies.emplace_back(word, spellings[key]);
+      }
+    });
+    for (const bool are_codes : {false, true}) {
+      const auto share_under = [&](Casing casing) {
+        Share right;
+        for (const auto& [from, to] : copies) {
+          if (uses[detail::word_key(from)] <= uses_of_a_rare_word &&
+              detail::casing_of(from) != Casing::none &&
+              detail::digits_of(from).empty() != are_codes)
+            right.add(recased_words(from, casing) == to);
+        }
+        return right;
+      };
+      Index to_beat = share_under(Casing::none).yes + fewest_copying_pairs;
+      for (const Casing casing : {Casing::lower, Casing::title, Casing::upper}) {
+        const Share right = share_under(casing);
+        if (right.yes < to_beat || !right.reaches(nearly_all_share)) continue;
+        (are_codes ? table_.code_casing : table_.name_casing) = casing;
+        to_beat = right.yes + 1;
+      }
+    }
+  }
+
   std::map<std::string, WordUses> count_words() {
     std::map<std::string, WordUses> uses;
     Share ordinals;
@@ -234,8 +269,9 @@ class LexiconLearner {
       const Casing casing = detail::casing_of(spellings[0]);
       const bool is_rare = uses.copied.all <= uses_of_a_rare_word;
       const bool is_number = !detail::digits_of(key).empty();
-      const bool is_name =
-          !is_number && key.size() > 1 && casing != Casing::lower && casing != Casing::none;
+      const Casing copied = table_.name_casing == Casing::title ? Casing::title : casing;
+      const bool is_name = !is_number && key.size() > 1 && casing != Casing::none &&
+                           (uses.copied.reaches(0.5) ? copied : casing) != Casing::lower;
       const bool is_copied = (is_number || is_name) && uses.copied.reaches(nearly_all_share);
       if (!is_number && (is_rare || is_copied) && casing < Casing::mixed) ++rare_casings[casing];
       if ((is_rare || is_copied) && (is_number || is_name))

@@ -28,6 +28,10 @@ constexpr std::array<std::pair<const char*, bool Lexicon::Table::*>, 4> rare_lex
      {"transliterates", &Lexicon::Table::transliterates},
      {"follows_case", &Lexicon::Table::follows_case}}};
 
+// A file has these only if they are not "none".
+constexpr std::array<std::pair<const char*, detail::Casing Lexicon::Table::*>, 2> copy_casings{
+    {{"name_case", &Lexicon::Table::name_casing}, {"code_case", &Lexicon::Table::code_casing}}};
+
 detail::Casing casing_named(const std::string& name) {
   const auto found = std::ranges::find(casing_names, name);
   if (found == casing_names.end()) throw Error("{} is not a case", detail::excerpt(name));
@@ -58,6 +62,10 @@ nlohmann::json Lexicon::Table::json() const {
   for (const auto& [key, flag] : lexicon_flags) json[key] = this->*flag;
   for (const auto& [key, flag] : rare_lexicon_flags) {
     if (this->*flag) json[key] = true;
+  }
+  for (const auto& [key, casing] : copy_casings) {
+    if (this->*casing != detail::Casing::none)
+      json[key] = casing_names[static_cast<int>(this->*casing)];
   }
   if (!placeholders.empty()) json["placeholders"] = placeholders;
   return json;
@@ -99,6 +107,11 @@ std::shared_ptr<const Lexicon::Table> Lexicon::Table::from_json(const nlohmann::
     table->alphabet.insert(detail::next_character(text, end));
   read("rare_case", text);
   table->rare_casing = casing_named(text);
+  for (const auto& [key, casing] : copy_casings) {
+    if (!json.contains(key)) continue;
+    read(key, text);
+    (*table).*casing = casing_named(text);
+  }
   std::vector<std::string> names;
   read("line_cases", names);
   for (const std::string& name : names) table->line_casings.insert(casing_named(name));

@@ -65,6 +65,9 @@ struct Lexicon::Table {
   std::string stand_in;  // A name that a network reads in place of a word that it cannot.
   bool copies_numbers = false, copies_names = false;
   bool swaps_separators = false, lowers_copies = false;
+  // The case that targets give to a copied word, and to one with a digit. `none` leaves it as it
+  // is.
+  detail::Casing name_casing = detail::Casing::none, code_casing = detail::Casing::none;
   bool copies_placeholders = false;
   // The usual ones, the commonest first. A network reads one of them in place of any other.
   std::vector<std::string> placeholders;

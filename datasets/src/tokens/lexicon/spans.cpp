@@ -231,6 +231,17 @@ std::string with_casing(std::string_view word, Casing casing) {
   return casing == Casing::title ? with_capital(changed) : changed;
 }
 
+std::string recased_words(std::string_view words, Casing casing) {
+  if (casing == Casing::none) return std::string(words);
+  std::string all;
+  for (const TextSpan& span : spans_of(words)) {
+    const bool stays =
+        !span.is_word || (casing == Casing::title && casing_of(span.written) == Casing::mixed);
+    all += stays ? span.written : with_casing(span.written, casing);
+  }
+  return all;
+}
+
 std::string with_capital(std::string_view word) {
   Index end = 0;
   std::string changed;

@@ -45,6 +45,9 @@ enum class Casing { lower, title, upper, mixed, none };
 Casing casing_of(std::string_view word);
 Casing casing_of(const TextSpans& line);
 std::string with_casing(std::string_view word, Casing casing);
+// Like `with_casing` for each word, but `none` changes nothing, and `title` leaves "McCoy" as it
+// is.
+std::string recased_words(std::string_view words, Casing casing);
 std::string with_capital(std::string_view word);
 
 // The key under which a word before a full stop may be an abbreviation. All ordinals share one.
