@@ -53,6 +53,17 @@ TEST_CASE("names and numbers are tagged in a source and restored in an output") 
         3);
 }
 
+TEST_CASE("a number that recurs gets a tag for each use, and each is looked for") {
+  const Lexicon lexicon = Lexicon::build(shop_pairs());
+  CHECK(as_read(lexicon, "Ihr Freund zahlt 305 in der 305.") ==
+        "Ihr Freund zahlt <copy1> 305 in der <copy2> 305.");
+  CHECK(lexicon.tagged({{"Ihr Freund zahlt 305 in der 305."}, {"305 in 305, 305"}}).targets[0] ==
+        "\ufdd0 in \ufdd1, \ufdd1");
+  const Passage passage = lexicon.passages("Ihr Freund zahlt 305 in der 305.").at(0);
+  CHECK(Lexicon::missing(passage, "He pays 305 in 305.").empty());
+  CHECK(Lexicon::missing(passage, "He pays 305.") == LexiconTexts{"305"});
+}
+
 TEST_CASE("a copy takes the case that the targets give to rare words") {
   PairDataset pairs;
   for (int i = 0; i < 26; ++i) {

@@ -1,4 +1,5 @@
 // Which words get a tag, and a training pair with its tags in place.
+#include <deque>
 #include <functional>
 #include <utility>
 
@@ -64,11 +65,16 @@ std::vector<Index> Lexicon::Table::tags_of(const TextSpans& spans) const {
   for (auto one = wanted.begin(); one != wanted.end() && std::ssize(chosen) < tags; ++one)
     chosen.insert(spans[one->second].written);
 
-  std::map<std::string_view, Index> numbered;  // A word that recurs keeps its tag.
+  // A network seldom meets a tag twice, so a word that recurs gets another while there are spare
+  // ones. Placeholders often recur, and keep theirs.
+  std::map<std::string_view, Index> latest;
   std::vector<Index> all(spans.size(), -1);
+  Index next = 0, spare = tags - std::ssize(chosen);
   for (std::size_t i = 0; i < spans.size(); ++i) {
-    if (chosen.contains(spans[i].written))
-      all[i] = numbered.emplace(spans[i].written, std::ssize(numbered)).first->second;
+    if (!chosen.contains(spans[i].written)) continue;
+    const auto [tag, is_first] = latest.emplace(spans[i].written, next);
+    if (is_first || (!spans[i].is_placeholder && spare-- > 0)) tag->second = next++;
+    all[i] = tag->second;
   }
   return all;
 }
@@ -101,22 +107,24 @@ std::pair<std::string, std::string> Lexicon::Table::tagged(TextSpans source,
                                                            const TextSpans& target) const {
   source = with_whole_names(std::move(source));
   const std::vector<Index> all = tags_of(source);
-  std::map<std::string, Index, std::greater<>> copies;  // So a name comes before its first part.
+  // The tags of each word's uses. A name comes before its first part.
+  std::map<std::string, std::deque<Index>, std::greater<>> copies;
   for (std::size_t i = 0; i < source.size(); ++i) {
     const std::string& word = source[i].written;
-    if (all[i] >= 0) copies.emplace(source[i].is_placeholder ? word : as_copied(word), all[i]);
+    if (all[i] >= 0) copies[source[i].is_placeholder ? word : as_copied(word)].push_back(all[i]);
   }
   std::string text;
   for (std::size_t begin = 0, end = 0; begin < target.size(); begin = end) {
     end = begin + 1;
     std::string part = target[begin].written;
-    for (const auto& [copy, tag] : copies) {
+    for (auto& [copy, its_tags] : copies) {
       std::string joined = target[begin].written;
       std::size_t next = begin + 1;
       while (next < target.size() && joined != copy && copy.starts_with(joined))
         joined += target[next++].written;
       if (joined != copy) continue;
-      part = tag_text(tag);
+      part = tag_text(its_tags.front());
+      if (its_tags.size() > 1) its_tags.pop_front();
       end = next;
       break;
     }

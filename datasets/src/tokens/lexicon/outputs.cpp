@@ -16,13 +16,22 @@ bool is_tag(UChar32 character) {
          character < Lexicon::Table::first_tag + Lexicon::Table::most_tags;
 }
 
+Index times_in(std::string_view part, std::string_view text) {
+  Index uses = 0;
+  for (auto at = text.find(part); at != text.npos; at = text.find(part, at + part.size())) ++uses;
+  return uses;
+}
+
 // A number counts with any separators, even spaces.
-bool has_copy(std::string_view output, const CopiedWord& copy) {
+Index times_copied(std::string_view output, const CopiedWord& copy) {
+  if (copy.is_placeholder) return times_in(copy.text, output);
   const std::string key = detail::word_key(copy.text);
+  if (key.empty()) return 1;
   if (key.find_first_not_of("0123456789.,:-/") != key.npos || copy.is_unknown)
-    return detail::word_key(output).find(key) != key.npos;
+    return times_in(key, detail::word_key(output));
   const std::string wanted = detail::digits_of(key);
   const detail::TextSpans spans = detail::spans_of(output);
+  Index uses = 0;
   for (auto first = spans.begin(); first != spans.end(); ++first) {
     std::string digits;
     for (auto span = first; span != spans.end() && digits.size() < wanted.size(); ++span) {
@@ -30,14 +39,8 @@ bool has_copy(std::string_view output, const CopiedWord& copy) {
       if (more.empty() && (span->is_word || span == first)) break;
       digits += more;
     }
-    if (digits == wanted) return true;
+    uses += digits == wanted ? 1 : 0;
   }
-  return false;
-}
-
-Index times_in(std::string_view part, std::string_view text) {
-  Index uses = 0;
-  for (auto at = text.find(part); at != text.npos; at = text.find(part, at + part.size())) ++uses;
   return uses;
 }
 
@@ -132,7 +135,7 @@ std::string Lexicon::restored(const Passage& passage, std::string_view output) c
   for (const CopiedWord& copy : passage.copies) {
     if (!copy.is_expected || copy.is_placeholder) continue;
     const bool was_withheld = copy.is_unknown && copy.tag.empty();
-    if (!was_withheld && has_copy(written, copy)) continue;
+    if (!was_withheld && times_copied(written, copy) > 0) continue;
     const bool is_long = detail::digits_of(copy.text).size() >= digits_of_a_long_number;
     auto& strays = is_long && !stray_numbers.empty() ? stray_numbers : stray_tags;
     if (!strays.empty() && (is_long || !was_withheld)) {
@@ -165,9 +168,10 @@ std::vector<std::string> Lexicon::missing(const Passage& passage, std::string_vi
   std::vector<std::string> words;
   std::map<std::string_view, Index> wanted;
   for (const CopiedWord& copy : passage.copies) {
-    if (copy.is_placeholder ? ++wanted[copy.text] > times_in(copy.text, output)
-                            : copy.is_expected && !has_copy(output, copy))
-      words.push_back(copy.text);
+    if (!copy.is_expected) continue;
+    // A pronoun may stand for a name that recurs.
+    const bool counts = copy.is_placeholder || !detail::digits_of(copy.text).empty();
+    if ((counts ? ++wanted[copy.text] : 1) > times_copied(output, copy)) words.push_back(copy.text);
   }
   return words;
 }
