@@ -253,6 +253,11 @@ std::shared_ptr<Seq2SeqModel> fit_seq2seq(const PairDataset& train, const PairDa
         taught.loss, static_cast<double>(tokens), {}, tokens + batch.sources.values().size(0)};
   };
   record_history(model->report, optim::fit(model->parameters, optimizer, batches, loss, fitting));
+  if (rate < 1) {
+    model->report.advice =
+        "The low learning rate limits forgetting, but also learning. If the new pairs still come "
+        "out wrong, train on the old and new pairs together, or set a higher lr in `settings`";
+  }
   return model;
 }
 
