@@ -45,6 +45,12 @@ void write_answers(Answerer<models::Answer>& answerer, datasets::RowReader& read
   columns = file.commit();
   note("Wrote {} to {}, with the answers in {}", counted(rows, "row"), printable(arguments.output),
        columns[0]);
+  if (file.escaped_cells() > 0) {
+    note(
+        "An apostrophe now starts {} that a spreadsheet would run as a formula, and offsets do not "
+        "count it. A .jsonl or .xlsx file keeps every text as it is",
+        counted(file.escaped_cells(), "cell"));
+  }
   if (arguments.json)
     print_json({{"output", arguments.output}, {"rows", rows}, {"columns", columns}});
 }

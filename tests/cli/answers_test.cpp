@@ -50,6 +50,7 @@ TEST_CASE("predict --output writes the table with its answers, whole or not at a
   const auto given = lines_of(place.heed(predict).out);
   const Outcome outcome = place.heed(predict + "--output out.tsv --json");
   CHECK(outcome.json()["rows"] == 2);
+  CHECK_THAT(outcome.err, mentions("An apostrophe now starts 1 cell"));
   const std::string written = detail::read_file(place / "out.tsv");
   CHECK(written == fmt::format("id\ttext\tlabel\tpredicted_label\tpredicted_probability\n"
                                "-1\tgreat\t'=a\t{}\n2\t\tb\t{}\n",

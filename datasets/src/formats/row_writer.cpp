@@ -230,6 +230,7 @@ struct RowWriter::State {
           const RowJson& first = answer.is_array() && !answer.empty() ? answer[0] : answer;
           if (first.is_number() && writes_decimal_commas()) std::ranges::replace(cell, '.', ',');
         }
+        escaped_cells += std::ranges::count_if(cells, passes_for_formula);
         buffer += table_line(cells, form.separator);
       } else {
         RowJson object = RowJson::object();
@@ -252,6 +253,7 @@ struct RowWriter::State {
   detail::OutputForm form;
   detail::Spool spool;  // A line for each row: [its cells or its object, its answers].
   Index rows = 0;
+  Index escaped_cells = 0;
   bool is_ascii = true;
   bool has_decimal_commas = false, has_decimal_points = false;  // Among the input's cells.
 };
@@ -291,6 +293,8 @@ void RowWriter::write(const InputRow& row, const std::vector<AnswerCell>& answer
   state.spool.write(line + "\n");
   ++state.rows;
 }
+
+Index RowWriter::escaped_cells() const { return state_->escaped_cells; }
 
 std::vector<std::string> RowWriter::commit() {
   using namespace detail;

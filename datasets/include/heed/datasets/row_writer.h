@@ -40,6 +40,8 @@ class RowWriter {
   void write(const InputRow& row, const std::vector<AnswerCell>& answers);
   /// Returns the names that the new columns got.
   std::vector<std::string> commit();
+  /// After `commit`: how many cells of the rows got an apostrophe.
+  Index escaped_cells() const;
 
  private:
   struct State;
