@@ -48,6 +48,13 @@ TEST_CASE("eval, compress and --init never score the rows that a model has seen"
   CHECK(is_chance(updated.json()["test"]));
   CHECK(updated.json()["warnings"].empty());
 
+  // Rows that have gone may have been rewritten.
+  place.write("shifted.csv", "text,label\n" + noise_rows(50, 550));
+  CHECK_THAT(place.heed("eval m --data shifted.csv").err,
+             mentions("so only the model's old test rows are scored"));
+  CHECK_THAT(place.heed(memorise + "--data shifted.csv --init m").err,
+             mentions("may make the test's score too high"));
+
   // The rows of a model's first model count too.
   place.write("new.csv", "text,label\n" + noise_rows(1000, 100));
   REQUIRE(place.heed(memorise + "--data new.csv --init m2 --out m3").code == 0);

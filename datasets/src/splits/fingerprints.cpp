@@ -4,7 +4,7 @@
 #include <xxhash.h>
 
 #include <algorithm>
-#include <functional>
+#include <unordered_set>
 
 #include "core/kernels/parallel.h"
 #include "datasets/src/io/strings.h"
@@ -82,8 +82,8 @@ Signature pair_signature(std::string_view first, std::string_view second) {
           .texts = {a, b}};
 }
 
-// The use of the longest recorded row that is this text less a prefix or a suffix.
-std::optional<RowUse> use_when_trimmed(std::string_view text, const RowRecord& record) {
+// The longest recorded row that is this text less a prefix or a suffix.
+std::optional<Fingerprint> original_of(std::string_view text, const RowRecord& record) {
   FoldedText folded;
   std::vector<FoldedText::Place> places(1);
   scan_tokens(text, Tokenizer(TokenUnit::words, TokenRules::v1),
@@ -96,7 +96,8 @@ std::optional<RowUse> use_when_trimmed(std::string_view text, const RowRecord& r
     for (const auto& [from, to] :
          {std::pair{places[0], places[tokens - cut]}, {places[cut], places[tokens]}}) {
       if (to.words - from.words < std::min(least_kept_words, folded.end().words)) continue;
-      if (const auto use = record.use_of(folded.fingerprint(from, to))) return use;
+      const Fingerprint part = folded.fingerprint(from, to);
+      if (record.use_of(part)) return part;
     }
   }
   return {};
@@ -137,21 +138,34 @@ std::vector<Fingerprint> fingerprints_of(const Inputs& inputs) {
 RowUses uses_of(const Inputs& inputs, const RowRecord& record) {
   RowUses uses(inputs.texts.size());
   if (record.empty()) return uses;
-  std::ranges::transform(fingerprints_of(inputs), uses.begin(),
-                         [&](Fingerprint row) { return record.use_of(row); });
+  const std::vector<Fingerprint> rows = fingerprints_of(inputs);
+  std::ranges::transform(rows, uses.begin(), [&](Fingerprint row) { return record.use_of(row); });
   if (!inputs.recordings.empty() || !inputs.pairs.empty()) return uses;
-  RowUses trimmed = uses;
+  std::vector<std::optional<Fingerprint>> originals(rows.size());
   kernels::parallel_blocks(std::ssize(uses), texts_per_hashing_task, [&](Index begin, Index end) {
     for (Index i = begin; i < end; ++i) {
-      if (is_seen(uses[i])) continue;
-      if (const auto use = use_when_trimmed(inputs.texts[i], record)) trimmed[i] = use;
+      if (!is_seen(uses[i])) originals[i] = original_of(inputs.texts[i], record);
     }
   });
-  // New data has some such rows by nature. Where most are, the old rows have been edited.
-  const auto unseen = [](const RowUses& rows) {
-    return std::ranges::count_if(rows, std::not_fn(is_seen));
-  };
-  return 2 * unseen(trimmed) < unseen(uses) ? trimmed : uses;
+
+  // New data has some such rows by nature. They are edits if most of the unseen rows are such, or
+  // if they stand in for their originals in what is otherwise the training data.
+  const std::unordered_set<Fingerprint> present(rows.begin(), rows.end());
+  std::unordered_set<Fingerprint> trained;
+  Index unseen = 0, explained = 0;
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    const Fingerprint row = originals[i].value_or(rows[i]);
+    if (record.use_of(row) == RowUse::trained) trained.insert(row);
+    unseen += is_seen(uses[i]) ? 0 : 1;
+    explained += originals[i] && record.has_seen(row) ? 1 : 0;
+  }
+  const bool is_training_data = 2 * trained.size() > record.rows(RowUse::trained).size();
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    if (originals[i] &&
+        (2 * explained > unseen || (is_training_data && !present.contains(*originals[i]))))
+      uses[i] = record.use_of(*originals[i]);
+  }
+  return uses;
 }
 
 }  // namespace heed::datasets::detail

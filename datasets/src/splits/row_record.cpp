@@ -1,6 +1,7 @@
 #include <heed/datasets/row_record.h>
 
 #include <algorithm>
+#include <unordered_set>
 
 namespace heed::datasets {
 
@@ -16,6 +17,21 @@ std::optional<RowUse> RowRecord::use_of(Fingerprint row) const {
     if (std::ranges::binary_search(rows(use), row)) return use;
   }
   return std::nullopt;
+}
+
+std::size_t detail::suspect_losses(const std::vector<Fingerprint>& rows, const RowUses& uses,
+                                   const RowRecord& record) {
+  constexpr std::size_t unseen_rows_per_loss = 20;
+  std::unordered_set<Fingerprint> present;
+  for (std::size_t row = 0; row < rows.size(); ++row) {
+    if (uses[row] == RowUse::trained) present.insert(rows[row]);
+  }
+  const std::size_t trained = record.rows(RowUse::trained).size();
+  const std::size_t gone = trained - std::min(trained, present.size());
+  const std::size_t unknown = std::ranges::count(uses, std::optional<RowUse>());
+  const std::size_t tested = std::ranges::count(uses, std::optional(RowUse::tested));
+  const bool is_notable = unseen_rows_per_loss * std::min(gone, unknown) > unknown + tested;
+  return tested > 0 && gone < present.size() && is_notable ? gone : 0;
 }
 
 }  // namespace heed::datasets

@@ -174,27 +174,11 @@ Splits prepared(Splits data, const SplitOptions& options) {
   return data;
 }
 
-// Whether this is the training file, and so many of its rows have gone that a notable share of the
-// unseen ones may be their edited copies.
-bool may_hide_edits(const std::vector<Fingerprint>& rows, const RowUses& uses,
-                    const RowRecord& record) {
-  constexpr double notable_share = 0.05;
-  std::unordered_set<Fingerprint> present;
-  for (std::size_t row = 0; row < rows.size(); ++row) {
-    if (uses[row] == RowUse::trained) present.insert(rows[row]);
-  }
-  const Index gone = std::ssize(record.rows(RowUse::trained)) - std::ssize(present);
-  const Index unknown = std::ranges::count(uses, std::optional<RowUse>());
-  const Index tested = std::ranges::count(uses, std::optional(RowUse::tested));
-  return tested > 0 && gone < std::ssize(present) &&
-         std::min(gone, unknown) > notable_share * (unknown + tested);
-}
-
 template <class Data>
 Data unseen(Data data, const RowRecord& record) {
   std::vector<Index> strata = strata_of(data);
   const RowUses uses = recorded_uses(data, record);
-  const bool trusts_unknown = !may_hide_edits(fingerprints(data), uses, record);
+  const bool trusts_unknown = suspect_losses(fingerprints(data), uses, record) == 0;
   return take_rows(
       data,
       Splitter(linking_signatures(data), std::move(strata), uses).take_unseen(trusts_unknown));

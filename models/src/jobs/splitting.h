@@ -1,6 +1,7 @@
 // From the options `data`, `validation` and `test` to the rows that train, validate and test.
 #pragma once
 
+#include <heed/datasets/corpus.h>
 #include <heed/datasets/locate.h>
 
 #include <charconv>
@@ -95,7 +96,10 @@ struct Splitting {
     RowRecord record;
     if (earlier) record = method == SplitMethod::by_content ? known_rows(data) : earlier->record();
     datasets::SplitOptions options{.seed = job.seed, .record = record, .method = method};
-    if (earlier && draws_test) warn_if_incomplete(record);
+    if (earlier && draws_test) {
+      warn_if_incomplete(record);
+      warn_of_losses(data.train, record, "and may make the test's score too high");
+    }
     if (is_unknown(record)) {  // As if release 1.0 had trained the model on just this data.
       const Splits then =
           divide(data, {.seed = earlier->seed(), .method = SplitMethod::by_position});
@@ -142,6 +146,7 @@ struct Splitting {
       } else {
         warn_if_incomplete(record);
         Data& all = data.train.empty() ? data.validation : data.train;
+        warn_of_losses(all, record, "so only the model's old test rows are scored");
         const Index rows = all.size();
         scored.test = unseen_rows(std::move(all), record);
         scored.left_out = rows - scored.test.size();
@@ -211,6 +216,18 @@ struct Splitting {
         "{} has no record of {} rows that it learnt from, so the score is too high if this data "
         "has any; give rows that it has never met as `test`",
         earlier->state().folder.string(), is_unknown(record) ? "the" : "some");
+  }
+
+  // A corpus is divided by position, and so has no such doubt.
+  void warn_of_losses(const Data& data, const RowRecord& record, const char* effect) const {
+    if (std::is_same_v<Data, datasets::Corpus>) return;
+    const auto gone = static_cast<Index>(
+        datasets::detail::suspect_losses(fingerprints(data), recorded_uses(data, record), record));
+    if (gone == 0) return;
+    job.warn(
+        "the data lacks {} that the model learnt from; its new rows may be edited copies of "
+        "those, {}. For a score on new rows, give them apart as `test`",
+        counted(gone, "row"), effect);
   }
 
   [[noreturn]] void refuse_all_seen() const {

@@ -1,6 +1,8 @@
 #include <heed/autograd/arithmetic.h>
 #include <heed/autograd/tape.h>
 
+#include <unordered_set>
+
 #include "models/src/text/fitting.h"
 
 namespace heed::models {
@@ -30,11 +32,14 @@ void take_over(TextModel& model, const TextModel& earlier, const std::vector<Ind
 
 Update kind_of_update(const datasets::RowRecord& earlier, const datasets::TextDataset& train) {
   using datasets::RowUse;
-  datasets::RowRecord now;
-  now.add(RowUse::trained, fingerprints(train));
-  const auto &old_rows = earlier.rows(RowUse::trained), &rows = now.rows(RowUse::trained);
-  const auto shared = static_cast<double>(std::ranges::count_if(
-      rows, [&](datasets::Fingerprint row) { return earlier.use_of(row) == RowUse::trained; }));
+  const std::vector<datasets::Fingerprint> all = fingerprints(train);
+  const datasets::RowUses uses = recorded_uses(train, earlier);  // These know of small edits.
+  std::unordered_set<datasets::Fingerprint> rows(all.begin(), all.end()), known;
+  for (std::size_t row = 0; row < all.size(); ++row) {
+    if (uses[row] == RowUse::trained) known.insert(all[row]);
+  }
+  const auto& old_rows = earlier.rows(RowUse::trained);
+  const auto shared = static_cast<double>(known.size());
   if (earlier.is_complete && shared >= nearly_all_rows * static_cast<double>(old_rows.size()))
     return shared > 0 ? Update::all_old_rows : Update::new_rows;
   return shared > hardly_any_rows * static_cast<double>(rows.size()) ? Update::some_old_rows

@@ -226,6 +226,12 @@ TEST_CASE("Edited copies of a model's rows are no test of it") {
     CHECK(recorded_uses(edited, with_test) == recorded_uses(rows, record));
   }
 
+  TextDataset grown = joined(rows, random_rows(300, 5, 3));
+  const RowUses unedited = recorded_uses(grown, record);
+  for (Index i = 0; i < 100; ++i) grown.texts[i] += " Update: it still happens";
+  CHECK(recorded_uses(grown, record) == unedited);
+  CHECK(unseen_rows(grown, record).size() == before.test.size() + 300);
+
   TextDataset masked = rows;
   for (Index i = 0; i < 200; ++i) masked.texts[i][0] = 'x';
   const TextDataset left = unseen_rows(masked, record);

@@ -42,4 +42,11 @@ class RowRecord {
   std::array<std::vector<Fingerprint>, 3> rows_;
 };
 
+namespace detail {
+/// How many training rows are gone from what is otherwise the training data, if a notable share of
+/// its unseen rows may be their edited copies. Otherwise 0.
+std::size_t suspect_losses(const std::vector<Fingerprint>& rows, const RowUses& uses,
+                           const RowRecord& record);
+}  // namespace detail
+
 }  // namespace heed::datasets

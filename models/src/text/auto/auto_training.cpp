@@ -152,7 +152,7 @@ void AutoArchitecture::check_update(const Training& training, const TextDataset&
     return;
   throw Error(
       "auto learns from all its rows at once, so it would forget those of {} that the data lacks; "
-      "add the old rows to the data, or leave out `init`",
+      "add the old rows to the data or, if they were rewritten, leave out `init`",
       training.options.init.string());
 }
 
