@@ -55,6 +55,14 @@ std::optional<bool> truth_of(std::string_view cell) {
   return std::nullopt;
 }
 
+// As in "Labels, Labels" or "tag1, tag2".
+bool are_numbered_alike(const std::vector<std::string>& names) {
+  std::set<std::string> stems;
+  for (const std::string& name : names)
+    stems.insert(name.substr(0, name.find_last_not_of("0123456789._ ") + 1));
+  return stems.size() == 1;
+}
+
 }  // namespace
 
 void LabelledList::read(const RecordTable& table) {
@@ -84,13 +92,16 @@ std::vector<LabelledList> LabelledList::read_all(const RecordFile& file,
 }
 
 void LabelledList::start(const std::vector<std::string>& names, const Columns& columns) {
-  for (const Index column : columns.labels) {
-    label_columns_.push_back(column_title(names, column));
-    if (columns.labels.size() > 1) class_id(label_columns_.back(), {1});  // Even if no row has it.
-  }
+  for (const Index column : columns.labels) label_columns_.push_back(column_title(names, column));
+  if (label_columns_.size() > 1 && !are_numbered_alike(label_columns_)) take_columns_for_classes();
   report().text_column = column_titles(names, columns.texts());
   if (columns.pair >= 0) report().pair_column = column_title(names, columns.pair);
   report().label_column = column_titles(names, columns.labels);
+}
+
+void LabelledList::take_columns_for_classes() {
+  columns_hold_ = Cells::flags;
+  for (const std::string& column : label_columns_) class_id(column, {1});  // Even with no row.
 }
 
 void LabelledList::add(const Record& record) {
@@ -106,8 +117,9 @@ void LabelledList::add(const Record& record) {
 bool LabelledList::is_sure_total(const Record& record) const {
   if (record.is_last && is_figure(record.text) && !is_figure(data_.texts.back())) return true;
   if (record.labels.size() > 1) {
-    return std::ranges::any_of(record.labels,
-                               [](auto* cell) { return cell != nullptr && !truth_of(*cell); });
+    return columns_hold_ == Cells::flags && std::ranges::any_of(record.labels, [](auto* cell) {
+             return cell != nullptr && !truth_of(*cell);
+           });
   }
   if (record.labels.empty() || record.labels[0] == nullptr) return false;
   std::string number(trimmed(*record.labels[0]));
@@ -186,15 +198,30 @@ Labels LabelledList::labels_in(const Record& record) {
   }
   if (std::count(cells.begin(), cells.end(), nullptr) == std::ssize(cells)) return std::nullopt;
 
+  return labels_in_columns(record);
+}
+
+std::vector<std::string> LabelledList::labels_in_columns(const Record& record) {
   std::vector<std::string> labels;
-  for (std::size_t i = 0; i < cells.size(); ++i) {
-    const std::optional<bool> is_set = cells[i] == nullptr ? false : truth_of(*cells[i]);
-    if (!is_set) {
-      fail(fmt::format("the label column {} holds {}, not 0 or 1", excerpt(label_columns_[i]),
-                       excerpt(*cells[i])),
-           {record.line});
+  for (std::size_t i = 0; i < record.labels.size(); ++i) {
+    const std::string* const cell = record.labels[i];
+    if (cell == nullptr || is_blank(*cell)) continue;
+    const std::optional<bool> is_set = truth_of(*cell);
+    if (columns_hold_ == Cells::unknown) {
+      const bool are_twins = label_columns_[0] == label_columns_[1];
+      columns_hold_ = Cells::labels;
+      if (is_set && !are_twins) take_columns_for_classes();
     }
-    if (*is_set) labels.push_back(label_columns_[i]);
+    if (columns_hold_ == Cells::labels) {
+      labels.push_back(*cell);
+    } else if (!is_set) {
+      fail(fmt::format("the label column {} holds {}, not 0 or 1; columns of labels must be "
+                       "named alike, as tag1 and tag2 are",
+                       excerpt(label_columns_[i]), excerpt(*cell)),
+           {record.line});
+    } else if (*is_set) {
+      labels.push_back(label_columns_[i]);
+    }
   }
   return labels;
 }
@@ -286,7 +313,7 @@ LabelCounts LabelledList::label_counts() const {
   LabelCounts counts;
   for (const auto& [name, id] : class_ids_) {
     // Without examples it is a total's, unless it is a column.
-    if (sizes[id] > 0 || label_columns_.size() > 1) counts[name] = sizes[id];
+    if (sizes[id] > 0 || columns_hold_ == Cells::flags) counts[name] = sizes[id];
   }
   return counts;
 }

@@ -48,6 +48,10 @@ class LabelledList : public RecordSink {
   bool is_sure_total(const Record& record) const;
   void drop_totals();
   Labels labels_in(const Record& record);
+  // Of several columns. If they are named alike, the first cell that is not blank says what they
+  // hold.
+  std::vector<std::string> labels_in_columns(const Record& record);
+  void take_columns_for_classes();
   // The examples of each label.
   LabelCounts label_counts() const;
   // Puts `names_of(label)` in place of each label.
@@ -60,6 +64,7 @@ class LabelledList : public RecordSink {
 
   const TextReadOptions& options_;
   std::vector<std::string> label_columns_;
+  enum class Cells { unknown, flags, labels } columns_hold_ = Cells::unknown;  // If several.
   double sum_ = 0;              // Of the values so far.
   char decimal_separator_ = 0;  // Of the numbers so far, once one has had any.
   Index thousands_line_ = 0;    // Of the first number such as 1.250.

@@ -236,9 +236,15 @@ Columns choose_columns(const Names& names, const TextReadOptions& options,
                       excerpts(requests));
   }
   for (const std::string& request : requests) {
-    const Index column = choose_column(names, roles.label_role, request, where);
-    for (const Index text : columns.texts()) check_distinct(names, text, column, roles, where);
-    columns.labels.push_back(column);
+    // Jira gives each label of an issue a column of its own, and all of them one name.
+    std::vector<Index> found = candidate_columns(names, roles.label_role, request);
+    const auto is_twin = [&](Index column) { return names[column] == names[found[0]]; };
+    if (!options.multi_label || found.empty() || !std::ranges::all_of(found, is_twin))
+      found = {choose_column(names, roles.label_role, request, where)};
+    for (const Index column : found) {
+      for (const Index text : columns.texts()) check_distinct(names, text, column, roles, where);
+      if (std::ranges::count(columns.labels, column) == 0) columns.labels.push_back(column);
+    }
   }
   if (!roles.pair) return columns;
   columns = choose_text_pair(names, roles, where, {}, columns.labels);

@@ -132,6 +132,11 @@ TEST_CASE("a text may have several labels") {
       {"{\"text\": \"a\", \"labels\": [2, \"x\"]}\n{\"text\": \"b\", \"labels\": []}",
        "a=2+x|b=", many_labels},
       {"__label__y __label__x a\nb\n", "a=x+y|b=", many_labels},
+      {"text,Labels,Labels\na,,\nb,y,x\nc,1,\n", "a=|b=x+y|c=1", many_labels},
+      {"text,t1,t2\na,y,x\nb,x,\n", "a=x+y|b=x", {.label_column = "t1,t2", .multi_label = true}},
+      {"text,t1,t2\na,1,1\nb,0,1\n",
+       "a=t1+t2|b=t2",
+       {.label_column = "t1,t2", .multi_label = true}},
       {"text,spam,rude\na,1,1.0\nb,0,\nc,TRUE,no\n", "a=rude+spam|b=|c=spam", flags},
       {R"({"text": "a", "spam": true, "rude": 0})", "a=spam", flags},
   });
