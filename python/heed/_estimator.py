@@ -299,9 +299,15 @@ class Estimator(Parameterized):
     def _joined(self, X: Column) -> Column:
         """The texts of a table that has the several columns which the model's files had, or else X."""
         listed, pair = self._fitted().columns
-        table = table_columns(X) if "," in listed and not pair else None
-        columns = listed_columns(listed, table[1] or []) if table else []
-        return join_columns(X, columns) if len(columns) > 1 else X
+        if "," not in listed or pair:
+            return X
+        table = table_columns(X)
+        names = (table[1] or []) if table else [getattr(X, "name", None)]
+        if len(columns := listed_columns(listed, names)) > 1:
+            return join_columns(X, columns)
+        if not columns and len(names) == 1 and names[0] in listed.split(","):
+            warn(f"X has only the column {names[0]!r}, but the model learnt from {listed!r} joined; give it the table")
+        return X
 
     def _inputs(self, X: Column) -> Inputs:
         inputs = as_inputs(self._joined(X))

@@ -146,6 +146,9 @@ def test_a_model_joins_the_columns_that_its_file_had(tmp_path):
     with pytest.warns(heed.DataWarning, match="so few examples"):
         model = cnn().fit_files(tmp_path / "rows.csv", text_column=["Subject", "What, exactly"])
     assert np.array_equal(model.predict_proba(rows), model.predict_proba([f"film\n\n{text}" for text in texts]))
+    for part in (rows[["Subject"]], rows["Subject"]):
+        with pytest.warns(heed.DataWarning, match="only the column 'Subject'"):
+            model.predict(part)
     with pytest.warns(heed.DataWarning):  # It has seen these very texts.
         assert model.evaluate(rows, rows["label"])["accuracy"] == model.score(rows, rows["label"])
 
