@@ -154,6 +154,8 @@ def read_labels(y: Column, expects_lists: bool = False) -> tuple[Labels, list[An
             raise Error(f"y[{row}] is the single label {item!r:.40}, but other rows are lists of labels")
     if has_lists and _is_matrix(rows):
         return _read_flags(list(np.array(rows).T), None)
+    if has_lists:  # As in a file, a blank is no label. `"".split(",")` gives one.
+        rows = [[label for label in item if not isinstance(label, str) or label.strip()] for item in rows]
     dtype = None if has_lists else _dtype_of(column)
     if dtype is not None and dtype.kind in "Mm":  # As Python's objects, times lose their unit.
         rows = list(np.asarray(column))

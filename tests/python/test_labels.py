@@ -110,6 +110,12 @@ def test_bad_labels_are_refused(labels, message):
         cnn().fit(["awful", "great"], labels)
 
 
+def test_a_blank_in_a_list_is_no_label():
+    texts, labels = reviews()
+    model = cnn().fit(texts, [["", "a,b"][bool(label)].split(",") for label in labels])
+    assert model.classes_.tolist() == ["a", "b"]
+
+
 def test_one_class_is_too_few():
     with pytest.raises(heed.Error, match="two classes or more"):
         cnn().fit(TEXTS, [1] * len(TEXTS))
