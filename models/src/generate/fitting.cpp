@@ -156,8 +156,7 @@ std::shared_ptr<ModelState> fit_gpt(const datasets::Corpus& train,
   std::erase_if(gains_and_biases, [](const auto& named) { return named.second.rank() > 1; });
   if (!gains_and_biases.empty()) optimizer.add_group(gains_and_biases, {.weight_decay = 0});
   optim::FitOptions fitting = make_fit_options(model, options, batches.size(), run, start.identity);
-  if (double& seconds = fitting.checkpoint.every_seconds;
-      seconds == RunOptions().checkpoint_seconds)
+  if (double& seconds = fitting.checkpoint.every_seconds; !options.run.checkpoint_seconds)
     seconds = std::max(seconds, checkpoint_seconds_per_weight * model.parameters.count());
   if (validates)
     validate_by({.key = "loss", .name = "loss", .is_better_lower = true}, validate, fitting,

@@ -148,7 +148,8 @@ optim::CheckpointOptions Run::checkpoints(Metadata identity, Stage stage) const 
   return {.folder = checkpoint_of(options_.folder, stage).parent_path(),
           .resume = options_.resume,
           .overwrite = options_.overwrite,
-          .every_seconds = options_.checkpoint_seconds,
+          .every_seconds =
+              options_.checkpoint_seconds.value_or(optim::CheckpointOptions().every_seconds),
           .identity = std::move(identity),
           .on_save = [this](const optim::History& history) { log(history); }};
 }

@@ -5,6 +5,7 @@
 #include <heed/optim/fit.h>
 
 #include <filesystem>
+#include <optional>
 
 namespace heed::models {
 
@@ -16,7 +17,8 @@ struct RunOptions {
   bool resume = false;
   /// Discards an earlier run's checkpoint now, and replaces its model at the end.
   bool overwrite = false;
-  double checkpoint_seconds = 60;
+  /// By default 60, or more for a large language model.
+  std::optional<double> checkpoint_seconds = {};
 };
 
 /// Whether there is anything to resume from.
