@@ -148,9 +148,7 @@ SourceLosses Seq2SeqModel::losses(std::string_view text, std::string_view output
   };
   datasets::Passage whole;
   for (const datasets::Passage& passage : passages_of(text, codecs)) {
-    for (const datasets::CopiedWord& copy : passage.copies) {
-      if (copy.is_unknown) add_unknown(copy.text);
-    }
+    std::ranges::for_each(datasets::Lexicon::unknown(passage, output), add_unknown);
     for (const std::string& token : codecs.source->split(codecs.source->conformed(passage.text))) {
       if (codecs.source->id(token) == Codec::unknown_id) add_unknown(token);
     }

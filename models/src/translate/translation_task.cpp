@@ -70,7 +70,7 @@ std::vector<Caveat> caveats_of(const SourceLosses& losses) {
   std::vector<Caveat> caveats;
   if (!losses.unknown.empty()) {
     caveats.push_back(
-        {"has text that the model has never seen and cannot translate: " + some(losses.unknown),
+        {"has text that the model has never seen, and may have got wrong: " + some(losses.unknown),
          "sources had such text"});
   }
   if (!losses.missing.empty())

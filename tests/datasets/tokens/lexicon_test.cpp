@@ -64,6 +64,31 @@ TEST_CASE("a number that recurs gets a tag for each use, and each is looked for"
   CHECK(Lexicon::missing(passage, "He pays 305.") == LexiconTexts{"305"});
 }
 
+TEST_CASE("a sign, a leading point and an apostrophe are copied with their word") {
+  PairDataset pairs = shop_pairs();
+  const Lexicon lexicon = Lexicon::build(pairs);
+  for (const auto& [number, copy] : {std::pair{"-3", "-3"}, {"-7,5", "-7.5"}, {".5", ",5"}}) {
+    const Passage passage =
+        lexicon.passages(fmt::format("Ihr Freund zahlt {} Euro.", number)).at(0);
+    CHECK(lexicon.restored(passage, "pays \ufdd0") == fmt::format("pays {}", copy));
+    CHECK(Lexicon::missing(passage, "pays 3 or 7.5") == LexiconTexts{copy});
+  }
+  CHECK(lexicon.passages("Ihr Freund O'Brien zahlt.").at(0).copies.at(0).text == "O'Brien");
+
+  for (int i = 0; i < 10; ++i) {
+    pairs.sources.push_back(fmt::format("Ihr Freund zahlt -{} Euro.", 40 + i));
+    pairs.targets.push_back(fmt::format("Your friend pays minus {} euros.", 40 + i));
+  }
+  CHECK(as_read(Lexicon::build(pairs), "Ihr Freund zahlt -8 Euro.") ==
+        "Ihr Freund zahlt -<copy1> 8 Euro.");
+}
+
+TEST_CASE("a new word is reported unless the output repeats it") {
+  const Passage passage = Lexicon::build(shop_pairs()).passages("Der Hund bellt.").at(0);
+  CHECK(Lexicon::unknown(passage, "The dog runs.") == LexiconTexts{"bellt"});
+  CHECK(Lexicon::unknown(passage, "The dog bellt.").empty());
+}
+
 TEST_CASE("a copy takes the case that the targets give to rare words") {
   PairDataset pairs;
   for (int i = 0; i < 26; ++i) {
@@ -78,6 +103,25 @@ TEST_CASE("a copy takes the case that the targets give to rare words") {
   for (const char* source : {"221b baker rd", "221B BAKER RD", "221B Baker rd"})
     CHECK(lexicon.restored(lexicon.passages(source).at(0), "\ufdd0 \ufdd1") == "221B Baker");
   CHECK(lexicon.restored(lexicon.passages("7 McCoy rd").at(0), "\ufdd1") == "McCoy");
+}
+
+TEST_CASE("an acronym is copied in capitals unless the targets change such words") {
+  const auto pairs_with = [](const char* target) {
+    PairDataset pairs;
+    for (char letter = 'a'; letter <= 'z'; ++letter) {
+      pairs.sources.push_back(fmt::format("we like oak{}y now", letter));
+      pairs.targets.push_back(fmt::format(fmt::runtime(target), letter, char(letter - 'a' + 'A')));
+    }
+    return pairs;
+  };
+  const auto copied = [](const Lexicon& lexicon, const char* source) {
+    return lexicon.restored(lexicon.passages(source).at(0), "wir \ufdd0");
+  };
+  const Lexicon lexicon = Lexicon::build(pairs_with("wir wollen Oak{0}y"));
+  CHECK(copied(lexicon, "we like beech now") == "wir Beech");
+  CHECK(copied(lexicon, "we like NASA now") == "wir NASA");
+  CHECK(copied(lexicon.extended(pairs_with("wir wollen OAK{1}Y")), "we like beech now") ==
+        "wir BEECH");
 }
 
 TEST_CASE("a source gets the case and the characters of the training sources") {

@@ -19,6 +19,7 @@ struct CopiedWord {
   bool is_expected = false;  ///< The training pairs nearly always copy its like.
   /// Such as %s, {0} or `<b>`. The output must have it unchanged, and as often as the source.
   bool is_placeholder = false;
+  bool is_new = false;  ///< An ordinary word that no training source had.
 };
 
 /// As much of a source as a network translates at once, which is usually a sentence.
@@ -56,6 +57,8 @@ class Lexicon {
   std::vector<Passage> passages(std::string_view source) const;
   /// A network's output, with words for its tags, and with what the network could not read.
   std::string restored(const Passage& passage, std::string_view output) const;
+  /// What the network could not read, and the new words that a restored output does not repeat.
+  static std::vector<std::string> unknown(const Passage& passage, std::string_view output);
   /// The expected words that a restored output lacks.
   static std::vector<std::string> missing(const Passage& passage, std::string_view output);
   /// With "<copy1>" and so on for the tags, which are unprintable.

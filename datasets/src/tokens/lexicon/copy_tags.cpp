@@ -18,8 +18,25 @@ std::string Lexicon::Table::tag_text(Index tag) {
 bool Lexicon::Table::wants_tag(const TextSpan& span) const {
   if (!span.is_word) return span.is_placeholder;
   if (span.is_unknown) return !stand_in.empty();
+  if (span.hides_prefix) return true;
   const Word* const word = find(span.read);
   return word == nullptr || word->is_tagged;
+}
+
+TextSpans Lexicon::Table::with_whole_numbers(const TextSpans& spans) const {
+  TextSpans merged;
+  for (std::size_t i = 0; i < spans.size(); ++i) {
+    TextSpan span = spans[i];
+    const std::size_t length = copies_numbers ? number_prefix_length(spans, i) : 0;
+    const std::string prefix = written_text(std::span(spans).subspan(i - length, length));
+    if (length > 0 && !number_prefixes.contains(prefix)) {
+      merged.resize(merged.size() - length);
+      span.cased = span.written = prefix + span.written;
+      span.hides_prefix = true;
+    }
+    merged.push_back(std::move(span));
+  }
+  return merged;
 }
 
 TextSpans Lexicon::Table::with_whole_names(TextSpans spans) const {
@@ -31,8 +48,10 @@ TextSpans Lexicon::Table::with_whole_names(TextSpans spans) const {
   };
   TextSpans merged;
   for (TextSpan& span : spans) {
+    const auto follows = [&](std::string_view gap) { return merged.back().written == gap; };
     const bool follows_gap =
-        merged.size() >= 2 && (merged.back().is_space() || merged.back().first == '-');
+        merged.size() >= 2 && (merged.back().is_space() || follows("-") ||
+                               ((follows("'") || follows("’")) && span.written.size() > 2));
     if (!follows_gap || !is_name(span) || !is_name(merged[merged.size() - 2])) {
       merged.push_back(std::move(span));
       continue;
@@ -42,8 +61,8 @@ TextSpans Lexicon::Table::with_whole_names(TextSpans spans) const {
     TextSpan& name = merged.back();
     name.cased += gap.cased + span.cased;
     name.written += gap.written + span.written;
-    name.read += gap.read + span.read;
-    name.is_unknown = name.is_unknown || span.is_unknown || gap.is_unknown;
+    name.read += (gap.is_unknown ? " " : gap.read) + span.read;
+    name.is_unknown = name.is_unknown || span.is_unknown;
   }
   return merged;
 }
@@ -100,12 +119,13 @@ std::string Lexicon::Table::as_copied(const std::string& word) const {
   const std::string copy = swaps_separators ? detail::with_swapped_separators(word) : word;
   if (lowers_copies && detail::casing_of(copy) != Casing::lower)
     return with_casing(copy, Casing::lower);
-  return recased_words(copy, detail::digits_of(copy).empty() ? name_casing : code_casing);
+  return detail::digits_of(copy).empty() ? recased_words(copy, name_casing, recases_capitals)
+                                         : recased_words(copy, code_casing, true);
 }
 
 std::pair<std::string, std::string> Lexicon::Table::tagged(TextSpans source,
                                                            const TextSpans& target) const {
-  source = with_whole_names(std::move(source));
+  source = with_whole_names(with_whole_numbers(source));
   const std::vector<Index> all = tags_of(source);
   // The tags of each word's uses. A name comes before its first part.
   std::map<std::string, std::deque<Index>, std::greater<>> copies;

@@ -93,6 +93,7 @@ class LexiconLearner {
     learn_layout();
     if (table_.is_text && !table_.lowers_copies) learn_copy_casing();
     learn_words();
+    if (table_.copies_numbers) learn_number_prefixes();
     if (table_.is_text) learn_sentences_and_tags();
     return std::move(table_);
   }
@@ -205,22 +206,25 @@ class LexiconLearner {
       }
     });
     for (const bool are_codes : {false, true}) {
-      const auto share_under = [&](Casing casing) {
+      const auto share_under = [&](Casing casing, bool recases_capitals) {
         Share right;
         for (const auto& [from, to] : copies) {
           if (uses[detail::word_key(from)] <= uses_of_a_rare_word &&
               detail::casing_of(from) != Casing::none &&
               detail::digits_of(from).empty() != are_codes)
-            right.add(recased_words(from, casing) == to);
+            right.add(recased_words(from, casing, recases_capitals || are_codes) == to);
         }
         return right;
       };
-      Index to_beat = share_under(Casing::none).yes + fewest_copying_pairs;
+      Index to_beat = share_under(Casing::none, false).yes + fewest_copying_pairs;
       for (const Casing casing : {Casing::lower, Casing::title, Casing::upper}) {
-        const Share right = share_under(casing);
-        if (right.yes < to_beat || !right.reaches(nearly_all_share)) continue;
-        (are_codes ? table_.code_casing : table_.name_casing) = casing;
-        to_beat = right.yes + 1;
+        for (const bool recases_capitals : {false, true}) {
+          const Share right = share_under(casing, recases_capitals);
+          if (right.yes < to_beat || !right.reaches(nearly_all_share)) continue;
+          (are_codes ? table_.code_casing : table_.name_casing) = casing;
+          if (!are_codes) table_.recases_capitals = recases_capitals;
+          to_beat = right.yes + 1;
+        }
       }
     }
   }
@@ -298,6 +302,18 @@ class LexiconLearner {
     table_.copies_names = table_.is_text && names.reaches(most_share);
   }
 
+  void learn_number_prefixes() {
+    std::map<std::string, Index> uses;
+    for_each_pair([&](const TextSpans& source, const TextSpans& /*target*/) {
+      for (std::size_t i = 0; i < source.size(); ++i) {
+        const std::size_t length = number_prefix_length(source, i);
+        if (length == 0) continue;
+        const std::string prefix = written_text(std::span(source).subspan(i - length, length));
+        if (++uses[prefix] == fewest_copying_pairs) table_.number_prefixes.insert(prefix);
+      }
+    });
+  }
+
   void learn_sentences_and_tags() {
     table_.tags = Lexicon::Table::most_tags;
     std::array<Index, Lexicon::Table::most_tags> copies{};
@@ -349,9 +365,16 @@ Lexicon Lexicon::extended(const PairDataset& pairs) const {
   }
   both->alphabet.merge(added.alphabet);
   both->line_casings.merge(added.line_casings);
+  both->number_prefixes.merge(added.number_prefixes);
   both->abbreviations.merge(added.abbreviations);
   both->capitalises = both->capitalises && added.capitalises;
   both->lowers_copies = both->lowers_copies && added.lowers_copies;
+  if (added.name_casing != Casing::none) {
+    both->recases_capitals = added.recases_capitals ||
+                             (both->recases_capitals && both->name_casing == added.name_casing);
+    both->name_casing = added.name_casing;
+  }
+  if (added.code_casing != Casing::none) both->code_casing = added.code_casing;
   if (both->sentences > 0) both->sentences = std::max(both->sentences, added.sentences);
   if (both->is_text) both->tags = std::max(both->tags, added.tags);
   both->transliterates = both->transliterates && added.transliterates;

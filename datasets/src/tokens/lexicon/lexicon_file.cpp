@@ -22,11 +22,12 @@ constexpr std::array<std::pair<const char*, bool Lexicon::Table::*>, 6> lexicon_
      {"lowers_copies", &Lexicon::Table::lowers_copies}}};
 
 // A file has these only if they hold.
-constexpr std::array<std::pair<const char*, bool Lexicon::Table::*>, 4> rare_lexicon_flags{
+constexpr std::array<std::pair<const char*, bool Lexicon::Table::*>, 5> rare_lexicon_flags{
     {{"copies_placeholders", &Lexicon::Table::copies_placeholders},
      {"reads_breaks", &Lexicon::Table::reads_breaks},
      {"transliterates", &Lexicon::Table::transliterates},
-     {"follows_case", &Lexicon::Table::follows_case}}};
+     {"follows_case", &Lexicon::Table::follows_case},
+     {"recases_capitals", &Lexicon::Table::recases_capitals}}};
 
 // A file has these only if they are not "none".
 constexpr std::array<std::pair<const char*, detail::Casing Lexicon::Table::*>, 2> copy_casings{
@@ -68,6 +69,7 @@ nlohmann::json Lexicon::Table::json() const {
       json[key] = casing_names[static_cast<int>(this->*casing)];
   }
   if (!placeholders.empty()) json["placeholders"] = placeholders;
+  if (!number_prefixes.empty()) json["number_prefixes"] = number_prefixes;
   return json;
 }
 
@@ -85,6 +87,7 @@ std::shared_ptr<const Lexicon::Table> Lexicon::Table::from_json(const nlohmann::
     if (json.contains(key)) read(key, (*table).*flag);
   }
   if (json.contains("placeholders")) read("placeholders", table->placeholders);
+  if (json.contains("number_prefixes")) read("number_prefixes", table->number_prefixes);
   read("sentences", table->sentences);
   read("abbreviations", table->abbreviations);
   read("stand_in", table->stand_in);

@@ -31,6 +31,8 @@ struct Lexicon::Table {
   const Word* find(std::string_view word) const;
   // Whether it is unknown, has `is_tagged` or is a placeholder.
   bool wants_tag(const detail::TextSpan& span) const;
+  // Makes one span of a number and its sign or leading point, unless that is in `number_prefixes`.
+  detail::TextSpans with_whole_numbers(const detail::TextSpans& spans) const;
   // Makes one span of each name of several words, if names are copied.
   detail::TextSpans with_whole_names(detail::TextSpans spans) const;
   // For each span, its tag from 0, or -1. If there are too few, placeholders come first, and
@@ -64,10 +66,11 @@ struct Lexicon::Table {
   Index tags = 0;
   std::string stand_in;  // A name that a network reads in place of a word that it cannot.
   bool copies_numbers = false, copies_names = false;
+  std::set<std::string> number_prefixes;  // Such as "-", where the sources teach what it means.
   bool swaps_separators = false, lowers_copies = false;
-  // The case that targets give to a copied word, and to one with a digit. `none` leaves it as it
-  // is.
+  // The case that targets give to a copied word, and to one with a digit; `none` keeps its own.
   detail::Casing name_casing = detail::Casing::none, code_casing = detail::Casing::none;
+  bool recases_capitals = false;  // Otherwise a name in capitals is an acronym, and stays so.
   bool copies_placeholders = false;
   // The usual ones, the commonest first. A network reads one of them in place of any other.
   std::vector<std::string> placeholders;

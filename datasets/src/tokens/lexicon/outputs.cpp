@@ -24,7 +24,10 @@ Index times_in(std::string_view part, std::string_view text) {
 
 // A number counts with any separators, even spaces.
 Index times_copied(std::string_view output, const CopiedWord& copy) {
-  if (copy.is_placeholder) return times_in(copy.text, output);
+  const bool has_prefix =
+      !detail::digits_of(copy.text).empty() &&
+      detail::letter_class(detail::character_at(copy.text, 0)) == detail::LetterClass::none;
+  if (copy.is_placeholder || has_prefix) return times_in(copy.text, output);
   const std::string key = detail::word_key(copy.text);
   if (key.empty()) return 1;
   if (key.find_first_not_of("0123456789.,:-/") != key.npos || copy.is_unknown)
@@ -162,6 +165,15 @@ std::string Lexicon::with_visible_tags(std::string_view text) {
                                  : std::string(text.substr(begin, end - begin));
   }
   return visible;
+}
+
+std::vector<std::string> Lexicon::unknown(const Passage& passage, std::string_view output) {
+  std::vector<std::string> words;
+  for (const CopiedWord& copy : passage.copies) {
+    if (copy.is_unknown || (copy.is_new && times_copied(output, copy) == 0))
+      words.push_back(copy.text);
+  }
+  return words;
 }
 
 std::vector<std::string> Lexicon::missing(const Passage& passage, std::string_view output) {

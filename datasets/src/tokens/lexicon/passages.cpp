@@ -200,7 +200,7 @@ Passage untagged_passage(const TextSpans& line, const Lexicon::Table& table) {
 }
 
 Passage tagged_passage(TextSpans line, const Lexicon::Table& table) {
-  line = table.with_whole_names(with_unknown_runs(std::move(line)));
+  line = table.with_whole_names(with_unknown_runs(table.with_whole_numbers(line)));
   const auto is_number = [](const TextSpan& span) { return span.is_word && has_digit(span); };
   if (!has_readable_word(line) && (table.copies_numbers || std::ranges::none_of(line, is_number)))
     return copied_whole(line);
@@ -230,6 +230,9 @@ Passage tagged_passage(TextSpans line, const Lexicon::Table& table) {
          done / length, span.is_unknown,
          span.is_unknown ||
              (has_digit(span) ? table.copies_numbers : is_name && table.copies_names)});
+    CopiedWord& copy = passage.copies.back();
+    copy.is_new = !copy.is_expected && !has_digit(span) && table.find(span.read) == nullptr &&
+                  detail::spans_of(span.written).size() == 1;
     if (span.is_unknown) span.read = tags[i] < 0 ? " " : table.stand_in;
   }
   passage.text = table.with_tags(line, tags);

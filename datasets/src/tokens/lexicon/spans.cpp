@@ -183,8 +183,21 @@ std::string digits_of(std::string_view word) {
   return digits;
 }
 
+std::size_t number_prefix_length(std::span<const TextSpan> spans, std::size_t at) {
+  if (!spans[at].is_word || !u_isdigit(spans[at].first)) return 0;
+  std::size_t begin = at;
+  const auto follows = [&](std::u32string_view characters) {
+    return begin > 0 && characters.find(spans[begin - 1].first) != characters.npos;
+  };
+  if (follows(U".")) --begin;
+  if (follows(U"-−")) --begin;
+  // Not "3-5", "B-12" or "...5".
+  return begin == 0 || spans[begin - 1].is_space() || follows(U"([=<>") ? at - begin : 0;
+}
+
 std::string with_swapped_separators(std::string word) {
-  if (word.find_first_not_of("0123456789.,") != word.npos) return word;
+  if (word.find_first_not_of("0123456789.,", word.starts_with('-') ? 1 : 0) != word.npos)
+    return word;
   const std::vector<std::string> groups = split_at(word, ".,");
   for (std::size_t i = 1; i + 1 < groups.size(); ++i) {
     if (groups[i].size() != 3) return word;  // A date or a version.
@@ -231,12 +244,13 @@ std::string with_casing(std::string_view word, Casing casing) {
   return casing == Casing::title ? with_capital(changed) : changed;
 }
 
-std::string recased_words(std::string_view words, Casing casing) {
+std::string recased_words(std::string_view words, Casing casing, bool recases_capitals) {
   if (casing == Casing::none) return std::string(words);
   std::string all;
   for (const TextSpan& span : spans_of(words)) {
-    const bool stays =
-        !span.is_word || (casing == Casing::title && casing_of(span.written) == Casing::mixed);
+    const Casing own = casing_of(span.written);
+    const bool stays = !span.is_word || (own == Casing::upper && !recases_capitals) ||
+                       (own == Casing::mixed && casing == Casing::title);
     all += stays ? span.written : with_casing(span.written, casing);
   }
   return all;

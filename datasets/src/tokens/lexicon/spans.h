@@ -19,6 +19,7 @@ struct TextSpan {
   bool may_start_sentence = false;
   bool is_unknown = false;
   bool is_placeholder = false;
+  bool hides_prefix = false;  // A number whose sign or leading point is not read.
 
   bool is_space() const { return u_isUWhiteSpace(first); }
   // A tab or a line break.
@@ -37,6 +38,8 @@ std::string word_key(std::string_view word);
 // Its digits, in ASCII.
 std::string digits_of(std::string_view word);
 inline bool has_digit(const TextSpan& span) { return !digits_of(span.written).empty(); }
+// How many of the spans before the number at `at` are its minus sign and leading point.
+std::size_t number_prefix_length(std::span<const TextSpan> spans, std::size_t at);
 // As in 1,234.5 and 1.234,5. Anything but such a number stays as it is.
 std::string with_swapped_separators(std::string word);
 
@@ -45,9 +48,8 @@ enum class Casing { lower, title, upper, mixed, none };
 Casing casing_of(std::string_view word);
 Casing casing_of(const TextSpans& line);
 std::string with_casing(std::string_view word, Casing casing);
-// Like `with_casing` for each word, but `none` changes nothing, and `title` leaves "McCoy" as it
-// is.
-std::string recased_words(std::string_view words, Casing casing);
+// Like `with_casing` for each word, but `none` changes nothing, and `title` keeps "McCoy".
+std::string recased_words(std::string_view words, Casing casing, bool recases_capitals);
 std::string with_capital(std::string_view word);
 
 // The key under which a word before a full stop may be an abbreviation. All ordinals share one.
