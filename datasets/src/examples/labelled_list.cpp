@@ -50,9 +50,13 @@ std::optional<bool> truth_of(std::string_view cell) {
   if (const std::optional<double> number = real_number(cell)) {
     return *number == 0 || *number == 1 ? std::optional(*number == 1) : std::nullopt;
   }
-  if (cell.empty() || is_one_of(name_key(cell), "false no")) return false;
-  if (is_one_of(name_key(cell), "true yes")) return true;
+  if (cell.empty() || is_one_of(name_key(cell), "false no f n")) return false;
+  if (is_one_of(name_key(cell), "true yes t y x")) return true;
   return std::nullopt;
+}
+
+std::string not_a_flag(const std::string& column, const std::string& cell) {
+  return fmt::format("the label column {} holds {}, not 0 or 1", excerpt(column), excerpt(cell));
 }
 
 // As in "Labels, Labels" or "tag1, tag2".
@@ -80,6 +84,7 @@ void LabelledList::read(const RecordTable& table) {
     throw;
   }
   refuse_thousands_points();
+  settle_numbered_columns();
   drop_totals();
 }
 
@@ -93,7 +98,12 @@ std::vector<LabelledList> LabelledList::read_all(const RecordFile& file,
 
 void LabelledList::start(const std::vector<std::string>& names, const Columns& columns) {
   for (const Index column : columns.labels) label_columns_.push_back(column_title(names, column));
-  if (label_columns_.size() > 1 && !are_numbered_alike(label_columns_)) take_columns_for_classes();
+  if (label_columns_.size() > 1) {
+    if (!are_numbered_alike(label_columns_))
+      take_columns_for_classes();
+    else if (label_columns_[0] == label_columns_[1])
+      columns_hold_ = Cells::labels;
+  }
   report().text_column = column_titles(names, columns.texts());
   if (columns.pair >= 0) report().pair_column = column_title(names, columns.pair);
   report().label_column = column_titles(names, columns.labels);
@@ -111,13 +121,15 @@ void LabelledList::add(const Record& record) {
   if (is_doubted && is_sure_total(record)) return skip("total row", {record.line});
   const Index example = data_.size();
   add_example(record.text, labels_in(record), {record.line}, record.pair);
+  if (data_.size() > example && record.labels.size() > 1 && columns_hold_ != Cells::flags)
+    weigh_cells(record);
   if (is_doubted && data_.size() > example) doubted_.emplace_back(example, record.line);
 }
 
 bool LabelledList::is_sure_total(const Record& record) const {
   if (record.is_last && is_figure(record.text) && !is_figure(data_.texts.back())) return true;
   if (record.labels.size() > 1) {
-    return columns_hold_ == Cells::flags && std::ranges::any_of(record.labels, [](auto* cell) {
+    return columns_hold_ != Cells::labels && std::ranges::any_of(record.labels, [](auto* cell) {
              return cell != nullptr && !truth_of(*cell);
            });
   }
@@ -207,23 +219,51 @@ std::vector<std::string> LabelledList::labels_in_columns(const Record& record) {
     const std::string* const cell = record.labels[i];
     if (cell == nullptr || is_blank(*cell)) continue;
     const std::optional<bool> is_set = truth_of(*cell);
-    if (columns_hold_ == Cells::unknown) {
-      const bool are_twins = label_columns_[0] == label_columns_[1];
-      columns_hold_ = Cells::labels;
-      if (is_set && !are_twins) take_columns_for_classes();
-    }
-    if (columns_hold_ == Cells::labels) {
+    if (columns_hold_ != Cells::flags) {
       labels.push_back(*cell);
     } else if (!is_set) {
-      fail(fmt::format("the label column {} holds {}, not 0 or 1; columns of labels must be "
-                       "named alike, as tag1 and tag2 are",
-                       excerpt(label_columns_[i]), excerpt(*cell)),
+      fail(not_a_flag(label_columns_[i], *cell) +
+               "; columns of labels must be named alike, as tag1 and tag2 are",
            {record.line});
     } else if (*is_set) {
       labels.push_back(label_columns_[i]);
     }
   }
   return labels;
+}
+
+void LabelledList::weigh_cells(const Record& record) {
+  std::vector<Index> set_columns;
+  Index cells = 0;
+  for (std::size_t i = 0; i < record.labels.size(); ++i) {
+    const std::string* const cell = record.labels[i];
+    if (cell == nullptr || is_blank(*cell)) continue;
+    ++cells;
+    const std::optional<bool> is_set = truth_of(*cell);
+    ++(is_set ? numbered_.flags : numbered_.others);
+    if (is_set.value_or(false)) set_columns.push_back(static_cast<Index>(i));
+    if (is_set || columns_hold_ == Cells::labels) continue;
+    columns_hold_ = Cells::labels;
+    numbered_.first_other = not_a_flag(label_columns_[i], *cell);
+    numbered_.line = record.line;
+  }
+  if (cells > std::ssize(data_.label_sets.back())) ++numbered_.repeating_rows;
+  if (columns_hold_ == Cells::unknown) numbered_.flag_sets.push_back(std::move(set_columns));
+}
+
+void LabelledList::settle_numbered_columns() {
+  if (label_columns_.size() < 2 || options_.no_labels) return;
+  if (columns_hold_ == Cells::unknown) {
+    class_ids_.clear();
+    data_.classes.clear();
+    take_columns_for_classes();
+    data_.label_sets = std::move(numbered_.flag_sets);
+  } else if (numbered_.line > 0 && (numbered_.flags > 9 * numbered_.others ||
+                                    10 * numbered_.repeating_rows > data_.size())) {
+    fail(numbered_.first_other +
+             "; give each column flags alone, or each cell a different label or nothing",
+         {numbered_.line});
+  }
 }
 
 void LabelledList::add_example(std::string_view text, const Labels& labels, Place place,

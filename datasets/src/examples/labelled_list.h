@@ -48,10 +48,11 @@ class LabelledList : public RecordSink {
   bool is_sure_total(const Record& record) const;
   void drop_totals();
   Labels labels_in(const Record& record);
-  // Of several columns. If they are named alike, the first cell that is not blank says what they
-  // hold.
   std::vector<std::string> labels_in_columns(const Record& record);
   void take_columns_for_classes();
+  // Columns such as q1 and q2 are read as labels, and become classes if every cell is a flag.
+  void weigh_cells(const Record& record);
+  void settle_numbered_columns();
   // The examples of each label.
   LabelCounts label_counts() const;
   // Puts `names_of(label)` in place of each label.
@@ -65,6 +66,12 @@ class LabelledList : public RecordSink {
   const TextReadOptions& options_;
   std::vector<std::string> label_columns_;
   enum class Cells { unknown, flags, labels } columns_hold_ = Cells::unknown;  // If several.
+  struct {
+    std::vector<std::vector<Index>> flag_sets;  // Each example's columns, while all hold flags.
+    Index flags = 0, others = 0, repeating_rows = 0;
+    std::string first_other;  // What is wrong with that cell as a flag.
+    Index line = 0;           // Its line.
+  } numbered_;
   double sum_ = 0;              // Of the values so far.
   char decimal_separator_ = 0;  // Of the numbers so far, once one has had any.
   Index thousands_line_ = 0;    // Of the first number such as 1.250.

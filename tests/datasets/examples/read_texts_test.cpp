@@ -125,6 +125,7 @@ TEST_CASE("bytes are decoded as the mark or the option says") {
 
 TEST_CASE("a text may have several labels") {
   const TextReadOptions flags = {.label_column = "rude, spam", .multi_label = true};
+  const TextReadOptions numbered = {.label_column = "t1,t2", .multi_label = true};
   check_files_read({
       {"text,tags\na,\"y, x\"\nb,x;z|x\nc,\n", "a=x+y|b=x+z|c=", many_labels},
       {"text\ttags\na\t['x, y', \"it's\"]\nb\t[]\nc\t[2, 1]\n", "a=it's+x, y|b=|c=1+2",
@@ -133,16 +134,17 @@ TEST_CASE("a text may have several labels") {
        "a=2+x|b=", many_labels},
       {"__label__y __label__x a\nb\n", "a=x+y|b=", many_labels},
       {"text,Labels,Labels\na,,\nb,y,x\nc,1,\n", "a=|b=x+y|c=1", many_labels},
-      {"text,t1,t2\na,y,x\nb,x,\n", "a=x+y|b=x", {.label_column = "t1,t2", .multi_label = true}},
-      {"text,t1,t2\na,1,1\nb,0,1\n",
-       "a=t1+t2|b=t2",
-       {.label_column = "t1,t2", .multi_label = true}},
+      {"text,t1,t2\na,q,p\nb,p,\n", "a=p+q|b=p", numbered},
+      {"text,t1,t2\na,1,\nb,1,3\n", "a=1|b=1+3", numbered},
+      {"text,t1,t2\na,1,1\nb,0,1\n", "a=t1+t2|b=t2", numbered},
+      {"text,t1,t2\na,Y,x\nb,N,x\n", "a=t1+t2|b=t2", numbered},
       {"text,spam,rude\na,1,1.0\nb,0,\nc,TRUE,no\n", "a=rude+spam|b=|c=spam", flags},
       {R"({"text": "a", "spam": true, "rude": 0})", "a=spam", flags},
   });
   CHECK(read_bytes("text,spam,rude\na,0,0\n", flags).train.classes.size() == 2);
   check_files_refused(
-      {{"text,spam,rude\na,1,2\n", "line 2: the label column 'rude' holds '2'", flags}});
+      {{"text,spam,rude\na,1,2\n", "line 2: the label column 'rude' holds '2'", flags},
+       {"text,t1,t2\na,NA,1\nb,0,0\n", "line 2: the label column 't1' holds 'NA'", numbered}});
 }
 
 TEST_CASE("every row without an example is counted") {
