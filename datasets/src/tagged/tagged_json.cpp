@@ -220,19 +220,27 @@ class TaggedJsonReader {
         trimmed(word_in(label.is_array() && label.size() == 1 ? label[0] : label, "a label"));
     span.name = fmt::format("[{}, {}, {}]", *begin, *end, excerpt(span.label));
     const Index from = *begin, to = *end, characters = std::ssize(starts) - 1;
-    if (from < 0 || to > characters || from > to) {
-      lines_.fail(fmt::format("the span {} does not lie within the text's {} characters", span.name,
-                              characters));
+    const auto is_within = [&](Index size) { return 0 <= from && from <= to && to <= size; };
+    std::string_view covered =
+        is_within(characters) ? trimmed(ByteRange{starts[from], starts[to]}.in(text)) : "";
+    const TaggedJson& own = member_among(item, "text");
+    const std::string_view said =
+        own.is_string() ? trimmed(own.get_ref<const std::string&>()) : covered;
+    // The spans of `predict` count bytes, and their own text shows it.
+    if (said != covered && is_within(std::ssize(text)) && ByteRange{from, to}.in(text) == said) {
+      covered = ByteRange{from, to}.in(text);
+    } else if (!is_within(characters)) {
+      lines_.fail(fmt::format(
+          "the span {} does not lie within the text's {} characters{}", span.name, characters,
+          is_within(std::ssize(text)) ? "; if it counts bytes, give it its `text` too" : ""));
     }
-    const std::string_view covered = trimmed(ByteRange{starts[from], starts[to]}.in(text));
     if (covered.empty() || span.label.empty())
       lines_.fail(
           fmt::format("the span {} has no {}", span.name, covered.empty() ? "text" : "label"));
-    if (const TaggedJson& own = member_among(item, "text");
-        own.is_string() && trimmed(own.get_ref<const std::string&>()) != covered) {
+    if (said != covered) {
       lines_.fail(fmt::format(
           "the span {} covers {}, but says {}; offsets must count characters (code points)",
-          span.name, excerpt(covered), excerpt(own.get_ref<const std::string&>())));
+          span.name, excerpt(covered), excerpt(said)));
     }
     span.bytes.begin = covered.data() - text.data();
     span.bytes.end = span.bytes.begin + std::ssize(covered);

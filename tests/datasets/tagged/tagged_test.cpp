@@ -207,6 +207,7 @@ TEST_CASE_METHOD(TaggedFiles, "Character spans count code points, and none is lo
   for (
       const char* bytes :
       {R"({"text": "😀 Zoë Li's", "label": [[2, 8, "PER"], [2, 8, "PER"]]})",
+       R"({"text": "😀 Zoë Li's", "spans": [{"begin": 5, "end": 12, "label": "PER", "text": "Zoë Li"}]})",
        R"({"text": "😀 Zoë Li's", "entities": [{"start_offset": 1, "end_offset": 8, "label": "PER"}]})",
        R"({"text": "😀 Zoë Li's", "tokens": [{"id": 0}], "spans": [{"start": 2, "end": 8, "label": "PER"}]})"
        "\n"
