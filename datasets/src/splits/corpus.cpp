@@ -214,10 +214,8 @@ std::vector<Fingerprint> fingerprints(const Corpus& data) {
   return all;
 }
 
-RowUses recorded_uses(const Corpus& data, const RowRecord& record) {
-  RowUses uses;
-  for (const Corpus::Row& row : data.rows) uses.push_back(record.use_of(row.fingerprint));
-  return uses;
+std::vector<Fingerprint> recorded_fingerprints(const Corpus& data, const RowRecord& /*record*/) {
+  return fingerprints(data);
 }
 
 std::string described(const Corpus& data) {

@@ -135,12 +135,10 @@ std::vector<Fingerprint> fingerprints_of(const Inputs& inputs) {
   return all;
 }
 
-RowUses uses_of(const Inputs& inputs, const RowRecord& record) {
-  RowUses uses(inputs.texts.size());
-  if (record.empty()) return uses;
-  const std::vector<Fingerprint> rows = fingerprints_of(inputs);
-  std::ranges::transform(rows, uses.begin(), [&](Fingerprint row) { return record.use_of(row); });
-  if (!inputs.recordings.empty() || !inputs.pairs.empty()) return uses;
+std::vector<Fingerprint> recorded_fingerprints_of(const Inputs& inputs, const RowRecord& record) {
+  std::vector<Fingerprint> rows = fingerprints_of(inputs);
+  if (record.empty() || !inputs.recordings.empty() || !inputs.pairs.empty()) return rows;
+  const RowUses uses = record.uses_of(rows);
   std::vector<std::optional<Fingerprint>> originals(rows.size());
   kernels::parallel_blocks(std::ssize(uses), texts_per_hashing_task, [&](Index begin, Index end) {
     for (Index i = begin; i < end; ++i) {
@@ -163,9 +161,9 @@ RowUses uses_of(const Inputs& inputs, const RowRecord& record) {
   for (std::size_t i = 0; i < rows.size(); ++i) {
     if (originals[i] &&
         (2 * explained > unseen || (is_training_data && !present.contains(*originals[i]))))
-      uses[i] = record.use_of(*originals[i]);
+      rows[i] = *originals[i];
   }
-  return uses;
+  return rows;
 }
 
 }  // namespace heed::datasets::detail

@@ -26,7 +26,7 @@ struct Inputs {
 // A recording has no words.
 std::vector<Signature> signatures_of(const Inputs& inputs, bool with_shingles = true);
 std::vector<Fingerprint> fingerprints_of(const Inputs& inputs);
-RowUses uses_of(const Inputs& inputs, const RowRecord& record);
+std::vector<Fingerprint> recorded_fingerprints_of(const Inputs& inputs, const RowRecord& record);
 
 // For each text, the first of its cluster: the texts that are linked to it because one largely
 // contains another. The time is about linear in the texts' total length.

@@ -19,8 +19,14 @@ std::optional<RowUse> RowRecord::use_of(Fingerprint row) const {
   return std::nullopt;
 }
 
-std::size_t detail::suspect_losses(const std::vector<Fingerprint>& rows, const RowUses& uses,
-                                   const RowRecord& record) {
+RowUses RowRecord::uses_of(const std::vector<Fingerprint>& rows) const {
+  RowUses uses(rows.size());
+  std::ranges::transform(rows, uses.begin(), [&](Fingerprint row) { return use_of(row); });
+  return uses;
+}
+
+std::size_t detail::suspect_losses(const std::vector<Fingerprint>& rows, const RowRecord& record) {
+  const RowUses uses = record.uses_of(rows);
   constexpr std::size_t unseen_rows_per_loss = 20;
   std::unordered_set<Fingerprint> present;
   for (std::size_t row = 0; row < rows.size(); ++row) {

@@ -177,8 +177,9 @@ Splits prepared(Splits data, const SplitOptions& options) {
 template <class Data>
 Data unseen(Data data, const RowRecord& record) {
   std::vector<Index> strata = strata_of(data);
-  const RowUses uses = recorded_uses(data, record);
-  const bool trusts_unknown = suspect_losses(fingerprints(data), uses, record) == 0;
+  const std::vector<Fingerprint> rows = recorded_fingerprints(data, record);
+  const RowUses uses = record.uses_of(rows);
+  const bool trusts_unknown = suspect_losses(rows, record) == 0;
   return take_rows(
       data,
       Splitter(linking_signatures(data), std::move(strata), uses).take_unseen(trusts_unknown));
@@ -203,12 +204,12 @@ std::vector<Fingerprint> fingerprints(const PairDataset& data) {
   return detail::fingerprints_of(detail::inputs_of(data));
 }
 
-RowUses recorded_uses(const TextDataset& data, const RowRecord& record) {
-  return detail::uses_of(detail::inputs_of(data), record);
+std::vector<Fingerprint> recorded_fingerprints(const TextDataset& data, const RowRecord& record) {
+  return detail::recorded_fingerprints_of(detail::inputs_of(data), record);
 }
 
-RowUses recorded_uses(const PairDataset& data, const RowRecord& record) {
-  return detail::uses_of(detail::inputs_of(data), record);
+std::vector<Fingerprint> recorded_fingerprints(const PairDataset& data, const RowRecord& record) {
+  return detail::recorded_fingerprints_of(detail::inputs_of(data), record);
 }
 
 TextDataset sample(TextDataset data, Index count, std::uint64_t seed) {

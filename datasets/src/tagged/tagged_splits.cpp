@@ -54,8 +54,8 @@ std::vector<Fingerprint> fingerprints(const TaggedDataset& data) {
   return fingerprints(texts_as_sources(data));
 }
 
-RowUses recorded_uses(const TaggedDataset& data, const RowRecord& record) {
-  return recorded_uses(texts_as_sources(data), record);
+std::vector<Fingerprint> recorded_fingerprints(const TaggedDataset& data, const RowRecord& record) {
+  return recorded_fingerprints(texts_as_sources(data), record);
 }
 
 TaggedDataset sample(TaggedDataset data, Index count, std::uint64_t seed) {

@@ -222,11 +222,11 @@ struct Splitting {
   void warn_of_losses(const Data& data, const RowRecord& record, const char* effect) const {
     if (std::is_same_v<Data, datasets::Corpus>) return;
     const auto gone = static_cast<Index>(
-        datasets::detail::suspect_losses(fingerprints(data), recorded_uses(data, record), record));
+        datasets::detail::suspect_losses(recorded_fingerprints(data, record), record));
     if (gone == 0) return;
     job.warn(
-        "the data lacks {} that the model learnt from; its new rows may be edited copies of "
-        "those, {}. For a score on new rows, give them apart as `test`",
+        "the data lacks {} that the model learnt from. Unless those were deleted, its new rows may "
+        "be edited copies of them, {}. For a score on new rows, give them apart as `test`",
         counted(gone, "row"), effect);
   }
 

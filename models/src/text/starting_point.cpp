@@ -32,14 +32,11 @@ void take_over(TextModel& model, const TextModel& earlier, const std::vector<Ind
 
 Update kind_of_update(const datasets::RowRecord& earlier, const datasets::TextDataset& train) {
   using datasets::RowUse;
-  const std::vector<datasets::Fingerprint> all = fingerprints(train);
-  const datasets::RowUses uses = recorded_uses(train, earlier);  // These know of small edits.
-  std::unordered_set<datasets::Fingerprint> rows(all.begin(), all.end()), known;
-  for (std::size_t row = 0; row < all.size(); ++row) {
-    if (uses[row] == RowUse::trained) known.insert(all[row]);
-  }
+  const std::vector<datasets::Fingerprint> all = recorded_fingerprints(train, earlier);
+  const std::unordered_set<datasets::Fingerprint> rows(all.begin(), all.end());
   const auto& old_rows = earlier.rows(RowUse::trained);
-  const auto shared = static_cast<double>(known.size());
+  const auto shared = static_cast<double>(std::ranges::count_if(
+      rows, [&](datasets::Fingerprint row) { return earlier.use_of(row) == RowUse::trained; }));
   if (earlier.is_complete && shared >= nearly_all_rows * static_cast<double>(old_rows.size()))
     return shared > 0 ? Update::all_old_rows : Update::new_rows;
   return shared > hardly_any_rows * static_cast<double>(rows.size()) ? Update::some_old_rows

@@ -220,6 +220,7 @@ TEST_CASE("Edited copies of a model's rows are no test of it") {
     TextDataset edited = rows;
     for (std::string& text : edited.texts) text = fmt::format(fmt::runtime(pattern), text);
     CHECK(recorded_uses(edited, record) == recorded_uses(rows, record));
+    CHECK(recorded_fingerprints(joined(rows, edited), record) == fingerprints(joined(rows, rows)));
     CHECK(unseen_rows(edited, record).size() == before.test.size());
     RowRecord with_test = record;  // As after training with these rows as the test.
     with_test.add(RowUse::tested, fingerprints(edited));

@@ -101,8 +101,8 @@ Corpus unseen_rows(Corpus data, const RowRecord& record);
 Corpus select_rows(const Corpus& data, std::span<const Index> rows);
 /// One for each row.
 std::vector<Fingerprint> fingerprints(const Corpus& data);
-/// What `record` says of each row.
-RowUses recorded_uses(const Corpus& data, const RowRecord& record);
+/// The same, since no edited row is recognised.
+std::vector<Fingerprint> recorded_fingerprints(const Corpus& data, const RowRecord& record);
 /// The number of rows and their checksum, by which a checkpoint knows its data.
 std::string described(const Corpus& data);
 

@@ -30,7 +30,7 @@ void validate(const PairDataset& data);
 /// These are as for labelled texts, with each source as the text and all in one class.
 PairDataset select_rows(const PairDataset& data, std::span<const Index> rows);
 std::vector<Fingerprint> fingerprints(const PairDataset& data);
-RowUses recorded_uses(const PairDataset& data, const RowRecord& record);
+std::vector<Fingerprint> recorded_fingerprints(const PairDataset& data, const RowRecord& record);
 PairDataset sample(PairDataset data, Index count, std::uint64_t seed);
 PairDataset hold_out(PairDataset& from, double fraction, std::uint64_t seed,
                      SplitMethod method = SplitMethod::by_content);

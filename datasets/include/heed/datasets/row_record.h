@@ -32,6 +32,7 @@ class RowRecord {
 
   /// The first of its uses, if it had any.
   std::optional<RowUse> use_of(Fingerprint row) const;
+  RowUses uses_of(const std::vector<Fingerprint>& rows) const;
   bool has_seen(Fingerprint row) const { return is_seen(use_of(row)); }
   bool empty() const { return rows_[0].empty() && rows_[1].empty() && rows_[2].empty(); }
 
@@ -42,11 +43,17 @@ class RowRecord {
   std::array<std::vector<Fingerprint>, 3> rows_;
 };
 
+/// What `record` says of each row of some data.
+template <class Data>
+RowUses recorded_uses(const Data& data, const RowRecord& record) {
+  if (record.empty()) return RowUses(data.size());
+  return record.uses_of(recorded_fingerprints(data, record));
+}
+
 namespace detail {
 /// How many training rows are gone from what is otherwise the training data, if a notable share of
 /// its unseen rows may be their edited copies. Otherwise 0.
-std::size_t suspect_losses(const std::vector<Fingerprint>& rows, const RowUses& uses,
-                           const RowRecord& record);
+std::size_t suspect_losses(const std::vector<Fingerprint>& rows, const RowRecord& record);
 }  // namespace detail
 
 }  // namespace heed::datasets

@@ -77,7 +77,7 @@ void validate(const TaggedDataset& data);
 /// These are as for labelled texts, with all in one class.
 TaggedDataset select_rows(const TaggedDataset& data, std::span<const Index> rows);
 std::vector<Fingerprint> fingerprints(const TaggedDataset& data);
-RowUses recorded_uses(const TaggedDataset& data, const RowRecord& record);
+std::vector<Fingerprint> recorded_fingerprints(const TaggedDataset& data, const RowRecord& record);
 TaggedDataset sample(TaggedDataset data, Index count, std::uint64_t seed);
 TaggedDataset hold_out(TaggedDataset& from, double fraction, std::uint64_t seed,
                        SplitMethod method = SplitMethod::by_content);

@@ -100,9 +100,9 @@ TextDataset select_rows(const TextDataset& data, std::span<const Index> rows);
 
 /// One for each text. That of a pair is of both its texts, in either order.
 std::vector<Fingerprint> fingerprints(const TextDataset& data);
-/// What `record` says of each text. If most of those that it has not seen are its rows with
-/// something put before or after them, such as a signature, they count as those rows.
-RowUses recorded_uses(const TextDataset& data, const RowRecord& record);
+/// The same, but a row of `record` that has been edited by putting something before or after it,
+/// such as a signature, keeps its old fingerprint.
+std::vector<Fingerprint> recorded_fingerprints(const TextDataset& data, const RowRecord& record);
 
 enum class SplitMethod {
   /// By seeded hashes of the rows, so their order plays no part. Copies of a text stay on one side,
