@@ -111,6 +111,25 @@ TEST_CASE("A published regression head gives its own values") {
   CHECK(model.predict("so great").value == Approx(expected).margin(1e-3));
 }
 
+TEST_CASE("Skewed values are learnt as logarithms, and predicted as means") {
+  datasets::TextDataset prices;
+  for (int i = 0; i < 360; ++i) {
+    const int kind = i % 3, is_used = i / 3 % 2;
+    prices.texts.push_back(fmt::format("{} {} item{}", is_used != 0 ? "used" : "new",
+                                       std::array{"pen", "chair", "car"}[kind], i / 12));
+    prices.values.push_back(std::pow(30, kind) * (is_used != 0 ? 1 : 4) * (i / 6 % 2 != 0 ? 1 : 3));
+  }
+  const ScratchFolder folder;
+  models::TextRegressor::train(prices, {}, {"auto"}).save(folder.path());
+  const auto model = models::TextRegressor::load(folder.path());
+  CHECK(model.predict("used pen item3").value == Approx(2).epsilon(0.25));
+  CHECK(model.predict("new car item3").value == Approx(7200).epsilon(0.25));
+
+  prices.values[0] = -1;
+  CHECK_THROWS_WITH(models::TextRegressor::train(prices, {}, {.init = folder.path()}),
+                    mentions("predicts logarithms"));
+}
+
 TEST_CASE("Regression refuses data that it cannot learn") {
   const auto train = [](const datasets::TextDataset& data) {
     models::TextRegressor::train(data, {}, options_for(variant_of("cnn")));

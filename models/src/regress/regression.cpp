@@ -81,14 +81,15 @@ struct Regression final : TextTask {
   Regression() : TextTask("regress", regression_task, {}) {}
 
   std::shared_ptr<const TextHead> new_head(const Data& train, const TextHead* earlier,
-                                           const TrainOptions&, const Run&) const override {
-    return Values::for_training(train, earlier);
+                                           const TrainOptions& given, const Run&) const override {
+    // Without training, a published model keeps its own values.
+    const auto epochs = given.settings.find("epochs");
+    return Values::for_training(train, earlier,
+                                epochs == given.settings.end() || epochs->second != "0");
   }
 
   std::shared_ptr<const TextHead> stored_head(const Json& config) const override {
-    auto head = std::make_shared<Values>(config.at("mean"), config.at("scale"));
-    if (!(head->scale > 0)) throw Error("its scale must be above 0");
-    return head;
+    return Values::from_json(config);
   }
 
   std::shared_ptr<ModelState> adopt(PublishedModel& model) const override {
@@ -152,6 +153,8 @@ struct Regression final : TextTask {
         {value_text(head, all.mae), "MAE"},
         {fmt::format("{:.4f}", all.pearson), "Pearson"},
         {fmt::format("{:.4f}", all.spearman), "Spearman"}};
+    if (head.logarithm)
+      result.notes.emplace_back("The values are skewed, so the model learnt their logarithms");
     result.report = error_sections(head, all.predictions, data);
     return result;
   }

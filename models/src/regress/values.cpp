@@ -18,6 +18,18 @@ namespace {
 constexpr double largest_value = 1e30;
 constexpr double least_relative_scale = 1e-5;
 
+// For values with a long upper tail, such as prices: what to add before the logarithm.
+std::optional<double> shift_for_logarithm(std::vector<double> values) {
+  constexpr std::size_t fewest_values = 20;
+  constexpr double tail_over_median = 5;
+  std::ranges::sort(values);
+  const double median = values[values.size() / 2], tail = values[values.size() * 95 / 100];
+  if (values.size() < fewest_values || values[0] < 0 || median <= 0 ||
+      tail < tail_over_median * median)
+    return std::nullopt;
+  return values[0] > 0 ? 0 : *std::ranges::upper_bound(values, 0.0);
+}
+
 void check_has_values(const datasets::TextDataset& data) {
   validate(data);
   if (!data.empty() && !data.has_values())
@@ -38,11 +50,12 @@ RegressionEvaluation scores_of_values(const Values& head, const std::vector<doub
         scores.predictions.emplace_back(answers[row]) - truth.emplace_back(data.values[row]);
     scores.mae += share * std::abs(error);
     squares += share * error * error;
-    baseline_squares += share * std::pow(head.mean - truth.back(), 2);
+    baseline_squares += share * std::pow(head.mean_value() - truth.back(), 2);
+    scores.loss +=
+        share * std::pow(head.standardised(answers[row]) - head.standardised(truth.back()), 2);
   }
   scores.rmse = std::sqrt(squares);
   scores.baseline_rmse = std::sqrt(baseline_squares);
-  scores.loss = squares / (head.scale * head.scale);
   if (!std::isfinite(squares)) return scores;  // NaNs cannot be sorted.
   scores.pearson = pearson_correlation(scores.predictions, truth);
   scores.spearman = spearman_correlation(scores.predictions, truth);
@@ -52,7 +65,7 @@ RegressionEvaluation scores_of_values(const Values& head, const std::vector<doub
 }  // namespace
 
 std::shared_ptr<const TextHead> Values::for_training(const datasets::TextDataset& train,
-                                                     const TextHead* earlier) {
+                                                     const TextHead* earlier, bool may_take_logs) {
   check_has_values(train);
   const std::vector<double>& values = train.values;
   if (is_constant(values))
@@ -66,11 +79,46 @@ std::shared_ptr<const TextHead> Values::for_training(const datasets::TextDataset
         "subtract a constant from them, or scale them",
         lowest, highest);
   }
-  return std::make_shared<Values>(earlier != nullptr ? of(*earlier) : Values(middle, spread));
+  if (earlier != nullptr) {
+    if (of(*earlier).logarithm && lowest + of(*earlier).logarithm->shift <= 0) {
+      throw Error("the model predicts logarithms, and cannot learn the value {}; train a new one",
+                  lowest);
+    }
+    return std::make_shared<Values>(of(*earlier));
+  }
+  const std::optional<double> shift = may_take_logs ? shift_for_logarithm(values) : std::nullopt;
+  if (!shift) return std::make_shared<Values>(middle, spread);
+  const auto logs = mapped(values, [&](double value) { return std::log(value + *shift); });
+  const auto head = std::make_shared<Values>(mean_of(logs), std::sqrt(covariance_of(logs, logs)));
+  head->logarithm = Logarithm{*shift, middle};
+  return head;
+}
+
+Json Values::json() const {
+  Json config{{"mean", mean}, {"scale", scale}};
+  if (logarithm)
+    config["logarithm"] = {{"shift", logarithm->shift}, {"mean_value", logarithm->mean_value}};
+  return config;
+}
+
+std::shared_ptr<Values> Values::from_json(const Json& config) {
+  auto head = std::make_shared<Values>(config.at("mean"), config.at("scale"));
+  if (!(head->scale > 0)) throw Error("its scale must be above 0");
+  if (config.contains("logarithm"))
+    head->logarithm =
+        Logarithm{config["logarithm"].at("shift"), config["logarithm"].at("mean_value")};
+  return head;
 }
 
 std::vector<double> Values::values(const Tensor& outputs) const {
-  return (outputs * scale + mean).to_vector<double>();
+  const Tensor linear = outputs * scale + mean;
+  return (logarithm ? maximum(exp(linear) - logarithm->shift, 0) : linear).to_vector<double>();
+}
+
+double Values::standardised(double value) const {
+  // A test may have values below any in training.
+  constexpr double least = std::numeric_limits<float>::min();
+  return ((logarithm ? std::log(std::max(value + logarithm->shift, least)) : value) - mean) / scale;
 }
 
 NamedTensors Values::published_output(const PublishedBert& published, TrainingPlan& plan) const {
@@ -86,36 +134,41 @@ Lines Values::publish_output(PublishedBert& published) const {
   NamedTensors& layer = published.head_weights;
   layer[output_weight] = layer.at(output_weight) * scale;
   layer[output_bias] = layer.at(output_bias) * scale + mean;
-  return {};
+  if (!logarithm) return {};
+  published.labels = {"log_value"};
+  return {fmt::format("Its output is a logarithm: the value is max(0, exp(output) - {})",
+                      logarithm->shift)};
 }
 
 double Values::loss_scale(const datasets::TextDataset& examples) const {
   const auto [lowest, highest] = std::ranges::minmax(examples.values);
-  return std::max(1.0, std::pow(std::max(mean - lowest, highest - mean) / scale, 2));
+  return std::max(1.0, std::pow(std::max(-standardised(lowest), standardised(highest)), 2));
 }
 
 optim::BatchResult Values::loss(const Tensor& outputs, const Tensor& truth,
                                 const Tensor& /*weights*/) const {
-  const Tensor predicted = select(outputs, 1, 0), standardised = (truth - mean) / scale;
-  return {mse_loss(predicted, standardised),
+  const Tensor predicted = select(outputs, 1, 0);
+  const Tensor errors = tensor<double>(values(predicted.detach())) - cast(truth, DType::f64);
+  return {mse_loss(predicted, ((logarithm ? log(truth + logarithm->shift) : truth) - mean) / scale),
           static_cast<double>(truth.size(0)),
-          {{"mae", scale * heed::mean(abs(predicted.detach() - standardised)).item<double>()}}};
+          {{"mae", heed::mean(abs(errors)).item<double>()}}};
 }
 
 LinearTargets Values::linear_targets(const datasets::TextDataset& examples) const {
   std::vector<Index> is_high(examples.size());
   std::ranges::transform(examples.values, is_high.begin(),
-                         [&](double value) { return value > mean; });
+                         [&](double value) { return standardised(value) > 0; });
   return {LinearLoss::squared,
           [this, &examples](Index i, Index /*output*/) {
-            return LinearTargets::Target{(examples.values[i] - mean) / scale, 1};
+            return LinearTargets::Target{standardised(examples.values[i]), 1};
           },
           is_high};
 }
 
 std::vector<Metric> Values::metrics() const {
-  // Four digits of the scale.
-  const int decimals = std::clamp(3 - static_cast<int>(std::floor(std::log10(scale))), 0, 12);
+  // Four digits of the spread, or of a typical value.
+  const double size = logarithm ? std::exp(mean) : scale;
+  const int decimals = std::clamp(3 - static_cast<int>(std::floor(std::log10(size))), 0, 12);
   return {{"pearson", "Pearson"},
           {"spearman", "Spearman"},
           {"mae", "MAE", false, true, decimals},
@@ -131,11 +184,18 @@ optim::Metrics Values::validate(const TextModel& model, const datasets::TextData
   return evaluate_regressor(model, validation, options).all.metrics();
 }
 
-// The squared loss leaves nothing to calibrate.
+// exp(z) estimates the geometric mean. Duan's (1983) smearing factor makes it the mean again.
 HeldOutFit Values::calibrated_on(const Tensor& outputs, const datasets::TextDataset& examples,
                                  bool /*stays_linear*/) const {
-  return {std::make_shared<Values>(*this),
-          scores_of_values(*this, values(outputs), examples, first_positions(examples.size()))
+  const auto head = std::make_shared<Values>(*this);
+  if (logarithm) {
+    const auto z = outputs.to_vector<double>();
+    head->mean += std::log(mean_of(mapped(first_positions(examples.size()), [&](Index i) {
+      return std::exp(scale * (standardised(examples.values[i]) - z[i]));
+    })));
+  }
+  return {head,
+          scores_of_values(*head, head->values(outputs), examples, first_positions(examples.size()))
               .metrics(),
           {}};
 }

@@ -1,4 +1,5 @@
-// The head of a regressor: one output z, which stands for mean + scale * z.
+// The head of a regressor: one output z, which stands for mean + scale * z. That is the value or,
+// for skewed data, log(value + shift).
 #pragma once
 
 #include <heed/models/text_regressor.h>
@@ -12,14 +13,19 @@ struct Values final : TextHead {
   static const Values& of(const TextHead& head) { return static_cast<const Values&>(head); }
   // The weights of an `earlier` model go with its mean and scale, so those stay.
   static std::shared_ptr<const TextHead> for_training(const datasets::TextDataset& train,
-                                                      const TextHead* earlier);
+                                                      const TextHead* earlier,
+                                                      bool may_take_logs = true);
+  static std::shared_ptr<Values> from_json(const Json& config);
 
   // From outputs [texts, 1].
   std::vector<double> values(const Tensor& outputs) const;
+  // The output that stands for a value.
+  double standardised(double value) const;
+  double mean_value() const { return logarithm ? logarithm->mean_value : mean; }
 
   Index outputs() const override { return 1; }
   double output_scale() const override { return scale; }
-  Json json() const override { return {{"mean", mean}, {"scale", scale}}; }
+  Json json() const override;
   std::vector<Index> outputs_kept(const TextHead&, TrainingPlan&) const override { return {0}; }
   NamedTensors published_output(const PublishedBert& published, TrainingPlan& plan) const override;
   Lines publish_output(PublishedBert& published) const override;
@@ -32,7 +38,8 @@ struct Values final : TextHead {
                           const Tensor& weights) const override;
   LinearTargets linear_targets(const datasets::TextDataset& examples) const override;
   std::vector<Metric> metrics() const override;
-  Metric deciding_metric() const override { return metrics().back(); }
+  // A few of the largest values would decide the RMSE of skewed data.
+  Metric deciding_metric() const override { return metrics()[logarithm ? 2 : 3]; }
   void check_validation(const datasets::TextDataset& validation) const override;
   optim::Metrics validate(const TextModel& model, const datasets::TextDataset& validation,
                           const EvaluationOptions& options) const override;
@@ -44,6 +51,10 @@ struct Values final : TextHead {
   }
 
   double mean, scale;
+  struct Logarithm {
+    double shift, mean_value;
+  };
+  std::optional<Logarithm> logarithm;
 };
 
 // Outputs that are not finite give a loss that is not. Only `record` can give an overlap.
