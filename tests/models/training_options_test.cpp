@@ -86,6 +86,15 @@ TEST_CASE("Balancing moves a doubtful text to the rare class") {
   CHECK(balanced.training_report().chosen_by == "macro_f1");
 }
 
+TEST_CASE("Clipping does not undo balancing") {
+  // Most batches have no rare row. Of the texts "maybe", a tenth are rare; balanced, five sixths.
+  const auto uneven =
+      repeated({{"sure", "many", 400}, {"maybe", "many", 90}, {"maybe", "few", 10}});
+  auto options = quick({{"batch_size", "4"}, {"clip", "0.01"}});
+  options.balance = true;
+  CHECK(models::TextClassifier::train(uneven, {}, options).predict("maybe").label == "few");
+}
+
 TEST_CASE("A multi-label model gives any number of labels") {
   datasets::TextDataset posts{.classes = {"baking", "unused", "tools"}};
   for (int i = 0; i < 30; ++i) {

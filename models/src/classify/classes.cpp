@@ -51,16 +51,18 @@ Tensor Classes::loss_weights(const datasets::TextDataset& examples) const {
 }
 
 double Classes::loss_scale(const datasets::TextDataset& examples) const {
-  return balance ? max(loss_weights(examples)).item<double>() : 1;
+  return balance && weights_loss ? max(loss_weights(examples)).item<double>() : 1;
 }
 
 optim::BatchResult Classes::loss(const Tensor& logits, const Tensor& truth,
                                  const Tensor& weights) const {
   const auto count = static_cast<double>(logits.size(0));
+  const bool adjusts = weights.defined() && !weights_loss;
   // A weighted mean within the batch would undo part of the weighting.
   const Tensor mean =
-      multi_label
-          ? binary_cross_entropy_with_logits(logits, truth, {.positive_weights = weights})
+      multi_label ? binary_cross_entropy_with_logits(logits, truth, {.positive_weights = weights})
+      : adjusts
+          ? cross_entropy(logits - log(weights), truth)
           : cross_entropy(logits, truth, {.class_weights = weights, .reduction = Reduction::sum}) /
                 count;
   const Tensor is_right =

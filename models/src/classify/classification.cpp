@@ -74,6 +74,21 @@ std::optional<datasets::TextDataset> under_published_labels(const Job& job, cons
   return renamed;
 }
 
+// With few classes, a high accuracy can hide that the rare one is never found.
+void warn_of_unused_labels(Job& job, const Evaluation& scores, bool is_balanced) {
+  constexpr Index few_classes = 10, telling_examples = 5;
+  if (std::ssize(scores.classes) > few_classes) return;
+  Lines unused;
+  for (const ClassMetrics& row : scores.classes) {
+    if (row.predicted == 0 && row.examples >= telling_examples &&
+        std::ranges::count(scores.unseen_labels, row.label) == 0)
+      unused.push_back("'" + shortened(row.label) + "'");
+  }
+  if (!unused.empty())
+    job.warn("on the test, the model never answers {}{}", listed(unused),
+             is_balanced ? "" : "; for rare classes, train with `balance`");
+}
+
 struct Classification final : TextTask {
   Classification()
       : TextTask("classify", text_task,
@@ -83,8 +98,10 @@ struct Classification final : TextTask {
   std::shared_ptr<const TextHead> new_head(const Data& train, const TextHead* earlier,
                                            const TrainOptions& given,
                                            const Run& run) const override {
-    return Classes::for_training(train, static_cast<const Classes*>(earlier), given,
-                                 given.replace_labels || run.began_in_release_1());
+    const auto head = Classes::for_training(train, static_cast<const Classes*>(earlier), given,
+                                            given.replace_labels || run.began_in_release_1());
+    head->weights_loss = head->multi_label || run.began_in_release_1();
+    return head;
   }
 
   std::shared_ptr<const TextHead> stored_head(const Json& config) const override {
@@ -145,7 +162,10 @@ struct Classification final : TextTask {
       job.warn("{} more labels were not seen in training", grouped(rest));
     TestResult result = classifier_result(scores, data, model.training_report());
     const Classes& classes = Classes::of(model);
-    if (!classes.multi_label) return result;
+    if (!classes.multi_label) {
+      warn_of_unused_labels(job, scores.all, classes.balance);
+      return result;
+    }
     std::map<std::string, std::string> thresholds;
     for (Index label = 0; label < classes.outputs(); ++label)
       thresholds[classes.labels[label]] = fmt::format("{:.3f}", classes.threshold(label));

@@ -72,7 +72,7 @@ void warn_of_odd_labels(Job& job, const std::map<std::string, Index>& labels, bo
     job.warn("'{}' is one label; for several, give `multi_label`", shortened(list));
 }
 
-// In a single column of labels, an empty cell may as well be a row that nobody has labelled yet.
+// Unless the columns are flags, an empty cell may as well be a row that nobody has labelled yet.
 void tell_of_empty_sets(Job& job, const datasets::TextSplits& data) {
   constexpr double notable_share = 0.2;
   const auto empty = std::ranges::count(data.train.label_sets, std::vector<Index>());
@@ -81,7 +81,10 @@ void tell_of_empty_sets(Job& job, const datasets::TextSplits& data) {
       fmt::format("{} of the {} training rows have no label, and count as examples of none",
                   grouped(empty), grouped(data.train.size()));
   const std::string column = data.read_reports.empty() ? "" : data.read_reports[0].label_column;
-  if (column.empty() || column.find(',') != std::string::npos ||
+  const auto names_a_column = [&](const std::string& label) {
+    return column.find(label) != column.npos;
+  };
+  if (column.empty() || std::ranges::all_of(data.train.classes, names_a_column) ||
       static_cast<double>(empty) < notable_share * static_cast<double>(data.train.size()))
     return job.note_lines({sentence});
   job.warn("{}; remove them if they are only not labelled yet", sentence);

@@ -231,6 +231,7 @@ std::shared_ptr<Classes> Classes::from_json(const Json& config) {
   const Lines& labels = config.at("labels").get_to(head->labels);
   config.at("multi_label").get_to(head->multi_label);
   config.at("balance").get_to(head->balance);
+  head->weights_loss = head->multi_label;
   if (labels.size() < (head->multi_label ? 1U : 2U) ||
       std::set(labels.begin(), labels.end()).size() != labels.size()) {
     throw Error("it needs two labels or more, all different");
