@@ -297,14 +297,16 @@ class Estimator(Parameterized):
             raise Error(f"X has the columns {names}, but the model was fitted on {self._pair_names or stored}")
 
     def _joined(self, X: Column) -> Column:
-        """The texts of a table that has the several columns which the model's files had, or else X."""
+        """The texts of a table that has the text columns which the model's files had, or else X."""
         listed, pair = self._fitted().columns
-        if "," not in listed or pair:
+        if not listed or pair:
             return X
         table = table_columns(X)
         names = (table[1] or []) if table else [getattr(X, "name", None)]
         if len(columns := listed_columns(listed, names)) > 1:
             return join_columns(X, columns)
+        if table and columns:
+            return table[0][names.index(listed)]
         if not columns and len(names) == 1 and names[0] in listed.split(","):
             warn(f"X has only the column {names[0]!r}, but the model learnt from {listed!r} joined; give it the table")
         return X

@@ -182,3 +182,12 @@ def test_pairs_come_as_rows_or_as_two_columns(tmp_path):
     assert [("é plot", "ü great")[one["in_pair"]][one["begin"] : one["end"]] for one in tokens] == [
         one["text"] for one in tokens
     ]
+
+
+def test_a_model_takes_its_own_text_column_from_a_table(tmp_path):
+    texts, labels = reviews()
+    rows = pd.DataFrame({"label": map(str, labels), "title": texts})
+    rows.to_csv(tmp_path / "rows.csv", index=False)
+    with pytest.warns(heed.DataWarning, match="so few examples"):
+        model = cnn().fit_files(tmp_path / "rows.csv", text_column="title")
+    assert np.array_equal(model.predict_proba(rows), model.predict_proba(texts))
