@@ -196,6 +196,7 @@ std::string_view further_separator(const LabelCounts& counts, const LabelNames& 
     const auto is_spaced = [](const std::string& label) { return label.find("# ") != label.npos; };
     if (!std::ranges::all_of(weigh(separator), is_spaced) && unproven.empty()) unproven = separator;
   }
+  for (const std::string_view separator : {" / ", " + "}) weigh(separator);
   if (has_lists) return best;
   for (const std::string_view separator : common_separators) weigh(separator);
   return best.empty() ? unproven : best;

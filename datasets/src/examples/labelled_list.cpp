@@ -32,6 +32,18 @@ bool may_separate_thousands(std::string_view number, std::size_t comma) {
   return high > 0 && high < 1000 && number.size() == comma + 4;
 }
 
+// 1,250.00 and 1.250,00 have both separators, and so only one reading.
+std::string without_digit_groups(std::string_view number) {
+  std::string plain(number);
+  const std::size_t first = number.find_first_of(".,"), last = number.find_last_of(".,");
+  if (first == number.npos || number[first] == number[last]) return plain;
+  for (std::size_t at = first; at != last; at += 4) {
+    if (number[at] != number[first] || number.find_first_of(".,", at + 1) != at + 4) return plain;
+  }
+  std::erase(plain, number[first]);
+  return plain;
+}
+
 // The cells may be rounded.
 bool is_about(double value, double exact) {
   return std::abs(value - exact) <= 0.01 * std::abs(exact) + 1e-9;
@@ -96,7 +108,18 @@ std::vector<LabelledList> LabelledList::read_all(const RecordFile& file,
   return lists;
 }
 
-void LabelledList::start(const std::vector<std::string>& names, const Columns& columns) {
+void LabelledList::start(const std::vector<std::string>& names, const Columns& all) {
+  Columns columns = all;
+  falls_back_ = all.labels.size() == 2 && is_answer_column(column_title(names, all.labels[1])) &&
+                !is_answer_column(column_title(names, all.labels[0]));
+  if (falls_back_) columns.labels.pop_back();
+  const auto is_chosen = [&](Index column) {
+    return is_answer_column(column_title(names, column));
+  };
+  if (const auto answers = std::ranges::find_if(names, is_answer_column);
+      answers != names.end() && std::ranges::none_of(all.labels, is_chosen))
+    no_label_ += fmt::format("; to take it from {} there, list that second in `label_column`",
+                             excerpt(*answers));
   for (const Index column : columns.labels) label_columns_.push_back(column_title(names, column));
   if (label_columns_.size() > 1) {
     if (!are_numbered_alike(label_columns_))
@@ -115,6 +138,12 @@ void LabelledList::take_columns_for_classes() {
 }
 
 void LabelledList::add(const Record& record) {
+  if (falls_back_ && record.labels.size() == 2) {
+    Record filled = record;
+    const std::string *const own = record.labels[0], *const answer = record.labels[1];
+    filled.labels = {(own == nullptr || is_blank(*own)) && answer != nullptr ? answer : own};
+    return add(filled);
+  }
   if (options_.no_labels)
     return add_example(record.text, std::vector<std::string>(), {record.line}, record.pair);
   const bool is_doubted = record.may_be_total && data_.size() > 1 && !options_.exact_labels;
@@ -271,7 +300,7 @@ void LabelledList::add_example(std::string_view text, const Labels& labels, Plac
   text = trimmed(text);
   if (text.empty()) return skip("no text", place);
   if (reads_pairs(options_) && is_blank(pair)) return skip("no second text", place);
-  if (!labels) return skip("no label", place);
+  if (!labels) return skip(no_label_, place);
 
   std::vector<Index> ids;
   for (const std::string& label : *labels) {
@@ -282,7 +311,7 @@ void LabelledList::add_example(std::string_view text, const Labels& labels, Plac
   if (options_.no_labels) {
     data_.labels.push_back(class_id("", place));
   } else if (options_.numeric_labels) {
-    if (std::ranges::all_of(*labels, is_missing_value)) return skip("no label", place);
+    if (std::ranges::all_of(*labels, is_missing_value)) return skip(no_label_, place);
     if (labels->size() > 1) fail(fmt::format("{} are not one number", excerpts(*labels)), place);
     sum_ += data_.values.emplace_back(number_in(trimmed(labels->front()), place));
   } else if (options_.multi_label) {
@@ -290,7 +319,7 @@ void LabelledList::add_example(std::string_view text, const Labels& labels, Plac
   } else if (ids.size() == 1) {
     data_.labels.push_back(ids[0]);
   } else if (ids.empty()) {
-    return skip("no label", place);
+    return skip(no_label_, place);
   } else {
     fail(fmt::format("several labels ({}) need `multi_label`", excerpts(*labels)), place);
   }
@@ -304,7 +333,18 @@ double LabelledList::number_in(std::string_view label, Place place) {
     fail(fmt::format("the label {} {}", excerpt(label), problem), place);
   };
   constexpr std::string_view minus_sign = "\u2212";
-  std::string number(label);
+  std::string number;
+  for (Index begin = 0, end = 0; begin < std::ssize(label); begin = end) {
+    const UChar32 character = next_character(label, end);
+    const bool is_outermost = number.empty() || number == "-" || end == std::ssize(label);
+    if (!is_outermost || u_charType(character) != U_CURRENCY_SYMBOL) {
+      number += label.substr(begin, end - begin);
+    } else if (const UChar32 before = std::exchange(currency_, character);
+               before != 0 && before != character) {
+      refuse("is in another currency than those before it");
+    }
+  }
+  number = without_digit_groups(trimmed(number));
   if (number.starts_with(minus_sign)) number.replace(0, minus_sign.size(), "-");
   const std::size_t at = number.find_first_of(".,");
   const char separator = at == std::string::npos ? '\0' : std::exchange(number[at], '.');

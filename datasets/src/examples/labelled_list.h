@@ -65,6 +65,8 @@ class LabelledList : public RecordSink {
 
   const TextReadOptions& options_;
   std::vector<std::string> label_columns_;
+  bool falls_back_ = false;            // A second column, of answers, fills the gaps of the first.
+  std::string no_label_ = "no label";  // Why such a row is skipped.
   enum class Cells { unknown, flags, labels } columns_hold_ = Cells::unknown;  // If several.
   struct {
     std::vector<std::vector<Index>> flag_sets;  // Each example's columns, while all hold flags.
@@ -72,6 +74,7 @@ class LabelledList : public RecordSink {
     std::string first_other;  // What is wrong with that cell as a flag.
     Index line = 0;           // Its line.
   } numbered_;
+  UChar32 currency_ = 0;        // Of the numbers so far, once one has had any.
   double sum_ = 0;              // Of the values so far.
   char decimal_separator_ = 0;  // Of the numbers so far, once one has had any.
   Index thousands_line_ = 0;    // Of the first number such as 1.250.

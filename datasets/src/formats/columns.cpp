@@ -206,6 +206,10 @@ Columns choose_text_columns(const Names& names, const ColumnRole& role, std::str
   return columns;
 }
 
+bool is_answer_column(std::string_view name) {
+  return trimmed(name).starts_with("predicted") && name.find('_') != name.npos;
+}
+
 bool reads_pairs(const TextReadOptions& options) {
   return options.text_pairs || !options.pair_column.empty();
 }
@@ -229,9 +233,13 @@ Columns choose_columns(const Names& names, const TextReadOptions& options,
   Columns columns =
       roles.pair ? Columns{-1} : choose_text_columns(names, text_role, options.text_column, where);
   const Names requests = label_requests(names, options.label_column);
-  if (requests.size() > 1 && options.numeric_labels)
+  const bool are_several = requests.size() > (is_answer_column(requests.back()) ? 2 : 1);
+  if (are_several && is_answer_column(requests.back()))
+    throw ColumnError("{}: {} can fill the gaps of only one label column", where,
+                      excerpt(requests.back()));
+  if (are_several && options.numeric_labels)
     throw ColumnError("{}: regression takes one label column, not {}", where, excerpts(requests));
-  if (requests.size() > 1 && !options.multi_label) {
+  if (are_several && !options.multi_label) {
     throw ColumnError("{}: several label columns ({}) need `multi_label`", where,
                       excerpts(requests));
   }

@@ -47,6 +47,8 @@ struct ColumnRequest {
   std::optional<std::string> pair = {};
 };
 
+// As `predict` writes them, such as predicted_label.
+bool is_answer_column(std::string_view name);
 bool reads_pairs(const TextReadOptions& options);
 // For pairs without labels, the second text also takes the labels' role.
 ColumnRequest class_request(const TextReadOptions& options);

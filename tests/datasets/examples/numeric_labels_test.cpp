@@ -40,6 +40,9 @@ TEST_CASE_METHOD(ScoreFiles, "numeric labels come from every format, as people w
   CHECK(values("{\"text\": \"a\", \"rating\": 2.5}\n{\"text\": \"b\", \"rating\": \"3\"}\n") ==
         Values{2.5, 3});
   CHECK(values("__label__1.5 a\n__label__-2 b\n") == Values{1.5, -2});
+  CHECK(values("text,price\na,$4\nb,\"$1,234.50\"\nc,-$2\n") == Values{4, 1234.5, -2});
+  CHECK(values("text;price\na;1.234.567,5 €\nb;3\n") == Values{1234567.5, 3});
+  CHECK_THROWS_WITH(values("text,price\na,$4\nb,£4\n"), mentions("another currency"));
   CHECK(values("text,category,target\na,books,7\n") == Values{7});
   scratch.write("stars/1/a.txt", "Dull.");
   scratch.write("stars/5/b.txt", "Great!");
@@ -52,7 +55,7 @@ TEST_CASE_METHOD(ScoreFiles, "a missing number is skipped, and a doubtful one is
   const TextSplits data = read("text,score\na,1\nb,\nc,NA\nd,#N/A\ne,nan\nf,2\n");
   CHECK(data.train.texts == std::vector<std::string>{"a", "f"});
   CHECK(testing::summary(data.read_reports[0]) == "no label: 4, line 3;");
-  for (const char* cell : {"good", "inf", "1e300", "45%", "+-3", "\"1,234\"", "\"1,234.5\""}) {
+  for (const char* cell : {"good", "inf", "1e300", "45%", "+-3", "\"1,234\"", "\"1,23.5\""}) {
     CAPTURE(cell);
     CHECK_THROWS_WITH(values(fmt::format("text,score\na,1\nb,{}\n", cell)),
                       mentions("scores.txt, line 3: the label"));

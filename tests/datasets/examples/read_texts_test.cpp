@@ -134,6 +134,7 @@ TEST_CASE("a text may have several labels") {
        "a=2+x|b=", many_labels},
       {"__label__y __label__x a\nb\n", "a=x+y|b=", many_labels},
       {"text,Labels,Labels\na,,\nb,y,x\nc,1,\n", "a=|b=x+y|c=1", many_labels},
+      {"text,tags\na,\"p q,r\"\nb,r / p q\n", "a=p q+r|b=p q+r", many_labels},
       {"text,t1,t2\na,q,p\nb,p,\n", "a=p+q|b=p", numbered},
       {"text,t1,t2\na,1,\nb,1,3\n", "a=1|b=1+3", numbered},
       {"text,t1,t2\na,1,1\nb,0,1\n", "a=t1+t2|b=t2", numbered},
@@ -145,6 +146,18 @@ TEST_CASE("a text may have several labels") {
   check_files_refused(
       {{"text,spam,rude\na,1,2\n", "line 2: the label column 'rude' holds '2'", flags},
        {"text,t1,t2\na,NA,1\nb,0,0\n", "line 2: the label column 't1' holds 'NA'", numbered}});
+}
+
+TEST_CASE("corrected answers fill the gaps of a label column") {
+  const char* table = "text,code,predicted_label\na,x,y\nb,,y\nc,,\n";
+  check_files_read({{table, "a=x|b=y", {.label_column = "code,predicted_label"}}});
+  CHECK_THAT(read_bytes(table, {.label_column = "code"}).read_reports.at(0).skipped.at(0).reason,
+             mentions("'predicted_label'"));
+}
+
+TEST_CASE("a survey's questions and their ids are no examples") {
+  check_files_read({{"text,label\nWhy?,Code\n\"{\"\"ImportId\"\":\"\"QID1\"\"}\",\na,x\n", "a=x"},
+                    {"StartDate,text,label\nStart Date,Why?,Code\n1,a,x\n", "a=x"}});
 }
 
 TEST_CASE("every row without an example is counted") {

@@ -21,6 +21,19 @@ bool has_formula_guard(std::string_view cell) {
   return cell.starts_with('\'') && trimmed(cell.substr(1)).find_first_of("=+-@") == 0;
 }
 
+// Qualtrics puts the questions under the header and, in a CSV file, a row of their ids.
+bool is_survey_header(const Row& row, const TableLayout& layout, LineStream& lines,
+                      Index rows_before) {
+  const auto has_id = [](std::string_view text) {
+    return text.starts_with(R"({"ImportId":)") || text.starts_with(R"("{""ImportId"":)");
+  };
+  if (!layout.has_header || rows_before > 1) return false;
+  if (std::ranges::any_of(row.cells, has_id)) return true;
+  const auto* const next = lines.peek(row.lines);
+  return rows_before == 0 && ((next != nullptr && has_id(*next)) ||
+                              (layout.names[0] == "StartDate" && row.cells[0] == "Start Date"));
+}
+
 std::string separator_name(char separator) {
   switch (separator) {
     case ',': return "comma";
@@ -37,7 +50,7 @@ RowChecker::RowChecker(const TableLayout& layout)
     : layout_(layout), keys_(name_keys_of(layout.names)) {
   for (const std::string& name : layout.names) {
     longest_name_ = std::max(longest_name_, name.size());
-    has_answers_ = has_answers_ || (name.starts_with("predicted") && name.find('_') != name.npos);
+    has_answers_ = has_answers_ || is_answer_column(name);
   }
 }
 
@@ -109,13 +122,15 @@ void read_table(LineStream& lines, RecordSink& sink) {
 
   RowChecker checker(layout);
   std::string joined;
-  while (next_record(lines, sink)) {
+  for (Index rows = 0; next_record(lines, sink); ++rows) {
     const Row row = checker.parse(lines);
     if (!row.fault.empty()) lines.fail(row.fault);
     if (row.filled_cells() == 0) {
       sink.skip("empty row", {lines.number()});
     } else if (checker.is_header(row, lines)) {
       sink.skip("repeated header", {lines.number()});
+    } else if (is_survey_header(row, layout, lines, rows)) {
+      sink.skip("below the header", {lines.number()});
     } else {
       checker.check_width(row, lines);
       const auto cell = [&](Index at) {
