@@ -22,6 +22,12 @@ bool is_chance(const nlohmann::json& scores) {
 
 }  // namespace
 
+TEST_CASE("A rare class that the model never gives gets a warning") {
+  const Workplace place;
+  place.write("rare.csv", "text,label\n" + noise_rows(0, 800, {"a", "a", "a", "a", "a", "a", "b"}));
+  CHECK_THAT(place.heed("train --data rare.csv").err, mentions("never answers 'b'"));
+}
+
 TEST_CASE("eval, compress and --init never score the rows that a model has seen") {
   const Workplace place;
   place.write("old.csv", "text,label\n" + noise_rows(0, 500));

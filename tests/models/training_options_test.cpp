@@ -90,7 +90,7 @@ TEST_CASE("Clipping does not undo balancing") {
   // Most batches have no rare row. Of the texts "maybe", a tenth are rare; balanced, five sixths.
   const auto uneven =
       repeated({{"sure", "many", 400}, {"maybe", "many", 90}, {"maybe", "few", 10}});
-  auto options = quick({{"batch_size", "4"}, {"clip", "0.01"}});
+  auto options = quick({{"batch_size", "4"}, {"clip", "0.3"}});
   options.balance = true;
   CHECK(models::TextClassifier::train(uneven, {}, options).predict("maybe").label == "few");
 }

@@ -63,8 +63,8 @@ struct Classes final : TextHead {
   std::vector<Index> counts;  // Of each label's training examples. Empty from release 1.0.
   bool multi_label = false;
   bool balance = false;  // As in TrainOptions.
-  // Whether `balance` weights the loss. Otherwise it adjusts the logits (Menon et al. 2021), which
-  // gradient clipping cannot undo.
+  // Whether `balance` weights the loss. Otherwise it adjusts the logits (Menon et al. 2021), since
+  // gradient clipping cuts back a rare row's weight.
   bool weights_loss = false;
   Calibration calibration;
 };

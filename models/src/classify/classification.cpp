@@ -81,6 +81,7 @@ void warn_of_unused_labels(Job& job, const Evaluation& scores, bool is_balanced)
   Lines unused;
   for (const ClassMetrics& row : scores.classes) {
     if (row.predicted == 0 && row.examples >= telling_examples &&
+        4 * row.examples <= scores.examples &&
         std::ranges::count(scores.unseen_labels, row.label) == 0)
       unused.push_back("'" + shortened(row.label) + "'");
   }
