@@ -73,6 +73,35 @@ Corpus take_rows_from(Corpus& data, Index first) {
   return taken;
 }
 
+// A document that a model met as lines, among fewer documents, counts as a line that it has seen.
+Fingerprint as_recorded_lines(const Corpus::Row& document, const RowRecord& record) {
+  constexpr Index lines_per_seen_line = 4;  // Fewer may be boilerplate.
+  Corpus lines;
+  append_lines(lines, document.text);
+  const Index all = lines.size();
+  std::erase_if(lines.rows,
+                [&](const Corpus::Row& line) { return !record.has_seen(line.fingerprint); });
+  if (lines.empty() || lines_per_seen_line * lines.size() < all) return document.fingerprint;
+  return std::ranges::min_element(
+             lines.rows, {},
+             [&](const Corpus::Row& line) { return *record.use_of(line.fingerprint); })
+      ->fingerprint;
+}
+
+// With the rows of `data` that it knows under other fingerprints.
+RowRecord with_recognised_rows(RowRecord record, const Corpus& data) {
+  if (record.empty()) return record;
+  const RowUses uses = recorded_uses(data, record);
+  for (const RowUse use : {RowUse::trained, RowUse::validated, RowUse::tested}) {
+    std::vector<Fingerprint> rows;
+    for (Index i = 0; i < data.size(); ++i) {
+      if (uses[i] == use) rows.push_back(data.rows[i].fingerprint);
+    }
+    record.add(use, rows);
+  }
+  return record;
+}
+
 bool ends_in_its_test(const Corpus& data, const RowRecord& record) {
   return data.size() > 1 && std::all_of(data.rows.begin() + first_held_out(data, corpus_test_share),
                                         data.rows.end(), [&](const Corpus::Row& row) {
@@ -169,9 +198,10 @@ std::vector<Corpus::Piece> Corpus::pieces() const {
 }
 
 CorpusSplits prepare_splits(CorpusSplits data, const SplitOptions& options) {
-  if (data.test.empty()) data.test = take_corpus_test(data.train, options.record);
+  const RowRecord record = with_recognised_rows(options.record, data.train);
+  if (data.test.empty()) data.test = take_corpus_test(data.train, record);
   if (data.validation.empty() && !data.train.empty())
-    data.validation = take_corpus_validation(data.train, options.record);
+    data.validation = take_corpus_validation(data.train, record);
   for (Corpus* split : {&data.train, &data.validation, &data.test}) {
     if (options.limit > 0) *split = sample(std::move(*split), options.limit);
   }
@@ -191,8 +221,9 @@ Corpus sample(Corpus data, Index count, std::uint64_t /*seed*/) {
 }
 
 Corpus unseen_rows(Corpus data, const RowRecord& record) {
-  const auto was_seen = [&](const Corpus::Row& row) { return record.has_seen(row.fingerprint); };
-  if (ends_in_its_test(data, record) && was_seen(data.rows[0]))
+  const RowRecord known = with_recognised_rows(record, data);
+  const auto was_seen = [&](const Corpus::Row& row) { return known.has_seen(row.fingerprint); };
+  if (ends_in_its_test(data, known) && was_seen(data.rows[0]))
     return hold_out(data, corpus_test_share);
   std::erase_if(data.rows, was_seen);
   return data;
@@ -214,8 +245,23 @@ std::vector<Fingerprint> fingerprints(const Corpus& data) {
   return all;
 }
 
-std::vector<Fingerprint> recorded_fingerprints(const Corpus& data, const RowRecord& /*record*/) {
-  return fingerprints(data);
+std::vector<Fingerprint> recorded_fingerprints(const Corpus& data, const RowRecord& record) {
+  std::vector<Fingerprint> rows = fingerprints(data);
+  const std::vector<Corpus::Piece> pieces = data.pieces();
+  for (std::size_t i = 0; i < pieces.size(); ++i) {
+    const Index first = pieces[i].first_row;
+    const Index end = i + 1 < pieces.size() ? pieces[i + 1].first_row : data.size();
+    const bool may_be_document =
+        pieces[i].ends_document || (pieces.size() == 1 && data.rows[0].position == 0);
+    if (!may_be_document || !data.rows[first].conversation.messages.empty()) continue;
+    const Fingerprint whole = detail::hash_of(pieces[i].text);
+    if (record.has_seen(whole)) {
+      std::fill(rows.begin() + first, rows.begin() + end, whole);
+    } else if (rows[first] == whole) {
+      rows[first] = as_recorded_lines(data.rows[first], record);
+    }
+  }
+  return rows;
 }
 
 std::string described(const Corpus& data) {

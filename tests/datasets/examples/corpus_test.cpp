@@ -78,6 +78,25 @@ TEST_CASE("The last tenth of a running text is its test, in one piece") {
   CHECK(prepare_splits(CorpusSplits{long_text}).validation.bytes() == Approx(30'000).margin(61));
 }
 
+TEST_CASE("A seen document stays seen when there come to be many, or few") {
+  Generator random(3);
+  std::vector<std::string> documents(60);
+  for (std::string& text : documents) text = fmt::format("{}\n{}\n", random.bits(), random.bits());
+  const auto first = [&](Index count) {
+    return Corpus::of_documents({documents.begin(), documents.begin() + count});
+  };
+  const RowRecord of_few = corpus_record(prepare_splits(CorpusSplits{first(40)}));
+  CHECK(unseen_rows(first(60), of_few).size() == 24);
+  for (const Corpus::Row& row :
+       prepare_splits(CorpusSplits{first(60)}, {.record = of_few}).test.rows)
+    CHECK(std::ranges::find(documents, row.text) - documents.begin() >= 36);
+
+  const CorpusSplits many = prepare_splits(CorpusSplits{first(60)});
+  const std::vector<std::string> tested = piece_texts(many.test);
+  for (const std::string& text : piece_texts(unseen_rows(first(40), corpus_record(many))))
+    CHECK(std::ranges::count(tested, text) == 1);
+}
+
 TEST_CASE("Many documents are divided whole, whatever their order, with copies on one side") {
   std::vector<std::string> documents(600);
   for (int i = 0; i < 600; ++i) documents[i] = fmt::format("text\n{:03}", i / 3);

@@ -101,7 +101,8 @@ Corpus unseen_rows(Corpus data, const RowRecord& record);
 Corpus select_rows(const Corpus& data, std::span<const Index> rows);
 /// One for each row.
 std::vector<Fingerprint> fingerprints(const Corpus& data);
-/// The same, since no edited row is recognised.
+/// The same, but a document that `record` has seen as lines, or the reverse, keeps a fingerprint
+/// of that time.
 std::vector<Fingerprint> recorded_fingerprints(const Corpus& data, const RowRecord& record);
 /// The number of rows and their checksum, by which a checkpoint knows its data.
 std::string described(const Corpus& data);
