@@ -83,6 +83,19 @@ TEST_CASE("a sign, a leading point and an apostrophe are copied with their word"
         "Ihr Freund zahlt -<copy1> 8 Euro.");
 }
 
+TEST_CASE("targets may keep one decimal separator, and space their units") {
+  PairDataset pairs;
+  for (int i = 0; i < 60; ++i) {
+    pairs.sources.push_back(fmt::format("the width is {}{}5 now", i, i % 3 == 0 ? ',' : '.'));
+    pairs.targets.push_back(fmt::format("width {}.5", i));
+  }
+  const Lexicon lexicon = Lexicon::build(pairs);
+  for (const char* source : {"the width is 1234,5 now", "the width is 1234.5 now"})
+    CHECK(lexicon.restored(lexicon.passages(source).at(0), "\ufdd0") == "1234.5");
+  CHECK(Lexicon::missing(lexicon.passages("the width is 4in").at(0), "width 4 in").empty());
+  CHECK_FALSE(Lexicon::unknown(lexicon.passages("the width is 5½").at(0), "width 5").empty());
+}
+
 TEST_CASE("a new word is reported unless the output repeats it") {
   const Passage passage = Lexicon::build(shop_pairs()).passages("Der Hund bellt.").at(0);
   CHECK(Lexicon::unknown(passage, "The dog runs.") == LexiconTexts{"bellt"});

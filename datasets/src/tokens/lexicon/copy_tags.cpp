@@ -116,7 +116,9 @@ std::string Lexicon::Table::with_tags(const TextSpans& spans,
 }
 
 std::string Lexicon::Table::as_copied(const std::string& word) const {
-  const std::string copy = swaps_separators ? detail::with_swapped_separators(word) : word;
+  const bool swaps =
+      swaps_separators || (detail::last_separator(word) == ',' ? swaps_commas : swaps_points);
+  const std::string copy = swaps ? detail::with_swapped_separators(word) : word;
   if (lowers_copies && detail::casing_of(copy) != Casing::lower)
     return with_casing(copy, Casing::lower);
   return detail::digits_of(copy).empty() ? recased_words(copy, name_casing, recases_capitals)

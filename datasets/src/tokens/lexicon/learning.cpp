@@ -114,7 +114,7 @@ class LexiconLearner {
     std::array<double, 2> lengths{};
     std::map<Casing, Index> lines;
     std::unordered_map<UChar32, Index> characters;
-    Share lettered, capital_starts, swapped;
+    Share lettered, capital_starts, swapped, swapped_commas, swapped_points;
     std::set<Casing> target_casings;
     for_each_pair([&](const TextSpans& source, const TextSpans& target) {
       lengths[0] += spaced_length(source);
@@ -130,14 +130,24 @@ class LexiconLearner {
         for (Index end = 0; end < std::ssize(span.written);)
           ++characters[detail::next_character(span.written, end)];
         const std::string other = detail::with_swapped_separators(span.written);
-        if (span.is_word && other != span.written) swapped.add(words_among(target).contains(other));
+        if (!span.is_word || other == span.written) continue;
+        const bool is_swapped = words_among(target).contains(other);
+        swapped.add(is_swapped);
+        (detail::last_separator(span.written) == ',' ? swapped_commas : swapped_points)
+            .add(is_swapped);
       }
     });
     table_.is_text = lettered.reaches(most_share) &&
                      std::min(lengths[0], lengths[1]) >= 2.0 * static_cast<double>(pairs_.size());
     has_letters_ = lettered.reaches(most_share);
     table_.capitalises = table_.is_text && capital_starts.reaches(nearly_all_share);
-    table_.swaps_separators = swapped.reaches(0.5);
+    // Targets may settle on one decimal separator where the sources have both.
+    const auto stays = [](const Share& share) {
+      return share.all >= fewest_copying_pairs && !share.reaches(0.5);
+    };
+    table_.swaps_commas = swapped_commas.reaches(0.5) && stays(swapped_points);
+    table_.swaps_points = swapped_points.reaches(0.5) && stays(swapped_commas);
+    table_.swaps_separators = swapped.reaches(0.5) && !table_.swaps_commas && !table_.swaps_points;
     target_casings.erase(Casing::none);
     table_.lowers_copies = target_casings == std::set{Casing::lower};
     for (const auto& [casing, count] : lines) {

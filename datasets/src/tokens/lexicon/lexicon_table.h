@@ -68,6 +68,7 @@ struct Lexicon::Table {
   bool copies_numbers = false, copies_names = false;
   std::set<std::string> number_prefixes;  // Such as "-", where the sources teach what it means.
   bool swaps_separators = false, lowers_copies = false;
+  bool swaps_commas = false, swaps_points = false;  // Only where that is the last separator.
   // The case that targets give to a copied word, and to one with a digit; `none` keeps its own.
   detail::Casing name_casing = detail::Casing::none, code_casing = detail::Casing::none;
   bool recases_capitals = false;  // Otherwise a name in capitals is an acronym, and stays so.

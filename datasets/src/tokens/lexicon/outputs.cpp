@@ -30,8 +30,14 @@ Index times_copied(std::string_view output, const CopiedWord& copy) {
   if (copy.is_placeholder || has_prefix) return times_in(copy.text, output);
   const std::string key = detail::word_key(copy.text);
   if (key.empty()) return 1;
-  if (key.find_first_not_of("0123456789.,:-/") != key.npos || copy.is_unknown)
-    return times_in(key, detail::word_key(output));
+  if (key.find_first_not_of("0123456789.,:-/") != key.npos || copy.is_unknown) {
+    const bool is_measure = !copy.is_unknown && !detail::digits_of(key).empty();
+    const auto bare = [&](std::string text) {  // "1.5 kg" repeats "1,5kg".
+      std::erase_if(text, [&](char c) { return is_measure && (c == ' ' || c == '.' || c == ','); });
+      return text;
+    };
+    return times_in(bare(key), bare(detail::word_key(output)));
+  }
   const std::string wanted = detail::digits_of(key);
   const detail::TextSpans spans = detail::spans_of(output);
   Index uses = 0;

@@ -91,7 +91,9 @@ std::optional<std::string> nearest_spelling(const std::string& character,
                                             const Lexicon::Table& table) {
   if (is_in_alphabet(character, table)) return character;
   const std::string folded = detail::word_key(character);
-  if (folded.empty()) return std::nullopt;
+  // Such as ½ and ², which as digits would change a number.
+  if (folded.empty() || u_charType(detail::character_at(character, 0)) == U_OTHER_NUMBER)
+    return std::nullopt;
   UErrorCode status = U_ZERO_ERROR;
   const icu::Normalizer2* form = icu::Normalizer2::getNFDInstance(status);
   detail::check_icu(status);

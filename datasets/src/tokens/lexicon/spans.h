@@ -40,6 +40,11 @@ std::string digits_of(std::string_view word);
 inline bool has_digit(const TextSpan& span) { return !digits_of(span.written).empty(); }
 // How many of the spans before the number at `at` are its minus sign and leading point.
 std::size_t number_prefix_length(std::span<const TextSpan> spans, std::size_t at);
+// Its last '.' or ',', or 0.
+inline char last_separator(std::string_view number) {
+  const std::size_t at = number.find_last_of(".,");
+  return at == number.npos ? '\0' : number[at];
+}
 // As in 1,234.5 and 1.234,5. Anything but such a number stays as it is.
 std::string with_swapped_separators(std::string word);
 
