@@ -40,6 +40,8 @@ void generate(const Arguments& arguments) {
     note("The prompt is cut to the model's {} positions: its first {} not read",
          grouped(model.max_positions()), counted(cut, "token") + (cut == 1 ? " is" : " are"));
   }
+  if (!options.chat && model.can_chat())
+    note("This continues the prompt as running text; to have it answered as a message, add --chat");
   if (arguments.json) return print_line("{}", model.generate(prompt, options).json());
   if (isatty(STDOUT_FILENO) == 1 && !options.chat) write_running_text(prompt);
   options.on_text = write_running_text;

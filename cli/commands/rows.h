@@ -1,6 +1,8 @@
 // The rows that `predict` and `embed` answer: those given as arguments, or a file's or a pipe's.
 #pragma once
 
+#include <fmt/ranges.h>
+
 #include <span>
 #include <utility>
 
@@ -47,7 +49,9 @@ class Answerer {
       }
       for (std::size_t i = 0; i < results.size(); ++i, ++answered_) {
         for (const models::Caveat& caveat : results[i].caveats) {
-          if (caveats_[caveat.of_many]++ == 0)
+          Places& places = caveats_[caveat.of_many];
+          if (places.lines.size() < most_lines_named) places.lines.push_back(rows[i].line);
+          if (places.count++ == 0)
             note("{} {} {}", printable(place), rows[i].line, with_flags(caveat.of_one));
         }
         give(rows[i], results[i]);
@@ -59,19 +63,32 @@ class Answerer {
   void answer(datasets::RowReader& reader, const Give& give) {
     for (auto rows = reader.next(); !rows.empty(); rows = reader.next())
       answer(rows, reader.name() + ", " + reader.unit(), give);
+    if (const std::vector<Index>& headers = reader.repeated_headers(); !headers.empty()) {
+      note("Skipped {} of {} (first: {} {}); a data frame would count each as a row",
+           counted(std::ssize(headers), "repeated header"), printable(reader.name()), reader.unit(),
+           headers[0]);
+    }
   }
 
   void finish() const {
-    for (const auto& [what, count] : caveats_) {
-      if (count > 1) note("{} {} in all", grouped(count), what);
+    for (const auto& [what, places] : caveats_) {
+      if (places.count > 1)
+        note("{} {} in all, at {}{}", grouped(places.count), what, fmt::join(places.lines, ", "),
+             places.count > std::ssize(places.lines) ? " and later" : "");
     }
   }
 
  private:
+  static constexpr std::size_t most_lines_named = 20;
+  struct Places {
+    Index count = 0;
+    std::vector<Index> lines = {};
+  };
+
   Index at_once_;
   Work work_;
   Index answered_ = 0;
-  std::map<std::string, Index> caveats_;
+  std::map<std::string, Places> caveats_;
 };
 
 }  // namespace heed::cli

@@ -63,6 +63,9 @@ TEST_CASE("A repeated --text-column joins columns, and the model remembers them"
   REQUIRE(place.heed("compress m2 --int8 --data a.csv --out small").code == 0);
   const auto scores = place.heed("eval small --data a.csv --json").json();
   CHECK(scores["read_reports"][0]["text_column"] == "Subject,Description");
+  place.write("twice.csv", rows + rows);
+  CHECK_THAT(place.heed("predict small --input twice.csv").err,
+             mentions("1 repeated header") && mentions("line 62"));
   CHECK(scores["test"]["accuracy"] == 1);
 
   place.write("new.csv", "Description,Subject\nn1,coffee\ntea,n1\n");

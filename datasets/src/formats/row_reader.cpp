@@ -212,7 +212,10 @@ struct RowSource {
     if (!row.fault.empty()) lines.fail(row.fault);
     std::optional<InputRow> taken;
     const bool is_filler = row.width() <= 1 && is_blank(line);
-    if (!is_fence(line) && (is_single || !(is_filler || checker->is_header(row, lines)))) {
+    const bool is_header =
+        !is_fence(line) && !is_single && !is_filler && checker->is_header(row, lines);
+    if (is_header) repeated_headers.push_back(lines.number());
+    if (!is_fence(line) && (is_single || !(is_filler || is_header))) {
       checker->check_width(row, lines);
       const Index pair = layout.columns.pair;
       if (!layout.has_header && row.width() <= pair) lines.fail("the row has no second text");
@@ -291,6 +294,7 @@ struct RowSource {
   LineStream& lines;
   RowContent content;
   bool is_verbatim;
+  std::vector<Index> repeated_headers = {};
   RowFormat format = RowFormat::lines;
   TableLayout layout{.names = {"text"}};
   std::optional<RowChecker> checker;
@@ -348,5 +352,6 @@ bool RowReader::has_header() const { return state_->layout.has_header; }
 const std::vector<std::string>& RowReader::columns() const { return state_->layout.names; }
 Index RowReader::text_column() const { return state_->layout.columns.text; }
 Index RowReader::pair_column() const { return state_->layout.columns.pair; }
+const std::vector<Index>& RowReader::repeated_headers() const { return state_->repeated_headers; }
 
 }  // namespace heed::datasets

@@ -2,6 +2,7 @@
 #include <heed/autograd/tape.h>
 #include <heed/core/creation.h>
 
+#include "models/src/generate/chat.h"
 #include "models/src/generate/generation_task.h"
 #include "models/src/generate/sampling.h"
 #include "models/src/generate/scoring.h"
@@ -68,6 +69,8 @@ Tensor LanguageModel::logits(const std::vector<Index>& ids) const {
   const Gpt& network = *GptModel::of(*this).network;
   return network.logits(network.states(Sequences(tensor(ids), {std::ssize(ids)})).values());
 }
+
+bool LanguageModel::can_chat() const { return ChatFormat(GptModel::of(*this)).is_known_to_model(); }
 
 std::vector<Index> LanguageModel::encode_prompt(std::string_view prompt, bool chat) const {
   return prompt_ids(GptModel::of(*this), prompt, chat);

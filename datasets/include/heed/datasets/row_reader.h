@@ -94,6 +94,8 @@ class RowReader {
   Index text_column() const;
   /// That of the second texts of pairs, or -1.
   Index pair_column() const;
+  /// The lines so far that repeat the header, and so gave no row.
+  const std::vector<Index>& repeated_headers() const;
 
  private:
   std::unique_ptr<detail::RowSource> state_;

@@ -94,6 +94,8 @@ class LanguageModel : public Model {
 
   /// The ids that `generate` starts from, before any cut.
   std::vector<Index> encode_prompt(std::string_view prompt, bool chat = false) const;
+  /// Whether it has a chat template that `chat` can use.
+  bool can_chat() const;
   /// Its tokeniser.
   const datasets::Vocabulary& vocabulary() const;
   /// The most tokens that it reads at once.
