@@ -170,7 +170,8 @@ struct Regression final : TextTask {
   Lines answer_columns(const Model&, const AnswerOptions&) const override { return {"value"}; }
 
   Verdict verdict(const TextHead& head, const Tensor& outputs) const override {
-    return {0, value_text(Values::of(head), Values::of(head).values(outputs)[0]), "a higher value"};
+    return {0, value_text(Values::of(head), Values::of(head).values(outputs)[0]),
+            Values::of(head).logarithm ? "a higher logarithm of the value" : "a higher value"};
   }
 };
 

@@ -22,12 +22,12 @@ constexpr double least_relative_scale = 1e-5;
 std::optional<double> shift_for_logarithm(std::vector<double> values) {
   constexpr std::size_t fewest_values = 20;
   constexpr double tail_over_median = 5;
+  const bool has_zeros = std::erase(values, 0.0) > 0;
   std::ranges::sort(values);
-  const double median = values[values.size() / 2], tail = values[values.size() * 95 / 100];
-  if (values.size() < fewest_values || values[0] < 0 || median <= 0 ||
-      tail < tail_over_median * median)
+  if (values.size() < fewest_values || values[0] < 0 ||
+      values[values.size() * 95 / 100] < tail_over_median * values[values.size() / 2])
     return std::nullopt;
-  return values[0] > 0 ? 0 : *std::ranges::upper_bound(values, 0.0);
+  return has_zeros ? values[0] : 0;
 }
 
 void check_has_values(const datasets::TextDataset& data) {
