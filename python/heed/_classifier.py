@@ -145,11 +145,15 @@ class TextClassifier(Estimator):
         """
         probabilities = self.predict_proba(X)
         if self._labels.form != "single":
-            return _log_odds(probabilities) - _log_odds(self._thresholds())
+            return _log_odds(probabilities) - _log_odds(self.thresholds_)
         logs = _finite_log(probabilities)
         return logs[:, 1] - logs[:, 0] if len(self.classes_) == 2 else logs
 
-    def _thresholds(self) -> NDArray[np.float64]:
+    @property
+    def thresholds_(self) -> NDArray[np.float64]:
+        """Of a multi-label model: the probability above which `predict` gives each of `classes_`."""
+        if not self._fitted().thresholds():
+            raise AttributeError("only a multi-label model has thresholds_")
         return self._by_class(np.array(self._fitted().thresholds()), 1.0)
 
     def _chosen(self, X: Column) -> NDArray[Any]:
@@ -157,7 +161,7 @@ class TextClassifier(Estimator):
         probabilities = self.predict_proba(X)
         if self._labels.form == "single":
             return np.asarray(probabilities.argmax(axis=1))
-        return probabilities > self._thresholds()
+        return probabilities > self.thresholds_
 
     def predict(self, X: Column) -> NDArray[Any]:
         """Each text's label; or, as `y` was given, a list of labels or a row of 0 and 1."""

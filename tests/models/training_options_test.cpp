@@ -84,6 +84,11 @@ TEST_CASE("Balancing moves a doubtful text to the rare class") {
   const auto balanced = models::TextClassifier::train(uneven, uneven, options);
   CHECK(balanced.predict("maybe").label == "few");
   CHECK(balanced.training_report().chosen_by == "macro_f1");
+  const ScratchFolder folder;
+  balanced.save(folder.path());
+  CHECK(models::TextClassifier::train(uneven, uneven, {.init = folder.path()})
+            .predict("maybe")
+            .label == "few");
 }
 
 TEST_CASE("Clipping does not undo balancing") {

@@ -110,16 +110,18 @@ std::vector<LabelledList> LabelledList::read_all(const RecordFile& file,
 
 void LabelledList::start(const std::vector<std::string>& names, const Columns& all) {
   Columns columns = all;
-  falls_back_ = all.labels.size() == 2 && is_answer_column(column_title(names, all.labels[1])) &&
-                !is_answer_column(column_title(names, all.labels[0]));
-  if (falls_back_) columns.labels.pop_back();
-  const auto is_chosen = [&](Index column) {
+  const auto has_answers = [&](Index column) {
     return is_answer_column(column_title(names, column));
   };
+  falls_back_ =
+      all.labels.size() > 1 && has_answers(all.labels.back()) && !has_answers(all.labels[0]);
+  if (falls_back_) columns.labels.pop_back();
   if (const auto answers = std::ranges::find_if(names, is_answer_column);
-      answers != names.end() && std::ranges::none_of(all.labels, is_chosen))
-    no_label_ += fmt::format("; to take it from {} there, list that second in `label_column`",
+      answers != names.end() && std::ranges::none_of(all.labels, has_answers)) {
+    report().unused_answers = *answers;
+    no_label_ += fmt::format("; to take it from {} there, list that last in `label_column`",
                              excerpt(*answers));
+  }
   for (const Index column : columns.labels) label_columns_.push_back(column_title(names, column));
   if (label_columns_.size() > 1) {
     if (!are_numbered_alike(label_columns_))
@@ -138,12 +140,26 @@ void LabelledList::take_columns_for_classes() {
 }
 
 void LabelledList::add(const Record& record) {
-  if (falls_back_ && record.labels.size() == 2) {
-    Record filled = record;
-    const std::string *const own = record.labels[0], *const answer = record.labels[1];
-    filled.labels = {(own == nullptr || is_blank(*own)) && answer != nullptr ? answer : own};
-    return add(filled);
+  if (!falls_back_ || record.labels.empty()) return add_own(record);
+  const auto is_empty = [](const std::string* cell) { return cell == nullptr || is_blank(*cell); };
+  Record own = record;
+  own.labels.pop_back();
+  if (is_empty(record.labels.back()) || !std::ranges::all_of(own.labels, is_empty))
+    return add_own(own);
+  own.labels = {record.labels.back()};
+  const Index example = data_.size();
+  add_own(own);
+  if (data_.size() == example || label_columns_.size() < 2 || columns_hold_ != Cells::unknown)
+    return;
+  std::vector<Index>& set_columns = numbered_.flag_sets.emplace_back();
+  for (Index column = 0; column < std::ssize(label_columns_); ++column) {
+    const auto is_its_class = [&](Index id) { return data_.classes[id] == label_columns_[column]; };
+    if (std::ranges::any_of(data_.label_sets.back(), is_its_class)) set_columns.push_back(column);
   }
+  if (set_columns.size() < data_.label_sets.back().size()) columns_hold_ = Cells::labels;
+}
+
+void LabelledList::add_own(const Record& record) {
   if (options_.no_labels)
     return add_example(record.text, std::vector<std::string>(), {record.line}, record.pair);
   const bool is_doubted = record.may_be_total && data_.size() > 1 && !options_.exact_labels;

@@ -45,6 +45,7 @@ class LabelledList : public RecordSink {
   void start(const std::vector<std::string>& names, const Columns& columns) override;
   void add(const Record& record) override;
 
+  void add_own(const Record& record);  // Without a column to fall back on.
   bool is_sure_total(const Record& record) const;
   void drop_totals();
   Labels labels_in(const Record& record);
@@ -65,7 +66,7 @@ class LabelledList : public RecordSink {
 
   const TextReadOptions& options_;
   std::vector<std::string> label_columns_;
-  bool falls_back_ = false;            // A second column, of answers, fills the gaps of the first.
+  bool falls_back_ = false;  // A last column, of answers, is for rows that leave the others empty.
   std::string no_label_ = "no label";  // Why such a row is skipped.
   enum class Cells { unknown, flags, labels } columns_hold_ = Cells::unknown;  // If several.
   struct {

@@ -234,9 +234,6 @@ Columns choose_columns(const Names& names, const TextReadOptions& options,
       roles.pair ? Columns{-1} : choose_text_columns(names, text_role, options.text_column, where);
   const Names requests = label_requests(names, options.label_column);
   const bool are_several = requests.size() > (is_answer_column(requests.back()) ? 2 : 1);
-  if (are_several && is_answer_column(requests.back()))
-    throw ColumnError("{}: {} can fill the gaps of only one label column", where,
-                      excerpt(requests.back()));
   if (are_several && options.numeric_labels)
     throw ColumnError("{}: regression takes one label column, not {}", where, excerpts(requests));
   if (are_several && !options.multi_label) {

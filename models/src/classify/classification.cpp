@@ -101,6 +101,8 @@ struct Classification final : TextTask {
                                            const Run& run) const override {
     const auto head = Classes::for_training(train, static_cast<const Classes*>(earlier), given,
                                             given.replace_labels || run.began_in_release_1());
+    if (earlier != nullptr && !run.began_in_release_1())
+      head->balance = head->balance || Classes::of(*earlier).balance;
     head->weights_loss = head->multi_label || run.began_in_release_1();
     return head;
   }

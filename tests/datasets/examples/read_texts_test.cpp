@@ -151,6 +151,12 @@ TEST_CASE("a text may have several labels") {
 TEST_CASE("corrected answers fill the gaps of a label column") {
   const char* table = "text,code,predicted_label\na,x,y\nb,,y\nc,,\n";
   check_files_read({{table, "a=x|b=y", {.label_column = "code,predicted_label"}}});
+  check_files_read({{"text,t1,t2,predicted_labels\na,x,,t2\nb,,,t1|t2\nc,,,\n",
+                     "a=t1|b=t1+t2|c=",
+                     {.label_column = "t1,t2,predicted_labels", .multi_label = true}},
+                    {"text,p,q,predicted_labels\na,x,,q\nb,,,q\n",
+                     "a=p|b=q",
+                     {.label_column = "p,q,predicted_labels", .multi_label = true}}});
   CHECK_THAT(read_bytes(table, {.label_column = "code"}).read_reports.at(0).skipped.at(0).reason,
              mentions("'predicted_label'"));
 }

@@ -75,7 +75,7 @@ struct TrainOptions {
   std::filesystem::path vectors = {};
   /// Keeps the word vectors as `vectors` or `init` gave them; for `pretrained`, the whole encoder.
   bool freeze = false;
-  /// Weights a classifier's loss so that every class counts the same, however rare.
+  /// Makes every class count the same, however rare. A model from `init` passes this on.
   bool balance = false;
   /// Self-training: a first model labels these texts, and a second also learns from those that the
   /// first is sure of. `on_start` is called for each. None may come from the test data.
