@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 #include <numeric>
 #include <set>
 #include <utility>
@@ -24,24 +23,6 @@ std::string too_many_classes() {
 // As R, pandas, Excel and SQL write it.
 bool is_missing_value(std::string_view cell) {
   return is_blank(cell) || is_one_of(name_key(cell), "na nan null none");
-}
-
-// As in 1,234 but not in 0,125 or 3,5.
-bool may_separate_thousands(std::string_view number, std::size_t comma) {
-  const auto high = whole_number(number.substr(0, comma).substr(number.find_first_not_of("+-")));
-  return high > 0 && high < 1000 && number.size() == comma + 4;
-}
-
-// 1,250.00 and 1.250,00 have both separators, and so only one reading.
-std::string without_digit_groups(std::string_view number) {
-  std::string plain(number);
-  const std::size_t first = number.find_first_of(".,"), last = number.find_last_of(".,");
-  if (first == number.npos || number[first] == number[last]) return plain;
-  for (std::size_t at = first; at != last; at += 4) {
-    if (number[at] != number[first] || number.find_first_of(".,", at + 1) != at + 4) return plain;
-  }
-  std::erase(plain, number[first]);
-  return plain;
 }
 
 // The cells may be rounded.
@@ -95,7 +76,7 @@ void LabelledList::read(const RecordTable& table) {
     if (!options_.labels_are_classes) refuse_other_labels();  // Mending the row would not help.
     throw;
   }
-  refuse_thousands_points();
+  numbers_.refuse_thousands_points(*this);
   settle_numbered_columns();
   drop_totals();
 }
@@ -329,7 +310,7 @@ void LabelledList::add_example(std::string_view text, const Labels& labels, Plac
   } else if (options_.numeric_labels) {
     if (std::ranges::all_of(*labels, is_missing_value)) return skip(no_label_, place);
     if (labels->size() > 1) fail(fmt::format("{} are not one number", excerpts(*labels)), place);
-    sum_ += data_.values.emplace_back(number_in(trimmed(labels->front()), place));
+    sum_ += data_.values.emplace_back(numbers_.read(trimmed(labels->front()), *this, place));
   } else if (options_.multi_label) {
     data_.label_sets.push_back(std::move(ids));
   } else if (ids.size() == 1) {
@@ -342,58 +323,6 @@ void LabelledList::add_example(std::string_view text, const Labels& labels, Plac
   data_.texts.push_back(with_plain_line_ends(text));
   if (reads_pairs(options_)) data_.pairs.push_back(with_plain_line_ends(trimmed(pair)));
   ++report().examples;
-}
-
-double LabelledList::number_in(std::string_view label, Place place) {
-  const auto refuse = [&](std::string_view problem) {
-    fail(fmt::format("the label {} {}", excerpt(label), problem), place);
-  };
-  constexpr std::string_view minus_sign = "\u2212";
-  std::string number;
-  for (Index begin = 0, end = 0; begin < std::ssize(label); begin = end) {
-    const UChar32 character = next_character(label, end);
-    const bool is_outermost = number.empty() || number == "-" || end == std::ssize(label);
-    if (!is_outermost || u_charType(character) != U_CURRENCY_SYMBOL) {
-      number += label.substr(begin, end - begin);
-    } else if (const UChar32 before = std::exchange(currency_, character);
-               before != 0 && before != character) {
-      refuse("is in another currency than those before it");
-    }
-  }
-  number = without_digit_groups(trimmed(number));
-  if (number.starts_with(minus_sign)) number.replace(0, minus_sign.size(), "-");
-  const std::size_t at = number.find_first_of(".,");
-  const char separator = at == std::string::npos ? '\0' : std::exchange(number[at], '.');
-  const std::optional<double> value = real_number(number);
-  if (!value)
-    refuse("is not a number such as 4, -2.5 or 1e-3, with no unit or thousands separator");
-  if (!(std::abs(*value) <= std::numeric_limits<float>::max())) refuse("is infinite, or too large");
-  // Spreadsheets put semicolons between cells where the comma is the decimal separator.
-  if (separator == ',' && decimal_separator_ != ',' && may_separate_thousands(number, at) &&
-      !report().format.starts_with("semicolon"))
-    refuse("is ambiguous; write it with a decimal point, or without a thousands separator");
-  if (separator != 0 &&
-      std::exchange(decimal_separator_, separator) == (separator == ',' ? '.' : ','))
-    refuse("is ambiguous, since the labels have both decimal commas and points; keep to one");
-  if (separator == 0) {
-    has_hundreds_ = has_hundreds_ || std::abs(*value) >= 100;
-  } else if (separator == ',' || !may_separate_thousands(number, at)) {
-    has_fractions_ = true;
-  } else if (thousands_line_ == 0) {
-    thousands_line_ = place.line;
-  }
-  return *value;
-}
-
-// A spreadsheet that puts semicolons between cells may write 980 and 1250 as 980 and 1.250.
-void LabelledList::refuse_thousands_points() const {
-  if (thousands_line_ == 0 || !has_hundreds_ || has_fractions_ ||
-      !report().format.starts_with("semicolon"))
-    return;
-  fail(
-      "the label is ambiguous, since its point may separate thousands; write the labels without "
-      "thousands separators, or with decimal commas",
-      {thousands_line_});
 }
 
 Index LabelledList::class_id(std::string_view name, Place place) {

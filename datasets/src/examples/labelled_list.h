@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "datasets/src/examples/label_lists.h"
+#include "datasets/src/examples/number_labels.h"
 #include "datasets/src/formats/records.h"
 #include "datasets/src/io/file_names.h"
 
@@ -60,8 +61,6 @@ class LabelledList : public RecordSink {
   void rename(kernels::FunctionRef<std::vector<std::string>(const std::string&)> names_of);
   // Divides or refuses joined labels, and merges spellings.
   static void unify_labels(std::vector<LabelledList>& lists);
-  double number_in(std::string_view label, Place place);
-  void refuse_thousands_points() const;
   Index class_id(std::string_view name, Place place);
 
   const TextReadOptions& options_;
@@ -75,12 +74,8 @@ class LabelledList : public RecordSink {
     std::string first_other;  // What is wrong with that cell as a flag.
     Index line = 0;           // Its line.
   } numbered_;
-  UChar32 currency_ = 0;        // Of the numbers so far, once one has had any.
-  double sum_ = 0;              // Of the values so far.
-  char decimal_separator_ = 0;  // Of the numbers so far, once one has had any.
-  Index thousands_line_ = 0;    // Of the first number such as 1.250.
-  bool has_hundreds_ = false;   // Some whole number has three digits or more.
-  bool has_fractions_ = false;  // Some separator can only be a decimal one.
+  NumberLabels numbers_;
+  double sum_ = 0;  // Of the values so far.
   Split split_;
   bool knows_lists_ = std::ranges::any_of(options_.known_labels, [](const std::string& label) {
     return bracketed_items(label).has_value();
