@@ -76,7 +76,8 @@ void DivisorTracker::on_add(const Tensor& a, const Tensor& b, const Tensor& resu
     both.terms.insert(both.terms.end(), origin.terms.begin(), origin.terms.end());
     if (!origin.terms.empty() || origin.kind == Kind::number) return;
     // A zero is what a running total starts from.
-    if (const double value = scalar_value(x); value != 0) both.terms.push_back({{}, 0, value});
+    if (const double value = scalar_value(x); value != 0)
+      both.terms.push_back({{}, 0, value, false, is_sum(origin.kind)});
   };
   include(left, a);
   include(right, b);
@@ -100,8 +101,15 @@ void DivisorTracker::on_div(const Tensor& a, const Tensor& b, const Tensor& resu
   Origin above = origin_of(a);
   const Origin below = origin_of(b);
   if (below.terms.empty()) {
-    if (is_sum(above.kind)) return set(result, mean_over(scalar_value(b), result));
-    if (!above.terms.empty()) set(result, {Kind::means, std::move(above.terms)});
+    if (is_sum(above.kind)) above.terms = {{{}, 0, scalar_value(result), false, true}};
+    if (above.terms.empty()) return;
+    // In sum / 2 / n, the 2 is the same in every batch, and so changes no batch's share.
+    const double divisor = std::abs(scalar_value(b));
+    for (MeanTerm& term : above.terms) {
+      if (term.is_sum && std::isfinite(divisor))
+        term.count = term.items = term.count.value_or(1) * divisor;
+    }
+    set(result, {Kind::means, std::move(above.terms)});
   } else if (above.terms.size() == 1 && below.terms.size() == 1 &&
              above.terms[0].count == below.terms[0].count) {  // mean(x * mask) / mean(mask)
     set(result, mean_over(below.terms[0].count.value_or(0) * scalar_value(b), result));

@@ -60,6 +60,8 @@ const std::vector<Tagger::Loss> usual_losses{
     LOSS(mean(m.losses(t))),
     LOSS(-mean(mean(m.logits(t).values(), 0))),
     LOSS(-sum(m.losses(t)) / t.values().numel()),
+    LOSS(sum(m.losses(t)) / std::log(2.) / t.values().numel() / 4),
+    LOSS((sum(m.losses(t)) / 2 + sum(abs(m.logits(t).values()))) / t.values().numel()),
     LOSS(sum(m.losses(t) * token_mask(t)) / sum(token_mask(t))),
     LOSS(mean(m.losses(t) * token_mask(t)) / mean(token_mask(t))),
     LOSS(mean(mean(t.with_values(m.losses(t))))),  // A mean over sentences after all.

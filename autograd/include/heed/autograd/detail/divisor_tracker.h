@@ -17,6 +17,7 @@ struct MeanTerm {
   double items = 0;             ///< The same, with any weights left out.
   double value = 0;
   bool is_loss = false;  ///< It comes from one of the library's losses.
+  bool is_sum = false;   ///< Of a sum, so its count is the product of all that divides it.
 };
 
 class DivisorTracker {
