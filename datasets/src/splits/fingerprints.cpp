@@ -64,6 +64,7 @@ Signature signature_of(std::string_view text, bool with_shingles) {
   scan_tokens(text, Tokenizer(TokenUnit::words, TokenRules::v1),
               [&](std::string_view token, Index, Index) {
                 if (!folded.append(token) || !with_shingles) return;
+                if (token.find_first_not_of('>') == token.npos) return;  // It marks a quoted line.
                 if (signature.words++ > 0) signature.shingles.push_back(hash_of(token, previous));
                 signature.shingles.push_back(previous = hash_of(token));
               });

@@ -19,6 +19,8 @@ constexpr Index contained_percent = 85;
 constexpr Index distinctive_words = 16;
 // A shorter text is in unrelated ones, and would chain them all together. It joins only one.
 constexpr Index least_bridging_words = 3;
+// So does a sentence in a much longer text, which may be a quotation or a stock phrase.
+constexpr Index least_quoted_words = 6;
 // A longer text is judged by its lowest hashes, which are a random sample.
 constexpr std::size_t sampled_shingles = 64;
 // What more texts than this have as their rarest is a stock phrase.
@@ -33,9 +35,13 @@ Index shingles_to_spare(const Signature& text) {
   return std::ssize(sample_of(text)) * (100 - contained_percent) / 100;
 }
 
+bool is_small_part(const Signature& inner, const Signature& outer) {
+  return 2 * inner.words < outer.words && inner.words < distinctive_words;
+}
+
 bool is_contained(const Signature& inner, const Signature& outer) {
   if (inner.words > outer.words) return false;
-  if (2 * inner.words < outer.words && inner.words < distinctive_words) return false;
+  if (is_small_part(inner, outer) && inner.words < least_quoted_words) return false;
   Index spare = shingles_to_spare(inner);
   return std::ranges::none_of(sample_of(inner), [&](std::uint32_t shingle) {
     return !std::ranges::binary_search(outer.shingles, shingle) && --spare < 0;
@@ -119,7 +125,8 @@ std::vector<Index> near_duplicate_clusters(const std::vector<Signature>& texts) 
     for (Index outer = first; outer < first + std::ssize(contained); ++outer) {
       for (const Index inner : contained[outer - first]) {
         Index& shortest = shortest_outer[inner];
-        if (texts[inner].words >= least_bridging_words) {
+        if (texts[inner].words >= least_bridging_words &&
+            !is_small_part(texts[inner], texts[outer])) {
           clusters.join(inner, outer);
         } else if (shortest < 0 || texts[outer].words < texts[shortest].words) {
           shortest = outer;

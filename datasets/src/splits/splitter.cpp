@@ -6,6 +6,7 @@
 #include <map>
 #include <numeric>
 #include <unordered_map>
+#include <utility>
 
 #include "datasets/src/splits/strata.h"
 
@@ -13,7 +14,7 @@ namespace heed::datasets::detail {
 namespace {
 
 // A cluster with over this many different texts, and over a quarter of a class's, is a template
-// that new data will follow too. Only exact copies within it stay together.
+// that new data will follow too.
 constexpr Index most_near_duplicates = 10;
 constexpr Index clusters_per_stratum = 4;
 // An earlier split stays whole, unless it is this many times its share of the data.
@@ -47,7 +48,9 @@ DistinctTexts distinct_texts(std::vector<Signature> rows) {
   return texts;
 }
 
-void dissolve_templates(std::vector<Index>& clusters, const std::vector<Index>& strata) {
+// Returns the texts of each template.
+std::map<Index, std::vector<Index>> dissolve_templates(std::vector<Index>& clusters,
+                                                       const std::vector<Index>& strata) {
   const std::vector<Index> cluster_sizes = stratum_sizes(clusters), sizes = stratum_sizes(strata);
   std::map<std::pair<Index, Index>, Index> shared;  // By cluster and stratum.
   std::vector<bool> is_template(clusters.size());
@@ -57,9 +60,36 @@ void dissolve_templates(std::vector<Index>& clusters, const std::vector<Index>& 
     if (count > std::max(most_near_duplicates, sizes[strata[text]] / clusters_per_stratum))
       is_template[clusters[text]] = true;
   }
+  std::map<Index, std::vector<Index>> templates;
   for (Index text = 0; text < std::ssize(clusters); ++text) {
-    if (is_template[clusters[text]]) clusters[text] = text;
+    if (is_template[clusters[text]]) templates[std::exchange(clusters[text], text)].push_back(text);
   }
+  return templates;
+}
+
+// Links the texts of a template again, by what they have beside it: under a disclaimer that every
+// mail ends in, a reply still quotes its thread.
+void link_beside_template(const std::vector<Index>& members, const std::vector<Signature>& texts,
+                          std::vector<Index>& clusters) {
+  constexpr Index texts_per_stock_shingle = 20;
+  constexpr std::size_t least_own_shingles = 6;
+  std::unordered_map<std::uint32_t, Index> uses;
+  for (const Index text : members) {
+    for (const std::uint32_t shingle : texts[text].shingles) ++uses[shingle];
+  }
+  const Index most_uses =
+      std::max(most_near_duplicates, std::ssize(members) / texts_per_stock_shingle);
+  std::vector<Signature> rests;
+  std::vector<Index> owners;
+  for (const Index text : members) {
+    Signature rest = texts[text];
+    std::erase_if(rest.shingles, [&](std::uint32_t shingle) { return uses[shingle] > most_uses; });
+    if (rest.shingles.size() < least_own_shingles) continue;
+    rests.push_back(std::move(rest));
+    owners.push_back(text);
+  }
+  const std::vector<Index> firsts = near_duplicate_clusters(rests);
+  for (std::size_t i = 0; i < owners.size(); ++i) clusters[owners[i]] = owners[firsts[i]];
 }
 
 }  // namespace
@@ -78,7 +108,11 @@ Splitter::Splitter(std::vector<Signature> rows, std::vector<Index> strata, const
   const bool are_pairs = !texts.signatures.empty() && !texts.signatures[0].texts.empty();
   std::vector<Index> clusters = are_pairs ? shared_text_clusters(texts.signatures)
                                           : near_duplicate_clusters(texts.signatures);
-  if (!are_pairs) dissolve_templates(clusters, text_strata);
+  if (!are_pairs) {
+    for (const auto& [first, members] : dissolve_templates(clusters, text_strata))
+      link_beside_template(members, texts.signatures, clusters);
+    dissolve_templates(clusters, text_strata);
+  }
 
   std::vector<Index> group_of(clusters.size());
   for (Index text = 0; text < std::ssize(clusters); ++text) {

@@ -212,6 +212,29 @@ TEST_CASE("An earlier test that joins the data in bulk does not stay out of trai
   CHECK(prepare_splits({test}, {.record = record}).validation.size() == 50);
 }
 
+TEST_CASE("A thread stays together, though its ticket is short or all mails share a disclaimer") {
+  Generator random(4);
+  const TextDataset tickets = random_rows(200, 2, 1);
+  for (const std::string& disclaimer : {std::string(), random_words(random, 200)}) {
+    TextDataset mails = joined(tickets, tickets);
+    for (Index i = 0; i < tickets.size(); ++i) {
+      std::string& mail = mails.texts[i];
+      for (auto at = mail.find(' '); at != mail.npos; at = mail.find(' ', at + 20))
+        mail.insert(at, "\n>");
+      mail += " " + random_words(random, 30);
+    }
+    for (std::string& text : mails.texts) text += " " + disclaimer;
+    TextDataset test = prepare_splits({mails}).test;
+    for (std::string& text : test.texts)
+      std::erase_if(text, [](char c) { return c == '\n' || c == '>'; });
+    CHECK(test.size() == Approx(40).margin(4));
+    for (const std::string& ticket : tickets.texts) {
+      const auto is_of_it = [&](const std::string& mail) { return mail.starts_with(ticket); };
+      CHECK(std::ranges::count_if(test.texts, is_of_it) != 1);
+    }
+  }
+}
+
 TEST_CASE("Edited copies of a model's rows are no test of it") {
   const TextDataset rows = random_rows(1000, 5, 1);
   const TextSplits before = prepare_splits({rows});
