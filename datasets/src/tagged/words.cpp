@@ -47,7 +47,8 @@ class TreebankSplitter {
         next = add_unspaced(begin);
         continue;
       }
-      const bool is_handle = (first == '@' || first == '#') && run_end(next) > next;
+      const bool is_handle =
+          (first == '@' || (first == '#' && !is_code(next))) && run_end(next) > next;
       const bool is_clitic =
           is_any_apostrophe(first) && is_listed_word(part(next, run_end(next)), english_clitics);
       next = is_address(begin)                         ? address_end(begin)
@@ -61,6 +62,14 @@ class TreebankSplitter {
 
  private:
   std::string_view part(Index begin, Index end) const { return text_.substr(begin, end - begin); }
+
+  // As in 123, A12 and A-12, whose # is no hashtag's.
+  bool is_code(Index at) const {
+    constexpr Index far_enough = 16;
+    const std::string_view rest = text_.substr(at, far_enough);
+    const std::size_t end = rest.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ-");
+    return end != rest.npos && rest[end] >= '0' && rest[end] <= '9';
+  }
 
   // Of the letters and digits from `at` on, with their marks, soft hyphens and joiners.
   Index run_end(Index at, LetterClass letters = LetterClass::spaced) const {
