@@ -50,6 +50,20 @@ TEST_CASE("Later commands take the columns and the encoding of the training") {
   CHECK(place.heed("eval m --data data").code == 0);
 }
 
+TEST_CASE("An update keeps exact labels, and the settings that were given") {
+  const Workplace place;
+  std::string rows = "text,label\n";
+  for (int i = 0; i < 15; ++i) rows += fmt::format("coffee n{0},2.1\ntea n{0},3\n", i);
+  place.write("a.csv", rows);
+  for (int i = 0; i < 15; ++i) rows += fmt::format("milk n{},2.10\n", i);
+  place.write("b.csv", rows);
+  REQUIRE(place.heed("train --data a.csv --exact-labels --set cost=7 --out m").code == 0);
+  REQUIRE(place.heed("train --data b.csv --init m --out m2").code == 0);
+  REQUIRE(place.heed("train --data b.csv --init m2 --out m3").code == 0);
+  CHECK(place.heed("predict m3 milk --json").json()["label"] == "2.10");
+  CHECK(models::Model::load(place / "m3").settings().at("cost") == "7");
+}
+
 TEST_CASE("A repeated --text-column joins columns, and the model remembers them") {
   const Workplace place;
   std::string rows = "Subject,Description,label\n";

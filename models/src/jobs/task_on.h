@@ -73,6 +73,7 @@ class TaskOn : public Task {
     const Model* const earlier = training.earlier ? &*training.earlier : nullptr;
     const Splitting<Splits> splitting = splitting_for(job, *training.architecture, earlier, true);
     const datasets::SplitMethod method = split_method_for(options.run);
+    const bool keeps_spellings = job.data.exact_labels;
     // A run of release 1.0 goes on with the rows and classes that it had.
     if (method == datasets::SplitMethod::by_position) job.data.exact_labels = true;
     auto [given, demo_name] =
@@ -90,6 +91,7 @@ class TaskOn : public Task {
     options.record = std::move(data.record);
     options.reading = reading_of(data.read_reports, job.data.encoding,
                                  earlier ? earlier->reading() : Reading(), options.reading);
+    options.reading.exact_labels = options.reading.exact_labels || keeps_spellings;
     auto [model, scores] = fit_and_test(job, options, training, data);
     if (data.is_test_drawn && job.data.limit == 0) allow_for_split(data, scores);
     if (!folder.empty() && !data.test.empty() && optim::this_rank() == 0)

@@ -85,13 +85,14 @@ bool Architecture::take_known(const Metadata& identity) {
   return has_any;
 }
 
-void Architecture::inherit(const Architecture& earlier, const std::filesystem::path& folder) {
+void Architecture::inherit(const Architecture& earlier, const std::set<std::string>& pinned,
+                           const std::filesystem::path& folder) {
   const Settings before = earlier.settings();
   for (const Setting& setting : list()) {
     const std::string& old = before.at(setting.name);
     const bool shapes = setting.role == Setting::Role::shape;
     if (!chosen_.contains(setting.name)) {
-      if (shapes || !setting.is_auto) setting.assign(old);
+      if (shapes || !setting.is_auto || pinned.contains(setting.name)) setting.assign(old);
     } else if (shapes && setting.value != old) {
       throw SettingError("{} must stay {}, as in {}, not '{}'", setting.name, old, folder.string(),
                          setting.value);

@@ -40,8 +40,9 @@ class Architecture {
   void restore(Settings stored);
   // Takes those of a checkpoint's `identity` that are its settings, and tells whether any were.
   bool take_known(const Metadata& identity);
-  // Takes those of `earlier` that were not chosen, and do not adapt to the data.
-  void inherit(const Architecture& earlier, const std::filesystem::path& folder);
+  // Takes those of `earlier` that were not chosen, and are `pinned` or do not adapt to the data.
+  void inherit(const Architecture& earlier, const std::set<std::string>& pinned,
+               const std::filesystem::path& folder);
   // Those that a checkpoint must share with its run.
   Settings identity() const;
 

@@ -66,8 +66,15 @@ Training::Training(const TrainOptions& its_options, const std::string& task_name
       task(chosen_task(options, task_name, earlier)),
       architecture(bundled_model(options.model, task.name).make()) {
   task.check_takes(given_options(options), options.model);
+  for (const Setting& setting : architecture->list()) {
+    const auto given = options.settings.find(setting.name);
+    const bool is_given = given != options.settings.end()
+                              ? given->second != "auto"
+                              : earlier && earlier->state().config.pinned.contains(setting.name);
+    if (setting.is_auto && is_given && setting.name != "epochs") pinned.insert(setting.name);
+  }
   architecture->choose(options.settings);
-  if (earlier) architecture->inherit(earlier->state().architecture(), options.init);
+  if (earlier) architecture->inherit(earlier->state().architecture(), pinned, options.init);
   architecture->check_with(options);
   architecture->check_choices_count(*bundled_model(options.model, task.name).make());
   if (!options.run.folder.empty() && optim::this_rank() == 0) check_run_folder(options.run);
@@ -85,7 +92,8 @@ ModelConfig Training::new_config() const {
                      .reading = options.reading,
                      .record = options.record ? ready(*options.record)
                                : earlier      ? earlier->state().config.record
-                                              : ready({})};
+                                              : ready({}),
+                     .pinned = pinned};
   config_text(config, Json::object());
   return config;
 }

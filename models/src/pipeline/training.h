@@ -38,6 +38,7 @@ struct Training {
   const Task& task;
   // With the user's settings over those of `earlier`. It may still say "auto".
   std::unique_ptr<Architecture> architecture;
+  std::set<std::string> pinned;  // As in ModelConfig.
 };
 
 // Holds the run's folder while `fit` makes a model, and then saves that there. No rank returns

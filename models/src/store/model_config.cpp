@@ -27,6 +27,8 @@ ModelConfig config_in(const Json& json) {
     config.reading = {reading.at("input_column"), reading.at("output_column"),
                       reading.at("encoding"), reading.value("pair_column", "")};
     if (reading.contains("label_types")) config.reading.label_types = reading["label_types"].dump();
+    config.reading.exact_labels = reading.value("exact_labels", false);
+    if (json.contains("pinned")) json["pinned"].get_to(config.pinned);
     json.at("checksums").get_to(config.checksums);
     if (config.checksums.empty()) throw Error("it has no checksums");
   }
@@ -61,6 +63,8 @@ std::string config_text(const ModelConfig& config, const Json& own) {
     if (!types.is_object()) throw Error("`label_types` must be a JSON object");
     json["reading"]["label_types"] = types;
   }
+  if (config.reading.exact_labels) json["reading"]["exact_labels"] = true;
+  if (!config.pinned.empty()) json["pinned"] = config.pinned;
   json["checksums"] = config.checksums;
   try {
     return json.dump(2) + "\n";

@@ -11,6 +11,7 @@
 #include <functional>
 #include <future>
 #include <memory>
+#include <set>
 
 namespace heed::models {
 
@@ -41,6 +42,8 @@ struct ModelConfig {
   LazyRecord record = ready({});  // Stored in a file of its own.
   // By file name. Empty from release 1.0.
   std::map<std::string, std::string> checksums = {};
+  // The settings that would adapt to the data, had the user not given them. An update keeps them.
+  std::set<std::string> pinned = {};
 };
 
 // `own` has the task's fields.

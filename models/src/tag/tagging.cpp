@@ -113,8 +113,9 @@ struct Tagging final : TaskOn<TaggedSplits> {
   TaggedSplits read(Job& job, const std::string& path, const Model* earlier,
                     bool /*is_new_training*/) const override {
     const auto read_as = [&](const Reading& reading) {
-      return datasets::read_tagged(path, {reading.input_column, reading.output_column,
-                                          reading.encoding, job.data.exact_labels});
+      return datasets::read_tagged(
+          path, {reading.input_column, reading.output_column, reading.encoding,
+                 job.data.exact_labels || (earlier != nullptr && earlier->reading().exact_labels)});
     };
     const Reading given{job.data.text_column, job.data.label_column, job.data.encoding};
     if (earlier == nullptr) return read_as(given);

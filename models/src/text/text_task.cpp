@@ -227,6 +227,7 @@ datasets::TextSplits TextTask::read(Job& job, const std::string& path, const Mod
     show(done, total);
   };
   const Reading before = earlier != nullptr ? earlier->reading() : Reading();
+  how.exact_labels = how.exact_labels || before.exact_labels;
   datasets::TextSplits data = read_alike(path, given, before, job, [&](const Reading& reading) {
     how.text_column = reading.input_column;
     how.label_column = reading.output_column;

@@ -17,6 +17,7 @@ struct Reading {
   /// Empty, or a JSON object in which a front end notes the types that its labels had, since a
   /// model knows only their names.
   std::string label_types = {};
+  bool exact_labels = false;  ///< As in `DataOptions`.
 };
 
 struct SaveOptions {
