@@ -125,6 +125,14 @@ TEST_CASE("Skewed values are learnt as logarithms, and predicted as means") {
   CHECK(model.predict("used pen item3").value == Approx(2).epsilon(0.25));
   CHECK(model.predict("new car item3").value == Approx(7200).epsilon(0.25));
 
+  CHECK(model.predict("new car").value <= 10'800);
+
+  // Neither a free item among the validation rows nor a dear pen throws it.
+  prices.values[0] = 9000;
+  const auto other =
+      models::TextRegressor::train(prices, {.texts = {"used pen"}, .values = {0}}, {"auto"});
+  CHECK(other.predict("used chair item3").value == Approx(60).epsilon(0.3));
+
   prices.values[0] = -1;
   CHECK_THROWS_WITH(models::TextRegressor::train(prices, {}, {.init = folder.path()}),
                     mentions("predicts logarithms"));

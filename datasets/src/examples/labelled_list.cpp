@@ -78,6 +78,8 @@ void LabelledList::read(const RecordTable& table) {
   }
   numbers_.refuse_thousands_points(*this);
   settle_numbered_columns();
+  if (std::ranges::count(data_.label_sets, std::vector<Index>()) == 0)
+    report().unused_answers.clear();
   drop_totals();
 }
 
@@ -94,8 +96,10 @@ void LabelledList::start(const std::vector<std::string>& names, const Columns& a
   const auto has_answers = [&](Index column) {
     return is_answer_column(column_title(names, column));
   };
+  // Single labels have several columns for no other reason.
   falls_back_ =
-      all.labels.size() > 1 && has_answers(all.labels.back()) && !has_answers(all.labels[0]);
+      all.labels.size() > 1 &&
+      (!options_.multi_label || (has_answers(all.labels.back()) && !has_answers(all.labels[0])));
   if (falls_back_) columns.labels.pop_back();
   if (const auto answers = std::ranges::find_if(names, is_answer_column);
       answers != names.end() && std::ranges::none_of(all.labels, has_answers)) {
@@ -121,23 +125,14 @@ void LabelledList::take_columns_for_classes() {
 }
 
 void LabelledList::add(const Record& record) {
-  if (!falls_back_ || record.labels.empty()) return add_own(record);
+  if (!falls_back_ || record.labels.size() < 2) return add_own(record);
   const auto is_empty = [](const std::string* cell) { return cell == nullptr || is_blank(*cell); };
   Record own = record;
   own.labels.pop_back();
   if (is_empty(record.labels.back()) || !std::ranges::all_of(own.labels, is_empty))
     return add_own(own);
   own.labels = {record.labels.back()};
-  const Index example = data_.size();
   add_own(own);
-  if (data_.size() == example || label_columns_.size() < 2 || columns_hold_ != Cells::unknown)
-    return;
-  std::vector<Index>& set_columns = numbered_.flag_sets.emplace_back();
-  for (Index column = 0; column < std::ssize(label_columns_); ++column) {
-    const auto is_its_class = [&](Index id) { return data_.classes[id] == label_columns_[column]; };
-    if (std::ranges::any_of(data_.label_sets.back(), is_its_class)) set_columns.push_back(column);
-  }
-  if (set_columns.size() < data_.label_sets.back().size()) columns_hold_ = Cells::labels;
 }
 
 void LabelledList::add_own(const Record& record) {
@@ -147,7 +142,7 @@ void LabelledList::add_own(const Record& record) {
   if (is_doubted && is_sure_total(record)) return skip("total row", {record.line});
   const Index example = data_.size();
   add_example(record.text, labels_in(record), {record.line}, record.pair);
-  if (data_.size() > example && record.labels.size() > 1 && columns_hold_ != Cells::flags)
+  if (data_.size() > example && label_columns_.size() > 1 && columns_hold_ != Cells::flags)
     weigh_cells(record);
   if (is_doubted && data_.size() > example) doubted_.emplace_back(example, record.line);
 }
@@ -160,7 +155,7 @@ bool LabelledList::is_sure_total(const Record& record) const {
            });
   }
   if (record.labels.empty() || record.labels[0] == nullptr) return false;
-  std::string number(trimmed(*record.labels[0]));
+  std::string number = plain_number(trimmed(*record.labels[0])).text;
   const std::size_t comma = number.find(',');
   if (record.is_last && comma != number.npos && may_separate_thousands(number, comma)) return true;
   if (!options_.numeric_labels) return false;
@@ -259,15 +254,19 @@ std::vector<std::string> LabelledList::labels_in_columns(const Record& record) {
 }
 
 void LabelledList::weigh_cells(const Record& record) {
-  std::vector<Index> set_columns;
+  std::vector<std::string> set_columns;
+  const bool is_answer = record.labels.size() < 2;  // That names its classes.
+  if (is_answer) {
+    for (const Index id : data_.label_sets.back()) set_columns.push_back(data_.classes[id]);
+  }
   Index cells = 0;
-  for (std::size_t i = 0; i < record.labels.size(); ++i) {
+  for (std::size_t i = 0; !is_answer && i < record.labels.size(); ++i) {
     const std::string* const cell = record.labels[i];
     if (cell == nullptr || is_blank(*cell)) continue;
     ++cells;
     const std::optional<bool> is_set = truth_of(*cell);
     ++(is_set ? numbered_.flags : numbered_.others);
-    if (is_set.value_or(false)) set_columns.push_back(static_cast<Index>(i));
+    if (is_set.value_or(false)) set_columns.push_back(label_columns_[i]);
     if (is_set || columns_hold_ == Cells::labels) continue;
     columns_hold_ = Cells::labels;
     numbered_.first_other = not_a_flag(label_columns_[i], *cell);
@@ -283,7 +282,11 @@ void LabelledList::settle_numbered_columns() {
     class_ids_.clear();
     data_.classes.clear();
     take_columns_for_classes();
-    data_.label_sets = std::move(numbered_.flag_sets);
+    for (std::size_t row = 0; row < data_.label_sets.size(); ++row) {
+      std::set<Index> ids;
+      for (const std::string& name : numbered_.flag_sets[row]) ids.insert(class_id(name, {1}));
+      data_.label_sets[row].assign(ids.begin(), ids.end());
+    }
   } else if (numbered_.line > 0 && (numbered_.flags > 9 * numbered_.others ||
                                     10 * numbered_.repeating_rows > data_.size())) {
     fail(numbered_.first_other +

@@ -69,7 +69,7 @@ class LabelledList : public RecordSink {
   std::string no_label_ = "no label";  // Why such a row is skipped.
   enum class Cells { unknown, flags, labels } columns_hold_ = Cells::unknown;  // If several.
   struct {
-    std::vector<std::vector<Index>> flag_sets;  // Each example's columns, while all hold flags.
+    std::vector<std::vector<std::string>> flag_sets;  // Each example's, while all cells are flags.
     Index flags = 0, others = 0, repeating_rows = 0;
     std::string first_other;  // What is wrong with that cell as a flag.
     Index line = 0;           // Its line.

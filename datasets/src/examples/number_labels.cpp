@@ -28,24 +28,33 @@ bool may_separate_thousands(std::string_view number, std::size_t comma) {
   return high > 0 && high < 1000 && number.size() == comma + 4;
 }
 
-double NumberLabels::read(std::string_view label, const ReadLog& log, Place place) {
-  const auto refuse = [&](std::string_view problem) {
-    log.fail(fmt::format("the label {} {}", excerpt(label), problem), place);
-  };
+PlainNumber plain_number(std::string_view label) {
   constexpr std::string_view minus_sign = "\u2212";
-  std::string number;
+  PlainNumber plain;
+  std::string& number = plain.text;
   for (Index begin = 0, end = 0; begin < std::ssize(label); begin = end) {
     const UChar32 character = next_character(label, end);
     const bool is_outermost = number.empty() || number == "-" || end == std::ssize(label);
-    if (!is_outermost || u_charType(character) != U_CURRENCY_SYMBOL) {
+    if (is_outermost && plain.currency == 0 && u_charType(character) == U_CURRENCY_SYMBOL) {
+      plain.currency = character;
+    } else {
       number += label.substr(begin, end - begin);
-    } else if (const UChar32 before = std::exchange(currency_, character);
-               before != 0 && before != character) {
-      refuse("is in another currency than those before it");
     }
   }
   number = without_digit_groups(trimmed(number));
   if (number.starts_with(minus_sign)) number.replace(0, minus_sign.size(), "-");
+  return plain;
+}
+
+double NumberLabels::read(std::string_view label, const ReadLog& log, Place place) {
+  const auto refuse = [&](std::string_view problem) {
+    log.fail(fmt::format("the label {} {}", excerpt(label), problem), place);
+  };
+  PlainNumber plain = plain_number(label);
+  std::string& number = plain.text;
+  if (currency_ == 0) currency_ = plain.currency;
+  if (plain.currency != 0 && plain.currency != currency_)
+    refuse("is in another currency than those before it");
   const std::size_t at = number.find_first_of(".,");
   const char separator = at == std::string::npos ? '\0' : std::exchange(number[at], '.');
   const std::optional<double> value = real_number(number);
@@ -72,7 +81,7 @@ double NumberLabels::read(std::string_view label, const ReadLog& log, Place plac
 // A spreadsheet that puts semicolons between cells may write 980 and 1250 as 980 and 1.250.
 void NumberLabels::refuse_thousands_points(const ReadLog& log) const {
   if (thousands_line_ == 0 || !has_hundreds_ || has_fractions_ ||
-      !log.report().format.starts_with("semicolon"))
+      (currency_ == 0 && !log.report().format.starts_with("semicolon")))
     return;
   log.fail(
       "the label is ambiguous, since its point may separate thousands; write the labels without "

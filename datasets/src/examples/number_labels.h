@@ -10,6 +10,12 @@ namespace heed::datasets::detail {
 // As in 1,234 but not in 0,125 or 3,5.
 bool may_separate_thousands(std::string_view number, std::size_t comma);
 
+struct PlainNumber {
+  std::string text = {};  // Without the currency's sign, or digit groups that are sure to be such.
+  UChar32 currency = 0;
+};
+PlainNumber plain_number(std::string_view label);
+
 // Reads one source's numbers, and refuses those that the others make ambiguous.
 class NumberLabels {
  public:

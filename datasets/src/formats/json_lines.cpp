@@ -85,16 +85,22 @@ void read_json_lines(LineStream& lines, RecordSink& sink) {
     record.text = text_of(columns, cell, joined);
     if (const std::string* pair = columns.pair < 0 ? nullptr : cell(columns.pair))
       record.pair = *pair;
-    const bool may_list = !has_pairs && columns.labels.size() == 1;
-    const auto choices =
-        may_list ? choices_in(json, keys[columns.labels[0]], *lines.peek()) : std::nullopt;
-    const JsonField* first = may_list && !choices ? json.find(keys[columns.labels[0]]) : nullptr;
+    std::span<const Index> labels = columns.labels;
+    if (!has_pairs && labels.size() == 2 && is_answer_column(keys[labels[1]])) {
+      const JsonField* own = json.find(keys[labels[0]]);
+      const bool is_empty = own == nullptr || (own->kind != JsonField::Kind::nested &&
+                                               std::ranges::all_of(own->values, is_blank));
+      labels = labels.subspan(is_empty && json.find(keys[labels[1]]) != nullptr ? 1 : 0, 1);
+    }
+    const bool may_list = !has_pairs && labels.size() == 1;
+    const auto choices = may_list ? choices_in(json, keys[labels[0]], *lines.peek()) : std::nullopt;
+    const JsonField* first = may_list && !choices ? json.find(keys[labels[0]]) : nullptr;
     if (choices) {
       record.label_list = &*choices;
     } else if (first != nullptr && first->kind == JsonField::Kind::array) {
       record.label_list = &first->values;
     } else {
-      for (const Index at : columns.labels) record.labels.push_back(cell(at));
+      for (const Index at : labels) record.labels.push_back(cell(at));
     }
     // Its keys may come in any order, so the text and the label stand for the row.
     std::vector<std::string> cells;

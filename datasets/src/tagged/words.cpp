@@ -68,7 +68,8 @@ class TreebankSplitter {
     constexpr Index far_enough = 16;
     const std::string_view rest = text_.substr(at, far_enough);
     const std::size_t end = rest.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ-");
-    return end != rest.npos && rest[end] >= '0' && rest[end] <= '9';
+    return end != rest.npos && rest[end] >= '0' && rest[end] <= '9' &&
+           (end < 3 || rest[end - 1] == '-');
   }
 
   // Of the letters and digits from `at` on, with their marks, soft hyphens and joiners.

@@ -80,10 +80,6 @@ void tell_of_empty_sets(Job& job, const datasets::TextSplits& data) {
   const std::string sentence =
       fmt::format("{} of the {} training rows have no label, and count as examples of none",
                   grouped(empty), grouped(data.train.size()));
-  if (!data.read_reports.empty() && !data.read_reports[0].unused_answers.empty()) {
-    return job.warn("{}; to take theirs from '{}', list that last in `label_column`", sentence,
-                    shortened(data.read_reports[0].unused_answers));
-  }
   const std::string column = data.read_reports.empty() ? "" : data.read_reports[0].label_column;
   const auto names_a_column = [&](const std::string& label) {
     return column.find(label) != column.npos;

@@ -153,6 +153,13 @@ class TaskOn : public Task {
               if (!is_file) job.warn_of_changes(data.read_reports.at(0));
               job.check_interrupt();
               job.note_lines(read_lines(data.read_reports, columns_));
+              for (const datasets::ReadReport& report : data.read_reports) {
+                if (report.unused_answers.empty()) continue;
+                job.warn(
+                    "the rows of {} with no label count as examples of none; to take theirs from "
+                    "'{}', list that last in `label_column`",
+                    report.name, shortened(report.unused_answers));
+              }
               return data;
             },
             [this, &architecture](Data& data) {

@@ -80,24 +80,27 @@ std::shared_ptr<const TextHead> Values::for_training(const datasets::TextDataset
         lowest, highest);
   }
   if (earlier != nullptr) {
-    if (of(*earlier).logarithm && lowest + of(*earlier).logarithm->shift <= 0) {
-      throw Error("the model predicts logarithms, and cannot learn the value {}; train a new one",
-                  lowest);
+    const auto head = std::make_shared<Values>(of(*earlier));
+    if (std::optional<Logarithm>& logs = head->logarithm) {
+      if (lowest < 0)
+        throw Error("the model predicts logarithms, and cannot learn the value {}; train a new one",
+                    lowest);
+      if (lowest + logs->shift > 0) logs->lowest = std::min(logs->lowest, lowest);
+      logs->highest = std::max(logs->highest, highest);
     }
-    return std::make_shared<Values>(of(*earlier));
+    return head;
   }
   const std::optional<double> shift = may_take_logs ? shift_for_logarithm(values) : std::nullopt;
   if (!shift) return std::make_shared<Values>(middle, spread);
   const auto logs = mapped(values, [&](double value) { return std::log(value + *shift); });
   const auto head = std::make_shared<Values>(mean_of(logs), std::sqrt(covariance_of(logs, logs)));
-  head->logarithm = Logarithm{*shift, middle};
+  head->logarithm = Logarithm{*shift, lowest, highest, middle};
   return head;
 }
 
 Json Values::json() const {
   Json config{{"mean", mean}, {"scale", scale}};
-  if (logarithm)
-    config["logarithm"] = {{"shift", logarithm->shift}, {"mean_value", logarithm->mean_value}};
+  if (logarithm) config["logarithm"] = nlohmann::json(*logarithm);
   return config;
 }
 
@@ -105,20 +108,20 @@ std::shared_ptr<Values> Values::from_json(const Json& config) {
   auto head = std::make_shared<Values>(config.at("mean"), config.at("scale"));
   if (!(head->scale > 0)) throw Error("its scale must be above 0");
   if (config.contains("logarithm"))
-    head->logarithm =
-        Logarithm{config["logarithm"].at("shift"), config["logarithm"].at("mean_value")};
+    head->logarithm = nlohmann::json(config["logarithm"]).get<Logarithm>();
   return head;
 }
 
 std::vector<double> Values::values(const Tensor& outputs) const {
   const Tensor linear = outputs * scale + mean;
-  return (logarithm ? maximum(exp(linear) - logarithm->shift, 0) : linear).to_vector<double>();
+  if (!logarithm) return linear.to_vector<double>();
+  // The exponential would blow up any extrapolation.
+  return clamp(exp(linear) - logarithm->shift, 0, logarithm->highest).to_vector<double>();
 }
 
 double Values::standardised(double value) const {
-  // A test may have values below any in training.
-  constexpr double least = std::numeric_limits<float>::min();
-  return ((logarithm ? std::log(std::max(value + logarithm->shift, least)) : value) - mean) / scale;
+  if (logarithm) value = std::log(std::max(value, logarithm->lowest) + logarithm->shift);
+  return (value - mean) / scale;
 }
 
 NamedTensors Values::published_output(const PublishedBert& published, TrainingPlan& plan) const {
@@ -136,8 +139,9 @@ Lines Values::publish_output(PublishedBert& published) const {
   layer[output_bias] = layer.at(output_bias) * scale + mean;
   if (!logarithm) return {};
   published.labels = {"log_value"};
-  return {fmt::format("Its output is a logarithm: the value is max(0, exp(output) - {})",
-                      logarithm->shift)};
+  return {
+      fmt::format("Its output is a logarithm: the value is exp(output) - {}, clamped from 0 to {}",
+                  logarithm->shift, logarithm->highest)};
 }
 
 double Values::loss_scale(const datasets::TextDataset& examples) const {
@@ -149,9 +153,13 @@ optim::BatchResult Values::loss(const Tensor& outputs, const Tensor& truth,
                                 const Tensor& /*weights*/) const {
   const Tensor predicted = select(outputs, 1, 0);
   const Tensor errors = tensor<double>(values(predicted.detach())) - cast(truth, DType::f64);
-  return {mse_loss(predicted, ((logarithm ? log(truth + logarithm->shift) : truth) - mean) / scale),
-          static_cast<double>(truth.size(0)),
-          {{"mae", heed::mean(abs(errors)).item<double>()}}};
+  return {
+      mse_loss(
+          predicted,
+          ((logarithm ? log(maximum(truth, logarithm->lowest) + logarithm->shift) : truth) - mean) /
+              scale),
+      static_cast<double>(truth.size(0)),
+      {{"mae", heed::mean(abs(errors)).item<double>()}}};
 }
 
 LinearTargets Values::linear_targets(const datasets::TextDataset& examples) const {
@@ -184,15 +192,15 @@ optim::Metrics Values::validate(const TextModel& model, const datasets::TextData
   return evaluate_regressor(model, validation, options).all.metrics();
 }
 
-// exp(z) estimates the geometric mean. Duan's (1983) smearing factor makes it the mean again.
+// exp(z) estimates the geometric mean. A factor that makes the totals agree gives the mean again.
+// Unlike Duan's smearing factor, it is not thrown by one cheap item with a high price.
 HeldOutFit Values::calibrated_on(const Tensor& outputs, const datasets::TextDataset& examples,
                                  bool /*stays_linear*/) const {
   const auto head = std::make_shared<Values>(*this);
   if (logarithm) {
-    const auto z = outputs.to_vector<double>();
-    head->mean += std::log(mean_of(mapped(first_positions(examples.size()), [&](Index i) {
-      return std::exp(scale * (standardised(examples.values[i]) - z[i]));
-    })));
+    const double wanted = mean_of(examples.values) + logarithm->shift;
+    const double given = mean_of(values(outputs)) + logarithm->shift;
+    if (wanted > 0 && given > 0) head->mean += std::log(wanted / given);
   }
   return {head,
           scores_of_values(*head, head->values(outputs), examples, first_positions(examples.size()))

@@ -52,7 +52,9 @@ struct Values final : TextHead {
 
   double mean, scale;
   struct Logarithm {
-    double shift, mean_value;
+    double shift;
+    double lowest, highest, mean_value;  // Of the training values.
+    NLOHMANN_DEFINE_TYPE_INTRUSIVE(Logarithm, shift, lowest, highest, mean_value)
   };
   std::optional<Logarithm> logarithm;
 };

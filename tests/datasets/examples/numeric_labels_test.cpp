@@ -42,6 +42,8 @@ TEST_CASE_METHOD(ScoreFiles, "numeric labels come from every format, as people w
   CHECK(values("__label__1.5 a\n__label__-2 b\n") == Values{1.5, -2});
   CHECK(values("text,price\na,$4\nb,\"$1,234.50\"\nc,-$2\n") == Values{4, 1234.5, -2});
   CHECK(values("text;price\na;1.234.567,5 €\nb;3\n") == Values{1234567.5, 3});
+  CHECK(values("text,price\na,$4\nb,$6\nTotal,$10\nAverage,$5\n") == Values{4, 6});
+  CHECK_THROWS_WITH(values("text,price\na,€981\nb,€5.465\n"), mentions("thousands"));
   CHECK_THROWS_WITH(values("text,price\na,$4\nb,£4\n"), mentions("another currency"));
   CHECK(values("text,category,target\na,books,7\n") == Values{7});
   scratch.write("stars/1/a.txt", "Dull.");

@@ -157,6 +157,17 @@ TEST_CASE("corrected answers fill the gaps of a label column") {
                     {"text,p,q,predicted_labels\na,x,,q\nb,,,q\n",
                      "a=p|b=q",
                      {.label_column = "p,q,predicted_labels", .multi_label = true}}});
+  check_files_read({{"text,t1,t2,predicted_labels\na,1,0,\nb,,,t3\n",
+                     "a=t1|b=t3",
+                     {.label_column = "t1,t2,predicted_labels", .multi_label = true}},
+                    {"text,predicted_1,predicted_2\na,x,y\nb,,y\n",
+                     "a=x|b=y",
+                     {.label_column = "predicted_1,predicted_2"}},
+                    {R"({"text": "a", "tags": ["p"], "predicted_labels": ["q"]})"
+                     "\n"
+                     R"({"text": "b", "tags": [], "predicted_labels": ["q"]})",
+                     "a=p|b=q",
+                     {.label_column = "tags,predicted_labels", .multi_label = true}}});
   CHECK_THAT(read_bytes(table, {.label_column = "code"}).read_reports.at(0).skipped.at(0).reason,
              mentions("'predicted_label'"));
 }

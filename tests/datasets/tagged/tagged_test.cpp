@@ -61,7 +61,7 @@ struct TaggedFiles : ScratchFolder {
 }  // namespace
 
 TEST_CASE("Raw text is split into words as treebanks have them") {
-  CHECK(barred_words("#123 #A12 #NYC") == "#|123|#|A12|#NYC");
+  CHECK(barred_words("#123 #A12 #COVID19") == "#|123|#|A12|#COVID19");
   CHECK(barred_words("Dr. Lee's in the U.S.! He can't, \"W. Bush\" said...") ==
         "Dr.|Lee|'s|in|the|U.S.|!|He|ca|n't|,|\"|W.|Bush|\"|said|...");
   CHECK(barred_words("AT&T paid $1,200.50 at 9:30 (3%).Then O’Brien left l'hôtel.") ==

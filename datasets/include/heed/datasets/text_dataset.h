@@ -71,7 +71,8 @@ struct ReadReport {
   /// Labels that were read as another spelling of theirs, each with that one.
   std::vector<std::pair<std::string, std::string>> respelled = {};
   std::string pair_column = {};
-  std::string unused_answers = {};  ///< A column such as predicted_label, if none gave the labels.
+  std::string unused_answers =
+      {};  ///< Such as predicted_labels, if unread beside empty label sets.
 };
 
 /// A split that the data lacks is empty. Data that names no splits is all in `train`.

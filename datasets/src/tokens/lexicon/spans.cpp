@@ -196,7 +196,9 @@ std::size_t number_prefix_length(std::span<const TextSpan> spans, std::size_t at
 }
 
 std::string with_swapped_separators(std::string word) {
-  if (word.find_first_not_of("0123456789.,", word.starts_with('-') ? 1 : 0) != word.npos)
+  if (word.find_first_not_of("0123456789.,", word.starts_with('-')   ? 1
+                                             : word.starts_with("−") ? 3
+                                                                     : 0) != word.npos)
     return word;
   const std::vector<std::string> groups = split_at(word, ".,");
   for (std::size_t i = 1; i + 1 < groups.size(); ++i) {
