@@ -120,6 +120,24 @@ def weights_of(sample_weight: Column | None, rows: int) -> NDArray[np.float64]:
     return weights
 
 
+class JoinedTexts(list[str]):
+    """Texts that know their columns, so that a model which is fitted on them can find those in a file."""
+
+    names: tuple[Any, ...] = ()
+
+
+def text_column_of(X: Any) -> str | None:
+    """What `--text-column` would call the one text of each row of X, if its columns have names."""
+    if isinstance(X, JoinedTexts):
+        names = list(X.names)
+    elif (table := table_columns(X)) is not None:
+        names = table[1] if table[1] and len(table[1]) == 1 else []
+    else:
+        names = [getattr(X, "name", None)]
+    are_named = names and all(isinstance(name, str) and name and not name.isdigit() for name in names)
+    return ",".join(names) if are_named else None
+
+
 def join_columns(table: Any, columns: Iterable[Any] | None = None) -> list[str]:
     """One text for each row of a table, as a repeated `--text-column` makes it.
 
@@ -140,7 +158,9 @@ def join_columns(table: Any, columns: Iterable[Any] | None = None) -> list[str]:
         items = enumerate(as_list(found[0][names.index(name)], "table"))
         cells.append(["" if is_missing(item) else as_text(item, f"table[{name!r}][{row}]") for row, item in items])
     texts = ("\n\n".join(filter(None, map(str.strip, row))) for row in zip(*cells, strict=True))
-    return [text.replace("\r\n", "\n").replace("\r", "\n") for text in texts]
+    joined = JoinedTexts(text.replace("\r\n", "\n").replace("\r", "\n") for text in texts)
+    joined.names = tuple(wanted)
+    return joined
 
 
 def listed_columns(listed: str, names: list[Any]) -> list[str]:

@@ -21,6 +21,7 @@ from ._columns import (
     join_columns,
     listed_columns,
     table_columns,
+    text_column_of,
 )
 from ._errors import Error, SettingError, not_fitted, warn
 from ._page import Page, character_offsets
@@ -233,7 +234,10 @@ class Estimator(Parameterized):
         if held_out and not (held_out.get("texts") or held_out.get("tokens")):
             raise Error("validation has no rows")
         texts = None if unlabelled is None else as_texts(as_list(unlabelled, "unlabelled"), "unlabelled")
-        return self._fit(examples, held_out, unlabelled=texts, folder=folder, resume=resume, overwrite=overwrite)
+        options: dict[str, Any] = {"unlabelled": texts, "folder": folder, "resume": resume, "overwrite": overwrite}
+        if self._task in ("classify", "regress") and examples.get("pairs") is None:
+            options["text_column"] = text_column_of(X)
+        return self._fit(examples, held_out, **options)
 
     def fit_files(
         self: Self,

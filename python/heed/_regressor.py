@@ -54,7 +54,7 @@ class TextRegressor(Estimator):
         return inputs.fields() | {"pair_names": inputs.names, "values": values}
 
     def predict(self, X: Column) -> NDArray[np.float64]:
-        """Each text's value. It is not clamped to the range of the training data."""
+        """Each text's value. Unless the values were skewed, it is not clamped to their range."""
         return np.array([answer["value"] for answer in self._answers(self._inputs(X))], np.float64)
 
     def score(self, X: Column, y: Column, sample_weight: Column | None = None) -> float:

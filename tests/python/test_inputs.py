@@ -97,7 +97,8 @@ def test_odd_characters_shift_no_answer():
 def test_no_texts_and_empty_texts_have_answers(classifier):
     assert classifier.predict([]).shape == (0,)
     assert classifier.predict_proba([]).shape == (0, 2)
-    assert classifier.predict(["", " ", "great"])[2] == 1
+    with pytest.warns(heed.DataWarning, match="2 texts had no known token"):
+        assert classifier.predict(["", " ", "great"])[2] == 1
 
 
 @pytest.mark.parametrize("none", [[], np.array([]), pd.DataFrame([]), pl.DataFrame(), pa.table({})])
@@ -182,6 +183,16 @@ def test_pairs_come_as_rows_or_as_two_columns(tmp_path):
     assert [("é plot", "ü great")[one["in_pair"]][one["begin"] : one["end"]] for one in tokens] == [
         one["text"] for one in tokens
     ]
+
+
+def test_a_model_remembers_the_columns_that_were_joined_for_it(tmp_path):
+    texts, labels = reviews()
+    rows = pd.DataFrame({"title": texts, "body": "film"})
+    model = cnn().fit(heed.join_columns(rows), labels)
+    model.save(tmp_path)
+    assert np.array_equal(heed.load(tmp_path).predict_proba(rows), model.predict_proba(heed.join_columns(rows)))
+    with pytest.warns(heed.DataWarning, match="no token that the model knows"):
+        model.predict(["Καλημέρα"])
 
 
 def test_a_model_takes_its_own_text_column_from_a_table(tmp_path):

@@ -13,6 +13,7 @@ std::vector<Prediction> class_predictions(const Model& model, const TextRows& ro
     check_sound(scored.outputs);
     for (Prediction& prediction : Classes::of(model).predictions(scored.outputs)) {
       prediction.tokens_cut = scored.tokens_cut[all.size() - scored.first];
+      prediction.has_known_token = scored.has_known_token[all.size() - scored.first];
       all.push_back(std::move(prediction));
     }
   });

@@ -89,6 +89,10 @@ OnProgress Job::download(std::string what) const {
 void Job::narrate(TrainOptions& options) {
   if (observer.should_interrupt) options.should_interrupt = observer.should_interrupt;
   also(options.on_start, [this, model = options.model](const TrainingPlan& plan) {
+    if (2 * plan.train.unknown_tokens > plan.train.tokens)
+      warn(
+          "the model cannot read most of this text; if it is pretrained, choose one for the "
+          "language");
     plan_ = plan;
     plan_.metrics.insert(plan_.metrics.begin(), {"loss", "loss"});
     losses_ = weight_of_losses_ = 0;

@@ -253,10 +253,6 @@ std::string vocabulary_summary(const TrainingPlan& plan, std::string_view unit) 
                   detail::grouped(plan.vocabulary_size), unit, unknown_share(plan.train));
   if (plan.validation.tokens > 0)
     line += fmt::format(", {} in validation", unknown_share(plan.validation));
-  if (2 * plan.train.unknown_tokens > plan.train.tokens)
-    line +=
-        ". The model cannot read most of this text; if it is pretrained, choose one for the "
-        "language";
   return line;
 }
 

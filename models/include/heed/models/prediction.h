@@ -19,6 +19,8 @@ struct Prediction {
   std::vector<Index> chosen;
   /// Tokens that were not read, because the text is longer than `max_length`.
   Index tokens_cut = 0;
+  /// Without one, as in another script, the answer is a guess.
+  bool has_known_token = true;
 
   /// The positions of the `k` likeliest classes, the likeliest first.
   std::vector<Index> top(Index k) const;
