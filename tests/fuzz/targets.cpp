@@ -167,6 +167,23 @@ void read_table(const std::string& bytes) {
   }
 }
 
+// The first byte picks the file's name, the columns and the kind of label.
+void read_label_columns(const std::string& bytes) {
+  const auto choice = static_cast<unsigned char>(bytes[0]);
+  const fs::path file = fuzz_folder().write(choice % 2 == 0 ? "a.csv" : "a.jsonl", bytes.substr(1));
+  const std::array columns{"t1,t2", "t1,predicted_label", "t1,t2,predicted_label", "t1"};
+  datasets::prepare_splits(datasets::read_texts(file, {.label_column = columns[choice / 2 % 4],
+                                                       .multi_label = choice / 8 % 3 == 0,
+                                                       .numeric_labels = choice / 8 % 3 == 1}));
+}
+
+std::vector<std::string> label_column_seeds() {
+  return {"\x18text,t1,t2\na,1,0\nb,y,x\nTotal,3,1\n", "\x18text,t1,t2\na,1,p\nb,q,\n",
+          "\x04text,t1,t2,predicted_label\na,1,0,t2\nb,,,t1|x\n",
+          "\x03{\"text\": \"a\", \"t1\": [1]}\n{\"text\": \"b\", \"predicted_label\": [2]}\n",
+          "\x0atext,t1,predicted_label\na,\"$1,200.5\",\nb,,2\n"};
+}
+
 // The first byte picks the file's name and the reader.
 void read_text_pair_table(const std::string& bytes) {
   const auto choice = static_cast<unsigned char>(bytes[0]);
@@ -373,6 +390,7 @@ std::vector<FuzzTarget> fuzz_targets() {
       in_sample_folders("checkpoint", {{"run-v1/cnn", "checkpoint/state.safetensors"}},
                         resume_from),
       {"tables", table_seeds(), read_table},
+      {"label-columns", label_column_seeds(), read_label_columns},
       {"text-pairs", text_pair_seeds(), read_text_pair_table},
       {"documents", document_seeds(), read_document},
       {"tagged", tagged_seeds(), read_tagged_file},
