@@ -1,5 +1,6 @@
 import json
 import os
+import signal
 import string
 import tempfile
 from pathlib import Path
@@ -9,6 +10,7 @@ import pytest
 
 from support import THINGS, WORDS, cnn, reviews
 
+signal.signal(signal.SIGINT, signal.default_int_handler)  # A shell's background job starts with it ignored.
 os.environ["HEED_OFFLINE"] = "1"
 os.environ["PYTHONPATH"] = os.pathsep.join([str(Path(__file__).parent), *filter(None, [os.getenv("PYTHONPATH")])])
 
