@@ -310,7 +310,7 @@ class Estimator(Parameterized):
         if len(columns := listed_columns(listed, names)) > 1:
             return join_columns(X, columns)
         if table and columns:
-            return table[0][names.index(listed)]
+            return as_list(table[0][names.index(listed)], "X")
         if not columns and len(names) == 1 and names[0] in listed.split(","):
             warn(f"X has only the column {names[0]!r}, but the model learnt from {listed!r} joined; give it the table")
         return X
