@@ -77,6 +77,8 @@ TEST_CASE("A repeated --text-column joins columns, and the model remembers them"
   REQUIRE(place.heed("compress m2 --int8 --data a.csv --out small").code == 0);
   const auto scores = place.heed("eval small --data a.csv --json").json();
   CHECK(scores["read_reports"][0]["text_column"] == "Subject,Description");
+  CHECK_THAT(place.heed("eval small --test a.csv --text-column Description").err,
+             mentions("may not recognise its own rows"));
   place.write("twice.csv", rows + rows);
   CHECK_THAT(place.heed("predict small --input twice.csv").err,
              mentions("1 repeated header") && mentions("line 62"));

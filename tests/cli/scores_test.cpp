@@ -22,6 +22,14 @@ bool is_chance(const nlohmann::json& scores) {
 
 }  // namespace
 
+TEST_CASE("A regressor that does no better than the mean gets a warning") {
+  const Workplace place;
+  place.write("a.csv", "text,label\n" + noise_rows(0, 200, {"1", "2"}));
+  place.write("b.csv", "text,label\n" + noise_rows(0, 200, {"2", "1"}));
+  CHECK_THAT(place.heed("train --task regress --data a.csv --test b.csv --set cost=10").err,
+             mentions("no better than"));
+}
+
 TEST_CASE("A rare class that the model never gives gets a warning") {
   const Workplace place;
   place.write("rare.csv", "text,label\n" + noise_rows(0, 800, {"a", "a", "a", "a", "a", "a", "b"}));

@@ -321,7 +321,10 @@ void LabelledList::add_example(std::string_view text, const Labels& labels, Plac
   } else if (ids.empty()) {
     return skip(no_label_, place);
   } else {
-    fail(fmt::format("several labels ({}) need `multi_label`", excerpts(*labels)), place);
+    const std::string& column = report().label_column;
+    fail(fmt::format("several labels ({}) need `multi_label`{}", excerpts(*labels),
+                     column.empty() ? "" : ", or a `label_column` other than " + excerpt(column)),
+         place);
   }
   data_.texts.push_back(with_plain_line_ends(text));
   if (reads_pairs(options_)) data_.pairs.push_back(with_plain_line_ends(trimmed(pair)));

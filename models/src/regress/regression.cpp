@@ -146,6 +146,9 @@ struct Regression final : TextTask {
                          some.pearson, some.spearman);
     });
     const RegressionEvaluation& all = scores.all;
+    constexpr Index telling_examples = 30;
+    if (all.examples >= telling_examples && all.rmse >= all.baseline_rmse)
+      job.warn("the model's RMSE is no better than that of always predicting the mean");
     result.json["baseline_rmse"] = all.baseline_rmse;
     result.figures = {
         {value_text(head, all.rmse), "test RMSE, of " + counted(all.examples, "example")},
