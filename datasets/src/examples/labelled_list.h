@@ -39,6 +39,7 @@ class LabelledList : public RecordSink {
 
  private:
   DataKind kind() const override { return DataKind::labelled; }
+  bool takes_rows_as_given() const override { return options_.exact_labels; }
   Columns choose(const std::vector<std::string>& names, const std::string& where) override {
     return choose_columns(names, options_, where);
   }

@@ -56,6 +56,8 @@ class RecordSink : public ReadLog {
  public:
   using ReadLog::ReadLog;
   RecordSink(RecordSink&&) = default;
+  // Whether rows that only look like a header count as examples.
+  virtual bool takes_rows_as_given() const { return false; }
   virtual ~RecordSink() = default;
 
   virtual DataKind kind() const = 0;

@@ -175,6 +175,9 @@ TEST_CASE("corrected answers fill the gaps of a label column") {
 TEST_CASE("a survey's questions and their ids are no examples") {
   check_files_read({{"text,label\nWhy?,Code\n\"{\"\"ImportId\"\":\"\"QID1\"\"}\",\na,x\n", "a=x"},
                     {"StartDate,text,label\nStart Date,Why?,Code\n1,a,x\n", "a=x"}});
+  // As when a run of release 1.0 resumes.
+  CHECK(read_bytes("StartDate,text,label\nStart Date,Why?,Code\n1,a,x\n", {.exact_labels = true})
+            .train.size() == 2);
 }
 
 TEST_CASE("every row without an example is counted") {

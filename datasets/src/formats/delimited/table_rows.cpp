@@ -129,7 +129,7 @@ void read_table(LineStream& lines, RecordSink& sink) {
       sink.skip("empty row", {lines.number()});
     } else if (checker.is_header(row, lines)) {
       sink.skip("repeated header", {lines.number()});
-    } else if (is_survey_header(row, layout, lines, rows)) {
+    } else if (!sink.takes_rows_as_given() && is_survey_header(row, layout, lines, rows)) {
       sink.skip("below the header", {lines.number()});
     } else {
       checker.check_width(row, lines);
