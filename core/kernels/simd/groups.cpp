@@ -285,17 +285,6 @@ void find_extremes(T* y, Index* positions, const T* x, const Groups& groups, Ext
   for_each_strip(groups, body, x);
 }
 
-// e^x, for a softmax's term. It is at most 1, unless the column has an infinity.
-template <class V>
-HWY_INLINE V softmax_term(V x) {
-  if constexpr (is_f64<V>) {
-    return exp_of(x);
-  } else {
-    const SplitExponential<V> e(hn::IfThenElse(x < splat(-88.f), splat(-88.f), x));
-    return hn::IfThenElse(x > splat(88.f), splat(INFINITY), hn::MulAdd(e.power, e.rest, e.power));
-  }
-}
-
 template <bool along, class T>
 void softmax_strip(T* y, T* logsumexp, const T* x, Strip strip, bool is_log) {
   struct State {
@@ -312,7 +301,7 @@ void softmax_strip(T* y, T* logsumexp, const T* x, Strip strip, bool is_log) {
     s.shift = hn::IfThenZeroElse(hn::IsInf(top), top);
   });
   sweep.each_element([&](State& s, auto at, Index) HEED_INLINED {
-    s.terms.add(at.or_else(softmax_term(at.load(x) - s.shift), zero));
+    s.terms.add(at.or_else(quick_exp_of(at.load(x) - s.shift), zero));
   });
   sweep.each_result([&](State& s, auto at) HEED_INLINED {
     const Vec<T> total = s.terms.total(along);
@@ -322,7 +311,7 @@ void softmax_strip(T* y, T* logsumexp, const T* x, Strip strip, bool is_log) {
   });
   sweep.each_element([&](State& s, auto at, Index) HEED_INLINED {
     const Vec<T> shifted = at.load(x) - s.shift;  // First: a large shift would swallow a logarithm.
-    at.store(y, is_log ? shifted - s.factor : softmax_term(shifted) * s.factor);
+    at.store(y, is_log ? shifted - s.factor : quick_exp_of(shifted) * s.factor);
   });
 }
 
@@ -347,7 +336,7 @@ void softmax_gradient(T* dx, const T* grad, const T* y, Strip strip, bool is_log
   sweep.each_element([&](Compensated<T>& s, auto at, Index) HEED_INLINED { s.add(u(at)); });
   sweep.each_result([&](Compensated<T>& s, auto) HEED_INLINED { s.sum = s.total(along); });
   sweep.each_element([&](Compensated<T>& s, auto at, Index) HEED_INLINED {
-    const Vec<T> p = is_log ? softmax_term(at.load(y)) : at.load(y);
+    const Vec<T> p = is_log ? quick_exp_of(at.load(y)) : at.load(y);
     at.store(dx, u(at) - hn::IfThenZeroElse(hn::Or(p == zero, s.sum == zero), p * s.sum));
   });
 }

@@ -38,7 +38,7 @@ HWY_NOINLINE void multiply_strip(const OffsetProduct<T>& p, const T* panel, Inde
         for (int j = 0; j < vectors; ++j) {
           const Vec<T> factor =
               depthwise ? hn::LoadU(Tag<T>(), a[i] + step + j * lanes<T>) : splat(a[i][step]);
-          sums[i][j] = hn::MulAdd(factor, right[j], sums[i][j]);
+          sums[i][j] = add_product(sums[i][j], factor, right[j]);
         }
       }
     }

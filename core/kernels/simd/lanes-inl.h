@@ -122,6 +122,19 @@ HWY_INLINE auto sum_lanes(V x) {
 template <class V>
 inline constexpr bool is_f64 = std::is_same_v<hn::TFromV<V>, double>;
 
+// sum + a * b. Left to choose among AVX2's three forms, GCC moves the sums about, and spills two.
+template <class V>
+HWY_INLINE V add_product(V sum, V a, V b) {
+#if HWY_TARGET == HWY_AVX2
+  if constexpr (!is_f64<V>) {
+    auto raw = sum.raw;
+    asm("vfmadd231ps %2, %1, %0" : "+x"(raw) : "x"(a.raw), "x"(b.raw));
+    return {raw};
+  }
+#endif
+  return hn::MulAdd(a, b, sum);
+}
+
 // f64 takes the C library's functions, lane by lane: they hold over the whole range.
 template <class V>
 HWY_INLINE V each_lane(V x, double (*function)(double)) {
@@ -186,6 +199,17 @@ struct SplitExponential {
 
   V power, rest;
 };
+
+// e^x, which in f32 is 0 or infinite past ±88. For a softmax's terms, and other decays.
+template <class V>
+HWY_INLINE V quick_exp_of(V x) {
+  if constexpr (is_f64<V>) {
+    return exp_of(x);
+  } else {
+    const SplitExponential<V> e(hn::IfThenElse(x < splat(-88.f), splat(-88.f), x));
+    return hn::IfThenElse(x > splat(88.f), splat(INFINITY), hn::MulAdd(e.power, e.rest, e.power));
+  }
+}
 
 // NaN is kept. Not by CopySign, which Clang 14 gets wrong here for AVX-512.
 template <class V>

@@ -99,14 +99,16 @@ HWY_INLINE void sum_tile(Vec<T> (&sums)[rows][vectors], const PanelProduct<T>& p
   const auto step = [&]() HEED_INLINED {
     Vec<T> right[vectors];
 #pragma GCC unroll 4
-    for (int j = 0; j < vectors; ++j) right[j] = hn::LoadU(Tag<T>(), b + j * lanes<T>);
-    if constexpr (layout == Layout::any && vectors > 2)
+    for (int j = 0; j < vectors; ++j)
+      right[j] =
+          hn::LoadU(Tag<T>(), b + j / tile_vectors * p.b.stride + j % tile_vectors * lanes<T>);
+    if constexpr (layout == Layout::any && vectors > 2 && tile_vectors > 2)
       __builtin_prefetch(a + steps_ahead * a_step);
 #pragma GCC unroll 6
     for (int i = 0; i < rows; ++i) {
       const Vec<T> factor = splat(a[i * a_row]);
 #pragma GCC unroll 4
-      for (int j = 0; j < vectors; ++j) sums[i][j] = hn::MulAdd(factor, right[j], sums[i][j]);
+      for (int j = 0; j < vectors; ++j) sums[i][j] = add_product(sums[i][j], factor, right[j]);
     }
     a += a_step;
     b += b_step;
@@ -149,12 +151,14 @@ HWY_NOINLINE void multiply_tiles(const PanelProduct<T>& p, Index top, Index left
   const T* b = p.b.data + left / width<T> * p.b.stride;
   T* const c = p.c.row(top);
   const T* const base = p.base.data != nullptr ? p.base.row(top) : nullptr;
+  constexpr Index panels = ceil_div(vectors, tile_vectors);
   // The first few tiles under a streamed panel each fetch a share of the next.
   const Index share = ceil_div(top, tile_rows) * Prefetcher::line_bytes;
-  const char* next_panel = p.streams_b && share < width<T> * Index{sizeof(T)}
-                               ? reinterpret_cast<const char*>(b + p.b.stride) + share * p.a.columns
-                               : nullptr;
-  for (; left < right; left += width<T>, b += p.b.stride) {
+  const char* next_panel =
+      p.streams_b && share < width<T> * Index{sizeof(T)}
+          ? reinterpret_cast<const char*>(b + panels * p.b.stride) + share * p.a.columns
+          : nullptr;
+  for (; left < right; left += panels * width<T>, b += panels * p.b.stride) {
     const T* soon = c + left;
 #pragma GCC unroll 1
     for (int i = 0; i < rows; ++i, soon += p.c.row_stride) {
@@ -225,7 +229,15 @@ void multiply_panels(const PanelProduct<T>& p) {
   // A tile of one or two rows would wait for its operands, so it shares with the tile before it.
   const bool has_even_rows = p.a_tile_stride == tile_rows * p.a.row_stride;
   const Index span = p.streams_b ? width<T> : p.c.columns;
-  for (Index left = 0; left < p.c.columns; left += span) {
+  Index left = 0;
+  // One or two rows of a narrow panel have too few sums to hide the latency of a multiply-add.
+  if constexpr (tile_vectors == 2) {
+    if (p.c.rows == 1 || p.c.rows == 2) {
+      left = p.c.columns - p.c.columns % (2 * width<T>);
+      (p.c.rows == 1 ? multiply_tiles<T, 1, 4> : multiply_tiles<T, 2, 4>)(p, 0, 0, left);
+    }
+  }
+  for (; left < p.c.columns; left += span) {
     const Index right = std::min(left + span, p.c.columns), whole = right - right % width<T>;
     for (Index top = 0, rows = 0; top < p.c.rows; top += rows) {
       const Index rest = p.c.rows - top;

@@ -48,7 +48,8 @@ HWY_INLINE V softplus_of(V x) {
 template <class V>
 HWY_INLINE V normal_density(V x) {
   using T = hn::TFromV<V>;
-  return splat<T>(std::numbers::inv_sqrtpi / std::numbers::sqrt2) * exp_of(splat<T>(-0.5) * x * x);
+  return splat<T>(std::numbers::inv_sqrtpi / std::numbers::sqrt2) *
+         quick_exp_of(splat<T>(-0.5) * x * x);
 }
 
 template <class V>
