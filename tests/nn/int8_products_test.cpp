@@ -50,6 +50,17 @@ TEST_CASE("Integer products are exact for rows that need no rounding, at any siz
   }
 }
 
+TEST_CASE("Integer products are exact where neighbours share a row's extremes", "[int8]") {
+  Generator random(6);
+  const Tensor floats =
+      127 * cat({ones({8, 67}), -ones({8, 67}), sign(randn({16, 67}, DType::f32, random))});
+  const Tensor weight = quantized_weight(floats);
+  for (const double low : {0, -1, -64, -126, -127, -190, -253}) {
+    const Tensor x = low + 253 * round(rand({9, 67}, DType::f32, random));
+    CHECK(difference(linear(x, weight), exact_linear(x, floats)) == 0);
+  }
+}
+
 TEST_CASE("The largest sums do not saturate, with or without a dot instruction", "[int8]") {
   const Index depth = kernels::int8_most_depth;
   const Tensor signs = tensor<float>({{1}, {-1}}), x = contiguous(expand(signs, {2, depth}));

@@ -27,8 +27,14 @@ inline constexpr bool may_have_dot = HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY
 template <bool dot>
 inline constexpr int stored_offset = HWY_TARGET == HWY_AVX3&& dot ? 128 : 0;
 
-// Adds the dot product of each lane's bytes. As assembly, the dot instructions need no target of
-// their own. Without them, x takes the sign of w: pairs of |w| * x then never saturate 16 bits.
+// AVX2 also takes one side without sign, and sums two products in 16 bits. There the weights are
+// raised by 128, so two neighbouring activations must sum to within ±128; what they have beyond
+// that is multiplied apart. Giving x the sign of w, as AVX-512 does without VNNI, needs no such
+// limit, but is a quarter slower on a Zen 3.
+inline constexpr int weight_offset = HWY_TARGET == HWY_AVX2 ? 128 : 0;
+
+// Adds the dot product of each lane's bytes, of x and w + weight_offset. As assembly, the dot
+// instructions need no target of their own.
 template <bool dot>
 HWY_INLINE Words add_dots(Words sums, Words x, Words w) {
 #if HWY_TARGET == HWY_AVX3
@@ -42,8 +48,10 @@ HWY_INLINE Words add_dots(Words sums, Words x, Words w) {
   return sums + reinterpret_cast<Words>(_mm512_madd_epi16(pairs, _mm512_set1_epi16(1)));
 #elif HWY_TARGET == HWY_AVX2
   const auto a = reinterpret_cast<__m256i>(x), b = reinterpret_cast<__m256i>(w);
-  const __m256i pairs = _mm256_maddubs_epi16(_mm256_abs_epi8(b), _mm256_sign_epi8(a, b));
-  return sums + reinterpret_cast<Words>(_mm256_madd_epi16(pairs, _mm256_set1_epi16(1)));
+  const __m256i pairs = _mm256_maddubs_epi16(_mm256_xor_si256(b, _mm256_set1_epi8(-128)), a);
+  const __m256i fours = _mm256_madd_epi16(pairs, _mm256_set1_epi16(1));
+  return reinterpret_cast<Words>(
+      _mm256_add_epi32(reinterpret_cast<__m256i>(sums), fours));  // May wrap.
 #elif HWY_TARGET == HWY_NEON
   if constexpr (dot) {
     asm(
@@ -127,6 +135,14 @@ struct RoundedRow {
   std::int32_t zero;
   float* y;
   bool adds;
+  std::int32_t excess = 0;  // What `weight_offset` adds to each of its sums.
+  Index first_spill = 0, end_spill = 0;
+};
+
+// What four consecutive activations have beyond their stored steps.
+struct Spill {
+  std::int32_t weights_at;  // Bytes into a group.
+  std::int32_t steps;
 };
 
 struct RoundedRows {
@@ -144,27 +160,65 @@ struct RoundedRows {
     const float scale = range.scale_for((range.high - range.low) / 253);
     const float factor = scale > 0 ? 1 / scale : 0;
     const int middle = scale > 0 ? std::lrint((range.high + range.low) / 2 * factor) : 0;
-    const auto levels = [&](auto at) HWY_ATTR { return at.load(x) * splat(factor); };
-    append({scale, middle - stored_offset<dot>, y, false}, depth, levels);
+    // Most activations are near 0, and spill less if that is stored near 0 too.
+    const int zero = weight_offset > 0 ? middle / 3 : middle - stored_offset<dot>;
+    const auto levels = [x, factor](auto at) HWY_ATTR { return at.load(x) * splat(factor); };
+    append({scale, zero, y, false}, depth, levels);
     if (!(range.high - range.low > range.total * (64.F / static_cast<float>(depth)))) return;
-    append({scale / 254, -stored_offset<dot>, y, true}, depth, [&](auto at) HWY_ATTR {
+    append({scale / 254, -stored_offset<dot>, y, true}, depth, [levels](auto at) HWY_ATTR {
       return (levels(at) - ((levels(at) + splat(rounder)) - splat(rounder))) * splat(254.F);
     });
   }
 
   template <class Levels>
-  HWY_INLINE void append(RoundedRow row, Index depth, const Levels& levels) {
+  HWY_INLINE void append(RoundedRow row, Index depth, const Levels levels) {
     std::int8_t* const to = steps.data() + std::ssize(all) * stride;
     std::memset(to + round_up(depth, int8_step) - int8_step, -row.zero, int8_step);
+    row.first_spill = std::ssize(spills);
+    const Vec<std::int32_t> zero = splat(row.zero);
+    Vec<std::int32_t> total = splat(0);
     for_each_vector<float>(depth, [&](auto at) HWY_ATTR {
-      store_bytes(to + at.first, bits_of(levels(at) + splat(rounder)) - splat(row.zero));
+      const auto level = bits_of(levels(at) + splat(rounder)) - bits_of(splat(rounder));
+      total = total + level;
+      store_bytes(to + at.first, without_spills(level - zero, at.first, depth));
     });
+    row.excess = static_cast<std::int32_t>(
+        weight_offset * (sum_lanes(total) - row.zero * round_up(depth, int8_step)));
+    row.end_spill = std::ssize(spills);
     all.push_back(row);
+  }
+
+  // What can be stored of the steps of the activations from `first`. The rest goes to `spills`.
+  HWY_INLINE Vec<std::int32_t> without_spills(Vec<std::int32_t> wanted,
+                                              [[maybe_unused]] Index first,
+                                              [[maybe_unused]] Index depth) {
+#if HWY_TARGET == HWY_AVX2
+    const auto largest = hn::Max(hn::Abs(wanted), hn::Abs(wanted + hn::Shuffle2301(wanted)));
+    if (HWY_LIKELY(hn::AllFalse(Tag<std::int32_t>(), largest > splat(127)))) return wanted;
+    const auto fitting = [](Vec<std::int32_t> x) HEED_INLINED {
+      const auto own = hn::Clamp(x, splat(-127), splat(127)), other = hn::Shuffle2301(own);
+      return hn::OddEven(hn::Clamp(own, splat(-128) - other, splat(128) - other), own);
+    };
+    const Vec<std::int32_t> stored = fitting(wanted);
+    for (auto rest = wanted - stored; !hn::AllTrue(Tag<std::int32_t>(), rest == splat(0));) {
+      const Vec<std::int32_t> piece = fitting(rest);
+      rest = rest - piece;
+      std::array<std::int32_t, 2> fours;
+      store_bytes(reinterpret_cast<std::int8_t*>(fours.data()), piece);
+      for (Index i = 0, k = first; i < 2 && k < depth; ++i, k += int8_step) {
+        if (fours[i] != 0) spills.push_back({static_cast<std::int32_t>(k * int8_group), fours[i]});
+      }
+    }
+    return stored;
+#else
+    return wanted;
+#endif
   }
 
   Index stride;  // An odd number of cache lines, which keeps the rows out of each other's sets.
   Scratch<std::int8_t> steps;
   std::vector<RoundedRow> all;
+  std::vector<Spill> spills;
 };
 
 // Without a dot instruction, the magnitudes of the weights need registers too.
@@ -218,21 +272,42 @@ constexpr auto int8_tile_kernels(std::integer_sequence<int, index...>) {
   return std::array{&multiply_int8_tile<dot, index + 1, vectors>...};
 }
 
+// Adds the products of the rows' spills to a tile's sums. Its weights `w` are within one group.
+template <int vectors>
+HWY_INLINE void add_spills(std::span<const RoundedRow> rows, const Spill* spills, Words* sums,
+                           const std::int8_t* w) {
+  for (const RoundedRow& row : rows) {
+    Words own[vectors];
+    for (int j = 0; j < vectors; ++j) own[j] = sums[j];
+    for (const Spill* spill = spills + row.first_spill; spill != spills + row.end_spill; ++spill) {
+      for (int j = 0; j < vectors; ++j)
+        own[j] = add_dots<false>(own[j], Words{} + spill->steps,
+                                 load_words(w + spill->weights_at + j * sizeof(Words)));
+    }
+    for (int j = 0; j < vectors; ++j) *sums++ = own[j];
+  }
+}
+
 // From a tile's sums to its results, which start at column `left`.
 template <Index columns>
 HWY_INLINE void scale_sums(std::span<const RoundedRow> rows, const std::int32_t* sums,
                            const Int8Weights weights, Index left) {
   const Tag<std::int32_t> words;
   const Tag<float> floats;
-  for (const RoundedRow row : rows) {
-    const float* const base = row.adds ? row.y : weights.bias;
+  static constexpr float no_bias[columns] = {};
+  const float* const bias = weights.bias != nullptr ? weights.bias + left : no_bias;
+  for (const RoundedRow& row : rows) {
+    float* const y = row.y + left;
+    const float* const base = row.adds ? y : bias;
+    const Vec<std::int32_t> zero = splat(row.zero), excess = splat(row.excess);
+    const Vec<float> row_scale = splat(row.scale);
 #pragma GCC unroll 4
     for (Index j = 0; j < columns; j += lanes<float>) {
       const auto total =
-          hn::Load(words, sums + j) + splat(row.zero) * hn::LoadU(words, weights.sums + left + j);
-      const Vec<float> scale = splat(row.scale) * hn::LoadU(floats, weights.scales + left + j);
-      const Vec<float> rest = base != nullptr ? hn::LoadU(floats, base + left + j) : splat(0.F);
-      hn::StoreU(hn::MulAdd(hn::ConvertTo(floats, total), scale, rest), floats, row.y + left + j);
+          hn::Load(words, sums + j) - excess + zero * hn::LoadU(words, weights.sums + left + j);
+      const Vec<float> scale = row_scale * hn::LoadU(floats, weights.scales + left + j);
+      const Vec<float> rest = hn::LoadU(floats, base + j);
+      hn::StoreU(hn::MulAdd(hn::ConvertTo(floats, total), scale, rest), floats, y + j);
     }
     sums += columns;
   }
@@ -253,11 +328,15 @@ void multiply_int8_panel(const RoundedRows& rows, const Int8Weights& weights, In
   for (Index top = 0; top < count; top += height) {
     const Index asked = top / height * groups_a_tile, size = std::min(height, count - top);
     const bool asks = asked < groups;
+    for (Index i = top; i < top + size; ++i) __builtin_prefetch(rows.all[i].y + left);
     kernels[size - 1](
         sums, {rows.steps.data() + top * rows.stride, group + left % int8_group * int8_step,
                rows.stride, group_bytes, asks ? group + (groups + asked) * group_bytes : group,
                asks ? groups_a_tile * line_bytes : 0});
-    scale_sums<columns>(std::span(rows.all).subspan(top, size), sums, weights, left);
+    const std::span<const RoundedRow> tile = std::span(rows.all).subspan(top, size);
+    if constexpr (weight_offset > 0)
+      add_spills<vectors>(tile, rows.spills.data(), reinterpret_cast<Words*>(sums), group);
+    scale_sums<columns>(tile, sums, weights, left);
   }
 }
 
@@ -287,7 +366,7 @@ void sum_int8_weights(std::int32_t* sums, const std::int8_t* steps, Index groups
   for (Index left = 0; left < groups * int8_group; left += word_lanes) {
     const std::int8_t* const w =
         steps + left / int8_group * group_bytes + left % int8_group * int8_step;
-    Words sum = {};
+    Words sum = Words{} - static_cast<int>(weight_offset * group_bytes / int8_group);
     for (Index k = 0; k < group_bytes; k += line_bytes)
       sum = add_dots<false>(sum, Words{} + 0x01010101, load_words(w + k));
     std::memcpy(sums + left, &sum, sizeof sum);
