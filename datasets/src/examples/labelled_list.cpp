@@ -38,28 +38,6 @@ bool are_flags(const std::vector<std::string>& labels) {
          });
 }
 
-std::optional<bool> truth_of(std::string_view cell) {
-  cell = trimmed(cell);
-  if (const std::optional<double> number = real_number(cell)) {
-    return *number == 0 || *number == 1 ? std::optional(*number == 1) : std::nullopt;
-  }
-  if (cell.empty() || is_one_of(name_key(cell), "false no f n")) return false;
-  if (is_one_of(name_key(cell), "true yes t y x")) return true;
-  return std::nullopt;
-}
-
-std::string not_a_flag(const std::string& column, const std::string& cell) {
-  return fmt::format("the label column {} holds {}, not 0 or 1", excerpt(column), excerpt(cell));
-}
-
-// As in "Labels, Labels" or "tag1, tag2".
-bool are_numbered_alike(const std::vector<std::string>& names) {
-  std::set<std::string> stems;
-  for (const std::string& name : names)
-    stems.insert(name.substr(0, name.find_last_not_of("0123456789._ ") + 1));
-  return stems.size() == 1;
-}
-
 }  // namespace
 
 void LabelledList::read(const RecordTable& table) {
@@ -77,7 +55,7 @@ void LabelledList::read(const RecordTable& table) {
     throw;
   }
   numbers_.refuse_thousands_points(*this);
-  settle_numbered_columns();
+  settle_label_columns();
   if (std::ranges::count(data_.label_sets, std::vector<Index>()) == 0)
     report().unused_answers.clear();
   drop_totals();
@@ -107,21 +85,19 @@ void LabelledList::start(const std::vector<std::string>& names, const Columns& a
     no_label_ += fmt::format("; to take it from {} there, list that last in `label_column`",
                              excerpt(*answers));
   }
-  for (const Index column : columns.labels) label_columns_.push_back(column_title(names, column));
-  if (label_columns_.size() > 1) {
-    if (!are_numbered_alike(label_columns_))
-      take_columns_for_classes();
-    else if (label_columns_[0] == label_columns_[1])
-      columns_hold_ = Cells::labels;
-  }
+  std::vector<std::string> titles(columns.labels.size());
+  std::ranges::transform(columns.labels, titles.begin(),
+                         [&](Index column) { return column_title(names, column); });
+  label_columns_ = LabelColumns(std::move(titles));
+  if (label_columns_.are_classes()) take_columns_for_classes();
   report().text_column = column_titles(names, columns.texts());
   if (columns.pair >= 0) report().pair_column = column_title(names, columns.pair);
   report().label_column = column_titles(names, columns.labels);
 }
 
 void LabelledList::take_columns_for_classes() {
-  columns_hold_ = Cells::flags;
-  for (const std::string& column : label_columns_) class_id(column, {1});  // Even with no row.
+  for (const std::string& column : label_columns_.names())
+    class_id(column, {1});  // Even with no row.
 }
 
 void LabelledList::add(const Record& record) {
@@ -142,18 +118,18 @@ void LabelledList::add_own(const Record& record) {
   if (is_doubted && is_sure_total(record)) return skip("total row", {record.line});
   const Index example = data_.size();
   add_example(record.text, labels_in(record), {record.line}, record.pair);
-  if (data_.size() > example && label_columns_.size() > 1 && columns_hold_ != Cells::flags)
-    weigh_cells(record);
+  if (data_.size() > example && label_columns_.names().size() > 1 &&
+      !label_columns_.are_classes()) {
+    std::vector<std::string> labels;
+    for (const Index id : data_.labels_of(example)) labels.push_back(data_.classes[id]);
+    label_columns_.weigh(record, std::move(labels));
+  }
   if (is_doubted && data_.size() > example) doubted_.emplace_back(example, record.line);
 }
 
 bool LabelledList::is_sure_total(const Record& record) const {
   if (record.is_last && is_figure(record.text) && !is_figure(data_.texts.back())) return true;
-  if (record.labels.size() > 1) {
-    return columns_hold_ != Cells::labels && std::ranges::any_of(record.labels, [](auto* cell) {
-             return cell != nullptr && !truth_of(*cell);
-           });
-  }
+  if (record.labels.size() > 1) return label_columns_.has_cell_that_is_no_flag(record);
   if (record.labels.empty() || record.labels[0] == nullptr) return false;
   std::string number = plain_number(trimmed(*record.labels[0])).text;
   const std::size_t comma = number.find(',');
@@ -230,68 +206,19 @@ Labels LabelledList::labels_in(const Record& record) {
     return labels;
   }
   if (std::count(cells.begin(), cells.end(), nullptr) == std::ssize(cells)) return std::nullopt;
-
-  return labels_in_columns(record);
+  return label_columns_.labels_in(record, *this);
 }
 
-std::vector<std::string> LabelledList::labels_in_columns(const Record& record) {
-  std::vector<std::string> labels;
-  for (std::size_t i = 0; i < record.labels.size(); ++i) {
-    const std::string* const cell = record.labels[i];
-    if (cell == nullptr || is_blank(*cell)) continue;
-    const std::optional<bool> is_set = truth_of(*cell);
-    if (columns_hold_ != Cells::flags) {
-      labels.push_back(*cell);
-    } else if (!is_set) {
-      fail(not_a_flag(label_columns_[i], *cell) +
-               "; columns of labels must be named alike, as tag1 and tag2 are",
-           {record.line});
-    } else if (*is_set) {
-      labels.push_back(label_columns_[i]);
-    }
-  }
-  return labels;
-}
-
-void LabelledList::weigh_cells(const Record& record) {
-  std::vector<std::string> set_columns;
-  const bool is_answer = record.labels.size() < 2;  // That names its classes.
-  if (is_answer) {
-    for (const Index id : data_.label_sets.back()) set_columns.push_back(data_.classes[id]);
-  }
-  Index cells = 0;
-  for (std::size_t i = 0; !is_answer && i < record.labels.size(); ++i) {
-    const std::string* const cell = record.labels[i];
-    if (cell == nullptr || is_blank(*cell)) continue;
-    ++cells;
-    const std::optional<bool> is_set = truth_of(*cell);
-    ++(is_set ? numbered_.flags : numbered_.others);
-    if (is_set.value_or(false)) set_columns.push_back(label_columns_[i]);
-    if (is_set || columns_hold_ == Cells::labels) continue;
-    columns_hold_ = Cells::labels;
-    numbered_.first_other = not_a_flag(label_columns_[i], *cell);
-    numbered_.line = record.line;
-  }
-  if (cells > std::ssize(data_.label_sets.back())) ++numbered_.repeating_rows;
-  if (columns_hold_ == Cells::unknown) numbered_.flag_sets.push_back(std::move(set_columns));
-}
-
-void LabelledList::settle_numbered_columns() {
-  if (label_columns_.size() < 2 || options_.no_labels) return;
-  if (columns_hold_ == Cells::unknown) {
-    class_ids_.clear();
-    data_.classes.clear();
-    take_columns_for_classes();
-    for (std::size_t row = 0; row < data_.label_sets.size(); ++row) {
-      std::set<Index> ids;
-      for (const std::string& name : numbered_.flag_sets[row]) ids.insert(class_id(name, {1}));
-      data_.label_sets[row].assign(ids.begin(), ids.end());
-    }
-  } else if (numbered_.line > 0 && (numbered_.flags > 9 * numbered_.others ||
-                                    10 * numbered_.repeating_rows > data_.size())) {
-    fail(numbered_.first_other +
-             "; give each column flags alone, or each cell a different label or nothing",
-         {numbered_.line});
+void LabelledList::settle_label_columns() {
+  const auto flag_sets = options_.no_labels ? std::nullopt : label_columns_.settle(*this);
+  if (!flag_sets) return;
+  class_ids_.clear();
+  data_.classes.clear();
+  take_columns_for_classes();
+  for (std::size_t row = 0; row < data_.label_sets.size(); ++row) {
+    std::set<Index> ids;
+    for (const std::string& name : (*flag_sets)[row]) ids.insert(class_id(name, {1}));
+    data_.label_sets[row].assign(ids.begin(), ids.end());
   }
 }
 
@@ -344,7 +271,7 @@ LabelCounts LabelledList::label_counts() const {
   LabelCounts counts;
   for (const auto& [name, id] : class_ids_) {
     // Without examples it is a total's, unless it is a column.
-    if (sizes[id] > 0 || columns_hold_ == Cells::flags) counts[name] = sizes[id];
+    if (sizes[id] > 0 || label_columns_.are_classes()) counts[name] = sizes[id];
   }
   return counts;
 }
@@ -382,7 +309,7 @@ void LabelledList::unify_labels(std::vector<LabelledList>& lists) {
     return all;
   };
   // Folders, fastText's lines and columns of flags name one class each.
-  if (!first.label_column.empty() && lists[0].label_columns_.size() == 1) {
+  if (!first.label_column.empty() && lists[0].label_columns_.names().size() == 1) {
     if (!options.multi_label) refuse_joined_labels(all_counts(), options.known_labels, first);
     const std::string_view separator =
         !options.multi_label

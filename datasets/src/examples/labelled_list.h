@@ -8,6 +8,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "datasets/src/examples/label_columns.h"
 #include "datasets/src/examples/label_lists.h"
 #include "datasets/src/examples/number_labels.h"
 #include "datasets/src/formats/records.h"
@@ -51,11 +52,8 @@ class LabelledList : public RecordSink {
   bool is_sure_total(const Record& record) const;
   void drop_totals();
   Labels labels_in(const Record& record);
-  std::vector<std::string> labels_in_columns(const Record& record);
   void take_columns_for_classes();
-  // Columns such as q1 and q2 are read as labels, and become classes if every cell is a flag.
-  void weigh_cells(const Record& record);
-  void settle_numbered_columns();
+  void settle_label_columns();
   // The examples of each label.
   LabelCounts label_counts() const;
   // Puts `names_of(label)` in place of each label.
@@ -65,16 +63,9 @@ class LabelledList : public RecordSink {
   Index class_id(std::string_view name, Place place);
 
   const TextReadOptions& options_;
-  std::vector<std::string> label_columns_;
+  LabelColumns label_columns_;
   bool falls_back_ = false;  // A last column, of answers, is for rows that leave the others empty.
   std::string no_label_ = "no label";  // Why such a row is skipped.
-  enum class Cells { unknown, flags, labels } columns_hold_ = Cells::unknown;  // If several.
-  struct {
-    std::vector<std::vector<std::string>> flag_sets;  // Each example's, while all cells are flags.
-    Index flags = 0, others = 0, repeating_rows = 0;
-    std::string first_other;  // What is wrong with that cell as a flag.
-    Index line = 0;           // Its line.
-  } numbered_;
   NumberLabels numbers_;
   double sum_ = 0;  // Of the values so far.
   Split split_;
