@@ -129,17 +129,10 @@ nb::list probabilities(const Model& model, nb::handle texts, nb::handle pairs,
   const std::vector<models::Prediction> all = without_gil([&] {
     return are_pairs ? classifier.predict_all(first, second) : classifier.predict_all(first);
   });
-  const std::vector<models::Caveat> cut{
-      {fmt::format("is cut to the model's max_length of {} tokens",
-                   model.settings().at("max_length")),
-       are_pairs ? "pairs were cut" : "texts were cut"}};
-  const std::vector<models::Caveat> unread{
-      {"has no token that the model knows, so its answer is a guess", "texts had no known token"}};
   nb::list caveats;
   for (std::size_t row = 0; row < all.size(); ++row) {
     set_row(out, row, all[row].probabilities);
-    if (all[row].tokens_cut > 0) add_caveats(caveats, row, cut);
-    if (!all[row].has_known_token) add_caveats(caveats, row, unread);
+    add_caveats(caveats, row, classifier.caveats(all[row], are_pairs));
   }
   return caveats;
 }

@@ -42,6 +42,10 @@ TextClassifier TextClassifier::train(const datasets::TextDataset& train,
   return TextClassifier(TextTask::train(classification().name, train, validation, options));
 }
 
+std::vector<Caveat> TextClassifier::caveats(const Prediction& prediction, bool is_pair) const {
+  return TextModel::of(*this).caveats(prediction.tokens_cut, prediction.has_known_token, is_pair);
+}
+
 Prediction TextClassifier::predict(std::string_view text) const {
   return predict_all({std::string(text)}).front();
 }

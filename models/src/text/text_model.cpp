@@ -5,6 +5,7 @@
 #include <heed/autograd/tape.h>
 
 #include "core/kernels/gemm/row_independence.h"
+#include "models/src/pipeline/task.h"
 
 namespace heed::models {
 
@@ -40,6 +41,17 @@ std::shared_ptr<TextModel> TextModel::rebuilt(std::unique_ptr<Architecture> othe
                                            vocabulary, weights);
   model->has_vectors = has_vectors;
   return model;
+}
+
+std::vector<Caveat> TextModel::caveats(Index tokens_cut, bool has_known_token, bool is_pair) const {
+  std::vector<Caveat> all;
+  if (tokens_cut > 0)
+    all.push_back(
+        cut_caveat(architecture().max_length, is_pair ? "pairs were cut" : "texts were cut"));
+  if (!has_known_token)
+    all.push_back({"has no token that the model knows, so its answer is a guess",
+                   "texts had no known token"});
+  return all;
 }
 
 TextInput TextModel::read(std::string_view text, SecondText pair) const {

@@ -52,6 +52,8 @@ class TextModel : public ModelState {
   void score(const TextRows& rows, Index first, Index count,
              const std::function<void(const ScoredTexts&)>& visit) const;
 
+  std::vector<Caveat> caveats(Index tokens_cut, bool has_known_token, bool is_pair) const;
+
   // What `items_of(scored)` gives for each batch, joined. Ranks may share the work.
   template <class Item, class ItemsOf>
   std::vector<Item> score_all(const datasets::TextDataset& data, const EvaluationOptions& options,

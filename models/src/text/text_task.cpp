@@ -109,12 +109,8 @@ ExplainedAnswer explained_answer(const Explained& found, const std::string& text
 
 std::vector<Answer> answers_to(const TextTask& task, const TextModel& model, const TextRows& rows,
                                const AnswerOptions& given) {
-  const Caveat cut = cut_caveat(model.architecture().max_length,
-                                rows.pairs.empty() ? "texts were cut" : "pairs were cut");
   const Caveat joined{"has a tab, and is read as one text; for two a line, give `pairs`",
                       "texts with a tab were read as one"};
-  const Caveat unread{"has no token that the model knows, so its answer is a guess",
-                      "texts had no known token"};
   const Caveat alone{"is scored alone; if this model is a reranker, give it `pairs`",
                      "texts were scored alone"};
   const bool may_hide_pairs =
@@ -124,10 +120,11 @@ std::vector<Answer> answers_to(const TextTask& task, const TextModel& model, con
     check_sound(scored.outputs);
     for (Answer& one : task.answers(*model.head, scored, given)) {
       const Index row = std::ssize(all) - scored.first;
-      if (scored.tokens_cut[row] > 0) one.caveats.push_back(cut);
-      // With a least probability, such a text gets no label.
-      if (!scored.has_known_token[row] && least_probability(given) == 0)
-        one.caveats.push_back(unread);
+      // With a least probability, a text with no known token gets no label.
+      std::ranges::move(model.caveats(scored.tokens_cut[row],
+                                      scored.has_known_token[row] || least_probability(given) != 0,
+                                      !rows.pairs.empty()),
+                        std::back_inserter(one.caveats));
       if (may_hide_pairs && rows.texts[all.size()].find('\t') != std::string::npos) {
         one.caveats.push_back(joined);
       } else if (may_hide_pairs && model.may_be_reranker) {
@@ -241,12 +238,6 @@ datasets::TextSplits TextTask::read(Job& job, const std::string& path, const Mod
       !is_list(found)) {
     job.warn(
         "the model learnt from '{}', but heed is reading only '{}' of {}; `text_column` chooses",
-        shortened(before.input_column), shortened(found), path);
-  } else if (is_list(before.input_column) && !found.empty() && found != before.input_column &&
-             before.input_column.find(found.substr(0, found.find(','))) != std::string::npos) {
-    job.warn(
-        "the model learnt from '{}', and may not recognise its own rows in '{}'; if {} has any, "
-        "the score is too high",
         shortened(before.input_column), shortened(found), path);
   }
   return data;

@@ -38,6 +38,8 @@ class TextClassifier : public Model {
   std::vector<Prediction> predict_all(const std::vector<std::string>& texts,
                                       const std::vector<std::string>& pairs) const;
   Explanation explain(std::string_view text, std::string_view pair) const;
+  /// The limits that a text, or with `is_pair` a pair of texts, reached, in words.
+  std::vector<Caveat> caveats(const Prediction& prediction, bool is_pair = false) const;
   /// Scores every row, even those that it has trained on. Labels are matched by name.
   Evaluation evaluate(const datasets::TextDataset& data,
                       const EvaluationOptions& options = {}) const;
