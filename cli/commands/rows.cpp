@@ -63,7 +63,12 @@ datasets::RowReader open_rows(const models::Model& model, const Arguments& argum
     return reader.has_header() ? "'" + printable(shortened(reader.columns()[at])) + "'"
                                : std::to_string(at + 1);
   };
-  if (reader.pair_column() >= 0) {
+  if (reader.unit() == "file") {
+    if (const std::vector<std::string> others = reader.other_files(); !others.empty()) {
+      note("Skipped {} of another kind in {} (first: {})", counted(std::ssize(others), "file"),
+           printable(reader.name()), printable(others[0]));
+    }
+  } else if (reader.pair_column() >= 0) {
     if ((column.empty() || arguments.data.pair_column.empty()) &&
         (reader.has_header() || reader.columns().size() > 2)) {
       note("Answering the columns {} and {} of {}", title(reader.text_column()),

@@ -25,7 +25,8 @@ CLI::Option* CommandLine::add_text_column_option() {
 }
 
 void CommandLine::add_input_options(CLI::Option* texts) {
-  add_option("--input", arguments_.input, "A table, JSON Lines or one text a line [standard input]")
+  add_option("--input", arguments_.input,
+             "A table, JSON Lines, one text a line, or a folder [standard input]")
       ->type_name("FILE")
       ->excludes(texts);
   CLI::Option* const column = add_text_column_option()->excludes(texts);

@@ -9,31 +9,12 @@
 #include "datasets/src/io/charset_decoder.h"
 #include "datasets/src/io/limits.h"
 #include "datasets/src/io/strings.h"
+#include "datasets/src/io/text_files.h"
 
 namespace heed::datasets::detail {
 namespace {
 
 constexpr Index files_per_task = 256;
-
-Index last_line_number(std::string_view text) {
-  Index number = 1;
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    if (text[at] == '\n' || (text[at] == '\r' && !text.substr(at).starts_with("\r\n"))) ++number;
-  }
-  return number;
-}
-
-void decode_text(const FileTree& tree, const std::string& encoding, ClassFile& file) {
-  CharsetDecoder decoder(encoding);
-  decoder.apply_bom(file.text);
-  std::string text;
-  const bool is_good = decoder.decode(file.text, /*is_last=*/true, text);
-  if (const auto nul = text.find('\0'); !is_good || nul != std::string::npos) {
-    throw Error("{}, line {}: {}", tree.name_of(file.path), last_line_number(text.substr(0, nul)),
-                nul == std::string::npos ? decoder.error_message() : std::string(nul_message));
-  }
-  file.text.assign(text, text.starts_with(byte_order_mark) ? byte_order_mark.size() : 0);
-}
 
 // Names are UTF-8 whatever the files hold, except in a zip from Windows, which has one encoding.
 std::string label_from_folder(const FileTree& tree, const std::string& encoding,
@@ -70,7 +51,7 @@ std::vector<ClassFile> read_class_files(
   kernels::parallel_blocks(std::ssize(files), files_per_task, [&](Index begin, Index end) {
     for (Index i = begin; i < end; ++i) {
       files[i].label = label_from_folder(tree, encoding, files[i].path);
-      decode_text(tree, encoding, files[i]);
+      files[i].text = decoded_text(std::move(files[i].text), encoding, tree.name_of(files[i].path));
     }
   });
   std::ranges::sort(files, {}, place_of);

@@ -13,12 +13,6 @@ namespace {
 
 using Paths = std::vector<std::string>;
 
-bool is_text_file(std::string_view path) {
-  const std::string extension = extension_key(path);
-  return !is_note(path) && (extension.empty() || whole_number(extension) ||
-                            is_one_of(extension, "txt text md eml html htm"));
-}
-
 // Some of these are refused once they are opened, with advice on what to export.
 bool may_be_data(std::string_view path) {
   return is_text_file(path) || is_surely_table(path) || is_document_name(path) ||

@@ -14,6 +14,7 @@
 #include "datasets/src/io/file_stream.h"
 #include "datasets/src/io/file_tree.h"
 #include "datasets/src/io/line_stream.h"
+#include "datasets/src/io/text_files.h"
 
 namespace heed::datasets {
 namespace detail {
@@ -59,8 +60,17 @@ bool is_full_of_nuls(std::string_view line) {
   return line.size() > 2 && 3 * std::count(line.begin(), line.end(), '\0') >= std::ssize(line);
 }
 
-// The file, or the only one in an archive.
-std::unique_ptr<ByteStream> open_rows(const std::filesystem::path& path) {
+bool is_folder(const std::filesystem::path& path) {
+  std::error_code unreadable;
+  return path != "-" && is_directory(path, unreadable);
+}
+
+// The file, the only one in an archive, or a folder's files as rows.
+std::unique_ptr<ByteStream> open_rows(const std::filesystem::path& path,
+                                      const RowReaderOptions& options) {
+  if (is_folder(path))
+    return std::make_unique<FolderRows>(path, options.encoding,
+                                        options.content == RowContent::recordings);
   if (!is_archive_name(path.native())) return std::make_unique<FileStream>(path);
   const FileTree archive(path, any_unpacked_size);
   std::vector<std::string> paths = archive.list();
@@ -74,9 +84,10 @@ std::unique_ptr<ByteStream> open_rows(const std::filesystem::path& path) {
 }  // namespace
 
 struct RowSource {
-  RowSource(const std::filesystem::path& given, const RowReaderOptions& options)
+  RowSource(const std::filesystem::path& given, std::unique_ptr<ByteStream> bytes,
+            const RowReaderOptions& options)
       : path(without_part(given)),
-        file(open_rows(given)),
+        file(std::move(bytes)),
         lines(open_lines(options)),
         content(options.content),
         is_verbatim(options.verbatim) {}
@@ -312,8 +323,19 @@ RowReader::RowReader(const std::filesystem::path& path, const RowReaderOptions& 
     throw Error("RowReader: `lines` excludes `text_column` and `no_header`");
   if (options.lines && detail::wants_pairs(options))
     throw Error("RowReader: `lines` gives single texts, so it cannot read pairs");
-  state_ = std::make_unique<detail::RowSource>(path, options);
-  state_->open(options);
+  RowReaderOptions own = options;
+  if (detail::is_folder(path)) {
+    if (options.lines || options.no_header || !options.text_column.empty() ||
+        detail::wants_pairs(options))
+      throw Error(
+          "{}: each file of a folder is one input, so it has no lines, columns or pairs to choose",
+          path.string());
+    own = {.text_column = options.content == RowContent::recordings ? "file" : "text",
+           .content = options.content,
+           .verbatim = options.verbatim};
+  }
+  state_ = std::make_unique<detail::RowSource>(path, detail::open_rows(path, options), own);
+  state_->open(own);
 }
 
 RowReader::RowReader(RowReader&&) noexcept = default;
@@ -345,7 +367,9 @@ std::vector<InputRow> RowReader::next() {
 
 const std::filesystem::path& RowReader::path() const { return state_->path; }
 const std::string& RowReader::name() const { return state_->lines.name(); }
-std::string RowReader::unit() const { return std::string(state_->lines.unit()); }
+std::string RowReader::unit() const {
+  return detail::is_folder(path()) ? "file" : std::string(state_->lines.unit());
+}
 RowFormat RowReader::format() const { return state_->format; }
 char RowReader::separator() const { return state_->layout.separator; }
 bool RowReader::has_header() const { return state_->layout.has_header; }
@@ -353,5 +377,10 @@ const std::vector<std::string>& RowReader::columns() const { return state_->layo
 Index RowReader::text_column() const { return state_->layout.columns.text; }
 Index RowReader::pair_column() const { return state_->layout.columns.pair; }
 const std::vector<Index>& RowReader::repeated_headers() const { return state_->repeated_headers; }
+
+std::vector<std::string> RowReader::other_files() const {
+  const auto* folder = dynamic_cast<const detail::FolderRows*>(state_->file.get());
+  return folder != nullptr ? folder->other_files() : std::vector<std::string>();
+}
 
 }  // namespace heed::datasets

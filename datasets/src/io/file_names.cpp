@@ -62,6 +62,12 @@ bool is_note(std::string_view path) {
   return is_one_of(stem_key(path), "readme license licence copying");
 }
 
+bool is_text_file(std::string_view path) {
+  const std::string extension = extension_key(path);
+  return !is_note(path) && (extension.empty() || whole_number(extension) ||
+                            is_one_of(extension, "txt text md eml html htm"));
+}
+
 bool is_unlabelled(std::string_view path) {
   return path.starts_with("unsup/") || path.find("/unsup/") != std::string_view::npos;
 }

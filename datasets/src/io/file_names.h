@@ -42,6 +42,8 @@ std::vector<std::string> without_packed_copies(const std::vector<std::string>& p
 bool is_sound_file(std::string_view path);
 // A README, a licence or the like.
 bool is_note(std::string_view path);
+// Whether its name suits a file that is one text.
+bool is_text_file(std::string_view path);
 // Below a folder named unsup, where IMDB keeps its unlabelled reviews.
 bool is_unlabelled(std::string_view path);
 

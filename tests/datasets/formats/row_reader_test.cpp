@@ -51,6 +51,35 @@ struct RowFiles {
   testing::ScratchFolder scratch;
 };
 
+TEST_CASE_METHOD(RowFiles, "A folder gives a row for each text file, read as in training") {
+  create_directories(scratch / "in/b");
+  scratch.write("in/b/1.txt", "\xEF\xBB\xBFone\r\ntwo \"2\"\r\n");
+  scratch.write("in/a.eml", "caf\xC3\xA9");
+  scratch.write("in/empty.txt", "");
+  scratch.write("in/z.wav", "RIFF");
+  scratch.write("in/.hidden", "no");
+  RowReader reader(scratch / "in");
+  const std::vector<InputRow> rows = all_rows(reader);
+  REQUIRE(rows.size() == 3);
+  CHECK(reader.columns() == std::vector<std::string>{"file", "text"});
+  CHECK(rows[0].text == "caf\xC3\xA9");
+  CHECK(rows[1].text == "one\ntwo \"2\"");
+  CHECK(rows[1].cells[0] == scratch / "in/b/1.txt");
+  CHECK(rows[2].text.empty());
+  CHECK(reader.other_files() == std::vector<std::string>{"z.wav"});
+
+  RowReader sounds(scratch / "in", {.content = RowContent::recordings});
+  CHECK(all_rows(sounds).at(0).text == scratch / "in/z.wav");
+  CHECK_THROWS_WITH(RowReader(scratch / "in/b", {.content = RowContent::recordings}),
+                    mentions("no sound files"));
+  CHECK_THROWS_WITH(RowReader(scratch / "in", {.lines = true}), mentions("one input"));
+
+  scratch.write("in/a.eml", "caf\xE9");
+  CHECK_THROWS_WITH(RowReader(scratch / "in"), mentions("a.eml, line 1"));
+  RowReader latin(scratch / "in", {.encoding = "latin1"});
+  CHECK(all_rows(latin).at(0).text == "caf\xC3\xA9");
+}
+
 TEST_CASE_METHOD(RowFiles, "a table gives one text a row, whatever the file is called") {
   for (const std::string& bytes : std::vector<std::string>{
            "id,text\n1,\"a,\nb\"\n2,\n3,c\n",

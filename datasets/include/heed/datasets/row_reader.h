@@ -62,7 +62,8 @@ struct InputRow {
 /// Pairs may also come as lines of two fields with a tab between them, and no header.
 ///
 /// A workbook counts as a table, and Parquet or a JSON array as JSON Lines, but these are held in
-/// memory. A path such as "book.xlsx#Reviews" chooses a sheet or a key.
+/// memory. A path such as "book.xlsx#Reviews" chooses a sheet or a key. A folder counts as JSON
+/// Lines, with the `file` and `text` of each text file, or the `file` of each recording.
 ///
 ///     RowReader reader("reviews.csv");
 ///     for (auto rows = reader.next(); !rows.empty(); rows = reader.next()) { /* ... */ }
@@ -81,7 +82,7 @@ class RowReader {
   const std::filesystem::path& path() const;
   /// The path, or "standard input".
   const std::string& name() const;
-  /// What `InputRow::line` counts: "line", or the "row" or "record" of a file that has no lines.
+  /// What `InputRow::line` counts: "line", or the "row", "record" or "file" of other input.
   std::string unit() const;
   RowFormat format() const;
   /// Between a table's cells; otherwise a comma.
@@ -96,6 +97,8 @@ class RowReader {
   Index pair_column() const;
   /// The lines so far that repeat the header, and so gave no row.
   const std::vector<Index>& repeated_headers() const;
+  /// The files of a folder that give no row.
+  std::vector<std::string> other_files() const;
 
  private:
   std::unique_ptr<detail::RowSource> state_;
