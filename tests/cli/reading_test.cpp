@@ -64,6 +64,26 @@ TEST_CASE("An update keeps exact labels, and the settings that were given") {
   CHECK(models::Model::load(place / "m3").settings().at("cost") == "7");
 }
 
+TEST_CASE("A model that learnt from joined columns knows its rows by either column") {
+  const Workplace place;
+  Generator random(1);
+  const auto words = [&](int count) {
+    std::string text;
+    for (int i = 0; i < count; ++i) text += fmt::format(" w{}", random.below(900));
+    return text;
+  };
+  std::string rows = "Subject,Body,label\n";
+  for (int i = 0; i < 100; ++i)
+    rows += words(4) + "," + words(3 + i % 20) + (i % 2 == 0 ? ",up\n" : ",down\n");
+  place.write("a.csv", rows);
+  REQUIRE(place.heed(learn_mood + "--data a.csv --text-column Subject,Body --out m").code == 0);
+  const auto examples = [&](const std::string& column) {
+    return place.heed("eval m --data a.csv --json --text-column " + column)
+        .json()["examples"]["test"];
+  };
+  for (const char* column : {"Subject,Body", "Subject", "Body"}) CHECK(examples(column) == 10);
+}
+
 TEST_CASE("A repeated --text-column joins columns, and the model remembers them") {
   const Workplace place;
   std::string rows = "Subject,Description,label\n";
@@ -77,8 +97,6 @@ TEST_CASE("A repeated --text-column joins columns, and the model remembers them"
   REQUIRE(place.heed("compress m2 --int8 --data a.csv --out small").code == 0);
   const auto scores = place.heed("eval small --data a.csv --json").json();
   CHECK(scores["read_reports"][0]["text_column"] == "Subject,Description");
-  CHECK_THAT(place.heed("eval small --test a.csv --text-column Description").err,
-             mentions("may not recognise its own rows"));
   place.write("twice.csv", rows + rows);
   CHECK_THAT(place.heed("predict small --input twice.csv").err,
              mentions("1 repeated header") && mentions("line 62"));

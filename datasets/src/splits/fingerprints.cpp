@@ -19,6 +19,8 @@ namespace {
 constexpr Index texts_per_hashing_task = 64;
 // Of a signature or a subject line, and of the text that it was added to.
 constexpr Index most_added_tokens = 32, least_kept_words = 3;
+// Different texts seldom share so many words in a row, even if they follow one template.
+constexpr Index words_per_run = 12;
 
 // A text's tokens, with nothing between them. Stored fingerprints depend on this.
 class FoldedText {
@@ -83,26 +85,83 @@ Signature pair_signature(std::string_view first, std::string_view second) {
           .texts = {a, b}};
 }
 
-// The longest recorded row that is this text less a prefix or a suffix.
-std::optional<Fingerprint> original_of(std::string_view text, const RowRecord& record) {
-  FoldedText folded;
-  std::vector<FoldedText::Place> places(1);
-  scan_tokens(text, Tokenizer(TokenUnit::words, TokenRules::v1),
-              [&](std::string_view token, Index, Index) {
-                folded.append(token);
-                places.push_back(folded.end());
-              });
-  const Index tokens = std::ssize(places) - 1;
-  for (Index cut = 1; cut < std::min(tokens, most_added_tokens + 1); ++cut) {
-    for (const auto& [from, to] :
-         {std::pair{places[0], places[tokens - cut]}, {places[cut], places[tokens]}}) {
-      if (to.words - from.words < std::min(least_kept_words, folded.end().words)) continue;
-      const Fingerprint part = folded.fingerprint(from, to);
-      if (record.use_of(part)) return part;
-    }
+// What `read` returns. Its error says which text it was.
+template <class Read>
+auto naming_text(Index position, const Read& read) {
+  try {
+    return read();
+  } catch (const Error& error) {
+    throw Error("text {}: {}", position + 1, error.what());
   }
-  return {};
 }
+
+// A text with the places between its tokens. Stored parts depend on this.
+class ScannedText {
+ public:
+  explicit ScannedText(std::string_view text) {
+    const auto first_line_end = static_cast<Index>(
+        std::min(text.find('\n', text.find_first_not_of(" \t\r\n")), text.size()));
+    scan_tokens(text, Tokenizer(TokenUnit::words, TokenRules::v1),
+                [&](std::string_view token, Index begin, Index) {
+                  if (folded_.append(token)) words_.push_back(hash_of(token));
+                  places_.push_back(folded_.end());
+                  if (begin < first_line_end) after_first_line_ = places_.back();
+                });
+  }
+
+  Fingerprint fingerprint() const { return folded_.fingerprint({}, folded_.end()); }
+
+  // Its first run of words, its last, and the one with the lowest hash. Most edits leave one whole.
+  std::vector<std::uint64_t> runs() const {
+    const Index last = std::ssize(words_) - words_per_run;
+    if (last < 0) return {};
+    const auto run = [&](Index first) {
+      return XXH3_64bits(&words_[first], words_per_run * sizeof(std::uint64_t));
+    };
+    std::uint64_t lowest = run(last);
+    for (Index first = 0; first < last; ++first) lowest = std::min(lowest, run(first));
+    return {run(0), run(last), lowest};
+  }
+
+  // Those, and the fingerprints of its first line and of the rest, as of a headline and its body.
+  std::vector<std::uint64_t> parts() const {
+    std::vector<std::uint64_t> all = runs();
+    const Index first = after_first_line_.words, rest = folded_.end().words - first;
+    if (rest > 0 && first >= least_kept_words)
+      all.push_back(folded_.fingerprint({}, after_first_line_));
+    if (rest >= least_kept_words)
+      all.push_back(folded_.fingerprint(after_first_line_, folded_.end()));
+    return all;
+  }
+
+  // The longest recorded row that is this text less a prefix or a suffix, or else the one that
+  // shares a part with it.
+  std::optional<Fingerprint> original_in(const RowRecord& record) const {
+    const Index tokens = std::ssize(places_) - 1;
+    for (Index cut = 1; cut < std::min(tokens, most_added_tokens + 1); ++cut) {
+      for (const auto& [from, to] :
+           {std::pair{places_[0], places_[tokens - cut]}, {places_[cut], places_[tokens]}}) {
+        if (to.words - from.words < std::min(least_kept_words, folded_.end().words)) continue;
+        const Fingerprint part = folded_.fingerprint(from, to);
+        if (record.use_of(part)) return part;
+      }
+    }
+    std::vector<std::uint64_t> hashes = runs();
+    hashes.insert(hashes.begin(), fingerprint());
+    for (const std::uint64_t hash : hashes) {
+      if (const std::optional<Fingerprint> row = record.row_with_part(hash);
+          row && row != hashes[0])
+        return row;
+    }
+    return {};
+  }
+
+ private:
+  FoldedText folded_;
+  std::vector<FoldedText::Place> places_{{}};
+  FoldedText::Place after_first_line_;
+  std::vector<std::uint64_t> words_;  // Their hashes.
+};
 
 }  // namespace
 
@@ -119,12 +178,10 @@ std::vector<Signature> signatures_of(const Inputs& inputs, bool with_shingles) {
         all[i].fingerprint = XXH3_64bits(samples.data(), samples.size() * sizeof(float));
         continue;
       }
-      try {
-        all[i] = inputs.pairs.empty() ? signature_of(inputs.texts[i], with_shingles)
-                                      : pair_signature(inputs.texts[i], inputs.pairs[i]);
-      } catch (const Error& error) {
-        throw Error("text {}: {}", i + 1, error.what());
-      }
+      all[i] = naming_text(i, [&] {
+        return inputs.pairs.empty() ? signature_of(inputs.texts[i], with_shingles)
+                                    : pair_signature(inputs.texts[i], inputs.pairs[i]);
+      });
     }
   });
   return all;
@@ -136,6 +193,23 @@ std::vector<Fingerprint> fingerprints_of(const Inputs& inputs) {
   return all;
 }
 
+void record_texts(RowRecord& record, RowUse use, std::span<const std::string> texts) {
+  constexpr Index most_parts = 5;
+  std::vector<Fingerprint> rows(texts.size());
+  std::vector<RowPart> parts(most_parts * texts.size());
+  kernels::parallel_blocks(std::ssize(rows), texts_per_hashing_task, [&](Index begin, Index end) {
+    for (Index i = begin; i < end; ++i) {
+      const ScannedText text = naming_text(i, [&] { return ScannedText(texts[i]); });
+      rows[i] = text.fingerprint();
+      Index place = most_parts * i;
+      for (const std::uint64_t hash : text.parts()) parts[place++] = {hash, rows[i]};
+    }
+  });
+  std::erase(parts, RowPart());
+  record.add(use, rows);
+  record.add_parts(parts);
+}
+
 std::vector<Fingerprint> recorded_fingerprints_of(const Inputs& inputs, const RowRecord& record) {
   std::vector<Fingerprint> rows = fingerprints_of(inputs);
   if (record.empty() || !inputs.recordings.empty() || !inputs.pairs.empty()) return rows;
@@ -143,7 +217,7 @@ std::vector<Fingerprint> recorded_fingerprints_of(const Inputs& inputs, const Ro
   std::vector<std::optional<Fingerprint>> originals(rows.size());
   kernels::parallel_blocks(std::ssize(uses), texts_per_hashing_task, [&](Index begin, Index end) {
     for (Index i = begin; i < end; ++i) {
-      if (!is_seen(uses[i])) originals[i] = original_of(inputs.texts[i], record);
+      if (!is_seen(uses[i])) originals[i] = ScannedText(inputs.texts[i]).original_in(record);
     }
   });
 

@@ -13,6 +13,7 @@ struct Signature {
   // Hashes of the words, and of each two that are adjacent. In rising order, each once.
   std::vector<std::uint32_t> shingles = {};
   std::vector<Fingerprint> texts = {};  // Of a pair's two texts, in place of words and shingles.
+  Fingerprint document = 0;             // Of all the rows of its document, if that is known.
 };
 
 // What a model reads of each row: its recording if there are any, and otherwise its text or its
@@ -26,6 +27,8 @@ struct Inputs {
 // A recording has no words.
 std::vector<Signature> signatures_of(const Inputs& inputs, bool with_shingles = true);
 std::vector<Fingerprint> fingerprints_of(const Inputs& inputs);
+// Adds the texts and their parts.
+void record_texts(RowRecord& record, RowUse use, std::span<const std::string> texts);
 std::vector<Fingerprint> recorded_fingerprints_of(const Inputs& inputs, const RowRecord& record);
 
 // For each text, the first of its cluster: the texts that are linked to it because one largely

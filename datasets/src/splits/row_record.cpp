@@ -5,11 +5,28 @@
 
 namespace heed::datasets {
 
-void RowRecord::add(RowUse use, const std::vector<Fingerprint>& rows) {
-  std::vector<Fingerprint>& all = rows_[static_cast<int>(use)];
-  all.insert(all.end(), rows.begin(), rows.end());
-  if (!std::ranges::is_sorted(all)) std::sort(all.begin(), all.end());
+namespace {
+
+template <class Item>
+void add_to_sorted(std::vector<Item>& all, const std::vector<Item>& more) {
+  all.insert(all.end(), more.begin(), more.end());
+  if (!std::is_sorted(all.begin(), all.end())) std::sort(all.begin(), all.end());
   all.erase(std::unique(all.begin(), all.end()), all.end());
+}
+
+}  // namespace
+
+void RowRecord::add(RowUse use, const std::vector<Fingerprint>& rows) {
+  add_to_sorted(rows_[static_cast<int>(use)], rows);
+}
+
+void RowRecord::add_parts(const std::vector<RowPart>& parts) { add_to_sorted(parts_, parts); }
+
+std::optional<Fingerprint> RowRecord::row_with_part(std::uint64_t hash) const {
+  const auto found = std::ranges::lower_bound(parts_, hash, {}, &RowPart::hash);
+  if (found == parts_.end() || found->hash != hash) return std::nullopt;
+  if (found + 1 != parts_.end() && found[1].hash == hash) return std::nullopt;
+  return found->row;
 }
 
 std::optional<RowUse> RowRecord::use_of(Fingerprint row) const {

@@ -1,9 +1,11 @@
 // The public ways to divide data, written once for every kind of it.
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <heed/core/error.h>
+#include <heed/datasets/tagged_dataset.h>
 
 #include <algorithm>
 #include <tuple>
+#include <unordered_map>
 #include <unordered_set>
 
 #include "datasets/src/splits/fingerprints.h"
@@ -29,8 +31,14 @@ auto columns_of(const PairDataset&) {
   return std::tuple(&Data::sources, &Data::targets, &Data::recordings, &Data::alternatives);
 }
 
+auto columns_of(const TaggedDataset&) {
+  using Data = TaggedDataset;
+  return std::tuple(&Data::texts, &Data::tokens, &Data::tags, &Data::documents);
+}
+
 TextDataset without_rows(const TextDataset& data) { return {.classes = data.classes}; }
 PairDataset without_rows(const PairDataset&) { return {}; }
+TaggedDataset without_rows(const TaggedDataset&) { return {}; }
 
 Inputs inputs_of(const TextDataset& data) {
   if (data.has_pairs() && data.pairs.size() != data.texts.size()) validate(data);  // Throws.
@@ -42,9 +50,12 @@ Inputs inputs_of(const PairDataset& data) {
   return {data.sources, data.recordings};
 }
 
-// Pairs have no classes.
+Inputs inputs_of(const TaggedDataset& data) { return {data.texts}; }
+
+// Only labelled texts have classes.
 using detail::strata_of;
-std::vector<Index> strata_of(const PairDataset& data) {
+template <class Data>
+std::vector<Index> strata_of(const Data& data) {
   validate(data);
   return std::vector<Index>(data.size());
 }
@@ -59,6 +70,17 @@ std::uint64_t row_hash(const TextDataset& data, Index row) {
 
 std::uint64_t row_hash(const PairDataset& data, Index row) {
   return hash_of(data.targets[row], hash_of(data.sources[row]));
+}
+
+std::uint64_t row_hash(const TaggedDataset& data, Index row) {
+  return hash_of(fmt::to_string(fmt::join(data.tags[row], " ")), hash_of(data.texts[row]));
+}
+
+using detail::held_out_by_position;
+std::vector<bool> held_out_by_position(const TaggedDataset& data, double fraction,
+                                       std::uint64_t seed) {
+  validate(data);
+  return held_out_by_position(PairDataset{data.texts, data.texts}, fraction, seed);
 }
 
 // Both lists keep their order.
@@ -108,6 +130,19 @@ std::vector<Signature> linking_signatures(const TextDataset& data) {
 
 std::vector<Signature> linking_signatures(const PairDataset& data) {
   return signatures_of(inputs_of(data));
+}
+
+// Of fewer documents, a tenth would be a part of one, which stands for nothing else.
+std::vector<Signature> linking_signatures(const TaggedDataset& data) {
+  constexpr std::size_t least_documents = 10;
+  std::vector<Signature> rows = signatures_of(inputs_of(data));
+  std::unordered_map<Index, Fingerprint> documents;
+  for (std::size_t row = 0; row < data.documents.size(); ++row)
+    documents[data.documents[row]] += rows[row].fingerprint;
+  if (documents.size() < least_documents) return rows;
+  for (std::size_t row = 0; row < rows.size(); ++row)
+    rows[row].document = documents[data.documents[row]];
+  return rows;
 }
 
 template <class Data>
@@ -196,6 +231,10 @@ PairDataset select_rows(const PairDataset& data, std::span<const Index> rows) {
   return detail::selected(data, rows);
 }
 
+TaggedDataset select_rows(const TaggedDataset& data, std::span<const Index> rows) {
+  return detail::selected(data, rows);
+}
+
 std::vector<Fingerprint> fingerprints(const TextDataset& data) {
   return detail::fingerprints_of(detail::inputs_of(data));
 }
@@ -204,11 +243,24 @@ std::vector<Fingerprint> fingerprints(const PairDataset& data) {
   return detail::fingerprints_of(detail::inputs_of(data));
 }
 
+std::vector<Fingerprint> fingerprints(const TaggedDataset& data) {
+  return detail::fingerprints_of(detail::inputs_of(data));
+}
+
+void record_rows(RowRecord& record, RowUse use, const TextDataset& data) {
+  if (data.has_pairs()) return record.add(use, fingerprints(data));
+  detail::record_texts(record, use, data.texts);
+}
+
 std::vector<Fingerprint> recorded_fingerprints(const TextDataset& data, const RowRecord& record) {
   return detail::recorded_fingerprints_of(detail::inputs_of(data), record);
 }
 
 std::vector<Fingerprint> recorded_fingerprints(const PairDataset& data, const RowRecord& record) {
+  return detail::recorded_fingerprints_of(detail::inputs_of(data), record);
+}
+
+std::vector<Fingerprint> recorded_fingerprints(const TaggedDataset& data, const RowRecord& record) {
   return detail::recorded_fingerprints_of(detail::inputs_of(data), record);
 }
 
@@ -220,6 +272,10 @@ PairDataset sample(PairDataset data, Index count, std::uint64_t seed) {
   return detail::sampled(std::move(data), count, seed, SplitMethod::by_content);
 }
 
+TaggedDataset sample(TaggedDataset data, Index count, std::uint64_t seed) {
+  return detail::sampled(std::move(data), count, seed, SplitMethod::by_content);
+}
+
 TextDataset hold_out(TextDataset& from, double fraction, std::uint64_t seed, SplitMethod method) {
   return detail::held_out(from, fraction, seed, method);
 }
@@ -228,11 +284,20 @@ PairDataset hold_out(PairDataset& from, double fraction, std::uint64_t seed, Spl
   return detail::held_out(from, fraction, seed, method);
 }
 
+TaggedDataset hold_out(TaggedDataset& from, double fraction, std::uint64_t seed,
+                       SplitMethod method) {
+  return detail::held_out(from, fraction, seed, method);
+}
+
 TextSplits prepare_splits(TextSplits data, const SplitOptions& options) {
   return detail::prepared(std::move(data), options);
 }
 
 PairSplits prepare_splits(PairSplits data, const SplitOptions& options) {
+  return detail::prepared(std::move(data), options);
+}
+
+TaggedSplits prepare_splits(TaggedSplits data, const SplitOptions& options) {
   return detail::prepared(std::move(data), options);
 }
 
@@ -245,6 +310,10 @@ TextDataset unseen_rows(TextDataset data, const RowRecord& record) {
 }
 
 PairDataset unseen_rows(PairDataset data, const RowRecord& record) {
+  return detail::unseen(std::move(data), record);
+}
+
+TaggedDataset unseen_rows(TaggedDataset data, const RowRecord& record) {
   return detail::unseen(std::move(data), record);
 }
 

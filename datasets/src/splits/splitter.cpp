@@ -34,8 +34,9 @@ DistinctTexts distinct_texts(std::vector<Signature> rows) {
   std::iota(order.begin(), order.end(), 0);
   // Copies may be spaced into different words, so those decide which stands for them all.
   std::sort(order.begin(), order.end(), [&](Index a, Index b) {
-    return std::tie(rows[a].fingerprint, rows[a].words, rows[a].shingles, rows[a].texts) <
-           std::tie(rows[b].fingerprint, rows[b].words, rows[b].shingles, rows[b].texts);
+    return std::tie(rows[a].fingerprint, rows[a].words, rows[a].shingles, rows[a].texts,
+                    rows[a].document) < std::tie(rows[b].fingerprint, rows[b].words,
+                                                 rows[b].shingles, rows[b].texts, rows[b].document);
   });
   DistinctTexts texts;
   for (const Index row : order) {
@@ -119,7 +120,7 @@ Splitter::Splitter(std::vector<Signature> rows, std::vector<Index> strata, const
     const Fingerprint fingerprint = texts.signatures[text].fingerprint;
     if (clusters[text] == text) {
       group_of[text] = std::ssize(groups_);
-      groups_.push_back({fingerprint, text_strata[text]});
+      groups_.push_back({fingerprint, texts.signatures[text].document, text_strata[text]});
     }
     Group& group = groups_[group_of[clusters[text]]];
     group.stratum = rarer(group.stratum, text_strata[text]);
@@ -207,10 +208,13 @@ void Splitter::draw(std::vector<Group*> pool, double fraction, bool from_each, s
   }
   const std::vector<Index> quotas = unbiased_quotas(sizes, fraction, from_each, seed);
 
-  // Rare strata choose first, since their groups also hold rows of the commoner ones.
+  // Rare strata choose first, since their groups also hold rows of the commoner ones. A document's
+  // groups come in a row, so only the last one drawn is divided. Joining them would chain all
+  // documents that share a dateline.
   const Generator random = Generator(seed).fork("hold_out");
   std::ranges::sort(pool, {}, [&](const Group* group) {
-    return std::tuple(sizes[group->stratum], random.fork(group->key).bits(), group->key);
+    return std::tuple(sizes[group->stratum], random.fork(group->document).bits(),
+                      random.fork(group->key).bits(), group->key);
   });
 
   std::vector<Index> missing = quotas;

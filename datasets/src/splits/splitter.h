@@ -25,8 +25,9 @@ class Splitter {
 
  private:
   struct Group {
-    Fingerprint key;  // Its lowest.
-    Index stratum;    // Its rarest.
+    Fingerprint key;       // Its lowest.
+    Fingerprint document;  // That row's.
+    Index stratum;         // Its rarest.
     std::vector<Index> rows = {};
     std::optional<RowUse> use = {};
   };

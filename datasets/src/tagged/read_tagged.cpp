@@ -164,11 +164,16 @@ class TaggedReader {
 
   TaggedSplits joined() {
     TaggedSplits splits;
+    Index document = 0;
     for (const Split split : {Split::none, Split::train, Split::validation, Split::test}) {
       for (TaggedList& list : lists_) {
         if (list.split != split) continue;
         list.settle_tags(names_, names_file_);
         TaggedDataset& data = split_of(splits, split);
+        ++document;
+        for (Index row = 0; row < list.data.size(); ++row)
+          data.documents.push_back(document +=
+                                   std::ranges::binary_search(list.document_starts, row) ? 1 : 0);
         std::ranges::move(list.data.texts, std::back_inserter(data.texts));
         std::ranges::move(list.data.tokens, std::back_inserter(data.tokens));
         std::ranges::move(list.data.tags, std::back_inserter(data.tags));

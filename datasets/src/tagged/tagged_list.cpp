@@ -28,6 +28,8 @@ void TaggedList::add_token(std::string_view token, std::string_view tag, Index l
 
 void TaggedList::end_sentence() { is_in_sentence_ = false; }
 
+void TaggedList::end_document() { document_starts.push_back(data.size()); }
+
 void TaggedList::add_sentence(std::string text, std::vector<ByteRange> tokens,
                               std::vector<std::string> tags, Index line) {
   for (const std::string& tag : tags) first_lines_.try_emplace(tag, line);

@@ -16,6 +16,8 @@ class TaggedList : public ReadLog {
                  std::string_view spacing = " ");
   // Does nothing if no token has come since the last call.
   void end_sentence();
+  // The next sentence begins a document.
+  void end_document();
   void add_sentence(std::string text, std::vector<ByteRange> tokens, std::vector<std::string> tags,
                     Index line);
 
@@ -26,6 +28,7 @@ class TaggedList : public ReadLog {
   TaggedReadOptions options;
   Split split;
   TaggedDataset data;
+  std::vector<Index> document_starts;  // The sentences that begin one, as far as the file says.
 
  private:
   void merge_cases();

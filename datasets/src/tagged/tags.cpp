@@ -92,6 +92,7 @@ void TaggedDataset::add(const std::vector<std::string>& its_tokens,
     text += token;
   }
   tags.push_back(std::move(its_tags));
+  if (!documents.empty()) documents.push_back(documents.back());
 }
 
 void validate(const TaggedDataset& data) {
@@ -99,6 +100,9 @@ void validate(const TaggedDataset& data) {
     throw Error("TaggedDataset: {} texts, but {} lists of tokens and {} of tags", data.texts.size(),
                 data.tokens.size(), data.tags.size());
   }
+  if (!data.documents.empty() && data.documents.size() != data.texts.size())
+    throw Error("TaggedDataset: {} texts, but {} documents' numbers", data.texts.size(),
+                data.documents.size());
   for (Index example = 0; example < data.size(); ++example) {
     const std::vector<ByteRange>& tokens = data.tokens[example];
     const std::string& text = data.texts[example];

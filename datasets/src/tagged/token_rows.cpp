@@ -21,6 +21,8 @@ constexpr ColumnRole row_sentence_role = {
     "sentence",
     "",
     {"sentence sentenceid sentid sent sentenceidx sentenceno sentencenumber", "", ""}};
+constexpr ColumnRole row_document_role = {
+    "document", "", {"document documentid doc docid article articleid", "", ""}};
 
 bool is_quoted_cell(std::string_view cell) {
   return cell.size() > 2 && cell.starts_with('"') && cell.ends_with('"');
@@ -83,6 +85,7 @@ class TokenRowReader {
 
   void read() {
     while (const std::string* line = lines_.peek()) {
+      if (is_document_start(*line) || line->starts_with("# newdoc")) list_.end_document();
       Row row;
       if (!is_sentence_gap(*line)) row = row_at(*line);
       if (row.filled_cells() == 0) {
@@ -155,6 +158,8 @@ class TokenRowReader {
     choose_by_name();
     const std::vector<Index> numbering = candidate_columns(names_, row_sentence_role, "");
     if (numbering.size() == 1) sentence_ = numbering[0];
+    const std::vector<Index> documents = candidate_columns(names_, row_document_role, "");
+    if (documents.size() == 1) document_ = documents[0];
     for (; ahead > 0; --ahead, lines_.drop()) list_.skip("above the header", {lines_.number()});
     lines_.drop();
     return true;
@@ -233,9 +238,13 @@ class TokenRowReader {
       cells.insert(cells.begin(), "");
     while (std::ssize(cells) > width() && is_blank(cells.back())) cells.pop_back();
     check_width(cells);
-    if (sentence_ && !is_blank(cells[*sentence_]) &&
-        std::exchange(sentence_name_, cells[*sentence_]) != cells[*sentence_])
-      list_.end_sentence();
+    const auto changes = [&](std::optional<Index> column, std::string& name) {
+      return column && !is_blank(cells[*column]) &&
+             std::exchange(name, cells[*column]) != cells[*column];
+    };
+    const bool begins_document = changes(document_, document_name_);
+    if (changes(sentence_, sentence_name_) || begins_document) list_.end_sentence();
+    if (begins_document) list_.end_document();
     list_.add_token(cells[token_], cells[tag_], lines_.number());
     ++rows_;
     rows_with_spaces_ += trimmed(cells[token_]).find(' ') != std::string_view::npos ? 1 : 0;
@@ -274,8 +283,8 @@ class TokenRowReader {
   char separator_ = 0;  // Of a table with a header.
   Index token_ = 0, tag_ = 0;
   Index rows_ = 0, rows_with_spaces_ = 0;
-  std::optional<Index> sentence_;  // A column that names each row's sentence.
-  std::string sentence_name_;
+  std::optional<Index> sentence_, document_;  // Columns that name those of each row.
+  std::string sentence_name_, document_name_;
   bool is_conllu_ = false, is_spaced_ = true;
   Multiword multiword_{};
 };

@@ -124,7 +124,9 @@ struct Splitting {
       job.warn_of_overlap(count_seen(data.validation, trained), data.validation.size(),
                           "validation");
     }
-    record.add(RowUse::tested, fingerprints(data.test));
+    // A test that was given apart may be edits of other rows, whose parts it must not claim.
+    draws_test ? record_rows(record, RowUse::tested, data.test)
+               : record.add(RowUse::tested, fingerprints(data.test));
     return {std::move(data), left_out, std::move(record), draws_test};
   }
 

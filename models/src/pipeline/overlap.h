@@ -11,8 +11,8 @@ namespace heed::models {
 template <class Data>
 datasets::RowRecord with_rows(datasets::RowRecord record, const Data& train,
                               const Data& validation) {
-  record.add(datasets::RowUse::trained, fingerprints(train));
-  record.add(datasets::RowUse::validated, fingerprints(validation));
+  record_rows(record, datasets::RowUse::trained, train);
+  record_rows(record, datasets::RowUse::validated, validation);
   return record;
 }
 

@@ -23,6 +23,12 @@ void save_record(const std::filesystem::path& path, const datasets::RowRecord& r
   NamedTensors tensors;
   for (const auto& [use, name] : row_use_names)
     tensors[name] = tensor(std::vector<Index>(record.rows(use).begin(), record.rows(use).end()));
+  if (!record.parts().empty()) {
+    std::vector<Index> parts;
+    for (const datasets::RowPart& part : record.parts())
+      parts.insert(parts.end(), {static_cast<Index>(part.hash), static_cast<Index>(part.row)});
+    tensors["parts"] = tensor(parts);
+  }
   Metadata metadata = rows_format.metadata();
   metadata["complete"] = record.is_complete ? "true" : "false";
   save_safetensors(path, tensors, metadata);
@@ -38,6 +44,16 @@ datasets::RowRecord read_record(const detail::InputFile& file) {
     if (!rows.defined() || rows.dtype() != DType::i64)
       throw Error("{} is damaged: '{}' is not a list of hashes", file.path().string(), name);
     record.add(use, {rows.data<Index>().begin(), rows.data<Index>().end()});
+  }
+  if (const Tensor stored_parts = stored.tensors["parts"]; stored_parts.defined()) {
+    if (stored_parts.dtype() != DType::i64 || stored_parts.numel() % 2 != 0)
+      throw Error("{} is damaged: 'parts' is not a list of pairs of hashes", file.path().string());
+    const auto hashes = stored_parts.data<Index>();
+    std::vector<datasets::RowPart> parts;
+    for (std::size_t i = 0; i < hashes.size(); i += 2)
+      parts.push_back(
+          {static_cast<std::uint64_t>(hashes[i]), static_cast<std::uint64_t>(hashes[i + 1])});
+    record.add_parts(parts);
   }
   return record;
 }

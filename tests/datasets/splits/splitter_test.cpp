@@ -3,6 +3,7 @@
 #include <heed/datasets/pair_dataset.h>
 
 #include <algorithm>
+#include <functional>
 #include <map>
 #include <set>
 
@@ -57,9 +58,9 @@ std::map<std::string, int> sides_of(const TextSplits& splits) {
 
 RowRecord record_of(const TextSplits& splits) {
   RowRecord record;
-  record.add(RowUse::trained, fingerprints(splits.train));
-  record.add(RowUse::validated, fingerprints(splits.validation));
-  record.add(RowUse::tested, fingerprints(splits.test));
+  record_rows(record, RowUse::trained, splits.train);
+  record_rows(record, RowUse::validated, splits.validation);
+  record_rows(record, RowUse::tested, splits.test);
   return record;
 }
 
@@ -260,11 +261,45 @@ TEST_CASE("Edited copies of a model's rows are no test of it") {
   for (Index i = 0; i < 200; ++i) masked.texts[i][0] = 'x';
   const TextDataset left = unseen_rows(masked, record);
   CHECK(left.size() > 60);
-  CHECK(std::ranges::includes(set_of(before.test), set_of(left)));
+  for (const std::string& text : left.texts)
+    CHECK(set_of(before.test).contains("w" + text.substr(1)));
 
   TextDataset fresh = random_rows(100, 5, 2);
   fresh.texts[0] = before.train.texts[0] + " again";
   CHECK(unseen_rows(fresh, record).size() == 100);
+}
+
+TEST_CASE("Rows that come back shortened or changed in one place are no test of a model") {
+  Generator random(4);
+  TextDataset rows = random_rows(500, 2, 1);
+  const std::string footer = random_words(random, 20);
+  for (std::string& text : rows.texts) text += "\n" + random_words(random, 60);
+  const RowRecord record = record_of(prepare_splits({rows}));
+  using Edit = std::function<std::string(const std::string&)>;
+  for (const Edit& edit : std::vector<Edit>{
+           [](const std::string& text) { return text.substr(text.find('\n')); },
+           [](const std::string& text) { return text.substr(0, text.find('\n')); },
+           [](const std::string& text) { return text.substr(0, 100); },
+           [](const std::string& text) { return text.substr(text.size() - 100); },
+           [](std::string text) { return text.replace(200, 9, "[name]"); },
+           [&](const std::string& text) { return footer + " " + text + " " + footer; }}) {
+    TextDataset edited = rows;
+    for (std::string& text : edited.texts) text = edit(text);
+    const TextDataset left = unseen_rows(edited, record);
+    CHECK(left.size() >= 25);
+    CHECK(left.size() <= 50);
+    for (const std::string& text : left.texts) {
+      const auto row = std::ranges::find(edited.texts, text) - edited.texts.begin();
+      CHECK(record.use_of(fingerprint(rows.texts[row])) == RowUse::tested);
+    }
+  }
+
+  // What many rows share says nothing of a new one.
+  TextDataset fresh = random_rows(100, 2, 2);
+  for (TextDataset* data : {&rows, &fresh}) {
+    for (std::string& text : data->texts) text = footer + "\n" + text + " " + footer;
+  }
+  CHECK(recorded_uses(fresh, record_of(prepare_splits({rows}))) == RowUses(100));
 }
 
 TEST_CASE("among many small classes, a row of the smallest is as likely to be tested as any") {

@@ -6,6 +6,7 @@
 #include <heed/datasets/read_texts.h>
 
 #include <nlohmann/json.hpp>
+#include <set>
 
 #include "tests/datasets/archives.h"
 #include "tests/support/catch.h"
@@ -283,6 +284,31 @@ TEST_CASE_METHOD(TaggedFiles, "Folders and archives name the splits of tagged da
   write("unclear/a.jsonl", "{}");
   write("unclear/b.jsonl", "{}");
   CHECK_THROWS_WITH(read_tagged(*this / "unclear"), mentions("several files could be the data"));
+}
+
+TEST_CASE_METHOD(TaggedFiles, "Documents are held out whole, though they share a dateline") {
+  std::string conll, table = "doc_id,sentence_id,token,tag\n";
+  for (int document = 0; document < 40; ++document) {
+    conll += "-DOCSTART- O\n\nLONDON B-LOC\n\n";
+    table += fmt::format("{},0,LONDON,B-LOC\n", document);
+    for (int sentence = 1; sentence <= 9; ++sentence) {
+      conll += fmt::format("d{0} B-PER\ns{1}x{0} O\n\n", document, sentence);
+      table += fmt::format("{0},{1},d{0},B-PER\n{0},{1},s{1}x{0},O\n", document, sentence);
+    }
+  }
+  for (const auto& path : {write("a.conll", conll), write("a.csv", table)}) {
+    const TaggedSplits data = prepare_splits(read_tagged(path));
+    const auto names = [](const TaggedDataset& split) {
+      std::set<std::string> all;
+      for (const std::string& text : split.texts) all.insert(text.substr(0, text.find(' ')));
+      return all;
+    };
+    const std::set<std::string> trained = names(data.train);
+    CHECK(data.test.size() >= 36);
+    CHECK(names(data.test).size() <= 5);
+    CHECK(std::ranges::none_of(names(data.test),
+                               [&](const auto& name) { return trained.contains(name); }));
+  }
 }
 
 TEST_CASE("Tagged sentences keep their tokens and tags when they are divided") {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <compare>
 #include <cstdint>
 #include <optional>
 #include <vector>
@@ -22,13 +23,27 @@ using RowUses = std::vector<std::optional<RowUse>>;
 /// Whether a row was trained or validated on, and so is no fair test.
 inline bool is_seen(std::optional<RowUse> use) { return use && use != RowUse::tested; }
 
+/// The hash of a part of a row, such as its first words, by which an edited copy is recognised.
+struct RowPart {
+  std::uint64_t hash = 0;
+  Fingerprint row = 0;
+
+  auto operator<=>(const RowPart&) const = default;
+};
+
 ///     RowRecord record;
-///     record.add(RowUse::trained, fingerprints(data.train));
+///     record_rows(record, RowUse::trained, data.train);
 class RowRecord {
  public:
   void add(RowUse use, const std::vector<Fingerprint>& rows);
   /// In rising order, each once.
   const std::vector<Fingerprint>& rows(RowUse use) const { return rows_[static_cast<int>(use)]; }
+
+  void add_parts(const std::vector<RowPart>& parts);
+  /// In rising order, each once.
+  const std::vector<RowPart>& parts() const { return parts_; }
+  /// The row that has this part, unless none has it or several do.
+  std::optional<Fingerprint> row_with_part(std::uint64_t hash) const;
 
   /// The first of its uses, if it had any.
   std::optional<RowUse> use_of(Fingerprint row) const;
@@ -41,7 +56,14 @@ class RowRecord {
 
  private:
   std::array<std::vector<Fingerprint>, 3> rows_;
+  std::vector<RowPart> parts_;
 };
+
+/// Adds the rows of some data to `record`.
+template <class Data>
+void record_rows(RowRecord& record, RowUse use, const Data& data) {
+  record.add(use, fingerprints(data));
+}
 
 /// What `record` says of each row of some data.
 template <class Data>

@@ -17,8 +17,12 @@ struct TaggedDataset {
   /// Where each text's tokens are. They are in order, and none is empty or overlaps another.
   std::vector<std::vector<ByteRange>> tokens = {};
   std::vector<std::vector<std::string>> tags = {};  ///< One for each token, in any TagScheme.
+  /// Empty, or for each example a number that it shares with the others of its document. Those have
+  /// the same names, so they are held out together.
+  std::vector<Index> documents = {};
 
-  /// Adds an example whose text is its tokens, with spaces between them.
+  /// Adds an example whose text is its tokens, with spaces between them. It joins the last
+  /// document.
   void add(const std::vector<std::string>& its_tokens, std::vector<std::string> its_tags);
   Index size() const { return static_cast<Index>(texts.size()); }
   bool empty() const { return texts.empty(); }

@@ -102,8 +102,10 @@ TextDataset select_rows(const TextDataset& data, std::span<const Index> rows);
 
 /// One for each text. That of a pair is of both its texts, in either order.
 std::vector<Fingerprint> fingerprints(const TextDataset& data);
-/// The same, but a row of `record` that has been edited by putting something before or after it,
-/// such as a signature, keeps its old fingerprint.
+/// Adds the rows to `record`, and unless they are pairs, a few parts of each.
+void record_rows(RowRecord& record, RowUse use, const TextDataset& data);
+/// The fingerprints, but a row of `record` that has been edited, as by adding a signature or
+/// cutting its headline, keeps its old one.
 std::vector<Fingerprint> recorded_fingerprints(const TextDataset& data, const RowRecord& record);
 
 enum class SplitMethod {
