@@ -113,6 +113,7 @@ TEST_CASE("A row of an integer product depends on nothing beside it", "[int8]") 
   x[2].assign(full({130}, 1e-38));
   x[3][129].assign(tensor(not_a_number));
   x[4][0].assign(tensor(-inf));
+  slice(x, 0, 6, 106).assign(full({100, 130}, not_a_number));
   const int usual = threads();
   set_threads(3);
   const Tensor all = linear(x, weight, bias);
@@ -120,7 +121,7 @@ TEST_CASE("A row of an integer product depends on nothing beside it", "[int8]") 
   for (const Index row : {0, 5, 133, 134, 399})
     CHECK(values(all[row]) == values(linear(x[row], weight, bias)));
   for (const Index row : {1, 2}) CHECK(values(all[row]) == values(bias));
-  for (const Index row : {3, 4})
+  for (const Index row : {3, 4, 6, 105})
     CHECK(std::ranges::all_of(values(all[row]), [](double y) { return std::isnan(y); }));
   CHECK(linear(zeros({0, 130}), weight).shape() == Shape{0, 200});
 }

@@ -154,10 +154,7 @@ HWY_NOINLINE void multiply_tiles(const PanelProduct<T>& p, Index top, Index left
   constexpr Index panels = ceil_div(vectors, tile_vectors);
   // The first few tiles under a streamed panel each fetch a share of the next.
   const Index share = ceil_div(top, tile_rows) * Prefetcher::line_bytes;
-  const char* next_panel =
-      p.streams_b && share < width<T> * Index{sizeof(T)}
-          ? reinterpret_cast<const char*>(b + panels * p.b.stride) + share * p.a.columns
-          : nullptr;
+  const bool fetches = p.streams_b && share < width<T> * Index{sizeof(T)};
   for (; left < right; left += panels * width<T>, b += panels * p.b.stride) {
     const T* soon = c + left;
 #pragma GCC unroll 1
@@ -166,6 +163,9 @@ HWY_NOINLINE void multiply_tiles(const PanelProduct<T>& p, Index top, Index left
       for (int j = 0; j < vectors; ++j) __builtin_prefetch(soon + j * lanes<T>);
     }
     Vec<T> sums[rows][vectors];
+    const char* const next_panel =
+        fetches ? reinterpret_cast<const char*>(b + panels * p.b.stride) + share * p.a.columns
+                : nullptr;
     sum_tile<layout, T, rows, vectors>(sums, p, a, b, next_panel);
 
     // The tests are outside the loops, because a shallow product spends much of its time here.

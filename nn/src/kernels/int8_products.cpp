@@ -158,8 +158,12 @@ struct RoundedRows {
     const RowRange range(x, depth);
     // Rounding the zero point may cost half a level at either end.
     const float scale = range.scale_for((range.high - range.low) / 253);
-    const float factor = scale > 0 ? 1 / scale : 0;
-    const int middle = scale > 0 ? std::lrint((range.high + range.low) / 2 * factor) : 0;
+    if (!(scale > 0)) {  // Then the scale alone gives the result.
+      return append({scale, -stored_offset<dot>, y, false}, depth,
+                    [](auto) HWY_ATTR { return splat(0.F); });
+    }
+    const float factor = 1 / scale;
+    const int middle = std::lrint((range.high + range.low) / 2 * factor);
     // Most activations are near 0, and spill less if that is stored near 0 too.
     const int zero = weight_offset > 0 ? middle / 3 : middle - stored_offset<dot>;
     const auto levels = [x, factor](auto at) HWY_ATTR { return at.load(x) * splat(factor); };
