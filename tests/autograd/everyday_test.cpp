@@ -27,6 +27,18 @@ TEST_CASE("The standard library's functions of the same names still take numbers
   CHECK(list[0].numel() == 1);
 }
 
+TEST_CASE("digamma and its slope have their known values") {
+  using std::numbers::egamma, std::numbers::ln2, std::numbers::pi;
+  const Tensor x = tensor<double>({1, 0.5, -0.5, 1e300});
+  const Values expected{-egamma, -egamma - 2 * ln2, 2 - egamma - 2 * ln2, 300 * std::log(10)};
+  CHECK(difference(digamma(x), expected) < 1e-14);
+  CHECK(slopes_of([](const Tensor& v) { return lgamma(v); }, x) == values(digamma(x)));
+  CHECK(difference(tensor(slopes_of([](const Tensor& v) { return digamma(v); }, x)),
+                   Values{pi * pi / 6, pi * pi / 2, pi * pi / 2 + 4, 0}) < 1e-14);
+  CHECK(values(heed::lgamma(tensor({0.f, 1.f, -3.f}))) == Values{inf, 0, inf});
+  CHECK(ids(isnan(digamma(tensor<double>({not_a_number, -inf, inf, 0.0})))) == Ids{1, 1, 0, 0});
+}
+
 TEST_CASE("erf, log1p, expm1 and tanh-GELU in f32 keep their precision from 0 to the extremes") {
   using Function = Tensor (*)(const Tensor&);
   const Tensor sizes = cat({pow(10, linspace(-30, 30, 241)), linspace(0, 6, 601), tensor({inf})});

@@ -23,6 +23,8 @@ const Family<OpCase> everyday_ops{
     {"log1p", {{37}}, OP(log1p(positive(x[0]) - 1))},
     {"rsqrt", {{37}}, OP(rsqrt(positive(x[0])))},
     {"erf", {{37}}, OP(erf(x[0]))},
+    {"lgamma", {{37}}, OP(lgamma(exp(x[0] * 3)) + lgamma(tanh(x[0]) * 0.3 - 2.5))},
+    {"digamma", {{37}}, OP(digamma(exp(x[0])) + digamma(tanh(x[0]) * 0.3 - 2.5))},
     {"square", {{37}}, OP(square(x[0]))},
     {"sign", {{37}}, OP(sign(x[0]) * x[0])},
     {"roundings",

@@ -31,6 +31,8 @@ OPS = {
     "log1p": lambda a: (positive(a) - 1).log1p(),
     "rsqrt": lambda a: positive(a).rsqrt(),
     "erf": torch.erf,
+    "lgamma": lambda a: torch.lgamma(torch.exp(a * 3)) + torch.lgamma(torch.tanh(a) * 0.3 - 2.5),
+    "digamma": lambda a: torch.digamma(torch.exp(a)) + torch.digamma(torch.tanh(a) * 0.3 - 2.5),
     "square": torch.square,
     "sign": lambda a: a.sign() * a,
     "roundings": lambda a: torch.stack([f(a * 4) for f in (torch.floor, torch.ceil, torch.trunc, torch.round)]) * a,

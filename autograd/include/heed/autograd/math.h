@@ -15,6 +15,8 @@ Tensor rsqrt(const Tensor& x);  ///< 1 / sqrt(x)
 Tensor sin(const Tensor& x);
 Tensor cos(const Tensor& x);
 Tensor erf(const Tensor& x);
+Tensor lgamma(const Tensor& x);   ///< log(abs(gamma(x)))
+Tensor digamma(const Tensor& x);  ///< Its derivative, which is infinite at the poles.
 
 Tensor abs(const Tensor& x);
 Tensor square(const Tensor& x);
@@ -71,6 +73,8 @@ HEED_DETAIL_ON_SEQUENCES(rsqrt)
 HEED_DETAIL_ON_SEQUENCES(sin)
 HEED_DETAIL_ON_SEQUENCES(cos)
 HEED_DETAIL_ON_SEQUENCES(erf)
+HEED_DETAIL_ON_SEQUENCES(lgamma)
+HEED_DETAIL_ON_SEQUENCES(digamma)
 HEED_DETAIL_ON_SEQUENCES(abs)
 HEED_DETAIL_ON_SEQUENCES(square)
 HEED_DETAIL_ON_SEQUENCES(sign)
