@@ -5,6 +5,8 @@
 #include <set>
 
 #include "tests/frozen/samples.h"
+
+#include "models/src/pipeline/model_state.h"
 #include "tests/support/numbers.h"
 
 TEST_CASE("Every model that was saved still gives its answer") {
@@ -35,6 +37,16 @@ TEST_CASE("A saved record still knows its rows, and how they were read") {
     ++uses[model.record().use_of(row).value_or(datasets::RowUse{9})];
   using enum datasets::RowUse;
   CHECK(uses == std::map<datasets::RowUse, int>{{trained, 8}, {validated, 2}, {tested, 2}});
+}
+
+TEST_CASE("A saved record still knows parts of its rows") {
+  const auto model = models::Model::load(samples / "model-v2/auto-parts");
+  CHECK(model.reading().exact_labels);
+  CHECK(model.state().config.pinned == std::set<std::string>{"cost"});
+  // One row's first line, and another's run of words.
+  const datasets::TextDataset parts{
+      .texts = {"great film number 2", "well b c d e a b c d e a b c and so on"}};
+  for (const auto use : recorded_uses(parts, model.record())) CHECK(use.has_value());
 }
 
 TEST_CASE("Runs that were stopped still resume, and end as they would have") {

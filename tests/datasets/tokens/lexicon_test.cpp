@@ -289,5 +289,15 @@ TEST_CASE("version 2 of the codecs file has the lexicon and special spaces") {
                     mentions("c.json: damaged codecs file: \"lexicon\": \"alphabet\" is missing"));
 }
 
+TEST_CASE("a saved lexicon's optional keys keep their meaning") {
+  const std::filesystem::path sample = HEED_SOURCE_DIR "/tests/samples/codecs-v2-optional.json";
+  const Codecs codecs = Codecs::load(sample);
+  const Passage passage = codecs.lexicon->passages("Order 1,5 %s is late ab7 Zed.").at(0);
+  CHECK(codecs.lexicon->restored(passage, "\ufdd0") == "1.5 %s AB7 ZED");
+  const testing::ScratchFolder scratch;
+  codecs.save(scratch / "again.json");
+  CHECK(heed::detail::read_file(scratch / "again.json") == heed::detail::read_file(sample));
+}
+
 }  // namespace
 }  // namespace heed::datasets
