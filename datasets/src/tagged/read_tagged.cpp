@@ -63,11 +63,37 @@ Split tagged_split_named_in(std::string_view path) {
   return split_named_in(name);
 }
 
+// A folder with a file for each document has many that name no split. One that does, such as
+// "train_crash.conll", is a document too. The result is empty for any other folder.
+std::map<std::string, Split> document_files_in(const std::vector<std::string>& paths) {
+  constexpr std::size_t least_documents = 10;
+  std::map<std::string, std::size_t> by_extension;
+  std::size_t named = 0, unnamed = 0;
+  for (const std::string& path : paths) {
+    if (tagged_file_rank(path) == 0) continue;
+    const std::string_view folder = std::string_view(path).substr(0, path.rfind('/') + 1);
+    if (tagged_split_named_in(folder) != Split::none ||
+        split_named_in(stem_key(path)) != Split::none)
+      return {};
+    ++(tagged_split_named_in(path) == Split::none ? unnamed : named);
+    ++by_extension[extension_key(without_compression(path))];
+  }
+  std::map<std::string, Split> files;
+  for (const std::string& path : paths) {
+    if (unnamed >= least_documents * std::max<std::size_t>(named, 1) &&
+        tagged_file_rank(path) > 0 && by_extension[extension_key(without_compression(path))] > 1)
+      files[path] = Split::none;
+  }
+  return files;
+}
+
 // The files of each split. All that a split's folder holds counts, and so do all CoNLL files where
 // none names a split.
 std::map<std::string, Split> tagged_files_in(const std::vector<std::string>& paths,
                                              const std::string& name) {
   refuse_workbook(paths, name);
+  if (auto documents = document_files_in(without_packed_copies(paths)); !documents.empty())
+    return documents;
   std::map<Split, std::map<int, std::vector<std::string>>> ranked;
   std::set<std::string> in_split_folders;
   for (const std::string& path : without_packed_copies(paths)) {
@@ -170,10 +196,8 @@ class TaggedReader {
         if (list.split != split) continue;
         list.settle_tags(names_, names_file_);
         TaggedDataset& data = split_of(splits, split);
-        ++document;
-        for (Index row = 0; row < list.data.size(); ++row)
-          data.documents.push_back(document +=
-                                   std::ranges::binary_search(list.document_starts, row) ? 1 : 0);
+        for (const Index own : list.data.documents) data.documents.push_back(document + own);
+        document += list.last_document + 1;
         std::ranges::move(list.data.texts, std::back_inserter(data.texts));
         std::ranges::move(list.data.tokens, std::back_inserter(data.tokens));
         std::ranges::move(list.data.tags, std::back_inserter(data.tags));

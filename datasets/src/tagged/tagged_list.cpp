@@ -18,7 +18,7 @@ void TaggedList::add_token(std::string_view token, std::string_view tag, Index l
   tag = trimmed(tag);
   if (token.empty()) return skip("blank token", {line});
   if (tag.empty()) fail(fmt::format("the token {} has no tag", excerpt(token)), {line});
-  if (!std::exchange(is_in_sentence_, true)) data.add({}, {});
+  if (!std::exchange(is_in_sentence_, true)) add_sentence({}, {}, {}, line);
   std::string& text = data.texts.back();
   if (!text.empty()) text += spacing;
   data.tokens.back().push_back({std::ssize(text), std::ssize(text) + std::ssize(token)});
@@ -28,7 +28,10 @@ void TaggedList::add_token(std::string_view token, std::string_view tag, Index l
 
 void TaggedList::end_sentence() { is_in_sentence_ = false; }
 
-void TaggedList::end_document() { document_starts.push_back(data.size()); }
+void TaggedList::begin_document(const std::string& name) {
+  document_ = ++last_document;
+  if (!name.empty()) document_ = named_documents_.try_emplace(name, document_).first->second;
+}
 
 void TaggedList::add_sentence(std::string text, std::vector<ByteRange> tokens,
                               std::vector<std::string> tags, Index line) {
@@ -36,6 +39,7 @@ void TaggedList::add_sentence(std::string text, std::vector<ByteRange> tokens,
   data.texts.push_back(std::move(text));
   data.tokens.push_back(std::move(tokens));
   data.tags.push_back(std::move(tags));
+  data.documents.push_back(document_);
 }
 
 bool TaggedList::has_numbered_tags() const {

@@ -16,8 +16,8 @@ class TaggedList : public ReadLog {
                  std::string_view spacing = " ");
   // Does nothing if no token has come since the last call.
   void end_sentence();
-  // The next sentence begins a document.
-  void end_document();
+  // The sentences that follow are of a new document, or of the one with that name.
+  void begin_document(const std::string& name = {});
   void add_sentence(std::string text, std::vector<ByteRange> tokens, std::vector<std::string> tags,
                     Index line);
 
@@ -28,13 +28,15 @@ class TaggedList : public ReadLog {
   TaggedReadOptions options;
   Split split;
   TaggedDataset data;
-  std::vector<Index> document_starts;  // The sentences that begin one, as far as the file says.
+  Index last_document = 0;  // The highest number in `data.documents`.
 
  private:
   void merge_cases();
 
   std::map<std::string, Index, std::less<>> first_lines_;  // Of each tag.
   bool is_in_sentence_ = false;
+  std::map<std::string, Index> named_documents_;
+  Index document_ = 0;
 };
 
 // CoNLL, CoNLL-U, and any other table with a row for each token.

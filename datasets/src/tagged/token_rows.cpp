@@ -22,7 +22,11 @@ constexpr ColumnRole row_sentence_role = {
     "",
     {"sentence sentenceid sentid sent sentenceidx sentenceno sentencenumber", "", ""}};
 constexpr ColumnRole row_document_role = {
-    "document", "", {"document documentid doc docid article articleid", "", ""}};
+    "document",
+    "",
+    {"document documentid documentno documentnumber doc docid docno docnumber article articleid "
+     "articleno articlenumber",
+     "file filename fileid", ""}};
 
 bool is_quoted_cell(std::string_view cell) {
   return cell.size() > 2 && cell.starts_with('"') && cell.ends_with('"');
@@ -85,7 +89,7 @@ class TokenRowReader {
 
   void read() {
     while (const std::string* line = lines_.peek()) {
-      if (is_document_start(*line) || line->starts_with("# newdoc")) list_.end_document();
+      if (is_document_start(*line) || line->starts_with("# newdoc")) list_.begin_document();
       Row row;
       if (!is_sentence_gap(*line)) row = row_at(*line);
       if (row.filled_cells() == 0) {
@@ -244,7 +248,7 @@ class TokenRowReader {
     };
     const bool begins_document = changes(document_, document_name_);
     if (changes(sentence_, sentence_name_) || begins_document) list_.end_sentence();
-    if (begins_document) list_.end_document();
+    if (begins_document) list_.begin_document(document_name_);
     list_.add_token(cells[token_], cells[tag_], lines_.number());
     ++rows_;
     rows_with_spaces_ += trimmed(cells[token_]).find(' ') != std::string_view::npos ? 1 : 0;

@@ -79,8 +79,16 @@ Lines DataSummary::size_lines() const {
 }
 
 Lines read_lines(const std::vector<datasets::ReadReport>& reports, const ColumnNames& columns) {
+  constexpr std::size_t most_files_named = 10;
   Lines lines;
+  Index unnamed_files = 0, their_examples = 0;
   for (const datasets::ReadReport& report : reports) {
+    if (reports.size() > most_files_named && &report != reports.data() && report.skipped.empty() &&
+        report.respelled.empty()) {
+      ++unnamed_files;
+      their_examples += report.examples;
+      continue;
+    }
     lines.push_back(fmt::format("Read {} from {}: {}", counted(report.examples, "example"),
                                 report.name, report.format));
     if (report.direction_assumed) lines.back() += " (direction assumed; set it with `source`)";
@@ -105,6 +113,9 @@ Lines read_lines(const std::vector<datasets::ReadReport>& reports, const ColumnN
                                   detail::listed(respelled, detail::labels_listed)));
     }
   }
+  if (unnamed_files > 0)
+    lines.push_back(fmt::format("Read {} from {}", counted(their_examples, "example"),
+                                counted(unnamed_files, "other file")));
   return lines;
 }
 

@@ -3,6 +3,8 @@
 #include <heed/datasets/generated_entities.h>
 #include <heed/datasets/read_tagged.h>
 
+#include <set>
+
 #include "models/src/jobs/task_on.h"
 #include "models/src/tag/tag_model.h"
 
@@ -159,6 +161,15 @@ struct Tagging final : TaskOn<TaggedSplits> {
                             : scheme == datasets::TagScheme::runs ? "Spans, each a run of one tag,"
                                                                   : "Spans",
                             listed(labels, detail::labels_listed))};
+    const std::set<Index> trained(data.train.documents.begin(), data.train.documents.end());
+    const std::set<Index> tested(data.test.documents.begin(), data.test.documents.end());
+    const auto is_trained = [&](Index document) { return trained.contains(document); };
+    if (!tested.empty() && trained.size() < tested.size() + 2 &&
+        std::ranges::all_of(tested, is_trained)) {
+      lines.emplace_back(
+          "Held out by sentence, as the data marks few documents or none. If it is from articles, "
+          "new ones may score lower");
+    }
     job.note_lines(lines);
     job.warn_if_few(data.train.size());
     return lines;

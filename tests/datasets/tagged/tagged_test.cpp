@@ -79,6 +79,9 @@ TEST_CASE("Raw text is split into words as treebanks have them") {
 
   const std::string text = "Mr. Li left. \"Why?\" He won on 3. Mai, approx. five\n\nTitle 好。是";
   CHECK(split_sentences(text, split_words(text)) == std::vector<Index>{4, 8, 18, 21, 22});
+  const std::string wrapped =
+      "CENTRAL DIVISION\nCleveland won the game, as was reported today by Ada\nLovelace";
+  CHECK(split_sentences(wrapped, split_words(wrapped)) == std::vector<Index>{2, 14});
 
   TaggedDataset data;
   data.add({"Bonn-based", "John's", "北京"}, {"O", "O", "O"});
@@ -281,6 +284,12 @@ TEST_CASE_METHOD(TaggedFiles, "Folders and archives name the splits of tagged da
   write("two/a.conll", "a O\n");
   write("two/b.conll", "b O\n");
   CHECK(slashed(read_tagged(*this / "two").train) == "a/O | b/O");
+  for (int i = 0; i < 12; ++i)
+    write(fmt::format("many/story{}.{}", i, i < 5 ? "conll" : "txt"), "a O\n");
+  write("many/train_crash.conll", "b O\n");
+  CHECK(read_tagged(*this / "many").train.size() == 13);
+  write("many/train.conll", "c O\n");
+  CHECK(slashed(read_tagged(*this / "many").train) == "c/O");
   write("unclear/a.jsonl", "{}");
   write("unclear/b.jsonl", "{}");
   CHECK_THROWS_WITH(read_tagged(*this / "unclear"), mentions("several files could be the data"));
@@ -296,7 +305,11 @@ TEST_CASE_METHOD(TaggedFiles, "Documents are held out whole, though they share a
       table += fmt::format("{0},{1},d{0},B-PER\n{0},{1},s{1}x{0},O\n", document, sentence);
     }
   }
-  for (const auto& path : {write("a.conll", conll), write("a.csv", table)}) {
+  std::string by_sentence = "Article No,Sentence No,Word,Tag\n";
+  for (int i = 0; i < 400; ++i)
+    by_sentence += fmt::format("{0},{1},d{0},B-PER\n{0},{1},s{1}x{0},O\n", i % 40, i / 40);
+  for (const auto& path :
+       {write("a.conll", conll), write("a.csv", table), write("b.csv", by_sentence)}) {
     const TaggedSplits data = prepare_splits(read_tagged(path));
     const auto names = [](const TaggedDataset& split) {
       std::set<std::string> all;

@@ -34,7 +34,8 @@ struct WordRules {
 ///     split_words("Dr. Lee's in the U.S.!");  // Dr., Lee, 's, in, the, U.S., !
 std::vector<ByteRange> split_words(std::string_view text, const WordRules& rules = {});
 
-/// For each sentence, the position in `words` after its last. A blank line also ends one.
+/// For each sentence, the position in `words` after its last. A blank line also ends one, and so
+/// does a line break that is not there to wrap the text.
 std::vector<Index> split_sentences(std::string_view text, std::span<const ByteRange> words);
 
 namespace detail {
