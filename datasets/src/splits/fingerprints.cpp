@@ -4,6 +4,7 @@
 #include <xxhash.h>
 
 #include <algorithm>
+#include <unordered_map>
 #include <unordered_set>
 
 #include "core/kernels/parallel.h"
@@ -21,6 +22,7 @@ constexpr Index texts_per_hashing_task = 64;
 constexpr Index most_added_tokens = 32, least_kept_words = 3;
 // Different texts seldom share so many words in a row, even if they follow one template.
 constexpr Index words_per_run = 12;
+constexpr std::size_t most_edits_of_a_row = 3;
 
 // A text's tokens, with nothing between them. Stored fingerprints depend on this.
 class FoldedText {
@@ -98,45 +100,53 @@ auto naming_text(Index position, const Read& read) {
 // A text with the places between its tokens. Stored parts depend on this.
 class ScannedText {
  public:
+  static constexpr Index most_lines = 3, most_parts = most_lines + 5;
+
   explicit ScannedText(std::string_view text) {
-    const auto first_line_end = static_cast<Index>(
-        std::min(text.find('\n', text.find_first_not_of(" \t\r\n")), text.size()));
+    std::size_t line_end = 0;
     scan_tokens(text, Tokenizer(TokenUnit::words, TokenRules::v1),
                 [&](std::string_view token, Index begin, Index) {
+                  if (static_cast<std::size_t>(begin) >= line_end) {
+                    line_starts_.push_back(places_.back());
+                    line_end = text.find('\n', begin);
+                  }
                   if (folded_.append(token)) words_.push_back(hash_of(token));
                   places_.push_back(folded_.end());
-                  if (begin < first_line_end) after_first_line_ = places_.back();
                 });
+    line_starts_.push_back(places_.back());
   }
 
   Fingerprint fingerprint() const { return folded_.fingerprint({}, folded_.end()); }
 
-  // Its first run of words, its last, and the one with the lowest hash. Most edits leave one whole.
-  std::vector<std::uint64_t> runs() const {
-    const Index last = std::ssize(words_) - words_per_run;
-    if (last < 0) return {};
-    const auto run = [&](Index first) {
-      return XXH3_64bits(&words_[first], words_per_run * sizeof(std::uint64_t));
-    };
-    std::uint64_t lowest = run(last);
-    for (Index first = 0; first < last; ++first) lowest = std::min(lowest, run(first));
-    return {run(0), run(last), lowest};
-  }
-
-  // Those, and the fingerprints of its first line and of the rest, as of a headline and its body.
+  // What is left whole by most edits: its first lines, all after the first, and runs of words.
   std::vector<std::uint64_t> parts() const {
-    std::vector<std::uint64_t> all = runs();
-    const Index first = after_first_line_.words, rest = folded_.end().words - first;
-    if (rest > 0 && first >= least_kept_words)
-      all.push_back(folded_.fingerprint({}, after_first_line_));
-    if (rest >= least_kept_words)
-      all.push_back(folded_.fingerprint(after_first_line_, folded_.end()));
+    std::vector<std::uint64_t> all;
+    const Index lines = std::ssize(line_starts_) - 1, last = std::ssize(words_) - words_per_run;
+    if (lines > 1) {
+      for (Index line = 0; line < std::min(lines, most_lines); ++line)
+        all.push_back(folded_.fingerprint(line_starts_[line], line_starts_[line + 1]));
+      all.push_back(folded_.fingerprint(line_starts_[1], folded_.end()));
+    }
+    if (last < 0) return all;
+    std::uint64_t lowest = run_at(last);
+    for (Index first = 0; first < last; ++first) lowest = std::min(lowest, run_at(first));
+    all.insert(all.end(),
+               {run_at(0), run_at(std::min(line_starts_[1].words, last)), run_at(last), lowest});
     return all;
   }
 
-  // The longest recorded row that is this text less a prefix or a suffix, or else the one that
-  // shares a part with it.
-  std::optional<Fingerprint> original_in(const RowRecord& record) const {
+  // Another recorded row, of which this text is a part, or has a run of words.
+  std::optional<Fingerprint> row_with_its_part(const RowRecord& record) const {
+    const Fingerprint own = fingerprint();
+    std::optional<Fingerprint> row = record.row_with_part(own);
+    for (Index first = 0; row.value_or(own) == own && first + words_per_run <= std::ssize(words_);
+         ++first)
+      row = record.row_with_part(run_at(first));
+    return row == own ? std::nullopt : row;
+  }
+
+  // The longest recorded row that is this text less a prefix or a suffix.
+  std::optional<Fingerprint> row_within(const RowRecord& record) const {
     const Index tokens = std::ssize(places_) - 1;
     for (Index cut = 1; cut < std::min(tokens, most_added_tokens + 1); ++cut) {
       for (const auto& [from, to] :
@@ -146,22 +156,34 @@ class ScannedText {
         if (record.use_of(part)) return part;
       }
     }
-    std::vector<std::uint64_t> hashes = runs();
-    hashes.insert(hashes.begin(), fingerprint());
-    for (const std::uint64_t hash : hashes) {
-      if (const std::optional<Fingerprint> row = record.row_with_part(hash);
-          row && row != hashes[0])
-        return row;
-    }
     return {};
   }
 
  private:
+  std::uint64_t run_at(Index first) const {
+    return XXH3_64bits(&words_[first], words_per_run * sizeof(std::uint64_t));
+  }
+
   FoldedText folded_;
   std::vector<FoldedText::Place> places_{{}};
-  FoldedText::Place after_first_line_;
-  std::vector<std::uint64_t> words_;  // Their hashes.
+  std::vector<FoldedText::Place> line_starts_;  // Of those with tokens, and then the text's end.
+  std::vector<std::uint64_t> words_;            // Their hashes.
 };
+
+// Forgets each of the `originals` that many of the different `rows` have: they share a footer or
+// the like with it. Returns how many different ones are left.
+std::size_t keep_rare_originals(std::vector<std::optional<Fingerprint>>& originals,
+                                const std::vector<Fingerprint>& rows) {
+  std::unordered_map<Fingerprint, std::unordered_set<Fingerprint>> edits;
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    if (originals[i]) edits[*originals[i]].insert(rows[i]);
+  }
+  std::erase_if(edits, [](const auto& its) { return its.second.size() > most_edits_of_a_row; });
+  for (std::optional<Fingerprint>& original : originals) {
+    if (original && !edits.contains(*original)) original.reset();
+  }
+  return edits.size();
+}
 
 }  // namespace
 
@@ -194,7 +216,7 @@ std::vector<Fingerprint> fingerprints_of(const Inputs& inputs) {
 }
 
 void record_texts(RowRecord& record, RowUse use, std::span<const std::string> texts) {
-  constexpr Index most_parts = 5;
+  constexpr Index most_parts = ScannedText::most_parts;
   std::vector<Fingerprint> rows(texts.size());
   std::vector<RowPart> parts(most_parts * texts.size());
   kernels::parallel_blocks(std::ssize(rows), texts_per_hashing_task, [&](Index begin, Index end) {
@@ -214,28 +236,38 @@ std::vector<Fingerprint> recorded_fingerprints_of(const Inputs& inputs, const Ro
   std::vector<Fingerprint> rows = fingerprints_of(inputs);
   if (record.empty() || !inputs.recordings.empty() || !inputs.pairs.empty()) return rows;
   const RowUses uses = record.uses_of(rows);
-  std::vector<std::optional<Fingerprint>> originals(rows.size());
+  std::vector<std::optional<Fingerprint>> originals(rows.size()), sharing(rows.size());
   kernels::parallel_blocks(std::ssize(uses), texts_per_hashing_task, [&](Index begin, Index end) {
     for (Index i = begin; i < end; ++i) {
-      if (!is_seen(uses[i])) originals[i] = ScannedText(inputs.texts[i]).original_in(record);
+      if (is_seen(uses[i])) continue;
+      const ScannedText text(inputs.texts[i]);
+      originals[i] = text.row_within(record);
+      if (!record.parts().empty()) sharing[i] = text.row_with_its_part(record);
     }
   });
+  // By chance, far fewer new rows share a part with a known one.
+  constexpr std::size_t unseen_rows_per_edit = 20;
+  const auto unseen =
+      static_cast<std::size_t>(std::ssize(uses) - std::ranges::count_if(uses, is_seen));
+  const bool shares_often = unseen_rows_per_edit * keep_rare_originals(sharing, rows) > unseen;
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    if (!originals[i]) originals[i] = sharing[i];
+  }
 
   // New data has some such rows by nature. They are edits if most of the unseen rows are such, or
   // if they stand in for their originals in what is otherwise the training data.
   const std::unordered_set<Fingerprint> present(rows.begin(), rows.end());
   std::unordered_set<Fingerprint> trained;
-  Index unseen = 0, explained = 0;
+  std::size_t explained = 0;
   for (std::size_t i = 0; i < rows.size(); ++i) {
     const Fingerprint row = originals[i].value_or(rows[i]);
     if (record.use_of(row) == RowUse::trained) trained.insert(row);
-    unseen += is_seen(uses[i]) ? 0 : 1;
     explained += originals[i] && record.has_seen(row) ? 1 : 0;
   }
   const bool is_training_data = 2 * trained.size() > record.rows(RowUse::trained).size();
   for (std::size_t i = 0; i < rows.size(); ++i) {
-    if (originals[i] &&
-        (2 * explained > unseen || (is_training_data && !present.contains(*originals[i]))))
+    if (originals[i] && (2 * explained > unseen || (shares_often && sharing[i]) ||
+                         (is_training_data && !present.contains(*originals[i]))))
       rows[i] = *originals[i];
   }
   return rows;

@@ -229,7 +229,9 @@ void Splitter::draw(std::vector<Group*> pool, double fraction, bool from_each, s
         leaves_every_stratum(*group))
       give(*group);
   }
-  // A stratum of large groups alone gives its smallest.
+  // A stratum of large groups alone gives its smallest, unless it has given before: that group may
+  // be all that an update has to learn.
+  if (!from_each) return;
   const auto has_given = [&](const Group* group) {
     return quotas[group->stratum] == 0 || missing[group->stratum] < quotas[group->stratum];
   };

@@ -239,6 +239,15 @@ datasets::TextSplits TextTask::read(Job& job, const std::string& path, const Mod
     job.warn(
         "the model learnt from '{}', but heed is reading only '{}' of {}; `text_column` chooses",
         shortened(before.input_column), shortened(found), path);
+  } else if (is_list(before.input_column) && !found.empty() && found != before.input_column &&
+             before.input_column.find(found.substr(0, found.find(','))) != std::string::npos &&
+             2 * std::ranges::count_if(recorded_uses(data.train, earlier->record()),
+                                       datasets::is_seen) <
+                 data.train.size()) {
+    job.warn(
+        "the model learnt from '{}', and may not recognise its own rows in '{}'; if {} has any, "
+        "the score is too high",
+        shortened(before.input_column), shortened(found), path);
   }
   return data;
 }

@@ -203,6 +203,17 @@ TEST_CASE("In a grown file, the rows that a model knows keep their use") {
   CHECK(prepare_splits({before.train}, {.record = record}).test.empty());
 }
 
+TEST_CASE("New rows that are one cluster do not all go to the test of an update") {
+  Generator random(5);
+  const TextDataset rows = random_rows(1000, 2, 1);
+  const TextSplits before = prepare_splits({rows});
+  TextDataset more = random_rows(100, 2, 2);
+  const std::string form = random_words(random, 40);
+  for (std::string& text : more.texts) text = form + " " + random_words(random, 1);
+  const TextSplits after = prepare_splits({joined(rows, more)}, {.record = record_of(before)});
+  CHECK(after.train.size() == before.train.size() + 100);
+}
+
 TEST_CASE("An earlier test that joins the data in bulk does not stay out of training") {
   const TextDataset train = random_rows(500, 2, 1), test = random_rows(500, 2, 2);
   const TextSplits after = prepare_splits(
@@ -281,6 +292,7 @@ TEST_CASE("Rows that come back shortened or changed in one place are no test of 
            [](const std::string& text) { return text.substr(0, text.find('\n')); },
            [](const std::string& text) { return text.substr(0, 100); },
            [](const std::string& text) { return text.substr(text.size() - 100); },
+           [](const std::string& text) { return text.substr(text.find('\n'), 100); },
            [](std::string text) { return text.replace(200, 9, "[name]"); },
            [&](const std::string& text) { return footer + " " + text + " " + footer; }}) {
     TextDataset edited = rows;
@@ -294,8 +306,15 @@ TEST_CASE("Rows that come back shortened or changed in one place are no test of 
     }
   }
 
-  // What many rows share says nothing of a new one.
-  TextDataset fresh = random_rows(100, 2, 2);
+  TextDataset fresh = random_rows(100, 2, 2), mixed = fresh;
+  for (Index i = 0; i < 20; ++i) mixed.texts[i] = rows.texts[i].substr(0, 100);
+  const RowUses uses = recorded_uses(mixed, record);
+  for (Index i = 0; i < 100; ++i) CHECK(uses[i].has_value() == (i < 20));
+
+  // What many rows share says nothing of a new one, even if just one known row has it.
+  rows.texts[0] += " " + footer;
+  for (std::string& text : mixed.texts) text = random_words(random, 9) + " " + footer;
+  CHECK(recorded_uses(mixed, record_of(prepare_splits({rows}))) == RowUses(100));
   for (TextDataset* data : {&rows, &fresh}) {
     for (std::string& text : data->texts) text = footer + "\n" + text + " " + footer;
   }
