@@ -41,11 +41,11 @@ void embed(const Arguments& arguments) {
   // A bar would break up the lines on a terminal, and a pipe's next text may be long in coming.
   const bool shows_progress = file || (arguments.input && !is_terminal(stdout));
   Index rows = 0;
-  const auto give = [&](const datasets::InputRow&, const EmbeddedRow& row) {
+  const auto give = [&](const datasets::InputRow& input, const EmbeddedRow& row) {
     if (file) {
       file->write(row.vector);
     } else if (arguments.json) {
-      print_line("{}", datasets::vector_json(row.vector));
+      print_line("{}", with_file(datasets::vector_json(row.vector), input));
     } else {
       print_line("{}", fmt::join(row.vector, "\t"));
     }

@@ -19,10 +19,10 @@ bool is_sound_file(const std::filesystem::path& path) {
       .contains(ending);
 }
 
-void print_answer(const models::Answer& answer, bool as_json) {
-  if (as_json) return print_line("{}", answer.json);
+void print_answer(const InputRow& row, const models::Answer& answer, bool as_json) {
+  if (as_json) return print_line("{}", with_file(answer.json, row));
   for (const std::vector<std::string>& fields : answer.lines) {
-    std::string line;
+    std::string line = row.file.empty() ? "" : printable(row.file) + "\t";
     for (const std::string& field : fields)
       line += (&field == fields.data() ? "" : "\t") + printable(field);
     print_line("{}", line);
@@ -71,8 +71,8 @@ void predict(const Arguments& arguments) {
     options.first = first;
     return answers(rows);
   });
-  const auto print = [&](const InputRow&, const models::Answer& answer) {
-    print_answer(answer, arguments.json);
+  const auto print = [&](const InputRow& row, const models::Answer& answer) {
+    print_answer(row, answer, arguments.json);
   };
   std::vector<InputRow> given = given_rows(model, arguments);
   if (listens && arguments.input && is_sound_file(*arguments.input)) {

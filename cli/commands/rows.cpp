@@ -65,8 +65,8 @@ datasets::RowReader open_rows(const models::Model& model, const Arguments& argum
   };
   if (reader.unit() == "file") {
     if (const std::vector<std::string> others = reader.other_files(); !others.empty()) {
-      note("Skipped {} of another kind in {} (first: {})", counted(std::ssize(others), "file"),
-           printable(reader.name()), printable(others[0]));
+      note("Skipped {} in {}: {}", counted(std::ssize(others), "other file"),
+           printable(reader.name()), printable(detail::listed(others, 5)));
     }
   } else if (reader.pair_column() >= 0) {
     if ((column.empty() || arguments.data.pair_column.empty()) &&
@@ -84,6 +84,11 @@ datasets::RowReader open_rows(const models::Model& model, const Arguments& argum
          printable(reader.name()));
   }
   return reader;
+}
+
+std::string with_file(const std::string& answer, const InputRow& row) {
+  if (row.file.empty()) return answer;
+  return fmt::format("{{\"file\":{},{}", nlohmann::json(row.file).dump(), answer.substr(1));
 }
 
 std::vector<std::string> texts_of(std::span<const InputRow> rows, std::string InputRow::*field) {

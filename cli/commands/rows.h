@@ -23,6 +23,9 @@ std::vector<std::string> texts_of(
     std::span<const datasets::InputRow> rows,
     std::string datasets::InputRow::*field = &datasets::InputRow::text);
 
+// The JSON object of a row's answer, which for a file of a folder starts with the key `file`.
+std::string with_file(const std::string& answer, const datasets::InputRow& row);
+
 // Answers rows in their order, and says where a limit was first reached. A Result has `caveats`, as
 // a models::Answer does.
 template <class Result>
@@ -45,14 +48,14 @@ class Answerer {
         results = work_(rows.first(std::min(most, rows.size())), answered_);
       } catch (const Error& error) {
         if (std::exchange(most, 1) == 1)
-          throw Error("{} {}: {}", place, rows[0].line, error.what());
+          throw Error("{}: {}", name_of(rows[0], place), error.what());
       }
       for (std::size_t i = 0; i < results.size(); ++i, ++answered_) {
         for (const models::Caveat& caveat : results[i].caveats) {
           Places& places = caveats_[caveat.of_many];
           if (places.lines.size() < most_lines_named) places.lines.push_back(rows[i].line);
           if (places.count++ == 0)
-            note("{} {} {}", printable(place), rows[i].line, with_flags(caveat.of_one));
+            note("{} {}", printable(name_of(rows[i], place)), with_flags(caveat.of_one));
         }
         give(rows[i], results[i]);
       }
@@ -79,6 +82,10 @@ class Answerer {
   }
 
  private:
+  static std::string name_of(const datasets::InputRow& row, const std::string& place) {
+    return row.file.empty() ? fmt::format("{} {}", place, row.line) : row.file;
+  }
+
   static constexpr std::size_t most_lines_named = 20;
   struct Places {
     Index count = 0;

@@ -74,7 +74,7 @@ TEST_CASE("A model that learnt from joined columns knows its rows by either colu
   };
   std::string rows = "Subject,Body,label\n";
   for (int i = 0; i < 100; ++i)
-    rows += words(4) + "," + words(3 + i % 20) + (i % 2 == 0 ? ",up\n" : ",down\n");
+    rows += words(2) + "," + words(3 + i % 20) + (i % 2 == 0 ? ",up\n" : ",down\n");
   place.write("a.csv", rows);
   REQUIRE(place.heed(learn_mood + "--data a.csv --text-column Subject,Body --out m").code == 0);
   const auto examples = [&](const std::string& column) {
@@ -82,6 +82,28 @@ TEST_CASE("A model that learnt from joined columns knows its rows by either colu
         .json()["examples"]["test"];
   };
   for (const char* column : {"Subject,Body", "Subject", "Body"}) CHECK(examples(column) == 10);
+  place.write("b.csv", "Subject,Body,label\nw1,w2,up\nw3,w4,down\n");
+  CHECK_THAT(place.heed("eval m --data b.csv --text-column Body").err,
+             mentions("may not recognise its own rows"));
+}
+
+TEST_CASE("The answers for a folder name its files") {
+  const Workplace place;
+  std::string rows = "text,label\n";
+  for (int i = 0; i < 15; ++i) rows += fmt::format("coffee n{0},up\ntea n{0},down\n", i);
+  place.write("a.csv", rows);
+  REQUIRE(place.heed(learn_mood + "--data a.csv --out m").code == 0);
+  create_directories(place / "in");
+  place.write("in/a\tb.txt", "coffee");
+  place.write("in/scan.pdf", "%PDF");
+  const auto answer = place.heed("predict m --input in --json");
+  CHECK(answer.json()["file"] == "in/a\tb.txt");
+  CHECK(answer.json()["label"] == "up");
+  CHECK_THAT(answer.err, mentions("scan.pdf"));
+  place.write("in/empty.txt", "");
+  const auto plain = place.heed("predict m --input in");
+  CHECK_THAT(plain.out, mentions("in/a\\x09b.txt\tup"));
+  CHECK_THAT(plain.err, mentions("in/empty.txt has no token"));
 }
 
 TEST_CASE("A repeated --text-column joins columns, and the model remembers them") {

@@ -299,6 +299,7 @@ struct RowSource {
 
   std::filesystem::path path;
   std::unique_ptr<ByteStream> file;
+  const FolderRows* folder = dynamic_cast<const FolderRows*>(file.get());
   std::optional<RecordFile> records;  // Or, for plain lines, the next two.
   std::optional<InflatedStream> inflated;
   std::optional<LineStream> plain_lines;
@@ -355,6 +356,7 @@ std::vector<InputRow> RowReader::next() {
                                                                        : state.take_object();
       if (!row) continue;
       state.add_segment(*row);
+      if (state.folder != nullptr) row->file = row->cells[0];
       for (const std::string& cell : row->cells) bytes += sizeof(std::string) + cell.size();
       rows.push_back(std::move(*row));
     }
@@ -368,7 +370,7 @@ std::vector<InputRow> RowReader::next() {
 const std::filesystem::path& RowReader::path() const { return state_->path; }
 const std::string& RowReader::name() const { return state_->lines.name(); }
 std::string RowReader::unit() const {
-  return detail::is_folder(path()) ? "file" : std::string(state_->lines.unit());
+  return state_->folder != nullptr ? "file" : std::string(state_->lines.unit());
 }
 RowFormat RowReader::format() const { return state_->format; }
 char RowReader::separator() const { return state_->layout.separator; }
@@ -379,8 +381,7 @@ Index RowReader::pair_column() const { return state_->layout.columns.pair; }
 const std::vector<Index>& RowReader::repeated_headers() const { return state_->repeated_headers; }
 
 std::vector<std::string> RowReader::other_files() const {
-  const auto* folder = dynamic_cast<const detail::FolderRows*>(state_->file.get());
-  return folder != nullptr ? folder->other_files() : std::vector<std::string>();
+  return state_->folder != nullptr ? state_->folder->other_files() : std::vector<std::string>();
 }
 
 }  // namespace heed::datasets

@@ -53,7 +53,9 @@ FolderRows::FolderRows(const std::filesystem::path& folder, std::string encoding
 std::string_view FolderRows::fetch() {
   for (block_.clear(); block_.size() < block_bytes && next_ < paths_.size(); ++next_) {
     const std::filesystem::path path = folder_ / paths_[next_];
-    nlohmann::ordered_json row{{"file", printable(path.string())}};
+    if (!is_utf8(path.native()))
+      throw Error("{}: the file's name is not UTF-8; rename it", printable(path.native()));
+    nlohmann::ordered_json row{{"file", path.native()}};
     if (!has_sounds_) {
       FileStream file(path);
       row["text"] =

@@ -53,6 +53,7 @@ struct InputRow {
   std::string json = {};               ///< Of JSON Lines: the whole object.
   std::string pair = {};               ///< The second text of a pair.
   std::vector<CellValue> values = {};  ///< Of a workbook: one for each of `cells`.
+  std::string file = {};               ///< Of a folder: the path of the row's file.
 };
 
 /// The rows of a table, of JSON Lines or of a plain file of lines, as they arrive and in constant
