@@ -35,6 +35,9 @@ TEST_CASE("digamma and its slope have their known values") {
   CHECK(slopes_of([](const Tensor& v) { return lgamma(v); }, x) == values(digamma(x)));
   CHECK(difference(tensor(slopes_of([](const Tensor& v) { return digamma(v); }, x)),
                    Values{pi * pi / 6, pi * pi / 2, pi * pi / 2 + 4, 0}) < 1e-14);
+  CHECK(digamma(tensor(-1e-17)).item<double>() == Approx(1e17));
+  const Tensor far = digamma(tensor<double>({-30.25, -29.25}));
+  CHECK((far[1] - far[0]).item<double>() == Approx(1 / -30.25));
   CHECK(values(heed::lgamma(tensor({0.f, 1.f, -3.f}))) == Values{inf, 0, inf});
   CHECK(ids(isnan(digamma(tensor<double>({not_a_number, -inf, inf, 0.0})))) == Ids{1, 1, 0, 0});
 }

@@ -22,7 +22,6 @@ constexpr Index texts_per_hashing_task = 64;
 constexpr Index most_added_tokens = 32, least_kept_words = 3;
 // Different texts seldom share so many words in a row, even if they follow one template.
 constexpr Index words_per_run = 12;
-constexpr std::size_t most_edits_of_a_row = 3;
 
 // A text's tokens, with nothing between them. Stored fingerprints depend on this.
 class FoldedText {
@@ -170,15 +169,20 @@ class ScannedText {
   std::vector<std::uint64_t> words_;            // Their hashes.
 };
 
-// Forgets each of the `originals` that many of the different `rows` have: they share a footer or
-// the like with it. Returns how many different ones are left.
+// Forgets each of the `originals` that unusually many of the different `rows` have: they share a
+// footer or the like with it. Returns how many different ones are left.
 std::size_t keep_rare_originals(std::vector<std::optional<Fingerprint>>& originals,
                                 const std::vector<Fingerprint>& rows) {
   std::unordered_map<Fingerprint, std::unordered_set<Fingerprint>> edits;
   for (std::size_t i = 0; i < rows.size(); ++i) {
     if (originals[i]) edits[*originals[i]].insert(rows[i]);
   }
-  std::erase_if(edits, [](const auto& its) { return its.second.size() > most_edits_of_a_row; });
+  constexpr std::size_t least_telling_originals = 10;
+  std::vector<std::size_t> counts(edits.size());
+  std::ranges::transform(edits, counts.begin(), [](const auto& its) { return its.second.size(); });
+  std::ranges::sort(counts);
+  const std::size_t usual = counts.size() < least_telling_originals ? 1 : counts[counts.size() / 2];
+  std::erase_if(edits, [&](const auto& its) { return its.second.size() > 3 * usual; });
   for (std::optional<Fingerprint>& original : originals) {
     if (original && !edits.contains(*original)) original.reset();
   }

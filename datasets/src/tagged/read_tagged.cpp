@@ -15,6 +15,8 @@ namespace {
 
 using TagNames = std::map<Index, std::string>;
 
+constexpr std::size_t least_document_files = 10;
+
 // For the parts of a JSON document or a workbook.
 const ColumnRequest tagged_request{{"text", "`text_column`", {"text", "", ""}},
                                    {"tags", "`label_column`", {"tags entities spans", "", ""}}};
@@ -63,37 +65,11 @@ Split tagged_split_named_in(std::string_view path) {
   return split_named_in(name);
 }
 
-// A folder with a file for each document has many that name no split. One that does, such as
-// "train_crash.conll", is a document too. The result is empty for any other folder.
-std::map<std::string, Split> document_files_in(const std::vector<std::string>& paths) {
-  constexpr std::size_t least_documents = 10;
-  std::map<std::string, std::size_t> by_extension;
-  std::size_t named = 0, unnamed = 0;
-  for (const std::string& path : paths) {
-    if (tagged_file_rank(path) == 0) continue;
-    const std::string_view folder = std::string_view(path).substr(0, path.rfind('/') + 1);
-    if (tagged_split_named_in(folder) != Split::none ||
-        split_named_in(stem_key(path)) != Split::none)
-      return {};
-    ++(tagged_split_named_in(path) == Split::none ? unnamed : named);
-    ++by_extension[extension_key(without_compression(path))];
-  }
-  std::map<std::string, Split> files;
-  for (const std::string& path : paths) {
-    if (unnamed >= least_documents * std::max<std::size_t>(named, 1) &&
-        tagged_file_rank(path) > 0 && by_extension[extension_key(without_compression(path))] > 1)
-      files[path] = Split::none;
-  }
-  return files;
-}
-
 // The files of each split. All that a split's folder holds counts, and so do all CoNLL files where
 // none names a split.
 std::map<std::string, Split> tagged_files_in(const std::vector<std::string>& paths,
                                              const std::string& name) {
   refuse_workbook(paths, name);
-  if (auto documents = document_files_in(without_packed_copies(paths)); !documents.empty())
-    return documents;
   std::map<Split, std::map<int, std::vector<std::string>>> ranked;
   std::set<std::string> in_split_folders;
   for (const std::string& path : without_packed_copies(paths)) {
@@ -107,6 +83,15 @@ std::map<std::string, Split> tagged_files_in(const std::vector<std::string>& pat
     const bool is_exact = own != Split::none && split_named_in(stem_key(path)) == own;
     ranked[split][2 * rank + (is_exact ? 1 : 0)].push_back(path);
   }
+  // Beside a file for each document, "train_crash.conll" is one more.
+  if (ranked.size() == 2 && ranked.contains(Split::none) && ranked.contains(Split::train) &&
+      in_split_folders.empty()) {
+    auto& [rank, documents] = *ranked[Split::none].rbegin();
+    if (documents.size() >= least_document_files && ranked[Split::train].rbegin()->first == rank) {
+      std::ranges::copy(ranked[Split::train][rank], std::back_inserter(documents));
+      ranked.erase(Split::train);
+    }
+  }
   if (ranked.size() > 1 && ranked.contains(Split::train)) ranked.erase(Split::none);
   if (ranked.empty()) {
     throw Error("{}: no file of tagged sentences (such as .conll or .jsonl); it holds {}", name,
@@ -117,7 +102,8 @@ std::map<std::string, Split> tagged_files_in(const std::vector<std::string>& pat
     const std::vector<std::string>& best = by_rank.rbegin()->second;
     const auto is_one_of_many = [&, is_alone = split == Split::none &&
                                                ranked.size() == 1](const std::string& path) {
-      return in_split_folders.contains(path) || (is_alone && tagged_file_rank(path) == 4);
+      return in_split_folders.contains(path) ||
+             (is_alone && (tagged_file_rank(path) == 4 || best.size() >= least_document_files));
     };
     if (best.size() > 1 && !std::ranges::all_of(best, is_one_of_many)) {
       throw Error(

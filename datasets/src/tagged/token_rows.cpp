@@ -163,7 +163,7 @@ class TokenRowReader {
     const std::vector<Index> numbering = candidate_columns(names_, row_sentence_role, "");
     if (numbering.size() == 1) sentence_ = numbering[0];
     const std::vector<Index> documents = candidate_columns(names_, row_document_role, "");
-    if (documents.size() == 1) document_ = documents[0];
+    if (!documents.empty()) document_ = documents[0];
     for (; ahead > 0; --ahead, lines_.drop()) list_.skip("above the header", {lines_.number()});
     lines_.drop();
     return true;

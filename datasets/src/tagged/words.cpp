@@ -179,6 +179,24 @@ class TreebankSplitter {
   std::vector<ByteRange> words_;
 };
 
+constexpr Index widest_wrap = 120;
+
+Index characters_in(std::string_view text) {
+  return std::ranges::count_if(text, [](char byte) { return !U8_IS_TRAIL(byte); });
+}
+
+// Wrapped lines have much the same width. With the word after it, each has at least this.
+Index least_wrapped_width(std::string_view text) {
+  std::vector<Index> widths;
+  for (std::size_t begin = 0, end = 0; begin <= text.size(); begin = end + 1) {
+    end = std::min(text.find('\n', begin), text.size());
+    widths.push_back(characters_in(text.substr(begin, end - begin)));
+  }
+  const auto upper_quartile = widths.begin() + std::ssize(widths) * 3 / 4;
+  std::nth_element(widths.begin(), upper_quartile, widths.end());
+  return std::clamp<Index>(*upper_quartile * 4 / 5, 30, 55);
+}
+
 }  // namespace
 
 std::vector<Letter> letters_of(std::string_view word) {
@@ -211,18 +229,8 @@ std::vector<ByteRange> split_words(std::string_view text, const WordRules& rules
 std::vector<Index> split_sentences(std::string_view text, std::span<const ByteRange> words) {
   using namespace detail;
   const auto initial = [&](Index word) { return character_at(text, words[word].begin); };
-  const auto width = [&](Index begin, Index end) {  // In characters.
-    return std::ranges::count_if(ByteRange{begin, end}.in(text),
-                                 [](char byte) { return !U8_IS_TRAIL(byte); });
-  };
-  // Wrapped text has lines of much the same width, which is within these.
-  constexpr Index narrowest_wrap = 55, widest_wrap = 120;
-  Index longest = 0, line_start = 0;
-  for (std::size_t begin = 0, end = 0; begin < text.size(); begin = end + 1) {
-    end = std::min(text.find('\n', begin), text.size());
-    longest = std::max<Index>(longest, width(static_cast<Index>(begin), static_cast<Index>(end)));
-  }
-  const Index full_line = std::min(narrowest_wrap, longest * 4 / 5);
+  const Index full_line = least_wrapped_width(text);
+  Index line_start = 0;
   std::vector<Index> ends;
   UChar32 stop = 0;  // The mark that ends the sentence, while only closing marks have followed it.
   for (Index i = 0, first = 0; i + 1 < std::ssize(words); ++i) {
@@ -244,10 +252,13 @@ std::vector<Index> split_sentences(std::string_view text, std::span<const ByteRa
     const bool goes_on = closes(i + 1) || (stop < 0x80 && gap.empty()) ||
                          (u_islower(initial(i + 1)) && !u_islower(initial(first)));
     const Index breaks = std::ranges::count(gap, '\n');
-    const Index line =
-        breaks == 0 ? 0 : width(std::exchange(line_start, words[i + 1].begin), words[i + 1].end);
-    const bool is_unwrapped =
-        breaks == 1 && !u_islower(initial(i + 1)) && (line < full_line || line > widest_wrap);
+    bool is_unwrapped = false;
+    if (breaks > 0) {
+      const Index line = characters_in(
+          ByteRange{std::exchange(line_start, words[i + 1].begin), words[i + 1].end}.in(text));
+      is_unwrapped = (line < full_line || line > widest_wrap) &&
+                     (u_isupper(initial(i + 1)) || !u_isalpha(initial(i + 1)));
+    }
     if ((stop != 0 && !goes_on) || breaks > 1 || is_unwrapped) {
       ends.push_back(first = i + 1);
       stop = 0;

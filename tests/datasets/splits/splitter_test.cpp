@@ -311,6 +311,11 @@ TEST_CASE("Rows that come back shortened or changed in one place are no test of 
   const RowUses uses = recorded_uses(mixed, record);
   for (Index i = 0; i < 100; ++i) CHECK(uses[i].has_value() == (i < 20));
 
+  TextDataset copies = random_rows(200, 2, 3);
+  for (Index i = 0; i < 200; ++i)
+    copies.texts[i] = std::string(rows.texts[i % 25]).replace(200 + i / 25, 1, " [name] ");
+  CHECK(std::ranges::count(recorded_uses(copies, record), std::optional<RowUse>()) == 0);
+
   // What many rows share says nothing of a new one, even if just one known row has it.
   rows.texts[0] += " " + footer;
   for (std::string& text : mixed.texts) text = random_words(random, 9) + " " + footer;

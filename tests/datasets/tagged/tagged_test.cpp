@@ -82,6 +82,13 @@ TEST_CASE("Raw text is split into words as treebanks have them") {
   const std::string wrapped =
       "CENTRAL DIVISION\nCleveland won the game, as was reported today by Ada\nLovelace";
   CHECK(split_sentences(wrapped, split_words(wrapped)) == std::vector<Index>{2, 14});
+  const auto sentences = [](const std::string& lines) {
+    return split_sentences(lines, split_words(lines)).size();
+  };
+  CHECK(sentences("Ada Lovelace\nAlan Turing\nGrace Hopper") == 3);
+  const std::string line = "York Times, which is published in New\n";
+  CHECK(sentences(line + line + line + line + "York\n\n" + std::string(90, 'x')) == 2);
+  CHECK(sentences("默\n克尔") == 1);
 
   TaggedDataset data;
   data.add({"Bonn-based", "John's", "北京"}, {"O", "O", "O"});
@@ -284,12 +291,16 @@ TEST_CASE_METHOD(TaggedFiles, "Folders and archives name the splits of tagged da
   write("two/a.conll", "a O\n");
   write("two/b.conll", "b O\n");
   CHECK(slashed(read_tagged(*this / "two").train) == "a/O | b/O");
-  for (int i = 0; i < 12; ++i)
-    write(fmt::format("many/story{}.{}", i, i < 5 ? "conll" : "txt"), "a O\n");
-  write("many/train_crash.conll", "b O\n");
+  for (int i = 0; i < 12; ++i) write(fmt::format("many/story{}.txt", i), "a O\n");
+  write("many/train_crash.txt", "b O\n");
   CHECK(read_tagged(*this / "many").train.size() == 13);
-  write("many/train.conll", "c O\n");
+  write("many/corpus.conll", "c O\n");
+  std::filesystem::remove(*this / "many/train_crash.txt");
   CHECK(slashed(read_tagged(*this / "many").train) == "c/O");
+  write("many/ud-train.txt", "d O\n");
+  write("many/ud-test.txt", "e O\n");
+  const TaggedSplits named = read_tagged(*this / "many");
+  CHECK(slashed(named.train) + slashed(named.test) == "d/Oe/O");
   write("unclear/a.jsonl", "{}");
   write("unclear/b.jsonl", "{}");
   CHECK_THROWS_WITH(read_tagged(*this / "unclear"), mentions("several files could be the data"));

@@ -12,7 +12,7 @@ namespace {
 // The n-th derivative of digamma.
 double polygamma_at(int n, double x) {
   const double sign = n % 2 == 0 ? -1 : 1;
-  if (x < 0) {  // psi(x) + sign * psi(1 - x) has a period of 1.
+  if (x < -30) {  // psi(x) + sign * psi(1 - x) has a period of 1.
     const double part = x - std::floor(x);
     return polygamma_at(n, part) + sign * (polygamma_at(n, 1 - part) - polygamma_at(n, 1 - x));
   }
