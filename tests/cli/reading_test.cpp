@@ -96,14 +96,34 @@ TEST_CASE("The answers for a folder name its files") {
   create_directories(place / "in");
   place.write("in/a\tb.txt", "coffee");
   place.write("in/scan.pdf", "%PDF");
-  const auto answer = place.heed("predict m --input in --json");
+  const auto answer = place.heed("predict m --input ./in/ --json");
   CHECK(answer.json()["file"] == "in/a\tb.txt");
   CHECK(answer.json()["label"] == "up");
   CHECK_THAT(answer.err, mentions("scan.pdf"));
+  CHECK_THAT(place.heed("predict m in").err, mentions("give it as --input"));
   place.write("in/empty.txt", "");
   const auto plain = place.heed("predict m --input in");
   CHECK_THAT(plain.out, mentions("in/a\\x09b.txt\tup"));
   CHECK_THAT(plain.err, mentions("in/empty.txt has no token"));
+}
+
+TEST_CASE("auto forgets the rows that an update drops, and warns of contradictions") {
+  const Workplace place;
+  const auto rows = [](int first, int end) {
+    std::string all = "text,label\n";
+    for (int i = first; i < end; ++i) all += fmt::format("coffee n{0},up\ntea m{0},down\n", i);
+    return all;
+  };
+  place.write("a.csv", rows(0, 40));
+  place.write("b.csv", rows(15, 50));
+  place.write("c.csv", rows(15, 60) +
+                           "coffee n20,down\ncoffee n21,down\ncoffee n22,down\ncoffee n23,down\n");
+  REQUIRE(place.heed("train --data a.csv --out a").code == 0);
+  CHECK_THAT(place.heed("train --data b.csv --init a --out b").err, mentions("--replace-labels"));
+  REQUIRE(place.heed("train --data b.csv --init a --out b --replace-labels").code == 0);
+  const auto update = place.heed("train --data c.csv --init b --out c");
+  CHECK(update.code == 0);
+  CHECK_THAT(update.err, mentions("different labels to copies") && !mentions("the data lacks"));
 }
 
 TEST_CASE("A repeated --text-column joins columns, and the model remembers them") {

@@ -1,6 +1,8 @@
 // What a job says of the labels before it trains. No warning stops it.
 #include <heed/datasets/tokenizer.h>
 
+#include <unordered_map>
+
 #include "models/src/classify/classes.h"
 #include "models/src/classify/classification.h"
 
@@ -72,6 +74,24 @@ void warn_of_odd_labels(Job& job, const std::map<std::string, Index>& labels, bo
     job.warn("'{}' is one label; for several, give `multi_label`", shortened(list));
 }
 
+// As when corrected rows were appended, and the wrong ones left in. Copies share a split.
+void warn_of_contradictions(Job& job, const datasets::TextDataset& data) {
+  constexpr Index rows_per_contradiction = 100;
+  if (data.is_multi_label() || data.has_pairs()) return;
+  std::unordered_map<std::string_view, Index> first_labels;
+  std::set<std::string_view> contradicted;
+  for (Index row = 0; row < data.size(); ++row) {
+    if (first_labels.try_emplace(data.texts[row], data.labels[row]).first->second !=
+        data.labels[row])
+      contradicted.insert(data.texts[row]);
+  }
+  if (rows_per_contradiction * std::ssize(contradicted) <= data.size()) return;
+  job.warn(
+      "the training data gives different labels to copies of {}, such as '{}'; remove any rows "
+      "that were corrected, or give `multi_label`",
+      counted(std::ssize(contradicted), "text"), shortened(std::string(*contradicted.begin())));
+}
+
 // Unless the columns are flags, an empty cell may as well be a row that nobody has labelled yet.
 void tell_of_empty_sets(Job& job, const datasets::TextSplits& data) {
   constexpr double notable_share = 0.2;
@@ -115,6 +135,7 @@ Lines describe_labels(Job& job, const datasets::TextSplits& data) {
   job.note_lines(lines);
   warn_of_odd_labels(job, labels, data.train.is_multi_label());
   tell_of_empty_sets(job, data);
+  warn_of_contradictions(job, data.train);
   if (!data.train.is_multi_label() && look_like_ratings(labels))
     job.note(
         "If these labels are ratings, set `task` to regress, so that a near miss counts for less");

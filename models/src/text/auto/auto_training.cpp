@@ -141,6 +141,16 @@ std::string encoder_advice(const TextDataset& examples, Index outputs) {
          "from=sentence-transformers/all-MiniLM-L6-v2, a download of 91 MB";
 }
 
+// Each training starts from nothing, so only the test's rows carry over from an earlier model.
+datasets::RowRecord tested_rows_of(const datasets::RowRecord& earlier) {
+  datasets::RowRecord record;
+  record.add(datasets::RowUse::tested, earlier.rows(datasets::RowUse::tested));
+  std::vector<datasets::RowPart> parts = earlier.parts();
+  std::erase_if(parts, [&](const datasets::RowPart& part) { return !record.use_of(part.row); });
+  record.add_parts(parts);
+  return record;
+}
+
 }  // namespace
 
 // A linear model is fitted to all its rows at once, and cannot add some to what it knows. Dropping
@@ -152,8 +162,10 @@ void AutoArchitecture::check_update(const Training& training, const TextDataset&
     return;
   throw Error(
       "auto learns from all its rows at once, so it would forget those of {} that the data lacks; "
-      "add the old rows to the data or, if they were rewritten, leave out `init`",
-      training.options.init.string());
+      "add the old rows to the data or, {}",
+      training.options.init.string(),
+      update == Update::some_old_rows ? "to drop them, give `replace_labels`"
+                                      : "if they were rewritten, leave out `init`");
 }
 
 std::shared_ptr<TextModel> AutoArchitecture::train(const Course& course) const {
@@ -176,7 +188,8 @@ std::shared_ptr<TextModel> AutoArchitecture::train(const Course& course) const {
       (from == no_encoder && course.train.size() >= rows_for_a_network &&
        course.validation.size() >= rows_to_fit_a_share && head.outputs() <= most_network_outputs));
   ModelConfig config = course.training.new_config();
-  config.record = ready(with_rows(config.record.get(), course.train, course.validation));
+  config.record =
+      ready(with_rows(tested_rows_of(config.record.get()), course.train, course.validation));
   AutoParts parts{{sparse::Vectorizer({})}, nullptr, {}, nullptr, 0};
   if (from != no_encoder && course.earlier != nullptr) {
     const AutoParts old = static_cast<const AutoArchitecture&>(course.earlier->architecture())
