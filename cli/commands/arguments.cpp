@@ -1,11 +1,15 @@
 // From the arguments to the library's options.
 #include "commands/commands.h"
+#include "terminal/output.h"
 
 namespace heed::cli {
 
 void refuse_file_as_text(const std::string& text) {
   const std::filesystem::path path = text;
   std::error_code absent;
+  // A word such as "docs" may be meant either way.
+  if (is_directory(path, absent))
+    note("Taking '{}' as a text; to read that folder, give it as --input", printable(text));
   if (!(path.has_extension() || path.has_parent_path()) || !is_regular_file(path, absent)) return;
   throw UsageError(
       "'{}' is a file; to read it, give it as --input, and to take its name as a text, send that "

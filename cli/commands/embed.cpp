@@ -43,11 +43,11 @@ void embed(const Arguments& arguments) {
   Index rows = 0;
   const auto give = [&](const datasets::InputRow& input, const EmbeddedRow& row) {
     if (file) {
-      file->write(row.vector);
+      file->write(row.vector, input.file);
     } else if (arguments.json) {
-      print_line("{}", with_file(datasets::vector_json(row.vector), input));
+      print_line("{}", datasets::vector_json(row.vector, input.file));
     } else {
-      print_line("{}", fmt::join(row.vector, "\t"));
+      print_line("{}{}", file_field(input), fmt::join(row.vector, "\t"));
     }
     if (shows_progress) progress.update(++rows, 0);
   };

@@ -20,9 +20,11 @@ bool is_sound_file(const std::filesystem::path& path) {
 }
 
 void print_answer(const InputRow& row, const models::Answer& answer, bool as_json) {
-  if (as_json) return print_line("{}", with_file(answer.json, row));
+  if (as_json && row.file.empty()) return print_line("{}", answer.json);
+  if (as_json)
+    return print_line("{{\"file\":{},{}", nlohmann::json(row.file).dump(), answer.json.substr(1));
   for (const std::vector<std::string>& fields : answer.lines) {
-    std::string line = row.file.empty() ? "" : printable(row.file) + "\t";
+    std::string line = file_field(row);
     for (const std::string& field : fields)
       line += (&field == fields.data() ? "" : "\t") + printable(field);
     print_line("{}", line);

@@ -86,9 +86,8 @@ datasets::RowReader open_rows(const models::Model& model, const Arguments& argum
   return reader;
 }
 
-std::string with_file(const std::string& answer, const InputRow& row) {
-  if (row.file.empty()) return answer;
-  return fmt::format("{{\"file\":{},{}", nlohmann::json(row.file).dump(), answer.substr(1));
+std::string file_field(const InputRow& row) {
+  return row.file.empty() ? "" : printable(row.file) + "\t";
 }
 
 std::vector<std::string> texts_of(std::span<const InputRow> rows, std::string InputRow::*field) {

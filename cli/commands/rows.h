@@ -23,8 +23,8 @@ std::vector<std::string> texts_of(
     std::span<const datasets::InputRow> rows,
     std::string datasets::InputRow::*field = &datasets::InputRow::text);
 
-// The JSON object of a row's answer, which for a file of a folder starts with the key `file`.
-std::string with_file(const std::string& answer, const datasets::InputRow& row);
+// What a printed answer starts with: for a file of a folder, its path and a tab.
+std::string file_field(const datasets::InputRow& row);
 
 // Answers rows in their order, and says where a limit was first reached. A Result has `caveats`, as
 // a models::Answer does.
@@ -47,8 +47,10 @@ class Answerer {
       try {
         results = work_(rows.first(std::min(most, rows.size())), answered_);
       } catch (const Error& error) {
-        if (std::exchange(most, 1) == 1)
-          throw Error("{}: {}", name_of(rows[0], place), error.what());
+        if (std::exchange(most, 1) > 1) continue;
+        const std::string name = name_of(rows[0], place);
+        if (std::string_view(error.what()).starts_with(name + ":")) throw;
+        throw Error("{}: {}", name, error.what());
       }
       for (std::size_t i = 0; i < results.size(); ++i, ++answered_) {
         for (const models::Caveat& caveat : results[i].caveats) {

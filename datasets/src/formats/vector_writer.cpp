@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <nlohmann/json.hpp>
 
 #include "datasets/src/io/file_names.h"
 #include "datasets/src/io/spool.h"
@@ -35,8 +36,9 @@ std::string numpy_header(Index rows, Index width) {
 
 }  // namespace
 
-std::string vector_json(std::span<const float> vector) {
-  return fmt::format("{{\"vector\":[{}]}}", fmt::join(vector, ","));
+std::string vector_json(std::span<const float> vector, const std::string& file) {
+  const std::string first = file.empty() ? "" : "\"file\":" + nlohmann::json(file).dump() + ",";
+  return fmt::format("{{{}\"vector\":[{}]}}", first, fmt::join(vector, ","));
 }
 
 // An array's header counts its rows, so they wait in a spool.
@@ -60,7 +62,7 @@ VectorWriter::VectorWriter(VectorWriter&&) noexcept = default;
 VectorWriter& VectorWriter::operator=(VectorWriter&&) noexcept = default;
 VectorWriter::~VectorWriter() = default;
 
-void VectorWriter::write(std::span<const float> vector) {
+void VectorWriter::write(std::span<const float> vector, const std::string& file) {
   State& state = *state_;
   state.spool.check_open("VectorWriter");
   if (std::ssize(vector) != state.width)
@@ -69,7 +71,7 @@ void VectorWriter::write(std::span<const float> vector) {
     throw Error("VectorWriter: row {} is not finite", state.rows + 1);
   const std::string row = state.is_array ? std::string(reinterpret_cast<const char*>(vector.data()),
                                                        vector.size_bytes())
-                                         : vector_json(vector) + "\n";
+                                         : vector_json(vector, file) + "\n";
   state.spool.write(row);
   state.bytes += row.size();
   ++state.rows;

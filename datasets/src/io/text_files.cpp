@@ -37,7 +37,8 @@ std::string decoded_text(std::string bytes, const std::string& encoding, const s
 
 FolderRows::FolderRows(const std::filesystem::path& folder, std::string encoding, bool has_sounds)
     : ByteStream(folder.string()),
-      folder_(folder),
+      folder_(has_sounds ? canonical(folder)
+                         : folder),  // A saved table must find them from anywhere.
       encoding_(std::move(encoding)),
       has_sounds_(has_sounds) {
   for (const std::string& path : FileTree(folder, any_unpacked_size).list())
@@ -52,12 +53,12 @@ FolderRows::FolderRows(const std::filesystem::path& folder, std::string encoding
 
 std::string_view FolderRows::fetch() {
   for (block_.clear(); block_.size() < block_bytes && next_ < paths_.size(); ++next_) {
-    const std::filesystem::path path = folder_ / paths_[next_];
+    const std::filesystem::path path = (folder_ / paths_[next_]).lexically_normal();
     if (!is_utf8(path.native()))
       throw Error("{}: the file's name is not UTF-8; rename it", printable(path.native()));
     nlohmann::ordered_json row{{"file", path.native()}};
     if (!has_sounds_) {
-      FileStream file(path);
+      FileStream file(folder_ / paths_[next_]);
       row["text"] =
           decoded_text(read_all(file, max_record_bytes, "one text"), encoding_, file.name());
     }

@@ -74,13 +74,15 @@ class TreebankSplitter {
 
   // Of the letters and digits from `at` on, with their marks, soft hyphens and joiners.
   Index run_end(Index at, LetterClass letters = LetterClass::spaced) const {
-    for (Index begin = at, next = at; at < std::ssize(text_); at = next) {
+    const Index begin = at;
+    for (Index next = at; at < std::ssize(text_); at = next) {
       const UChar32 character = next_character(text_, next);
       const bool attaches = character == '_' ? letters == LetterClass::spaced
                                              : is_mark(character) || character == 0xad ||
                                                    character == 0x200c || character == 0x200d;
       if (!is_of_class(character, letters) && !(attaches && at > begin)) break;
     }
+    while (at > begin && text_[at - 1] == '_') --at;  // As in Markdown's _emphasis_.
     return at;
   }
 

@@ -69,7 +69,7 @@ TEST_CASE_METHOD(RowFiles, "A folder gives a row for each text file, read as in 
   CHECK(reader.other_files() == std::vector<std::string>{"z.wav"});
 
   RowReader sounds(scratch / "in", {.content = RowContent::recordings});
-  CHECK(all_rows(sounds).at(0).text == scratch / "in/z.wav");
+  CHECK(all_rows(sounds).at(0).text == canonical(scratch / "in/z.wav"));
   CHECK_THROWS_WITH(RowReader(scratch / "in/b", {.content = RowContent::recordings}),
                     mentions("no sound files"));
   CHECK_THROWS_WITH(RowReader(scratch / "in", {.lines = true}), mentions("one input"));

@@ -79,6 +79,7 @@ TEST_CASE("Raw text is split into words as treebanks have them") {
 
   const std::string text = "Mr. Li left. \"Why?\" He won on 3. Mai, approx. five\n\nTitle 好。是";
   CHECK(split_sentences(text, split_words(text)) == std::vector<Index>{4, 8, 18, 21, 22});
+  CHECK(split_words("_Tim_Cook__")[1].in("_Tim_Cook__") == "Tim_Cook");
   const std::string wrapped =
       "CENTRAL DIVISION\nCleveland won the game, as was reported today by Ada\nLovelace";
   CHECK(split_sentences(wrapped, split_words(wrapped)) == std::vector<Index>{2, 14});

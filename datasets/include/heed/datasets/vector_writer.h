@@ -17,7 +17,8 @@ struct VectorWriterOptions {
 };
 
 /// As in `{"vector":[0.6,-0.8]}`. Each number has the fewest digits that read back as the same f32.
-std::string vector_json(std::span<const float> vector);
+/// A `file`, that of its text, comes first if it is not empty.
+std::string vector_json(std::span<const float> vector, const std::string& file = {});
 
 /// Writes a .npy file of f32 [rows, width], or a .jsonl file with the `vector_json` of each row, in
 /// constant memory. The file appears on `commit`, whole.
@@ -33,8 +34,8 @@ class VectorWriter {
   VectorWriter& operator=(VectorWriter&&) noexcept;
   ~VectorWriter();
 
-  /// Takes `width` finite numbers.
-  void write(std::span<const float> vector);
+  /// Takes `width` finite numbers. A .npy file has no place for `file`.
+  void write(std::span<const float> vector, const std::string& file = {});
   /// Returns the number of rows.
   Index commit();
 
