@@ -146,6 +146,7 @@ inline models::TrainOptions train_options_from(const nb::dict& values) {
   field("unlabelled", options.unlabelled);
   field("text_column", options.reading.input_column);
   field("pair_column", options.reading.pair_column);
+  field("label_column", options.reading.output_column);
   field("label_types", options.reading.label_types);
   return options;
 }

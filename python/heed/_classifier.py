@@ -102,8 +102,6 @@ class TextClassifier(Estimator):
 
     def _adopt(self, model: _core.Model) -> None:
         self._labels = Labels.restored(model.label_types, model.classes(), "lists" if model.thresholds() else "single")
-        if -1 in self._labels.positions(model.classes()):
-            raise Error("the model has labels that its label_types lack")
         super()._adopt(model)
 
     @property

@@ -134,6 +134,16 @@ def text_column_of(X: Any) -> str | None:
         names = table[1] if table[1] and len(table[1]) == 1 else []
     else:
         names = [getattr(X, "name", None)]
+    return _as_option(names)
+
+
+def label_column_of(y: Any) -> str | None:
+    """What `--label-column` would call y, if its columns have names."""
+    table = table_columns(y)
+    return _as_option([getattr(y, "name", None)] if table is None else table[1] or [])
+
+
+def _as_option(names: list[Any]) -> str | None:
     are_named = names and all(isinstance(name, str) and name and not name.isdigit() for name in names)
     return ",".join(names) if are_named else None
 

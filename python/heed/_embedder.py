@@ -94,11 +94,12 @@ class Embedder(Estimator):
 
     def _examples(self, X: Column, y: Column | None) -> dict[str, Any]:
         inputs = as_inputs(X)
+        fields = inputs.fields() | {"pair_names": inputs.names}
         if inputs.pairs is None or y is None:
-            return inputs.fields()
+            return fields
         scores = as_numbers(y, "y")
         check_lengths(len(inputs), len(scores))
-        return inputs.fields() | {"values": scores}
+        return fields | {"values": scores}
 
     def _fit(self: Self, examples: dict[str, Any], held_out: dict[str, Any], **options: Any) -> Self:
         if examples["pairs"] is not None:

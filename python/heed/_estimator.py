@@ -19,6 +19,7 @@ from ._columns import (
     as_text,
     as_texts,
     join_columns,
+    label_column_of,
     listed_columns,
     table_columns,
     text_column_of,
@@ -237,6 +238,8 @@ class Estimator(Parameterized):
         options: dict[str, Any] = {"unlabelled": texts, "folder": folder, "resume": resume, "overwrite": overwrite}
         if self._task in ("classify", "regress") and examples.get("pairs") is None:
             options["text_column"] = text_column_of(X)
+        if self._task in ("classify", "regress") or (self._task == "embed" and "values" in examples):
+            options["label_column"] = label_column_of(y)
         return self._fit(examples, held_out, **options)
 
     def fit_files(

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from . import _core
 from ._columns import Column, as_list, as_text, is_list, is_missing, missing_error, table_columns
-from ._errors import Error
+from ._errors import Error, warn
 
 FORMAT_VERSION = 1
 
@@ -121,19 +121,38 @@ class Labels:
 
     @classmethod
     def restored(cls, stored: str, names: Sequence[str], form: Form = "single") -> "Labels":
-        """Those of a saved model that has these `names`. Without stored types, they are strings."""
+        """Those of a saved model that has these `names`. Without stored types, they are strings.
+
+        An update from a file may have added names, which follow the stored ones.
+        """
         if not stored:
             return cls(_objects(sorted(names)), sorted(names), form)
         fields = json.loads(stored)
         if fields.get("version") != FORMAT_VERSION:
             raise Error(f"the model's label_types have version {fields.get('version')}, and this heed reads only 1")
-        parsers: dict[str, Any] = {"bool": "True".__eq__, "int": int, "float": float, "bytes": str.encode}
+        parsers: dict[str, Any] = {
+            "bool": {"False": False, "True": True}.__getitem__,
+            "int": int,
+            "float": float,
+            "bytes": str.encode,
+        }
         try:
-            values = [parsers.get(fields["type"], str)(name) for name in fields["names"]]
+            parse = parsers.get(fields["type"], str)
+            values = [parse(name) for name in fields["names"]]
             labels = cls(np.array(values, fields["dtype"]), fields["names"], fields["form"], fields["flag_dtype"])
         except (KeyError, OverflowError, TypeError, ValueError) as error:
             raise Error(f"the model's label_types are damaged: {error!r}") from None
-        return labels
+        added = sorted(name for name, i in zip(names, labels.positions(names), strict=True) if i < 0)
+        if not added:
+            return labels
+        all_names = labels.names + added
+        try:
+            kind = labels.classes.dtype.kind
+            classes = np.array([parse(name) for name in all_names], None if kind in "iuUS" else labels.classes.dtype)
+        except (KeyError, ValueError):
+            warn(f"the model has gained the label {added[0]!r}, which is of another type, so all are now strings")
+            classes = _objects(all_names)
+        return cls(classes, all_names, labels.form, labels.flag_dtype)
 
 
 def read_labels(y: Column, expects_lists: bool = False) -> tuple[Labels, list[Any]]:

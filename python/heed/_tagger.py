@@ -120,7 +120,7 @@ class Tagger(Estimator):
         are_strings = all(isinstance(label, str) and label == name for label, name in names.items())
         fields = {
             "exact_labels": bool(self.exact_labels) or (has_tokens and not are_strings),
-            "label_types": None if are_strings else labels.stored(),
+            "label_types": None if are_strings and self.init is None else labels.stored(),
             "classes": None if are_strings else labels,
         }
         if has_tokens:

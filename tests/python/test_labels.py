@@ -198,6 +198,29 @@ def test_a_model_that_goes_on_keeps_its_classes_sorted(tmp_path):
     assert model.predict(WORDS).tolist() == [5, 6, 1]
 
 
+def test_an_update_from_a_file_keeps_the_types_and_order_of_labels(tmp_path):
+    table = pd.DataFrame({"comment": TEXTS} | {name: np.equal(POSITIONS, i) * 1 for i, name in enumerate("zam")})
+    table["stars"] = np.array([5, 6, 1])[POSITIONS]
+    table.to_csv(tmp_path / "all.csv", index=False)
+
+    def updated(model, name, data="all.csv"):
+        model.save(tmp_path / name)
+        rows = ["--data", tmp_path / data, "--test", tmp_path / data]
+        command("train", *rows, "--init", tmp_path / name, "--out", tmp_path / f"{name}2")
+        return heed.load(tmp_path / f"{name}2")
+
+    flags = updated(cnn().fit(table["comment"], table[["z", "a", "m"]]), "flags")
+    assert flags.classes_.tolist() == ["z", "a", "m"]
+    assert flags.predict(WORDS).shape == (3, 3)
+
+    old = table[table["stars"] > 1]
+    first = cnn().fit(old["comment"], old["stars"])
+    assert updated(first, "stars").classes_.tolist() == [5, 6, 1]
+    table.replace({"stars": {1: "none"}}).to_csv(tmp_path / "mixed.csv", index=False)
+    with pytest.warns(heed.DataWarning, match="all are now strings"):
+        assert updated(first, "mixed", "mixed.csv").classes_.tolist() == ["5", "6", "none"]
+
+
 def test_the_stored_sample_of_label_types(tmp_path):
     model = heed.load(SAMPLES / "model-v2/cnn-label-types")
     assert model.classes_.dtype == "int16"

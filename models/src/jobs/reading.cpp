@@ -35,7 +35,8 @@ bool is_pipe(const std::string& path) {
 Reading reading_of(const std::vector<datasets::ReadReport>& reports, const std::string& encoding,
                    const Reading& earlier, const Reading& noted) {
   Reading reading = earlier;
-  reading.label_types = noted.label_types;
+  if (!noted.label_types.empty()) reading.label_types = noted.label_types;
+  if (!noted.output_column.empty()) reading.output_column = noted.output_column;
   if (!noted.input_column.empty()) {
     reading.input_column = noted.input_column;
     reading.pair_column = noted.pair_column;
