@@ -294,7 +294,7 @@ TEST_CASE("Rows that come back shortened or changed in one place are no test of 
            [](const std::string& text) { return text.substr(text.size() - 100); },
            [](const std::string& text) { return text.substr(text.find('\n'), 100); },
            [](std::string text) { return text.replace(200, 9, "[name]"); },
-           [&](const std::string& text) { return footer + " " + text + " " + footer; }}) {
+           [&](const std::string& text) { return fmt::format("{0} {1} {0}", footer, text); }}) {
     TextDataset edited = rows;
     for (std::string& text : edited.texts) text = edit(text);
     const TextDataset left = unseen_rows(edited, record);
@@ -321,7 +321,7 @@ TEST_CASE("Rows that come back shortened or changed in one place are no test of 
   for (std::string& text : mixed.texts) text = random_words(random, 9) + " " + footer;
   CHECK(recorded_uses(mixed, record_of(prepare_splits({rows}))) == RowUses(100));
   for (TextDataset* data : {&rows, &fresh}) {
-    for (std::string& text : data->texts) text = footer + "\n" + text + " " + footer;
+    for (std::string& text : data->texts) text = fmt::format("{0}\n{1} {0}", footer, text);
   }
   CHECK(recorded_uses(fresh, record_of(prepare_splits({rows}))) == RowUses(100));
 }

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <array>
-#include <compare>
 #include <cstdint>
 #include <optional>
 #include <vector>
@@ -28,7 +27,10 @@ struct RowPart {
   std::uint64_t hash = 0;
   Fingerprint row = 0;
 
-  auto operator<=>(const RowPart&) const = default;
+  bool operator==(const RowPart&) const = default;
+  bool operator<(const RowPart& other) const {
+    return hash != other.hash ? hash < other.hash : row < other.row;
+  }
 };
 
 ///     RowRecord record;
