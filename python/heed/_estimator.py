@@ -236,9 +236,10 @@ class Estimator(Parameterized):
             raise Error("validation has no rows")
         texts = None if unlabelled is None else as_texts(as_list(unlabelled, "unlabelled"), "unlabelled")
         options: dict[str, Any] = {"unlabelled": texts, "folder": folder, "resume": resume, "overwrite": overwrite}
-        if self._task in ("classify", "regress") and examples.get("pairs") is None:
+        has_answers = self._task in ("classify", "regress") or (self._task == "tag" and "tokens" not in examples)
+        if has_answers and examples.get("pairs") is None:
             options["text_column"] = text_column_of(X)
-        if self._task in ("classify", "regress") or (self._task == "embed" and "values" in examples):
+        if has_answers or (self._task == "embed" and "values" in examples):
             options["label_column"] = label_column_of(y)
         return self._fit(examples, held_out, **options)
 

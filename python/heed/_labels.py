@@ -25,6 +25,11 @@ def name_of(label: object) -> str:
     return name.encode(errors="backslashreplace").decode()
 
 
+def _whole_number(name: str) -> int:
+    """pandas writes 3 as 3.0 once a column has had a missing value."""
+    return int(name.removesuffix(".0"))
+
+
 def _objects(items: Iterable[Any]) -> NDArray[Any]:
     return np.fromiter(items, object)
 
@@ -123,7 +128,7 @@ class Labels:
     def restored(cls, stored: str, names: Sequence[str], form: Form = "single") -> "Labels":
         """Those of a saved model that has these `names`. Without stored types, they are strings.
 
-        An update from a file may have added names, which follow the stored ones.
+        An update from a file may have added names. They are sorted in, or follow a matrix's columns.
         """
         if not stored:
             return cls(_objects(sorted(names)), sorted(names), form)
@@ -132,7 +137,7 @@ class Labels:
             raise Error(f"the model's label_types have version {fields.get('version')}, and this heed reads only 1")
         parsers: dict[str, Any] = {
             "bool": {"False": False, "True": True}.__getitem__,
-            "int": int,
+            "int": _whole_number,
             "float": float,
             "bytes": str.encode,
         }
@@ -152,6 +157,9 @@ class Labels:
         except (KeyError, ValueError):
             warn(f"the model has gained the label {added[0]!r}, which is of another type, so all are now strings")
             classes = _objects(all_names)
+        if labels.form != "matrix":
+            order = np.argsort(classes)
+            classes, all_names = classes[order], [all_names[i] for i in order]
         return cls(classes, all_names, labels.form, labels.flag_dtype)
 
 

@@ -126,6 +126,21 @@ TEST_CASE("auto forgets the rows that an update drops, and warns of contradictio
   CHECK_THAT(update.err, mentions("different labels to copies") && !mentions("the data lacks"));
 }
 
+TEST_CASE("A tagger answers the column of raw text that it learnt from") {
+  const Workplace place;
+  std::string rows;
+  for (int i = 0; i < 30; ++i)
+    rows += fmt::format(R"({{"query": "Ada n{}", "spans": [[0, 3, "PER"]]}})"
+                        "\n",
+                        i);
+  place.write("a.jsonl", rows);
+  REQUIRE(
+      place.heed("train --task tag --data a.jsonl --text-column query --epochs 1 --out m").code ==
+      0);
+  place.write("new.csv", "text,query\na note,Ada\n");
+  CHECK_THAT(place.heed("predict m --input new.csv").err, mentions("the column 'query'"));
+}
+
 TEST_CASE("A repeated --text-column joins columns, and the model remembers them") {
   const Workplace place;
   std::string rows = "Subject,Description,label\n";

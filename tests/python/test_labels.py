@@ -215,7 +215,11 @@ def test_an_update_from_a_file_keeps_the_types_and_order_of_labels(tmp_path):
 
     old = table[table["stars"] > 1]
     first = cnn().fit(old["comment"], old["stars"])
-    assert updated(first, "stars").classes_.tolist() == [5, 6, 1]
+    stars = updated(first, "stars")
+    assert stars.classes_.tolist() == [1, 5, 6]
+    assert stars.classes_[stars.predict_proba(WORDS).argmax(1)].tolist() == stars.predict(WORDS).tolist() == [5, 6, 1]
+    table.astype({"stars": float}).to_csv(tmp_path / "floats.csv", index=False)
+    assert updated(first, "floats", "floats.csv").classes_.tolist() == [1, 5, 6]
     table.replace({"stars": {1: "none"}}).to_csv(tmp_path / "mixed.csv", index=False)
     with pytest.warns(heed.DataWarning, match="all are now strings"):
         assert updated(first, "mixed", "mixed.csv").classes_.tolist() == ["5", "6", "none"]

@@ -110,7 +110,13 @@ struct Tagging final : TaskOn<TaggedSplits> {
   // Offsets count from the cell's first byte.
   bool takes_verbatim_inputs() const override { return true; }
   // A column of tokens holds no raw text.
-  std::string input_column(const Model& /*model*/) const override { return {}; }
+  std::string input_column(const Model& model) const override {
+    static const std::set<std::string> of_tokens{"token", "tokens", "word",     "words",
+                                                 "form",  "char",   "character"};
+    const std::string& column = model.reading().input_column;
+    const bool is_numbered = column.find_first_not_of("0123456789") == column.npos;
+    return is_numbered || of_tokens.contains(datasets::label_key(column)) ? "" : column;
+  }
 
   TaggedSplits read(Job& job, const std::string& path, const Model* earlier,
                     bool /*is_new_training*/) const override {
