@@ -2,6 +2,7 @@
 
 #include <atomic>
 
+#include <algorithm>
 #include "cli/server/messages.h"
 
 namespace heed::server {

@@ -10,6 +10,7 @@
 #include <array>
 #include <system_error>
 
+#include <algorithm>
 #include "cli/server/http.h"
 
 namespace heed::server {

@@ -1,5 +1,6 @@
 #include "cli/server/service.h"
 
+#include <algorithm>
 #include <array>
 
 namespace heed::server {

@@ -4,6 +4,7 @@
 #include <limits>
 #include <utility>
 
+#include <unicode/uchar.h>
 #include "datasets/src/io/strings.h"
 
 namespace heed::datasets::detail {

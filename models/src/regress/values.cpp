@@ -8,6 +8,7 @@
 
 #include <cmath>
 
+#include <heed/core/creation.h>
 #include "models/src/pipeline/overlap.h"
 #include "models/src/pipeline/statistics.h"
 
