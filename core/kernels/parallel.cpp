@@ -84,6 +84,7 @@ class Pool {
     for (std::thread& worker : workers_) worker.join();
     workers_.clear();
     stopping_ = false;
+    shares_ = std::vector<Share>(size);
     size_ = size;
   }
 
@@ -92,41 +93,60 @@ class Pool {
     if (in_task_ || size_ == 1) return false;
     const std::unique_lock turn(turn_, std::try_to_lock);
     if (!turn) return false;
-    while (std::ssize(workers_) + 1 < size_) workers_.emplace_back([this] { serve(); });
+    const int size = size_;
+    while (std::ssize(workers_) + 1 < size)
+      workers_.emplace_back([this, own = workers_.size() + 1] { serve(own); });
 
     task_ = &task;
-    count_ = failed_task_ = count;
-    unfinished_ = count;
-    unclaimed_ = count;
+    unfinished_ = failed_task_ = count;
+    for (int i = 0; i < size; ++i) {
+      shares_[i].end = ceil_div(count * (i + 1), size);
+      shares_[i].unclaimed = shares_[i].end - ceil_div(count * i, size);
+    }
+    ++jobs_;
     work_.notify();
-    run_tasks();
+    run_tasks(0);
     done_.wait_until(has_a_cpu_each(), [&] { return unfinished_ == 0; });
     if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
     return true;
   }
 
  private:
-  Pool(int cpus, int size, const Pool* parents) : parents_(parents), cpus_(cpus), size_(size) {}
+  // The consecutive tasks that one thread starts with. It thus gets the same part of a tensor from
+  // one kernel to the next, and finds it in its own cache.
+  struct alignas(64) Share {
+    std::atomic<Index> unclaimed = 0;
+    Index end = 0;
+  };
+
+  Pool(int cpus, int size, const Pool* parents)
+      : parents_(parents), cpus_(cpus), size_(size), shares_(size) {}
 
   // Otherwise, a thread that polls keeps one with work off the CPU.
   bool has_a_cpu_each() const { return size_ <= cpus_; }
 
-  void serve() {
+  void serve(std::size_t own) {
     const FlushDenormals flush;
     while (!stopping_) {
-      run_tasks();
-      work_.wait_until(has_a_cpu_each(), [&] { return unclaimed_ > 0 || stopping_; });
+      const Index seen = jobs_;
+      run_tasks(own);
+      work_.wait_until(has_a_cpu_each(), [&] { return jobs_ != seen || stopping_; });
     }
   }
 
-  // A job ends with its last task, not its last worker: a descheduled worker holds nothing up.
-  void run_tasks() {
+  // After its own share a thread steals from the others', so a descheduled worker holds nothing up.
+  void run_tasks(std::size_t own) {
     in_task_ = true;
-    for (Index left = unclaimed_; left > 0;) {
-      if (!unclaimed_.compare_exchange_weak(left, left - 1)) continue;
-      run_task(count_ - left);
-      if (--unfinished_ == 0) done_.notify();
-      left = unclaimed_;
+    for (std::size_t i = 0; i < shares_.size(); ++i) {
+      Share& share = shares_[(own + i) % shares_.size()];
+      Index done = 0;
+      for (Index left = share.unclaimed; left > 0;) {
+        if (!share.unclaimed.compare_exchange_weak(left, left - 1)) continue;
+        run_task(share.end - left);
+        ++done;
+        left = share.unclaimed;
+      }
+      if (done > 0 && (unfinished_ -= done) == 0) done_.notify();
     }
     in_task_ = false;
   }
@@ -155,8 +175,8 @@ class Pool {
 
   // The current job. Its fields are read only by a thread that has claimed one of its tasks.
   const FunctionRef<void(Index)>* task_ = nullptr;
-  Index count_ = 0;
-  std::atomic<Index> unclaimed_ = 0, unfinished_ = 0;
+  std::vector<Share> shares_;
+  std::atomic<Index> jobs_ = 0, unfinished_ = 0;
   std::mutex failure_mutex_;
   Index failed_task_ = 0;
   std::exception_ptr failure_;
