@@ -60,22 +60,27 @@ void index_lines(const char* op, const View& table, int axis, const View& indice
   const auto pair = [](T& cell, T& value) {
     kind == Indexing::take ? value = cell : cell += value;
   };
+  const auto checked = [=, &table](Index k) {
+    if (static_cast<std::uint64_t>(k) < static_cast<std::uint64_t>(size)) return k;
+    throw Error("{}: index {} is outside axis {} of {}", op, +k, axis, table.shape);
+  };
   const auto run = [=, &table](Steps at, Index rows, Steps down, Index count, Steps across) {
+    const bool moves_rows = across == Steps{1, 0, 1};
+    const bool is_dense = across == Steps{0, 1, 1} && stride == 1;
     for (Index i = 0; i < rows; ++i) {
       T* cells = reinterpret_cast<T*>(table.data) + at[0] + i * down[0];
       const Index* index = reinterpret_cast<Index*>(indices.data) + at[1] + i * down[1];
       T* value = reinterpret_cast<T*>(values.data) + at[2] + i * down[2];
-      const auto cell = [&](Index j) {
-        const Index k = index[j * across[1]];
-        if (k >= 0 && k < size) return cells + j * across[0] + k * stride;
-        throw Error("{}: index {} is outside axis {} of {}", op, +k, axis, table.shape);
-      };
-      if (across[0] == 1 && across[1] == 0 && across[2] == 1) {
-        T* row = cell(0);
+      if (moves_rows) {
+        T* row = cells + checked(*index) * stride;
 #pragma omp simd
         for (Index j = 0; j < count; ++j) pair(row[j], value[j]);
+      } else if (is_dense) {
+#pragma GCC unroll 4
+        for (Index j = 0; j < count; ++j) pair(cells[checked(index[j])], value[j]);
       } else {
-        for (Index j = 0; j < count; ++j) pair(*cell(j), value[j * across[2]]);
+        for (Index j = 0; j < count; ++j)
+          pair(cells[j * across[0] + checked(index[j * across[1]]) * stride], value[j * across[2]]);
       }
     }
   };

@@ -212,7 +212,17 @@ void copy_transposed(Matrix<T> to, const T* from, Index stride) {
 template <class T>
 void multiply_unpacked(const Matrix<T>& c, const Matrix<const T>& a, const Matrix<const T>& b) {
   const bool by_dots = b.column_stride != 1;
+  const hn::CappedTag<T, 1> one;  // For so few columns, a masked store costs more than it saves.
   for (Index i = 0; i < c.rows; ++i) {
+    if (!by_dots && c.columns < 4) {
+      for (Index j = 0; j < c.columns; ++j) {
+        auto sum = hn::Zero(one);
+        for (Index k = 0; k < a.columns; ++k)
+          sum = hn::MulAdd(hn::Set(one, a(i, k)), hn::Set(one, b.row(k)[j]), sum);
+        c.row(i)[j] = hn::GetLane(sum);
+      }
+      continue;
+    }
     for (Index j = 0; j < c.columns && by_dots; ++j) c(i, j) = dot(a.row(i), &b(0, j), a.columns);
     for_each_vector<T>(by_dots ? 0 : c.columns, [&](auto at) HWY_ATTR {
       Vec<T> sum = splat<T>(0);
