@@ -27,9 +27,6 @@ struct Inputs {
 // A recording has no words.
 std::vector<Signature> signatures_of(const Inputs& inputs, bool with_shingles = true);
 std::vector<Fingerprint> fingerprints_of(const Inputs& inputs);
-// Adds the texts and their parts.
-void record_texts(RowRecord& record, RowUse use, std::span<const std::string> texts);
-std::vector<Fingerprint> recorded_fingerprints_of(const Inputs& inputs, const RowRecord& record);
 
 // For each text, the first of its cluster: the texts that are linked to it because one largely
 // contains another. The time is about linear in the texts' total length.

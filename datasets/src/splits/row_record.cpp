@@ -20,13 +20,13 @@ void RowRecord::add(RowUse use, const std::vector<Fingerprint>& rows) {
   add_to_sorted(rows_[static_cast<int>(use)], rows);
 }
 
-void RowRecord::add_parts(const std::vector<RowPart>& parts) { add_to_sorted(parts_, parts); }
+void detail::RowParts::add(const std::vector<Part>& parts) { add_to_sorted(parts_, parts); }
 
-std::optional<Fingerprint> RowRecord::row_with_part(std::uint64_t hash) const {
-  const auto found = std::ranges::lower_bound(parts_, hash, {}, &RowPart::hash);
-  if (found == parts_.end() || found->hash != hash) return std::nullopt;
-  if (found + 1 != parts_.end() && found[1].hash == hash) return std::nullopt;
-  return found->row;
+std::optional<Fingerprint> detail::RowParts::row_with(std::uint64_t hash) const {
+  const auto found = std::ranges::lower_bound(parts_, hash, {}, &Part::first);
+  if (found == parts_.end() || found->first != hash) return std::nullopt;
+  if (found + 1 != parts_.end() && found[1].first == hash) return std::nullopt;
+  return found->second;
 }
 
 std::optional<RowUse> RowRecord::use_of(Fingerprint row) const {

@@ -8,7 +8,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
-#include "datasets/src/splits/fingerprints.h"
+#include "datasets/src/splits/edited_rows.h"
 #include "datasets/src/splits/gather.h"
 #include "datasets/src/splits/split_by_position.h"
 #include "datasets/src/splits/splitter.h"

@@ -23,10 +23,10 @@ void save_record(const std::filesystem::path& path, const datasets::RowRecord& r
   NamedTensors tensors;
   for (const auto& [use, name] : row_use_names)
     tensors[name] = tensor(std::vector<Index>(record.rows(use).begin(), record.rows(use).end()));
-  if (!record.parts().empty()) {
+  if (!record.parts.all().empty()) {
     std::vector<Index> parts;
-    for (const datasets::RowPart& part : record.parts())
-      parts.insert(parts.end(), {static_cast<Index>(part.hash), static_cast<Index>(part.row)});
+    for (const auto& [hash, row] : record.parts.all())
+      parts.insert(parts.end(), {static_cast<Index>(hash), static_cast<Index>(row)});
     tensors["parts"] = tensor(parts);
   }
   Metadata metadata = rows_format.metadata();
@@ -49,11 +49,9 @@ datasets::RowRecord read_record(const detail::InputFile& file) {
     if (stored_parts.dtype() != DType::i64 || stored_parts.numel() % 2 != 0)
       throw Error("{} is damaged: 'parts' is not a list of pairs of hashes", file.path().string());
     const auto hashes = stored_parts.data<Index>();
-    std::vector<datasets::RowPart> parts;
-    for (std::size_t i = 0; i < hashes.size(); i += 2)
-      parts.push_back(
-          {static_cast<std::uint64_t>(hashes[i]), static_cast<std::uint64_t>(hashes[i + 1])});
-    record.add_parts(parts);
+    std::vector<datasets::detail::RowParts::Part> parts;
+    for (std::size_t i = 0; i < hashes.size(); i += 2) parts.emplace_back(hashes[i], hashes[i + 1]);
+    record.parts.add(parts);
   }
   return record;
 }

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 #include <optional>
+#include <utility>
 #include <vector>
 
 namespace heed::datasets {
@@ -22,16 +23,22 @@ using RowUses = std::vector<std::optional<RowUse>>;
 /// Whether a row was trained or validated on, and so is no fair test.
 inline bool is_seen(std::optional<RowUse> use) { return use && use != RowUse::tested; }
 
-/// The hash of a part of a row, such as its first words, by which an edited copy is recognised.
-struct RowPart {
-  std::uint64_t hash = 0;
-  Fingerprint row = 0;
+namespace detail {
+/// Hashes of parts of rows, such as their first words, by which an edited copy is recognised.
+class RowParts {
+ public:
+  using Part = std::pair<std::uint64_t, Fingerprint>;  ///< Its hash, and its row.
 
-  bool operator==(const RowPart&) const = default;
-  bool operator<(const RowPart& other) const {
-    return hash != other.hash ? hash < other.hash : row < other.row;
-  }
+  void add(const std::vector<Part>& parts);
+  /// In rising order, each once.
+  const std::vector<Part>& all() const { return parts_; }
+  /// The row that has this part, unless none has it or several do.
+  std::optional<Fingerprint> row_with(std::uint64_t hash) const;
+
+ private:
+  std::vector<Part> parts_;
 };
+}  // namespace detail
 
 ///     RowRecord record;
 ///     record_rows(record, RowUse::trained, data.train);
@@ -41,12 +48,6 @@ class RowRecord {
   /// In rising order, each once.
   const std::vector<Fingerprint>& rows(RowUse use) const { return rows_[static_cast<int>(use)]; }
 
-  void add_parts(const std::vector<RowPart>& parts);
-  /// In rising order, each once.
-  const std::vector<RowPart>& parts() const { return parts_; }
-  /// The row that has this part, unless none has it or several do.
-  std::optional<Fingerprint> row_with_part(std::uint64_t hash) const;
-
   /// The first of its uses, if it had any.
   std::optional<RowUse> use_of(Fingerprint row) const;
   RowUses uses_of(const std::vector<Fingerprint>& rows) const;
@@ -55,10 +56,11 @@ class RowRecord {
 
   /// False if the model has also learnt from rows that are not here, as one from release 1.0 has.
   bool is_complete = true;
+  /// For heed's own use.
+  detail::RowParts parts;
 
  private:
   std::array<std::vector<Fingerprint>, 3> rows_;
-  std::vector<RowPart> parts_;
 };
 
 /// Adds the rows of some data to `record`.

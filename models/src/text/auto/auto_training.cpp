@@ -145,9 +145,9 @@ std::string encoder_advice(const TextDataset& examples, Index outputs) {
 datasets::RowRecord tested_rows_of(const datasets::RowRecord& earlier) {
   datasets::RowRecord record;
   record.add(datasets::RowUse::tested, earlier.rows(datasets::RowUse::tested));
-  std::vector<datasets::RowPart> parts = earlier.parts();
-  std::erase_if(parts, [&](const datasets::RowPart& part) { return !record.use_of(part.row); });
-  record.add_parts(parts);
+  auto parts = earlier.parts.all();
+  std::erase_if(parts, [&](const auto& part) { return !record.use_of(part.second); });
+  record.parts.add(parts);
   return record;
 }
 
