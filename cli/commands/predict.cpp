@@ -1,5 +1,4 @@
-#include <algorithm>
-#include <set>
+#include <heed/datasets/audio.h>
 
 #include "commands/rows.h"
 #include "terminal/interrupt.h"
@@ -10,14 +9,6 @@ namespace {
 
 using datasets::InputRow;
 using datasets::RowContent;
-
-bool is_sound_file(const std::filesystem::path& path) {
-  std::string ending = path.extension();
-  std::ranges::transform(ending, ending.begin(),
-                         [](unsigned char letter) { return std::tolower(letter); });
-  return std::set<std::string>{".wav", ".flac", ".ogg", ".opus", ".mp3", ".aiff", ".aif", ".au"}
-      .contains(ending);
-}
 
 void print_answer(const InputRow& row, const models::Answer& answer, bool as_json) {
   if (as_json && row.file.empty()) return print_line("{}", answer.json);
@@ -77,7 +68,7 @@ void predict(const Arguments& arguments) {
     print_answer(row, answer, arguments.json);
   };
   std::vector<InputRow> given = given_rows(model, arguments);
-  if (listens && arguments.input && is_sound_file(*arguments.input)) {
+  if (listens && arguments.input && datasets::is_sound_file(*arguments.input)) {
     if (!arguments.output.empty())
       throw UsageError("--output needs a table or a list of sound files, not one sound file");
     given.push_back({*arguments.input, 1});

@@ -53,11 +53,6 @@ std::vector<std::string> without_packed_copies(const std::vector<std::string>& p
   return kept;
 }
 
-bool is_sound_file(std::string_view path) {
-  return !path.ends_with('.') &&
-         is_one_of(extension_key(path), "wav wave flac ogg oga opus mp3 m4a aif aiff sph caf w64");
-}
-
 bool is_note(std::string_view path) {
   return is_one_of(stem_key(path), "readme license licence copying");
 }
@@ -89,3 +84,9 @@ Split split_named_in(std::string_view path) {
 }
 
 }  // namespace heed::datasets::detail
+
+bool heed::datasets::is_sound_file(std::string_view path) {
+  return !path.ends_with('.') &&
+         detail::is_one_of(detail::extension_key(path),
+                           "wav wave flac ogg oga opus mp3 m4a aif aiff au sph caf w64");
+}

@@ -1,6 +1,7 @@
 // What a path says about its file.
 #pragma once
 
+#include <heed/datasets/audio.h>
 #include <heed/datasets/text_dataset.h>
 
 #include <array>
@@ -39,7 +40,6 @@ bool is_document_name(std::string_view path);
 std::vector<std::string> tables_among(const std::vector<std::string>& paths);
 // Without the compressed files whose unpacked copies are there. `paths` is sorted.
 std::vector<std::string> without_packed_copies(const std::vector<std::string>& paths);
-bool is_sound_file(std::string_view path);
 // A README, a licence or the like.
 bool is_note(std::string_view path);
 // Whether its name suits a file that is one text.

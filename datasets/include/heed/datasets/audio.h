@@ -5,6 +5,7 @@
 #include <heed/core/tensor.h>
 
 #include <filesystem>
+#include <string_view>
 #include <vector>
 
 namespace heed::datasets {
@@ -17,6 +18,9 @@ struct Audio {
 
 /// Whether heed was built with libsndfile and KISS FFT.
 bool can_read_audio();
+
+/// Whether a path has the extension of a sound file, such as ".wav".
+bool is_sound_file(std::string_view path);
 
 /// Any format that libsndfile knows, such as WAV, FLAC or Ogg. Channels are averaged, unless they
 /// would cancel: then the strongest is taken. It must last at most 10 minutes, at 1 to 192 kHz.
