@@ -1,5 +1,7 @@
 #include <heed/core/detail/files.h>
 
+#include <fstream>
+
 #include "tests/support/numbers.h"
 
 namespace {
@@ -160,8 +162,33 @@ TEST_CASE("A checkpoint refuses another run, and says what differs") {
              mentions("no heed::Error"));
 }
 
+TEST_CASE("A checkpoint with one bit changed does not resume") {
+  const ScratchFolder folder;
+  ResumableRun(folder.path()).fit();
+  std::fstream file(folder / optim::checkpoint_file);
+  const int byte = file.seekg(-4, std::ios::end).get();
+  file.seekp(-4, std::ios::end).put(static_cast<char>(byte ^ 1)).flush();
+  CHECK_ERROR(ResumableRun(folder.path()).fit(), "do not match their checksum");
+}
+
+TEST_CASE("A checkpoint refuses a loader that makes as many batches of other rows") {
+  const ScratchFolder folder;
+  const auto fit_with = [&](const datasets::LoaderOptions& options, Index rows) {
+    ResumableRun run(folder.path());
+    run.train = datasets::TensorLoader(options, slice(run.x, 0, 0, rows), slice(run.y, 0, 0, rows));
+    run.fit();
+  };
+  fit_with({.batch_size = 4, .shuffle = true}, 11);
+  CHECK_NOTHROW(fit_with({.batch_size = 4, .shuffle = true}, 11));
+  CHECK_ERROR(fit_with({.batch_size = 5, .shuffle = true}, 11), "batch_size was 4 and is now 5");
+  CHECK_ERROR(fit_with({.batch_size = 4, .shuffle = true}, 10), "examples was 11 and is now 10");
+  CHECK_ERROR(fit_with({.batch_size = 4, .shuffle = true, .seed = 1}, 11),
+              "seed was 0 and is now 1");
+  CHECK_ERROR(fit_with({.batch_size = 4}, 11), "seed was 0 and is now not set");
+}
+
 TEST_CASE("The saved sample of each version of a checkpoint still resumes") {
-  const char* sample = GENERATE("checkpoint-v1", "checkpoint-v2");
+  const char* sample = GENERATE("checkpoint-v1", "checkpoint-v2", "checkpoint-v2-checked");
   const ScratchFolder folder;
   copy(std::filesystem::path(HEED_SOURCE_DIR "/tests/samples") / sample, folder.path());
   ResumableRun run(folder.path());

@@ -110,7 +110,9 @@ TEST_CASE("A checkpoint whose average has no running statistics resumes without 
             return entry.first.starts_with("average/") &&
                    entry.first.find("running_") != std::string::npos;
           }) == 4);
-  save_safetensors(path, state, load_safetensors_metadata(path));
+  Metadata metadata = load_safetensors_metadata(path);
+  metadata.erase("checksum");  // Release 1.0 stored none.
+  save_safetensors(path, state, metadata);
   options.should_interrupt = {};
   resumed.fit(options);
   CHECK(values(resumed.out.weight()) == values(straight.out.weight()));

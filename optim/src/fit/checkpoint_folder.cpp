@@ -2,6 +2,7 @@
 
 #include <heed/nn/lora.h>
 
+#include "core/internal/stamp.h"
 #include "nn/internal/stored_state.h"
 
 namespace heed::detail {
@@ -52,12 +53,23 @@ std::string changes(const Metadata& stored, const std::string& prefix, const Met
   return text;
 }
 
+// Release 1.0 stored none.
+constexpr const char* checksum_key = "checksum";
+
+std::string checksum_of(const NamedTensors& tensors) {
+  std::vector<std::uint64_t> hashes;
+  for (const auto& [name, tensor] : tensors) hashes.push_back(hash_elements(tensor));
+  const std::span<const std::byte> bytes = std::as_bytes(std::span(hashes));
+  return fmt::format("{:016x}", hash_bytes(bytes.data(), bytes.size()));
+}
+
 }  // namespace
 
 RunIdentity::RunIdentity(const nn::Parameters& parameters, const optim::FitOptions& options,
-                         Index batches_per_epoch, std::size_t optimizers)
+                         const BatchSource& train, std::size_t optimizers)
     : identity_(options.checkpoint.identity),
-      fit_options_(deciding_options(options, batches_per_epoch)) {
+      fit_options_(deciding_options(options, train.size)),
+      batching_(train.batching) {
   if (optimizers > 1) fit_options_["optimizers"] = std::to_string(optimizers);
   for (const auto& [name, settings] : lora_settings(parameters)) {
     fit_options_["lora_scale:" + name] = fmt::format("{}", settings.scale);
@@ -70,6 +82,7 @@ StoredCheckpoint RunIdentity::store(const Checkpoint& checkpoint) const {
   stored.metadata.merge(checkpoint_format.metadata());
   for (const auto& [name, value] : identity_) stored.metadata["identity:" + name] = value;
   for (const auto& [name, value] : fit_options_) stored.metadata["option:" + name] = value;
+  for (const auto& [name, value] : batching_) stored.metadata["loader:" + name] = value;
   for (const auto& [name, value] : checkpoint.frozen)
     stored.metadata[std::string(frozen_prefix) + name] = value;
   for (const auto& [owner, part] : checkpoint.parts) {
@@ -83,6 +96,10 @@ std::string RunIdentity::changes_since(const Metadata& stored) const {
   // The caller's own identity come first, since one change there may show twice in ours.
   const std::string changed = changes(stored, "identity:", identity_);
   return changed.empty() ? changes(stored, "option:", fit_options_) : changed;
+}
+
+std::string RunIdentity::loader_changes_since(const Metadata& stored) const {
+  return stored.contains("loader:examples") ? changes(stored, "loader:", batching_) : "";
 }
 
 Checkpoint unpacked(const StoredCheckpoint& stored) {
@@ -119,8 +136,12 @@ std::optional<Checkpoint> CheckpointFolder::load(const RunIdentity& identity) co
         "cannot resume from {}: {}{}", file_.parent_path().string(), changed,
         changed.starts_with("epochs ") ? "; to train on, start a new run from its weights" : "");
   }
+  if (const std::string changed = identity.loader_changes_since(metadata); !changed.empty())
+    throw Error("cannot resume from {}: in the loader, {}", file_.parent_path().string(), changed);
   const NamedTensors tensors = load_safetensors(file_);
   try {
+    if (metadata.contains(checksum_key) && metadata.at(checksum_key) != checksum_of(tensors))
+      throw Error("its tensors do not match their checksum");
     return unpacked({tensors, metadata});
   } catch (const Error& error) {
     throw Error("{} is damaged: {}", file_.string(), error.what());
@@ -128,7 +149,9 @@ std::optional<Checkpoint> CheckpointFolder::load(const RunIdentity& identity) co
 }
 
 void CheckpointFolder::save(const StoredCheckpoint& checkpoint) const {
-  save_safetensors(file_, checkpoint.tensors, checkpoint.metadata);
+  Metadata metadata = checkpoint.metadata;
+  metadata[checksum_key] = checksum_of(checkpoint.tensors);
+  save_safetensors(file_, checkpoint.tensors, metadata);
 }
 
 }  // namespace heed::detail

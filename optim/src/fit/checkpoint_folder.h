@@ -23,14 +23,16 @@ struct StoredCheckpoint {
 class RunIdentity {
  public:
   RunIdentity(const nn::Parameters& parameters, const optim::FitOptions& options,
-              Index batches_per_epoch, std::size_t optimizers);
+              const BatchSource& train, std::size_t optimizers);
 
   StoredCheckpoint store(const Checkpoint& checkpoint) const;
   // How these differ from the stored ones, in words; empty if they do not.
   std::string changes_since(const Metadata& stored) const;
+  // The same for the loader, of which a checkpoint of release 1.0 says nothing.
+  std::string loader_changes_since(const Metadata& stored) const;
 
  private:
-  Metadata identity_, fit_options_;
+  Metadata identity_, fit_options_, batching_;
 };
 
 Checkpoint unpacked(const StoredCheckpoint& stored);

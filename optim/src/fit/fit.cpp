@@ -291,7 +291,7 @@ class Fitter {
   const FitOptions& options_;
   const Index total_steps_;
   SharedBuffers buffers_{parameters_};
-  ResumableRun run_{parameters_, optimizers_, options_, train_.size};
+  ResumableRun run_{parameters_, optimizers_, options_, train_};
   FitState& state_ = run_.state;
 
   Pending pending_;

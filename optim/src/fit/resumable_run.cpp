@@ -18,11 +18,11 @@ std::string optimizer_part(std::size_t position) {
 }  // namespace
 
 ResumableRun::ResumableRun(nn::Parameters& parameters, const optim::OptimizerList& optimizers,
-                           const optim::FitOptions& options, Index batches_per_epoch)
+                           const optim::FitOptions& options, const BatchSource& train)
     : parameters_(parameters),
       optimizers_(optimizers),
       options_(options),
-      identity_(parameters, options, batches_per_epoch, optimizers.size()),
+      identity_(parameters, options, train, optimizers.size()),
       base_(parameters, options) {
   if (options.plateau) plateau.emplace(optimizers, *options.plateau);
   if (options.average) average.emplace(averaged_tensors(parameters), *options.average);

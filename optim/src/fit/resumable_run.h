@@ -9,7 +9,7 @@ namespace heed::detail {
 class ResumableRun {
  public:
   ResumableRun(nn::Parameters& parameters, const optim::OptimizerList& optimizers,
-               const optim::FitOptions& options, Index batches_per_epoch);
+               const optim::FitOptions& options, const BatchSource& train);
 
   // Restores any checkpoint, which only rank 0 needs to see. The other ranks then copy that one.
   // Returns whether there was a checkpoint.

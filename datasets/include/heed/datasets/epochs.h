@@ -93,6 +93,11 @@ class LoaderBase {
   /// Batches per epoch. The last may be smaller.
   Index size() const { return examples_ == 0 ? 0 : (examples_ - 1) / batch_size_ + 1; }
   Index examples() const { return examples_; }
+  Index batch_size() const { return batch_size_; }
+  /// None if the loader does not shuffle.
+  std::optional<std::uint64_t> shuffle_seed() const {
+    return shuffle_ ? std::optional(seed_) : std::nullopt;
+  }
   std::default_sentinel_t end() const { return {}; }
 
   /// The epoch that the next `begin()` starts, from 0.

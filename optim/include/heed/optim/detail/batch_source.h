@@ -1,5 +1,6 @@
 #pragma once
 
+#include <heed/core/safetensors.h>
 #include <heed/optim/reports.h>
 
 #include <functional>
@@ -28,6 +29,8 @@ struct BatchSource {
   bool repeatable = true;
   std::function<void(Index rank, Index count)> shard = {};
   std::function<void(Index epoch)> seek = {};
+  /// For a heed loader, what decides which examples make each batch.
+  Metadata batching = {};
 };
 
 template <class Batch>
@@ -80,6 +83,11 @@ BatchSource batch_source(Batches& batches, Loss& loss) {
   if constexpr (requires { batches.shard(Index{}, Index{}); })
     source.shard = [&](Index rank, Index count) { batches.shard(rank, count); };
   if constexpr (requires { batches.size(); }) source.size = static_cast<Index>(batches.size());
+  if constexpr (requires { batches.shuffle_seed(); }) {
+    source.batching = {{"examples", std::to_string(batches.examples())},
+                       {"batch_size", std::to_string(batches.batch_size())}};
+    if (const auto seed = batches.shuffle_seed()) source.batching["seed"] = std::to_string(*seed);
+  }
   return source;
 }
 
