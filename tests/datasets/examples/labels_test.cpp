@@ -70,6 +70,10 @@ TEST_CASE_METHOD(LabelFiles, "the spellings of a label are one class, under the 
   CHECK(read({"Pos", "pos"}, {.exact_labels = true}) == "Pos|pos");
   CHECK(read({"1.0", "POS", "new"}, {.known_labels = {"1", "pos"}}) == "1|pos|new");
   CHECK(read({"Pos", "pos", "POS"}, {.known_labels = {"Pos", "pos"}}) == "Pos|pos|POS");
+  CHECK(read({"True", "False", "1", "0.0", "True", "False"}) == "True|False|True|False|True|False");
+  CHECK(read({"TRUE", "FALSE"}, {.known_labels = {"0", "1"}}) == "1|0");
+  CHECK(read({"true", "1", "2"}) == "true|1|2");
+  CHECK(read({"true", "1"}, {.known_labels = {"1", "true"}}) == "true|1");
 
   scratch.write("set/train.csv", "text,label\na,1\n");
   scratch.write("set/test.csv", "text,label\nb,1.0\nc,1.0\n");
