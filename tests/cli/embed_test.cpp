@@ -129,6 +129,16 @@ TEST_CASE("Ranks compare the pairs of a whole batch, as one process does", "[emb
               tensors_of(load_safetensors(place / "one/model.safetensors")), 1e-5);
 }
 
+TEST_CASE("embed names the files of a folder", "[embed]") {
+  const Workplace place;
+  create_directories(place / "in");
+  place.write("in/a.txt", "great film");
+  const auto line = place.heed("embed " + sample_embedder + " --input in --json").json();
+  CHECK(line["file"] == "in/a.txt");
+  CHECK(line["vector"].get<std::vector<float>>() ==
+        models::Embedder::load(sample_embedder).embed("great film").vector);
+}
+
 TEST_CASE("embed says when it cannot read a text", "[embed]") {
   const auto warning = [](const std::string& text) {
     return Workplace().heed("embed '" + std::string(sample_embedder) + "' " + text).err;

@@ -87,6 +87,21 @@ TEST_CASE("A model that learnt from joined columns knows its rows by either colu
              mentions("may not recognise its own rows"));
 }
 
+TEST_CASE("An update names its new labels, and doubts a column that has none of the old") {
+  const Workplace place;
+  std::string rows = "text,label,shop\n";
+  for (int i = 0; i < 15; ++i) rows += fmt::format("coffee n{0},up,a\ntea n{0},down,b\n", i);
+  place.write("a.csv", rows);
+  for (int i = 0; i < 15; ++i) rows += fmt::format("milk n{},level,a\n", i);
+  place.write("b.csv", rows);
+  REQUIRE(place.heed("train --data a.csv --out m").code == 0);
+  const std::string update = "train --init m --data b.csv --out n";
+  CHECK_THAT(place.heed(update + " --label-column shop").err,
+             mentions("choose it with --label-column"));
+  CHECK_THAT(place.heed("eval m --test b.csv --label-column shop").err, mentions("wrong column"));
+  CHECK_THAT(place.heed(update + " --json").err, mentions("New labels: 'level'"));
+}
+
 TEST_CASE("The answers for a folder name its files") {
   const Workplace place;
   std::string rows = "text,label\n";

@@ -163,6 +163,8 @@ struct Classification final : TextTask {
     }
     if (const Index rest = std::ssize(unseen) - most_unseen_labels_named; rest > 0)
       job.warn("{} more labels were not seen in training", grouped(rest));
+    if (!unseen.empty() && unseen.size() == data.classes.size())
+      job.warn("the model has none of these labels; are they from the wrong column?");
     TestResult result = classifier_result(scores, data, model.training_report());
     const Classes& classes = Classes::of(model);
     if (!classes.multi_label) {

@@ -43,6 +43,12 @@ void check_keeps_classes(const Classes& earlier, const TextDataset& train,
   }
   if (lost.empty()) return;
   const bool are_absent = std::ranges::all_of(lost, [&](std::size_t i) { return now[i] == 0; });
+  if (are_absent && lost.size() == earlier.labels.size()) {
+    throw Error(
+        "the training data has no examples of any of the model's classes, such as '{}'; if they "
+        "are in another column, choose it with `label_column`; or add the old rows to the data{}",
+        earlier.labels[0], other_remedy);
+  }
   throw Error(
       "the training data has {} examples of {} of the model's {} classes, such as '{}', so the "
       "model would forget them; add the old rows to the data{}",

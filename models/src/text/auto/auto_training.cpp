@@ -227,6 +227,9 @@ std::shared_ptr<TextModel> AutoArchitecture::train(const Course& course) const {
     if (const Index cut = texts_longer_than(max_length, tokens, examples); cut > 0)
       report.plan.summary.push_back(
           fmt::format("{} cut to max_length={}", counted(cut, "text"), max_length));
+    if (course.earlier != nullptr) head.outputs_kept(*course.earlier->head, report.plan);
+    if (!report.plan.new_labels.empty())
+      report.plan.summary.push_back("New labels: " + detail::quoted_list(report.plan.new_labels));
     if (options.on_start) options.on_start(report.plan);
     settled->adapt(course.train, options);
   }
