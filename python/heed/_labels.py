@@ -1,6 +1,7 @@
 """Between labels of any type and the names by which a model knows them."""
 
 import json
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -21,6 +22,9 @@ def name_of(label: object) -> str:
     """As a table would spell it, so that the command line's answers read well."""
     if isinstance(label, np.timedelta64):  # NumPy cannot parse its own spelling.
         label = label.astype(np.int64)
+    if isinstance(label, np.datetime64):
+        is_date = label == label.astype("datetime64[D]")
+        return str(np.datetime_as_string(label, "D")) if is_date else re.sub(r"\.0+$", "", str(label).replace("T", " "))
     name = as_text(label, "a label") if isinstance(label, bytes) else str(label)
     return name.encode(errors="backslashreplace").decode()
 

@@ -153,7 +153,7 @@ class Tagger(Estimator):
         Args:
             min_probability: For texts, leaves out the spans that are less probable.
         """
-        model, rows = self._fitted(), _rows(X, "X")
+        model, rows = self._fitted(), _rows(self._joined(X), "X")
         classes = self._labels.by_name(model.span_labels())
         found: list[list[Any]] = []
         if any(map(is_list, rows)):

@@ -9,7 +9,7 @@ import pytest
 from sklearn.base import clone
 
 import heed
-from support import CNN, ENCODER, SAMPLES, cnn, command, reviews
+from support import CNN, ENCODER, SAMPLES, THINGS, WORDS, cnn, command, reviews
 
 TEXTS, POSITIONS = reviews()
 SETTINGS = [word for name, value in CNN.items() for word in ("--set", f"{name}={value}")]
@@ -124,3 +124,37 @@ def test_a_published_model_is_tuned_exported_and_opened_again(published, tmp_pat
     assert opened.from_ == str(tmp_path / "out")
     assert clone(opened).set_params(epochs=1).fit(TEXTS, POSITIONS).classes_.tolist() == [0, 1]
     assert heed.Embedder.load(tmp_path / "out").transform(TEXTS).shape == (80, 16)
+
+
+def test_a_saved_tagger_finds_its_columns_in_a_table(tmp_path):
+    texts, _ = reviews()
+    spans = [
+        [(text.index(thing), text.index(thing) + len(thing), "THING")]
+        for text in texts
+        for thing in THINGS
+        if thing in text
+    ]
+    table = pd.DataFrame({"text": "unrelated", "remark": texts, "found": spans})
+    heed.Tagger(epochs=2).fit(table["remark"], table["found"]).save(tmp_path / "m")
+    reading = json.loads((tmp_path / "m/config.json").read_text())["reading"]
+    assert {"remark", "found"} <= {value for value in reading.values() if isinstance(value, str)}
+    tagger = heed.load(tmp_path / "m")
+    assert tagger.predict(table) == tagger.predict(texts)
+
+
+def test_a_saved_embedder_refuses_its_columns_swapped(tmp_path, published):
+    texts, labels = reviews()
+    table = pd.DataFrame({"question": texts, "answer": [WORDS[label] for label in labels]})
+    heed.Embedder(str(published), epochs=1).fit(table).save(tmp_path / "m")
+    with pytest.raises(heed.Error, match="was fitted on"):
+        heed.load(tmp_path / "m").evaluate(table[["answer", "question"]])
+
+
+@pytest.mark.parametrize("times", [["2025-01-02", "2025-03-04"], ["2025-01-02 10:00:00", "2025-03-04 11:30:15"]])
+def test_dates_as_labels_match_those_that_pandas_writes(tmp_path, times):
+    texts, labels = reviews()
+    table = pd.DataFrame({"text": texts, "due": pd.to_datetime([times[label] for label in labels])})
+    heed.TextClassifier().fit(table["text"], table["due"]).save(tmp_path / "m")
+    table.to_csv(tmp_path / "t.csv", index=False)
+    assert command("eval", tmp_path / "m", "--test", tmp_path / "t.csv")[0]["test"]["accuracy"] == 1
+    assert (heed.load(tmp_path / "m").predict(texts) == table["due"]).all()
