@@ -3,6 +3,7 @@
 #include <heed/core/detail/files.h>
 
 #include <cstring>
+#include <sstream>
 
 #include "datasets/src/io/compression.h"
 #include "models/src/store/model_files.h"
@@ -354,6 +355,39 @@ std::vector<std::string> sound_seeds() {
   return seeds;
 }
 
+// Lines of a source, a tab and a target. All but the first train a lexicon, and each target then
+// stands for a network's output.
+void translate_by_lexicon(const std::string& bytes) {
+  datasets::PairDataset pairs;
+  std::istringstream lines(bytes);
+  for (std::string source, target; getline(getline(lines, source, '\t'), target);) {
+    pairs.sources.push_back(source);
+    pairs.targets.push_back(target);
+  }
+  if (pairs.size() < 2) return;
+  const auto lexicon = datasets::Lexicon::build({{pairs.sources.begin() + 1, pairs.sources.end()},
+                                                 {pairs.targets.begin() + 1, pairs.targets.end()}});
+  lexicon.tagged(pairs);
+  for (const Index row : {0, 1}) {
+    for (const datasets::Passage& passage : lexicon.passages(pairs.sources[row])) {
+      const std::string output = lexicon.restored(passage, pairs.targets[row]);
+      datasets::Lexicon::missing(passage, output);
+      datasets::Lexicon::unknown(passage, output);
+    }
+  }
+}
+
+std::vector<std::string> lexicon_seeds() {
+  std::vector<std::string> seeds{"3/4 👍 %s\tin \ufdd0\n", "Ж -1,5 {0} O'Al. B\t\ufdd1 123 %s\n",
+                                 "AB 7\tа\n"};
+  for (char letter = 'a'; letter < 'm'; ++letter) {
+    seeds[0] += fmt::format("{0}in x 2ft\t{0} in x 2 ft\n", +letter);
+    seeds[1] += fmt::format("Da A{0:c}x {0:d},5 %s.\tSo A{0:c}x {0:d}.5 %s.\n", +letter);
+    seeds[2] += fmt::format("a{0}\tб{0}\n", letter);
+  }
+  return seeds;
+}
+
 }  // namespace
 
 std::vector<FuzzTarget> fuzz_targets() {
@@ -394,6 +428,7 @@ std::vector<FuzzTarget> fuzz_targets() {
       {"text-pairs", text_pair_seeds(), read_text_pair_table},
       {"documents", document_seeds(), read_document},
       {"tagged", tagged_seeds(), read_tagged_file},
+      {"lexicon", lexicon_seeds(), translate_by_lexicon},
       {"word-vectors",
        {"cat 0.5 -1.25\n. . . 9 9\nCAFÉ 1e0 +2\n", "2 1\r\ncat 1\r\ndog 2\r\n",
         "2 1\ncat \x01\x02\x83\x3f\ndog \x01\x02\x83\xbf\n"},

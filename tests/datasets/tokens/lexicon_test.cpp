@@ -252,6 +252,17 @@ TEST_CASE("dates, pronunciations and rows of symbols are neither tagged nor divi
   }
 }
 
+TEST_CASE("sizes are not divided at their units' full stops, and an unread one is kept") {
+  PairDataset sizes;
+  for (int i = 0; i < 200; ++i) {
+    sizes.sources.push_back(fmt::format("{}in{} x {}ft", i, i % 12 == 0 ? "." : "", i + 1));
+    sizes.targets.push_back(fmt::format("{} in x {} ft", i, i + 1));
+  }
+  const Lexicon lexicon = Lexicon::build(sizes);
+  CHECK(lexicon.passages("12in. x 3ft").size() == 1);
+  CHECK(lexicon.restored(lexicon.passages("3/4").at(0), "in") == "3/4 in");
+}
+
 TEST_CASE("a lexicon takes any text, and grows") {
   const Lexicon lexicon =
       Lexicon::build(shop_pairs()).extended({{"Der Кот läuft."}, {"The cat runs."}});

@@ -329,10 +329,13 @@ class LexiconLearner {
     std::array<Index, Lexicon::Table::most_tags> copies{};
     Index copying_pairs = 0;
     std::vector<Index> sentences;
-    Share aligned;
+    Share aligned, aligned_if_divided;
     for_each_pair([&](const TextSpans& source, const TextSpans& target) {
       sentences.push_back(std::ssize(sentence_breaks(source, table_.abbreviations)));
-      aligned.add(sentences.back() == std::ssize(sentence_breaks(target, table_.abbreviations)));
+      const bool is_aligned =
+          sentences.back() == std::ssize(sentence_breaks(target, table_.abbreviations));
+      aligned.add(is_aligned);
+      if (sentences.back() > 1) aligned_if_divided.add(is_aligned);
       const std::string text = table_.tagged(source, target).second;
       bool has_copy = false;
       for (Index end = 0; end < std::ssize(text);) {
@@ -348,7 +351,14 @@ class LexiconLearner {
       table_.tags = 0;
     // A summary, say, is not the sum of its sentences' summaries.
     std::ranges::sort(sentences);
-    if (aligned.reaches(most_share)) table_.sentences = sentences[sentences.size() * 9 / 10];
+    if (!aligned.reaches(most_share)) return;
+    // Full stops that the targets do not repeat end no sentence, as in "12 in. x 3 ft".
+    const bool are_breaks_false =
+        aligned_if_divided.all >=
+            std::max(fewest_copying_pairs, pairs_.size() / pairs_for_each_copying) &&
+        !aligned_if_divided.reaches(usual_share);
+    table_.sentences =
+        sentences[are_breaks_false ? sentences.size() - 1 : sentences.size() * 9 / 10];
   }
 
   const PairDataset& pairs_;

@@ -209,7 +209,7 @@ Passage tagged_passage(TextSpans line, const Lexicon::Table& table) {
 
   const std::vector<Index> tags = table.tags_of(line);
   const auto is_read = [](const TextSpan& span) { return !span.is_unknown && is_letter(span); };
-  const auto length = static_cast<double>(std::ranges::count_if(line, is_read));
+  const auto length = static_cast<double>(std::max<Index>(1, std::ranges::count_if(line, is_read)));
   Passage passage;
   double done = 0;
   for (std::size_t i = 0; i < line.size(); done += is_read(line[i++]) ? 1 : 0) {
@@ -218,8 +218,7 @@ Passage tagged_passage(TextSpans line, const Lexicon::Table& table) {
     const std::string tag = tags[i] < 0 ? "" : Lexicon::Table::tag_text(tags[i]);
     if (span.is_placeholder) {
       const bool is_withheld = tag.empty() && !is_in_alphabet(span.written, table);
-      passage.copies.push_back(
-          {span.written, tag, done / std::max(length, 1.0), is_withheld, true, true});
+      passage.copies.push_back({span.written, tag, done / length, is_withheld, true, true});
       if (is_withheld) span.read = " ";
       continue;
     }
