@@ -1,7 +1,6 @@
 """Between labels of any type and the names by which a model knows them."""
 
 import json
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -22,11 +21,15 @@ def name_of(label: object) -> str:
     """As a table would spell it, so that the command line's answers read well."""
     if isinstance(label, np.timedelta64):  # NumPy cannot parse its own spelling.
         label = label.astype(np.int64)
-    if isinstance(label, np.datetime64):
-        is_date = label == label.astype("datetime64[D]")
-        return str(np.datetime_as_string(label, "D")) if is_date else re.sub(r"\.0+$", "", str(label).replace("T", " "))
     name = as_text(label, "a label") if isinstance(label, bytes) else str(label)
     return name.encode(errors="backslashreplace").decode()
+
+
+def _time_names(times: NDArray[Any]) -> list[str]:
+    """As pandas writes a column of them: all in the coarsest unit that loses nothing."""
+    coarser = (times.astype(f"datetime64[{unit}]") for unit in ("D", "s", "ms", "us"))
+    rounded = next((one for one in coarser if np.array_equal(one, times)), times)
+    return [str(time).replace("T", " ") for time in rounded]
 
 
 def _whole_number(name: str) -> int:
@@ -97,7 +100,7 @@ class Labels:
 
     @classmethod
     def of(cls, classes: NDArray[Any], form: Form = "single", flag_dtype: str = "int64") -> "Labels":
-        names = [name_of(label) for label in classes]
+        names = _time_names(classes) if classes.dtype.kind == "M" else [name_of(label) for label in classes]
         if len(set(names)) < len(names):
             raise Error("y has different labels that are spelt alike; give each a name of its own")
         return cls(classes, names, form, flag_dtype)

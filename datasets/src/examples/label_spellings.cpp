@@ -39,19 +39,9 @@ std::map<std::string, std::string> usual_spellings(const LabelCounts& counts,
   struct Spellings {
     std::vector<std::string> known, given;
   };
-  // Tools write one column of booleans in either way.
-  const auto is_flag = [](const std::string& label) {
-    return is_one_of(label_key(label), "0 1 false true");
-  };
-  const bool are_flags = std::ranges::all_of(known, is_flag) &&
-                         std::ranges::all_of(counts, is_flag, &LabelCounts::value_type::first);
-  const auto key_of = [&](const std::string& label) -> std::string {
-    const std::string key = label_key(label);
-    return !are_flags ? key : is_one_of(key, "1 true") ? "1" : "0";
-  };
   std::map<std::string, Spellings> by_key;
-  for (const std::string& label : known) by_key[key_of(label)].known.push_back(label);
-  for (const auto& [label, count] : counts) by_key[key_of(label)].given.push_back(label);
+  for (const std::string& label : known) by_key[label_key(label)].known.push_back(label);
+  for (const auto& [label, count] : counts) by_key[label_key(label)].given.push_back(label);
   std::map<std::string, std::string> usual;
   for (const auto& [key, one] : by_key) {
     const auto commonest = std::ranges::max_element(
@@ -83,6 +73,8 @@ std::string label_key(std::string_view label) {
   }
   std::string key;
   kept.toUTF8String(key);
+  // Tools write a boolean in either way.
+  if (key == "false" || key == "true") return key == "true" ? "1" : "0";
   return key.empty() ? std::string(label) : detail::number_key(key).value_or(key);
 }
 
