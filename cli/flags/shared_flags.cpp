@@ -58,11 +58,20 @@ void CommandLine::add_split_options() {
 }
 
 CLI::Option* CommandLine::add_data_option() {
+  const auto take = [this](const std::vector<std::string>& paths) {
+    if (std::ranges::count(paths, "") > 0) throw CLI::ValidationError("--data", "is empty");
+    arguments_.data.data = paths[0];
+    arguments_.data.more_data.assign(paths.begin() + 1, paths.end());
+  };
   CLI::Option* const data =
-      add_text("--data", "NAME|PATH", arguments_.data.data,
-               "imdb, dates, multi30k, cmudict, fsdd or tones; a table, .xlsx, JSON, Parquet, "
-               "CoNLL, fastText lines, running text, a folder or an archive; or aligned files as "
-               "SOURCES,TARGETS");
+      latest_
+          ->add_option_function<std::vector<std::string>>(
+              "--data", take,
+              "imdb, dates, multi30k, cmudict, fsdd or tones; a table, .xlsx, JSON, Parquet, "
+              "CoNLL, fastText lines, running text, a folder or an archive; or aligned files as "
+              "SOURCES,TARGETS. Repeat it to join several")
+          ->type_name("NAME|PATH")
+          ->allow_extra_args(false);
   add_text_column_option();
   add_text("--pair-column", "NAME|N", arguments_.data.pair_column,
            "For pairs of texts: the second texts' column");

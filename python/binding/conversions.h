@@ -113,6 +113,7 @@ inline models::DataOptions data_options_from(const nb::dict& values) {
   const Fields field(values);
   models::DataOptions data;
   field("data", data.data);
+  field("more_data", data.more_data);
   field("validation", data.validation);
   field("test", data.test);
   field("unlabelled", data.unlabelled);

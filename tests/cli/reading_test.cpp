@@ -87,6 +87,60 @@ TEST_CASE("A model that learnt from joined columns knows its rows by either colu
              mentions("may not recognise its own rows"));
 }
 
+TEST_CASE("Several files train the model that one with all their rows would") {
+  const Workplace place;
+  std::string first = "text,label\n", second, both = first;
+  for (int i = 0; i < 15; ++i) first += fmt::format("coffee n{0},up\ntea n{0},down\n", i);
+  both = first;
+  for (int i = 0; i < 15; ++i) {
+    second += fmt::format(
+        R"({{"class": "UP", "review": "cocoa n{0}"}}{1}{{"class": "flat", "review": "milk n{0}"}}{1})",
+        i, '\n');
+    both += fmt::format("cocoa n{0},up\nmilk n{0},flat\n", i);
+  }
+  place.write("a.csv", first);
+  place.write("b.jsonl", second);
+  place.write("both.csv", both);
+  const auto joined = place.heed("train --data a.csv --data b.jsonl auto --out m");
+  CHECK_THAT(joined.err, mentions("'UP' as 'up'"));
+  REQUIRE(place.heed("train --data both.csv --out n").code == 0);
+  CHECK(detail::read_file(place / "m/model.safetensors") ==
+        detail::read_file(place / "n/model.safetensors"));
+  CHECK(place.heed("eval m --data a.csv --data b.jsonl").out ==
+        place.heed("eval n --data both.csv").out);
+  CHECK_THAT(place.heed("train --data a.csv --data b.jsonl --exact-labels --out o").err,
+             mentions("none of the labels of a.csv"));
+}
+
+TEST_CASE("Files are joined for other tasks too, unless they are of different kinds") {
+  const Workplace place;
+  std::string pairs, tags;
+  for (int i = 0; i < 20; ++i) {
+    pairs += fmt::format("haus {0}\thouse {0}\n", i);
+    tags += fmt::format("-DOCSTART- O\n\nAda{} B-PER\nwrote O\n\n", i);
+  }
+  place.write("a.tsv", "de\ten\n" + pairs);
+  place.write("b.tsv", "de\ten\nmaus\tmouse\n");
+  place.write("turned.tsv", "en\tde\nmouse\tmaus\n");
+  place.write("a.conll", tags);
+  place.write("b.conll", "Bo B-PER\nran O\n");
+  place.write("lower.conll", "Bo B-per\nran O\n");
+  place.write("runs.conll", "Bo PER\nran O\nfar O\n");
+  const auto rows = [&](const std::string& command) {
+    const auto counts = place.heed(command + " --epochs 1 --json").json()["examples"];
+    return counts["train"].get<int>() + counts["validation"].get<int>() + counts["test"].get<int>();
+  };
+  const std::string translate = "train bahdanau --set hidden=8 embedding=8 --data a.tsv --data ";
+  const std::string tag = "train --task tag --data a.conll --data ";
+  CHECK(rows(translate + "b.tsv") == 21);
+  CHECK(rows(tag + "b.conll") == 21);
+  CHECK_THAT(place.heed(translate + "turned.tsv").err, mentions("the other way round"));
+  CHECK_THAT(place.heed(tag + "lower.conll").err, mentions("'per' for 'PER'"));
+  CHECK_THAT(place.heed(tag + "runs.conll").err, mentions("of different kinds"));
+  place.write("a.txt", "Some running text.\n");
+  CHECK_THAT(place.heed("train gpt --data a.txt --data a.txt").err, mentions("in a folder"));
+}
+
 TEST_CASE("An update names its new labels, and doubts a column that has none of the old") {
   const Workplace place;
   std::string rows = "text,label,shop\n";

@@ -150,7 +150,14 @@ def test_a_saved_embedder_refuses_its_columns_swapped(tmp_path, published):
         heed.load(tmp_path / "m").evaluate(table[["answer", "question"]])
 
 
-@pytest.mark.parametrize("times", [["2025-01-02", "2025-03-04"], ["2025-01-02 10:00:00", "2025-03-04 11:30:15"]])
+@pytest.mark.parametrize(
+    "times",
+    [
+        ["2025-01-02", "2025-03-04"],
+        ["2025-01-02 00:00:00", "2025-03-04 11:30:15"],
+        ["2025-01-02 10:00:00.25", "2025-01-02 10:00:00.5"],
+    ],
+)
 def test_dates_as_labels_match_those_that_pandas_writes(tmp_path, times):
     texts, labels = reviews()
     table = pd.DataFrame({"text": texts, "due": pd.to_datetime([times[label] for label in labels])})
@@ -158,3 +165,19 @@ def test_dates_as_labels_match_those_that_pandas_writes(tmp_path, times):
     table.to_csv(tmp_path / "t.csv", index=False)
     assert command("eval", tmp_path / "m", "--test", tmp_path / "t.csv")[0]["test"]["accuracy"] == 1
     assert (heed.load(tmp_path / "m").predict(texts) == table["due"]).all()
+
+
+def test_digits_match_a_model_of_booleans_from_a_file(tmp_path):
+    texts, digits = reviews()
+    pd.DataFrame({"text": texts, "label": map(bool, digits)}).to_csv(tmp_path / "t.csv", index=False)
+    command("train", "--data", tmp_path / "t.csv", "--out", tmp_path / "m")
+    assert heed.load(tmp_path / "m").score(texts, digits) == 1
+    assert heed.TextClassifier(init=tmp_path / "m").fit(texts, digits).predict(texts).tolist() == digits
+
+
+def test_fit_files_joins_a_list_of_files(tmp_path):
+    texts, labels = reviews(3)
+    table = pd.DataFrame({"text": texts, "label": [WORDS[label] for label in labels]})
+    table[table["label"] != "great"].to_csv(tmp_path / "a.csv", index=False)
+    table[table["label"] != "awful"].to_json(tmp_path / "b.jsonl", orient="records", lines=True)
+    assert heed.TextClassifier().fit_files([tmp_path / "a.csv", tmp_path / "b.jsonl"]).classes_.tolist() == WORDS

@@ -25,6 +25,17 @@ bool is_missing_value(std::string_view cell) {
   return is_blank(cell) || is_one_of(name_key(cell), "na nan null none");
 }
 
+// In quotes, the first column of each model's answers: "predicted_label", "predicted2_label".
+std::vector<std::string> first_answer_columns(const std::vector<std::string>& names) {
+  std::set<std::string> prefixes;
+  std::vector<std::string> firsts;
+  for (const std::string& name : names) {
+    if (is_answer_column(name) && prefixes.insert(name.substr(0, name.find('_'))).second)
+      firsts.push_back(excerpt(name));
+  }
+  return firsts;
+}
+
 // The cells may be rounded.
 bool is_about(double value, double exact) {
   return std::abs(value - exact) <= 0.01 * std::abs(exact) + 1e-9;
@@ -79,11 +90,11 @@ void LabelledList::start(const std::vector<std::string>& names, const Columns& a
       all.labels.size() > 1 &&
       (!options_.multi_label || (has_answers(all.labels.back()) && !has_answers(all.labels[0])));
   if (falls_back_) columns.labels.pop_back();
-  if (const auto answers = std::ranges::find_if(names, is_answer_column);
-      answers != names.end() && std::ranges::none_of(all.labels, has_answers)) {
-    report().unused_answers = *answers;
+  if (const auto answers = first_answer_columns(names);
+      !answers.empty() && std::ranges::none_of(all.labels, has_answers)) {
+    report().unused_answers = fmt::to_string(fmt::join(answers, " or "));
     no_label_ += fmt::format("; to take it from {} there, list that last in `label_column`",
-                             excerpt(*answers));
+                             report().unused_answers);
   }
   std::vector<std::string> titles(columns.labels.size());
   std::ranges::transform(columns.labels, titles.begin(),

@@ -73,7 +73,8 @@ std::vector<Source> split_candidates(const Folder& folder) {
 
 [[noreturn]] void throw_several(const std::string& name, const Paths& paths) {
   throw Error(
-      "{}: several files could be the data: {}; give one of them, name them train, dev and test, "
+      "{}: several files could be the data: {}; give one of them, or each as `data`; name them "
+      "train, dev and test; "
       "or put texts in a folder for each class",
       name, excerpts(paths));
 }

@@ -6,6 +6,7 @@
 
 #include <charconv>
 
+#include "models/src/jobs/joining.h"
 #include "models/src/jobs/results.h"
 #include "models/src/pipeline/training.h"
 
@@ -67,7 +68,7 @@ struct Splitting {
   // `data`, with any `validation` and `test` in place of its own.
   Splits read_given() const {
     const DataOptions& paths = job.data;
-    Splits data = read_turned(paths.data);
+    Splits data = read_data();
     const auto other = [&](const std::string& path) {
       Splits more = read_turned(path);
       std::ranges::copy(more.read_reports, std::back_inserter(data.read_reports));
@@ -134,7 +135,7 @@ struct Splitting {
   // model has not seen.
   Divided<Splits> for_scoring() const {
     const DataOptions& paths = job.data;
-    Splits data = read_turned(paths.test.empty() ? paths.data : paths.test);
+    Splits data = paths.test.empty() ? read_data() : read_turned(paths.test);
     Divided<Splits> scored;
     if (!data.test.empty() || !paths.test.empty()) {
       scored.test = test_part(data);
@@ -142,7 +143,9 @@ struct Splitting {
       const RowRecord record = known_rows(data);
       // A validation split, or a file named test or dev, is no test of a model that learnt from it.
       const Data& named = data.validation.empty() ? data.train : data.validation;
-      if ((!data.validation.empty() || datasets::is_named_as_held_out(paths.data)) &&
+      const bool is_held_out = datasets::is_named_as_held_out(paths.data) &&
+                               std::ranges::all_of(paths.more_data, datasets::is_named_as_held_out);
+      if ((!data.validation.empty() || is_held_out) &&
           2 * count_seen(named, record) < named.size()) {
         scored.test = test_part(data);
       } else {
@@ -187,6 +190,14 @@ struct Splitting {
   Splits read_turned(const std::string& path) const {
     Splits data = read(path);
     turn_all(data);
+    return data;
+  }
+
+  Splits read_data() const {
+    const bool exact_labels = job.data.exact_labels || (earlier && earlier->reading().exact_labels);
+    Splits data = read_turned(job.data.data);
+    for (const std::string& path : job.data.more_data)
+      join(job, data, read_turned(path), exact_labels);
     return data;
   }
 

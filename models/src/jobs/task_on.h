@@ -157,8 +157,8 @@ class TaskOn : public Task {
                 if (report.unused_answers.empty()) continue;
                 job.warn(
                     "the rows of {} with no label count as examples of none; to take theirs from "
-                    "'{}', list that last in `label_column`",
-                    report.name, shortened(report.unused_answers));
+                    "{}, list that last in `label_column`",
+                    report.name, report.unused_answers);
               }
               return data;
             },

@@ -31,9 +31,11 @@ const TextHead* head_of(const Model* model) {
 }
 
 bool names_own_file(const DataOptions& data) {
-  return std::ranges::any_of(
-      std::array{data.data, data.validation, data.test, data.unlabelled},
-      [](const std::string& input) { return !input.empty() && !datasets::is_named_set(input); });
+  Lines inputs = data.more_data;
+  inputs.insert(inputs.end(), {data.data, data.validation, data.test, data.unlabelled});
+  return std::ranges::any_of(inputs, [](const std::string& input) {
+    return !input.empty() && !datasets::is_named_set(input);
+  });
 }
 
 // From the labelled data's `text_column` if the file has it, unless the options choose one.

@@ -72,7 +72,7 @@ TEST_CASE_METHOD(LabelFiles, "the spellings of a label are one class, under the 
   CHECK(read({"Pos", "pos", "POS"}, {.known_labels = {"Pos", "pos"}}) == "Pos|pos|POS");
   CHECK(read({"True", "False", "1", "0.0", "True", "False"}) == "True|False|True|False|True|False");
   CHECK(read({"TRUE", "FALSE"}, {.known_labels = {"0", "1"}}) == "1|0");
-  CHECK(read({"true", "1", "2"}) == "true|1|2");
+  CHECK(read({"1", "unsure"}, {.known_labels = {"False", "True"}}) == "True|unsure");
   CHECK(read({"true", "1"}, {.known_labels = {"1", "true"}}) == "true|1");
 
   scratch.write("set/train.csv", "text,label\na,1\n");
@@ -145,6 +145,14 @@ TEST_CASE_METHOD(LabelFiles, "labels that only look like lists stay whole") {
   CHECK(read({"0,4", "0", "4"}, {.exact_labels = true}) == "0,4|0|4");
   CHECK(read({"0,4", "0", "4"}, {.known_labels = {"0,1"}}) == "0,4|0|4");
   CHECK(read({"['a', 'b']"}, {.known_labels = {"['a']"}}) == "['a', 'b']");
+}
+
+TEST_CASE_METHOD(LabelFiles, "a row with no label is pointed to each model's answers") {
+  const auto file = scratch.write(
+      "a.csv",
+      "text,label,predicted_label,predicted_probability,predicted2_label\na,x,,,\nb,,y,1,z\n");
+  CHECK_THAT(read_texts(file).read_reports[0].skipped.at(0).reason,
+             mentions("from 'predicted_label' or 'predicted2_label' there"));
 }
 
 TEST_CASE_METHOD(LabelFiles, "a spreadsheet's total is no example of any task") {

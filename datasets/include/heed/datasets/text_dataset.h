@@ -71,8 +71,8 @@ struct ReadReport {
   /// Labels that were read as another spelling of theirs, each with that one.
   std::vector<std::pair<std::string, std::string>> respelled = {};
   std::string pair_column = {};
-  std::string unused_answers =
-      {};  ///< Such as predicted_labels, if unread beside empty label sets.
+  /// Such as "'predicted_labels'", if unread beside empty label sets.
+  std::string unused_answers = {};
 };
 
 /// A split that the data lacks is empty. Data that names no splits is all in `train`.
@@ -91,7 +91,7 @@ using TextSplits = DataSplits<TextDataset>;
 void validate(const TextDataset& data);
 
 /// The same for labels that differ only in case, spacing, Unicode form or number format, such as
-/// "Sci Fi" and "scifi", or "1" and "1.0".
+/// "Sci Fi" and "scifi", or "1", "1.0" and "true".
 std::string label_key(std::string_view label);
 
 /// The number of examples of each class.

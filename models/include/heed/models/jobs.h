@@ -28,6 +28,8 @@ struct DataOptions {
 
   Index limit = 0;               ///< Takes a sample of so many examples from each split; 0 for all.
   std::string pair_column = {};  ///< Of each example's second text.
+  /// Further paths, whose examples follow those of `data`. Each may have its own format.
+  std::vector<std::string> more_data = {};
 };
 
 /// How far one stage of a job has come.
