@@ -112,16 +112,36 @@ TEST_CASE("Several files train the model that one with all their rows would") {
              mentions("none of the labels of a.csv"));
 }
 
+TEST_CASE("A later file is read like the first, and doubted if it is unlike it") {
+  const Workplace place;
+  std::string rows = "text,category,value\n";
+  for (int i = 0; i < 15; ++i)
+    rows += fmt::format("coffee n{0},red,10{0}\ntea n{0},blue,20{0}\n", i);
+  place.write("a.csv", rows);
+  place.write("b.csv", "label,category,text,value\nx,red/blue,milk,1.25\ny,red,cocoa,2.5\n");
+  const auto lists = place.heed("train --data a.csv --data b.csv --multi-label --out m");
+  CHECK_THAT(lists.err, mentions("2 labels in training"));
+  CHECK_THAT(place.heed("train --task regress --data a.csv --data b.csv --label-column value").err,
+             mentions("in the same unit?"));
+  create_directories(place / "set");
+  place.write("set/train.csv", rows);
+  place.write("set/test.csv", "text,category\njuice,red\n");
+  CHECK_THAT(place.heed("eval m --data set --data b.csv").err, mentions("score b.csv by itself"));
+  CHECK_THAT(place.heed("train --data set --data a.csv").err,
+             mentions("none of the rest is tested"));
+}
+
 TEST_CASE("Files are joined for other tasks too, unless they are of different kinds") {
   const Workplace place;
-  std::string pairs, tags;
+  std::string pairs, turned, tags;
   for (int i = 0; i < 20; ++i) {
-    pairs += fmt::format("haus {0}\thouse {0}\n", i);
+    pairs += fmt::format("das haus{0}\tthe house{0}\n", i);
+    turned += fmt::format("the house{0} .\tdas haus{0} .\n", i);
     tags += fmt::format("-DOCSTART- O\n\nAda{} B-PER\nwrote O\n\n", i);
   }
   place.write("a.tsv", "de\ten\n" + pairs);
-  place.write("b.tsv", "de\ten\nmaus\tmouse\n");
-  place.write("turned.tsv", "en\tde\nmouse\tmaus\n");
+  place.write("b.tsv", "en\tde\nmouse\tmaus\n");
+  place.write("turned.tsv", turned);
   place.write("a.conll", tags);
   place.write("b.conll", "Bo B-PER\nran O\n");
   place.write("lower.conll", "Bo B-per\nran O\n");
@@ -133,6 +153,8 @@ TEST_CASE("Files are joined for other tasks too, unless they are of different ki
   const std::string translate = "train bahdanau --set hidden=8 embedding=8 --data a.tsv --data ";
   const std::string tag = "train --task tag --data a.conll --data ";
   CHECK(rows(translate + "b.tsv") == 21);
+  CHECK_THAT(place.heed(translate + "b.tsv --epochs 1").err,
+             mentions("b.tsv: tab-separated table, sources in 'de'"));
   CHECK(rows(tag + "b.conll") == 21);
   CHECK_THAT(place.heed(translate + "turned.tsv").err, mentions("the other way round"));
   CHECK_THAT(place.heed(tag + "lower.conll").err, mentions("'per' for 'PER'"));

@@ -53,6 +53,9 @@ class Job {
   Lines warnings;
   // What the names in `data` stand for, in a job that reads no files. Its training has no test.
   std::map<std::string, const datasets::Examples*> examples;
+  // While the files of `more_data` are read: the first file's columns, and the classes so far.
+  Reading joined_columns;
+  Lines joined_classes;
 
  private:
   void add_warning(const std::string& sentence);

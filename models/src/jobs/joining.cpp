@@ -1,10 +1,9 @@
 #include "models/src/jobs/joining.h"
 
-#include <heed/models/detail/format.h>
-
 #include <algorithm>
-#include <map>
+#include <iterator>
 #include <set>
+#include <sstream>
 
 #include "models/src/jobs/results.h"
 
@@ -35,35 +34,43 @@ template <class Data>
 }
 
 // A column's place may have decided its role, and another file may order its columns otherwise.
-template <class Data>
-void join_reports(DataSplits<Data>& data, DataSplits<Data>& more) {
-  if (!data.read_reports.empty() && !more.read_reports.empty()) {
-    const datasets::ReadReport &first = data.read_reports[0], &next = more.read_reports[0];
-    const auto refuse_if_swapped = [&](const std::string& one, const std::string& its_twin,
-                                       const char* options) {
-      const bool is_named = one.find_first_not_of("0123456789") != one.npos;
-      if (is_named && datasets::label_key(one) == datasets::label_key(next.text_column) &&
-          datasets::label_key(its_twin) == datasets::label_key(first.text_column))
-        refuse_to_join(
-            data, more,
-            fmt::format("their columns are read the other way round; name them with {}", options));
-    };
-    refuse_if_swapped(first.label_column, next.label_column, "`source` and `target`");
-    refuse_if_swapped(first.pair_column, next.pair_column, "`text_column` and `pair_column`");
+bool is_turned(const PairDataset& data, const PairDataset& more) {
+  static constexpr Index telling_rows = 2000;
+  const auto words_of = [](const Lines& texts) {
+    std::set<std::string> words;
+    for (Index i = 0; i < std::min(std::ssize(texts), telling_rows); ++i) {
+      std::istringstream text(texts[i]);
+      words.insert(std::istream_iterator<std::string>(text), {});
+    }
+    return words;
+  };
+  const std::set<std::string> first = words_of(data.sources), second = words_of(data.targets);
+  Index straight = 0, crossed = 0;
+  for (const Lines* side : {&more.sources, &more.targets}) {
+    for (const std::string& word : words_of(*side)) {
+      if (first.contains(word) != second.contains(word))
+        ++(first.contains(word) == (side == &more.sources) ? straight : crossed);
+    }
   }
-  move_to_end(data.read_reports, more.read_reports);
+  return crossed > 4 * (straight + 1);
 }
 
-// For each of the labels `more` that is only another spelling of one that is `known`, that one.
-std::map<std::string, std::string> known_spellings(const std::set<std::string>& known,
-                                                   const std::set<std::string>& more) {
-  std::map<std::string, std::string> by_key, spellings;
-  for (const std::string& label : known) by_key.emplace(datasets::label_key(label), label);
-  for (const std::string& label : more) {
-    const auto found = by_key.find(datasets::label_key(label));
-    if (found != by_key.end() && !known.contains(label)) spellings[label] = found->second;
+// Such a file may have been read from the wrong column, or be in another unit.
+void warn_if_unlike(Job& job, const datasets::TextSplits& data, const datasets::TextSplits& more) {
+  const TextDataset &all = data.train, &rows = more.train;
+  if (rows.classes.size() > 1 &&
+      std::ranges::find_first_of(rows.classes, all.classes) == rows.classes.end()) {
+    job.warn(
+        "{} has none of the labels of {}; if that is a mistake, choose their column with "
+        "`label_column`",
+        source_name(more), source_name(data));
   }
-  return spellings;
+  if (all.values.empty() || rows.values.empty()) return;
+  const auto ours = std::ranges::minmax(all.values), theirs = std::ranges::minmax(rows.values);
+  if (theirs.max < ours.min || theirs.min > ours.max) {
+    job.warn("{} has values from {} to {}, but {} from {} to {}; are they in the same unit?",
+             source_name(more), theirs.min, theirs.max, source_name(data), ours.min, ours.max);
+  }
 }
 
 // `classes` is sorted, and has all of the data's.
@@ -98,7 +105,7 @@ void number_documents(TaggedDataset& data, Index first) {
 
 }  // namespace
 
-void join(Job& job, datasets::TextSplits& data, datasets::TextSplits more, bool exact_labels) {
+void join(Job& job, datasets::TextSplits& data, datasets::TextSplits more) {
   for (const auto& [has, what] :
        {std::pair{&TextDataset::has_pairs, "pairs of texts"},
         {&TextDataset::has_values, "scores"},
@@ -106,28 +113,11 @@ void join(Job& job, datasets::TextSplits& data, datasets::TextSplits more, bool 
     if (std::ranges::any_of(splits_in(data), has) != std::ranges::any_of(splits_in(more), has))
       refuse_to_join(data, more, fmt::format("only one of them has {}", what));
   }
+  warn_if_unlike(job, data, more);
   std::set<std::string> names(data.train.classes.begin(), data.train.classes.end());
-  const auto spellings =
-      exact_labels ? std::map<std::string, std::string>()
-                   : known_spellings(names, {more.train.classes.begin(), more.train.classes.end()});
-  for (const auto& [theirs, ours] : spellings)
-    job.note("  Read the label '{}' as '{}'", detail::shortened(theirs), detail::shortened(ours));
-  const auto is_known = [&](const std::string& name) { return names.contains(name); };
-  if (more.train.classes.size() > 1 && spellings.empty() &&
-      std::ranges::none_of(more.train.classes, is_known)) {
-    job.warn(
-        "{} has none of the labels of {}; if that is a mistake, choose their column with "
-        "`label_column`",
-        source_name(more), source_name(data));
-  }
-  for (TextDataset* split : splits_in(more)) {
-    for (std::string& name : split->classes) {
-      if (spellings.contains(name)) name = spellings.at(name);
-      names.insert(name);
-    }
-  }
+  names.insert(more.train.classes.begin(), more.train.classes.end());
   const Lines classes(names.begin(), names.end());
-  join_reports(data, more);
+  move_to_end(data.read_reports, more.read_reports);
   for (int i = 0; i < 3; ++i) {
     TextDataset &all = *splits_in(data)[i], &rows = *splits_in(more)[i];
     renumber(all, classes);
@@ -140,20 +130,22 @@ void join(Job& job, datasets::TextSplits& data, datasets::TextSplits more, bool 
   }
 }
 
-void join(Job& /*job*/, datasets::TaggedSplits& data, datasets::TaggedSplits more,
-          bool exact_labels) {
+void join(Job& job, datasets::TaggedSplits& data, datasets::TaggedSplits more) {
   const std::set<std::string> known = span_labels(data), added = span_labels(more);
-  if (!known.empty() && !added.empty() && !data.train.empty() && !more.train.empty() &&
-      datasets::tag_scheme(tag_counts(data.train)) != datasets::tag_scheme(tag_counts(more.train)))
+  const auto has_prefixes = [](const TaggedDataset& rows) {
+    return datasets::tag_scheme(tag_counts(rows)) == datasets::TagScheme::prefixed;
+  };
+  if (!known.empty() && !added.empty() && has_prefixes(data.train) != has_prefixes(more.train))
     refuse_to_join(data, more, "their tags are of different kinds, such as B-PER and PER");
-  if (const auto spellings = known_spellings(known, added); !spellings.empty() && !exact_labels) {
-    const auto& [theirs, ours] = *spellings.begin();
+  for (const std::string& label : added) {
+    const auto alike = std::ranges::find(known, datasets::label_key(label), datasets::label_key);
+    if (alike == known.end() || known.contains(label) || job.data.exact_labels) continue;
     refuse_to_join(
         data, more,
         fmt::format("it has the label '{}' for '{}'; spell them alike, or give `exact_labels`",
-                    detail::shortened(theirs), detail::shortened(ours)));
+                    shortened(label), shortened(*alike)));
   }
-  join_reports(data, more);
+  move_to_end(data.read_reports, more.read_reports);
   for (int i = 0; i < 3; ++i) {
     TaggedDataset &all = *splits_in(data)[i], &rows = *splits_in(more)[i];
     if (!all.documents.empty() || !rows.documents.empty()) {
@@ -167,9 +159,12 @@ void join(Job& /*job*/, datasets::TaggedSplits& data, datasets::TaggedSplits mor
   }
 }
 
-void join(Job& /*job*/, datasets::PairSplits& data, datasets::PairSplits more,
-          bool /*exact_labels*/) {
-  join_reports(data, more);
+void join(Job& /*job*/, datasets::PairSplits& data, datasets::PairSplits more) {
+  if (is_turned(data.train, more.train))
+    refuse_to_join(data, more,
+                   "its sources and targets seem to be the other way round; give each file a "
+                   "header, and name the columns with `source` and `target`");
+  move_to_end(data.read_reports, more.read_reports);
   for (int i = 0; i < 3; ++i) {
     PairDataset &all = *splits_in(data)[i], &rows = *splits_in(more)[i];
     if (!all.alternatives.empty() || !rows.alternatives.empty()) {
@@ -184,7 +179,7 @@ void join(Job& /*job*/, datasets::PairSplits& data, datasets::PairSplits more,
 }
 
 void join(Job& /*job*/, DataSplits<datasets::Corpus>& /*data*/,
-          const DataSplits<datasets::Corpus>& /*more*/, bool /*exact_labels*/) {
+          const DataSplits<datasets::Corpus>& /*more*/) {
   throw SettingError(
       "a language model takes `data` once; put the files in a folder, and give that");
 }

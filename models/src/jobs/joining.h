@@ -9,11 +9,10 @@
 namespace heed::models {
 
 // Each appends the splits of `more` to those of `data`, or throws if they are not of one kind.
-// Unless `exact_labels`, a class keeps the spelling that it has in `data`.
-void join(Job& job, datasets::TextSplits& data, datasets::TextSplits more, bool exact_labels);
-void join(Job& job, datasets::TaggedSplits& data, datasets::TaggedSplits more, bool exact_labels);
-void join(Job& job, datasets::PairSplits& data, datasets::PairSplits more, bool exact_labels);
+void join(Job& job, datasets::TextSplits& data, datasets::TextSplits more);
+void join(Job& job, datasets::TaggedSplits& data, datasets::TaggedSplits more);
+void join(Job& job, datasets::PairSplits& data, datasets::PairSplits more);
 [[noreturn]] void join(Job& job, datasets::DataSplits<datasets::Corpus>& data,
-                       const datasets::DataSplits<datasets::Corpus>& more, bool exact_labels);
+                       const datasets::DataSplits<datasets::Corpus>& more);
 
 }  // namespace heed::models

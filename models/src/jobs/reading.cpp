@@ -25,6 +25,10 @@ bool is_utf8(const std::string& path) {
   }
 }
 
+bool are_numbers(const std::string& columns) {
+  return columns.find_first_not_of("0123456789,") == std::string::npos;
+}
+
 }  // namespace
 
 bool is_pipe(const std::string& path) {
@@ -50,6 +54,12 @@ Reading reading_of(const std::vector<datasets::ReadReport>& reports, const std::
   return reading;
 }
 
+Reading first_named_columns(const std::vector<datasets::ReadReport>& reports) {
+  const auto named = std::ranges::find_if(
+      reports, [](const datasets::ReadReport& report) { return !are_numbers(report.text_column); });
+  return reading_of({named, reports.end()}, {}, {}, {});
+}
+
 std::string encoding_of(const std::string& path, const std::string& given, const Reading& earlier,
                         const Job& job) {
   if (!given.empty() || earlier.encoding.empty() || is_pipe(path) || is_utf8(path)) return given;
@@ -71,8 +81,7 @@ std::vector<Reading> column_choices(const std::string& path, const Reading& give
   const Reading both = filled(true, true);
   if (is_pipe(path)) return {both};
   // Any table has columns of those numbers, so its names come first.
-  if (earlier.input_column.find_first_not_of("0123456789,") == std::string::npos)
-    return {given, both};
+  if (are_numbers(earlier.input_column)) return {given, both};
   // Beside true labels, such a column holds answers that a RowWriter wrote.
   if (given.output_column.empty() && may_hold_answers(both.output_column))
     return {filled(true, false), given, both};

@@ -10,6 +10,9 @@ namespace heed::models {
 Reading reading_of(const std::vector<datasets::ReadReport>& reports, const std::string& encoding,
                    const Reading& earlier, const Reading& noted);
 
+// Those of the first file that has a header, if any.
+Reading first_named_columns(const std::vector<datasets::ReadReport>& reports);
+
 // `given`, or else that of the model if the file is not UTF-8.
 std::string encoding_of(const std::string& path, const std::string& given, const Reading& earlier,
                         const Job& job);
@@ -54,8 +57,10 @@ auto read_columns_alike(const std::string& path, const Reading& given, const Rea
 
 // UTF-8 comes before the model's encoding: cp1252, say, would take it and misread it.
 template <class Read>
-auto read_alike(const std::string& path, Reading given, const Reading& earlier, Job& job,
+auto read_alike(const std::string& path, Reading given, Reading earlier, Job& job,
                 const Read& read) {
+  if (earlier.input_column.empty() && !job.joined_columns.input_column.empty())
+    earlier = job.joined_columns;
   if (given.encoding.empty() && !earlier.encoding.empty() && !is_pipe(path)) {
     try {
       return read_columns_alike(path, given, earlier, job, read);

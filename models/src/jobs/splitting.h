@@ -7,6 +7,7 @@
 #include <charconv>
 
 #include "models/src/jobs/joining.h"
+#include "models/src/jobs/reading.h"
 #include "models/src/jobs/results.h"
 #include "models/src/pipeline/training.h"
 
@@ -68,7 +69,7 @@ struct Splitting {
   // `data`, with any `validation` and `test` in place of its own.
   Splits read_given() const {
     const DataOptions& paths = job.data;
-    Splits data = read_data();
+    Splits data = read_data(true);
     const auto other = [&](const std::string& path) {
       Splits more = read_turned(path);
       std::ranges::copy(more.read_reports, std::back_inserter(data.read_reports));
@@ -135,7 +136,7 @@ struct Splitting {
   // model has not seen.
   Divided<Splits> for_scoring() const {
     const DataOptions& paths = job.data;
-    Splits data = paths.test.empty() ? read_data() : read_turned(paths.test);
+    Splits data = paths.test.empty() ? read_data(false) : read_turned(paths.test);
     Divided<Splits> scored;
     if (!data.test.empty() || !paths.test.empty()) {
       scored.test = test_part(data);
@@ -193,11 +194,24 @@ struct Splitting {
     return data;
   }
 
-  Splits read_data() const {
-    const bool exact_labels = job.data.exact_labels || (earlier && earlier->reading().exact_labels);
+  // `data`, with `more_data`. Each file is read like those before it, where it can be.
+  Splits read_data(bool trains) const {
     Splits data = read_turned(job.data.data);
-    for (const std::string& path : job.data.more_data)
-      join(job, data, read_turned(path), exact_labels);
+    for (const std::string& path : job.data.more_data) {
+      job.joined_columns = first_named_columns(data.read_reports);
+      if constexpr (requires { data.train.classes; }) job.joined_classes = data.train.classes;
+      Splits more = read_turned(path);
+      if (data.test.empty() != more.test.empty() ||
+          (!trains && data.test.empty() && data.validation.empty() != more.validation.empty())) {
+        if (!trains)
+          throw Error("only some of the data has splits of its own; score {} by itself", path);
+        if (job.data.test.empty())
+          job.warn("only some of the data has a test split, so none of the rest is tested");
+      }
+      join(job, data, std::move(more));
+    }
+    job.joined_columns = {};
+    job.joined_classes = {};
     return data;
   }
 

@@ -227,6 +227,9 @@ datasets::TextSplits TextTask::read(Job& job, const std::string& path, const Mod
   };
   const Reading before = earlier != nullptr ? earlier->reading() : Reading();
   how.exact_labels = how.exact_labels || before.exact_labels;
+  const std::set<std::string> known(how.known_labels.begin(), how.known_labels.end());
+  std::ranges::copy_if(job.joined_classes, std::back_inserter(how.known_labels),
+                       [&](const std::string& label) { return !known.contains(label); });
   datasets::TextSplits data = read_alike(path, given, before, job, [&](const Reading& reading) {
     how.text_column = reading.input_column;
     how.label_column = reading.output_column;
