@@ -67,7 +67,7 @@ TEST_CASE("a number that recurs gets a tag for each use, and each is looked for"
 TEST_CASE("a sign, a leading point and an apostrophe are copied with their word") {
   PairDataset pairs = shop_pairs();
   const Lexicon lexicon = Lexicon::build(pairs);
-  for (const auto& [number, copy] : {std::pair{"-3", "-3"}, {"-7,5", "-7.5"}, {".5", ",5"}}) {
+  for (const auto& [number, copy] : {std::pair{"-3", "-3"}, {"-7,5", "-7.5"}, {".5", ".5"}}) {
     const Passage passage =
         lexicon.passages(fmt::format("Ihr Freund zahlt {} Euro.", number)).at(0);
     CHECK(lexicon.restored(passage, "pays \ufdd0") == fmt::format("pays {}", copy));
@@ -81,6 +81,21 @@ TEST_CASE("a sign, a leading point and an apostrophe are copied with their word"
   }
   CHECK(as_read(Lexicon::build(pairs), "Ihr Freund zahlt -8 Euro.") ==
         "Ihr Freund zahlt -<copy1> 8 Euro.");
+}
+
+TEST_CASE("a number that has the targets' decimal separator keeps it") {
+  const testing::ScratchFolder scratch;
+  Codecs codecs = Codecs::load(HEED_SOURCE_DIR "/tests/samples/codecs-v2.json");
+  codecs.lexicon = Lexicon::build(shop_pairs());
+  codecs.save(scratch / "codecs.json");
+  const Lexicon lexicon = *Codecs::load(scratch / "codecs.json").lexicon;
+  const auto copy_of = [&](const std::string& number) {
+    return lexicon.restored(lexicon.passages("Ihr Freund zahlt " + number).at(0), "\ufdd0");
+  };
+  CHECK(copy_of("4,99") == "4.99");
+  CHECK(copy_of("4.99") == "4.99");
+  CHECK(copy_of("4.990") == "4,990");
+  CHECK(lexicon.restored(lexicon.passages("4.990").at(0), "") == "4,990");
 }
 
 TEST_CASE("targets may keep one decimal separator, and space their units") {

@@ -116,8 +116,11 @@ std::string Lexicon::Table::with_tags(const TextSpans& spans,
 }
 
 std::string Lexicon::Table::as_copied(const std::string& word) const {
+  const char decimal = detail::sure_decimal_separator(word);
+  const bool is_as_in_targets = decimal == ',' ? decimal_comma : decimal == '.' && decimal_point;
   const bool swaps =
-      swaps_separators || (detail::last_separator(word) == ',' ? swaps_commas : swaps_points);
+      !is_as_in_targets &&
+      (swaps_separators || (detail::last_separator(word) == ',' ? swaps_commas : swaps_points));
   const std::string copy = swaps ? detail::with_swapped_separators(word) : word;
   if (lowers_copies && detail::casing_of(copy) != Casing::lower)
     return with_casing(copy, Casing::lower);

@@ -114,7 +114,7 @@ class LexiconLearner {
     std::array<double, 2> lengths{};
     std::map<Casing, Index> lines;
     std::unordered_map<UChar32, Index> characters;
-    Share lettered, capital_starts, swapped, swapped_commas, swapped_points;
+    Share lettered, capital_starts, swapped, swapped_commas, swapped_points, to_comma, to_point;
     std::set<Casing> target_casings;
     for_each_pair([&](const TextSpans& source, const TextSpans& target) {
       lengths[0] += spaced_length(source);
@@ -135,6 +135,11 @@ class LexiconLearner {
         swapped.add(is_swapped);
         (detail::last_separator(span.written) == ',' ? swapped_commas : swapped_points)
             .add(is_swapped);
+        if (const char decimal = detail::sure_decimal_separator(other);
+            is_swapped && decimal != 0) {
+          to_comma.add(decimal == ',');
+          to_point.add(decimal == '.');
+        }
       }
     });
     table_.is_text = lettered.reaches(most_share) &&
@@ -148,6 +153,8 @@ class LexiconLearner {
     table_.swaps_commas = swapped_commas.reaches(0.5) && stays(swapped_points);
     table_.swaps_points = swapped_points.reaches(0.5) && stays(swapped_commas);
     table_.swaps_separators = swapped.reaches(0.5) && !table_.swaps_commas && !table_.swaps_points;
+    table_.decimal_comma = table_.swaps_separators && to_comma.reaches(nearly_all_share);
+    table_.decimal_point = table_.swaps_separators && to_point.reaches(nearly_all_share);
     target_casings.erase(Casing::none);
     table_.lowers_copies = target_casings == std::set{Casing::lower};
     for (const auto& [casing, count] : lines) {

@@ -22,13 +22,15 @@ constexpr std::array<std::pair<const char*, bool Lexicon::Table::*>, 6> lexicon_
      {"lowers_copies", &Lexicon::Table::lowers_copies}}};
 
 // A file has these only if they hold.
-constexpr std::array<std::pair<const char*, bool Lexicon::Table::*>, 7> rare_lexicon_flags{
+constexpr std::array<std::pair<const char*, bool Lexicon::Table::*>, 9> rare_lexicon_flags{
     {{"copies_placeholders", &Lexicon::Table::copies_placeholders},
      {"reads_breaks", &Lexicon::Table::reads_breaks},
      {"transliterates", &Lexicon::Table::transliterates},
      {"follows_case", &Lexicon::Table::follows_case},
      {"swaps_commas", &Lexicon::Table::swaps_commas},
      {"swaps_points", &Lexicon::Table::swaps_points},
+     {"decimal_comma", &Lexicon::Table::decimal_comma},
+     {"decimal_point", &Lexicon::Table::decimal_point},
      {"recases_capitals", &Lexicon::Table::recases_capitals}}};
 
 // A file has these only if they are not "none".

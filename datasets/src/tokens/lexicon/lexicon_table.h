@@ -68,7 +68,8 @@ struct Lexicon::Table {
   bool copies_numbers = false, copies_names = false;
   std::set<std::string> number_prefixes;  // Such as "-", where the sources teach what it means.
   bool swaps_separators = false, lowers_copies = false;
-  bool swaps_commas = false, swaps_points = false;  // Only where that is the last separator.
+  bool swaps_commas = false, swaps_points = false;    // Only where that is the last separator.
+  bool decimal_comma = false, decimal_point = false;  // The targets' own, which is never swapped.
   // The case that targets give to a copied word, and to one with a digit; `none` keeps its own.
   detail::Casing name_casing = detail::Casing::none, code_casing = detail::Casing::none;
   bool recases_capitals = false;  // Otherwise a name in capitals is an acronym, and stays so.

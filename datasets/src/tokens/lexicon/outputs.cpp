@@ -22,12 +22,24 @@ Index times_in(std::string_view part, std::string_view text) {
   return uses;
 }
 
+// "-3" is not in "-35", nor ".5" in "7.5".
+Index times_apart_from_digits(std::string_view part, std::string_view text) {
+  const auto is_digit = [&](std::size_t at) {
+    return at < text.size() && text[at] >= '0' && text[at] <= '9';
+  };
+  Index uses = 0;
+  for (auto at = text.find(part); at != text.npos; at = text.find(part, at + part.size()))
+    uses += is_digit(at - 1) || is_digit(at + part.size()) ? 0 : 1;
+  return uses;
+}
+
 // A number counts with any separators, even spaces.
 Index times_copied(std::string_view output, const CopiedWord& copy) {
   const bool has_prefix =
       !detail::digits_of(copy.text).empty() &&
       detail::letter_class(detail::character_at(copy.text, 0)) == detail::LetterClass::none;
-  if (copy.is_placeholder || has_prefix) return times_in(copy.text, output);
+  if (copy.is_placeholder) return times_in(copy.text, output);
+  if (has_prefix) return times_apart_from_digits(copy.text, output);
   const std::string key = detail::word_key(copy.text);
   if (key.empty()) return 1;
   if (key.find_first_not_of("0123456789.,:-/") != key.npos || copy.is_unknown) {

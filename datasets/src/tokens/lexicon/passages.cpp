@@ -204,8 +204,13 @@ Passage untagged_passage(const TextSpans& line, const Lexicon::Table& table) {
 Passage tagged_passage(TextSpans line, const Lexicon::Table& table) {
   line = table.with_whole_names(with_unknown_runs(table.with_whole_numbers(line)));
   const auto is_number = [](const TextSpan& span) { return span.is_word && has_digit(span); };
-  if (!has_readable_word(line) && (table.copies_numbers || std::ranges::none_of(line, is_number)))
+  if (!has_readable_word(line) && (table.copies_numbers || std::ranges::none_of(line, is_number))) {
+    for (TextSpan& span : line) {
+      if (is_number(span) && detail::casing_of(span.written) == Casing::none)
+        span.written = table.as_copied(span.written);
+    }
     return copied_whole(line);
+  }
 
   const std::vector<Index> tags = table.tags_of(line);
   const auto is_read = [](const TextSpan& span) { return !span.is_unknown && is_letter(span); };

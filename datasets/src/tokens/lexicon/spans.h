@@ -45,6 +45,10 @@ inline char last_separator(std::string_view number) {
   const std::size_t at = number.find_last_of(".,");
   return at == number.npos ? '\0' : number[at];
 }
+// That separator if it can only be a decimal one, as in 4,99 but not in 4,990; or else 0.
+inline char sure_decimal_separator(std::string_view number) {
+  return number.size() - number.find_last_of(".,") == 4 ? '\0' : last_separator(number);
+}
 // As in 1,234.5 and 1.234,5. Anything but such a number stays as it is.
 std::string with_swapped_separators(std::string word);
 
