@@ -132,16 +132,21 @@ std::vector<Signature> linking_signatures(const PairDataset& data) {
   return signatures_of(inputs_of(data));
 }
 
-// Of fewer documents, a tenth would be a part of one, which stands for nothing else.
+// Of fewer documents, a tenth would be a part of one, which stands for nothing else. A far
+// larger one than the test, such as a file that marks none, gives its share by sentences.
 std::vector<Signature> linking_signatures(const TaggedDataset& data) {
-  constexpr std::size_t least_documents = 10;
+  constexpr std::size_t least_documents = 10, rows_per_largest = 5;
   std::vector<Signature> rows = signatures_of(inputs_of(data));
-  std::unordered_map<Index, Fingerprint> documents;
-  for (std::size_t row = 0; row < data.documents.size(); ++row)
-    documents[data.documents[row]] += rows[row].fingerprint;
+  std::unordered_map<Index, std::pair<Fingerprint, std::size_t>> documents;  // With their rows.
+  for (std::size_t row = 0; row < data.documents.size(); ++row) {
+    documents[data.documents[row]].first += rows[row].fingerprint;
+    ++documents[data.documents[row]].second;
+  }
   if (documents.size() < least_documents) return rows;
-  for (std::size_t row = 0; row < rows.size(); ++row)
-    rows[row].document = documents[data.documents[row]];
+  for (std::size_t row = 0; row < rows.size(); ++row) {
+    const auto [hash, size] = documents[data.documents[row]];
+    rows[row].document = rows_per_largest * size > rows.size() ? rows[row].fingerprint : hash;
+  }
   return rows;
 }
 

@@ -317,6 +317,12 @@ TEST_CASE_METHOD(TaggedFiles, "Documents are held out whole, though they share a
       table += fmt::format("{0},{1},d{0},B-PER\n{0},{1},s{1}x{0},O\n", document, sentence);
     }
   }
+  std::string with_long_one = conll + "-DOCSTART- O\n\n";
+  for (int i = 0; i < 400; ++i) with_long_one += fmt::format("long B-PER\nw{0} O\nv{0} O\n\n", i);
+  const auto from_long_one = std::ranges::count_if(
+      prepare_splits(read_tagged(write("long.conll", with_long_one))).test.texts,
+      [](const std::string& text) { return text.starts_with("long"); });
+  CHECK((from_long_one > 10 && from_long_one < 70));
   std::string by_sentence = "Article No,Sentence No,Word,Tag\n";
   for (int i = 0; i < 400; ++i)
     by_sentence += fmt::format("{0},{1},d{0},B-PER\n{0},{1},s{1}x{0},O\n", i % 40, i / 40);
