@@ -64,6 +64,11 @@ Fields::Fields(std::string_view body, const std::set<std::string>& known, Index 
   try {
     object_ = Json::parse(body, ShapeCheck{known, most_items});
   } catch (const Json::parse_error& error) {
+    if (std::string_view(error.what()).find("invalid string: surrogate") != std::string_view::npos)
+      throw Refusal(400,
+                    "the body is not valid JSON: at byte {} is half of a surrogate pair, as when a "
+                    "string is cut inside an emoji",
+                    error.byte);
     refuse_syntax(error.byte);
   } catch (const Json::out_of_range&) {
     throw Refusal(400, "the body has a number that is too large");

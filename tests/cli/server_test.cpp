@@ -39,6 +39,7 @@ TEST_CASE("The server refuses bad requests with a JSON message, and goes on", "[
        models::Lines{"", "{", one_text + "x", one_text + '\0', "{\"texts\": [\"\xff\"]}",
                      R"({"texts": ["\ud800"]})"})
     refuses(body, 400, "not valid JSON");
+  refuses(R"({"texts": ["a \ud83d"]})", 400, "cut inside an emoji");
   refuses(std::string(900, '['), 400, "must be a JSON object");
   refuses(R"({"texts": )" + std::string(900, '['), 400, "nested too deeply");
   refuses(R"({"top": {"texts": 1}})", 400, "`top` is nested too deeply");
