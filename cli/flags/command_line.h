@@ -68,6 +68,9 @@ class CommandLine {
   CLI::Option* add_text_column_option();
   CLI::Option* add_output_options(const char* description);  // Returns --output itself.
   CLI::Option* add_pair_option(const char* description);
+  // A flag that may be repeated.
+  CLI::Option* add_paths(const char* name, std::string& first, std::vector<std::string>& others,
+                         const char* description);
   void add_split_options();
   CLI::Option* add_data_option();  // Returns --data itself.
   void add_beam_options();

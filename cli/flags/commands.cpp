@@ -30,8 +30,8 @@ void CommandLine::add_training_commands() {
   add("eval", "Score a saved model on rows that it has not seen, or on a test split", eval);
   add_running_options();
   add_data_option();
-  add_text("--test", "PATH", arguments_.data.test,
-           "In place of --data: score every row, even those that the model has seen");
+  add_paths("--test", arguments_.data.test, arguments_.data.more_test,
+            "In place of --data: score every row, even those that the model has seen");
   add_sampling_options();
   add_beam_options();
 }

@@ -50,28 +50,32 @@ CLI::Option* CommandLine::add_pair_option(const char* description) {
       ->allow_extra_args(false);
 }
 
+CLI::Option* CommandLine::add_paths(const char* name, std::string& first,
+                                    std::vector<std::string>& others, const char* description) {
+  const auto take = [name, &first, &others](const std::vector<std::string>& paths) {
+    if (std::ranges::count(paths, "") > 0) throw CLI::ValidationError(name, "is empty");
+    first = paths[0];
+    others.assign(paths.begin() + 1, paths.end());
+  };
+  return latest_->add_option_function<std::vector<std::string>>(name, take, description)
+      ->type_name("PATH")
+      ->allow_extra_args(false);
+}
+
 void CommandLine::add_split_options() {
   add_text("--validation", "PATH", arguments_.data.validation,
            "Data to choose the best epoch on [the data's own, or a tenth of it]");
-  add_text("--test", "PATH", arguments_.data.test,
-           "Data for the final score [the data's own, or a tenth of it]");
+  add_paths("--test", arguments_.data.test, arguments_.data.more_test,
+            "Data for the final score [the data's own, or a tenth of it]");
 }
 
 CLI::Option* CommandLine::add_data_option() {
-  const auto take = [this](const std::vector<std::string>& paths) {
-    if (std::ranges::count(paths, "") > 0) throw CLI::ValidationError("--data", "is empty");
-    arguments_.data.data = paths[0];
-    arguments_.data.more_data.assign(paths.begin() + 1, paths.end());
-  };
   CLI::Option* const data =
-      latest_
-          ->add_option_function<std::vector<std::string>>(
-              "--data", take,
-              "imdb, dates, multi30k, cmudict, fsdd or tones; a table, .xlsx, JSON, Parquet, "
-              "CoNLL, fastText lines, running text, a folder or an archive; or aligned files as "
-              "SOURCES,TARGETS. Repeat it to join several")
-          ->type_name("NAME|PATH")
-          ->allow_extra_args(false);
+      add_paths("--data", arguments_.data.data, arguments_.data.more_data,
+                "imdb, dates, multi30k, cmudict, fsdd or tones; a table, .xlsx, JSON, Parquet, "
+                "CoNLL, fastText lines, running text, a folder or an archive; or aligned files as "
+                "SOURCES,TARGETS. Repeat it to join several")
+          ->type_name("NAME|PATH");
   add_text_column_option();
   add_text("--pair-column", "NAME|N", arguments_.data.pair_column,
            "For pairs of texts: the second texts' column");

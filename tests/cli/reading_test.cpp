@@ -108,6 +108,7 @@ TEST_CASE("Several files train the model that one with all their rows would") {
         detail::read_file(place / "n/model.safetensors"));
   CHECK(place.heed("eval m --data a.csv --data b.jsonl").out ==
         place.heed("eval n --data both.csv").out);
+  CHECK_THAT(place.heed("eval m --test a.csv --test b.jsonl").out, mentions("of 60 examples"));
   CHECK_THAT(place.heed("train --data a.csv --data b.jsonl --exact-labels --out o").err,
              mentions("none of the labels of a.csv"));
 }
@@ -123,6 +124,9 @@ TEST_CASE("A later file is read like the first, and doubted if it is unlike it")
   CHECK_THAT(lists.err, mentions("2 labels in training"));
   CHECK_THAT(place.heed("train --task regress --data a.csv --data b.csv --label-column value").err,
              mentions("in the same unit?"));
+  REQUIRE(place.heed("train --task regress --data a.csv --label-column value --out r").code == 0);
+  place.write("c.csv", "text,score\nmilk,150\ncocoa,160\n");
+  CHECK_THAT(place.heed("eval r --test c.csv").err, mentions("'score' of c.csv, not in 'value'"));
   create_directories(place / "set");
   place.write("set/train.csv", rows);
   place.write("set/test.csv", "text,category\njuice,red\n");
@@ -157,7 +161,7 @@ TEST_CASE("Files are joined for other tasks too, unless they are of different ki
              mentions("b.tsv: tab-separated table, sources in 'de'"));
   CHECK(rows(tag + "b.conll") == 21);
   CHECK_THAT(place.heed(translate + "turned.tsv").err, mentions("the other way round"));
-  CHECK_THAT(place.heed(tag + "lower.conll").err, mentions("'per' for 'PER'"));
+  CHECK_THAT(place.heed(tag + "lower.conll --epochs 1").err, mentions("in training: PER 17\n"));
   CHECK_THAT(place.heed(tag + "runs.conll").err, mentions("of different kinds"));
   place.write("a.txt", "Some running text.\n");
   CHECK_THAT(place.heed("train gpt --data a.txt --data a.txt").err, mentions("in a folder"));

@@ -97,6 +97,15 @@ std::set<std::string> span_labels(datasets::TaggedSplits& data) {
   return labels;
 }
 
+void respell(TaggedDataset& data, const std::string& label, const std::string& spelling) {
+  for (Lines& tags : data.tags) {
+    for (std::string& tag : tags) {
+      const std::string_view own = datasets::parts_of_tag(tag).label;
+      if (own == label) tag.replace(own.data() - tag.data(), own.size(), spelling);
+    }
+  }
+}
+
 // A sentence of no known document is one of its own.
 void number_documents(TaggedDataset& data, Index first) {
   if (data.documents.empty()) data.documents = first_positions(data.size());
@@ -140,10 +149,8 @@ void join(Job& job, datasets::TaggedSplits& data, datasets::TaggedSplits more) {
   for (const std::string& label : added) {
     const auto alike = std::ranges::find(known, datasets::label_key(label), datasets::label_key);
     if (alike == known.end() || known.contains(label) || job.data.exact_labels) continue;
-    refuse_to_join(
-        data, more,
-        fmt::format("it has the label '{}' for '{}'; spell them alike, or give `exact_labels`",
-                    shortened(label), shortened(*alike)));
+    job.note("  Read the label '{}' as '{}'", shortened(label), shortened(*alike));
+    for (TaggedDataset* split : splits_in(more)) respell(*split, label, *alike);
   }
   move_to_end(data.read_reports, more.read_reports);
   for (int i = 0; i < 3; ++i) {

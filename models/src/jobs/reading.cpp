@@ -25,11 +25,11 @@ bool is_utf8(const std::string& path) {
   }
 }
 
+}  // namespace
+
 bool are_numbers(const std::string& columns) {
   return columns.find_first_not_of("0123456789,") == std::string::npos;
 }
-
-}  // namespace
 
 bool is_pipe(const std::string& path) {
   std::error_code absent;

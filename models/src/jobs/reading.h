@@ -21,6 +21,8 @@ std::string encoding_of(const std::string& path, const std::string& given, const
 std::vector<Reading> column_choices(const std::string& path, const Reading& given,
                                     const Reading& earlier);
 
+// Whether columns are given by their positions, as in "2" or "1,3".
+bool are_numbers(const std::string& columns);
 bool is_pipe(const std::string& path);
 // Whether a RowWriter would write answers under that name.
 inline bool may_hold_answers(const std::string& column) { return column.starts_with("predicted"); }

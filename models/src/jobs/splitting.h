@@ -69,9 +69,9 @@ struct Splitting {
   // `data`, with any `validation` and `test` in place of its own.
   Splits read_given() const {
     const DataOptions& paths = job.data;
-    Splits data = read_data(true);
-    const auto other = [&](const std::string& path) {
-      Splits more = read_turned(path);
+    Splits data = read_joined(paths.data, paths.more_data, true);
+    const auto other = [&](const std::string& path, const Lines& others = {}) {
+      Splits more = read_joined(path, others, false);
       std::ranges::copy(more.read_reports, std::back_inserter(data.read_reports));
       return more;
     };
@@ -83,7 +83,7 @@ struct Splitting {
       data.validation = more.validation.empty() ? test_part(more) : std::move(more.validation);
     }
     if (!paths.test.empty()) {
-      Splits more = other(paths.test);
+      Splits more = other(paths.test, paths.more_test);
       data.test = test_part(more);
     }
     if (data.train.empty()) throw Error("{} has no training split", paths.data);
@@ -136,7 +136,8 @@ struct Splitting {
   // model has not seen.
   Divided<Splits> for_scoring() const {
     const DataOptions& paths = job.data;
-    Splits data = paths.test.empty() ? read_data(false) : read_turned(paths.test);
+    Splits data = paths.test.empty() ? read_joined(paths.data, paths.more_data, false)
+                                     : read_joined(paths.test, paths.more_test, false);
     Divided<Splits> scored;
     if (!data.test.empty() || !paths.test.empty()) {
       scored.test = test_part(data);
@@ -194,10 +195,10 @@ struct Splitting {
     return data;
   }
 
-  // `data`, with `more_data`. Each file is read like those before it, where it can be.
-  Splits read_data(bool trains) const {
-    Splits data = read_turned(job.data.data);
-    for (const std::string& path : job.data.more_data) {
+  // Each file is read like those before it, where it can be.
+  Splits read_joined(const std::string& first, const Lines& others, bool trains) const {
+    Splits data = read_turned(first);
+    for (const std::string& path : others) {
       job.joined_columns = first_named_columns(data.read_reports);
       if constexpr (requires { data.train.classes; }) job.joined_classes = data.train.classes;
       Splits more = read_turned(path);
@@ -262,7 +263,8 @@ struct Splitting {
     throw Error(
         "{} has trained or validated on the rows of {}, so none is left for a fair test; give "
         "other rows as `test`",
-        folder.empty() ? "the model" : folder, job.data.data);
+        folder.empty() ? "the model" : folder,
+        job.data.more_data.empty() ? job.data.data : "these files");
   }
 };
 

@@ -30,6 +30,7 @@ struct DataOptions {
   std::string pair_column = {};  ///< Of each example's second text.
   /// Further paths, whose examples follow those of `data`. Each may have its own format.
   std::vector<std::string> more_data = {};
+  std::vector<std::string> more_test = {};  ///< Likewise for `test`.
 };
 
 /// How far one stage of a job has come.
