@@ -379,11 +379,12 @@ void translate_by_lexicon(const std::string& bytes) {
 
 std::vector<std::string> lexicon_seeds() {
   std::vector<std::string> seeds{"3/4 👍 %s\tin \ufdd0\n", "Ж -1,5 {0} O'Al. B\t\ufdd1 123 %s\n",
-                                 "AB 7\tа\n"};
+                                 "AB 7\tа\n", "a -1 234 567,8 b\t\ufdd0 9,876\n"};
   for (char letter = 'a'; letter < 'm'; ++letter) {
     seeds[0] += fmt::format("{0}in x 2ft\t{0} in x 2 ft\n", +letter);
     seeds[1] += fmt::format("Da A{0:c}x {0:d},5 %s.\tSo A{0:c}x {0:d}.5 %s.\n", +letter);
     seeds[2] += fmt::format("a{0}\tб{0}\n", letter);
+    seeds[3] += fmt::format("a 1 2{0:02},5 b\tc 1,2{0:02}.5 d\n", letter - 'a');
   }
   return seeds;
 }

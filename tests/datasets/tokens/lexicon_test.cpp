@@ -98,6 +98,38 @@ TEST_CASE("a number that has the targets' decimal separator keeps it") {
   CHECK(lexicon.restored(lexicon.passages("4.990").at(0), "") == "4,990");
 }
 
+TEST_CASE("a number whose digits are grouped by spaces is copied whole, in the targets' form") {
+  const std::string space = GENERATE(" ", "\u00a0", "\u202f");
+  PairDataset pairs;
+  for (int i = 0; i < 40; ++i) {
+    const bool is_large = i % 4 == 0;
+    pairs.sources.push_back(fmt::format("We refund {}{}.60 now.", is_large ? "1," : "", 300 + i));
+    pairs.targets.push_back(
+        fmt::format("On rend {}{},60 vite.", is_large ? "1" + space : "", 300 + i));
+  }
+  const testing::ScratchFolder scratch;
+  const auto check_copy = [&](const PairDataset& data, const std::string& source,
+                              const std::string& copy) {
+    Codecs codecs = Codecs::load(HEED_SOURCE_DIR "/tests/samples/codecs-v2.json");
+    codecs.lexicon = Lexicon::build(data);
+    codecs.save(scratch / "codecs.json");
+    const Lexicon lexicon = *Codecs::load(scratch / "codecs.json").lexicon;
+    CHECK(lexicon.tagged(data).targets[0].find_first_of("13") == std::string::npos);
+    const Passage passage = lexicon.passages(source).at(0);
+    CHECK(lexicon.restored(passage, "\ufdd0") == copy);
+    CHECK(Lexicon::missing(passage, copy).empty());
+    CHECK(Lexicon::missing(passage, "678.90") == LexiconTexts{copy});
+  };
+  const std::string french = fmt::format("12{0}345{0}678,90", space);
+  check_copy(pairs, "We refund 12,345,678.90 now.", french);
+  check_copy({pairs.targets, pairs.sources}, "On rend " + french + " vite.", "12,345,678.90");
+
+  const Lexicon other = Lexicon::build(shop_pairs());
+  CHECK(other.passages("Ihr Freund zahlt 12 345 Euro.").at(0).copies.size() == 2);
+  CHECK(other.passages("Ihr Freund zahlt 12\u202f345,6 Euro.").at(0).copies.at(0).text ==
+        "12\u202f345.6");
+}
+
 TEST_CASE("targets may keep one decimal separator, and space their units") {
   PairDataset pairs;
   for (int i = 0; i < 60; ++i) {

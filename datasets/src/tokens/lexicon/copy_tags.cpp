@@ -116,6 +116,8 @@ std::string Lexicon::Table::with_tags(const TextSpans& spans,
 }
 
 std::string Lexicon::Table::as_copied(const std::string& word) const {
+  if (const auto plain = detail::ungrouped(word, source_groups); !plain.separator.empty())
+    return detail::grouped_by(as_copied(plain.number), regroups ? target_groups : plain.separator);
   const char decimal = detail::sure_decimal_separator(word);
   const bool is_as_in_targets = decimal == ',' ? decimal_comma : decimal == '.' && decimal_point;
   const bool swaps =

@@ -88,6 +88,7 @@ class LexiconLearner {
   }
 
   Lexicon::Table learn() && {
+    learn_digit_groups();
     learn_style();
     learn_placeholders();
     learn_layout();
@@ -110,6 +111,30 @@ class LexiconLearner {
     }
   }
 
+  // From the numbers that both sides have, where either groups their digits by spaces.
+  void learn_digit_groups() {
+    constexpr Index fewest_uses = 3;
+    std::map<std::pair<std::string, std::string>, Index> uses;
+    for_each_pair([&](const TextSpans& source, const TextSpans& target) {
+      std::map<std::string, detail::UngroupedNumber> numbers;
+      for (const TextSpan& span : with_whole_groups(source, true)) {
+        if (auto plain = detail::ungrouped(span.written, ".,"); !plain.separator.empty())
+          numbers.emplace(detail::digits_of(span.written), std::move(plain));
+      }
+      if (numbers.empty()) return;
+      for (const TextSpan& span : with_whole_groups(target, true)) {
+        const auto from = numbers.find(detail::digits_of(span.written));
+        const detail::UngroupedNumber to = detail::ungrouped(span.written, ".,");
+        if (from != numbers.end() && (from->second.had_spaces() || to.had_spaces()))
+          ++uses[{from->second.had_spaces() ? "" : from->second.separator, to.separator}];
+      }
+    });
+    const auto usual =
+        std::ranges::max_element(uses, {}, [](const auto& one) { return one.second; });
+    table_.regroups = usual != uses.end() && usual->second >= fewest_uses;
+    if (table_.regroups) std::tie(table_.source_groups, table_.target_groups) = usual->first;
+  }
+
   void learn_style() {
     std::array<double, 2> lengths{};
     std::map<Casing, Index> lines;
@@ -129,11 +154,13 @@ class LexiconLearner {
       for (const TextSpan& span : source) {
         for (Index end = 0; end < std::ssize(span.written);)
           ++characters[detail::next_character(span.written, end)];
-        const std::string other = detail::with_swapped_separators(span.written);
-        if (!span.is_word || other == span.written) continue;
-        const bool is_swapped = words_among(target).contains(other);
+        const detail::UngroupedNumber plain = detail::ungrouped(span.written, table_.source_groups);
+        const std::string other = detail::with_swapped_separators(plain.number);
+        if (!span.is_word || other == plain.number) continue;
+        const bool is_swapped = words_among(target).contains(
+            plain.separator.empty() ? other : detail::grouped_by(other, table_.target_groups));
         swapped.add(is_swapped);
-        (detail::last_separator(span.written) == ',' ? swapped_commas : swapped_points)
+        (detail::last_separator(plain.number) == ',' ? swapped_commas : swapped_points)
             .add(is_swapped);
         if (const char decimal = detail::sure_decimal_separator(other);
             is_swapped && decimal != 0) {
@@ -307,6 +334,8 @@ class LexiconLearner {
           uses.stops_within > uses.stops_at_end && 2 * uses.stops_within >= uses.copied.all)
         table_.abbreviations.insert(key);
       // A word that is not listed is tagged too, so a rare one is only kept for its spelling.
+      const auto has_space = [](const std::string& one) { return one.find(' ') != one.npos; };
+      if (std::ranges::any_of(spellings, has_space)) continue;  // A file divides its words there.
       if (!is_rare || (table_.is_text && !is_number))
         table_.words[key] = {std::move(spellings), is_rare || is_copied};
     }
@@ -409,6 +438,10 @@ Lexicon Lexicon::extended(const PairDataset& pairs) const {
   for (const std::string& placeholder : added.placeholders) {
     if (std::ranges::count(both->placeholders, placeholder) == 0)
       both->placeholders.push_back(placeholder);
+  }
+  if (!std::exchange(both->regroups, both->regroups || added.regroups)) {
+    both->source_groups = added.source_groups;
+    both->target_groups = added.target_groups;
   }
   if (both->stand_in.empty()) both->stand_in = added.stand_in;
   return Lexicon(both);

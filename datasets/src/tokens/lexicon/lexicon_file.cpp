@@ -74,6 +74,7 @@ nlohmann::json Lexicon::Table::json() const {
   }
   if (!placeholders.empty()) json["placeholders"] = placeholders;
   if (!number_prefixes.empty()) json["number_prefixes"] = number_prefixes;
+  if (regroups) json["digit_groups"] = std::array{source_groups, target_groups};
   return json;
 }
 
@@ -92,6 +93,12 @@ std::shared_ptr<const Lexicon::Table> Lexicon::Table::from_json(const nlohmann::
   }
   if (json.contains("placeholders")) read("placeholders", table->placeholders);
   if (json.contains("number_prefixes")) read("number_prefixes", table->number_prefixes);
+  table->regroups = json.contains("digit_groups");
+  if (std::array<std::string, 2> separators; table->regroups) {
+    read("digit_groups", separators);
+    table->source_groups = separators[0];
+    table->target_groups = separators[1];
+  }
   read("sentences", table->sentences);
   read("abbreviations", table->abbreviations);
   read("stand_in", table->stand_in);

@@ -6,7 +6,7 @@
 #include <map>
 #include <nlohmann/json_fwd.hpp>
 
-#include "datasets/src/tokens/lexicon/spans.h"
+#include "datasets/src/tokens/lexicon/digit_groups.h"
 
 namespace heed::datasets {
 
@@ -25,7 +25,7 @@ struct Lexicon::Table {
   nlohmann::json json() const;
 
   detail::TextSpans spans_of(std::string_view text) const {
-    return detail::spans_of(text, copies_placeholders);
+    return with_whole_groups(detail::spans_of(text, copies_placeholders), regroups);
   }
   // Null if no training source had it.
   const Word* find(std::string_view word) const;
@@ -70,6 +70,10 @@ struct Lexicon::Table {
   bool swaps_separators = false, lowers_copies = false;
   bool swaps_commas = false, swaps_points = false;    // Only where that is the last separator.
   bool decimal_comma = false, decimal_point = false;  // The targets' own, which is never swapped.
+  // One side groups digits by spaces. Then these are each side's separators of groups: for the
+  // sources, any other than a space.
+  bool regroups = false;
+  std::string source_groups, target_groups;
   // The case that targets give to a copied word, and to one with a digit; `none` keeps its own.
   detail::Casing name_casing = detail::Casing::none, code_casing = detail::Casing::none;
   bool recases_capitals = false;  // Otherwise a name in capitals is an acronym, and stays so.

@@ -125,7 +125,8 @@ void insert_copy(detail::TextSpans& output, const CopiedWord& copy) {
 std::string Lexicon::restored(const Passage& passage, std::string_view output) const {
   detail::TextSpans spans = table_->spans_of(output);
   std::string source_digits = " ";
-  for (const detail::TextSpan& span : detail::spans_of(passage.text))
+  for (const detail::TextSpan& span :
+       with_whole_groups(detail::spans_of(passage.text), table_->regroups))
     source_digits += span.is_word ? detail::digits_of(span.written) + ' ' : "";
   // Where the network meant to copy: a tag that stands for nothing, a long number that is not in
   // the source, or the stand-in.
