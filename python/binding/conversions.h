@@ -116,6 +116,7 @@ inline models::DataOptions data_options_from(const nb::dict& values) {
   field("more_data", data.more_data);
   field("validation", data.validation);
   field("test", data.test);
+  field("more_test", data.more_test);
   field("unlabelled", data.unlabelled);
   field("text_column", data.text_column);
   field("pair_column", data.pair_column);

@@ -248,7 +248,7 @@ class Estimator(Parameterized):
         data: Path | Sequence[Path],
         *,
         validation: Path | None = None,
-        test: Path | None = None,
+        test: Path | Sequence[Path] | None = None,
         unlabelled: Path | None = None,
         text_column: str | Sequence[str] | None = None,
         pair_column: str | None = None,
@@ -265,15 +265,17 @@ class Estimator(Parameterized):
     ) -> Self:
         """Does what `heed train` does with the options of these names, on a file, a folder or a set such as "imdb".
 
-        A list as `data` joins those files, and one as `text_column` joins those columns into one text. Labels are
-        strings. It also tests the model, and `report_.data["test"]` has the scores.
+        A list as `data` or `test` joins those files, and one as `text_column` joins those columns into one text. Labels
+        are strings. It also tests the model, and `report_.data["test"]` has the scores.
         """
         if not isinstance(text_column, str) and np.iterable(text_column):
             text_column = ",".join(map(str, text_column))
-        files = [data] if isinstance(data, str | bytes | os.PathLike) else list(data)
-        paths = {"data": files[0] if files else None, "validation": validation, "test": test, "unlabelled": unlabelled}
+        paths = {"validation": validation, "unlabelled": unlabelled}
         fields: dict[str, Any] = {name: path and os.fsencode(os.path.expanduser(path)) for name, path in paths.items()}
-        fields["more_data"] = [os.fsencode(os.path.expanduser(path)) for path in files[1:]]
+        for name, given in {"data": data, "test": test or []}.items():
+            several = [given] if isinstance(given, str | bytes | os.PathLike) else given
+            files = [os.fsencode(os.path.expanduser(path)) for path in several]
+            fields |= {name: files[0] if files else None, f"more_{name}": files[1:]}
         names = {"text_column": text_column, "pair_column": pair_column, "label_column": label_column}
         names |= {"source": source, "target": target, "encoding": encoding}
         fields |= {key: None if name is None else str(name) for key, name in names.items()}

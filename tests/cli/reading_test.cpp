@@ -125,6 +125,8 @@ TEST_CASE("A later file is read like the first, and doubted if it is unlike it")
   CHECK_THAT(place.heed("train --task regress --data a.csv --data b.csv --label-column value").err,
              mentions("in the same unit?"));
   REQUIRE(place.heed("train --task regress --data a.csv --label-column value --out r").code == 0);
+  CHECK_THAT(place.heed("eval m --test a.csv --test b.csv --text-column 1").err,
+             mentions("column 1 is 'text' in a.csv, but 'label' in b.csv"));
   place.write("c.csv", "text,score\nmilk,150\ncocoa,160\n");
   CHECK_THAT(place.heed("eval r --test c.csv").err, mentions("'score' of c.csv, not in 'value'"));
   create_directories(place / "set");

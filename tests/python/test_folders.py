@@ -180,4 +180,7 @@ def test_fit_files_joins_a_list_of_files(tmp_path):
     table = pd.DataFrame({"text": texts, "label": [WORDS[label] for label in labels]})
     table[table["label"] != "great"].to_csv(tmp_path / "a.csv", index=False)
     table[table["label"] != "awful"].to_json(tmp_path / "b.jsonl", orient="records", lines=True)
-    assert heed.TextClassifier().fit_files([tmp_path / "a.csv", tmp_path / "b.jsonl"]).classes_.tolist() == WORDS
+    files = [tmp_path / "a.csv", tmp_path / "b.jsonl"]
+    assert heed.TextClassifier().fit_files(files).classes_.tolist() == WORDS
+    with pytest.warns(heed.DataWarning, match="of the 160 test examples"):
+        heed.TextClassifier().fit_files(files, test=files)

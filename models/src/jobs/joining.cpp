@@ -5,12 +5,14 @@
 #include <set>
 #include <sstream>
 
+#include "models/src/jobs/reading.h"
 #include "models/src/jobs/results.h"
 
 namespace heed::models {
 namespace {
 
-using datasets::DataSplits, datasets::PairDataset, datasets::TaggedDataset, datasets::TextDataset;
+using datasets::DataSplits, datasets::PairDataset, datasets::ReadReport, datasets::TaggedDataset,
+    datasets::TextDataset;
 
 template <class Data>
 std::array<Data*, 3> splits_in(DataSplits<Data>& data) {
@@ -33,6 +35,23 @@ template <class Data>
   throw Error("cannot join {} to {}: {}", source_name(more), source_name(data), reason);
 }
 
+void join_reports(Job& job, std::vector<ReadReport>& reports, std::vector<ReadReport>& more) {
+  const DataOptions& given = job.data;
+  for (const auto& [number, column] :
+       {std::pair{given.text_column + given.source, &ReadReport::text_column},
+        {given.pair_column, &ReadReport::pair_column},
+        {given.label_column + given.target, &ReadReport::label_column}}) {
+    if (number.empty() || !are_numbers(number) || reports.empty() || more.empty()) continue;
+    const std::string &first = reports[0].*column, &next = more[0].*column;
+    if (are_numbers(first) || are_numbers(next) ||
+        datasets::label_key(first) == datasets::label_key(next))
+      continue;
+    job.warn("column {} is '{}' in {}, but '{}' in {}; if their orders differ, give its name",
+             number, shortened(first), reports[0].name, shortened(next), more[0].name);
+  }
+  move_to_end(reports, more);
+}
+
 // A column's place may have decided its role, and another file may order its columns otherwise.
 bool is_turned(const PairDataset& data, const PairDataset& more) {
   static constexpr Index telling_rows = 2000;
@@ -53,24 +72,6 @@ bool is_turned(const PairDataset& data, const PairDataset& more) {
     }
   }
   return crossed > 4 * (straight + 1);
-}
-
-// Such a file may have been read from the wrong column, or be in another unit.
-void warn_if_unlike(Job& job, const datasets::TextSplits& data, const datasets::TextSplits& more) {
-  const TextDataset &all = data.train, &rows = more.train;
-  if (rows.classes.size() > 1 &&
-      std::ranges::find_first_of(rows.classes, all.classes) == rows.classes.end()) {
-    job.warn(
-        "{} has none of the labels of {}; if that is a mistake, choose their column with "
-        "`label_column`",
-        source_name(more), source_name(data));
-  }
-  if (all.values.empty() || rows.values.empty()) return;
-  const auto ours = std::ranges::minmax(all.values), theirs = std::ranges::minmax(rows.values);
-  if (theirs.max < ours.min || theirs.min > ours.max) {
-    job.warn("{} has values from {} to {}, but {} from {} to {}; are they in the same unit?",
-             source_name(more), theirs.min, theirs.max, source_name(data), ours.min, ours.max);
-  }
 }
 
 // `classes` is sorted, and has all of the data's.
@@ -114,6 +115,24 @@ void number_documents(TaggedDataset& data, Index first) {
 
 }  // namespace
 
+void warn_if_unlike(Job& job, const datasets::TextSplits& data, const datasets::TextSplits& more,
+                    bool are_labels_checked) {
+  const TextDataset &all = data.train, &rows = more.train;
+  if (!are_labels_checked && rows.classes.size() > 1 &&
+      std::ranges::find_first_of(rows.classes, all.classes) == rows.classes.end()) {
+    job.warn(
+        "{} has none of the labels of {}; if that is a mistake, choose their column with "
+        "`label_column`",
+        source_name(more), source_name(data));
+  }
+  if (all.values.empty() || rows.values.empty()) return;
+  const auto ours = std::ranges::minmax(all.values), theirs = std::ranges::minmax(rows.values);
+  if (theirs.max < ours.min || theirs.min > ours.max) {
+    job.warn("{} has values from {} to {}, but {} from {} to {}; are they in the same unit?",
+             source_name(more), theirs.min, theirs.max, source_name(data), ours.min, ours.max);
+  }
+}
+
 void join(Job& job, datasets::TextSplits& data, datasets::TextSplits more) {
   for (const auto& [has, what] :
        {std::pair{&TextDataset::has_pairs, "pairs of texts"},
@@ -122,11 +141,10 @@ void join(Job& job, datasets::TextSplits& data, datasets::TextSplits more) {
     if (std::ranges::any_of(splits_in(data), has) != std::ranges::any_of(splits_in(more), has))
       refuse_to_join(data, more, fmt::format("only one of them has {}", what));
   }
-  warn_if_unlike(job, data, more);
   std::set<std::string> names(data.train.classes.begin(), data.train.classes.end());
   names.insert(more.train.classes.begin(), more.train.classes.end());
   const Lines classes(names.begin(), names.end());
-  move_to_end(data.read_reports, more.read_reports);
+  join_reports(job, data.read_reports, more.read_reports);
   for (int i = 0; i < 3; ++i) {
     TextDataset &all = *splits_in(data)[i], &rows = *splits_in(more)[i];
     renumber(all, classes);
@@ -152,7 +170,7 @@ void join(Job& job, datasets::TaggedSplits& data, datasets::TaggedSplits more) {
     job.note("  Read the label '{}' as '{}'", shortened(label), shortened(*alike));
     for (TaggedDataset* split : splits_in(more)) respell(*split, label, *alike);
   }
-  move_to_end(data.read_reports, more.read_reports);
+  join_reports(job, data.read_reports, more.read_reports);
   for (int i = 0; i < 3; ++i) {
     TaggedDataset &all = *splits_in(data)[i], &rows = *splits_in(more)[i];
     if (!all.documents.empty() || !rows.documents.empty()) {
@@ -166,12 +184,12 @@ void join(Job& job, datasets::TaggedSplits& data, datasets::TaggedSplits more) {
   }
 }
 
-void join(Job& /*job*/, datasets::PairSplits& data, datasets::PairSplits more) {
+void join(Job& job, datasets::PairSplits& data, datasets::PairSplits more) {
   if (is_turned(data.train, more.train))
     refuse_to_join(data, more,
                    "its sources and targets seem to be the other way round; give each file a "
                    "header, and name the columns with `source` and `target`");
-  move_to_end(data.read_reports, more.read_reports);
+  join_reports(job, data.read_reports, more.read_reports);
   for (int i = 0; i < 3; ++i) {
     PairDataset &all = *splits_in(data)[i], &rows = *splits_in(more)[i];
     if (!all.alternatives.empty() || !rows.alternatives.empty()) {

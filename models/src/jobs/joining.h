@@ -8,6 +8,11 @@
 
 namespace heed::models {
 
+// `more` may have been read from the wrong column, or be in another unit. An earlier model checks
+// the labels against its own.
+void warn_if_unlike(Job& job, const datasets::TextSplits& data, const datasets::TextSplits& more,
+                    bool are_labels_checked);
+
 // Each appends the splits of `more` to those of `data`, or throws if they are not of one kind.
 void join(Job& job, datasets::TextSplits& data, datasets::TextSplits more);
 void join(Job& job, datasets::TaggedSplits& data, datasets::TaggedSplits more);

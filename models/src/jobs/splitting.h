@@ -209,6 +209,8 @@ struct Splitting {
         if (job.data.test.empty())
           job.warn("only some of the data has a test split, so none of the rest is tested");
       }
+      if constexpr (requires { data.train.classes; })
+        warn_if_unlike(job, data, more, earlier != nullptr);
       join(job, data, std::move(more));
     }
     job.joined_columns = {};
