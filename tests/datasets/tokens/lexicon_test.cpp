@@ -124,6 +124,13 @@ TEST_CASE("a number whose digits are grouped by spaces is copied whole, in the t
   check_copy(pairs, "We refund 12,345,678.90 now.", french);
   check_copy({pairs.targets, pairs.sources}, "On rend " + french + " vite.", "12,345,678.90");
 
+  const Lexicon from_french = Lexicon::build({pairs.targets, pairs.sources});
+  for (const std::string telephone :
+       {"08 123 456 78", "0771 123 456", "+46 123 456", "123 456 78"}) {
+    const Passage passage = from_french.passages("On rend " + telephone).at(0);
+    REQUIRE(passage.copies.size() >= 3);
+    for (const CopiedWord& copy : passage.copies) CHECK(copy.text.find(',') == std::string::npos);
+  }
   const Lexicon other = Lexicon::build(shop_pairs());
   CHECK(other.passages("Ihr Freund zahlt 12 345 Euro.").at(0).copies.size() == 2);
   CHECK(other.passages("Ihr Freund zahlt 12\u202f345,6 Euro.").at(0).copies.at(0).text ==

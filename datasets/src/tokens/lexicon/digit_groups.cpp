@@ -17,28 +17,41 @@ bool is_first_group(std::string_view text) {
   return leading_digits(text) > 0 && leading_digits(text) <= group_size && text[0] != '0';
 }
 
+// The end of the numbers from `first` on that have one kind of space between them.
+std::size_t end_of_numbers(const TextSpans& spans, std::size_t first, bool joins_at_plain_spaces) {
+  const auto spaces = std::span(group_spaces).subspan(joins_at_plain_spaces ? 0 : 1);
+  std::size_t end = first + 1;
+  while (end + 1 < spans.size() &&
+         leading_digits(spans[end - 1].written) == spans[end - 1].written.size() &&
+         spans[end].written == spans[first + 1].written &&
+         std::ranges::count(spaces, spans[end].written) > 0 &&
+         leading_digits(spans[end + 1].written) > 0)
+    end += 2;
+  return end;
+}
+
+// Not so a telephone number, such as 08 123 456, 123 456 78 or +46 123 456.
+bool are_groups(std::span<const TextSpan> run, bool follows_plus) {
+  for (std::size_t i = 2; i < run.size(); i += 2) {
+    if (leading_digits(run[i].written) != group_size) return false;
+  }
+  return is_first_group(run[0].written) &&
+         (!follows_plus || run.back().written.size() > group_size);
+}
+
 }  // namespace
 
 TextSpans with_whole_groups(TextSpans spans, bool joins_at_plain_spaces) {
   TextSpans merged;
-  bool is_open = false;  // The last span but for spaces is digits that another group may follow.
-  for (TextSpan& span : spans) {
-    const std::size_t digits = leading_digits(span.written);
-    const bool follows_gap = is_open && digits == group_size &&
-                             !merged[merged.size() - 1].is_word &&
-                             merged[merged.size() - 2].is_word &&
-                             std::count(group_spaces.begin() + (joins_at_plain_spaces ? 0 : 1),
-                                        group_spaces.end(), merged.back().written) > 0;
-    if (!span.is_space())
-      is_open = digits == span.written.size() && (follows_gap || is_first_group(span.written));
-    if (!follows_gap) {
-      merged.push_back(std::move(span));
-      continue;
+  for (std::size_t first = 0, end = 0; first < spans.size(); first = end) {
+    end = end_of_numbers(spans, first, joins_at_plain_spaces);
+    const std::span run = std::span(spans).subspan(first, end - first);
+    if (run.size() > 1 && are_groups(run, !merged.empty() && merged.back().first == '+')) {
+      run[0].written = run[0].cased = run[0].read = written_text(run);
+      merged.push_back(std::move(run[0]));
+    } else {
+      std::ranges::move(run, std::back_inserter(merged));
     }
-    const std::string added = merged.back().written + span.written;
-    merged.pop_back();
-    for (std::string* text : {&merged.back().written, &merged.back().cased, &merged.back().read})
-      *text += added;
   }
   return merged;
 }
