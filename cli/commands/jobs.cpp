@@ -128,6 +128,10 @@ void run_training(const auto& job, models::TrainOptions& options, Narrator& narr
 }  // namespace
 
 void train(const Arguments& arguments) {
+  if (std::error_code absent;
+      arguments.model.find('.') != std::string::npos && fs::exists(arguments.model, absent))
+    throw UsageError("{} is not a model's name; put --data before each file",
+                     printable(arguments.model));
   models::TrainOptions options = training_options(arguments);
   if (arguments.model.empty()) {
     options.model = !options.init.empty()                 ? models::saved_model(options.init).name

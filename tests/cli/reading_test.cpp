@@ -103,6 +103,7 @@ TEST_CASE("Several files train the model that one with all their rows would") {
   place.write("both.csv", both);
   const auto joined = place.heed("train --data a.csv --data b.jsonl auto --out m");
   CHECK_THAT(joined.err, mentions("'UP' as 'up'"));
+  CHECK_THAT(place.heed("train --data a.csv b.jsonl").err, mentions("--data before each file"));
   REQUIRE(place.heed("train --data both.csv --out n").code == 0);
   CHECK(detail::read_file(place / "m/model.safetensors") ==
         detail::read_file(place / "n/model.safetensors"));
