@@ -21,6 +21,18 @@ constexpr Index shortest_run = 64;   // Shorter rows are joined, since each run 
 using Block = Matrix<std::byte>;  // Its strides count elements.
 using Tile = std::array<Block, max_operands>;
 
+template <class T>
+void copy_backwards(T* out, const T* last, Index count) {
+#if defined(__x86_64__)
+  const auto wide = [=]() __attribute__((target("avx2"))) {
+#pragma omp simd
+    for (Index j = 0; j < count; ++j) out[j] = last[-j];
+  };
+  if (instruction_set() != InstructionSet::portable) return wide();
+#endif
+  std::reverse_copy(last + 1 - count, last + 1, out);
+}
+
 void copy_block(Block to, Block from, DType dtype) {
   if (to.columns < 8 ? to.rows > to.columns : to.row_stride == 1 && to.rows >= 8) {
     to = to.transposed();
@@ -41,9 +53,9 @@ void copy_block(Block to, Block from, DType dtype) {
 #pragma GCC unroll 4
         for (Index j = 0; j < count; ++j) out[j * to_step] = in[j * step];
       } else if (step == 0) {
-        std::fill_n(out, count, +*in);
+        map_run(out, count, [value = *in] { return value; });
       } else {
-        step == 1 ? std::copy_n(in, count, out) : std::reverse_copy(in + 1 - count, in + 1, out);
+        step == 1 ? void(std::copy_n(in, count, out)) : copy_backwards(out, in, count);
       }
     }
   });
