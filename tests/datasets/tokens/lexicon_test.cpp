@@ -137,6 +137,17 @@ TEST_CASE("a number whose digits are grouped by spaces is copied whole, in the t
         "12\u202f345.6");
 }
 
+TEST_CASE("an amount is copied without its unit, and a code keeps its spaces") {
+  PairDataset pairs;
+  for (int i = 100; i < 130; ++i) {
+    pairs.sources.push_back(fmt::format("Kwota to 1 {0},50 zł za kod 498 485 {0}", i));
+    pairs.targets.push_back(fmt::format("Pay PLN 1,{0}.50 for code 498 485 {0}", i));
+  }
+  const Lexicon lexicon = Lexicon::build(pairs);
+  const Passage passage = lexicon.passages("Kwota to 2 030,00zł za kod 612 345 678").at(0);
+  CHECK(lexicon.restored(passage, "\ufdd0 for \ufdd1") == "2,030.00 for 612 345 678");
+}
+
 TEST_CASE("targets may keep one decimal separator, and space their units") {
   PairDataset pairs;
   for (int i = 0; i < 60; ++i) {

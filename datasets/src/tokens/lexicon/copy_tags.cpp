@@ -15,6 +15,12 @@ std::string Lexicon::Table::tag_text(Index tag) {
   return text;
 }
 
+TextSpans Lexicon::Table::spans_of(std::string_view text) const {
+  const TextSpans spans = with_whole_groups(detail::spans_of(text, copies_placeholders), regroups);
+  return regroups || swaps_separators || swaps_commas || swaps_points ? with_units_apart(spans)
+                                                                      : spans;
+}
+
 bool Lexicon::Table::wants_tag(const TextSpan& span) const {
   if (!span.is_word) return span.is_placeholder;
   if (span.is_unknown) return !stand_in.empty();
@@ -116,8 +122,12 @@ std::string Lexicon::Table::with_tags(const TextSpans& spans,
 }
 
 std::string Lexicon::Table::as_copied(const std::string& word) const {
-  if (const auto plain = detail::ungrouped(word, source_groups); !plain.separator.empty())
-    return detail::grouped_by(as_copied(plain.number), regroups ? target_groups : plain.separator);
+  if (const auto plain = detail::ungrouped(word, source_groups); !plain.separator.empty()) {
+    const bool is_code =
+        keeps_spaced_codes && plain.had_spaces() && detail::last_separator(plain.number) == 0;
+    return detail::grouped_by(as_copied(plain.number),
+                              regroups && !is_code ? target_groups : plain.separator);
+  }
   const char decimal = detail::sure_decimal_separator(word);
   const bool is_as_in_targets = decimal == ',' ? decimal_comma : decimal == '.' && decimal_point;
   const bool swaps =

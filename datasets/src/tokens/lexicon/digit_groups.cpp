@@ -56,6 +56,24 @@ TextSpans with_whole_groups(TextSpans spans, bool joins_at_plain_spaces) {
   return merged;
 }
 
+TextSpans with_units_apart(TextSpans spans) {
+  TextSpans divided;
+  for (TextSpan& span : spans) {
+    const std::string& word = span.written;
+    const std::size_t end = word.find_last_of(decimal_digits) + 1;
+    const std::string number = word.substr(0, end), unit = word.substr(end);
+    if (leading_digits(word) == 0 || leading_digits(word) == end || unit.empty() ||
+        unit.find_first_of(".:/@") != unit.npos ||
+        ungrouped(number, "").number.find_first_not_of("0123456789.,") != number.npos) {
+      divided.push_back(std::move(span));
+      continue;
+    }
+    divided.push_back({number, number, number, span.first, true, span.may_start_sentence});
+    divided.push_back({unit, unit, unit, character_at(unit, 0), true});
+  }
+  return divided;
+}
+
 UngroupedNumber ungrouped(const std::string& word, std::string_view marks) {
   const std::size_t first = std::min(word.find_first_of(decimal_digits), word.size());
   std::string_view rest = std::string_view(word).substr(first);

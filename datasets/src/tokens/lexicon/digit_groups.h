@@ -9,6 +9,9 @@ namespace heed::datasets::detail {
 // may as well be between two numbers, so it joins only if asked.
 TextSpans with_whole_groups(TextSpans spans, bool joins_at_plain_spaces);
 
+// Divides a number that has a separator from the letters after it, as in 49,50zł.
+TextSpans with_units_apart(TextSpans spans);
+
 struct UngroupedNumber {
   std::string number;
   std::string separator = {};  // That was between its groups. Empty if it had none.

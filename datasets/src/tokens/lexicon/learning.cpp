@@ -115,6 +115,7 @@ class LexiconLearner {
   void learn_digit_groups() {
     constexpr Index fewest_uses = 3;
     std::map<std::pair<std::string, std::string>, Index> uses;
+    Share codes;  // Of the sources' spaced numbers with no fraction, those that stay so.
     for_each_pair([&](const TextSpans& source, const TextSpans& target) {
       std::map<std::string, detail::UngroupedNumber> numbers;
       for (const TextSpan& span : with_whole_groups(source, true)) {
@@ -125,7 +126,13 @@ class LexiconLearner {
       for (const TextSpan& span : with_whole_groups(target, true)) {
         const auto from = numbers.find(detail::digits_of(span.written));
         const detail::UngroupedNumber to = detail::ungrouped(span.written, ".,");
-        if (from != numbers.end() && (from->second.had_spaces() || to.had_spaces()))
+        if (from == numbers.end()) continue;
+        if (from->second.had_spaces() && detail::last_separator(from->second.number) == 0) {
+          const bool stays = to.separator == from->second.separator;
+          codes.add(stays);
+          if (stays) continue;
+        }
+        if (from->second.had_spaces() || to.had_spaces())
           ++uses[{from->second.had_spaces() ? "" : from->second.separator, to.separator}];
       }
     });
@@ -133,6 +140,7 @@ class LexiconLearner {
         std::ranges::max_element(uses, {}, [](const auto& one) { return one.second; });
     table_.regroups = usual != uses.end() && usual->second >= fewest_uses;
     if (table_.regroups) std::tie(table_.source_groups, table_.target_groups) = usual->first;
+    table_.keeps_spaced_codes = table_.regroups && codes.reaches(usual_share);
   }
 
   void learn_style() {
@@ -443,6 +451,7 @@ Lexicon Lexicon::extended(const PairDataset& pairs) const {
     both->source_groups = added.source_groups;
     both->target_groups = added.target_groups;
   }
+  both->keeps_spaced_codes = both->keeps_spaced_codes || added.keeps_spaced_codes;
   if (both->stand_in.empty()) both->stand_in = added.stand_in;
   return Lexicon(both);
 }

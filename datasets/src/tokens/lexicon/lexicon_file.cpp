@@ -22,7 +22,7 @@ constexpr std::array<std::pair<const char*, bool Lexicon::Table::*>, 6> lexicon_
      {"lowers_copies", &Lexicon::Table::lowers_copies}}};
 
 // A file has these only if they hold.
-constexpr std::array<std::pair<const char*, bool Lexicon::Table::*>, 9> rare_lexicon_flags{
+constexpr std::array<std::pair<const char*, bool Lexicon::Table::*>, 10> rare_lexicon_flags{
     {{"copies_placeholders", &Lexicon::Table::copies_placeholders},
      {"reads_breaks", &Lexicon::Table::reads_breaks},
      {"transliterates", &Lexicon::Table::transliterates},
@@ -31,6 +31,7 @@ constexpr std::array<std::pair<const char*, bool Lexicon::Table::*>, 9> rare_lex
      {"swaps_points", &Lexicon::Table::swaps_points},
      {"decimal_comma", &Lexicon::Table::decimal_comma},
      {"decimal_point", &Lexicon::Table::decimal_point},
+     {"keeps_spaced_codes", &Lexicon::Table::keeps_spaced_codes},
      {"recases_capitals", &Lexicon::Table::recases_capitals}}};
 
 // A file has these only if they are not "none".

@@ -24,9 +24,8 @@ struct Lexicon::Table {
   static std::shared_ptr<const Table> from_json(const nlohmann::json& json);
   nlohmann::json json() const;
 
-  detail::TextSpans spans_of(std::string_view text) const {
-    return with_whole_groups(detail::spans_of(text, copies_placeholders), regroups);
-  }
+  // With whole numbers, each apart from its unit if a copy may change its separators.
+  detail::TextSpans spans_of(std::string_view text) const;
   // Null if no training source had it.
   const Word* find(std::string_view word) const;
   // Whether it is unknown, has `is_tagged` or is a placeholder.
@@ -74,6 +73,7 @@ struct Lexicon::Table {
   // sources, any other than a space.
   bool regroups = false;
   std::string source_groups, target_groups;
+  bool keeps_spaced_codes = false;  // Groups with no fraction, as in 498 485 141, stay as they are.
   // The case that targets give to a copied word, and to one with a digit; `none` keeps its own.
   detail::Casing name_casing = detail::Casing::none, code_casing = detail::Casing::none;
   bool recases_capitals = false;  // Otherwise a name in capitals is an acronym, and stays so.
