@@ -121,8 +121,8 @@ void warn_if_unlike(Job& job, const datasets::TextSplits& data, const datasets::
   if (!are_labels_checked && rows.classes.size() > 1 &&
       std::ranges::find_first_of(rows.classes, all.classes) == rows.classes.end()) {
     job.warn(
-        "{} has none of the labels of {}; if that is a mistake, choose their column with "
-        "`label_column`",
+        "{} has none of the labels of {}; if that is a mistake, spell them alike, or choose their "
+        "column with `label_column`",
         source_name(more), source_name(data));
   }
   if (all.values.empty() || rows.values.empty()) return;

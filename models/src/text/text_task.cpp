@@ -254,13 +254,15 @@ datasets::TextSplits TextTask::read(Job& job, const std::string& path, const Mod
         "the score is too high",
         shortened(before.input_column), shortened(found), path);
   }
-  // Other classes would show a wrong column, but any numbers pass for values.
+  // A class in common shows that a column was only renamed. Values have no such sign.
+  const bool shares_a_class =
+      std::ranges::find_first_of(data.train.classes, how.known_labels) != data.train.classes.end();
   const std::string& wanted = (earlier != nullptr ? before : job.joined_columns).output_column;
-  if (how.numeric_labels && given.output_column.empty() && !found.empty() && !wanted.empty() &&
+  if (!shares_a_class && given.output_column.empty() && !found.empty() && !wanted.empty() &&
       !are_numbers(wanted) &&
       datasets::label_key(wanted) != datasets::label_key(data.read_reports[0].label_column)) {
     job.warn(
-        "heed is reading the values in '{}' of {}, not in '{}' as before; `label_column` chooses",
+        "heed is reading the labels in '{}' of {}, not in '{}' as before; `label_column` chooses",
         shortened(data.read_reports[0].label_column), path, shortened(wanted));
   }
   return data;
