@@ -65,7 +65,7 @@ void LabelledList::read(const RecordTable& table) {
     if (!options_.labels_are_classes) refuse_other_labels();  // Mending the row would not help.
     throw;
   }
-  numbers_.refuse_thousands_points(*this);
+  numbers_.refuse_thousands_separators(*this);
   settle_label_columns();
   if (std::ranges::count(data_.label_sets, std::vector<Index>()) == 0)
     report().unused_answers.clear();

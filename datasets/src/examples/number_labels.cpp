@@ -71,7 +71,7 @@ double NumberLabels::read(std::string_view label, const ReadLog& log, Place plac
     refuse("is ambiguous, since the labels have both decimal commas and points; keep to one");
   if (separator == 0) {
     has_hundreds_ = has_hundreds_ || std::abs(*value) >= 100;
-  } else if (separator == ',' || !may_separate_thousands(number, at)) {
+  } else if ((separator == ',' && plain.currency == 0) || !may_separate_thousands(number, at)) {
     has_fractions_ = true;
   } else if (thousands_line_ == 0) {
     thousands_line_ = place.line;
@@ -79,14 +79,19 @@ double NumberLabels::read(std::string_view label, const ReadLog& log, Place plac
   return *value;
 }
 
-// A spreadsheet that puts semicolons between cells may write 980 and 1250 as 980 and 1.250.
-void NumberLabels::refuse_thousands_points(const ReadLog& log) const {
-  if (thousands_line_ == 0 || !has_hundreds_ || has_fractions_ ||
-      (currency_ == 0 && !log.report().format.starts_with("semicolon")))
-    return;
+// A spreadsheet that puts semicolons between cells may write 980 and 1250 as 980 and 1.250. And a
+// price seldom has three decimals, as £520,000 or €5.465 would.
+void NumberLabels::refuse_thousands_separators(const ReadLog& log) const {
+  if (thousands_line_ == 0 || has_fractions_) return;
+  if (currency_ == 0 && !(has_hundreds_ && log.report().format.starts_with("semicolon"))) return;
+  const bool is_comma = decimal_separator_ == ',';
   log.fail(
-      "the label is ambiguous, since its point may separate thousands; write the labels without "
-      "thousands separators, or with decimal commas",
+      fmt::format("the label is ambiguous, since its {} may separate thousands; write the labels "
+                  "without {}",
+                  is_comma ? "comma" : "point",
+                  currency_ != 0
+                      ? "thousands separators or, if those are decimals, without the currency sign"
+                      : "thousands separators, or with decimal commas"),
       {thousands_line_});
 }
 

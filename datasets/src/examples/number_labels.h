@@ -21,7 +21,7 @@ class NumberLabels {
  public:
   double read(std::string_view label, const ReadLog& log, Place place);
   // Call it after the last.
-  void refuse_thousands_points(const ReadLog& log) const;
+  void refuse_thousands_separators(const ReadLog& log) const;
 
  private:
   // Of the numbers so far, once one has had any.

@@ -44,6 +44,9 @@ TEST_CASE_METHOD(ScoreFiles, "numeric labels come from every format, as people w
   CHECK(values("text;price\na;1.234.567,5 €\nb;3\n") == Values{1234567.5, 3});
   CHECK(values("text,price\na,$4\nb,$6\nTotal,$10\nAverage,$5\n") == Values{4, 6});
   CHECK_THROWS_WITH(values("text,price\na,€981\nb,€5.465\n"), mentions("thousands"));
+  CHECK_THROWS_WITH(values("text,price\na,€320.000\nb,€5.465\n"), mentions("its point may"));
+  CHECK_THROWS_WITH(values("text;price\na;£520,000\nb;£79,500\n"), mentions("its comma may"));
+  CHECK(values("text;price\na;1,759 €\nb;1,8 €\n") == Values{1.759, 1.8});
   CHECK_THROWS_WITH(values("text,price\na,$4\nb,£4\n"), mentions("another currency"));
   CHECK(values("text,category,target\na,books,7\n") == Values{7});
   scratch.write("stars/1/a.txt", "Dull.");
