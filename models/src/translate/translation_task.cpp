@@ -71,7 +71,7 @@ std::vector<Caveat> caveats_of(const SourceLosses& losses) {
   if (!losses.unknown.empty()) {
     caveats.push_back(
         {"has text that the model has never seen, and may have got wrong: " + some(losses.unknown),
-         "sources had such text"});
+         "sources had unseen text"});
   }
   if (!losses.missing.empty())
     caveats.push_back({"has an output that lacks " + some(losses.missing),
