@@ -128,6 +128,10 @@ TEST_CASE("A later file is read like the first, and doubted if it is unlike it")
   REQUIRE(place.heed("train --task regress --data a.csv --label-column value --out r").code == 0);
   CHECK_THAT(place.heed("eval m --test a.csv --test b.csv --text-column 1").err,
              mentions("column 1 is 'text' in a.csv, but 'label' in b.csv"));
+  place.write("old.csv", "text,category\nmilk,caf\xe9\n");
+  place.write("new.csv", "text,category\ncocoa,café\n");
+  const auto mixed = place.heed("eval m --test old.csv --test new.csv --encoding cp1252");
+  CHECK_THAT(mixed.err, mentions("'café' was not seen") && !mentions("Ã"));
   place.write("d.csv", "text,label\nmilk,hot\ncocoa,cold\n");
   CHECK_THAT(place.heed("train --init m --data a.csv --data d.csv --multi-label").err,
              mentions("'label' of d.csv, not in 'category'"));

@@ -5,9 +5,7 @@
 #include <algorithm>
 
 namespace heed::models {
-namespace {
 
-// Whether a file of text is UTF-8, though perhaps damaged further on.
 bool is_utf8(const std::string& path) {
   constexpr Index telling_characters = 3;  // Other encodings seldom spell so many by chance.
   try {
@@ -24,8 +22,6 @@ bool is_utf8(const std::string& path) {
     return false;
   }
 }
-
-}  // namespace
 
 bool are_numbers(const std::string& columns) {
   return columns.find_first_not_of("0123456789,") == std::string::npos;

@@ -24,6 +24,8 @@ std::vector<Reading> column_choices(const std::string& path, const Reading& give
 // Whether columns are given by their positions, as in "2" or "1,3".
 bool are_numbers(const std::string& columns);
 bool is_pipe(const std::string& path);
+// Whether a file of text is UTF-8, though perhaps damaged further on.
+bool is_utf8(const std::string& path);
 // Whether a RowWriter would write answers under that name.
 inline bool may_hold_answers(const std::string& column) { return column.starts_with("predicted"); }
 

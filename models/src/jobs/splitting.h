@@ -197,11 +197,19 @@ struct Splitting {
 
   // Each file is read like those before it, where it can be.
   Splits read_joined(const std::string& first, const Lines& others, bool trains) const {
-    Splits data = read_turned(first);
+    // Among several files, `encoding` is meant for those that are not UTF-8.
+    const auto read_one = [&, encoding = job.data.encoding](const std::string& path) {
+      if (!others.empty() && !encoding.empty() && !is_pipe(path) && is_utf8(path))
+        job.data.encoding.clear();
+      Splits one = read_turned(path);
+      job.data.encoding = encoding;
+      return one;
+    };
+    Splits data = read_one(first);
     for (const std::string& path : others) {
       job.joined_columns = first_named_columns(data.read_reports);
       if constexpr (requires { data.train.classes; }) job.joined_classes = data.train.classes;
-      Splits more = read_turned(path);
+      Splits more = read_one(path);
       if (data.test.empty() != more.test.empty() ||
           (!trains && data.test.empty() && data.validation.empty() != more.validation.empty())) {
         if (!trains)
