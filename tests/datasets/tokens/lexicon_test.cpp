@@ -365,6 +365,16 @@ TEST_CASE("version 2 of the codecs file has the lexicon and special spaces") {
                     mentions("c.json: damaged codecs file: \"lexicon\": \"alphabet\" is missing"));
 }
 
+TEST_CASE("a saved lexicon's forms of numbers keep their meaning") {
+  const Codecs codecs = Codecs::load(HEED_SOURCE_DIR "/tests/samples/codecs-v2-numbers.json");
+  const auto copy_of = [&](const std::string& number) {
+    return codecs.lexicon->passages("Kwota to " + number).at(0).copies.at(0).text;
+  };
+  CHECK(copy_of("2 030,25") == "2,030.25");
+  CHECK(copy_of("612 345 678") == "612 345 678");
+  CHECK(copy_of("4.99") == "4.99");
+}
+
 TEST_CASE("a saved lexicon's optional keys keep their meaning") {
   const std::filesystem::path sample = HEED_SOURCE_DIR "/tests/samples/codecs-v2-optional.json";
   const Codecs codecs = Codecs::load(sample);
