@@ -172,6 +172,10 @@ TEST_CASE("Files are joined for other tasks too, unless they are of different ki
   CHECK(rows(tag + "b.conll") == 21);
   CHECK_THAT(place.heed(translate + "turned.tsv").err, mentions("the other way round"));
   CHECK_THAT(place.heed(tag + "lower.conll --epochs 1").err, mentions("in training: PER 17\n"));
+  REQUIRE(place.heed(tag + "lower.conll --epochs 1 --exact-labels --out exact").code == 0);
+  const auto again = place.heed("eval exact --test a.conll --test lower.conll");
+  CHECK(again.code == 0);
+  CHECK_THAT(again.err, !mentions("'per' as 'PER'"));
   CHECK_THAT(place.heed(tag + "runs.conll").err, mentions("of different kinds"));
   place.write("a.txt", "Some running text.\n");
   CHECK_THAT(place.heed("train gpt --data a.txt --data a.txt").err, mentions("in a folder"));

@@ -207,6 +207,7 @@ struct Splitting {
     };
     Splits data = read_one(first);
     for (const std::string& path : others) {
+      if (earlier && earlier->reading().exact_labels) job.data.exact_labels = true;
       job.joined_columns = first_named_columns(data.read_reports);
       if constexpr (requires { data.train.classes; }) job.joined_classes = data.train.classes;
       Splits more = read_one(path);
